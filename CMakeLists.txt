@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.20)
+project(lanewise VERSION 0.1.0 LANGUAGES C)
+
+option(LANEWISE_STRICT "Treat warnings as errors" OFF)
+option(LANEWISE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(LANEWISE_TESTS "Build the unit tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson libuv libxxhash)
+find_path(SPIRV_HEADERS spirv/unified1/spirv.h REQUIRED)
+
+add_compile_definitions(_POSIX_C_SOURCE=200809L _DEFAULT_SOURCE)
+add_compile_options(
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  -Wundef -Wformat=2 -Wno-format-nonliteral -Wno-overlength-strings)
+if(LANEWISE_STRICT)
+  add_compile_options(-Werror)
+endif()
+if(LANEWISE_SANITIZE)
+  add_compile_definitions(LW_SANITIZED)
+  add_compile_options(-fno-omit-frame-pointer)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+endif()
+
+file(GLOB pages CONFIGURE_DEPENDS docs/rules/*.md)
+add_custom_command(
+  OUTPUT generated/rule_pages.inc
+  COMMAND ${CMAKE_COMMAND} -D FOLDER=${PROJECT_SOURCE_DIR}/docs/rules
+          -D OUTPUT=generated/rule_pages.inc -P ${PROJECT_SOURCE_DIR}/cmake/embed_pages.cmake
+  DEPENDS ${pages} cmake/embed_pages.cmake
+  VERBATIM)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$|/slang_worker\\.c$")
+add_library(core OBJECT ${core_sources} generated/rule_pages.inc)
+target_include_directories(core PUBLIC include src PRIVATE ${PROJECT_BINARY_DIR}/generated)
+target_include_directories(core SYSTEM PUBLIC ${SPIRV_HEADERS})
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES m)
+target_compile_options(core PUBLIC ${sanitizers})
+target_link_options(core PUBLIC ${sanitizers})
+target_compile_definitions(core PRIVATE
+  LW_VERSION_STRING="${PROJECT_VERSION}"
+  LW_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  LW_TOOLS_DIR="${PROJECT_SOURCE_DIR}/.tools")
+
+# The public interface and nothing else.
+add_library(library SHARED)
+target_link_libraries(library PRIVATE core)
+target_include_directories(library INTERFACE include)
+set_target_properties(library PROPERTIES OUTPUT_NAME lanewise VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(lanewise ${cli_sources})
+target_link_libraries(lanewise PRIVATE core)
+
+# Never sanitised: nearly all of the process is Slang.
+add_executable(lanewise-slang-worker src/toolchain/slang_worker.c)
+target_link_libraries(lanewise-slang-worker PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(lanewise lanewise-slang-worker)
+
+if(LANEWISE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,150 @@
+// lanewise: what the lanes of a warp do on each line of a shader. See docs/library.md.
+//
+// Strings are UTF-8. The checks are safe to call from several threads. Nothing here prints, and
+// nothing exits, except that running out of memory aborts.
+#ifndef LANEWISE_H
+#define LANEWISE_H
+
+#include <lanewise/export.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct lw_report lw_report;
+typedef struct lw_finding lw_finding;
+typedef struct lw_error lw_error;
+
+typedef enum lw_status {
+    LW_OK = 0,
+    LW_BAD_INPUT = 1,    // unreadable, malformed, or rejected by its compiler
+    LW_UNSUPPORTED = 2,  // valid, but uses something lanewise does not model
+    LW_TOOL_MISSING = 3, // a compiler was not found
+    LW_BAD_USAGE = 4,    // the options or the configuration are wrong
+    LW_TOOL_FAILED = 5,  // a compiler crashed or ran out of time
+    LW_CANCELLED = 6,    // the progress function asked to stop
+} lw_status;
+
+typedef enum lw_severity {
+    LW_SEVERITY_DEFAULT = 0, // only in options
+    LW_SEVERITY_HINT = 1,
+    LW_SEVERITY_NOTE = 2,
+    LW_SEVERITY_WARNING = 3, // a cost worth acting on
+    LW_SEVERITY_ERROR = 4,   // wrong results
+} lw_severity;
+
+/// Zero or NULL picks the default of every field. Lists end with NULL.
+typedef struct lw_options {
+    size_t size;        // set by LW_OPTIONS_INIT, so the struct can grow
+    const char *target; // such as "sm_90" or "amd": whose costs to give
+
+    const char *compiler; // for HLSL: "dxc" or "slang", or the path of either
+    const char *entry;    // only this entry point
+    const char *profile;  // such as "ps_6_6", or a stage such as "frag"
+    const char *const *include_dirs;
+    const char *const *defines; // "NAME" or "NAME=VALUE"
+    const char *hlsl_version;   // such as "2018"
+    const char *target_env;     // for GLSL, such as "vulkan1.3"
+    int enable_16bit_types;
+
+    unsigned wave;                // the only wave size to judge at
+    unsigned block[3];            // the group size, where the shader leaves it open
+    const char *const *arguments; // "NAME=VALUE", for constants
+
+    lw_severity level; // the least that is reported; the default is a note
+    int possible;      // also report what is only possibly divergent
+
+    const char *config; // a lanewise.json to use instead of the nearest
+    int no_config;
+    const char *cache_dir;
+    unsigned cache_megabytes;
+    int no_cache;
+    unsigned jobs;
+    unsigned timeout_seconds; // for one run of a compiler
+
+    /// Called after each input, from any thread but never from two at once. Non-zero stops the run.
+    int (*progress)(void *data, size_t done, size_t total);
+    void *progress_data;
+} lw_options;
+
+// clang-format off
+#define LW_OPTIONS_INIT {sizeof(lw_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, {0, 0, 0}, \
+                         NULL, LW_SEVERITY_DEFAULT, 0, NULL, 0, NULL, 0, 0, 0, 0, NULL, NULL}
+// clang-format on
+
+/// Analyses the file at `path`. `options` may be NULL.
+///
+/// Finding hazards is success: LW_OK sets `*report`. Any other status sets `*error`, unless `error`
+/// is NULL. The caller frees whichever was set.
+LW_API lw_status lw_check_file(const char *path, const lw_options *options, lw_report **report,
+                               lw_error **error);
+
+/// The same for files, folders and compile_commands.json databases. An input that cannot be
+/// analysed does not fail the call: look at lw_report_failure_count.
+LW_API lw_status lw_check_paths(const char *const *paths, const lw_options *options,
+                                lw_report **report, lw_error **error);
+
+/// The same for what a dxc, fxc, slangc, glslang or glslc command would compile. It is read, not
+/// run.
+LW_API lw_status lw_check_command(const char *const *words, const lw_options *options,
+                                  lw_report **report, lw_error **error);
+
+/// How many entry points were analysed. A report with none says nothing about its inputs.
+LW_API size_t lw_report_analysed(const lw_report *report);
+LW_API size_t lw_report_count(const lw_report *report);
+/// The finding lives as long as its report. NULL when `index` is past the end.
+LW_API const lw_finding *lw_report_finding(const lw_report *report, size_t index);
+/// How many findings have at least this severity, whether or not the level hides them.
+LW_API size_t lw_report_count_from(const lw_report *report, lw_severity severity);
+LW_API size_t lw_report_failure_count(const lw_report *report);
+/// The error lives as long as its report. NULL when `index` is past the end.
+LW_API const lw_error *lw_report_failure(const lw_report *report, size_t index);
+
+typedef enum lw_rendering {
+    LW_RENDER_TEXT = 0,     // findings and the summary
+    LW_RENDER_FAILURES = 1, // as text
+    LW_RENDER_JSON = 2,     // everything
+} lw_rendering;
+
+/// The text lives as long as the report. Not safe on one report from two threads at once.
+LW_API const char *lw_report_render(lw_report *report, lw_rendering rendering, int colour);
+
+/// Lines and columns count from 1, columns in characters; 0 is unknown. Strings belong to the
+/// owner.
+typedef struct lw_position {
+    const char *file;
+    unsigned line, column;
+} lw_position;
+
+LW_API const char *lw_finding_rule(const lw_finding *finding);
+LW_API lw_severity lw_finding_severity(const lw_finding *finding);
+LW_API const char *lw_finding_message(const lw_finding *finding);
+LW_API lw_position lw_finding_position(const lw_finding *finding);
+/// Step `index` of the way from the per-lane source; NULL past the end. `position` may be NULL.
+LW_API const char *lw_finding_evidence(const lw_finding *finding, size_t index,
+                                       lw_position *position);
+/// Fix number `index`; NULL past the end.
+LW_API const char *lw_finding_help(const lw_finding *finding, size_t index);
+
+/// What failed, where, and what to try. Lives as long as `error`.
+LW_API const char *lw_error_message(const lw_error *error);
+LW_API lw_status lw_error_status(const lw_error *error);
+LW_API lw_position lw_error_position(const lw_error *error);
+
+/// Both accept NULL.
+LW_API void lw_report_free(lw_report *report);
+LW_API void lw_error_free(lw_error *error);
+
+/// These strings are never freed. A rule's name is NULL past the end, and the page of an unknown
+/// rule, which is otherwise Markdown, is NULL.
+LW_API const char *lw_rule_name(size_t index);
+LW_API const char *lw_rule_page(const char *name);
+LW_API const char *lw_severity_name(lw_severity severity);
+LW_API const char *lw_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,169 @@
+#include "analysis/addresses.h"
+
+enum {
+    MOST_STEPS = 256
+};
+
+static bool find_mark(lw_facts *facts, uint32_t node, int *left)
+{
+    const lw_node *n = lw_node_at(facts->ssa, node);
+    if (n->opcode == LW_OP_MARK)
+        return true;
+    bool passes_on =
+        lw_opcodes[n->opcode].alu || n->opcode == LW_OP_PHI || n->opcode == LW_OP_LEAVE;
+    if (!passes_on || --*left < 0 || !lw_facts_visit(facts, node))
+        return false;
+    for (uint32_t i = 0; i < n->source_count; i++)
+        if (find_mark(facts, lw_sources(facts->ssa, node)[i], left))
+            return true;
+    return false;
+}
+
+// Compilers differ in how far a mark carries through variables and arithmetic. Here it carries all
+// the way, since an author who wrote it has seen the problem.
+bool lw_index_is_marked(lw_facts *facts, uint32_t index)
+{
+    int left = MOST_STEPS;
+    lw_facts_begin_walk(facts);
+    return find_mark(facts, index, &left);
+}
+
+typedef struct collector {
+    lw_facts *facts;
+    uint32_t block; // of the access
+    lw_subscripts found;
+    int left;
+} collector;
+
+static void add(collector *c, uint32_t node, bool marked)
+{
+    const lw_ssa *ssa = c->facts->ssa;
+    uint32_t index = lw_sources(ssa, node)[1];
+    for (uint32_t i = 0; i < c->found.count; i++)
+        if (c->found.items[i].node == node)
+            return;
+    if (lw_node_at(ssa, index)->opcode == LW_OP_CONST || c->found.count == LW_MOST_SUBSCRIPTS)
+        return;
+    lw_verdict verdict = lw_verdict_at(c->facts, index, lw_node_at(ssa, node)->block, LW_WAVE);
+    if (verdict != LW_UNIFORM && lw_node_at(ssa, node)->block != c->block) {
+        lw_verdict at_access = lw_verdict_at(c->facts, index, c->block, LW_WAVE);
+        verdict = LW_MIN(verdict, at_access);
+    }
+    c->found.items[c->found.count++] =
+        (lw_subscript){node, index, verdict, marked || lw_index_is_marked(c->facts, index)};
+}
+
+static void collect_offset(collector *c, uint32_t node, bool marked)
+{
+    const lw_ssa *ssa = c->facts->ssa;
+    uint32_t opcode = lw_node_at(ssa, node)->opcode;
+    if (--c->left < 0)
+        return;
+    if (opcode == LW_OP_ELEMENT || opcode == LW_OP_IADD || opcode == LW_OP_MOV ||
+        opcode == LW_OP_LEAVE)
+        collect_offset(c, lw_sources(ssa, node)[0], marked);
+    if (opcode == LW_OP_ELEMENT)
+        add(c, node, marked);
+}
+
+static void collect_handle(collector *c, uint32_t node, bool marked)
+{
+    const lw_ssa *ssa = c->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    if (--c->left < 0)
+        return;
+    switch (n->opcode) {
+    case LW_OP_DESCRIPTOR:
+    case LW_OP_MOV:
+    case LW_OP_MARK:
+    case LW_OP_LEAVE:
+        collect_handle(c, lw_sources(ssa, node)[0], marked || n->opcode == LW_OP_MARK);
+        if (n->opcode == LW_OP_DESCRIPTOR)
+            add(c, node, marked);
+        break;
+    case LW_OP_PICK: // from a local copy of an array of descriptors
+        collect_offset(c, lw_sources(ssa, node)[0], marked);
+        break;
+    case LW_OP_PHI:
+    case LW_OP_SELECT:
+        for (uint32_t i = n->opcode == LW_OP_SELECT; i < n->source_count; i++)
+            if (lw_sources(ssa, node)[i] < node)
+                collect_handle(c, lw_sources(ssa, node)[i], marked);
+        break;
+    default:
+        break;
+    }
+}
+
+lw_subscripts lw_descriptor_subscripts(lw_facts *facts, uint32_t access)
+{
+    const lw_node *n = lw_node_at(facts->ssa, access);
+    collector c = {.facts = facts, .block = n->block, .left = MOST_STEPS};
+    if (n->opcode < LW_OP_LOAD || n->opcode > LW_OP_TRACE)
+        return c.found;
+    // Other operands of a trace are plain numbers, and its first may be one too.
+    if (n->opcode == LW_OP_TRACE &&
+        lw_node_at(facts->ssa, lw_node_root(facts->ssa, lw_sources(facts->ssa, access)[0]))
+                ->opcode == LW_OP_PICK)
+        return c.found;
+    bool image = n->opcode == LW_OP_IMAGE_READ || n->opcode == LW_OP_IMAGE_WRITE;
+    for (uint32_t i = 0; i <= image; i++)
+        collect_handle(&c, lw_sources(facts->ssa, access)[i], false);
+    return c.found;
+}
+
+lw_subscripts lw_element_subscripts(lw_facts *facts, uint32_t access)
+{
+    const lw_node *n = lw_node_at(facts->ssa, access);
+    collector c = {.facts = facts, .block = n->block, .left = MOST_STEPS};
+    collect_offset(
+        &c, lw_sources(facts->ssa, access)[n->opcode != LW_OP_PICK && n->opcode != LW_OP_PLACE],
+        false);
+    return c.found;
+}
+
+// Adds one element to what is known of an array; false if that makes it ordinary values.
+static bool note_element(const lw_ssa *ssa, uint32_t node, uint32_t *load, uint32_t *loaded)
+{
+    uint32_t byte = 0, from = lw_node_load(ssa, node, &byte),
+             opcode = lw_node_at(ssa, node)->opcode;
+    if (from == LW_NONE)
+        return opcode == LW_OP_CONST || opcode == LW_OP_SPEC || opcode == LW_OP_UNDEF;
+    if (!lw_node_is_function(ssa, from) ||
+        (*load != LW_NONE && lw_node_at(ssa, *load)->insn != lw_node_at(ssa, from)->insn))
+        return false;
+    *load = from;
+    ++*loaded;
+    return true;
+}
+
+lw_contents lw_array_contents(lw_facts *facts, uint32_t pick, uint32_t *load)
+{
+    const lw_ssa *ssa = facts->ssa;
+    lw_arena scratch = {0};
+    lw_ids work = {0};
+    uint32_t loaded = 0;
+    bool plain = true;
+    *load = LW_NONE;
+    lw_facts_begin_walk(facts);
+    LW_PUSH(&scratch, work, pick);
+    while (plain && work.count) {
+        uint32_t node = LW_POP(work);
+        const lw_node *n = lw_node_at(ssa, node);
+        bool placed = n->opcode == LW_OP_PLACE &&
+                      lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_CONST;
+        if (!lw_facts_visit(facts, node))
+            continue;
+        if (node != pick && !placed && n->opcode != LW_OP_MOV && n->opcode != LW_OP_PHI &&
+            n->opcode != LW_OP_LEAVE) {
+            plain = note_element(ssa, node, load, &loaded);
+            continue;
+        }
+        for (uint32_t i = node == pick || placed; i < n->source_count; i++)
+            LW_PUSH(&scratch, work, lw_sources(ssa, node)[i]);
+    }
+    lw_arena_free(&scratch);
+    if (!plain || loaded == 1)
+        return LW_HOLDS_VALUES;
+    return loaded ? LW_HOLDS_COPY : LW_HOLDS_CONSTANTS;
+}

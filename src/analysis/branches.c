@@ -1,0 +1,308 @@
+#include "analysis/branches.h"
+
+#include "analysis/moment.h"
+
+enum {
+    GUESSED_TRIPS = 8,
+    LONGEST_LINK = 8, // work between two branches of one fork
+    MOST_PATHS = 1024,
+    MOST_STEPS = 128,
+};
+
+// Returns the work of one node, and clears `*plain` if it cannot be predicated cheaply.
+static double node_work(lw_facts *facts, uint32_t node, bool *plain)
+{
+    const lw_ssa *ssa = facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    if (n->opcode == LW_OP_LOAD || n->opcode == LW_OP_STORE) {
+        lw_space space = lw_node_space(ssa, node);
+        if (space <= LW_SPACE_INPUT ||
+            (space == LW_SPACE_CONSTANT &&
+             lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM))
+            return 0;
+        *plain = false;
+        return space == LW_SPACE_SHARED ? 2 : lw_opcodes[n->opcode].cost;
+    }
+    if (n->opcode >= LW_OP_ATOMIC && n->opcode <= LW_OP_CALL)
+        *plain = false;
+    if (n->opcode == LW_OP_EXIT || n->opcode == LW_OP_UNKNOWN)
+        *plain = false;
+    // Equal values are computed once.
+    bool repeats =
+        n->number != node && lw_dominates(&ssa->tree, lw_node_at(ssa, n->number)->block, n->block);
+    return repeats ? 0 : lw_opcodes[n->opcode].cost;
+}
+
+lw_work lw_find_work(lw_arena *arena, lw_facts *facts)
+{
+    const lw_ssa *ssa = facts->ssa;
+    uint32_t count = ssa->blocks.count;
+    lw_work work = {LW_NEW(arena, double, count), LW_NEW(arena, double, count),
+                    LW_NEW(arena, double, ssa->loops.count), LW_NEW(arena, bool, count),
+                    LW_NEW(arena, bool, count)};
+    work.runs[0] = 1;
+    for (uint32_t i = 1; i < ssa->loops.count; i++) {
+        double runs = work.runs[ssa->loops.items[i].parent] *
+                      (facts->counted[i].trips ? facts->counted[i].trips : GUESSED_TRIPS);
+        work.runs[i] = LW_MIN(runs, 1e100);
+    }
+    for (uint32_t b = 0; b < count; b++) {
+        const lw_ssa_block *block = lw_block_at(ssa, b);
+        work.plain[b] =
+            !block->loop || lw_loop_of(ssa, b)->header != b || facts->counted[block->loop].trips;
+        for (uint32_t node = block->first; node < block->end; node++)
+            work.own[b] += node_work(facts, node, &work.plain[b]);
+        work.below[b] = work.own[b] * work.runs[block->loop];
+    }
+    for (uint32_t i = count; i-- > 1;) {
+        uint32_t b = ssa->tree.order.items[i], parent = ssa->tree.parent[b];
+        work.below[parent] += work.below[b];
+        work.plain[parent] &= work.plain[b];
+    }
+    for (uint32_t b = count; b--;) {
+        const lw_ids *successors = &lw_block_at(ssa, b)->successors;
+        const lw_loop *loop = lw_loop_of(ssa, b);
+        for (uint32_t i = 0; i < successors->count; i++) {
+            uint32_t next = successors->items[i];
+            work.goes_round[b] |=
+                next == loop->header || (lw_loop_contains(loop, next) && work.goes_round[next]);
+        }
+    }
+    return work;
+}
+
+bool lw_is_loop_exit(const lw_ssa *ssa, const lw_work *work, uint32_t block)
+{
+    const lw_ids *successors = &lw_block_at(ssa, block)->successors;
+    const lw_loop *loop = lw_loop_of(ssa, block);
+    for (uint32_t i = 0; loop->depth && work->goes_round[block] && i < successors->count; i++) {
+        uint32_t next = successors->items[i];
+        if (next != loop->header && !(lw_loop_contains(loop, next) && work->goes_round[next]))
+            return true;
+    }
+    return false;
+}
+
+double lw_iteration_work(const lw_ssa *ssa, const lw_work *work, uint32_t block)
+{
+    const lw_loop *loop = lw_loop_of(ssa, block);
+    double sum = 0;
+    for (uint32_t b = loop->header; b < loop->end; b++)
+        if (work->goes_round[b])
+            sum += work->own[b] * work->runs[lw_block_at(ssa, b)->loop];
+    return sum / work->runs[lw_block_at(ssa, block)->loop];
+}
+
+// Whether only the lanes that go from `fork` to `path` run what `path` dominates.
+static bool is_arm(const lw_facts *facts, uint32_t fork, uint32_t path)
+{
+    const lw_ssa *ssa = facts->ssa;
+    if (path == facts->post.parent[fork] || ssa->tree.parent[path] != fork)
+        return false;
+    // A case that another falls into is still an arm.
+    return lw_block_at(ssa, path)->predecessors.count == 1 || path != lw_block_at(ssa, fork)->merge;
+}
+
+// The branch that `path` leads straight to, if it belongs to the same fork.
+static uint32_t next_link(lw_facts *facts, const lw_work *work, uint32_t root, uint32_t path)
+{
+    const lw_ssa *ssa = facts->ssa;
+    for (double spent = 0; lw_block_at(ssa, path)->predecessors.count == 1;
+         path = lw_block_at(ssa, path)->successors.items[0]) {
+        spent += work->own[path];
+        if (spent > LONGEST_LINK || !lw_block_at(ssa, path)->successors.count)
+            break;
+        uint32_t condition = lw_block_condition(ssa, path);
+        if (condition == LW_NONE)
+            continue;
+        // Nothing may lie between the two branches' meeting points.
+        uint32_t meet = facts->post.parent[path];
+        while (meet < ssa->blocks.count && meet != facts->post.parent[root] && work->own[meet] == 0)
+            meet = facts->post.parent[meet];
+        bool linked = meet == facts->post.parent[root] &&
+                      !(lw_block_at(ssa, path)->flags & LW_FLATTEN) &&
+                      !lw_is_loop_exit(ssa, work, path) &&
+                      lw_verdict_at(facts, condition, path, LW_WAVE) == LW_DIVERGENT;
+        return linked ? path : LW_NONE;
+    }
+    return LW_NONE;
+}
+
+static uint32_t position_in(const lw_ids *ids, uint32_t id)
+{
+    for (uint32_t i = 0; i < ids->count; i++)
+        if (ids->items[i] == id)
+            return i;
+    return LW_NONE;
+}
+
+lw_fork lw_fork_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32_t block)
+{
+    const lw_ssa *ssa = facts->ssa;
+    lw_fork fork = {.plain = true};
+    LW_VEC(double) sums = {0};
+    LW_PUSH(arena, fork.blocks, block);
+    for (uint32_t k = 0; k < fork.blocks.count; k++) {
+        uint32_t from = fork.blocks.items[k];
+        const lw_ids *successors = &lw_block_at(ssa, from)->successors;
+        for (uint32_t i = 0; i < successors->count; i++) {
+            uint32_t path = successors->items[i];
+            bool arm = is_arm(facts, from, path);
+            // What follows `if (x) return;` is no `else`.
+            bool chains =
+                arm && path != lw_block_at(ssa, from)->merge && fork.paths.count < MOST_PATHS;
+            uint32_t link = chains ? next_link(facts, work, block, path) : LW_NONE;
+            if (link != LW_NONE) {
+                LW_PUSH(arena, fork.blocks, link);
+            } else if (facts->post.rank[path] != LW_NONE || work->below[path] > 0) {
+                if (position_in(&fork.paths, path) != LW_NONE)
+                    continue;
+                LW_PUSH(arena, fork.paths, path);
+                LW_PUSH(arena, sums,
+                        arm ? work->below[path] / work->runs[lw_block_at(ssa, block)->loop] : 0);
+                fork.plain &= !arm || work->plain[path];
+            }
+        }
+    }
+    fork.work = sums.items;
+    return fork;
+}
+
+// Which of the fork's paths a lane takes, given the forms of its conditions; or LW_NONE.
+static uint32_t path_of(const lw_lanes *lanes, const lw_fork *fork, const lw_form *forms,
+                        uint32_t lane)
+{
+    const lw_ssa *ssa = lanes->ssa;
+    for (uint32_t block = fork->blocks.items[0];;) {
+        uint32_t k = position_in(&fork->blocks, block);
+        const lw_ids *successors = &lw_block_at(ssa, block)->successors;
+        if (k == LW_NONE && successors->count != 1)
+            return LW_NONE;
+        uint32_t next =
+            k == LW_NONE
+                ? successors->items[0]
+                : lw_block_target(ssa, block, (uint64_t)lw_form_at(lanes, &forms[k], lane));
+        if (position_in(&fork->paths, next) != LW_NONE || next <= block)
+            return position_in(&fork->paths, next);
+        block = next;
+    }
+}
+
+static void split_waves(const lw_moment *m, const lw_fork *fork, const lw_form *forms, double busy,
+                        lw_split *split)
+{
+    const lw_lanes *lanes = &m->view->lanes;
+    lw_mask mask = lw_moment_lanes(m);
+    for (uint32_t first = 0; first < lanes->count; first += lanes->wave) {
+        uint32_t taken[128];
+        lw_ids paths = {taken, 0, LW_COUNT(taken)};
+        lw_split wave = {0};
+        for (uint32_t lane = first; lane < LW_MIN(first + lanes->wave, lanes->count); lane++) {
+            uint32_t path = lw_mask_has(&mask, lane) ? path_of(lanes, fork, forms, lane) : LW_NONE;
+            if (path == LW_NONE || position_in(&paths, path) != LW_NONE)
+                continue;
+            taken[paths.count++] = path;
+            wave.ways++;
+            wave.busy_ways += fork->work[path] >= busy;
+        }
+        if (wave.ways) {
+            split->ways = LW_MIN(split->ways, wave.ways);
+            split->busy_ways = LW_MIN(split->busy_ways, wave.busy_ways);
+        }
+    }
+}
+
+// `id % 3` differs from one group to the next, so several are tried, near and far.
+bool lw_fork_split(lw_facts *facts, const lw_fork *fork, double busy, lw_split *split)
+{
+    static const uint32_t groups[] = {0, 1, 2, 7, 4001};
+    lw_arena scratch = {0};
+    lw_form *forms = LW_NEW(&scratch, lw_form, fork->blocks.count);
+    bool exact = true;
+    *split = (lw_split){UINT32_MAX, UINT32_MAX};
+    for (uint32_t i = 0; exact && i < facts->view_count * LW_COUNT(groups); i++) {
+        lw_moment m = {.facts = facts,
+                       .view = &facts->views[i / LW_COUNT(groups)],
+                       .block = fork->blocks.items[0],
+                       .group = groups[i % LW_COUNT(groups)]};
+        for (uint32_t k = 0; exact && k < fork->blocks.count; k++)
+            exact = lw_moment_form(&m, lw_block_condition(facts->ssa, fork->blocks.items[k]),
+                                   &forms[k]) &&
+                    !forms[k].modulus;
+        if (exact)
+            split_waves(&m, fork, forms, busy, split);
+    }
+    lw_arena_free(&scratch);
+    return exact && split->ways != UINT32_MAX;
+}
+
+typedef struct bounds {
+    lw_facts *facts;
+    uint32_t block;
+    int left;
+    bool counts; // the value just looked at depends on the counter of the block's loop
+} bounds;
+
+// Sums and multiples of ids and of values that the lanes share.
+static bool is_position(bounds *s, uint32_t node)
+{
+    const lw_ssa *ssa = s->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    if (!lw_facts_visit(s->facts, node))
+        return true;
+    s->counts |= n->opcode == LW_OP_PHI && n->block == lw_loop_of(ssa, s->block)->header;
+    uint32_t axis = 0;
+    lw_origin origin = lw_node_origin(ssa, node, &axis);
+    if ((origin >= LW_ORIGIN_LANE_ID && origin <= LW_ORIGIN_VERTEX_ID) ||
+        origin == LW_ORIGIN_PIXEL_POSITION)
+        return true;
+    bool uniform = lw_verdict_at(s->facts, node, s->block, LW_WAVE) == LW_UNIFORM;
+    bool position = (lw_opcodes[n->opcode].alu || n->opcode == LW_OP_PHI) && --s->left >= 0;
+    for (uint32_t i = 0; position && i < n->source_count; i++)
+        position = is_position(s, lw_sources(ssa, node)[i]);
+    return position || uniform;
+}
+
+static bool is_bounded(bounds *s, uint32_t node)
+{
+    const lw_ssa *ssa = s->facts->ssa;
+    node = lw_node_root(ssa, node);
+    const uint32_t *sources = lw_sources(ssa, node);
+    uint32_t opcode = lw_node_at(ssa, node)->opcode;
+    if (lw_verdict_at(s->facts, node, s->block, LW_WAVE) == LW_UNIFORM)
+        return true;
+    if (--s->left < 0)
+        return false;
+    if (opcode == LW_OP_NOT || opcode == LW_OP_AND || opcode == LW_OP_OR)
+        return is_bounded(s, sources[0]) && (opcode == LW_OP_NOT || is_bounded(s, sources[1]));
+    if ((opcode < LW_OP_ULT || opcode > LW_OP_SLE) && opcode != LW_OP_FLT && opcode != LW_OP_FLE)
+        return false;
+
+    bool steps[2] = {false, false};
+    for (int side = 0; side < 2; side++) {
+        s->counts = false;
+        lw_facts_begin_walk(s->facts);
+        if (!is_position(s, sources[side]))
+            return false;
+        steps[lw_verdict_at(s->facts, sources[side], s->block, LW_WAVE) == LW_UNIFORM] |= s->counts;
+    }
+    // `i < id` gives each lane its own trip count, which `id + i < n` does not.
+    return steps[0] || !steps[1] || !lw_block_at(ssa, s->block)->loop;
+}
+
+bool lw_is_waterfall_test(const lw_facts *facts, uint32_t block)
+{
+    const lw_ssa *ssa = facts->ssa;
+    uint32_t node = lw_node_root(ssa, lw_block_condition(ssa, block)),
+             opcode = lw_node_at(ssa, node)->opcode;
+    for (uint32_t i = 0; (opcode == LW_OP_IEQ || opcode == LW_OP_INE) && i < 2; i++)
+        if (lw_node_at(ssa, lw_node_root(ssa, lw_sources(ssa, node)[i]))->opcode == LW_OP_WAVE_PICK)
+            return true;
+    return false;
+}
+
+bool lw_is_bounds_test(lw_facts *facts, uint32_t block)
+{
+    bounds s = {facts, block, MOST_STEPS, false};
+    return is_bounded(&s, lw_block_condition(facts->ssa, block));
+}

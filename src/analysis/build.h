@@ -1,0 +1,54 @@
+// The passes that build an SSA view. While they run, each block's nodes form a linked list.
+#ifndef LW_ANALYSIS_BUILD_H
+#define LW_ANALYSIS_BUILD_H
+
+#include "analysis/ssa.h"
+
+typedef struct lw_builder {
+    lw_ssa *ssa; // whose arena is scratch until lw_compact
+    const lw_arguments *arguments;
+    lw_problem *problem;
+    lw_map constants;
+    uint32_t undefined;
+    uint32_t instance_count;   // of objects: a local variable has one per call
+    lw_strings variable_names; // of the variables that GET and SET name
+} lw_builder;
+
+#define LW_EACH_LISTED(ssa, block, id)                                                             \
+    for (uint32_t id = lw_block_at(ssa, block)->first; (id) != LW_NONE;                            \
+         (id) = lw_node_at(ssa, id)->next)
+
+/// A node that came from the same place as `like`, which may be LW_NONE.
+lw_node lw_node_like(const lw_ssa *ssa, uint32_t like, lw_opcode opcode, uint32_t width);
+/// Adds a node that is in no block yet, with `count` sources. They are copied, unless NULL.
+uint32_t lw_node_add(lw_ssa *ssa, lw_node node, const uint32_t *sources, uint32_t count);
+void lw_node_append(lw_ssa *ssa, uint32_t block, uint32_t node);
+uint32_t lw_node_emit(lw_ssa *ssa, uint32_t block, lw_node node, const uint32_t *sources,
+                      uint32_t count);
+/// Changes what a node computes, in place.
+void lw_node_become(lw_ssa *ssa, uint32_t node, lw_opcode opcode, const uint32_t *sources,
+                    uint32_t count);
+/// Empties a block's list and returns what was its first node, so that it can be rebuilt.
+uint32_t lw_block_take_nodes(lw_ssa *ssa, uint32_t block);
+uint32_t lw_builder_constant(lw_builder *builder, uint64_t bits, uint32_t width);
+uint32_t lw_builder_variable(lw_builder *builder, const char *name);
+/// False, with the problem set, once the view has passed the limit on its size.
+bool lw_builder_within_limit(lw_builder *builder);
+/// Recomputes the dominator tree, and forgets edges that are gone or come from unreachable blocks.
+void lw_refresh_graph(lw_ssa *ssa);
+
+bool lw_expand(lw_builder *builder);
+/// Replaces GET and SET with values and phis.
+bool lw_promote(lw_builder *builder);
+void lw_fold(lw_builder *builder);
+/// Replaces loads and stores of private variables with GET and SET.
+bool lw_split_private(lw_builder *builder);
+/// Finds the loops and renumbers the reachable blocks.
+bool lw_find_loops(lw_builder *builder);
+void lw_recover_junctions(lw_builder *builder);
+void lw_close_loops(lw_builder *builder);
+/// Drops dead nodes and numbers the rest in order.
+void lw_compact(lw_ssa *ssa);
+void lw_number_values(lw_ssa *ssa);
+
+#endif

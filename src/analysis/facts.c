@@ -1,0 +1,114 @@
+// Runs the analyses in order, and merges the views' verdicts.
+
+#include "analysis/facts.h"
+
+#include <string.h>
+
+static bool wave_size_matters(const lw_ssa *ssa)
+{
+    if (lw_stage_has_groups(ssa->entry->stage))
+        return true;
+    for (uint32_t i = 0; i < ssa->module->objects.count; i++)
+        if (ssa->module->objects.items[i].origin == LW_ORIGIN_LANE_ID ||
+            ssa->module->objects.items[i].origin == LW_ORIGIN_WAVE_SIZE)
+            return true;
+    return false;
+}
+
+// Fills in one shape, or two usual ones if the size is only chosen at run time. Returns how many.
+static uint32_t find_shapes(const lw_entry *entry, const lw_launch *launch, uint32_t shapes[2][3])
+{
+    bool open[3];
+    for (int axis = 0; axis < 3; axis++) {
+        uint32_t extent = entry->group[axis] ? entry->group[axis] : launch->block[axis];
+        open[axis] = !extent;
+        shapes[0][axis] = shapes[1][axis] = LW_MAX(extent, 1);
+    }
+    uint32_t room = 1024 / LW_MIN(shapes[0][1], 1024) / LW_MIN(shapes[0][2], 1024);
+    if (open[0] && open[1]) {
+        shapes[0][0] = LW_MAX(LW_MIN(room, 256), 1);
+        shapes[1][0] = shapes[1][1] = room >= 256 ? 16 : 4;
+    } else if (open[0]) {
+        shapes[0][0] = LW_MAX(LW_MIN(room, 64), 1);
+        shapes[1][0] = LW_MAX(LW_MIN(room, 256), 1);
+    } else if (open[1] || open[2]) {
+        shapes[1][open[1] ? 1 : 2] = 2;
+    }
+    return open[0] || open[1] || open[2] ? 2 : 1;
+}
+
+static bool add_views(lw_facts *facts, const lw_launch *launch, lw_problem *problem)
+{
+    const lw_ssa *ssa = facts->ssa;
+    bool groups = lw_stage_has_groups(ssa->entry->stage);
+    uint32_t fixed = ssa->entry->wave ? ssa->entry->wave : launch->wave;
+    uint32_t waves[] = {fixed ? fixed : 32, 64},
+             wave_count = fixed || !wave_size_matters(ssa) ? 1 : 2;
+    uint32_t shapes[2][3], shape_count = groups ? find_shapes(ssa->entry, launch, shapes) : 1;
+    facts->shape_assumed = shape_count > 1;
+
+    for (uint32_t w = 0; w < wave_count; w++) {
+        for (uint32_t s = 0; s < shape_count; s++) {
+            const uint32_t one_wave[] = {waves[w], 1, 1}, *shape = groups ? shapes[s] : one_wave;
+            if ((double)shape[0] * shape[1] * shape[2] > LW_MOST_LANES)
+                return LW_FAIL(
+                    problem, LW_UNSUPPORTED,
+                    "entry point `%s` has a group of %u x %u x %u threads; the limit is %d",
+                    ssa->entry->name, shape[0], shape[1], shape[2], LW_MOST_LANES);
+            lw_view *view = &facts->views[facts->view_count++];
+            view->conditions = facts->conditions;
+            lw_lanes_evaluate(&view->lanes, ssa, waves[w], shape);
+            lw_find_uniformity(view);
+        }
+    }
+    return true;
+}
+
+lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry *entry,
+                        const lw_launch *launch, lw_problem *problem)
+{
+    const lw_ssa *ssa = lw_ssa_build(arena, module, entry, launch->arguments, problem);
+    if (!ssa)
+        return NULL;
+    lw_facts *facts = LW_NEW(arena, lw_facts, 1);
+    facts->ssa = ssa;
+    facts->conditions = lw_find_conditions(ssa);
+    facts->visits = LW_NEW(arena, uint32_t, ssa->nodes.count);
+    facts->parents = LW_NEW(arena, uint32_t, ssa->nodes.count);
+    if (!add_views(facts, launch, problem))
+        return NULL;
+    lw_find_control(facts);
+    lw_count_loops(facts);
+    return facts;
+}
+
+lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scope scope)
+{
+    uint32_t seen = 0;
+    for (uint32_t i = 0; i < facts->view_count; i++)
+        if (!lw_active_lanes(&facts->views[i].lanes, block)->empty)
+            seen |= 1U << lw_verdict_of(lw_verdicts_at(&facts->views[i], node, block), scope);
+    if (seen == 1U << LW_DIVERGENT)
+        return LW_DIVERGENT;
+    return seen <= 1U << LW_UNIFORM ? LW_UNIFORM : LW_POSSIBLY_DIVERGENT;
+}
+
+bool lw_block_runs(const lw_facts *facts, uint32_t block)
+{
+    for (uint32_t i = 0; i < facts->view_count; i++)
+        if (!lw_active_lanes(&facts->views[i].lanes, block)->empty)
+            return true;
+    return false;
+}
+
+void lw_facts_begin_walk(lw_facts *facts)
+{
+    facts->walk++;
+}
+
+bool lw_facts_visit(lw_facts *facts, uint32_t node)
+{
+    bool fresh = facts->visits[node] != facts->walk;
+    facts->visits[node] = facts->walk;
+    return fresh;
+}

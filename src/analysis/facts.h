@@ -1,0 +1,80 @@
+// Everything that the rules may ask about one entry point.
+//
+// A shader is judged once for each wave size and group shape that it may run with. A value is
+// uniform if it is so in all of these views, divergent if it is so in all, and otherwise possible.
+#ifndef LW_ANALYSIS_FACTS_H
+#define LW_ANALYSIS_FACTS_H
+
+#include "analysis/uniformity.h"
+
+/// What the user knows of how the shader runs. Zero means "not given".
+typedef struct lw_launch {
+    uint32_t wave;
+    uint32_t block[3]; // for the axes that the shader leaves open
+    const lw_arguments *arguments;
+} lw_launch;
+
+/// Why only some lanes of a scope reach a block.
+typedef struct lw_control {
+    lw_verdict verdict;
+    uint32_t branch;
+} lw_control;
+
+/// A loop whose trip count follows from constants, with its counters' value in each iteration.
+typedef struct lw_counted_loop {
+    uint32_t trips; // 0 if not known
+    lw_ids phis;
+    uint64_t *values; // [iteration * phis.count + phi], for at most LW_ITERATIONS_KEPT iterations
+} lw_counted_loop;
+
+enum {
+    LW_MOST_VIEWS = 4,
+    LW_ITERATIONS_KEPT = 64
+};
+
+typedef struct lw_facts {
+    const lw_ssa *ssa;
+    lw_view views[LW_MOST_VIEWS];
+    uint32_t view_count;
+    bool shape_assumed;
+    const lw_condition **conditions;
+    lw_tree post;                        // post-dominators; the root is one past the last block
+    lw_control *control[LW_SCOPE_COUNT]; // by block
+    lw_counted_loop *counted;            // by loop
+    uint32_t *visits, *parents, walk;    // by node, for searches
+} lw_facts;
+
+/// NULL if the entry point cannot be analysed. Everything lives in `arena`.
+lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry *entry,
+                        const lw_launch *launch, lw_problem *problem);
+
+/// The verdict of a value among the lanes that are active in `block`.
+lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scope scope);
+/// Whether any lane can reach the block.
+bool lw_block_runs(const lw_facts *facts, uint32_t block);
+/// Starts a search over nodes, in which lw_facts_visit is true once for each.
+void lw_facts_begin_walk(lw_facts *facts);
+bool lw_facts_visit(lw_facts *facts, uint32_t node);
+
+// control.c
+void lw_find_control(lw_facts *facts);
+
+// counters.c
+void lw_count_loops(lw_facts *facts);
+/// Whether a compiler that unrolls the loops it can count would know this value.
+bool lw_known_after_unrolling(lw_facts *facts, uint32_t node);
+
+// ranges.c
+typedef struct lw_range {
+    int64_t low, high;
+} lw_range;
+
+/// Bounds on an integer in `block`, over all lanes and groups.
+lw_range lw_range_at(const lw_facts *facts, uint32_t node, uint32_t block);
+
+// trace.c
+/// The nodes by which divergence reaches `node`, from its source onward. A terminator among them
+/// is a branch that decides the next node's value.
+lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope);
+
+#endif

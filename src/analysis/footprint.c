@@ -1,0 +1,355 @@
+// Accesses with the same pattern across lanes, in one iteration of a loop, make up a record and are
+// counted together: reading `p[id].x`, then `.y`, then `.z` wastes nothing. A loop that compilers
+// unroll is one iteration here, so `for (k < 4) p[4 * id + k]` is a record too.
+//
+// Accesses whose unknown uniform offsets differ can fall in one record. That can hide a finding
+// but cannot make one.
+
+#include "analysis/footprint.h"
+
+#include "analysis/moment.h"
+
+enum {
+    SURELY_UNROLLED = 8, // trips, without being asked
+    MOST_MOMENTS = 256,  // per access
+    ROLLED_MOMENTS = 12, // iterations looked at in a loop that stays a loop
+    MOST_PIECES = 1024,  // in a record; a larger one is not judged
+};
+
+static const int64_t FARTHEST = INT64_C(1) << 48;
+
+typedef struct record {
+    LW_VEC(lw_extent) pieces; // of lane 0
+    bool sorted;
+    bool judged;
+    uint32_t mask; // that `sectors` is for
+    lw_sectors sectors;
+} record;
+
+// One access at one moment.
+typedef struct sample {
+    uint32_t footprint, record, mask;
+    lw_form form;
+    lw_extent piece;
+} sample;
+
+typedef struct surveyor {
+    lw_arena *arena;
+    lw_facts *facts;
+    lw_view *view;
+    lw_footprints footprints;
+    LW_VEC(record) records;
+    LW_VEC(sample) samples;
+    LW_VEC(lw_mask) masks;
+    lw_map record_ids, mask_ids;
+} surveyor;
+
+static bool is_unrolled(const lw_facts *facts, uint32_t loop)
+{
+    uint32_t flags = lw_block_at(facts->ssa, facts->ssa->loops.items[loop].header)->flags,
+             trips = facts->counted[loop].trips;
+    return trips && !(flags & LW_DONT_UNROLL) &&
+           trips <= (flags & LW_UNROLL ? LW_ITERATIONS_KEPT : SURELY_UNROLLED);
+}
+
+static uint32_t iterations_seen(const lw_facts *facts, uint32_t loop)
+{
+    return is_unrolled(facts, loop) ? facts->counted[loop].trips
+                                    : LW_MIN(facts->counted[loop].trips, ROLLED_MOMENTS);
+}
+
+static lw_moment first_moment(const surveyor *s, uint32_t block)
+{
+    const lw_ssa *ssa = s->facts->ssa;
+    lw_moment m = {.facts = s->facts, .view = s->view, .block = block, .group = LW_NONE};
+    uint32_t moments = 1;
+    for (uint32_t loop = lw_block_at(ssa, block)->loop; loop && m.loop_count < LW_MOST_PINNED_LOOPS;
+         loop = ssa->loops.items[loop].parent) {
+        uint32_t seen = iterations_seen(s->facts, loop);
+        if (!seen || moments * seen > MOST_MOMENTS)
+            continue;
+        moments *= seen;
+        m.loops[m.loop_count++] = loop;
+    }
+    return m;
+}
+
+static bool next_moment(lw_moment *m)
+{
+    for (uint32_t i = 0; i < m->loop_count; i++) {
+        if (++m->iterations[i] < iterations_seen(m->facts, m->loops[i]))
+            return true;
+        m->iterations[i] = 0;
+    }
+    return false;
+}
+
+static uint32_t record_of(surveyor *s, const lw_moment *m, uint32_t access, uint32_t table)
+{
+    const lw_ssa *ssa = s->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, access);
+    uint32_t loop = lw_block_at(ssa, n->block)->loop;
+    while (loop && is_unrolled(s->facts, loop))
+        loop = ssa->loops.items[loop].parent;
+    uint32_t key[] = {n->opcode, lw_node_at(ssa, lw_sources(ssa, access)[0])->number, table, loop,
+                      0};
+    // Only the innermost such loop is sure to be pinned alike for all the accesses in it.
+    for (uint32_t i = 0; i < m->loop_count; i++)
+        if (m->loops[i] == loop)
+            key[4] = m->iterations[i];
+    uint32_t id = lw_map_intern(&s->record_ids, key, sizeof key, s->records.count);
+    if (id == s->records.count)
+        LW_PUSH(s->arena, s->records, (record){0});
+    return id;
+}
+
+static void add_piece(surveyor *s, sample one, int64_t start, uint32_t size)
+{
+    record *r = &s->records.items[one.record];
+    one.piece = (lw_extent){one.form.base + start, size};
+    LW_PUSH(s->arena, s->samples, one);
+    for (uint32_t i = 0; i < r->pieces.count; i++)
+        if (r->pieces.items[i].start == one.piece.start && r->pieces.items[i].size == size)
+            return;
+    if (r->pieces.count <= MOST_PIECES)
+        LW_PUSH(s->arena, r->pieces, one.piece);
+}
+
+// A load moves only the parts that are used: compilers drop the rest.
+static void add_pieces(surveyor *s, sample one, uint32_t access)
+{
+    const lw_ssa *ssa = s->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, access);
+    if (n->opcode == LW_OP_STORE) {
+        add_piece(s, one, 0, (n->source_count - 2) * LW_MAX(lw_node_op(ssa, access)->stride, 1));
+        return;
+    }
+    uint32_t start = 0, size = n->width ? lw_width_bytes(n->width) : 0;
+    for (uint32_t part = access + 1;
+         part < ssa->nodes.count && lw_node_at(ssa, part)->opcode == LW_OP_PART; part++) {
+        uint32_t byte = 0;
+        lw_node_load(ssa, part, &byte);
+        if (size && byte != start + size) {
+            add_piece(s, one, start, size);
+            size = 0;
+        }
+        start = size ? start : byte;
+        size += lw_width_bytes(lw_node_at(ssa, part)->width);
+    }
+    add_piece(s, one, start, size);
+}
+
+static bool within_reach(const lw_lanes *lanes, const lw_form *form)
+{
+    bool near = form->base > -FARTHEST && form->base < FARTHEST;
+    for (uint32_t lane = 0; near && lane < lanes->count; lane++)
+        near =
+            lw_form_at(lanes, form, lane) > -FARTHEST && lw_form_at(lanes, form, lane) < FARTHEST;
+    return near;
+}
+
+static void survey(surveyor *s, uint32_t id)
+{
+    lw_footprint *footprint = &s->footprints.items[id];
+    const lw_ssa *ssa = s->facts->ssa;
+    uint32_t access = footprint->access, offset = lw_sources(ssa, access)[1], table = LW_NONE;
+    lw_moment m = first_moment(s, lw_node_at(ssa, access)->block);
+    do {
+        sample one = {.footprint = id};
+        if (!lw_moment_form(&m, offset, &one.form)) {
+            uint32_t factor = one.form.scaled_by;
+            if (factor != LW_NONE &&
+                lw_verdict_at(s->facts, factor, m.block, LW_WAVE) == LW_UNIFORM)
+                footprint->scaled_by = factor;
+            return;
+        }
+        if (lw_node_at(ssa, offset)->width > 32 && !within_reach(&s->view->lanes, &one.form))
+            return;
+        footprint->varies |= table != LW_NONE && table != one.form.table;
+        table = one.form.table;
+        lw_mask mask = lw_moment_lanes(&m);
+        one.mask = lw_map_intern(&s->mask_ids, &mask, sizeof mask, s->masks.count);
+        if (one.mask == s->masks.count)
+            LW_PUSH(s->arena, s->masks, mask);
+        one.record = record_of(s, &m, access, table);
+        add_pieces(s, one, access);
+    } while (next_moment(&m));
+}
+
+// Sorts a record's pieces and joins those that touch.
+static const record *settled(surveyor *s, uint32_t id)
+{
+    record *r = &s->records.items[id];
+    if (r->sorted || r->pieces.count > MOST_PIECES)
+        return r;
+    lw_sort_extents(r->pieces.items, r->pieces.count);
+    uint32_t kept = 1;
+    for (uint32_t i = 1; i < r->pieces.count; i++) {
+        lw_extent *last = &r->pieces.items[kept - 1], next = r->pieces.items[i];
+        if (next.start <= last->start + last->size)
+            last->size = (uint32_t)LW_MAX(last->size, next.start + next.size - last->start);
+        else
+            r->pieces.items[kept++] = next;
+    }
+    r->pieces.count = kept;
+    r->sorted = true;
+    return r;
+}
+
+// Fills in the offsets of one warp's lanes from its first, and returns those that are active.
+static uint32_t warp_at(const surveyor *s, const sample *one, uint32_t first,
+                        int64_t offsets[LW_WARP_LANES])
+{
+    const lw_lanes *lanes = &s->view->lanes;
+    const int64_t *table = lanes->tables.items[one->form.table].values;
+    uint32_t active = 0;
+    for (uint32_t i = 0; i < LW_WARP_LANES; i++) {
+        bool there = i < lanes->wave && first + i < lanes->count &&
+                     lw_mask_has(&s->masks.items[one->mask], first + i);
+        offsets[i] = there ? table[first + i] : 0;
+        active |= (uint32_t)there << i;
+    }
+    return active;
+}
+
+static int64_t common_stride(const int64_t offsets[LW_WARP_LANES], uint32_t active)
+{
+    int64_t stride = 0;
+    bool seen = false;
+    for (uint32_t i = 1; i < LW_WARP_LANES; i++) {
+        if ((active >> (i - 1) & 3) != 3)
+            continue;
+        if (seen && offsets[i] - offsets[i - 1] != stride)
+            return 0;
+        stride = offsets[i] - offsets[i - 1];
+        seen = true;
+    }
+    return stride;
+}
+
+static lw_footprint count_sectors(lw_arena *scratch, const record *r, const int64_t *offsets,
+                                  uint32_t active)
+{
+    lw_footprint result = {0};
+    lw_extent *extents = LW_NEW(scratch, lw_extent, (size_t)r->pieces.count * LW_WARP_LANES);
+    size_t count = 0;
+    for (uint32_t k = 0; k < r->pieces.count; k++) {
+        result.bytes += r->pieces.items[k].size;
+        // Where the record starts in a sector is not known, so take the best case.
+        for (uint32_t i = 0; i < LW_WARP_LANES; i++)
+            if (active >> i & 1)
+                extents[count++] =
+                    (lw_extent){offsets[i] + r->pieces.items[k].start - r->pieces.items[0].start,
+                                r->pieces.items[k].size};
+    }
+    result.sectors = lw_count_sectors(extents, count);
+    return result;
+}
+
+// The widest aligned access that a compiler can make of the record around a piece.
+static uint32_t access_width(const surveyor *s, const sample *one, const record *r)
+{
+    uint64_t divisor = s->view->lanes.tables.items[one->form.table].divisor;
+    uint32_t run = one->piece.size;
+    for (uint32_t k = 0; k < r->pieces.count; k++)
+        if (one->piece.start >= r->pieces.items[k].start &&
+            one->piece.start < r->pieces.items[k].start + r->pieces.items[k].size)
+            run = r->pieces.items[k].size;
+    uint32_t width = LW_WIDEST_ACCESS;
+    // Three words in a slot of four are read as all four.
+    while (width > 1 && (divisor % width || run * 4 < width * 3))
+        width /= 2;
+    return width;
+}
+
+static bool is_worse(const lw_footprint *a, const lw_footprint *b)
+{
+    return !b->proven || a->wavefronts.ways > b->wavefronts.ways ||
+           (uint64_t)a->sectors.touched * b->sectors.ideal >
+               (uint64_t)b->sectors.touched * a->sectors.ideal;
+}
+
+// The footprint of the worst warp of a sample.
+static lw_footprint judge(surveyor *s, const sample *one, const record *r, uint32_t width)
+{
+    const lw_lanes *lanes = &s->view->lanes;
+    lw_arena scratch = {0};
+    lw_footprint worst = {0};
+    int64_t offsets[LW_WARP_LANES];
+    for (uint32_t first = 0; first < lanes->count; first += LW_MIN(lanes->wave, LW_WARP_LANES)) {
+        uint32_t active = warp_at(s, one, first, offsets);
+        if (!active)
+            continue;
+        lw_footprint warp = {.bytes = width};
+        if (width)
+            warp.wavefronts = lw_count_wavefronts(offsets, active, width);
+        else
+            warp = count_sectors(&scratch, r, offsets, active);
+        warp.proven = true;
+        warp.stride = common_stride(offsets, active);
+        if (is_worse(&warp, &worst))
+            worst = warp;
+    }
+    lw_arena_free(&scratch);
+    return worst;
+}
+
+static void judge_samples(surveyor *s, lw_space space)
+{
+    lw_footprints verdicts = {0};
+    lw_map verdict_ids = {.arena = s->arena};
+    for (uint32_t i = 0; i < s->samples.count; i++) {
+        const sample *one = &s->samples.items[i];
+        const record *r = settled(s, one->record);
+        if (!r->sorted)
+            continue;
+        uint32_t width = space == LW_SPACE_SHARED ? access_width(s, one, r) : 0;
+        uint32_t key[] = {width ? one->form.table : one->record, one->mask, width};
+        uint32_t id = lw_map_intern(&verdict_ids, key, sizeof key, verdicts.count);
+        if (id == verdicts.count)
+            LW_PUSH(s->arena, verdicts, judge(s, one, r, width));
+        lw_footprint *footprint = &s->footprints.items[one->footprint],
+                     verdict = verdicts.items[id];
+        verdict.access = footprint->access;
+        verdict.varies = footprint->varies;
+        verdict.scaled_by = LW_NONE;
+        if (verdict.proven && is_worse(&verdict, footprint))
+            *footprint = verdict;
+    }
+}
+
+static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw_space space)
+{
+    const lw_ssa *ssa = facts->ssa;
+    surveyor s = {.arena = arena,
+                  .facts = facts,
+                  .view = view,
+                  .record_ids = {.arena = arena},
+                  .mask_ids = {.arena = arena}};
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        if ((n->opcode != LW_OP_LOAD && n->opcode != LW_OP_STORE) ||
+            lw_node_space(ssa, node) != space ||
+            lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM)
+            continue;
+        LW_PUSH(arena, s.footprints, (lw_footprint){.access = node, .scaled_by = LW_NONE});
+        if (lw_verdict_at(facts, lw_sources(ssa, node)[0], n->block, LW_WAVE) == LW_UNIFORM ||
+            lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_UNDEF)
+            survey(&s, s.footprints.count - 1);
+    }
+    judge_samples(&s, space);
+    return s.footprints;
+}
+
+lw_footprints lw_find_footprints(lw_arena *arena, lw_facts *facts, lw_space space)
+{
+    lw_footprints result = in_view(arena, facts, &facts->views[0], space);
+    if (!facts->shape_assumed)
+        return result;
+    // What is proven has to hold for both of the shapes that were assumed.
+    lw_footprints other = in_view(arena, facts, &facts->views[1], space);
+    for (uint32_t i = 0; i < result.count; i++)
+        if (result.items[i].proven && is_worse(&result.items[i], &other.items[i]))
+            result.items[i] = other.items[i];
+    return result;
+}

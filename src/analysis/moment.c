@@ -1,0 +1,91 @@
+#include "analysis/moment.h"
+
+enum {
+    MOST_STEPS = 256
+};
+
+static bool pinned(const lw_moment *m, uint32_t node, lw_form *form)
+{
+    const lw_lanes *lanes = &m->view->lanes;
+    const lw_node *n = lw_node_at(lanes->ssa, node);
+    for (uint32_t i = 0; n->opcode == LW_OP_PHI && i < m->loop_count; i++) {
+        const lw_counted_loop *loop = &m->facts->counted[m->loops[i]];
+        for (uint32_t k = 0; k < loop->phis.count; k++) {
+            if (loop->phis.items[k] == node) {
+                *form = lw_form_constant(loop->values[m->iterations[i] * loop->phis.count + k],
+                                         n->width);
+                return true;
+            }
+        }
+    }
+    uint32_t axis = 0;
+    lw_origin origin =
+        m->group == LW_NONE ? LW_ORIGIN_NONE : lw_node_origin(lanes->ssa, node, &axis);
+    if ((origin != LW_ORIGIN_GLOBAL_ID && origin != LW_ORIGIN_GROUP_ID) || axis > 2)
+        return false;
+    *form = lanes->forms[node];
+    form->base = (int64_t)m->group * form->modulus;
+    form->modulus = 0;
+    return true;
+}
+
+static bool can_change(const lw_moment *m, uint32_t node)
+{
+    const lw_ssa *ssa = m->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    if (!m->view->lanes.forms[node].modulus ||
+        (!lw_opcodes[n->opcode].alu && n->opcode != LW_OP_ELEMENT))
+        return false;
+    return m->group != LW_NONE ||
+           (m->loop_count &&
+            lw_loop_contains(&ssa->loops.items[m->loops[m->loop_count - 1]], n->block));
+}
+
+static bool resolve(const lw_moment *m, uint32_t node, lw_form *form, int *left)
+{
+    const lw_ssa *ssa = m->facts->ssa;
+    if (pinned(m, node, form))
+        return true;
+    if (can_change(m, node) && --*left >= 0) {
+        lw_form sources[3] = {0};
+        bool regular = true, flat = true;
+        for (uint32_t i = 0; regular && i < lw_node_at(ssa, node)->source_count; i++) {
+            regular = resolve(m, lw_sources(ssa, node)[i], &sources[i], left);
+            flat &= sources[i].table == LW_FLAT;
+        }
+        if (regular)
+            *form = lw_form_apply(&m->view->lanes, node, sources);
+        if (regular && (flat || !form->modulus || form->passes >> LW_WAVE & 1))
+            return true;
+    }
+    *form = m->view->lanes.forms[node];
+    if (lw_verdict_of(m->view->rests[node], LW_WAVE) == LW_UNIFORM)
+        return true;
+    uint32_t scaled_by = form->scaled_by;
+    *form = lw_form_unknown();
+    form->scaled_by = scaled_by;
+    return lw_verdict_of(lw_verdicts_at(m->view, node, m->block), LW_WAVE) == LW_UNIFORM;
+}
+
+bool lw_moment_form(const lw_moment *moment, uint32_t node, lw_form *form)
+{
+    int left = MOST_STEPS;
+    return resolve(moment, node, form, &left);
+}
+
+lw_mask lw_moment_lanes(const lw_moment *moment)
+{
+    const lw_lanes *lanes = &moment->view->lanes;
+    lw_mask mask = lw_active_lanes(lanes, moment->block)->lanes;
+    LW_EACH_CONDITION (c, moment->facts->conditions[moment->block]) {
+        lw_form form;
+        if (!can_change(moment, c->node) || !lw_moment_form(moment, c->node, &form) ||
+            form.modulus || (form.assumed && form.table == LW_FLAT))
+            continue;
+        for (uint32_t lane = 0; lane < lanes->count; lane++)
+            if (lw_truncate((uint64_t)lw_form_at(lanes, &form, lane),
+                            lw_node_at(lanes->ssa, c->node)->width) != c->bits)
+                lw_mask_remove(&mask, lane);
+    }
+    return mask;
+}

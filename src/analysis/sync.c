@@ -1,0 +1,178 @@
+// Finds where lanes that a branch has split meet again, as LLVM's SyncDependenceAnalysis does.
+//
+// Each successor of the branch starts a label, and labels flow forward. Where two meet, lanes
+// arrive by different edges, so a phi with different values on them is divergent, and a new label
+// starts. If one label goes round a loop while another leaves it, lanes leave at different times,
+// and each of the loop's exits starts a label of its own.
+//
+//     branch --> b --+
+//       |        |   |
+//       a ---> join  |      a meets b: phis here are divergent
+//                |   |
+//              later-+      join meets b: and here
+
+#include "analysis/uniformity.h"
+
+struct lw_sync {
+    lw_view *view;
+    const lw_ssa *ssa;
+    uint32_t *labels; // by block
+    uint32_t *visits; // by block: the walk that has reached it
+    uint32_t walk;
+
+    uint32_t branch;
+    lw_verdicts verdicts;
+    uint32_t waiting;      // blocks reached but not yet labelled
+    uint32_t returns_to;   // the outermost header around the branch that a label has reached
+    const lw_loop *opened; // the outermost loop whose exits start labels, or NULL
+};
+
+lw_sync *lw_sync_new(lw_arena *arena, lw_view *view)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    lw_sync sync = {.view = view,
+                    .ssa = ssa,
+                    .labels = LW_NEW(arena, uint32_t, ssa->blocks.count),
+                    .visits = LW_NEW(arena, uint32_t, ssa->blocks.count)};
+    return lw_copy(arena, &sync, 1, sizeof sync);
+}
+
+void lw_blame_add(lw_blame *blame, lw_verdicts verdicts, uint32_t branch)
+{
+    if ((verdicts & ~blame->verdicts) >> LW_SCOPE_COUNT || !blame->verdicts)
+        blame->branch = branch;
+    blame->verdicts |= verdicts;
+}
+
+// LW_NONE if no label takes this edge. Labels are block numbers, or lie beyond them.
+static uint32_t label_on(const lw_sync *s, uint32_t from, uint32_t to)
+{
+    if (s->opened && lw_loop_contains(s->opened, from))
+        return lw_loop_contains(s->opened, to) ? LW_NONE : 2 * s->ssa->blocks.count + from;
+    if (from == s->branch)
+        return s->ssa->blocks.count + to;
+    return s->visits[from] == s->walk ? s->labels[from] : LW_NONE;
+}
+
+static bool counts(const lw_sync *s, uint32_t from, uint32_t to, bool backward)
+{
+    return (from >= to) == backward && label_on(s, from, to) != LW_NONE;
+}
+
+static bool chooses(const lw_sync *s, uint32_t phi, bool backward)
+{
+    const lw_ssa *ssa = s->ssa;
+    const lw_node *n = lw_node_at(ssa, phi);
+    uint32_t label = LW_NONE, number = LW_NONE;
+    bool labels_differ = false, values_differ = false;
+    for (uint32_t i = 0; i < n->source_count; i++) {
+        uint32_t from = lw_block_at(ssa, n->block)->predecessors.items[i];
+        const lw_node *value = lw_node_at(ssa, lw_node_at(ssa, lw_sources(ssa, phi)[i])->number);
+        if (!counts(s, from, n->block, backward) || value->opcode == LW_OP_UNDEF)
+            continue;
+        labels_differ |= label != LW_NONE && label != label_on(s, from, n->block);
+        values_differ |= number != LW_NONE && number != value->number;
+        label = label_on(s, from, n->block);
+        number = value->number;
+    }
+    return labels_differ && values_differ;
+}
+
+// The label with which lanes are in `block` after its forward, or its backward, edges.
+static uint32_t arrive(lw_sync *s, uint32_t block, bool backward)
+{
+    const lw_ssa_block *b = lw_block_at(s->ssa, block);
+    uint32_t label = LW_NONE;
+    bool meet = false;
+    for (uint32_t i = 0; i < b->predecessors.count; i++) {
+        if (!counts(s, b->predecessors.items[i], block, backward))
+            continue;
+        meet |= label != LW_NONE && label != label_on(s, b->predecessors.items[i], block);
+        label = label_on(s, b->predecessors.items[i], block);
+    }
+    for (uint32_t node = b->first; meet && node < b->end; node++)
+        if (lw_node_at(s->ssa, node)->opcode == LW_OP_PHI && chooses(s, node, backward))
+            lw_blame_add(&s->view->joins[node], s->verdicts, s->branch);
+    return meet ? block : label;
+}
+
+// Sends labels along the edges of `block`, but for those that stay inside `except`.
+static void depart(lw_sync *s, uint32_t block, const lw_loop *except)
+{
+    const lw_ids *successors = &lw_block_at(s->ssa, block)->successors;
+    for (uint32_t i = 0; i < successors->count; i++) {
+        uint32_t to = successors->items[i];
+        if (except && lw_loop_contains(except, to))
+            continue;
+        if (to <= s->branch) {
+            s->returns_to = LW_MIN(s->returns_to, to);
+        } else if (to > block && s->visits[to] != s->walk) {
+            s->visits[to] = s->walk;
+            s->labels[to] = LW_NONE;
+            s->waiting++;
+        }
+    }
+}
+
+// All of a loop around the branch has been labelled.
+static void leave_loop(lw_sync *s, uint32_t id)
+{
+    const lw_ssa *ssa = s->ssa;
+    const lw_loop *loop = &ssa->loops.items[id];
+    lw_loop_blame *blame = &s->view->loops[id];
+    uint32_t staying = arrive(s, loop->header, true);
+    if (s->returns_to == loop->header)
+        s->returns_to = LW_NONE;
+    if (loop->irreducible)
+        blame->tangled |= s->verdicts & LW_ALL_SCOPES;
+    if (staying == LW_NONE)
+        return;
+
+    bool split = false;
+    for (uint32_t from = loop->header; from < loop->end; from++) {
+        const lw_ids *successors = &lw_block_at(ssa, from)->successors;
+        for (uint32_t i = 0; i < successors->count; i++) {
+            uint32_t to = successors->items[i], label = label_on(s, from, to);
+            if (lw_loop_contains(loop, to) || label == LW_NONE || label == staying)
+                continue;
+            split = true;
+            if (to == lw_block_at(ssa, loop->header)->merge)
+                lw_blame_add(&blame->merge, s->verdicts, s->branch);
+        }
+    }
+    if (!split)
+        return;
+    lw_blame_add(&blame->exit, s->verdicts, s->branch);
+    s->opened = loop;
+    for (uint32_t from = loop->header; from < loop->end; from++)
+        depart(s, from, loop);
+}
+
+void lw_sync_spread(lw_sync *s, uint32_t block, lw_verdicts verdicts)
+{
+    const lw_ssa *ssa = s->ssa;
+    s->walk++;
+    s->branch = block;
+    s->verdicts = verdicts;
+    s->waiting = 0;
+    s->returns_to = LW_NONE;
+    s->opened = NULL;
+    depart(s, block, NULL);
+
+    uint32_t loop = lw_block_at(ssa, block)->loop;
+    for (uint32_t at = block + 1; s->waiting || s->returns_to != LW_NONE; at++) {
+        for (; loop && at == ssa->loops.items[loop].end; loop = ssa->loops.items[loop].parent)
+            leave_loop(s, loop);
+        if (at == ssa->blocks.count)
+            return;
+        if (s->visits[at] != s->walk)
+            continue;
+        s->labels[at] = arrive(s, at, false);
+        // With one way left, every lane that is still running is here.
+        if (--s->waiting == 0 && s->returns_to == LW_NONE && !lw_loop_of(ssa, at)->irreducible)
+            return;
+        if (lw_loop_of(ssa, at)->irreducible)
+            s->view->loops[lw_block_at(ssa, at)->loop].tangled |= verdicts & LW_ALL_SCOPES;
+        depart(s, at, NULL);
+    }
+}

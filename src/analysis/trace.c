@@ -1,0 +1,56 @@
+// The evidence for a verdict: the shortest way back from a value to a per-lane source.
+
+#include "analysis/facts.h"
+
+typedef struct tracer {
+    lw_facts *facts;
+    lw_arena *arena;
+    lw_view *view;
+    lw_scope scope;
+    lw_verdict wanted;
+    lw_ids queue;
+} tracer;
+
+static bool is_bad(const tracer *t, lw_verdicts verdicts)
+{
+    return lw_verdict_of(verdicts, t->scope) >= t->wanted;
+}
+
+static void follow(tracer *t, uint32_t from, uint32_t to)
+{
+    if (!is_bad(t, t->view->values[to]) || !lw_facts_visit(t->facts, to))
+        return;
+    t->facts->parents[to] = from;
+    LW_PUSH(t->arena, t->queue, to);
+}
+
+lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope)
+{
+    const lw_ssa *ssa = facts->ssa;
+    tracer t = {facts, arena, &facts->views[0], scope, LW_POSSIBLY_DIVERGENT, {0}};
+    for (uint32_t i = facts->view_count; i--;) {
+        if (!is_bad(&t, facts->views[i].values[node]))
+            continue;
+        t.view = &facts->views[i];
+        t.wanted = lw_verdict_of(t.view->values[node], scope);
+    }
+
+    uint32_t source = LW_NONE;
+    lw_facts_begin_walk(facts);
+    follow(&t, LW_NONE, node);
+    for (uint32_t next = 0; next < t.queue.count; next++) {
+        source = t.queue.items[next];
+        if (is_bad(&t, lw_own_verdicts(t.view, source)))
+            break;
+        const lw_node *n = lw_node_at(ssa, source);
+        // A shuffle is only divergent because of its lane, so that is the thing to show.
+        for (uint32_t i = n->opcode == LW_OP_SHUFFLE && scope <= LW_WAVE; i < n->source_count; i++)
+            follow(&t, source, lw_sources(ssa, source)[i]);
+        if (is_bad(&t, t.view->joins[source].verdicts))
+            follow(&t, source, lw_block_at(ssa, t.view->joins[source].branch)->terminator);
+    }
+    lw_ids path = {0};
+    for (; source != LW_NONE; source = facts->parents[source])
+        LW_PUSH(arena, path, source);
+    return path;
+}

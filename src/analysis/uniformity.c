@@ -1,0 +1,296 @@
+// Divergence flows three ways: from sources to results, from a branch to the phis where its paths
+// meet (sync.c), and out of a loop that lanes leave at different times. This follows Rosemann, Moll
+// and Hack, "An Abstract Interpretation for SPMD Divergence on Reducible Control Flow Graphs".
+//
+// Everything starts uniform and only gets worse, so sweeping the nodes in order reaches a fixed
+// point. Memory is taken to be free of races: lanes that read one address get one value.
+
+#include "analysis/uniformity.h"
+
+enum {
+    DEEPEST_LESSON = 5
+}; // steps from a value that a branch taught about to one derived earlier
+
+enum {
+    QUAD = 1 << LW_QUAD,
+    WAVE = 1 << LW_WAVE,
+    GROUP = 1 << LW_GROUP,
+    DRAW = 1 << LW_DRAW
+};
+
+static const lw_verdicts origin_verdicts[LW_ORIGIN_COUNT] = {
+#define U 0x00
+#define P 0x01
+#define D 0x11
+#define LW_ORIGIN(name, text, quad, wave, group, draw, description)                                \
+    (quad) | (wave) << 1 | (group) << 2 | (draw) << 3,
+#include "ir/origins.def"
+#undef U
+#undef P
+#undef D
+};
+
+static lw_verdicts only(lw_verdicts verdicts, uint32_t scopes)
+{
+    return verdicts & lw_divergent_in(scopes);
+}
+
+static lw_verdicts without(lw_verdicts verdicts, uint32_t scopes)
+{
+    return only(verdicts, LW_ALL_SCOPES & ~scopes);
+}
+
+static lw_verdicts loaded_verdicts(const lw_view *view, uint32_t node)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    uint32_t byte = 0, component = 0, load = lw_node_load(ssa, node, &byte);
+    if (load == LW_NONE)
+        return 0;
+    // A private variable is still in memory only if we lost track of the pointer to it.
+    if (lw_node_space(ssa, load) <= LW_SPACE_OUTPUT)
+        return LW_ALL_SCOPES;
+    lw_origin origin = lw_node_origin(ssa, node, &component);
+    const lw_form *form = &view->lanes.forms[node];
+    bool is_id = origin >= LW_ORIGIN_WAVE_ID && origin <= LW_ORIGIN_GLOBAL_ID;
+    if (is_id && (component > 2 || (form->modulus && !lw_stage_has_groups(ssa->entry->stage))))
+        return LW_ALL_SCOPES;
+    return origin_verdicts[origin] | (lw_node_is_function(ssa, load) ? 0 : DRAW);
+}
+
+// The part of lw_own_verdicts that is not in the node's table.
+static lw_verdicts own_rest(const lw_view *view, uint32_t node)
+{
+    const lw_node *n = lw_node_at(view->lanes.ssa, node);
+    if (n->opcode == LW_OP_LOAD || n->opcode == LW_OP_PART)
+        return loaded_verdicts(view, node);
+    if (n->opcode == LW_OP_WAVE_TOTAL)
+        return GROUP | DRAW;
+    if (lw_opcodes[n->opcode].variation == LW_VARIES_BY_LANE)
+        return lw_divergent_in(LW_ALL_SCOPES);
+    return lw_opcodes[n->opcode].variation == LW_VARIES_POSSIBLY ? LW_ALL_SCOPES : 0;
+}
+
+static lw_verdicts table_verdicts(lw_view *view, uint32_t node, uint32_t block)
+{
+    return lw_divergent_in(lw_spread_in(&view->lanes, view->lanes.forms[node].table, block));
+}
+
+lw_verdicts lw_own_verdicts(lw_view *view, uint32_t node)
+{
+    const lw_node *n = lw_node_at(view->lanes.ssa, node);
+    bool loaded = n->opcode == LW_OP_LOAD || n->opcode == LW_OP_PART;
+    return own_rest(view, node) | (loaded ? table_verdicts(view, node, n->block) : 0);
+}
+
+// `x == y` holds: x is as uniform as y. If no two lanes have the same x, at most one is here.
+static lw_verdicts learn_equal(const lw_view *view, uint32_t node, uint32_t x, uint32_t y)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    lw_verdicts limit =
+        lw_node_at(ssa, x)->number == lw_node_at(ssa, node)->number ? view->values[y] : UINT8_MAX;
+    if (view->lanes.tables.items[view->lanes.forms[x].table].distinct &&
+        !only(view->rests[x] | view->values[y], WAVE))
+        limit = without(limit, QUAD | WAVE);
+    return limit;
+}
+
+// The worst that the conditions on the way to a block allow a value to be.
+static lw_verdicts learn(const lw_view *view, uint32_t node, uint32_t block)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    uint32_t number = lw_node_at(ssa, node)->number, x = 0, y = 0;
+    lw_verdicts limit = UINT8_MAX;
+    LW_EACH_CONDITION (c, view->conditions[block]) {
+        const lw_node *n = lw_node_at(ssa, c->node);
+        if (n->number == number)
+            return 0;
+        if (lw_condition_equates(ssa, c, &x, &y))
+            limit &= learn_equal(view, node, x, y) & learn_equal(view, node, y, x);
+        bool agreed = n->opcode == LW_OP_ELECT;
+        for (uint32_t i = 0; n->opcode == LW_OP_VOTE_EQUAL && i < n->source_count; i++)
+            agreed |= lw_node_at(ssa, lw_sources(ssa, c->node)[i])->number == number;
+        if (agreed && c->bits)
+            limit = without(limit, QUAD | WAVE);
+    }
+    return limit;
+}
+
+// Whether a block knows anything that the one in which a value was computed did not.
+static bool knows_more(const lw_view *view, uint32_t block, uint32_t home)
+{
+    if (view->lanes.block_masks[block] != view->lanes.block_masks[home])
+        return true;
+    uint32_t x = 0, y = 0;
+    LW_EACH_CONDITION (c, view->conditions[block]) {
+        const lw_node *n = lw_node_at(view->lanes.ssa, c->node);
+        if (c == view->conditions[home])
+            break;
+        if (n->width > 1 || (n->opcode == LW_OP_VOTE_EQUAL && c->bits) ||
+            lw_condition_equates(view->lanes.ssa, c, &x, &y))
+            return true;
+    }
+    return false;
+}
+
+static lw_verdicts verdicts_at(lw_view *view, uint32_t node, uint32_t block, int depth)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    lw_verdicts verdicts = without(view->values[node], lw_active_lanes(&view->lanes, block)->alone);
+    if (!verdicts || n->block == block)
+        return verdicts;
+    verdicts &= view->rests[node] | table_verdicts(view, node, block);
+    verdicts &= learn(view, node, block);
+    if (!only(verdicts, WAVE) || !depth || n->source_count > 3 || !lw_node_is_function(ssa, node) ||
+        !knows_more(view, block, n->block))
+        return verdicts;
+    // Computed before the branch, perhaps from something that the branch taught about.
+    lw_verdicts inputs = lw_own_verdicts(view, node);
+    for (uint32_t i = 0; i < n->source_count && (inputs & verdicts) != verdicts; i++)
+        inputs |= verdicts_at(view, lw_node_root(ssa, lw_sources(ssa, node)[i]), block, depth - 1);
+    return verdicts & inputs;
+}
+
+lw_verdicts lw_verdicts_at(lw_view *view, uint32_t node, uint32_t block)
+{
+
+    lw_verdicts copied = view->values[node];
+    return copied ? copied & verdicts_at(view, lw_node_root(view->lanes.ssa, node), block,
+                                         DEEPEST_LESSON)
+                  : 0;
+}
+
+typedef struct solver {
+    lw_view *view;
+    const lw_ssa *ssa;
+    uint16_t *varies;      // by node: the depth of the deepest loop in which it can change
+    lw_verdicts *branches; // by block: what has been spread
+} solver;
+
+// A value that changes from one iteration to the next differs between lanes that left in different
+// iterations, even if it was uniform inside.
+static void blame_exits(solver *s, uint32_t node)
+{
+    const lw_ssa *ssa = s->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    uint32_t source = lw_sources(ssa, node)[0];
+    for (uint32_t id = lw_block_at(ssa, lw_node_at(ssa, source)->block)->loop;
+         ssa->loops.items[id].depth > n->bits; id = ssa->loops.items[id].parent) {
+        const lw_loop *loop = &ssa->loops.items[id];
+        const lw_loop_blame *blame = &s->view->loops[id];
+        uint32_t merge = lw_block_at(ssa, loop->header)->merge;
+        bool by_merge = merge != LW_NONE && lw_dominates(&ssa->tree, merge, n->block);
+        const lw_blame *cause = by_merge ? &blame->merge : &blame->exit;
+        if (s->varies[source] >= loop->depth)
+            lw_blame_add(&s->view->joins[node], cause->verdicts | blame->tangled, cause->branch);
+    }
+}
+
+static lw_verdicts vary(const lw_node *n, const lw_verdicts sources[2], lw_verdicts all)
+{
+    switch (lw_opcodes[n->opcode].variation) {
+    case LW_VARIES_BY_WAVE:
+        return without(all, QUAD | WAVE);
+    case LW_VARIES_BY_QUAD:
+        return without(all, QUAD);
+    case LW_VARIES_AS_SHUFFLE: {
+        // Lanes disagree only if the values do and they ask for different ones.
+        lw_verdicts value = only(sources[0], WAVE);
+        return without(sources[0], QUAD | WAVE) | (sources[1] & (lw_verdicts)(value | value >> 1));
+    }
+    case LW_VARIES_POSSIBLY:
+        return 0;
+    default:
+        // An unknown distance may take a lane out of its quad.
+        return n->opcode == LW_OP_SHIFT_LANES ? (lw_verdicts)(all | (all >> 1 & QUAD)) : all;
+    }
+}
+
+static bool update(solver *s, uint32_t node)
+{
+    lw_view *view = s->view;
+    const lw_ssa *ssa = s->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    const lw_form *form = &view->lanes.forms[node];
+    uint32_t depth = lw_loop_of(ssa, n->block)->depth;
+    uint32_t varies = lw_node_is_function(ssa, node) || n->opcode == LW_OP_LEAVE ? 0 : depth;
+    lw_verdicts all = 0, rest = 0, first[2] = {0};
+    for (uint32_t i = 0; i < n->source_count; i++) {
+        uint32_t source = lw_sources(ssa, node)[i];
+        uint32_t block =
+            n->opcode == LW_OP_PHI ? lw_block_at(ssa, n->block)->predecessors.items[i] : n->block;
+        if (lw_active_lanes(&view->lanes, block)->empty)
+            continue;
+        lw_verdicts whole =
+            n->opcode == LW_OP_LEAVE ? view->values[source] : lw_verdicts_at(view, source, block);
+        lw_verdicts part = view->lanes.forms[source].table == LW_FLAT ? whole : view->rests[source];
+        rest |= only(part, form->passes) | without(whole, form->passes);
+        all |= whole;
+        if (i < 2)
+            first[i] = whole;
+        // What a branch teaches may hold for this iteration's lanes only.
+        varies = LW_MAX(varies, whole != view->values[source] ? depth : s->varies[source]);
+    }
+    if (n->opcode == LW_OP_LEAVE) {
+        blame_exits(s, node);
+        depth = (uint32_t)n->bits;
+    }
+    if (n->opcode == LW_OP_PHI)
+        lw_blame_add(&view->joins[node], view->loops[lw_block_at(ssa, n->block)->loop].tangled,
+                     n->block);
+
+    lw_verdicts control = view->joins[node].verdicts;
+    all = vary(n, first, all) | lw_own_verdicts(view, node) | control;
+    rest = form->per_quad  ? origin_verdicts[LW_ORIGIN_FLAT]
+           : form->modulus ? rest | own_rest(view, node) | control
+                           : 0;
+    if (form->passes || form->per_quad)
+        all &= rest | table_verdicts(view, node, n->block);
+    // Which element was written is not followed, so one that is named may not be the divergent one.
+    if (n->opcode == LW_OP_PICK && n->flags & LW_NODE_SMEARED &&
+        lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_CONST)
+        all &= LW_ALL_SCOPES;
+    all = without(all, lw_active_lanes(&view->lanes, n->block)->alone);
+    if (all & own_rest(view, node) && !lw_node_is_function(ssa, node))
+        all &= learn(view, node, n->block);
+    if (lw_stage_has_groups(ssa->entry->stage) && view->lanes.count <= view->lanes.wave)
+        all = without(all, GROUP) | (lw_verdicts)(only(all, WAVE) << 1);
+    if (form->table == LW_FLAT)
+        rest = all;
+
+    varies = LW_MAX(LW_MIN(varies, depth), s->varies[node]);
+    bool changed =
+        all & ~view->values[node] || rest & ~view->rests[node] || varies != s->varies[node];
+    view->values[node] |= all;
+    view->rests[node] |= rest;
+    s->varies[node] = (uint16_t)varies;
+    return changed;
+}
+
+void lw_find_uniformity(lw_view *view)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    view->values = LW_NEW(ssa->arena, lw_verdicts, ssa->nodes.count);
+    view->rests = LW_NEW(ssa->arena, lw_verdicts, ssa->nodes.count);
+    view->joins = LW_NEW(ssa->arena, lw_blame, ssa->nodes.count);
+    view->loops = LW_NEW(ssa->arena, lw_loop_blame, ssa->loops.count);
+
+    lw_arena scratch = {0};
+    solver s = {view, ssa, LW_NEW(&scratch, uint16_t, ssa->nodes.count),
+                LW_NEW(&scratch, lw_verdicts, ssa->blocks.count)};
+    lw_sync *sync = lw_sync_new(&scratch, view);
+    for (bool again = true; again;) {
+        again = false;
+        for (uint32_t b = 0; b < ssa->blocks.count; b++) {
+            const lw_ssa_block *block = lw_block_at(ssa, b);
+            for (uint32_t node = block->first; node < block->end; node++)
+                again |= update(&s, node);
+            if (block->successors.count > 1 && view->values[block->terminator] != s.branches[b]) {
+                s.branches[b] = view->values[block->terminator];
+                lw_sync_spread(sync, b, s.branches[b]);
+            }
+        }
+        again &= ssa->loops.count > 1;
+    }
+    lw_arena_free(&scratch);
+}

@@ -1,0 +1,22 @@
+// Paths as text, with `/` between their parts. Nothing here looks at the disk.
+#ifndef LW_BASE_PATH_H
+#define LW_BASE_PATH_H
+
+#include "base/text.h"
+
+const char *lw_path_name(const char *path);
+/// "." for a bare name.
+const char *lw_path_folder(lw_arena *arena, const char *path);
+/// With its dot, or "".
+const char *lw_path_suffix(const char *path);
+/// `path` if that is absolute.
+const char *lw_path_join(lw_arena *arena, const char *folder, const char *path);
+/// Without `.`, doubled slashes and `name/..`.
+const char *lw_path_tidy(lw_arena *arena, const char *path);
+/// What follows `folder` in `path`, or NULL if it is not inside.
+const char *lw_path_within(const char *folder, const char *path);
+/// As in .gitignore: `*`, `?` and `**`; a pattern with no slash matches at any depth, and one that
+/// matches a folder matches all in it. Letter case is ignored.
+bool lw_path_matches(lw_arena *arena, const char *pattern, const char *path);
+
+#endif

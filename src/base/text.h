@@ -1,0 +1,68 @@
+// Strings in arenas: building, comparing, and UTF-8.
+#ifndef LW_BASE_TEXT_H
+#define LW_BASE_TEXT_H
+
+#include "base/arena.h"
+
+#include <stdarg.h>
+
+#define LW_PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+/// Bytes that are followed by a zero, so that text can be used as a C string.
+typedef struct lw_bytes {
+    const char *data;
+    size_t size;
+} lw_bytes;
+
+/// A string under construction. Start with `{.arena = arena}`.
+typedef struct lw_text {
+    lw_arena *arena;
+    char *data;
+    size_t size, capacity;
+} lw_text;
+
+void lw_text_add(lw_text *text, const char *data, size_t size);
+void lw_text_put(lw_text *text, const char *string);
+void lw_text_char(lw_text *text, char c);
+void lw_text_repeat(lw_text *text, char c, size_t count);
+void lw_text_printf(lw_text *text, const char *format, ...) LW_PRINTF(2, 3);
+void lw_text_code_point(lw_text *text, uint32_t code_point);
+/// Adds `word` so that a POSIX shell reads it back as one argument.
+void lw_text_shell_word(lw_text *text, const char *word);
+const char *lw_text_string(const lw_text *text);
+lw_bytes lw_text_bytes(const lw_text *text);
+
+char *lw_format(lw_arena *arena, const char *format, ...) LW_PRINTF(2, 3);
+char *lw_vformat(lw_arena *arena, const char *format, va_list arguments) LW_PRINTF(2, 0);
+/// NULL stays NULL.
+char *lw_strdup(lw_arena *arena, const char *string);
+char *lw_strndup(lw_arena *arena, const char *data, size_t size);
+/// Every `from` in `string` replaced with `to`.
+const char *lw_replace(lw_arena *arena, const char *string, const char *from, const char *to);
+
+/// NULL equals only NULL.
+bool lw_equal(const char *a, const char *b);
+/// ASCII letters match in either case.
+bool lw_equal_folded(const char *a, const char *b);
+bool lw_starts_with(const char *string, const char *prefix);
+bool lw_starts_with_folded(const char *string, const char *prefix);
+bool lw_ends_with_folded(const char *string, const char *suffix);
+/// Whether `word` is among the space-separated `words`.
+bool lw_is_one_of(const char *word, const char *words);
+bool lw_strings_contain(const lw_strings *strings, const char *string);
+void lw_strings_append(lw_arena *arena, lw_strings *to, const lw_strings *from);
+void lw_strings_sort(lw_strings *strings);
+/// "s", unless `count` is 1.
+const char *lw_plural(size_t count);
+/// A whole string of decimal digits that fits.
+bool lw_parse_u32(const char *string, uint32_t *value);
+
+/// The length of the valid UTF-8 sequence at `data`, or 0 if there is none.
+size_t lw_utf8_decode(const char *data, size_t size, uint32_t *code_point);
+/// `string` with each byte that is not UTF-8 read as Latin-1.
+const char *lw_utf8_repair(lw_arena *arena, const char *data, size_t size);
+
+/// "; did you mean `x`?" for the choice nearest to `word`, with the choices listed if none is near.
+const char *lw_suggest(lw_arena *arena, const char *word, const char *const *choices, size_t count);
+
+#endif

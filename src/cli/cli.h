@@ -1,0 +1,37 @@
+// The commands of the `lanewise` program.
+#ifndef LW_CLI_CLI_H
+#define LW_CLI_CLI_H
+
+#include "base/text.h"
+
+#include <lanewise/lanewise.h>
+
+enum {
+    EXIT_CLEAN = 0,
+    EXIT_FINDINGS = 1,
+    EXIT_TROUBLE = 2
+};
+
+/// A parsed command line of `check` or `ir`.
+typedef struct cli_request {
+    lw_options options;
+    lw_strings paths;
+    lw_strings command;  // what follows `--`
+    lw_severity fail_on; // past LW_SEVERITY_ERROR for "never"
+    bool json, help, statistics;
+    const char *colour; // "auto", "always" or "never"
+} cli_request;
+
+/// Prints `lanewise: ...` to standard error, and returns EXIT_TROUBLE.
+int cli_complain(const char *format, ...) LW_PRINTF(1, 2);
+/// False after a complaint. The lists in `request` end with NULL, which their counts leave out.
+bool cli_parse(lw_arena *arena, char **words, cli_request *request);
+void cli_print_options(void);
+
+/// Each takes the words after its name, and returns the exit status.
+int cli_check(lw_arena *arena, char **words);
+int cli_explain(lw_arena *arena, char **words);
+int cli_doctor(lw_arena *arena, char **words);
+int cli_ir(lw_arena *arena, char **words);
+
+#endif

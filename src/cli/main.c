@@ -1,0 +1,77 @@
+// Picks the command.
+
+#include "cli/cli.h"
+
+#include "report/terminal.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command {
+    const char *name, *operands, *summary;
+    int (*run)(lw_arena *arena, char **words);
+} commands[] = {
+    {"check", "PATH...", "Find hazards in shaders, folders of them, or a compile_commands.json",
+     cli_check},
+    {"explain", "[RULE]", "Print a rule's page, or list the rules", cli_explain},
+    {"doctor", "", "Say which compilers were found, and how to get the rest", cli_doctor},
+    {"ir", "FILE", "Print a shader as lanewise reads it", cli_ir},
+};
+
+int cli_complain(const char *format, ...)
+{
+    lw_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "lanewise: %s\n", lw_printable(&arena, lw_vformat(&arena, format, arguments)));
+    va_end(arguments);
+    lw_arena_free(&arena);
+    return EXIT_TROUBLE;
+}
+
+static void print_usage(lw_arena *arena, FILE *to)
+{
+    fputs(
+        "lanewise tells you what the lanes of a warp do on each line of a shader, with no GPU.\n\n"
+        "Usage: lanewise COMMAND [OPTIONS]\n\nCommands:\n",
+        to);
+    for (size_t i = 0; i < LW_COUNT(commands); i++)
+        fprintf(to, "  %-16s %s\n",
+                lw_format(arena, "%s %s", commands[i].name, commands[i].operands),
+                commands[i].summary);
+    fputs("\nOptions:\n  -h, --help       Print this, or after a command, its options\n  --version "
+          "       Print the version\n",
+          to);
+}
+
+static int dispatch(lw_arena *arena, char **words)
+{
+    if (!words[0] || (lw_is_one_of(words[0], "-h --help help") && !words[1])) {
+        print_usage(arena, words[0] ? stdout : stderr);
+        return words[0] ? EXIT_CLEAN : EXIT_TROUBLE;
+    }
+    if (lw_is_one_of(words[0], "--version -V")) {
+        printf("lanewise %s\n", lw_version());
+        return EXIT_CLEAN;
+    }
+    bool help = lw_is_one_of(words[0], "-h --help help");
+    const char *names[LW_COUNT(commands)];
+    for (size_t i = 0; i < LW_COUNT(commands); i++) {
+        names[i] = commands[i].name;
+        if (lw_equal(words[help], names[i]))
+            return commands[i].run(arena, help ? (char *[]){"--help", NULL} : words + 1);
+    }
+    return cli_complain("unknown command `%s`%s", words[help],
+                        lw_suggest(arena, words[help], names, LW_COUNT(names)));
+}
+
+int main(int argc, char **argv)
+{
+    lw_arena arena = {0};
+    int status = dispatch(&arena, argv + (argc > 0));
+    lw_arena_free(&arena);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return cli_complain("cannot write the output: %s", strerror(errno));
+    return status;
+}

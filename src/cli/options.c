@@ -1,0 +1,218 @@
+// The options of `check`, as one table that drives both the parsing and the help.
+
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct parser {
+    lw_arena *arena;
+    cli_request request;
+    lw_strings include_dirs, defines, arguments;
+    const char *format, *level, *fail_on, *block;
+    int help, statistics;
+} parser;
+
+typedef struct option {
+    const char *letter, *name, *value; // `value` is NULL for a switch
+    enum {
+        SWITCH,
+        TEXT,
+        NUMBER,
+        LIST,
+        HEADING
+    } kind;
+    size_t offset;
+    const char *summary;
+} option;
+
+#define OPTION(member) offsetof(parser, request.options.member)
+
+static const option options[] = {
+    {NULL, "Compiling", NULL, HEADING, 0, NULL},
+    {"-E", "--entry", "NAME", TEXT, OPTION(entry), "Check only this entry point"},
+    {"-T", "--profile", "PROFILE", TEXT, OPTION(profile),
+     "A profile such as ps_6_6, or a stage such as frag"},
+    {"-I", "--include", "FOLDER", LIST, offsetof(parser, include_dirs), "Look here for includes"},
+    {"-D", "--define", "NAME[=VALUE]", LIST, offsetof(parser, defines), "Define a macro"},
+    {NULL, "--compiler", "NAME", TEXT, OPTION(compiler),
+     "For HLSL: dxc, slang, or a path (dxc if it is on PATH)"},
+    {NULL, "--hlsl-version", "YEAR", TEXT, OPTION(hlsl_version), "DXC's -HV"},
+    {NULL, "--enable-16bit-types", NULL, SWITCH, OPTION(enable_16bit_types),
+     "DXC's option of that name"},
+    {NULL, "--target-env", "ENV", TEXT, OPTION(target_env), "For GLSL (vulkan1.2)"},
+    {NULL, "Judging", NULL, HEADING, 0, NULL},
+    {NULL, "--target", "GPU", TEXT, OPTION(target),
+     "Give costs for one vendor: nvidia, amd, intel, sm_86, gfx1030"},
+    {NULL, "--wave", "N", NUMBER, OPTION(wave), "Judge at this wave size (both 32 and 64)"},
+    {NULL, "--block", "X[,Y,Z]", TEXT, offsetof(parser, block),
+     "The group size, where the shader leaves it open"},
+    {NULL, "--arg", "NAME=VALUE", LIST, offsetof(parser, arguments),
+     "The value of a buffer, push or specialisation constant"},
+    {NULL, "--possible", NULL, SWITCH, OPTION(possible),
+     "Also report what is only possibly divergent"},
+    {NULL, "Reporting", NULL, HEADING, 0, NULL},
+    {NULL, "--level", "SEVERITY", TEXT, offsetof(parser, level),
+     "The least to show: hint, note, warning or error (note)"},
+    {NULL, "--fail-on", "SEVERITY", TEXT, offsetof(parser, fail_on),
+     "The least that gives exit status 1, or never (warning)"},
+    {NULL, "--format", "FORMAT", TEXT, offsetof(parser, format), "text or json (text)"},
+    {NULL, "--color", "WHEN", TEXT, offsetof(parser, request.colour),
+     "auto, always or never (auto)"},
+    {NULL, "--stats", NULL, SWITCH, offsetof(parser, statistics),
+     "Count compiler runs, cache hits and verdicts"},
+    {NULL, "Running", NULL, HEADING, 0, NULL},
+    {NULL, "--config", "FILE", TEXT, OPTION(config),
+     "Use this instead of the nearest lanewise.json"},
+    {NULL, "--no-config", NULL, SWITCH, OPTION(no_config), "Use no lanewise.json"},
+    {"-j", "--jobs", "N", NUMBER, OPTION(jobs), "Inputs at once (one for each processor)"},
+    {NULL, "--timeout", "SECONDS", NUMBER, OPTION(timeout_seconds),
+     "For one run of a compiler (120)"},
+    {NULL, "--cache-dir", "FOLDER", TEXT, OPTION(cache_dir),
+     "For compiled shaders (~/.cache/lanewise)"},
+    {NULL, "--cache-size", "MIB", NUMBER, OPTION(cache_megabytes), "The most that it keeps (512)"},
+    {NULL, "--no-cache", NULL, SWITCH, OPTION(no_cache), "Neither read nor write the cache"},
+    {"-h", "--help", NULL, SWITCH, offsetof(parser, help), "Print this"},
+};
+
+void cli_print_options(void)
+{
+    for (size_t i = 0; i < LW_COUNT(options); i++) {
+        const option *o = &options[i];
+        if (o->kind == HEADING) {
+            printf("\n%s:\n", o->name);
+            continue;
+        }
+        int width = printf("  %s%s%s %s", o->letter ? o->letter : "  ", o->letter ? ", " : "  ",
+                           o->name, o->value ? o->value : "");
+        printf("%*s%s\n", 30 - width, "", o->summary);
+    }
+}
+
+// Sets `*attached` to a value that is part of the word, as in `-DFOG` and `--wave=32`.
+static const option *find_option(lw_arena *arena, const char *word, const char **attached)
+{
+    const char *name = word[1] == '-' ? lw_strndup(arena, word, strcspn(word, "=")) : word;
+    lw_strings names = {0};
+    if (lw_equal(name, "--colour"))
+        name = "--color";
+    for (size_t i = 0; i < LW_COUNT(options); i++) {
+        const option *o = &options[i];
+        if (o->kind == HEADING)
+            continue;
+        LW_PUSH(arena, names, o->name);
+        if (lw_equal(name, o->name)) {
+            *attached = strchr(word, '=') ? strchr(word, '=') + 1 : NULL;
+            return o;
+        }
+        if (o->letter && lw_starts_with(word, o->letter) && (o->value || !word[2])) {
+            *attached = word[2] ? word + 2 : NULL;
+            return o;
+        }
+    }
+    const char *suggestion = lw_suggest(arena, name, names.items, names.count);
+    cli_complain("unknown option `%s`%s", name,
+                 strchr(suggestion, '?') ? suggestion : "; `lanewise check --help` lists them");
+    return NULL;
+}
+
+static bool set_option(parser *p, const option *o, const char *value)
+{
+    void *member = (char *)p + o->offset;
+    if (!value != !o->value)
+        return !cli_complain(value ? "%s takes no value" : "%s needs a value", o->name);
+    if (o->kind == SWITCH)
+        *(int *)member = 1;
+    else if (o->kind == TEXT)
+        *(const char **)member = value;
+    else if (o->kind == LIST)
+        LW_PUSH(p->arena, *(lw_strings *)member, value);
+    else if (!lw_parse_u32(value, member) || !*(unsigned *)member)
+        return !cli_complain("%s needs a whole number above 0, not `%s`", o->name, value);
+    return true;
+}
+
+// Finds the position of `word` among the choices, or complains.
+static bool choose(lw_arena *arena, const char *name, const char *word, const char *const *choices,
+                   size_t count, size_t *chosen)
+{
+    for (*chosen = 0; *chosen < count; ++*chosen)
+        if (lw_equal_folded(word, choices[*chosen]))
+            return true;
+    return !cli_complain("%s cannot be `%s`%s", name, word,
+                         lw_suggest(arena, word, choices, count));
+}
+
+static bool read_block(parser *p)
+{
+    const char *at = p->block;
+    for (int axis = 0; at && axis < 3; axis++) {
+        size_t size = strcspn(at, ",x");
+        unsigned *extent = &p->request.options.block[axis];
+        if (!lw_parse_u32(lw_strndup(p->arena, at, size), extent) || !*extent)
+            break;
+        at = at[size] ? at + size + 1 : NULL;
+    }
+    return !at || !cli_complain("--block should read X, X,Y or X,Y,Z with each above 0, not `%s`",
+                                p->block);
+}
+
+static const char *const *ended(lw_arena *arena, lw_strings *list)
+{
+    LW_PUSH(arena, *list, NULL);
+    list->count--;
+    return list->items;
+}
+
+static bool finish(parser *p)
+{
+    static const char *const severities[] = {"hint", "note", "warning", "error", "never"};
+    static const char *const formats[] = {"text", "json"}, *const whens[] = {"auto", "always",
+                                                                             "never"};
+    cli_request *r = &p->request;
+    size_t level = 0, fail_on = 0, format = 0, when = 0;
+    if (!choose(p->arena, "--level", p->level, severities, 4, &level) ||
+        !choose(p->arena, "--fail-on", p->fail_on, severities, 5, &fail_on) ||
+        !choose(p->arena, "--format", p->format, formats, 2, &format) ||
+        !choose(p->arena, "--color", r->colour, whens, 3, &when) || !read_block(p))
+        return false;
+    r->fail_on = (lw_severity)(LW_SEVERITY_HINT + fail_on);
+    r->options.level = (lw_severity)(LW_SEVERITY_HINT + level);
+    r->json = format;
+    r->colour = whens[when];
+    r->help = p->help;
+    r->statistics = p->statistics;
+    r->options.include_dirs = ended(p->arena, &p->include_dirs);
+    r->options.defines = ended(p->arena, &p->defines);
+    r->options.arguments = ended(p->arena, &p->arguments);
+    ended(p->arena, &r->paths);
+    ended(p->arena, &r->command);
+    return true;
+}
+
+bool cli_parse(lw_arena *arena, char **words, cli_request *request)
+{
+    parser p = {.arena = arena,
+                .request = {.options = LW_OPTIONS_INIT, .colour = "auto"},
+                .format = "text",
+                .level = "note",
+                .fail_on = "warning"};
+    for (; *words && !lw_equal(*words, "--"); words++) {
+        if (**words != '-' || !(*words)[1]) {
+            LW_PUSH(arena, p.request.paths, *words);
+            continue;
+        }
+        const char *value = NULL;
+        const option *o = find_option(arena, *words, &value);
+        if (o && o->value && !value && words[1])
+            value = *++words;
+        if (!o || !set_option(&p, o, value))
+            return false;
+    }
+    while (*words && *++words)
+        LW_PUSH(arena, p.request.command, *words);
+    if (!finish(&p))
+        return false;
+    *request = p.request;
+    return true;
+}

@@ -1,0 +1,243 @@
+// Analyses a module's entry points, and keeps what the rules find in the job.
+
+#include "driver/run.h"
+
+#include <string.h>
+
+typedef struct analyser {
+    lw_arena *arena;
+    lw_run *run;
+    lw_job *job;
+    const lw_unit *unit;
+    LW_VEC(lw_known_file) files;
+    LW_VEC(lw_waivers) waivers; // by file
+} analyser;
+
+static void add_file(analyser *a, const char *path, const char *identity, const lw_source *source,
+                     lw_waivers waivers)
+{
+    LW_PUSH(a->arena, a->files, (lw_known_file){path, identity, source});
+    LW_PUSH(a->arena, a->waivers, waivers);
+    if (!a->unit->bundle && !lw_strings_contain(&a->job->identities, identity))
+        LW_PUSH(&a->job->arena, a->job->identities, lw_strdup(&a->job->arena, identity));
+}
+
+// A module names its sources as they were where it was compiled. Look here, then beside the module.
+static const char *find_on_disk(const analyser *a, const char *path)
+{
+    const char *folder = lw_path_folder(a->arena, a->job->recipe.path);
+    const char *found = lw_file_find(a->arena, folder, path);
+    if (!found)
+        found = lw_file_find(a->arena, ".", path);
+    return found && lw_file_info_of(found).kind == LW_REGULAR ? lw_path_tidy(a->arena, found)
+                                                              : NULL;
+}
+
+// The text in the module is what was compiled, so it wins over a file that may have changed since.
+static void add_foreign_file(analyser *a, const lw_file *file)
+{
+    lw_problem ignored = {.arena = a->arena};
+    const char *path = find_on_disk(a, file->path);
+    const lw_source_file *on_disk =
+        path ? lw_files_open(a->run->files, a->arena, path, &ignored) : NULL;
+    const lw_source *embedded =
+        file->text ? lw_source_new(a->arena, file->path, (lw_bytes){file->text, strlen(file->text)},
+                                   &ignored)
+                   : NULL;
+    if (on_disk && (!embedded || lw_equal(embedded->text, on_disk->source->text))) {
+        add_file(a, path, on_disk->real_path, on_disk->source, on_disk->waivers);
+        return;
+    }
+    // Two modules may each have a `main.hlsl` of their own.
+    const char *identity = lw_format(
+        a->arena, "%s %llx", file->path,
+        embedded ? (unsigned long long)lw_key_add_string((lw_key){0}, embedded->text).low : 0);
+    add_file(a, file->path, identity, embedded,
+             embedded ? lw_find_waivers(a->arena, embedded) : (lw_waivers){0});
+}
+
+static void add_member(analyser *a, const lw_member *member)
+{
+    add_file(a, member->path, member->file->real_path, member->file->source, member->file->waivers);
+}
+
+static void find_files(analyser *a)
+{
+    const lw_module *module = a->unit->module;
+    const lw_bundle *bundle = a->unit->bundle;
+    for (uint32_t i = 0; i < module->files.count; i++) {
+        const lw_member *member =
+            bundle ? lw_bundle_member(bundle, module->files.items[i].path) : NULL;
+        if (member)
+            add_member(a, member);
+        else
+            add_foreign_file(a, &module->files.items[i]);
+    }
+    for (uint32_t i = 0; bundle && i < bundle->members.count; i++) {
+        bool listed = false;
+        for (uint32_t k = 0; k < module->files.count; k++)
+            listed |= a->files.items[k].source == bundle->members.items[i].file->source;
+        if (!listed)
+            add_member(a, &bundle->members.items[i]);
+    }
+}
+
+// A waiver that waives nothing would fail in silence.
+static void check_waivers(const analyser *a)
+{
+    for (uint32_t i = 0; i < a->files.count; i++) {
+        for (uint32_t k = 0; k < a->waivers.items[i].count; k++) {
+            const lw_waiver *waiver = &a->waivers.items[i].items[k];
+            if (waiver->rule && lw_rule_index(waiver->rule) != LW_NONE)
+                continue;
+            lw_problem problem = {a->arena,
+                                  LW_BAD_INPUT,
+                                  "a waiver should read `lanewise: allow(rule)`",
+                                  a->files.items[i].path,
+                                  waiver->line,
+                                  waiver->column};
+            if (waiver->rule)
+                problem.message = lw_rule_complaint(a->arena, waiver->rule);
+            lw_job_fail(a->run, a->job, &problem, NULL);
+        }
+    }
+}
+
+static bool is_waived(const analyser *a, const lw_finding *finding)
+{
+    for (uint32_t i = 0; i < a->files.count; i++) {
+        for (uint32_t k = 0; k < a->waivers.items[i].count &&
+                             lw_equal(a->files.items[i].identity, finding->place.identity);
+             k++) {
+            const lw_waiver *waiver = &a->waivers.items[i].items[k];
+            if (waiver->rule && lw_equal_folded(waiver->rule, finding->rule) &&
+                finding->place.line >= waiver->first_line &&
+                finding->place.line <= waiver->last_line)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void keep_findings(const analyser *a, const lw_findings *findings, const lw_entry *entry)
+{
+    lw_job *job = a->job;
+    const char *name = lw_strdup(&job->arena, entry->name), *command = NULL;
+    for (uint32_t i = 0; i < findings->count; i++) {
+        const lw_finding *finding = &findings->items[i];
+        if (job->config && lw_config_matches(a->arena, job->config, &job->config->excludes,
+                                             finding->place.identity))
+            continue;
+        lw_finding copy = lw_finding_copy(&job->arena, finding);
+        if (!command)
+            command = lw_job_command(&job->arena, a->run, job, entry->name);
+        copy.command = command;
+        copy.waived = is_waived(a, finding);
+        LW_PUSH(&job->arena, copy.entries, name);
+        LW_PUSH(&job->arena, job->findings, copy);
+    }
+}
+
+static void assume(lw_job *job, const char *what)
+{
+    if (!lw_strings_contain(&job->assumptions, what))
+        LW_PUSH(&job->arena, job->assumptions, lw_strdup(&job->arena, what));
+}
+
+static void note_assumptions(const analyser *a, const lw_facts *facts)
+{
+    const lw_ssa *ssa = facts->ssa;
+    if (facts->shape_assumed) {
+        const uint32_t *x = facts->views[0].lanes.shape, *y = facts->views[1].lanes.shape;
+        assume(a->job, lw_format(a->arena,
+                                 "the group size is chosen at run time, so it was judged at %u x "
+                                 "%u x %u and %u x %u x %u; --block gives the real one",
+                                 x[0], x[1], x[2], y[0], y[1], y[2]));
+    }
+    bool specialised = false;
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        specialised |= facts->views[0].lanes.forms[node].assumed &&
+                       facts->views[0].lanes.forms[node].table != LW_FLAT;
+        if (n->opcode == LW_OP_UNKNOWN)
+            assume(a->job,
+                   lw_format(a->arena,
+                             "%s is not modelled, so its results count as possibly divergent",
+                             ssa->module->insns.items[n->insn].text));
+    }
+    if (specialised)
+        assume(a->job, "specialisation constants in thread-id arithmetic have their default "
+                       "values; --arg gives others");
+}
+
+static void analyse_entry(const analyser *a, const lw_entry *entry)
+{
+    lw_job *job = a->job;
+    const lw_options *options = &a->run->options;
+    lw_arena arena = {0};
+    lw_problem problem = {.arena = &arena};
+    lw_launch launch = {
+        options->wave || !job->config ? options->wave : job->config->wave, {0}, a->unit->arguments};
+    for (int axis = 0; options->block[0] && axis < 3; axis++)
+        launch.block[axis] = LW_MAX(options->block[axis], 1);
+    lw_lint lint = {
+        .arena = &arena,
+        .facts = lw_facts_find(&arena, a->unit->module, entry, &launch, &problem),
+        .input = {job->recipe.path, job->identities.items[0], NULL},
+        .files = a->files.items,
+        .file_count = a->files.count,
+        .bindings_are_users = !a->unit->bundle,
+        .vendor = a->run->vendor,
+        .level = options->level,
+        .possible = options->possible,
+        .settings = job->config ? job->config->rules : NULL,
+    };
+    if (lint.facts) {
+        lw_lint_run(&lint);
+        keep_findings(a, &lint.findings, entry);
+        note_assumptions(a, lint.facts);
+        lw_tally_add(&job->verdicts, &lint.verdicts);
+        job->analysed++;
+    } else {
+        lw_job_fail(a->run, job, &problem, entry->name);
+    }
+    lw_arena_free(&arena);
+}
+
+static bool is_wanted(const lw_job *job, const lw_unit *unit, const lw_entry *entry)
+{
+    if (unit->entry)
+        return unit->module->entries.count == 1 || lw_equal(entry->name, unit->entry->name);
+    uint32_t stage = job->recipe.profile ? lw_stage_named(job->recipe.profile) : LW_NONE;
+    return (!job->recipe.entry || lw_equal(entry->name, job->recipe.entry)) &&
+           (stage == LW_NONE || stage == entry->stage);
+}
+
+void lw_analyse_unit(lw_arena *arena, lw_run *run, lw_job *job, const lw_unit *unit)
+{
+    analyser a = {.arena = arena, .run = run, .job = job, .unit = unit};
+    find_files(&a);
+    check_waivers(&a);
+    bool any = false;
+    for (uint32_t i = 0; i < unit->module->entries.count; i++) {
+        lw_entry entry = unit->module->entries.items[i];
+        if (!is_wanted(job, unit, &entry))
+            continue;
+        if (unit->entry) {
+            entry.name = unit->entry->name;
+            entry.wave = entry.wave ? entry.wave : unit->entry->wave;
+        }
+        analyse_entry(&a, &entry);
+        any = true;
+    }
+    if (!any && unit->entry)
+        lw_job_fail(run, job,
+                    &(lw_problem){arena, LW_BAD_INPUT,
+                                  lw_format(arena, "the compiler's output has no entry point `%s`",
+                                            unit->entry->name),
+                                  NULL, 0, 0},
+                    unit->entry->name);
+    else if (!any)
+        job->no_entry = unit->module->entries.count ? lw_explain_no_entry(&job->arena, &job->recipe)
+                                                    : "the module has no entry point";
+}

@@ -1,0 +1,161 @@
+// Joins the jobs' results in the order of the jobs, so that threads cannot change the report.
+// A finding or a failure appears once for its place, with the number of permutations that have it.
+
+#include "driver/run.h"
+
+enum {
+    MOST_ENTRY_NAMES = 8
+};
+
+// Counts the jobs in which each of a set of keys appears.
+typedef struct counter {
+    lw_map ids;
+    lw_ids counts, last_jobs;
+} counter;
+
+// Returns the key's position among the keys, in order of first appearance.
+static uint32_t count_in(counter *c, const char *key, uint32_t job)
+{
+    uint32_t id = lw_map_intern_string(&c->ids, key, c->counts.count);
+    if (id == c->counts.count) {
+        LW_PUSH(c->ids.arena, c->counts, 0);
+        LW_PUSH(c->ids.arena, c->last_jobs, LW_NONE);
+    }
+    c->counts.items[id] += c->last_jobs.items[id] != job;
+    c->last_jobs.items[id] = job;
+    return id;
+}
+
+static uint32_t count_of(const counter *c, const char *key)
+{
+    uint32_t id = lw_map_get_string(&c->ids, key);
+    return id == LW_NONE ? 0 : c->counts.items[id];
+}
+
+static void merge_findings(lw_run *run, lw_arena *scratch, const counter *users)
+{
+    lw_report *report = run->report;
+    counter places = {.ids.arena = scratch};
+    lw_findings merged = {0};
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        for (uint32_t i = 0; i < run->jobs.items[j].findings.count; i++) {
+            const lw_finding *finding = &run->jobs.items[j].findings.items[i];
+            uint32_t id = count_in(&places, lw_finding_key(scratch, finding), j);
+            lw_strings entries = id < merged.count ? merged.items[id].entries : (lw_strings){0};
+            if (id == merged.count)
+                LW_PUSH(scratch, merged, *finding);
+            else if (lw_finding_outranks(finding, &merged.items[id]))
+                merged.items[id] = *finding;
+            if (entries.count < MOST_ENTRY_NAMES &&
+                !lw_strings_contain(&entries, finding->entries.items[0]))
+                LW_PUSH(scratch, entries, finding->entries.items[0]);
+            merged.items[id].entries = entries;
+        }
+    }
+    for (uint32_t id = 0; id < merged.count; id++) {
+        lw_finding *finding = &merged.items[id];
+        finding->permutations = places.counts.items[id];
+        finding->compiled = LW_MAX(count_of(users, finding->place.identity), finding->permutations);
+        ++*(finding->waived ? &report->waived : &report->counts[finding->severity]);
+        if (!finding->waived && finding->severity >= report->level)
+            LW_PUSH(&report->arena, report->findings, lw_finding_copy(&report->arena, finding));
+    }
+    lw_findings_sort(&report->findings);
+}
+
+static void merge_failures(lw_run *run, lw_arena *scratch)
+{
+    lw_report *report = run->report;
+    lw_arena *arena = &report->arena;
+    counter kinds = {.ids.arena = scratch};
+    uint32_t first = report->failures.count;
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        for (uint32_t i = 0; i < run->jobs.items[j].failures.count; i++) {
+            lw_error error = run->jobs.items[j].failures.items[i];
+            uint32_t id =
+                count_in(&kinds, lw_format(scratch, "%s\n%s", error.input, error.message), j);
+            if (first + id == report->failures.count) {
+                const char **strings[] = {&error.input, &error.reason, &error.message,
+                                          &error.command};
+                for (size_t k = 0; k < LW_COUNT(strings); k++)
+                    *strings[k] = lw_strdup(arena, *strings[k]);
+                error.place = lw_place_copy(arena, &error.place);
+                LW_PUSH(arena, report->failures, error);
+            }
+            report->failures.items[first + id].permutations = kinds.counts.items[id];
+        }
+    }
+}
+
+static void add_remark(lw_report *report, lw_remarks *remarks, counter *seen, const char *file,
+                       const char *message)
+{
+    uint32_t before = seen->counts.count;
+    if (count_in(seen, lw_format(seen->ids.arena, "%s\n%s", file ? file : "", message), 0) ==
+        before)
+        LW_PUSH(&report->arena, *remarks,
+                (lw_remark){lw_strdup(&report->arena, file), lw_strdup(&report->arena, message)});
+}
+
+// A file with nothing to analyse is fine if a shader includes it, since it was judged there.
+static void settle_empty_jobs(lw_run *run, lw_arena *scratch, counter *remarks)
+{
+    counter included = {.ids.arena = scratch};
+    for (uint32_t j = 0; j < run->jobs.count; j++)
+        for (uint32_t i = 1;
+             !run->jobs.items[j].no_entry && i < run->jobs.items[j].identities.count; i++)
+            count_in(&included, run->jobs.items[j].identities.items[i], j);
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        lw_job *job = &run->jobs.items[j];
+        bool asked_for = job->named && job->varied && job->recipe.entry;
+        if (!job->no_entry || (!asked_for && count_of(&included, job->identities.items[0])))
+            continue;
+        if (job->named)
+            lw_job_fail(run, job, &(lw_problem){scratch, LW_BAD_INPUT, job->no_entry, NULL, 0, 0},
+                        NULL);
+        else
+            add_remark(run->report, &run->report->skipped, remarks, job->recipe.path,
+                       job->no_entry);
+    }
+}
+
+static void note_unused_arguments(lw_run *run, lw_arena *scratch, counter *remarks)
+{
+    for (uint32_t i = 0; run->report->analysed && i < run->arguments.count; i++) {
+        bool used = false;
+        for (uint32_t j = 0; j < run->jobs.count; j++)
+            used |= run->jobs.items[j].arguments_used && run->jobs.items[j].arguments_used[i];
+        if (!used)
+            add_remark(run->report, &run->report->skipped, remarks, NULL,
+                       lw_format(scratch,
+                                 "--arg %s: no shader reads a constant of that name and type",
+                                 run->arguments.items[i]));
+    }
+}
+
+void lw_merge_jobs(lw_run *run)
+{
+    lw_report *report = run->report;
+    lw_arena scratch = {0};
+    counter users = {.ids.arena = &scratch}, inputs = users, remarks = users;
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        const lw_job *job = &run->jobs.items[j];
+        if (!job->analysed)
+            continue;
+        report->analysed += job->analysed;
+        report->permutations++;
+        lw_tally_add(&report->verdicts, &job->verdicts);
+        count_in(&inputs, job->identities.items[0], j);
+        for (uint32_t i = 0; i < job->identities.count; i++)
+            count_in(&users, job->identities.items[i], j);
+        for (uint32_t i = 0; i < job->assumptions.count; i++)
+            add_remark(report, &report->assumptions, &remarks, job->recipe.path,
+                       job->assumptions.items[i]);
+    }
+    report->files = inputs.counts.count;
+    settle_empty_jobs(run, &scratch, &remarks);
+    note_unused_arguments(run, &scratch, &remarks);
+    merge_findings(run, &scratch, &users);
+    merge_failures(run, &scratch);
+    lw_arena_free(&scratch);
+}

@@ -1,0 +1,235 @@
+// Turns files, folders, databases and commands into jobs, in an order that does not depend on the
+// file system.
+
+#include "driver/run.h"
+
+#include "driver/json_file.h"
+
+#include <string.h>
+
+static void fail(lw_run *run, const lw_problem *problem, const char *input)
+{
+    LW_PUSH(&run->report->arena, run->report->failures,
+            lw_error_from(&run->report->arena, problem, input));
+}
+
+static void skip(lw_run *run, const char *path, const char *why)
+{
+    lw_arena *arena = &run->report->arena;
+    LW_PUSH(arena, run->report->skipped,
+            (lw_remark){lw_strdup(arena, path), lw_strdup(arena, why)});
+}
+
+// The nearest configuration in or above a folder. Paths stay relative if the folder's is.
+static bool find_config(lw_run *run, const char *folder, const lw_config **config,
+                        lw_problem *problem)
+{
+    *config = run->forced_config;
+    const char *real =
+        *config || run->options.no_config ? NULL : lw_file_real_path(&run->arena, folder);
+    if (!real)
+        return true;
+    uint32_t known = lw_map_get_string(&run->config_ids, real);
+    if (known != LW_NONE) {
+        *config = run->configs.items[known];
+        return true;
+    }
+    const char *path = lw_path_join(&run->arena, folder, LW_CONFIG_NAME),
+               *parent = lw_path_folder(&run->arena, real);
+    const char *above = lw_path_tidy(&run->arena, lw_path_join(&run->arena, folder, ".."));
+    if (lw_file_info_of(path).kind != LW_MISSING)
+        *config = lw_config_read(&run->arena, path, problem);
+    else if (!lw_equal(real, "/"))
+        find_config(run, lw_equal(lw_file_real_path(&run->arena, above), parent) ? above : parent,
+                    config, problem);
+    lw_map_intern_string(&run->config_ids, real, run->configs.count);
+    LW_PUSH(&run->arena, run->configs, *config);
+    return problem->status == LW_OK;
+}
+
+static bool is_excluded(lw_run *run, const lw_config *config, const char *real_path)
+{
+    return config && lw_config_matches(&run->arena, config, &config->excludes, real_path);
+}
+
+static void add_job(lw_run *run, lw_job job, const char *real_path)
+{
+    static const lw_recipe none;
+    job.recipe =
+        lw_recipe_merge(&run->arena, job.config ? &job.config->recipe : &none, &job.recipe);
+    job.recipe = lw_recipe_merge(&run->arena, &job.recipe, &run->recipe);
+    lw_text key = {.arena = &run->arena};
+    lw_text_put(&key, real_path);
+    lw_recipe_spell(&key, &job.recipe);
+    uint32_t id = lw_map_intern(&run->job_ids, key.data, key.size, run->jobs.count);
+    if (id == run->jobs.count)
+        LW_PUSH(&run->arena, run->jobs, job);
+    run->jobs.items[id].named |= job.named;
+}
+
+// A job for each permutation that the configuration gives the file. Returns whether it gives any.
+static bool add_configured(lw_run *run, lw_job job, const char *real_path)
+{
+    const char *path = job.recipe.path;
+    bool any = false;
+    for (uint32_t i = 0; job.config && i < job.config->shaders.count; i++) {
+        const lw_shader_set *set = &job.config->shaders.items[i];
+        if (!lw_config_matches(&run->arena, job.config, &set->patterns, real_path))
+            continue;
+        // A pattern such as `shaders/**` is not meant for the images beside them.
+        bool by_suffix = false;
+        for (uint32_t k = 0; k < set->patterns.count; k++)
+            by_suffix |= *lw_path_suffix(path) &&
+                         lw_ends_with_folded(set->patterns.items[k], lw_path_suffix(path));
+        if (!by_suffix && !job.named &&
+            (lw_language_of(path) == LW_NOT_A_SHADER || lw_is_header(path)))
+            continue;
+        for (uint32_t k = 0; k < set->recipes.count; k++) {
+            lw_job permutation = {.recipe = set->recipes.items[k],
+                                  .config = job.config,
+                                  .named = job.named || by_suffix,
+                                  .varied = true};
+            permutation.recipe.path = path;
+            add_job(run, permutation, real_path);
+        }
+        any = true;
+    }
+    return any;
+}
+
+static bool plan_file(lw_run *run, lw_job job, lw_problem *problem)
+{
+    const char *path = job.recipe.path;
+    if (!find_config(run, lw_path_folder(&run->arena, path), &job.config, problem))
+        return false;
+    bool shader = job.named || lw_language_of(path) != LW_NOT_A_SHADER;
+    if (!shader && (!job.config || !job.config->shaders.count))
+        return true;
+    const char *real_path = lw_file_real_path(&run->arena, path);
+    if (!real_path)
+        real_path = path;
+    if (is_excluded(run, job.config, real_path)) {
+        if (job.named)
+            skip(run, path, lw_format(&run->arena, "excluded by %s", job.config->path));
+        return true;
+    }
+    if ((job.varied || !add_configured(run, job, real_path)) && shader)
+        add_job(run, job, real_path);
+    return true;
+}
+
+static bool plan_folder(lw_run *run, const char *folder, bool named, lw_problem *problem)
+{
+    // Each real folder is walked once, which also ends a loop of links.
+    const char *real = lw_file_real_path(&run->arena, folder);
+    uint32_t fresh = run->visited_folders.count;
+    const lw_config *config = NULL;
+    if (real && lw_map_intern_string(&run->visited_folders, real, fresh) != fresh)
+        return true;
+    if (!find_config(run, named ? folder : lw_path_folder(&run->arena, folder), &config, problem))
+        return false;
+    if (real && is_excluded(run, config, real)) {
+        if (named)
+            skip(run, folder, lw_format(&run->arena, "excluded by %s", config->path));
+        return true;
+    }
+
+    lw_strings names = {0};
+    lw_problem unlisted = {.arena = &run->arena};
+    if (!lw_folder_list(&run->arena, folder, &names, &unlisted))
+        fail(run, &unlisted, folder);
+    for (uint32_t i = 0; i < names.count && problem->status == LW_OK; i++) {
+        const char *path = lw_path_join(&run->arena, folder, names.items[i]);
+        if (*names.items[i] == '.')
+            continue;
+        if (lw_file_info_of(path).kind == LW_FOLDER)
+            plan_folder(run, path, false, problem);
+        else
+            plan_file(run, (lw_job){.recipe.path = path}, problem);
+    }
+    return problem->status == LW_OK;
+}
+
+static bool plan_recipes(lw_run *run, const lw_recipes *recipes, lw_problem *problem)
+{
+    for (uint32_t i = 0; i < recipes->count; i++)
+        if (!plan_file(run, (lw_job){.recipe = recipes->items[i], .named = true, .varied = true},
+                       problem))
+            return false;
+    return true;
+}
+
+bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem)
+{
+    lw_recipes recipes = {0};
+    if (!lw_read_command(&run->arena, words, ".", &recipes, problem))
+        return false;
+    // The user typed this path, so it is the compiler that they mean. One in a database is not run.
+    const char *program = words->items[0];
+    for (uint32_t i = 0; i < recipes.count; i++)
+        if (strchr(program, '/') && lw_file_info_of(program).executable &&
+            lw_is_one_of(lw_path_name(program), "dxc slangc"))
+            recipes.items[i].compiler = program;
+    return plan_recipes(run, &recipes, problem);
+}
+
+static lw_strings words_of(lw_arena *arena, json_t *entry)
+{
+    json_t *list = json_object_get(entry, "arguments");
+    const char *command = json_string_value(json_object_get(entry, "command"));
+    lw_strings words = {0};
+    for (size_t i = 0; i < json_array_size(list) && json_is_string(json_array_get(list, i)); i++)
+        LW_PUSH(arena, words, lw_strdup(arena, json_string_value(json_array_get(list, i))));
+    return words.count || !command ? words : lw_split_command(arena, command);
+}
+
+static bool plan_database(lw_run *run, const char *path, lw_problem *problem)
+{
+    lw_arena *arena = &run->arena;
+    lw_problem bad = {.arena = arena};
+    lw_recipes recipes = {0};
+    uint32_t others = 0;
+    json_t *root = lw_read_json(arena, path, &bad);
+    if (!json_is_array(root)) {
+        lw_problem_set(&bad, LW_BAD_INPUT, "a compilation database should be a list of commands");
+        fail(run, &bad, path);
+    }
+    for (size_t i = 0; i < json_array_size(root); i++) {
+        lw_strings words = words_of(arena, json_array_get(root, i));
+        const char *directory =
+                       json_string_value(json_object_get(json_array_get(root, i), "directory")),
+                   *folder = lw_path_folder(arena, path);
+        if (directory)
+            folder = lw_path_join(arena, folder, lw_replace(arena, directory, "\\", "/"));
+        bad = (lw_problem){.arena = arena};
+        if (!words.count)
+            lw_problem_set(&bad, LW_BAD_INPUT, "it has neither `arguments` nor `command`");
+        else if (!lw_is_compile_command(arena, &words))
+            others++;
+        else
+            lw_read_command(arena, &words, folder, &recipes, &bad);
+        if (bad.status == LW_OK)
+            continue;
+        bad.message = lw_format(arena, "entry %zu: %s", i + 1, bad.message);
+        fail(run, &bad, path);
+    }
+    json_decref(root);
+    if (others)
+        skip(run, path,
+             lw_format(arena, "%u command%s for programs that are not shader compilers", others,
+                       lw_plural(others)));
+    return plan_recipes(run, &recipes, problem);
+}
+
+bool lw_plan_path(lw_run *run, const char *path, lw_problem *problem)
+{
+    path = lw_strdup(&run->arena, path);
+    if (lw_file_info_of(path).kind == LW_FOLDER)
+        return plan_folder(run, path, true, problem);
+    if (!lw_ends_with_folded(path, ".json"))
+        return plan_file(run, (lw_job){.recipe.path = path, .named = true}, problem);
+    if (lw_equal_folded(lw_path_name(path), LW_CONFIG_NAME) &&
+        lw_file_info_of(path).kind == LW_REGULAR)
+        return plan_folder(run, lw_path_folder(&run->arena, path), true, problem);
+    return plan_database(run, path, problem);
+}

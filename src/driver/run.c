@@ -1,0 +1,144 @@
+// A run from its options to its report, and the threads that do its jobs.
+
+#include "driver/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    DEFAULT_TIMEOUT = 120,
+    DEFAULT_CACHE_MEGABYTES = 512
+};
+
+static lw_strings strings_of(lw_arena *arena, const char *const *list)
+{
+    lw_strings strings = {0};
+    for (; list && *list; list++)
+        LW_PUSH(arena, strings, *list);
+    return strings;
+}
+
+static bool check_options(lw_run *run, lw_problem *problem)
+{
+    const lw_options *o = &run->options;
+    lw_argument ignored;
+    if (o->wave && !lw_is_wave_size(o->wave))
+        return LW_FAIL(problem, LW_BAD_USAGE,
+                       "the wave size should be 4, 8, 16, 32, 64 or 128, not %u", o->wave);
+    if ((double)o->block[0] * LW_MAX(o->block[1], 1) * LW_MAX(o->block[2], 1) > LW_MOST_LANES)
+        return LW_FAIL(problem, LW_BAD_USAGE, "a group can have at most %d threads", LW_MOST_LANES);
+    if (!lw_severity_name(o->level))
+        return LW_FAIL(problem, LW_BAD_USAGE, "the level is not a severity");
+    for (uint32_t i = 0; i < run->arguments.count; i++)
+        if (!lw_argument_parse(&run->arena, run->arguments.items[i], &ignored, problem))
+            return false;
+    if (o->config && !o->no_config)
+        run->forced_config = lw_config_read(&run->arena, o->config, problem);
+    return problem->status == LW_OK && lw_target_vendor(o->target, &run->vendor, problem) &&
+           lw_recipe_check(&run->arena, &run->recipe, problem);
+}
+
+bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
+{
+    *run = (lw_run){.visit = lw_analyse_unit,
+                    .files = lw_files_new(),
+                    .lock = lw_lock_new(),
+                    .report = lw_must(calloc(1, sizeof(lw_report)))};
+    run->job_ids.arena = run->visited_folders.arena = run->config_ids.arena = run->tool_ids.arena =
+        &run->arena;
+    if (options && options->size < sizeof options->size)
+        return LW_FAIL(problem, LW_BAD_USAGE,
+                       "the options have no size; start them with LW_OPTIONS_INIT");
+    // A program built against an earlier header has a shorter struct.
+    if (options)
+        memcpy(&run->options, options, LW_MIN(options->size, sizeof run->options));
+
+    lw_options *o = &run->options;
+    o->level = run->report->level = o->level ? o->level : LW_SEVERITY_NOTE;
+    o->timeout_seconds = o->timeout_seconds ? o->timeout_seconds : DEFAULT_TIMEOUT;
+    o->cache_megabytes = o->cache_megabytes ? o->cache_megabytes : DEFAULT_CACHE_MEGABYTES;
+    o->cache_dir = o->no_cache ? NULL : lw_cache_folder(&run->arena, o->cache_dir);
+    run->arguments = strings_of(&run->arena, o->arguments);
+    run->recipe = (lw_recipe){
+        .entry = o->entry,
+        .profile = o->profile,
+        .defines = strings_of(&run->arena, o->defines),
+        .include_dirs = strings_of(&run->arena, o->include_dirs),
+        .compiler = o->compiler,
+        .hlsl_version = o->hlsl_version,
+        .target_env = o->target_env,
+        .enable_16bit_types = o->enable_16bit_types,
+    };
+    return check_options(run, problem);
+}
+
+lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice)
+{
+    const char *path = choice && !lw_is_one_of(choice, "dxc slang slangc glslang") ? choice : NULL;
+    lw_lock_take(run->lock);
+    uint32_t id = lw_map_intern_string(
+        &run->tool_ids, path ? path : (char[]){(char)('0' + compiler), 0}, run->tools.count);
+    if (id == run->tools.count)
+        LW_PUSH(&run->arena, run->tools, lw_find_tool(&run->arena, compiler, path));
+    lw_tool tool = run->tools.items[id];
+    lw_lock_give(run->lock);
+    return tool;
+}
+
+// Reports the job just done, if any, and takes the next.
+static lw_job *next_job(lw_run *run, bool finished_one)
+{
+    lw_lock_take(run->lock);
+    run->jobs_done += finished_one;
+    if (finished_one && run->options.progress && !run->cancelled)
+        run->cancelled =
+            run->options.progress(run->options.progress_data, run->jobs_done, run->jobs.count);
+    lw_job *job = run->next_job < run->jobs.count && !run->cancelled
+                      ? &run->jobs.items[run->next_job++]
+                      : NULL;
+    lw_lock_give(run->lock);
+    return job;
+}
+
+static void work(void *data)
+{
+    lw_run *run = data;
+    lw_workshop workshop = {.cache = run->options.cache_dir,
+                            .timeout = run->options.timeout_seconds};
+    for (lw_job *job = next_job(run, false); job; job = next_job(run, true))
+        lw_job_load(run, job, &workshop);
+    lw_lock_take(run->lock);
+    run->report->compiler_runs += workshop.runs;
+    run->report->cache_hits += workshop.hits;
+    run->cache_stores += workshop.stores;
+    lw_lock_give(run->lock);
+    lw_workshop_close(&workshop);
+}
+
+lw_report *lw_run_finish(lw_run *run, lw_problem *problem)
+{
+
+    uint32_t threads = run->options.jobs ? run->options.jobs : lw_processor_count();
+    lw_run_threads(LW_MIN(threads, run->jobs.count), work, run);
+    if (run->cache_stores)
+        lw_cache_trim(run->options.cache_dir, (uint64_t)run->options.cache_megabytes << 20);
+    if (run->cancelled) {
+        lw_problem_set(problem, LW_CANCELLED, "stopped after %u of %u inputs", run->jobs_done,
+                       run->jobs.count);
+        return NULL;
+    }
+    lw_merge_jobs(run);
+    lw_report *report = run->report;
+    run->report = NULL;
+    return report;
+}
+
+void lw_run_close(lw_run *run)
+{
+    for (uint32_t i = 0; i < run->jobs.count; i++)
+        lw_arena_free(&run->jobs.items[i].arena);
+    lw_report_free(run->report);
+    lw_files_free(run->files);
+    lw_lock_free(run->lock);
+    lw_arena_free(&run->arena);
+}

@@ -1,0 +1,103 @@
+// One run of `check`: inputs become jobs, threads do them, and their results merge into a report.
+#ifndef LW_DRIVER_RUN_H
+#define LW_DRIVER_RUN_H
+
+#include "driver/config.h"
+#include "os/system.h"
+#include "toolchain/compile.h"
+
+/// One file with one set of compiler options: a permutation.
+typedef struct lw_job {
+    lw_recipe recipe;
+    const lw_config *config; // or NULL
+    bool named;              // by the user, rather than found in a folder
+    bool varied;             // its options are more than the command line's
+
+    // What came of it, in its own arena
+    lw_arena arena;
+    lw_findings findings;
+    lw_errors failures;
+    lw_strings assumptions;
+    lw_strings identities; // of the files that it is made of, its own first
+    const char *no_entry;  // why nothing was analysed, when that need not be a failure
+    uint32_t analysed;
+    lw_tally verdicts;
+    bool *arguments_used;
+} lw_job;
+
+/// A module to analyse, with what is known of where it came from.
+typedef struct lw_unit {
+    const lw_module *module;
+    const lw_bundle *bundle;     // NULL if the user compiled it
+    const lw_entry_point *entry; // the only one to analyse, or NULL for all
+    const lw_arguments *arguments;
+} lw_unit;
+
+typedef struct lw_run lw_run;
+typedef void lw_unit_visitor(lw_arena *arena, lw_run *run, lw_job *job, const lw_unit *unit);
+
+struct lw_run {
+    lw_arena arena;
+    lw_unit_visitor *visit; // what is done with each module
+    lw_options options;
+    lw_recipe recipe; // from the options
+    lw_strings arguments;
+    lw_vendor vendor;
+    lw_report *report;
+
+    LW_VEC(lw_job) jobs;
+    lw_map job_ids, visited_folders, config_ids;
+    LW_VEC(const lw_config *) configs; // NULL stands for none
+    const lw_config *forced_config;
+
+    lw_files *files;
+    lw_lock *lock; // for what follows, and for the arena once threads run
+    LW_VEC(lw_tool) tools;
+    lw_map tool_ids;
+    uint32_t next_job, jobs_done, cache_stores;
+    bool cancelled;
+};
+
+// run.c
+/// Checks the options and takes them in. The run is to be closed whether or not this succeeds.
+bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem);
+/// Does the jobs and gives up the report, or returns NULL if it was cancelled.
+lw_report *lw_run_finish(lw_run *run, lw_problem *problem);
+void lw_run_close(lw_run *run);
+/// Safe from several threads. `choice` is a name, a path or NULL.
+lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice);
+
+// plan.c: these fail only for what must stop the run, such as a bad configuration
+bool lw_plan_path(lw_run *run, const char *path, lw_problem *problem);
+bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem);
+
+// languages.c
+typedef enum lw_language {
+    LW_NOT_A_SHADER,
+    LW_SPIRV,
+    LW_TEXT_IR,
+    LW_HLSL,
+    LW_SLANG_SOURCE,
+    LW_GLSL,
+    LW_HLSL_OR_GLSL, // the suffix names a stage, and projects use those for both
+} lw_language;
+
+lw_language lw_language_of(const char *path);
+bool lw_is_header(const char *path);
+
+// load.c
+/// Reads or compiles a job's modules and hands each to the run's visitor. Failures go into the job.
+void lw_job_load(lw_run *run, lw_job *job, lw_workshop *workshop);
+const char *lw_explain_no_entry(lw_arena *arena, const lw_recipe *recipe);
+void lw_job_fail(lw_run *run, lw_job *job, const lw_problem *problem, const char *entry);
+/// The command that checks this job alone.
+const char *lw_job_command(lw_arena *arena, const lw_run *run, const lw_job *job,
+                           const char *entry);
+
+// analyse.c
+lw_unit_visitor lw_analyse_unit;
+
+// merge.c
+void lw_merge_jobs(lw_run *run);
+
+#endif

@@ -1,0 +1,39 @@
+// What one warp's access costs in the memory system, given where each lane's bytes lie.
+#ifndef LW_GPU_MEMORY_H
+#define LW_GPU_MEMORY_H
+
+#include "base/arena.h"
+
+// These hold for every NVIDIA GPU since Maxwell. AMD's LDS also has 32 banks of 4 bytes and serves
+// 32 lanes at a time; its caches move lines of 64 or 128 bytes, so waste is no smaller there.
+enum {
+    LW_WARP_LANES = 32,
+    LW_SECTOR_BYTES = 32,
+    LW_BANKS = 32,
+    LW_BANK_BYTES = 4,
+    LW_WIDEST_ACCESS = 16,
+};
+
+typedef struct lw_extent {
+    int64_t start;
+    uint32_t size;
+} lw_extent;
+
+typedef struct lw_sectors {
+    uint32_t touched, ideal;
+} lw_sectors;
+
+/// Sorts `extents`, which may overlap.
+lw_sectors lw_count_sectors(lw_extent *extents, size_t count);
+void lw_sort_extents(lw_extent *extents, size_t count);
+
+typedef struct lw_wavefronts {
+    uint32_t needed, ideal;
+    uint32_t ways; // the most distinct words that any one pass wants from one bank
+} lw_wavefronts;
+
+/// For lanes that each touch `width` bytes (at most LW_WIDEST_ACCESS). `active` has a bit per lane.
+lw_wavefronts lw_count_wavefronts(const int64_t addresses[LW_WARP_LANES], uint32_t active,
+                                  uint32_t width);
+
+#endif

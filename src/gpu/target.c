@@ -1,0 +1,38 @@
+#include "gpu/target.h"
+
+#include <string.h>
+
+static const char *const names[] = {
+    "amd",   "intel", "nvidia", "t4",      "a100",    "a4500",
+    "a6000", "l40",   "h100",   "rtx3090", "rtx4090", "rtx5090",
+};
+
+// A prefix, two to four digits, and perhaps a letter: sm_86, sm_90a, gfx90a, gfx1030.
+static bool is_architecture(const char *target, const char *prefix)
+{
+    if (!lw_starts_with_folded(target, prefix))
+        return false;
+    target += strlen(prefix);
+    size_t digits = strspn(target, "0123456789");
+    return digits >= 2 && digits <= 4 && strlen(target) <= digits + 1;
+}
+
+bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem)
+{
+    *vendor = LW_EVERY_VENDOR;
+    if (!target)
+        return true;
+    *vendor = is_architecture(target, "gfx") ? LW_AMD : LW_NVIDIA;
+    if (is_architecture(target, "gfx") || is_architecture(target, "sm_"))
+        return true;
+    for (size_t i = 0; i < LW_COUNT(names); i++) {
+        if (lw_equal_folded(target, names[i])) {
+            *vendor = i == 0 ? LW_AMD : i == 1 ? LW_INTEL : LW_NVIDIA;
+            return true;
+        }
+    }
+    return LW_FAIL(
+        problem, LW_BAD_USAGE,
+        "unknown target `%s`: name a vendor, a card, or an architecture such as sm_86 or gfx1030%s",
+        target, lw_suggest(problem->arena, target, names, LW_COUNT(names)));
+}

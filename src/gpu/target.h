@@ -1,0 +1,17 @@
+// The machines that `--target` can name.
+#ifndef LW_GPU_TARGET_H
+#define LW_GPU_TARGET_H
+
+#include "base/problem.h"
+
+typedef enum lw_vendor {
+    LW_NVIDIA = 1 << 0,
+    LW_AMD = 1 << 1,
+    LW_INTEL = 1 << 2,
+    LW_EVERY_VENDOR = LW_NVIDIA | LW_AMD | LW_INTEL,
+} lw_vendor;
+
+/// The vendor of an architecture or card. NULL stands for every vendor.
+bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem);
+
+#endif

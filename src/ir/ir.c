@@ -1,0 +1,116 @@
+// The IR's tables, and building and reading a module.
+
+#include "ir/ir.h"
+
+const lw_opcode_info lw_opcodes[LW_OPCODE_COUNT] = {
+#define LW_ALU(name, text, sources, cost, result)                                                  \
+    {text, sources, cost, LW_VARIES_WITH_SOURCES, false, true},
+#define LW_FPU LW_ALU
+#define LW_OP(name, text, sources, cost, variation, effect)                                        \
+    {text, sources, cost, variation, effect, false},
+#include "ir/ops.def"
+};
+
+const char *const lw_origin_names[LW_ORIGIN_COUNT] = {
+#define LW_ORIGIN(name, text, ...) text,
+#include "ir/origins.def"
+};
+
+const char *const lw_space_names[LW_SPACE_COUNT] = {
+    "private", "output", "input", "constant", "global", "shared", "stage", "descriptor",
+};
+
+const char *const lw_stage_names[LW_STAGE_COUNT] = {
+    "compute", "vertex",        "hull",         "domain", "geometry",   "pixel", "amplification",
+    "mesh",    "raygeneration", "intersection", "anyhit", "closesthit", "miss",  "callable",
+};
+
+lw_module *lw_module_new(lw_arena *arena)
+{
+    lw_module *module = LW_NEW(arena, lw_module, 1);
+    module->arena = module->constant_ids.arena = arena;
+    // Never NULL, so that an operation with no operands still has a place in it.
+    module->operands.items = lw_alloc(arena, 0, 1);
+    return module;
+}
+
+lw_operand lw_module_constant(lw_module *module, uint64_t bits, uint32_t width)
+{
+    uint64_t key[] = {lw_truncate(bits, width), width};
+    uint32_t id = lw_map_intern(&module->constant_ids, key, sizeof key, module->constants.count);
+    if (id == module->constants.count)
+        LW_PUSH(module->arena, module->constants, (lw_scalar){.bits = key[0], .width = width});
+    return lw_operand_of(LW_CONSTANT, id);
+}
+
+lw_operand lw_function_temporary(lw_module *module, lw_function *function, uint32_t width)
+{
+    LW_PUSH(module->arena, function->temporaries, (lw_temporary){.width = width});
+    return lw_operand_of(LW_TEMPORARY, function->temporaries.count - 1);
+}
+
+void lw_block_append(lw_module *module, lw_block *block, lw_insn insn)
+{
+    if (!block->insn_count++)
+        block->first_insn = module->insns.count;
+    insn.first_op = module->ops.count;
+    insn.op_count = 0;
+    LW_PUSH(module->arena, module->insns, insn);
+}
+
+void lw_insn_append(lw_module *module, lw_op op, const lw_operand *results,
+                    const lw_operand *sources)
+{
+    op.first_operand = module->operands.count;
+    for (uint32_t i = 0; i < op.result_count; i++)
+        LW_PUSH(module->arena, module->operands, results[i]);
+    for (uint32_t i = 0; i < op.source_count; i++)
+        LW_PUSH(module->arena, module->operands, sources[i]);
+    LW_PUSH(module->arena, module->ops, op);
+    LW_LAST(module->insns).op_count++;
+}
+
+uint32_t lw_operand_width(const lw_module *module, const lw_function *function, lw_operand operand)
+{
+    switch (operand.kind) {
+    case LW_CONSTANT:
+        return module->constants.items[operand.id].width;
+    case LW_SPECIALISED:
+        return module->specialised.items[operand.id].width;
+    case LW_REGISTER:
+        return module->registers.items[operand.id].width;
+    case LW_TEMPORARY:
+        return function->temporaries.items[operand.id].width;
+    case LW_OBJECT:
+        return LW_HANDLE_WIDTH;
+    default:
+        return 0;
+    }
+}
+
+const lw_op *lw_block_terminator(const lw_module *module, const lw_block *block)
+{
+    const lw_insn *last = &module->insns.items[block->first_insn + block->insn_count - 1];
+    return &module->ops.items[last->first_op + last->op_count - 1];
+}
+
+lw_tree lw_function_tree(lw_arena *arena, const lw_module *module, const lw_function *function)
+{
+    lw_ids *successors = LW_NEW(arena, lw_ids, function->blocks.count);
+    for (uint32_t b = 0; b < function->blocks.count; b++) {
+        const lw_op *end = lw_block_terminator(module, &function->blocks.items[b]);
+        const lw_operand *sources = lw_op_sources(module, end);
+        for (uint32_t i = 0; i < end->source_count; i++)
+            if (sources[i].kind == LW_BLOCK)
+                LW_PUSH(arena, successors[b], sources[i].id);
+    }
+    return lw_dominator_tree(arena, successors, function->blocks.count, 0);
+}
+
+const lw_field *lw_object_field(const lw_object *object, uint64_t offset)
+{
+    for (uint32_t i = 0; i < object->fields.count; i++)
+        if (offset - object->fields.items[i].offset < object->fields.items[i].size)
+            return &object->fields.items[i];
+    return NULL;
+}

@@ -1,0 +1,307 @@
+// The one IR that every reader produces. See docs/ir.md.
+//
+// An instruction stands for one real instruction. It owns the operations that say what it
+// computes; those are scalar and typed by width alone. Values live in temporaries, which are
+// written once, and registers, which are not. Objects refer to each other by 32-bit ids.
+#ifndef LW_IR_IR_H
+#define LW_IR_IR_H
+
+#include "base/graph.h"
+#include "base/map.h"
+#include "base/problem.h"
+
+typedef enum lw_opcode {
+#define LW_ALU(name, ...) LW_OP_##name,
+#define LW_FPU(name, ...) LW_OP_##name,
+#define LW_OP(name, ...) LW_OP_##name,
+#include "ir/ops.def"
+    LW_OPCODE_COUNT
+} lw_opcode;
+
+typedef enum lw_variation {
+    LW_VARIES_WITH_SOURCES,
+    LW_VARIES_POSSIBLY,
+    LW_VARIES_BY_LANE,
+    LW_VARIES_BY_QUAD,
+    LW_VARIES_BY_WAVE,
+    LW_VARIES_AS_SHUFFLE,
+} lw_variation;
+
+typedef struct lw_opcode_info {
+    const char *text;
+    int sources; // -1 for any number
+    uint32_t cost;
+    lw_variation variation;
+    bool effect;
+    bool alu; // lw_evaluate computes it
+} lw_opcode_info;
+
+extern const lw_opcode_info lw_opcodes[LW_OPCODE_COUNT];
+
+typedef enum lw_origin {
+#define LW_ORIGIN(name, ...) LW_ORIGIN_##name,
+#include "ir/origins.def"
+    LW_ORIGIN_COUNT
+} lw_origin;
+
+typedef enum lw_space {
+    LW_SPACE_PRIVATE,
+    LW_SPACE_OUTPUT, // private, and read by the next stage
+    LW_SPACE_INPUT,
+    LW_SPACE_CONSTANT,
+    LW_SPACE_GLOBAL,
+    LW_SPACE_SHARED,
+    LW_SPACE_STAGE,      // outputs that a group writes together: patches, meshes, task payloads
+    LW_SPACE_DESCRIPTOR, // images, samplers and heaps
+    LW_SPACE_COUNT
+} lw_space;
+
+typedef enum lw_stage {
+    LW_STAGE_COMPUTE,
+    LW_STAGE_VERTEX,
+    LW_STAGE_HULL,
+    LW_STAGE_DOMAIN,
+    LW_STAGE_GEOMETRY,
+    LW_STAGE_PIXEL,
+    LW_STAGE_TASK,
+    LW_STAGE_MESH,
+    LW_STAGE_RAY_GENERATION,
+    LW_STAGE_INTERSECTION,
+    LW_STAGE_ANY_HIT,
+    LW_STAGE_CLOSEST_HIT,
+    LW_STAGE_MISS,
+    LW_STAGE_CALLABLE,
+    LW_STAGE_COUNT
+} lw_stage;
+
+extern const char *const lw_origin_names[LW_ORIGIN_COUNT];
+extern const char *const lw_space_names[LW_SPACE_COUNT];
+extern const char *const lw_stage_names[LW_STAGE_COUNT];
+
+typedef enum lw_operand_kind {
+    LW_UNDEFINED,
+    LW_CONSTANT,
+    LW_TEMPORARY,
+    LW_REGISTER,
+    LW_OBJECT, // the handle of an object
+    LW_SPECIALISED,
+    LW_BLOCK,
+    LW_FUNCTION,
+} lw_operand_kind;
+
+/// A zeroed operand is the undefined value.
+typedef struct lw_operand {
+    uint32_t kind : 3;
+    uint32_t id : 29;
+} lw_operand;
+
+typedef LW_VEC(lw_operand) lw_operands;
+
+static inline lw_operand lw_operand_of(lw_operand_kind kind, uint32_t id)
+{
+    return (lw_operand){kind & 7U, id & 0x1fffffffU};
+}
+
+enum {
+    LW_HANDLE_WIDTH = 32
+};
+
+enum lw_op_flags {
+    LW_IMPLICIT_LOD = 1 << 0,  // an image read that takes derivatives of its coordinates
+    LW_TEXEL_BUFFER = 1 << 1,  // an image operation on a typed buffer
+    LW_WRITABLE = 1 << 2,      // an image read of memory that the shader may change
+    LW_OF_STRUCTS = 1 << 3,    // an element that is a structure
+    LW_OF_COMPONENTS = 1 << 4, // an element of a vector or matrix
+};
+
+typedef struct lw_op {
+    uint32_t opcode; // lw_opcode
+    uint32_t space;  // lw_space of a memory operation, where its handle does not tell
+    uint32_t flags;
+    uint32_t stride, count;
+    uint32_t subscript; // which of the subscripts after `name` this index is, from 0
+    const char *name;   // the array that an element or descriptor is taken from
+    uint32_t first_operand, result_count, source_count; // results come first
+} lw_op;
+
+/// Line and column count from 1, and 0 is unknown.
+typedef struct lw_location {
+    uint32_t file, line, column;
+    uint32_t inlined_at; // position in lw_module.call_sites, from 1; 0 if not inlined
+} lw_location;
+
+typedef struct lw_insn {
+    const char *text;
+    const char *name; // what the source calls the result, or NULL
+    uint32_t address;
+    lw_location location;
+    lw_operand guard; // undefined when there is none
+    uint32_t guard_negated;
+    uint32_t control, pipe; // scheduling bits, for machine code
+    uint32_t first_op, op_count;
+} lw_insn;
+
+enum lw_block_flags {
+    LW_LOOP_HEADER = 1 << 0, // everything up to `merge` is inside the loop, even on its way out
+    LW_FLATTEN = 1 << 1,
+    LW_DONT_FLATTEN = 1 << 2,
+    LW_UNROLL = 1 << 3,
+    LW_DONT_UNROLL = 1 << 4,
+};
+
+typedef struct lw_block {
+    uint32_t first_insn, insn_count;
+    uint32_t merge; // where the instruction set says lanes meet again, or LW_NONE
+    uint32_t flags;
+} lw_block;
+
+typedef struct lw_temporary {
+    uint32_t width;
+    const char *name; // of a parameter
+} lw_temporary;
+
+typedef struct lw_function {
+    const char *name;
+    uint32_t parameter_count; // the first temporaries
+    LW_VEC(lw_temporary) temporaries;
+    LW_VEC(lw_block) blocks; // the first is the entry
+} lw_function;
+
+/// A named scalar, vector or array inside an object.
+typedef struct lw_field {
+    const char *name; // a dotted path
+    uint32_t offset, size;
+    uint32_t real;   // holds floats
+    uint32_t origin; // lw_origin, where it differs from the object's
+} lw_field;
+
+enum lw_object_flags {
+    LW_READ_ONLY = 1 << 0,
+    LW_PUSH_CONSTANTS = 1 << 1,
+    LW_PARAMETER = 1 << 2, // a variable that carries an argument into a call
+};
+
+/// A variable, a buffer, or an array of descriptors.
+typedef struct lw_object {
+    const char *name;
+    const char *type_name;
+    uint32_t space;  // lw_space
+    uint32_t origin; // lw_origin of what it holds at the start
+    uint32_t flags;
+    uint32_t size;         // bytes; 0 if not known
+    uint32_t set, binding; // or LW_NONE
+    uint32_t function;     // the function that it is local to, or LW_NONE
+    LW_VEC(lw_field) fields;
+} lw_object;
+
+/// A constant, the default of a specialisation constant, or the declaration of a register.
+typedef struct lw_scalar {
+    uint64_t bits;
+    uint32_t width;
+    const char *name;
+} lw_scalar;
+
+typedef struct lw_entry {
+    const char *name;
+    uint32_t stage; // lw_stage
+    uint32_t function;
+    uint32_t group[3]; // 0 where the size is only chosen at run time
+    uint32_t wave;     // 0 unless the shader fixes it
+    uint32_t quads;    // the group is laid out in 2 x 2 quads, for derivatives
+} lw_entry;
+
+typedef struct lw_file {
+    const char *path;
+    const char *text; // as embedded in the module, or NULL
+} lw_file;
+
+enum lw_module_flags {
+    LW_DESCRIPTORS_MAY_DIVERGE = 1 << 0, // no mark is needed: SPV_EXT_descriptor_heap
+    LW_FROM_GLSL = 1 << 1,
+};
+
+typedef struct lw_module {
+    lw_arena *arena;
+    uint32_t flags;
+    LW_VEC(lw_file) files;
+    LW_VEC(lw_location) call_sites;
+    LW_VEC(lw_scalar) constants, specialised, registers;
+    LW_VEC(lw_object) objects;
+    LW_VEC(lw_entry) entries;
+    LW_VEC(lw_function) functions;
+    LW_VEC(lw_insn) insns;
+    LW_VEC(lw_op) ops;
+    lw_operands operands;
+    lw_map constant_ids;
+} lw_module;
+
+lw_module *lw_module_new(lw_arena *arena);
+lw_operand lw_module_constant(lw_module *module, uint64_t bits, uint32_t width);
+lw_operand lw_function_temporary(lw_module *module, lw_function *function, uint32_t width);
+/// Appends to a block, which must be the last to have received an instruction.
+void lw_block_append(lw_module *module, lw_block *block, lw_insn insn);
+/// Appends to the last instruction. `op` gives the counts of results and sources.
+void lw_insn_append(lw_module *module, lw_op op, const lw_operand *results,
+                    const lw_operand *sources);
+
+/// 0 for an operand that has no width of its own.
+uint32_t lw_operand_width(const lw_module *module, const lw_function *function, lw_operand operand);
+const lw_op *lw_block_terminator(const lw_module *module, const lw_block *block);
+/// Dominators of a function whose blocks all end in terminators with valid targets.
+lw_tree lw_function_tree(lw_arena *arena, const lw_module *module, const lw_function *function);
+/// The field that holds byte `offset`, or NULL.
+const lw_field *lw_object_field(const lw_object *object, uint64_t offset);
+
+static inline const lw_operand *lw_op_results(const lw_module *module, const lw_op *op)
+{
+    return module->operands.items + op->first_operand;
+}
+
+static inline const lw_operand *lw_op_sources(const lw_module *module, const lw_op *op)
+{
+    return lw_op_results(module, op) + op->result_count;
+}
+
+static inline bool lw_is_terminator(uint32_t opcode)
+{
+    return opcode >= LW_OP_JUMP && opcode <= LW_OP_UNREACHABLE;
+}
+
+static inline bool lw_stage_has_groups(uint32_t stage)
+{
+    return stage == LW_STAGE_COMPUTE || stage == LW_STAGE_TASK || stage == LW_STAGE_MESH;
+}
+
+static inline bool lw_is_wave_size(uint32_t size)
+{
+    return size >= 4 && size <= 128 && !(size & (size - 1));
+}
+
+static inline uint64_t lw_truncate(uint64_t bits, uint32_t width)
+{
+    return width >= 64 ? bits : bits & ((UINT64_C(1) << width) - 1);
+}
+
+static inline int64_t lw_signed(uint64_t bits, uint32_t width)
+{
+    return width && width < 64 ? (int64_t)(bits << (64 - width)) >> (64 - width) : (int64_t)bits;
+}
+
+/// The bytes that a value of this width takes in memory. A boolean takes a word.
+static inline uint32_t lw_width_bytes(uint32_t width)
+{
+    return width < 8 ? 4 : width / 8;
+}
+
+/// One lane's result of an ALU operation whose first source is `source_width` wide.
+/// False for operations and widths that have no exact meaning here.
+bool lw_evaluate(uint32_t opcode, uint32_t width, uint32_t source_width, const uint64_t sources[3],
+                 uint64_t *result);
+
+/// Checks everything that the analyses rely on. Every reader's output goes through it.
+bool lw_module_verify(const lw_module *module, lw_problem *problem);
+void lw_module_print(const lw_module *module, lw_text *out);
+/// Reads what lw_module_print writes, and verifies it. NULL on failure.
+lw_module *lw_module_parse(lw_arena *arena, const char *text, lw_problem *problem);
+
+#endif

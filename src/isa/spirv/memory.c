@@ -1,0 +1,271 @@
+// Pointers and the instructions that go through them.
+
+#include "isa/spirv/reader.h"
+
+#include <string.h>
+
+typedef struct address {
+    lw_operand handle, offset; // a physical pointer has no handle
+} address;
+
+const spv_value *spv_next_pointer(spv_reader *r)
+{
+    const spv_value *pointer = spv_next_value(r);
+    if (pointer->type->kind != SPV_POINTER)
+        spv_fail(r, "has an operand that should be a pointer");
+    return pointer;
+}
+
+static address address_of(const spv_value *pointer)
+{
+    if (pointer->count == 1)
+        return (address){.offset = pointer->scalars[0]};
+    return (address){pointer->scalars[0], pointer->scalars[1]};
+}
+
+static lw_operand advance(spv_reader *r, lw_operand offset, uint64_t bytes)
+{
+    uint64_t base = 0;
+    if (!bytes)
+        return offset;
+    if (offset.kind == LW_CONSTANT && spv_known(r, offset, &base))
+        return spv_constant(r, base + bytes, spv_width(r, offset));
+    return spv_binary(r, LW_OP_IADD, offset, spv_constant(r, bytes, spv_width(r, offset)));
+}
+
+static bool holds_descriptors(const spv_type *type, uint32_t storage)
+{
+    if (spv_space_of(storage) <= LW_SPACE_INPUT || spv_space_of(storage) == LW_SPACE_SHARED ||
+        spv_space_of(storage) == LW_SPACE_STAGE || storage == SpvStorageClassPhysicalStorageBuffer)
+        return false;
+    while (type->kind == SPV_ARRAY)
+        type = type->element;
+    if (type->kind == SPV_STRUCT)
+        return type->notes.flags & (SPV_BLOCK | SPV_BUFFER_BLOCK);
+    return type->kind == SPV_HANDLE || type->kind == SPV_SAMPLED_IMAGE;
+}
+
+// Compilers wrap arrays in structures whose one member has no name in the source.
+static bool is_wrapper(const spv_type *type, const char *member)
+{
+    return !member || lw_is_one_of(member, "__member0 _m0 @data") ||
+           (type->notes.name && (lw_starts_with(type->notes.name, "_Array_") ||
+                                 lw_starts_with(type->notes.name, "_MatrixStorage_")));
+}
+
+static void step_into_member(spv_reader *r, spv_value *at, address *to)
+{
+    uint32_t index = spv_next_constant(r);
+    const spv_type *type = at->pointee;
+    if (index >= type->length) {
+        spv_fail(r, "has member %u, which is out of range", index);
+        return;
+    }
+    to->offset = advance(r, to->offset, spv_member_offset(type, index, &at->layout));
+    if (!is_wrapper(type, type->members[index].notes.name)) {
+        at->name = type->members[index].notes.name;
+        at->subscripts = 0;
+    }
+    at->pointee = type->members[index].type;
+}
+
+static void subscript(spv_reader *r, spv_value *at, address *to, lw_op op)
+{
+    lw_operand index = spv_next_scalar(r);
+    uint64_t bits = 0;
+    op.source_count = 2;
+    op.name = at->name;
+    op.subscript = at->subscripts++;
+    if (op.opcode == LW_OP_DESCRIPTOR)
+        to->handle = spv_op(r, op, LW_HANDLE_WIDTH, (lw_operand[]){to->handle, index});
+    else if (index.kind == LW_CONSTANT && spv_known(r, index, &bits))
+        to->offset =
+            advance(r, to->offset, (uint64_t)lw_signed(bits, spv_width(r, index)) * op.stride);
+    else
+        to->offset = spv_op(r, op, spv_width(r, to->offset), (lw_operand[]){to->offset, index});
+}
+
+static void step_into_element(spv_reader *r, spv_value *at, address *to)
+{
+    const spv_type *type = at->pointee;
+    lw_op op = {.opcode = LW_OP_DESCRIPTOR, .count = type->length};
+    if (!holds_descriptors(type, at->type->storage)) {
+        op.opcode = LW_OP_ELEMENT;
+        op.stride = spv_element_stride(type, &at->layout);
+        op.flags = type->element->kind == SPV_STRUCT ? LW_OF_STRUCTS : 0;
+        op.flags |= type->kind != SPV_ARRAY ? LW_OF_COMPONENTS : 0;
+    }
+    subscript(r, at, to, op);
+    at->pointee = type->element;
+}
+
+// Shape: `u` if the base's type is an operand; `p` if the first index steps over whole pointees.
+void spv_lower_chain(spv_reader *r)
+{
+    const spv_type *named = strchr(r->row.shape, 'u') ? spv_next_type(r) : NULL;
+    spv_value at = *spv_next_pointer(r);
+    address to = address_of(&at);
+    if (named)
+        at.pointee = named;
+    else if (at.pointee->kind == SPV_VOID)
+        at.pointee = at.type->element; // it was a forward pointer when the value was defined
+    if (strchr(r->row.shape, 'p')) {
+        uint32_t stride = at.type->notes.array_stride;
+        subscript(r, &at, &to,
+                  (lw_op){.opcode = LW_OP_ELEMENT,
+                          .stride = stride == LW_NONE ? at.pointee->size : stride});
+    }
+    while (spv_more(r) && at.pointee->kind != SPV_OPAQUE) {
+        if (at.pointee->kind == SPV_STRUCT)
+            step_into_member(r, &at, &to);
+        else if (at.pointee->kind >= SPV_VECTOR)
+            step_into_element(r, &at, &to);
+        else
+            spv_fail(r, "has more indices than its type has levels");
+    }
+    lw_operand *scalars =
+        lw_copy(r->scratch, (lw_operand[]){to.handle, to.offset}, 2, sizeof *scalars);
+    spv_value *result = spv_define(r, scalars + (at.count == 1), at.count);
+    result->name = at.name;
+    result->subscripts = at.subscripts;
+    result->layout = at.layout;
+    if (named)
+        result->pointee = at.pointee;
+}
+
+// The end of the run of scalars that starts at `first` and has no gaps.
+static uint32_t end_of_run(const spv_slot *slots, uint32_t first, uint64_t count)
+{
+    uint32_t end = first + 1;
+    while (end < count && slots[end].width == slots[first].width &&
+           slots[end].offset == slots[end - 1].offset + lw_width_bytes(slots[first].width))
+        end++;
+    return end;
+}
+
+// Loading a descriptor reads no data: the handle is the value.
+static lw_operand *load_handles(spv_reader *r, lw_operand *out, lw_operand handle,
+                                const spv_type *type)
+{
+    if (type->kind != SPV_ARRAY) {
+        for (uint32_t i = 0; i < type->scalars; i++)
+            *out++ = handle;
+        return out;
+    }
+    for (uint32_t i = 0; i < type->length && type->scalars; i++) {
+        lw_op op = {.opcode = LW_OP_DESCRIPTOR, .count = type->length, .source_count = 2};
+        lw_operand sources[] = {handle, spv_constant(r, i, 32)};
+        out = load_handles(r, out, spv_op(r, op, LW_HANDLE_WIDTH, sources), type->element);
+    }
+    return out;
+}
+
+const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const spv_type *type)
+{
+    const spv_slot *slots = spv_slots(r, type, pointer->layout);
+    lw_operand *results = spv_new_scalars(r, type->scalars);
+    if (!slots || !results)
+        return NULL;
+    address from = address_of(pointer);
+    if (pointer->type->storage == SpvStorageClassUniformConstant &&
+        holds_descriptors(type, pointer->type->storage)) {
+        load_handles(r, results, from.handle, type);
+        return results;
+    }
+    for (uint32_t first = 0, end = 0; first < type->scalars; first = end) {
+        end = end_of_run(slots, first, type->scalars);
+        for (uint32_t i = first; i < end; i++)
+            results[i] = lw_function_temporary(r->module, r->function, slots[i].width);
+        lw_operand sources[] = {from.handle, advance(r, from.offset, slots[first].offset)};
+        lw_op op = {.opcode = LW_OP_LOAD,
+                    .space = spv_space_of(pointer->type->storage),
+                    .name = pointer->name,
+                    .result_count = end - first,
+                    .source_count = 2};
+        lw_insn_append(r->module, op, results + first, sources);
+    }
+    return results;
+}
+
+void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
+               const lw_operand *scalars)
+{
+    // The pointee has the buffer's layout, which a value of the same shape may lack.
+    const spv_slot *slots = spv_slots(
+        r, pointer->pointee->scalars == type->scalars ? pointer->pointee : type, pointer->layout);
+    address to = address_of(pointer);
+    for (uint32_t first = 0, end = 0; slots && first < type->scalars; first = end) {
+        end = end_of_run(slots, first, type->scalars);
+        lw_operand *sources = LW_NEW(r->scratch, lw_operand, end - first + 2);
+        sources[0] = to.handle;
+        sources[1] = advance(r, to.offset, slots[first].offset);
+        memcpy(sources + 2, scalars + first, (end - first) * sizeof *scalars);
+        lw_op op = {.opcode = LW_OP_STORE,
+                    .space = spv_space_of(pointer->type->storage),
+                    .name = pointer->name,
+                    .stride = lw_width_bytes(slots[first].width),
+                    .source_count = end - first + 2};
+        lw_insn_append(r->module, op, NULL, sources);
+    }
+}
+
+void spv_overwrite(spv_reader *r, const spv_value *pointer, lw_opcode opcode)
+{
+    spv_store(r, pointer, pointer->pointee,
+              spv_emit(r, (lw_op){.opcode = opcode}, pointer->pointee, &(lw_operands){0}));
+}
+
+void spv_lower_load(spv_reader *r)
+{
+    const spv_value *pointer = spv_next_pointer(r);
+    spv_value *value = spv_define(r, spv_load(r, pointer, r->type), r->type->scalars);
+    value->name = pointer->name;
+    value->subscripts = pointer->subscripts;
+}
+
+void spv_lower_store(spv_reader *r)
+{
+    const spv_value *pointer = spv_next_pointer(r), *value = spv_next_value(r);
+    spv_store(r, pointer, value->type, value->scalars);
+}
+
+void spv_lower_copy_memory(spv_reader *r)
+{
+    const spv_value *to = spv_next_pointer(r), *from = spv_next_pointer(r);
+    const spv_type *type = from->pointee->kind == SPV_VOID ? to->pointee : from->pointee;
+    spv_store(r, to, type, spv_load(r, from, type));
+}
+
+void spv_lower_atomic(spv_reader *r)
+{
+    const spv_value *pointer = spv_next_pointer(r);
+    lw_operands sources = {0};
+    LW_PUSH(r->scratch, sources, address_of(pointer).handle);
+    LW_PUSH(r->scratch, sources, address_of(pointer).offset);
+    while (spv_more(r))
+        spv_gather(r, &sources, spv_next_value(r));
+    spv_emit_result(r,
+                    (lw_op){.opcode = LW_OP_ATOMIC,
+                            .space = spv_space_of(pointer->type->storage),
+                            .name = pointer->name},
+                    &sources);
+}
+
+// Shape: `u` if the image's type is an operand.
+void spv_lower_texel_pointer(spv_reader *r)
+{
+    if (*r->row.shape)
+        spv_next_type(r);
+    const spv_value *image = spv_next_pointer(r), *texel = spv_next_value(r);
+    lw_operand *scalars = spv_new_scalars(r, 2);
+    if (!scalars)
+        return;
+    bool in_variable = spv_space_of(image->type->storage) == LW_SPACE_PRIVATE &&
+                       image->pointee->kind == SPV_HANDLE;
+    const lw_operand *handle = in_variable ? spv_load(r, image, image->pointee) : image->scalars;
+    if (handle)
+        scalars[0] = handle[0];
+    scalars[1] =
+        spv_op(r, (lw_op){.opcode = LW_OP_PURE, .source_count = texel->count}, 32, texel->scalars);
+    spv_define(r, scalars, 2)->name = image->name;
+}

@@ -1,0 +1,207 @@
+#include "os/file.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <uv.h>
+
+enum {
+    LARGEST_FILE = 1 << 30
+};
+
+// Ends a synchronous request and passes its result on.
+static int done(uv_fs_t *request, int result)
+{
+    uv_fs_req_cleanup(request);
+    return result;
+}
+
+lw_file_info lw_file_info_of(const char *path)
+{
+    uv_fs_t request;
+    if (done(&request, uv_fs_stat(NULL, &request, path, NULL)) < 0)
+        return (lw_file_info){0};
+    const uv_stat_t *s = &request.statbuf;
+    return (lw_file_info){
+        .kind = S_ISREG(s->st_mode)   ? LW_REGULAR
+                : S_ISDIR(s->st_mode) ? LW_FOLDER
+                                      : LW_SPECIAL,
+        .size = s->st_size,
+        .modified =
+            (int64_t)((uint64_t)s->st_mtim.tv_sec * 1000000000 + (uint64_t)s->st_mtim.tv_nsec),
+        .executable = s->st_mode & 0111,
+    };
+}
+
+static int read_all(lw_arena *arena, int file, lw_bytes *bytes)
+{
+    uv_fs_t request;
+    int result = done(&request, uv_fs_fstat(NULL, &request, file, NULL));
+    if (result < 0)
+        return result;
+    if (!S_ISREG(request.statbuf.st_mode))
+        return S_ISDIR(request.statbuf.st_mode) ? UV_EISDIR : UV_EFTYPE;
+    if (request.statbuf.st_size > LARGEST_FILE)
+        return UV_EFBIG;
+    size_t size = request.statbuf.st_size, filled = 0;
+    char *data = lw_alloc(arena, size + 1, 1);
+    for (result = 1; result > 0 && filled < size; filled += (size_t)LW_MAX(result, 0)) {
+        uv_buf_t buffer = uv_buf_init(data + filled, (unsigned)(size - filled));
+        result = done(&request, uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL));
+    }
+    *bytes = (lw_bytes){data, filled};
+    return result;
+}
+
+bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem)
+{
+    uv_fs_t request;
+    // Without O_NONBLOCK, a named pipe would hang here.
+    int file = done(&request, uv_fs_open(NULL, &request, path, O_RDONLY | O_NONBLOCK, 0, NULL));
+    int result = file < 0 ? file : read_all(arena, file, bytes);
+    if (file >= 0)
+        done(&request, uv_fs_close(NULL, &request, file, NULL));
+    return result >= 0 ||
+           LW_FAIL(problem, LW_BAD_INPUT, "cannot read the file: %s", uv_strerror(result));
+}
+
+static int write_and_close(int file, lw_bytes bytes)
+{
+    uv_fs_t request;
+    int result = file;
+    for (size_t written = 0; result >= 0 && written < bytes.size;
+         written += (size_t)LW_MAX(result, 0)) {
+        uv_buf_t buffer =
+            uv_buf_init((char *)bytes.data + written, (unsigned)(bytes.size - written));
+        result = done(&request, uv_fs_write(NULL, &request, file, &buffer, 1, -1, NULL));
+    }
+    int closed = file < 0 ? 0 : done(&request, uv_fs_close(NULL, &request, file, NULL));
+    return result < 0 ? result : closed;
+}
+
+bool lw_file_write(const char *path, lw_bytes bytes, lw_problem *problem)
+{
+    uv_fs_t request;
+    int result = write_and_close(
+        done(&request, uv_fs_open(NULL, &request, path, O_WRONLY | O_CREAT | O_TRUNC, 0644, NULL)),
+        bytes);
+    return result >= 0 ||
+           LW_FAIL(problem, LW_TOOL_FAILED, "cannot write %s: %s", path, uv_strerror(result));
+}
+
+bool lw_file_replace(lw_arena *arena, const char *path, lw_bytes bytes)
+{
+    uv_fs_t request;
+    int file = uv_fs_mkstemp(NULL, &request, lw_format(arena, "%s.XXXXXX", path), NULL);
+    const char *draft = file < 0 ? NULL : lw_strdup(arena, request.path);
+    uv_fs_req_cleanup(&request);
+    if (write_and_close(file, bytes) >= 0 &&
+        done(&request, uv_fs_rename(NULL, &request, draft, path, NULL)) >= 0)
+        return true;
+    if (draft)
+        lw_file_remove(draft);
+    return false;
+}
+
+void lw_file_remove(const char *path)
+{
+    uv_fs_t request;
+    done(&request, uv_fs_unlink(NULL, &request, path, NULL));
+}
+
+void lw_file_touch(const char *path)
+{
+    uv_fs_t request;
+    double now = (double)time(NULL);
+    done(&request, uv_fs_utime(NULL, &request, path, now, now, NULL));
+}
+
+const char *lw_file_real_path(lw_arena *arena, const char *path)
+{
+    uv_fs_t request;
+    const char *real =
+        uv_fs_realpath(NULL, &request, path, NULL) < 0 ? NULL : lw_strdup(arena, request.ptr);
+    uv_fs_req_cleanup(&request);
+    return real;
+}
+
+const char *lw_file_find(lw_arena *arena, const char *folder, const char *path)
+{
+    const char *exact = lw_path_join(arena, folder, path);
+    if (lw_file_info_of(exact).kind != LW_MISSING)
+        return exact;
+    path = lw_replace(arena, path, "\\", "/");
+    const char *found = *path == '/' ? "/" : folder;
+    for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+        const char *part = lw_strndup(arena, path, strcspn(path, "/"));
+        path += strlen(part);
+        if (lw_file_info_of(lw_path_join(arena, found, part)).kind == LW_MISSING) {
+            lw_strings names = {0};
+            uint32_t i = 0;
+            lw_folder_list(arena, found, &names, NULL);
+            while (i < names.count && !lw_equal_folded(names.items[i], part))
+                i++;
+            if (i == names.count)
+                return NULL;
+            part = names.items[i];
+        }
+        found = lw_path_join(arena, found, part);
+    }
+    return found;
+}
+
+bool lw_folder_list(lw_arena *arena, const char *path, lw_strings *names, lw_problem *problem)
+{
+    uv_fs_t request;
+    uv_dirent_t entry;
+    int result = uv_fs_scandir(NULL, &request, path, 0, NULL);
+    while (result >= 0 && uv_fs_scandir_next(&request, &entry) == 0)
+        LW_PUSH(arena, *names, lw_strdup(arena, entry.name));
+    uv_fs_req_cleanup(&request);
+    lw_strings_sort(names);
+    return result >= 0 || (problem && LW_FAIL(problem, LW_BAD_INPUT, "cannot list the folder: %s",
+                                              uv_strerror(result)));
+}
+
+bool lw_folder_make(lw_arena *arena, const char *path)
+{
+    uv_fs_t request;
+    if (lw_file_info_of(path).kind != LW_MISSING)
+        return lw_file_info_of(path).kind == LW_FOLDER;
+    const char *above = lw_path_folder(arena, path);
+    if (!lw_equal(above, path) && lw_folder_make(arena, above))
+        done(&request, uv_fs_mkdir(NULL, &request, path, 0777, NULL));
+    return lw_file_info_of(path).kind == LW_FOLDER;
+}
+
+const char *lw_folder_temporary(lw_arena *arena, lw_problem *problem)
+{
+    char base[4096] = "/tmp";
+    size_t size = sizeof base;
+    uv_os_tmpdir(base, &size);
+    uv_fs_t request;
+    int result = uv_fs_mkdtemp(NULL, &request, lw_path_join(arena, base, "lanewise-XXXXXX"), NULL);
+    const char *path = result < 0 ? NULL : lw_file_real_path(arena, request.path);
+    uv_fs_req_cleanup(&request);
+    if (!path)
+        lw_problem_set(problem, LW_TOOL_FAILED,
+                       "cannot make a folder in %s: %s; set TMPDIR to a writable one", base,
+                       uv_strerror(LW_MIN(result, -1)));
+    return path;
+}
+
+void lw_folder_empty(lw_arena *arena, const char *path)
+{
+    lw_strings names = {0};
+    lw_folder_list(arena, path, &names, NULL);
+    for (uint32_t i = 0; i < names.count; i++)
+        lw_file_remove(lw_path_join(arena, path, names.items[i]));
+}
+
+void lw_folder_remove(lw_arena *arena, const char *path)
+{
+    uv_fs_t request;
+    lw_folder_empty(arena, path);
+    done(&request, uv_fs_rmdir(NULL, &request, path, NULL));
+}

@@ -1,0 +1,45 @@
+// Files and folders.
+#ifndef LW_OS_FILE_H
+#define LW_OS_FILE_H
+
+#include "base/path.h"
+#include "base/problem.h"
+
+typedef enum lw_file_kind {
+    LW_MISSING,
+    LW_REGULAR,
+    LW_FOLDER,
+    LW_SPECIAL,
+} lw_file_kind;
+
+typedef struct lw_file_info {
+    lw_file_kind kind;
+    uint64_t size;
+    int64_t modified; // nanoseconds since 1970
+    bool executable;
+} lw_file_info;
+
+/// Follows links.
+lw_file_info lw_file_info_of(const char *path);
+bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem);
+bool lw_file_write(const char *path, lw_bytes bytes, lw_problem *problem);
+/// Others see the old file or the whole new one, even if this process is killed.
+bool lw_file_replace(lw_arena *arena, const char *path, lw_bytes bytes);
+void lw_file_remove(const char *path);
+void lw_file_touch(const char *path);
+/// Absolute and without links, or NULL.
+const char *lw_file_real_path(lw_arena *arena, const char *path);
+/// Finds `path` from `folder` as Windows would: `\` separates, and letter case does not matter.
+const char *lw_file_find(lw_arena *arena, const char *folder, const char *path);
+
+/// The names in a folder, sorted. `problem` may be NULL.
+bool lw_folder_list(lw_arena *arena, const char *path, lw_strings *names, lw_problem *problem);
+/// Makes the folder and those above it.
+bool lw_folder_make(lw_arena *arena, const char *path);
+/// A new private folder among the temporary files, or NULL.
+const char *lw_folder_temporary(lw_arena *arena, lw_problem *problem);
+/// Removes the files directly in a folder.
+void lw_folder_empty(lw_arena *arena, const char *path);
+void lw_folder_remove(lw_arena *arena, const char *path);
+
+#endif

@@ -1,0 +1,32 @@
+// Child processes, with a limit on how long they may take. No shell is involved.
+#ifndef LW_OS_PROCESS_H
+#define LW_OS_PROCESS_H
+
+#include "base/problem.h"
+
+typedef struct lw_process lw_process;
+
+typedef enum lw_ending {
+    LW_ANSWERED, // it is still running
+    LW_EXITED,
+    LW_KILLED, // by a signal
+    LW_TIMED_OUT,
+} lw_ending;
+
+typedef struct lw_outcome {
+    lw_ending ending;
+    int code;        // the exit status or the signal
+    lw_bytes output; // standard output and standard error together
+} lw_outcome;
+
+/// `words` starts with the program's path. It runs in `folder`, or here if that is NULL.
+lw_process *lw_process_start(const lw_strings *words, const char *folder, lw_problem *problem);
+/// Sends `request`, and reads until the output ends with a zero byte or the process ends.
+lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request, uint32_t seconds);
+/// Kills the process if it is still running, and frees it. Accepts NULL.
+void lw_process_stop(lw_process *process);
+/// Runs a program to its end.
+bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder, uint32_t seconds,
+                    lw_outcome *outcome, lw_problem *problem);
+
+#endif

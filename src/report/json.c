@@ -1,0 +1,131 @@
+// The JSON that docs/json.md describes. Fields may be added, but never removed or changed.
+
+#include "report/report.h"
+
+#include <jansson.h>
+#include <string.h>
+
+// A file's name need not be UTF-8, but JSON has to be.
+static json_t *text_of(lw_arena *arena, const char *string)
+{
+    json_t *value = string ? json_string(string) : json_null();
+    return value ? value : json_string(lw_utf8_repair(arena, string, strlen(string)));
+}
+
+static json_t *list_of(lw_arena *arena, const lw_strings *strings)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < strings->count; i++)
+        json_array_append_new(list, text_of(arena, strings->items[i]));
+    return list;
+}
+
+static void set_number(json_t *object, const char *key, uint64_t number)
+{
+    json_object_set_new(object, key, json_integer((json_int_t)number));
+}
+
+static void set_text(lw_arena *arena, json_t *object, const char *key, const char *string)
+{
+    json_object_set_new(object, key, text_of(arena, string));
+}
+
+static void set_place(lw_arena *arena, json_t *object, const lw_place *place, const char *message)
+{
+    set_text(arena, object, "file", place->file);
+    set_number(object, "line", place->line);
+    set_number(object, "column", place->column);
+    set_number(object, "end_line", place->end_line);
+    set_number(object, "end_column", place->end_column);
+    set_text(arena, object, "function", place->function);
+    set_text(arena, object, "message", message);
+}
+
+static json_t *finding_of(lw_arena *arena, const lw_finding *finding)
+{
+    json_t *object = json_object(), *evidence = json_array();
+    set_text(arena, object, "rule", finding->rule);
+    set_text(arena, object, "severity", lw_severity_name(finding->severity));
+    set_place(arena, object, &finding->place, finding->message);
+    json_object_set_new(object, "possible", json_boolean(finding->possible));
+    set_text(arena, object, "expression", finding->expression);
+    set_text(arena, object, "resource", finding->resource);
+    set_text(arena, object, "binding", finding->binding);
+    if (finding->ways)
+        set_number(object, "ways", finding->ways);
+    for (uint32_t i = 0; i < finding->evidence.count; i++) {
+        json_t *step = json_object();
+        set_place(arena, step, &finding->evidence.items[i].place,
+                  finding->evidence.items[i].message);
+        json_array_append_new(evidence, step);
+    }
+    json_object_set_new(object, "evidence", evidence);
+    json_object_set_new(object, "costs", list_of(arena, &finding->costs));
+    json_object_set_new(object, "help", list_of(arena, &finding->help));
+    json_object_set_new(object, "entry_points", list_of(arena, &finding->entries));
+    set_number(object, "permutations", finding->permutations);
+    set_number(object, "permutations_total", finding->compiled);
+    set_text(arena, object, "command", finding->command);
+    return object;
+}
+
+static json_t *failure_of(lw_arena *arena, const lw_error *error)
+{
+    json_t *object = json_object();
+    set_text(arena, object, "file", error->input ? error->input : error->place.file);
+    set_text(arena, object, "message", error->message);
+    json_object_set_new(object, "location",
+                        json_pack("{so sI sI}", "file", text_of(arena, error->place.file), "line",
+                                  (json_int_t)error->place.line, "column",
+                                  (json_int_t)error->place.column));
+    set_number(object, "permutations", error->permutations);
+    set_text(arena, object, "command", error->command);
+    return object;
+}
+
+static json_t *remarks_of(lw_arena *arena, const lw_remarks *remarks)
+{
+    json_t *list = json_array();
+    for (uint32_t i = 0; i < remarks->count; i++)
+        json_array_append_new(list,
+                              json_pack("{so so}", "file", text_of(arena, remarks->items[i].file),
+                                        "message", text_of(arena, remarks->items[i].message)));
+    return list;
+}
+
+static int append(const char *data, size_t size, void *out)
+{
+    lw_text_add(out, data, size);
+    return 0;
+}
+
+void lw_write_json(lw_text *out, const lw_report *report)
+{
+    lw_arena *arena = out->arena;
+    json_t *root = json_object(), *findings = json_array(), *failures = json_array(),
+           *counts = json_object(), *verdicts = json_object();
+    for (uint32_t i = 0; i < report->findings.count; i++)
+        json_array_append_new(findings, finding_of(arena, &report->findings.items[i]));
+    for (uint32_t i = 0; i < report->failures.count; i++)
+        json_array_append_new(failures, failure_of(arena, &report->failures.items[i]));
+    for (lw_severity s = LW_SEVERITY_ERROR; s >= LW_SEVERITY_HINT; s--)
+        set_number(counts, lw_severity_name(s), report->counts[s]);
+    set_number(counts, "waived", report->waived);
+    set_number(verdicts, "uniform", report->verdicts.uniform);
+    set_number(verdicts, "possible", report->verdicts.possible);
+    set_number(verdicts, "divergent", report->verdicts.divergent);
+
+    set_number(root, "schema", 1);
+    set_number(root, "analysed", report->analysed);
+    set_number(root, "files", report->files);
+    set_number(root, "permutations", report->permutations);
+    json_object_set_new(root, "counts", counts);
+    json_object_set_new(root, "verdicts", verdicts);
+    json_object_set_new(root, "findings", findings);
+    json_object_set_new(root, "failures", failures);
+    json_object_set_new(root, "skipped", remarks_of(arena, &report->skipped));
+    json_object_set_new(root, "assumptions", remarks_of(arena, &report->assumptions));
+    json_dump_callback(lw_must(root), append, out, JSON_INDENT(2));
+    lw_text_char(out, '\n');
+    json_decref(root);
+}

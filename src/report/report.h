@@ -1,0 +1,11 @@
+// A report as text for people, and as JSON for programs.
+#ifndef LW_REPORT_REPORT_H
+#define LW_REPORT_REPORT_H
+
+#include "result/result.h"
+
+void lw_write_text(lw_text *out, const lw_report *report, bool colour);
+void lw_write_failures(lw_text *out, const lw_report *report, bool colour);
+void lw_write_json(lw_text *out, const lw_report *report);
+
+#endif

@@ -1,0 +1,32 @@
+// Text for a terminal: colours, source excerpts, and users' text made harmless.
+#ifndef LW_REPORT_TERMINAL_H
+#define LW_REPORT_TERMINAL_H
+
+#include "result/result.h"
+
+typedef struct lw_terminal {
+    lw_text *out;
+    bool colour;
+    uint32_t gutter; // the width of line numbers
+} lw_terminal;
+
+#define LW_BOLD "1"
+#define LW_RED "1;31"
+#define LW_GREEN "1;32"
+#define LW_YELLOW "1;33"
+#define LW_BLUE "1;34"
+#define LW_CYAN "1;36"
+
+/// `text` with control characters and bidirectional overrides replaced, and tabs as spaces.
+const char *lw_printable(lw_arena *arena, const char *text);
+/// Writes printable text in a style, or plainly if `style` is NULL.
+void lw_paint(lw_terminal *t, const char *style, const char *format, ...) LW_PRINTF(3, 4);
+/// An empty gutter followed by `mark`, such as `|` or `-->`.
+void lw_write_margin(lw_terminal *t, const char *mark);
+/// `= label: text`, wrapped.
+void lw_write_aside(lw_terminal *t, const char *label, const char *text);
+/// The place's line, unless that is `shown` already, with `mark` under its span and then `label`.
+void lw_write_excerpt(lw_terminal *t, const lw_place *place, const lw_place *shown, char mark,
+                      const char *style, const char *label);
+
+#endif

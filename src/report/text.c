@@ -1,0 +1,217 @@
+// Findings in the manner of rustc: the place, the steps that lead to it, the cost and the fixes.
+
+#include "report/report.h"
+
+#include "base/map.h"
+#include "report/terminal.h"
+
+#include <string.h>
+
+enum {
+    MOST_REMARKS = 10
+};
+
+static const char *const styles[] = {NULL, LW_CYAN, LW_GREEN, LW_YELLOW, LW_RED};
+
+static uint32_t digits(uint32_t number)
+{
+    uint32_t count = 1;
+    for (; number >= 10; number /= 10)
+        count++;
+    return count;
+}
+
+static void write_arrow(lw_terminal *t, const char *arrow, const lw_place *place)
+{
+    lw_write_margin(t, arrow);
+    lw_paint(t, NULL, " %s", lw_place_text(t->out->arena, place));
+    if (!place->line && place->function)
+        lw_paint(t, NULL, ", in `%s`", place->function);
+    if (!place->line && place->address)
+        lw_paint(t, NULL, ", at byte 0x%x", place->address);
+    lw_text_char(t->out, '\n');
+}
+
+static void write_rule(lw_terminal *t)
+{
+    lw_write_margin(t, "|");
+    lw_text_char(t->out, '\n');
+}
+
+// `*shown` is the last place whose line was printed, and `file` the one that the header named.
+static void write_step(lw_terminal *t, const lw_place *place, const lw_place **shown,
+                       const char *file, const lw_finding *primary, const char *label)
+{
+    if (!lw_equal(place->file, *shown ? (*shown)->file : file))
+        write_arrow(t, ":::", place);
+    else if (*shown && (place->line < (*shown)->line || place->line > (*shown)->line + 1))
+        lw_text_put(t->out, t->colour ? "\033[" LW_BLUE "m...\033[0m\n" : "...\n");
+    lw_write_excerpt(t, place, *shown, primary ? '^' : '-',
+                     primary ? styles[primary->severity] : LW_BLUE, label);
+    *shown = place;
+}
+
+static void write_evidence(lw_terminal *t, const lw_finding *finding)
+{
+    bool drawn = finding->place.excerpt;
+    for (uint32_t i = 0; i < finding->evidence.count; i++)
+        drawn &= finding->evidence.items[i].place.excerpt != NULL;
+    const lw_place *shown = NULL;
+    if (finding->place.excerpt) {
+        write_rule(t);
+        for (uint32_t i = 0; drawn && i < finding->evidence.count; i++)
+            write_step(t, &finding->evidence.items[i].place, &shown, finding->place.file, NULL,
+                       finding->evidence.items[i].message);
+        write_step(t, &finding->place, &shown, finding->place.file, finding, finding->label);
+        write_rule(t);
+    }
+    for (uint32_t i = 0; !drawn && i < finding->evidence.count; i++) {
+        const lw_step *step = &finding->evidence.items[i];
+        lw_write_aside(t, "why",
+                       step->place.line ? lw_format(t->out->arena, "%s (%s)", step->message,
+                                                    lw_place_text(t->out->arena, &step->place))
+                                        : step->message);
+    }
+}
+
+static void write_command(lw_terminal *t, const char *command)
+{
+    lw_write_margin(t, "=");
+    lw_paint(t, LW_BOLD, " again:");
+    lw_paint(t, NULL, " %s", command);
+    lw_text_char(t->out, '\n');
+}
+
+// `advised` holds the advice given so far: a tree of shaders would repeat it hundreds of times.
+static void write_finding(lw_terminal *t, const lw_finding *finding, lw_map *advised)
+{
+    lw_arena *arena = t->out->arena;
+    t->gutter = digits(finding->place.line);
+    for (uint32_t i = 0; i < finding->evidence.count; i++)
+        t->gutter = LW_MAX(t->gutter, digits(finding->evidence.items[i].place.line));
+    lw_paint(t, styles[finding->severity], "%s[%s]", lw_severity_name(finding->severity),
+             finding->rule);
+    lw_paint(t, LW_BOLD, ": %s%s", finding->possible ? "possible: " : "", finding->message);
+    lw_text_char(t->out, '\n');
+    write_arrow(t, "-->", &finding->place);
+    write_evidence(t, finding);
+
+    if (finding->compiled > 1)
+        lw_write_aside(
+            t, "found",
+            lw_format(arena, "in %u of %u permutations", finding->permutations, finding->compiled));
+    if (finding->compiled > 1 && finding->command)
+        write_command(t, finding->command);
+    uint32_t fresh = advised->count;
+    const char *kind =
+        lw_format(arena, "%s %d %u %s", finding->rule, finding->severity, finding->help.count,
+                  finding->costs.count ? finding->costs.items[0] : finding->message);
+    bool first = lw_map_intern_string(advised, kind, fresh) == fresh;
+    for (uint32_t i = 0; first && i < finding->costs.count; i++)
+        lw_write_aside(t, "cost", finding->costs.items[i]);
+    for (uint32_t i = 0; first && i < finding->help.count; i++)
+        lw_write_aside(t, "help", finding->help.items[i]);
+    if (!first)
+        lw_write_aside(t, "help",
+                       lw_format(arena, "as above, or see `lanewise explain %s`", finding->rule));
+    lw_text_char(t->out, '\n');
+}
+
+// Remarks with one message are given together.
+static void write_remarks(lw_terminal *t, const char *label, const lw_remarks *remarks)
+{
+    lw_map kinds = {.arena = t->out->arena};
+    for (uint32_t i = 0; i < remarks->count; i++) {
+        const lw_remark *remark = &remarks->items[i];
+        if (lw_map_intern_string(&kinds, remark->message, i) != i || kinds.count > MOST_REMARKS)
+            continue;
+        uint32_t others = 0;
+        for (uint32_t k = i + 1; k < remarks->count; k++)
+            others += lw_equal(remarks->items[k].message, remark->message);
+        lw_paint(t, LW_BOLD, "%s:", label);
+        if (remark->file)
+            lw_paint(t, NULL, others ? " %s and %u more:" : " %s:", remark->file, others);
+        lw_paint(t, NULL, " %s", remark->message);
+        lw_text_char(t->out, '\n');
+    }
+    if (kinds.count > MOST_REMARKS)
+        lw_text_printf(t->out, "%s: %u more kinds, which --format json lists\n", label,
+                       kinds.count - MOST_REMARKS);
+}
+
+static void write_summary(lw_terminal *t, const lw_report *report)
+{
+    uint32_t failed = report->failures.count;
+    if (!report->analysed) {
+        lw_paint(t, LW_BOLD, "Nothing was analysed");
+    } else {
+        lw_paint(t, LW_BOLD, "%u entry point%s in %u file%s analysed:", report->analysed,
+                 lw_plural(report->analysed), report->files, lw_plural(report->files));
+        const char *joint = " ";
+        for (lw_severity s = LW_SEVERITY_ERROR; s >= report->level; s--) {
+            if (!report->counts[s])
+                continue;
+            lw_text_put(t->out, joint);
+            lw_paint(t, styles[s], "%u %s%s", report->counts[s], lw_severity_name(s),
+                     lw_plural(report->counts[s]));
+            joint = ", ";
+        }
+        if (!report->findings.count)
+            lw_text_put(t->out, failed ? " no findings in those" : " no findings");
+        for (lw_severity s = report->level - 1; s >= LW_SEVERITY_HINT; s--)
+            if (report->counts[s])
+                lw_text_printf(t->out, "; %u %s%s hidden (--level %s)", report->counts[s],
+                               lw_severity_name(s), lw_plural(report->counts[s]),
+                               lw_severity_name(s));
+        if (report->waived)
+            lw_text_printf(t->out, "; %u waived", report->waived);
+    }
+    if (failed)
+        lw_paint(t, LW_RED, "; %u failure%s left input unchecked", failed, lw_plural(failed));
+    lw_text_char(t->out, '\n');
+}
+
+void lw_write_text(lw_text *out, const lw_report *report, bool colour)
+{
+    lw_terminal t = {out, colour, 0};
+    lw_map advised = {.arena = out->arena};
+    for (uint32_t i = 0; i < report->findings.count; i++)
+        write_finding(&t, &report->findings.items[i], &advised);
+    write_remarks(&t, "assumed", &report->assumptions);
+    write_remarks(&t, "skipped", &report->skipped);
+    write_summary(&t, report);
+}
+
+static void write_failure(lw_terminal *t, const lw_error *error)
+{
+    lw_arena *arena = t->out->arena;
+    size_t size = strcspn(error->reason, "\n");
+    t->gutter = digits(error->place.line);
+    lw_paint(t, LW_RED, "error");
+    lw_paint(t, LW_BOLD, ": %.*s", (int)size, error->reason);
+    lw_text_char(t->out, '\n');
+    if (error->place.file)
+        write_arrow(t, "-->", &error->place);
+    if (error->place.excerpt) {
+        write_rule(t);
+        lw_write_excerpt(t, &error->place, NULL, '^', LW_RED, NULL);
+    }
+    for (const char *more = error->reason + size; *more; more += size) {
+        size = strcspn(++more, "\n");
+        lw_write_aside(t, "also", lw_strndup(arena, more, size));
+    }
+    if (error->input && !lw_equal(error->input, error->place.file))
+        lw_write_aside(t, "while checking", error->input);
+    if (error->permutations > 1)
+        lw_write_aside(t, "found", lw_format(arena, "in %u permutations", error->permutations));
+    if (error->command)
+        write_command(t, error->command);
+    lw_text_char(t->out, '\n');
+}
+
+void lw_write_failures(lw_text *out, const lw_report *report, bool colour)
+{
+    lw_terminal t = {out, colour, 0};
+    for (uint32_t i = 0; i < report->failures.count; i++)
+        write_failure(&t, &report->failures.items[i]);
+}

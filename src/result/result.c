@@ -1,0 +1,113 @@
+#include "result/result.h"
+
+#include <string.h>
+
+const char *lw_severity_name(lw_severity severity)
+{
+    static const char *const names[] = {"default", "hint", "note", "warning", "error"};
+    return (size_t)severity < LW_COUNT(names) ? names[severity] : NULL;
+}
+
+void lw_tally_add(lw_tally *sum, const lw_tally *more)
+{
+    sum->uniform += more->uniform;
+    sum->possible += more->possible;
+    sum->divergent += more->divergent;
+}
+
+lw_place lw_place_copy(lw_arena *arena, const lw_place *place)
+{
+    lw_place copy = *place;
+    copy.file = lw_strdup(arena, place->file);
+    copy.identity = lw_strdup(arena, place->identity);
+    copy.excerpt = lw_strdup(arena, place->excerpt);
+    copy.function = lw_strdup(arena, place->function);
+    return copy;
+}
+
+static lw_strings copy_strings(lw_arena *arena, const lw_strings *strings)
+{
+    lw_strings copy = {0};
+    for (uint32_t i = 0; i < strings->count; i++)
+        LW_PUSH(arena, copy, lw_strdup(arena, strings->items[i]));
+    return copy;
+}
+
+lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
+{
+    lw_finding copy = *finding;
+    copy.place = lw_place_copy(arena, &finding->place);
+    const char **strings[] = {&copy.message,  &copy.label,   &copy.expression,
+                              &copy.resource, &copy.binding, &copy.command};
+    for (size_t i = 0; i < LW_COUNT(strings); i++)
+        *strings[i] = lw_strdup(arena, *strings[i]);
+    copy.costs = copy_strings(arena, &finding->costs);
+    copy.help = copy_strings(arena, &finding->help);
+    copy.entries = copy_strings(arena, &finding->entries);
+    copy.evidence.count = copy.evidence.capacity = 0;
+    copy.evidence.items = NULL;
+    for (uint32_t i = 0; i < finding->evidence.count; i++) {
+        const lw_step *step = &finding->evidence.items[i];
+        LW_PUSH(arena, copy.evidence,
+                (lw_step){lw_place_copy(arena, &step->place), lw_strdup(arena, step->message)});
+    }
+    return copy;
+}
+
+const char *lw_finding_key(lw_arena *arena, const lw_finding *finding)
+{
+    const lw_place *p = &finding->place;
+    return lw_format(arena, "%s %u %u %u %u %s", finding->rule, p->line, p->column, p->end_column,
+                     p->line ? 0 : p->address, p->identity);
+}
+
+bool lw_finding_outranks(const lw_finding *a, const lw_finding *b)
+{
+    return a->possible != b->possible ? b->possible : a->severity > b->severity;
+}
+
+static int compare_findings(const void *left, const void *right)
+{
+    const lw_finding *a = left, *b = right;
+    const uint32_t x[] = {a->place.line, a->place.column, a->place.line ? 0 : a->place.address,
+                          b->severity, a->place.end_column};
+    const uint32_t y[] = {b->place.line, b->place.column, b->place.line ? 0 : b->place.address,
+                          a->severity, b->place.end_column};
+    int order = strcmp(a->place.file, b->place.file);
+    for (size_t i = 0; !order && i < LW_COUNT(x); i++)
+        order = (x[i] > y[i]) - (x[i] < y[i]);
+    if (!order)
+        order = strcmp(a->rule, b->rule);
+    return order ? order : strcmp(a->place.identity, b->place.identity);
+}
+
+void lw_findings_sort(lw_findings *findings)
+{
+    lw_sort(findings->items, findings->count, sizeof *findings->items, compare_findings);
+}
+
+const char *lw_place_text(lw_arena *arena, const lw_place *place)
+{
+    if (!place->line)
+        return lw_strdup(arena, place->file);
+    if (!place->column)
+        return lw_format(arena, "%s:%u", place->file, place->line);
+    return lw_format(arena, "%s:%u:%u", place->file, place->line, place->column);
+}
+
+lw_error lw_error_from(lw_arena *arena, const lw_problem *problem, const char *input)
+{
+    lw_error error = {
+        .status = problem->status,
+        .input = lw_strdup(arena, input),
+        .place = {.file = lw_strdup(arena, problem->file ? problem->file : input),
+                  .line = problem->line,
+                  .column = problem->column},
+        .reason = lw_strdup(arena, problem->message),
+        .permutations = 1,
+    };
+    error.message = error.place.file ? lw_format(arena, "%s: %s",
+                                                 lw_place_text(arena, &error.place), error.reason)
+                                     : error.reason;
+    return error;
+}

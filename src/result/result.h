@@ -1,0 +1,92 @@
+// What a check found, as plain data that owes nothing to the analysis.
+#ifndef LW_RESULT_RESULT_H
+#define LW_RESULT_RESULT_H
+
+#include "base/problem.h"
+
+/// Where something is. Without lines, `file` is the module and the rest tells findings apart.
+typedef struct lw_place {
+    const char *file;
+    const char *identity;                        // the same for every way of naming the file
+    uint32_t line, column, end_line, end_column; // the end is one past the last character
+    const char *excerpt;                         // the text of `line`, or NULL
+    const char *function;
+    uint32_t address;
+} lw_place;
+
+typedef struct lw_step {
+    lw_place place;
+    const char *message;
+} lw_step;
+
+struct lw_finding {
+    const char *rule;
+    lw_severity severity;
+    bool possible; // it rests on a verdict of "possibly divergent"
+    bool waived;
+    lw_place place;
+    const char *message;
+    const char *label; // beside the underlined expression
+    const char *expression, *resource, *binding;
+    uint32_t ways;
+    LW_VEC(lw_step) evidence;
+    lw_strings costs, help;
+
+    lw_strings entries;    // some of the entry points that have it
+    uint32_t permutations; // that have it
+    uint32_t compiled;     // permutations that use its file
+    const char *command;   // that reproduces it
+};
+
+struct lw_error {
+    lw_arena arena; // empty when a report owns the error
+    lw_status status;
+    const char *input;
+    lw_place place;
+    const char *reason;
+    const char *message; // the place and the reason together
+    const char *command;
+    uint32_t permutations;
+};
+
+/// Something to know about an input that is neither a finding nor a failure.
+typedef struct lw_remark {
+    const char *file, *message;
+} lw_remark;
+
+typedef LW_VEC(lw_finding) lw_findings;
+typedef LW_VEC(lw_error) lw_errors;
+typedef LW_VEC(lw_remark) lw_remarks;
+
+/// How the conditions of branches and the run-time indices of buffers and descriptors were judged.
+typedef struct lw_tally {
+    uint64_t uniform, possible, divergent;
+} lw_tally;
+
+struct lw_report {
+    lw_arena arena;
+    lw_findings findings; // sorted by place
+    lw_errors failures;
+    lw_remarks skipped, assumptions;
+    uint32_t analysed, files, permutations;
+    uint32_t counts[LW_SEVERITY_ERROR + 1]; // by severity, shown or not
+    uint32_t waived;
+    lw_severity level;
+    lw_tally verdicts;
+    uint32_t compiler_runs, cache_hits;
+};
+
+void lw_tally_add(lw_tally *sum, const lw_tally *more);
+lw_place lw_place_copy(lw_arena *arena, const lw_place *place);
+lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding);
+/// The same for two findings when one rule has found them at one place.
+const char *lw_finding_key(lw_arena *arena, const lw_finding *finding);
+/// Whether `a` should be shown rather than `b`, when they have one key.
+bool lw_finding_outranks(const lw_finding *a, const lw_finding *b);
+void lw_findings_sort(lw_findings *findings);
+/// `file:line:column`, as far as they are known.
+const char *lw_place_text(lw_arena *arena, const lw_place *place);
+/// `input` may be NULL, for a problem that is about no file.
+lw_error lw_error_from(lw_arena *arena, const lw_problem *problem, const char *input);
+
+#endif

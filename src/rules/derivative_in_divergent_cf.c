@@ -1,0 +1,65 @@
+// A derivative is a difference between the lanes of a quad, so it needs all four.
+// See docs/rules/derivative-in-divergent-cf.md.
+
+#include "rules/rule.h"
+
+static const char derivatives[] =
+    "ddx ddy ddx_fine ddy_fine ddx_coarse ddy_coarse fwidth dFdx dFdy dFdxFine dFdyFine dFdxCoarse "
+    "dFdyCoarse fwidthFine fwidthCoarse";
+static const char samples[] =
+    "Sample SampleBias SampleCmp SampleCmpBias CalculateLevelOfDetail "
+    "CalculateLevelOfDetailUnclamped "
+    "texture textureProj textureOffset textureProjOffset textureQueryLod sparseTextureARB";
+
+// A coordinate that the quad shares has a derivative of zero, whoever is active.
+static bool varies_in_quad(lw_facts *facts, uint32_t node, uint32_t branch)
+{
+    const lw_ssa *ssa = facts->ssa;
+    bool samples_image = lw_node_at(ssa, node)->opcode == LW_OP_IMAGE_READ;
+    for (uint32_t i = 0; i < (samples_image ? lw_node_op(ssa, node)->count : 1); i++)
+        if (lw_verdict_at(facts, lw_sources(ssa, node)[samples_image ? i + 2 : i], branch,
+                          LW_QUAD) != LW_UNIFORM)
+            return true;
+    return false;
+}
+
+static void check(lw_lint *lint, uint32_t node)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    bool sample = n->opcode == LW_OP_IMAGE_READ && lw_node_op(ssa, node)->flags & LW_IMPLICIT_LOD;
+    if (!sample && n->opcode != LW_OP_DERIVATIVE)
+        return;
+    lw_control control = lint->facts->control[LW_QUAD][n->block];
+    if (control.verdict == LW_UNIFORM || !varies_in_quad(lint->facts, node, control.branch) ||
+        !lw_lint_wants(lint, node, LW_SEVERITY_WARNING, control.verdict))
+        return;
+
+    const char *condition = lw_site_of_branch(lint, control.branch).part;
+    lw_site site = lw_site_of_call(lint, node, sample ? samples : derivatives);
+    site.part = condition;
+    lw_finding *finding = lw_lint_report(
+        lint, &site, LW_SEVERITY_WARNING, control.verdict,
+        "only part of a quad can reach this %s, because %s %s between its pixels",
+        sample ? "sample, which takes derivatives" : "derivative",
+        lw_lint_quote(lint, "the condition", condition), lw_differs(control.verdict));
+    finding->label = sample ? "its mip level is undefined where the quad is split"
+                            : "undefined where the quad is split";
+    lw_lint_trace_branch(lint, finding, control.branch, LW_QUAD, "the quad splits here");
+    lw_lint_cost(lint, finding, LW_EVERY_VENDOR,
+                 "the result is undefined on every vendor, and shows as seams or sparkle along the "
+                 "branch's edge");
+    lw_lint_help(lint, finding, "move it before the branch");
+    if (!sample)
+        return;
+    lw_lint_help(lint, finding, "or take the derivatives before the branch and pass them to `%s`",
+                 lw_lint_spell(lint, "SampleGrad", "textureGrad"));
+    lw_lint_help(lint, finding, "if the texture has one mip level, say so with `%s`",
+                 lw_lint_spell(lint, "SampleLevel", "textureLod"));
+}
+
+const lw_rule lw_rule_derivative_in_divergent_cf = {
+    .name = "derivative-in-divergent-cf",
+    .severity = LW_SEVERITY_WARNING,
+    .check_node = check,
+};

@@ -1,0 +1,136 @@
+// The table of rules, the loop that runs them, and the making of findings.
+
+#include "rules/rule.h"
+
+static const lw_rule *const rules[LW_RULE_COUNT] = {
+#define LW_RULE(name) &lw_rule_##name,
+#include "rules/rules.def"
+};
+
+const char *lw_rule_name(size_t index)
+{
+    return index < LW_RULE_COUNT ? rules[index]->name : NULL;
+}
+
+uint32_t lw_rule_index(const char *name)
+{
+    for (uint32_t i = 0; i < LW_RULE_COUNT; i++)
+        if (lw_equal_folded(rules[i]->name, name))
+            return i;
+    return LW_NONE;
+}
+
+const char *lw_rule_complaint(lw_arena *arena, const char *name)
+{
+    const char *names[LW_RULE_COUNT];
+    for (uint32_t i = 0; i < LW_RULE_COUNT; i++)
+        names[i] = rules[i]->name;
+    return lw_format(arena, "unknown rule `%s`%s", name,
+                     lw_suggest(arena, name, names, LW_RULE_COUNT));
+}
+
+bool lw_lint_wants(lw_lint *lint, uint32_t node, lw_severity severity, lw_verdict verdict)
+{
+    if (verdict == LW_UNIFORM || (verdict == LW_POSSIBLY_DIVERGENT && !lint->possible))
+        return false;
+    const lw_ssa *ssa = lint->facts->ssa;
+    lw_location location = lw_node_location(ssa, node);
+    uint32_t key[] = {lint->rule, lw_node_at(ssa, node)->op, location.file, location.line, severity,
+                      verdict};
+    uint32_t fresh = lint->seen.count;
+    return lw_map_intern(&lint->seen, key, sizeof key, fresh) == fresh;
+}
+
+// A rule's hints are the cases that are usually fine, so raising the rule leaves them as they are.
+static lw_severity configured(const lw_lint *lint, lw_severity severity)
+{
+    lw_severity wanted = lint->settings ? lint->settings[lint->rule].severity : LW_SEVERITY_DEFAULT;
+    bool stays = severity == LW_SEVERITY_HINT && rules[lint->rule]->severity != LW_SEVERITY_HINT;
+    return wanted == LW_SEVERITY_DEFAULT || stays ? severity : wanted;
+}
+
+lw_finding *lw_lint_report(lw_lint *lint, const lw_site *site, lw_severity severity,
+                           lw_verdict verdict, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    lw_finding finding = {
+        .rule = rules[lint->rule]->name,
+        .severity = configured(lint, severity),
+        .possible = verdict == LW_POSSIBLY_DIVERGENT,
+        .place = site->place,
+        .expression = site->part ? site->part : site->whole,
+        .message = lw_vformat(lint->arena, format, arguments),
+    };
+    va_end(arguments);
+    LW_PUSH(lint->arena, lint->findings, finding);
+    return &LW_LAST(lint->findings);
+}
+
+void lw_lint_help(lw_lint *lint, lw_finding *finding, const char *format, ...)
+{
+    if (finding->severity < lint->level)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    LW_PUSH(lint->arena, finding->help, lw_vformat(lint->arena, format, arguments));
+    va_end(arguments);
+}
+
+void lw_lint_cost(lw_lint *lint, lw_finding *finding, lw_vendor vendor, const char *text)
+{
+    if (lint->vendor & vendor && finding->severity >= lint->level)
+        LW_PUSH(lint->arena, finding->costs, text);
+}
+
+const char *lw_lint_spell(const lw_lint *lint, const char *hlsl, const char *glsl)
+{
+    return lint->facts->ssa->module->flags & LW_FROM_GLSL ? glsl : hlsl;
+}
+
+const char *lw_differs(lw_verdict verdict)
+{
+    return verdict == LW_DIVERGENT ? "differs" : "may differ";
+}
+
+const char *lw_lint_quote(lw_lint *lint, const char *noun, const char *text)
+{
+    return text ? lw_format(lint->arena, "%s `%s`", noun, text) : noun;
+}
+
+static void tally(lw_lint *lint, uint32_t node)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    bool indexes = n->opcode == LW_OP_ELEMENT || n->opcode == LW_OP_DESCRIPTOR;
+    if (!indexes && n->opcode != LW_OP_BRANCH && n->opcode != LW_OP_SWITCH)
+        return;
+    uint32_t value = lw_sources(ssa, node)[indexes];
+    uint64_t *counts[] = {&lint->verdicts.uniform, &lint->verdicts.possible,
+                          &lint->verdicts.divergent};
+    if (lw_node_at(ssa, value)->opcode != LW_OP_CONST)
+        ++*counts[lw_verdict_at(lint->facts, value, n->block, LW_WAVE)];
+}
+
+void lw_lint_run(lw_lint *lint)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    lw_ids reached = {0};
+    lint->seen = (lw_map){.arena = lint->arena};
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        if (lw_opcodes[lw_node_at(ssa, node)->opcode].alu ||
+            !lw_block_runs(lint->facts, lw_node_at(ssa, node)->block))
+            continue;
+        LW_PUSH(lint->arena, reached, node);
+        tally(lint, node);
+    }
+    for (lint->rule = 0; lint->rule < LW_RULE_COUNT; lint->rule++) {
+        const lw_rule *rule = rules[lint->rule];
+        if (lint->settings && lint->settings[lint->rule].off)
+            continue;
+        if (rule->check_entry)
+            rule->check_entry(lint);
+        for (uint32_t i = 0; rule->check_node && i < reached.count; i++)
+            rule->check_node(lint, reached.items[i]);
+    }
+}

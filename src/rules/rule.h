@@ -1,0 +1,68 @@
+// What a rule is, and what it words its findings with.
+#ifndef LW_RULES_RULE_H
+#define LW_RULES_RULE_H
+
+#include "analysis/addresses.h"
+#include "rules/lint.h"
+#include "source/spans.h"
+
+typedef struct lw_rule {
+    const char *name;
+    lw_severity severity;                             // the highest that it gives
+    void (*check_node)(lw_lint *lint, uint32_t node); // for each node that some lane reaches
+    void (*check_entry)(lw_lint *lint);
+} lw_rule;
+
+#define LW_RULE(name) extern const lw_rule lw_rule_##name;
+#include "rules/rules.def"
+
+/// Where a finding goes and what it is about. The texts are NULL when the source does not show
+/// them.
+typedef struct lw_site {
+    lw_place place;
+    const char *whole; // `table[i]`, or `if (x < 0)`
+    const char *part;  // `i`, or `x < 0`
+    lw_span span;
+} lw_site;
+
+// lint.c
+/// False if a finding at this node would be dropped: it is only possible, or has been made already
+/// for another call of the same function.
+bool lw_lint_wants(lw_lint *lint, uint32_t node, lw_severity severity, lw_verdict verdict);
+/// The finding is valid until the next is reported.
+lw_finding *lw_lint_report(lw_lint *lint, const lw_site *site, lw_severity severity,
+                           lw_verdict verdict, const char *format, ...) LW_PRINTF(5, 6);
+void lw_lint_help(lw_lint *lint, lw_finding *finding, const char *format, ...) LW_PRINTF(3, 4);
+/// Says what the hazard costs on one vendor, if the target is theirs.
+void lw_lint_cost(lw_lint *lint, lw_finding *finding, lw_vendor vendor, const char *text);
+/// The spelling of something in the shader's own language.
+const char *lw_lint_spell(const lw_lint *lint, const char *hlsl, const char *glsl);
+/// "differs" or "may differ".
+const char *lw_differs(lw_verdict verdict);
+/// "the index `i`", or "the index" without the text.
+const char *lw_lint_quote(lw_lint *lint, const char *noun, const char *text);
+
+// sites.c
+const lw_source *lw_source_of(const lw_lint *lint, lw_location location);
+/// At a span, or failing that at the node's statement.
+lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span);
+lw_site lw_site_of_branch(lw_lint *lint, uint32_t block);
+lw_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names);
+/// The lookup behind an ELEMENT, a DESCRIPTOR or a typed buffer's IMAGE_READ, used by `access`.
+lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access);
+/// The first subscript of an access that is not uniform, or else the access itself.
+lw_site lw_site_of_access(lw_lint *lint, uint32_t access);
+/// Names the resource and binding that a node touches in `finding`, and returns both as a phrase
+/// such as "`bones` in `Skeleton` (b1)". `array` is the member that is indexed, or NULL.
+const char *lw_name_resource(lw_lint *lint, uint32_t node, const char *array, lw_finding *finding);
+
+// evidence.c
+/// Adds the steps by which `node` comes to differ within `scope`.
+void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope scope);
+/// The same for the condition of the branch that ends `block`, and then the branch with `message`.
+void lw_lint_trace_branch(lw_lint *lint, lw_finding *finding, uint32_t block, lw_scope scope,
+                          const char *message);
+/// What the source calls a value, or NULL.
+const char *lw_name_value(lw_lint *lint, uint32_t node);
+
+#endif

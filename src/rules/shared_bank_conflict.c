@@ -1,0 +1,64 @@
+// Lanes that want different words of one bank are served one after another.
+// See docs/rules/shared-bank-conflict.md.
+
+#include "rules/strides.h"
+
+enum {
+    WARNING_WAYS = 4
+};
+
+// DXC splits an array of structures into an array for each field, and Vulkan leaves the layout to
+// the driver, so a stride that comes from a structure's size is not proven.
+static bool depends_on_layout(lw_lint *lint, uint32_t access)
+{
+    lw_subscripts subscripts = lw_element_subscripts(lint->facts, access);
+    for (uint32_t i = 0; i < subscripts.count; i++)
+        if (subscripts.items[i].verdict != LW_UNIFORM &&
+            lw_node_op(lint->facts->ssa, subscripts.items[i].node)->flags & LW_OF_STRUCTS)
+            return true;
+    return false;
+}
+
+static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
+{
+    lw_report_unknown_stride(lint, footprint, LW_SEVERITY_NOTE, "have bank conflicts");
+    lw_wavefronts wavefronts = footprint->wavefronts;
+    if (!footprint->proven || wavefronts.needed <= wavefronts.ideal)
+        return;
+    lw_severity severity = wavefronts.ways >= WARNING_WAYS ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
+    lw_verdict verdict =
+        depends_on_layout(lint, footprint->access) ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
+    if (!lw_lint_wants(lint, footprint->access, severity, verdict))
+        return;
+
+    lw_site site = lw_site_of_access(lint, footprint->access);
+    lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
+    finding->message =
+        lw_format(lint->arena, "%s%s, so this access has a %u-way bank conflict",
+                  verdict == LW_DIVERGENT ? "" : "if the structures are kept whole, ",
+                  lw_describe_stride(lint, footprint, finding), wavefronts.ways);
+    finding->label = lw_format(lint->arena, "%u passes through the banks where %u would do",
+                               wavefronts.needed, wavefronts.ideal);
+    finding->ways = wavefronts.ways;
+    lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
+    lw_lint_cost(lint, finding, LW_NVIDIA | LW_AMD,
+                 "NVIDIA and AMD have 32 banks of 4 bytes, and each bank serves one word a pass");
+    lw_lint_cost(lint, finding, LW_INTEL,
+                 "Intel's shared local memory is banked too, but the count here is for 32 banks");
+    lw_lint_help(lint, finding,
+                 "pad each row by one element, so that the stride is an odd number of words");
+    lw_lint_help(lint, finding, "or let consecutive lanes access consecutive words");
+}
+
+static void check(lw_lint *lint)
+{
+    lw_footprints footprints = lw_find_footprints(lint->arena, lint->facts, LW_SPACE_SHARED);
+    for (uint32_t i = 0; i < footprints.count; i++)
+        check_footprint(lint, &footprints.items[i]);
+}
+
+const lw_rule lw_rule_shared_bank_conflict = {
+    .name = "shared-bank-conflict",
+    .severity = LW_SEVERITY_WARNING,
+    .check_entry = check,
+};

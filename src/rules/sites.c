@@ -1,0 +1,255 @@
+// From nodes to the user's own text: which expression, which resource, which binding.
+
+#include "rules/rule.h"
+
+#include <string.h>
+
+const lw_source *lw_source_of(const lw_lint *lint, lw_location location)
+{
+    return location.line ? lint->files[location.file].source : NULL;
+}
+
+static void place_in_function(const lw_lint *lint, uint32_t node, lw_place *place)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    place->function = ssa->module->functions.items[ssa->contexts.items[n->context].function].name;
+    if (!place->function && !n->context)
+        place->function = ssa->entry->name;
+    if (n->insn != LW_NONE)
+        place->address = ssa->module->insns.items[n->insn].address;
+}
+
+lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
+{
+    lw_location location = lw_node_location(lint->facts->ssa, node);
+    const lw_known_file *file = location.line ? &lint->files[location.file] : &lint->input;
+    lw_site site = {.whole = lw_span_text(lint->arena, span), .span = span};
+    if (!span.source)
+        span = lw_find_statement(lw_source_of(lint, location), location.line, location.column);
+    for (uint32_t i = 0; span.source && span.source != file->source && i < lint->file_count; i++)
+        file = &lint->files[i];
+
+    site.place = (lw_place){.file = file->path,
+                            .identity = file->identity,
+                            .line = location.line,
+                            .column = location.column};
+    place_in_function(lint, node, &site.place);
+    if (!span.source)
+        return site;
+    const lw_token *first = lw_token_at(span.source, span.first),
+                   *last = lw_token_at(span.source, span.last);
+    site.place.line = first->line;
+    site.place.column = lw_source_column(span.source, first->line, first->offset);
+    site.place.end_line = last->line;
+    site.place.end_column = lw_source_column(span.source, last->line, last->offset + last->size);
+    site.place.excerpt = lw_source_line(lint->arena, span.source, first->line);
+    return site;
+}
+
+lw_site lw_site_of_branch(lw_lint *lint, uint32_t block)
+{
+    uint32_t node = lw_block_at(lint->facts->ssa, block)->terminator;
+    lw_location at = lw_node_location(lint->facts->ssa, node);
+    lw_span condition,
+        whole = lw_find_branch(lw_source_of(lint, at), at.line, at.column, &condition);
+    lw_site site = lw_site_at(lint, node, whole);
+    site.part = lw_span_text(lint->arena, condition);
+    return site;
+}
+
+lw_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names)
+{
+    lw_location at = lw_node_location(lint->facts->ssa, node);
+    return lw_site_at(lint, node, lw_find_call(lw_source_of(lint, at), at.line, at.column, names));
+}
+
+// The lookups in the same array that the compiler put on the same line as `node`.
+typedef struct peers {
+    uint32_t count, position;
+    bool columns_differ;
+} peers;
+
+static peers find_peers(const lw_ssa *ssa, uint32_t node)
+{
+    const lw_module *module = ssa->module;
+    const lw_op *own = lw_node_op(ssa, node);
+    uint32_t first = lw_node_at(ssa, node)->insn;
+    lw_location at = module->insns.items[first].location;
+    // Another line can come between two parts of a statement, as when a macro is expanded.
+    enum {
+        REACH = 400
+    };
+    peers found = {0};
+    for (uint32_t i = first > REACH ? first - REACH : 0;
+         i < LW_MIN(first + REACH, module->insns.count); i++) {
+        const lw_insn *insn = &module->insns.items[i];
+        for (uint32_t k = 0;
+             insn->location.line == at.line && insn->location.file == at.file && k < insn->op_count;
+             k++) {
+            const lw_op *op = &module->ops.items[insn->first_op + k];
+            if (op->opcode != own->opcode || op->subscript != own->subscript ||
+                !lw_equal(op->name, own->name) ||
+                lw_op_sources(module, op)[op->opcode == LW_OP_IMAGE_READ && op->count ? 2 : 1]
+                        .kind == LW_CONSTANT)
+                continue;
+            found.position = op == own ? found.count : found.position;
+            found.count++;
+            found.columns_differ |= insn->location.column != at.column;
+        }
+    }
+    return found;
+}
+
+// How many of an index's words and numbers are names or constants that went into a value.
+static int resemblance(lw_lint *lint, lw_span index, uint32_t node, int depth)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    const char *name = n->opcode == LW_OP_CONST ? lw_format(lint->arena, "%u", (uint32_t)n->bits)
+                                                : lw_name_value(lint, node);
+    const char *last =
+        name && strchr(name, '.') && strlen(strrchr(name, '.')) > 2 ? strrchr(name, '.') + 1 : name;
+    for (uint32_t i = index.first; name && i <= index.last; i++)
+        if (lw_token_is(index.source, i, last))
+            return 1;
+    int score = n->opcode == LW_OP_CONST ? -1 : 0;
+    for (uint32_t i = 0; depth && !name && lw_opcodes[n->opcode].alu && i < n->source_count; i++)
+        score += resemblance(lint, index, lw_sources(ssa, node)[i], depth - 1);
+    return score;
+}
+
+static lw_lookup best_resembling(lw_lint *lint, const lw_lookups *lookups, uint32_t index,
+                                 bool stores)
+{
+    lw_lookup best = {0};
+    int top = INT32_MIN;
+    bool tied = false;
+    for (uint32_t i = 0; i < lookups->count; i++) {
+        const lw_lookup *lookup = &lookups->items[i];
+        int score = resemblance(lint, lookup->index, index, 4) + 100 * (lookup->assigned == stores);
+        tied =
+            score == top ? tied || !lw_spans_match(lookup->index, best.index) : tied && score < top;
+        if (score > top) {
+            top = score;
+            best = *lookup;
+        }
+    }
+    return tied ? (lw_lookup){0} : best;
+}
+
+// Which of the statement's lookups in one array is this one. Only DXC gives each a column.
+static lw_lookup choose_lookup(lw_lint *lint, uint32_t node, bool stores)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_op *op = lw_node_op(ssa, node);
+    lw_location at = lw_node_location(ssa, node);
+    const lw_source *source = lw_source_of(lint, at);
+    lw_lookups lookups = lw_find_lookups(lint->arena, source, at.line, op->name, op->subscript);
+    if (lookups.count <= 1)
+        return lookups.count ? lookups.items[0] : (lw_lookup){0};
+
+    peers p = find_peers(ssa, node);
+    uint32_t token = lw_token_near(source, at.line, at.column);
+    bool assigns = false, precise = at.column && (p.columns_differ || p.count == 1);
+    for (uint32_t i = 0; i < lookups.count; i++) {
+        const lw_lookup *lookup = &lookups.items[i];
+        if (precise && token >= lookup->whole.first && token < lookup->index.first &&
+            (stores || !lookup->assigned))
+            return *lookup;
+        assigns |= lookup->assigned;
+    }
+    // Compilers disagree on whether the target of an assignment comes first.
+    if (p.count == lookups.count && !assigns)
+        return lookups.items[p.position];
+    return best_resembling(lint, &lookups,
+                           lw_sources(ssa, node)[op->opcode == LW_OP_IMAGE_READ ? 2 : 1], stores);
+}
+
+lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_op *op = lw_node_op(ssa, subscript);
+    uint32_t opcode = lw_node_at(ssa, access)->opcode;
+    lw_lookup lookup =
+        choose_lookup(lint, subscript, opcode == LW_OP_STORE || opcode == LW_OP_PLACE);
+
+    // Slang computes an address once, however many lines spell it out.
+    lw_location made = lw_node_location(ssa, subscript), used = lw_node_location(ssa, access);
+    lw_lookups again = {0};
+    if (lookup.whole.source && used.line != made.line)
+        again = lw_find_lookups(lint->arena, lw_source_of(lint, used), used.line, op->name,
+                                op->subscript);
+    for (uint32_t i = 0; i < again.count; i++) {
+        if (lw_spans_match(again.items[i].whole, lookup.whole) &&
+            again.items[i].whole.first != lookup.whole.first &&
+            lw_token_at(again.items[i].whole.source, again.items[i].whole.first)->line ==
+                used.line) {
+            lookup = again.items[i];
+            break;
+        }
+    }
+    lw_site site = lw_site_at(lint, subscript, lookup.whole);
+    site.part = lw_span_text(lint->arena, lookup.index);
+    if (!lookup.whole.source && op->opcode != LW_OP_IMAGE_READ)
+        site.part = lw_name_value(lint, lw_sources(ssa, subscript)[1]);
+    return site;
+}
+
+lw_site lw_site_of_access(lw_lint *lint, uint32_t access)
+{
+    lw_subscripts subscripts = lw_element_subscripts(lint->facts, access);
+    uint32_t i = 0;
+    while (i + 1 < subscripts.count && subscripts.items[i].verdict == LW_UNIFORM)
+        i++;
+    return subscripts.count ? lw_site_of_subscript(lint, subscripts.items[i].node, access)
+                            : lw_site_at(lint, access, (lw_span){0});
+}
+
+// SPIR-V gives b0, t0 and u0 one number, so the register is taken from the source where it can be.
+static const char *binding_of(lw_lint *lint, const lw_object *object)
+{
+    if (object->flags & LW_PUSH_CONSTANTS)
+        return "push constants";
+    if (object->name && lw_ends_with_folded(object->name, "DescriptorHeap"))
+        return NULL;
+    bool vulkan = lint->bindings_are_users || lint->facts->ssa->module->flags & LW_FROM_GLSL;
+    for (uint32_t i = 0; object->name && i < lint->file_count; i++) {
+        const lw_source *source = lint->files[i].source;
+        lw_span span = source ? lw_find_register(source, object->name) : (lw_span){0};
+        if (span.source)
+            return lw_span_text(lint->arena, span);
+        for (uint32_t k = 0; source && !vulkan && k < source->tokens.count; k++)
+            vulkan = lw_token_is(source, k, "binding") && lw_token_is(source, k - 3, "vk");
+    }
+    if (object->binding == LW_NONE || !vulkan)
+        return NULL;
+    return lw_format(lint->arena, "set %u, binding %u", object->set == LW_NONE ? 0 : object->set,
+                     object->binding);
+}
+
+const char *lw_name_resource(lw_lint *lint, uint32_t node, const char *array, lw_finding *finding)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    uint32_t id = lw_node_at(ssa, node)->object;
+    const lw_object *object = id == LW_NONE ? NULL : &ssa->module->objects.items[id];
+    const char *name = !object ? NULL : object->name ? object->name : object->type_name;
+    // Compilers gather loose globals in a block that the source never names.
+    if (name && array && lw_is_one_of(name, "$Globals globalParams gl_DefaultUniformBlock"))
+        name = array;
+    finding->resource = name ? name : array;
+    finding->binding = object ? binding_of(lint, object) : NULL;
+
+    lw_text text = {.arena = lint->arena};
+    if (array && name && !lw_equal(array, name) && object->space != LW_SPACE_PRIVATE &&
+        !lw_equal(object->type_name, array) && object->size != 0 &&
+        object->space != LW_SPACE_DESCRIPTOR)
+        lw_text_printf(&text, "`%s` in ", array);
+    else if (array && name && !object->name)
+        finding->resource = array;
+    lw_text_put(&text, finding->resource ? lw_format(lint->arena, "`%s`", finding->resource)
+                                         : "an unnamed resource");
+    if (finding->binding)
+        lw_text_printf(&text, " (%s)", finding->binding);
+    return lw_text_string(&text);
+}

@@ -1,0 +1,45 @@
+#include "rules/strides.h"
+
+#include "base/integer.h"
+
+#include <inttypes.h>
+
+static const char *name_memory(lw_lint *lint, uint32_t access, lw_finding *finding)
+{
+    lw_subscripts subscripts = lw_element_subscripts(lint->facts, access);
+    return lw_name_resource(
+        lint, access,
+        subscripts.count ? lw_node_op(lint->facts->ssa, subscripts.items[0].node)->name : NULL,
+        finding);
+}
+
+const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint, lw_finding *finding)
+{
+    const char *memory = name_memory(lint, footprint->access, finding),
+               *when = footprint->varies ? "in its worst iteration, " : "";
+    if (!footprint->stride)
+        return lw_format(lint->arena, "%slanes are scattered over %s", when, memory);
+    return lw_format(lint->arena, "%slanes are %" PRIu64 " bytes apart in %s", when,
+                     lw_magnitude(footprint->stride), memory);
+}
+
+void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_severity severity,
+                              const char *harm)
+{
+    if (footprint->scaled_by == LW_NONE ||
+        !lw_lint_wants(lint, footprint->access, severity, LW_POSSIBLY_DIVERGENT))
+        return;
+    const char *factor = lw_name_value(lint, footprint->scaled_by),
+               *field = lw_name_value(lint, lw_node_root(lint->facts->ssa, footprint->scaled_by));
+    lw_site site = lw_site_of_access(lint, footprint->access);
+    lw_finding *finding = lw_lint_report(lint, &site, severity, LW_POSSIBLY_DIVERGENT, "%s", "");
+    finding->message = lw_format(
+        lint->arena, "the stride between lanes in %s is a multiple of %s, so this access may %s",
+        name_memory(lint, footprint->access, finding),
+        factor ? lw_format(lint->arena, "`%s`", factor) : "a value that is not known", harm);
+    finding->label = "the stride is not known here";
+    lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
+    lw_lint_help(lint, finding,
+                 "for a definite answer, give the constant's value with `--arg %s=N`",
+                 field ? field : "NAME");
+}

@@ -1,0 +1,58 @@
+// Neighbouring lanes touch distant addresses, so one request moves sectors that the warp mostly
+// discards. See docs/rules/uncoalesced-access.md.
+
+#include "rules/strides.h"
+
+// Two or three active lanes can be far apart at no cost worth a word.
+enum {
+    WASTE = 4,
+    FEWEST_SECTORS = 8
+};
+
+static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    const lw_node *n = lw_node_at(ssa, footprint->access);
+    lw_severity severity =
+        lw_block_at(ssa, n->block)->loop ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
+    lw_report_unknown_stride(lint, footprint, severity, "be uncoalesced");
+    lw_sectors sectors = footprint->sectors;
+    if (!footprint->proven || sectors.touched < WASTE * sectors.ideal ||
+        sectors.touched < FEWEST_SECTORS ||
+        !lw_lint_wants(lint, footprint->access, severity, LW_DIVERGENT))
+        return;
+
+    lw_site site = lw_site_of_access(lint, footprint->access);
+    lw_finding *finding = lw_lint_report(lint, &site, severity, LW_DIVERGENT, "%s", "");
+    finding->message =
+        lw_format(lint->arena, "%s, so a warp %s %u sectors where %u would do",
+                  lw_describe_stride(lint, footprint, finding),
+                  n->opcode == LW_OP_STORE ? "writes" : "reads", sectors.touched, sectors.ideal);
+    finding->label = lw_format(lint->arena, "each lane uses %u bytes", footprint->bytes);
+    lw_lint_trace(lint, finding, lw_sources(ssa, footprint->access)[1], LW_WAVE);
+    lw_lint_cost(lint, finding, LW_NVIDIA,
+                 "NVIDIA moves whole sectors of 32 bytes; the L1 cache hides some of the waste if "
+                 "the rest is used soon");
+    lw_lint_cost(lint, finding, LW_AMD | LW_INTEL,
+                 "AMD and Intel move lines of 64 bytes or more, so they waste at least as much");
+    lw_lint_help(lint, finding,
+                 "let consecutive lanes access consecutive elements: swap the roles of the "
+                 "indices, or keep each field in an array of its own");
+    lw_lint_help(
+        lint, finding,
+        "or move a tile through %s memory with consecutive accesses, and transpose it there",
+        lw_lint_spell(lint, "groupshared", "shared"));
+}
+
+static void check(lw_lint *lint)
+{
+    lw_footprints footprints = lw_find_footprints(lint->arena, lint->facts, LW_SPACE_GLOBAL);
+    for (uint32_t i = 0; i < footprints.count; i++)
+        check_footprint(lint, &footprints.items[i]);
+}
+
+const lw_rule lw_rule_uncoalesced_access = {
+    .name = "uncoalesced-access",
+    .severity = LW_SEVERITY_WARNING,
+    .check_entry = check,
+};

@@ -1,0 +1,58 @@
+// A source file as text and tokens. lanewise parses no language: tokens are enough to find entry
+// points, includes, waivers and the expression that a finding is about.
+#ifndef LW_SOURCE_SOURCE_H
+#define LW_SOURCE_SOURCE_H
+
+#include "base/problem.h"
+
+typedef enum lw_token_kind {
+    LW_TOKEN_END,
+    LW_TOKEN_WORD,
+    LW_TOKEN_NUMBER,
+    LW_TOKEN_STRING, // with its quotes, or the angle brackets of an include
+    LW_TOKEN_MARK,   // one character of punctuation
+    LW_TOKEN_COMMENT,
+} lw_token_kind;
+
+typedef struct lw_token {
+    uint32_t offset, size, line;
+    uint8_t kind;
+    bool starts_line;
+    bool in_directive;
+} lw_token;
+
+typedef LW_VEC(lw_token) lw_tokens;
+
+typedef struct lw_source {
+    const char *path; // as it is shown to the user
+    const char *text; // UTF-8, with lines ending in \n
+    size_t size;
+    lw_ids lines; // the offset of each
+    lw_tokens tokens, comments;
+} lw_source;
+
+/// Text as people save it, made UTF-8 with \n line ends and no byte order mark. UTF-16 and UTF-32
+/// are recognised with or without a mark, and bytes that are not UTF-8 are read as Latin-1.
+bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem *problem);
+/// Decodes and tokenises. NULL if the bytes are not text.
+lw_source *lw_source_new(lw_arena *arena, const char *path, lw_bytes bytes, lw_problem *problem);
+
+/// Past either end, a token of kind LW_TOKEN_END.
+const lw_token *lw_token_at(const lw_source *source, uint32_t token);
+bool lw_token_is(const lw_source *source, uint32_t token, const char *text);
+bool lw_token_is_one_of(const lw_source *source, uint32_t token, const char *words);
+/// Ignores letter case, as HLSL does for attributes and semantics.
+bool lw_token_starts_folded(const lw_source *source, uint32_t token, const char *prefix);
+const char *lw_token_text(lw_arena *arena, const lw_source *source, uint32_t token);
+/// The bracket that pairs with this one, in either direction, or LW_NONE.
+uint32_t lw_token_partner(const lw_source *source, uint32_t token);
+/// Whether the token is the `#` of a directive with this name.
+bool lw_token_is_directive(const lw_source *source, uint32_t token, const char *name);
+/// The first token at or after a line and column; a column of 0 is the start of the line.
+uint32_t lw_token_near(const lw_source *source, uint32_t line, uint32_t column);
+/// In characters, from 1.
+uint32_t lw_source_column(const lw_source *source, uint32_t line, uint32_t offset);
+/// NULL if there is no such line.
+const char *lw_source_line(lw_arena *arena, const lw_source *source, uint32_t line);
+
+#endif

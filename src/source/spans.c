@@ -1,0 +1,313 @@
+#include "source/spans.h"
+
+#include <string.h>
+
+enum {
+    LONGEST_TEXT = 72,
+    LONGEST_STATEMENT = 2000, // tokens searched in each direction
+};
+
+const char *lw_span_text(lw_arena *arena, lw_span span)
+{
+    if (!span.source)
+        return NULL;
+    lw_text text = {.arena = arena};
+    for (uint32_t i = span.first; i <= span.last; i++) {
+        const lw_token *t = lw_token_at(span.source, i), *before = lw_token_at(span.source, i - 1);
+        if (i > span.first && before->offset + before->size != t->offset)
+            lw_text_char(&text, ' ');
+        if (text.size > LONGEST_TEXT && i + 2 < span.last) {
+            lw_text_put(&text, "...");
+            i = span.last - 1;
+            continue;
+        }
+        lw_text_add(&text, span.source->text + t->offset, t->size);
+    }
+    return lw_text_string(&text);
+}
+
+bool lw_spans_match(lw_span a, lw_span b)
+{
+    if (!a.source || !b.source || a.last - a.first != b.last - b.first)
+        return false;
+    for (uint32_t i = 0; i <= a.last - a.first; i++) {
+        const lw_token *x = lw_token_at(a.source, a.first + i),
+                       *y = lw_token_at(b.source, b.first + i);
+        if (x->size != y->size ||
+            memcmp(a.source->text + x->offset, b.source->text + y->offset, x->size) != 0)
+            return false;
+    }
+    return true;
+}
+
+static bool ends_statement(const lw_source *source, uint32_t token)
+{
+    const lw_token *t = lw_token_at(source, token);
+    return !t->kind || t->in_directive ||
+           (t->kind == LW_TOKEN_MARK && strchr(";{}", source->text[t->offset]));
+}
+
+static lw_span widen(const lw_source *source, uint32_t first, uint32_t last)
+{
+    for (int left = LONGEST_STATEMENT; left && !ends_statement(source, first - 1); left--)
+        first--;
+    for (int left = LONGEST_STATEMENT;
+         left && !ends_statement(source, last) && !ends_statement(source, last + 1); left--)
+        last++;
+    return (lw_span){source, first, last};
+}
+
+// The statements that touch a line.
+static lw_span around_line(const lw_source *source, uint32_t line)
+{
+    uint32_t first = source ? lw_token_near(source, line, 0) : 0, last = first;
+    if (!source || lw_token_at(source, first)->line != line)
+        return (lw_span){0};
+    while (lw_token_at(source, last + 1)->line == line)
+        last++;
+    return widen(source, first, last);
+}
+
+// The token at a position, or the nearest on its line.
+static uint32_t token_on_line(const lw_source *source, uint32_t line, uint32_t column)
+{
+    uint32_t token = lw_token_near(source, line, column);
+    return lw_token_at(source, token)->line == line ? token : lw_token_near(source, line, 0);
+}
+
+lw_span lw_find_statement(const lw_source *source, uint32_t line, uint32_t column)
+{
+    if (!around_line(source, line).source)
+        return (lw_span){0};
+    uint32_t token = token_on_line(source, line, column);
+    while (ends_statement(source, token) && lw_token_at(source, token + 1)->line == line)
+        token++;
+    lw_span span = widen(source, token, token);
+    // The header of an `if` or a loop is not part of the statement that it controls.
+    while (lw_token_is_one_of(source, span.first, "if while for else")) {
+        uint32_t end = lw_token_is(source, span.first, "else")
+                           ? span.first
+                           : lw_token_partner(source, span.first + 1);
+        if (end >= token)
+            break;
+        span.first = end + 1;
+    }
+    return span;
+}
+
+static bool opens_branch(const lw_source *source, uint32_t token)
+{
+    return lw_token_is_one_of(source, token, "if while for switch") &&
+           lw_token_is(source, token + 1, "(") && lw_token_partner(source, token + 1) != LW_NONE;
+}
+
+static uint32_t keyword_before(const lw_source *source, uint32_t token)
+{
+    int depth = 0, semicolons = 0;
+    for (int left = LONGEST_STATEMENT; left && lw_token_at(source, token)->kind; left--, token--) {
+        // Only the inside of a `for (;;)` lies beyond a semicolon.
+        if (opens_branch(source, token))
+            return !semicolons || (depth < 0 && lw_token_is(source, token, "for")) ? token
+                                                                                   : LW_NONE;
+        depth += lw_token_is(source, token, ")") - lw_token_is(source, token, "(");
+        semicolons += depth <= 0 && left < LONGEST_STATEMENT && lw_token_is(source, token, ";");
+        if (semicolons > 2 ||
+            (left < LONGEST_STATEMENT && lw_token_is_one_of(source, token, "{ }")))
+            break;
+    }
+    return LW_NONE;
+}
+
+// Compilers place a branch at its keyword, in its condition, or at the start of what it controls.
+lw_span lw_find_branch(const lw_source *source, uint32_t line, uint32_t column, lw_span *condition)
+{
+    *condition = (lw_span){0};
+    if (!around_line(source, line).source)
+        return (lw_span){0};
+    uint32_t token = token_on_line(source, line, column), keyword = LW_NONE;
+    for (uint32_t i = token; !column && keyword == LW_NONE && lw_token_at(source, i)->line == line;
+         i++)
+        if (opens_branch(source, i))
+            keyword = i;
+    if (keyword == LW_NONE)
+        keyword = keyword_before(source, token);
+    if (keyword == LW_NONE)
+        return lw_find_statement(source, line, column);
+
+    uint32_t close = lw_token_partner(source, keyword + 1), semicolons = 0;
+    lw_span test = {source, keyword + 2, close - 1};
+    for (uint32_t i = keyword + 2; i < close && lw_token_is(source, keyword, "for"); i++) {
+        if (lw_token_is(source, i, ";") && semicolons++)
+            test.last = i - 1;
+        else if (lw_token_is(source, i, ";"))
+            test.first = i + 1;
+    }
+    if (test.first <= test.last)
+        *condition = test;
+    return (lw_span){source, keyword, close};
+}
+
+// The start of `a.b[i].name`, given `name`.
+static uint32_t start_of_path(const lw_source *source, uint32_t token)
+{
+    while (lw_token_is(source, token - 1, ".")) {
+        uint32_t before = token - 2;
+        while (lw_token_is_one_of(source, before, "] )") &&
+               lw_token_partner(source, before) != LW_NONE)
+            before = lw_token_partner(source, before) - 1;
+        if (lw_token_at(source, before)->kind != LW_TOKEN_WORD)
+            break;
+        token = before;
+    }
+    return token;
+}
+
+lw_span lw_find_call(const lw_source *source, uint32_t line, uint32_t column, const char *names)
+{
+    lw_span range = around_line(source, line), best = {0};
+    uint32_t near = range.source ? lw_token_near(source, line, column) : 0;
+    for (uint32_t i = range.first; range.source && i <= range.last; i++) {
+        uint32_t close = lw_token_is_one_of(source, i, names) && lw_token_is(source, i + 1, "(")
+                             ? lw_token_partner(source, i + 1)
+                             : LW_NONE;
+        if (close != LW_NONE &&
+            (!best.source || best.last < near || start_of_path(source, i) <= near))
+            best = (lw_span){source, start_of_path(source, i), close};
+    }
+    return best;
+}
+
+lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, const char *name)
+{
+    lw_span range = name ? lw_find_statement(source, line, column) : (lw_span){0};
+    for (uint32_t i = range.first; range.source && i <= range.last; i++) {
+        if (!lw_token_is(source, i, name))
+            continue;
+        bool member = lw_token_is(source, i + 1, ".") && !lw_token_is(source, i + 3, "(") &&
+                      i + 2 <= range.last;
+        return (lw_span){source, start_of_path(source, i), member ? i + 2 : i};
+    }
+    return (lw_span){0};
+}
+
+static lw_span input_at(const lw_source *source, uint32_t colon, const char *word)
+{
+    if (!lw_token_is(source, colon, ":") || lw_token_at(source, colon - 1)->kind != LW_TOKEN_WORD ||
+        lw_token_at(source, colon + 1)->kind != LW_TOKEN_WORD ||
+        !lw_token_is_one_of(source, colon + 2, ", ) ;"))
+        return (lw_span){0};
+    bool semantic = lw_token_at(source, colon + 1)->size == strlen(word) &&
+                    lw_token_starts_folded(source, colon + 1, word);
+    return semantic || lw_token_is(source, colon - 1, word)
+               ? (lw_span){source, colon - 1, colon + 1}
+               : (lw_span){0};
+}
+
+// Whether the structure that holds a token is named among the tokens from `first` to `last`.
+static bool in_struct_named(const lw_source *source, uint32_t token, uint32_t first, uint32_t last)
+{
+    while (token && !lw_token_is_one_of(source, token, "{ }"))
+        token--;
+    if (!lw_token_is(source, token - 2, "struct"))
+        return false;
+    for (uint32_t i = first; i < last; i++)
+        if (lw_spans_match((lw_span){source, i, i}, (lw_span){source, token - 1, token - 1}))
+            return true;
+    return false;
+}
+
+lw_span lw_find_input(const lw_source *source, const char *entry, const char *word)
+{
+    uint32_t name = 0;
+    while (name < source->tokens.count &&
+           !(lw_token_is(source, name, entry) && lw_token_is(source, name + 1, "(")))
+        name++;
+    uint32_t close = lw_token_partner(source, name + 1);
+    for (uint32_t i = close; close != LW_NONE && i > 0; i--) {
+        lw_span input = input_at(source, i, word);
+        if (input.source && (i > name || in_struct_named(source, i, name + 2, close)))
+            return input;
+    }
+    return (lw_span){0};
+}
+
+// The last token of the argument that starts at `first`.
+static uint32_t end_of_argument(const lw_source *source, uint32_t first, uint32_t close)
+{
+    uint32_t at = first;
+    for (; at < close && !lw_token_is(source, at, ","); at++)
+        if (lw_token_is_one_of(source, at, "( ["))
+            at = LW_MIN(lw_token_partner(source, at), close - 1);
+    return at - 1;
+}
+
+static bool read_lookup(const lw_source *source, uint32_t name, uint32_t subscript,
+                        lw_lookup *lookup)
+{
+    uint32_t open = name + 1, first = start_of_path(source, name);
+    for (; subscript; subscript--) {
+        if (!lw_token_is(source, open, "[") || lw_token_partner(source, open) == LW_NONE)
+            return false;
+        open = lw_token_partner(source, open) + 1;
+    }
+    uint32_t index = open + 1;
+    if (lw_token_is(source, open, ".") && (lw_token_starts_folded(source, open + 1, "Load") ||
+                                           lw_token_starts_folded(source, open + 1, "Store"))) {
+        lookup->assigned = lw_token_starts_folded(source, open + 1, "Store");
+        for (int left = 16; left && !lw_token_is(source, open, "("); left--)
+            open++;
+        index = open + 1;
+    } else if (lw_token_is(source, open, ",") &&
+               lw_token_is_one_of(source, first - 2, "texelFetch imageLoad")) {
+        open = first - 1;
+        first -= 2;
+    } else if (!lw_token_is(source, open, "[")) {
+        return false;
+    }
+    uint32_t close = lw_token_partner(source, open), after = close + 1;
+    if (close == LW_NONE || close <= index)
+        return false;
+    while (lw_token_is(source, after, ".") ||
+           (lw_token_is(source, after, "[") && lw_token_partner(source, after) != LW_NONE))
+        after = lw_token_is(source, after, ".") ? after + 2 : lw_token_partner(source, after) + 1;
+    lookup->assigned |= lw_token_is(source, after, "=") && !lw_token_is(source, after + 1, "=");
+    lookup->whole = (lw_span){source, first, close};
+    lookup->index = (lw_span){source, index, end_of_argument(source, index, close)};
+    return lookup->index.last >= index &&
+           (lookup->index.last > index || lw_token_at(source, index)->kind != LW_TOKEN_NUMBER);
+}
+
+static int compare_ends(const void *a, const void *b)
+{
+    const lw_lookup *x = a, *y = b;
+    return (x->whole.last > y->whole.last) - (x->whole.last < y->whole.last);
+}
+
+lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line,
+                           const char *name, uint32_t subscript)
+{
+    lw_lookups found = {0};
+    lw_span range = name ? around_line(source, line) : (lw_span){0};
+    for (uint32_t i = range.first; range.source && i <= range.last; i++) {
+        lw_lookup lookup = {0};
+        if (lw_token_is(source, i, name) && read_lookup(source, i, subscript, &lookup))
+            LW_PUSH(arena, found, lookup);
+    }
+    lw_sort(found.items, found.count, sizeof *found.items, compare_ends);
+    return found;
+}
+
+lw_span lw_find_register(const lw_source *source, const char *name)
+{
+    for (uint32_t i = 2; i < source->tokens.count; i++) {
+        if (!lw_token_is(source, i, "register") || !lw_token_is(source, i - 1, ":") ||
+            lw_token_at(source, i)->in_directive)
+            continue;
+        uint32_t declared = i - 2, close = lw_token_partner(source, i + 1);
+        while (lw_token_is(source, declared, "]") && lw_token_partner(source, declared) != LW_NONE)
+            declared = lw_token_partner(source, declared) - 1;
+        if (lw_token_is(source, declared, name) && close != LW_NONE && close > i + 2)
+            return (lw_span){source, i + 2, close - 1};
+    }
+    return (lw_span){0};
+}

@@ -1,0 +1,45 @@
+// Finds expressions in source text. No compiler gives their extent, so each is found from a line,
+// perhaps a column, and a name, by matching brackets.
+#ifndef LW_SOURCE_SPANS_H
+#define LW_SOURCE_SPANS_H
+
+#include "source/source.h"
+
+/// Tokens from `first` to `last`. With no source, it stands for nothing.
+typedef struct lw_span {
+    const lw_source *source;
+    uint32_t first, last;
+} lw_span;
+
+/// On one line, and shortened if it is long.
+const char *lw_span_text(lw_arena *arena, lw_span span);
+bool lw_spans_match(lw_span a, lw_span b);
+
+/// The statement at a position.
+lw_span lw_find_statement(const lw_source *source, uint32_t line, uint32_t column);
+/// `if (...)`, `while (...)` and the like, for a branch at a position; `*condition` is its test.
+lw_span lw_find_branch(const lw_source *source, uint32_t line, uint32_t column, lw_span *condition);
+/// A call to one of the space-separated `names` in the statement at a position.
+lw_span lw_find_call(const lw_source *source, uint32_t line, uint32_t column, const char *names);
+/// The first use of `name` in the statement at a position, with any `.member` after it.
+lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, const char *name);
+
+/// `name : SEMANTIC` among the inputs of `entry`, given either word.
+lw_span lw_find_input(const lw_source *source, const char *entry, const char *word);
+
+/// `table[i]`, `table.Load(i)` or `texelFetch(table, i)`.
+typedef struct lw_lookup {
+    lw_span whole, index;
+    bool assigned; // it is the target of a plain `=`
+} lw_lookup;
+
+typedef LW_VEC(lw_lookup) lw_lookups;
+
+/// The lookups in `name` whose subscript number `subscript` is not a literal, in the statements
+/// that touch a line, in the order in which they are evaluated.
+lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line,
+                           const char *name, uint32_t subscript);
+/// The `register(...)` with which the source declares `name`.
+lw_span lw_find_register(const lw_source *source, const char *name);
+
+#endif

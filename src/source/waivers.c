@@ -1,0 +1,87 @@
+// A waiver after code covers that statement, one on a line of its own covers the next statement,
+// and one that comes before any code covers the file.
+
+#include "source/waivers.h"
+
+#include "source/spans.h"
+
+#include <string.h>
+
+static const char *skip_spaces(const char *at)
+{
+    return at + strspn(at, " \t");
+}
+
+static bool precedes_all_code(const lw_source *source, const lw_token *comment)
+{
+    uint32_t first = 0;
+    // GLSL has to start with its version.
+    if (lw_token_is_directive(source, 0, "version"))
+        for (first++; lw_token_at(source, first)->kind && !lw_token_at(source, first)->starts_line;)
+            first++;
+    return comment->starts_line &&
+           (first == source->tokens.count || comment->offset < lw_token_at(source, first)->offset);
+}
+
+static lw_waiver coverage(const lw_source *source, const lw_token *comment, bool whole_file)
+{
+    lw_waiver waiver = {.line = comment->line,
+                        .column = lw_source_column(source, comment->line, comment->offset),
+                        .last_line = UINT32_MAX};
+    if (whole_file || precedes_all_code(source, comment))
+        return waiver;
+    uint32_t line = comment->starts_line
+                        ? lw_token_at(source, lw_token_near(source, comment->line, 0))->line
+                        : comment->line;
+    lw_span statement = lw_find_statement(source, line, 0);
+    waiver.first_line = waiver.last_line = line;
+    if (!statement.source)
+        return waiver;
+    // The body of an `if` is a statement of its own, even with no braces.
+    if (lw_token_is_one_of(source, statement.first, "if while for") &&
+        lw_token_partner(source, statement.first + 1) != LW_NONE)
+        statement.last = lw_token_partner(source, statement.first + 1);
+    waiver.first_line = LW_MIN(line, lw_token_at(source, statement.first)->line);
+    waiver.last_line = LW_MAX(line, lw_token_at(source, statement.last)->line);
+    return waiver;
+}
+
+static void read_comment(lw_arena *arena, const lw_source *source, const lw_token *comment,
+                         lw_waivers *waivers)
+{
+    const char *at = source->text + comment->offset;
+    at = skip_spaces(at + strspn(at, "/*"));
+    // It may follow another remark in the same comment.
+    const char *end = source->text + comment->offset + comment->size;
+    while (at < end && !((*at | 0x20) == 'l' && lw_starts_with_folded(at, "lanewise:")))
+        at++;
+    if (at >= end)
+        return;
+    at = skip_spaces(lw_strndup(arena, at, (size_t)(end - at)) + strlen("lanewise:"));
+    if (!lw_starts_with_folded(at, "allow"))
+        return;
+    bool whole_file = lw_starts_with_folded(at, "allow-file");
+    lw_waiver waiver = coverage(source, comment, whole_file);
+    at = skip_spaces(at + strlen(whole_file ? "allow-file" : "allow"));
+    if (*at != '(' || !strchr(at, ')')) {
+        LW_PUSH(arena, *waivers, waiver);
+        return;
+    }
+    while (*at == '(' || *at == ',') {
+        at = skip_spaces(at + 1);
+        size_t size = strcspn(at, ",)");
+        while (size && (at[size - 1] == ' ' || at[size - 1] == '\t'))
+            size--;
+        waiver.rule = size ? lw_strndup(arena, at, size) : NULL;
+        LW_PUSH(arena, *waivers, waiver);
+        at += strcspn(at, ",)");
+    }
+}
+
+lw_waivers lw_find_waivers(lw_arena *arena, const lw_source *source)
+{
+    lw_waivers waivers = {0};
+    for (uint32_t i = 0; i < source->comments.count; i++)
+        read_comment(arena, source, &source->comments.items[i], &waivers);
+    return waivers;
+}

@@ -1,0 +1,18 @@
+// Comments that silence a rule: `// lanewise: allow(rule, ...)` and `// lanewise:
+// allow-file(rule)`.
+#ifndef LW_SOURCE_WAIVERS_H
+#define LW_SOURCE_WAIVERS_H
+
+#include "source/source.h"
+
+typedef struct lw_waiver {
+    const char *rule;               // NULL if the comment is malformed
+    uint32_t line, column;          // of the comment
+    uint32_t first_line, last_line; // that it covers
+} lw_waiver;
+
+typedef LW_VEC(lw_waiver) lw_waivers;
+
+lw_waivers lw_find_waivers(lw_arena *arena, const lw_source *source);
+
+#endif

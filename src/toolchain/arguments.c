@@ -1,0 +1,114 @@
+// Each compiler's command line. All are asked for unoptimised SPIR-V with lines, which keeps the
+// user's names and calls.
+
+#include "toolchain/compile.h"
+
+#include <string.h>
+
+static const char *const dxc_stages[LW_STAGE_COUNT] = {
+    "cs", "vs", "hs", "ds", "gs", "ps", "as", "ms", "lib", "lib", "lib", "lib", "lib", "lib"};
+static const char *const glslang_stages[LW_STAGE_COUNT] = {
+    "comp", "vert", "tesc", "tese",  "geom",  "frag",  "task",
+    "mesh", "rgen", "rint", "rahit", "rchit", "rmiss", "rcall"};
+
+static void add(lw_arena *arena, lw_strings *words, const char *text)
+{
+    lw_strings more = lw_split_command(arena, text);
+    lw_strings_append(arena, words, &more);
+}
+
+static bool is_slang_source(const lw_order *order)
+{
+    return lw_ends_with_folded(order->recipe->path, ".slang");
+}
+
+// Direct3D packs a structured buffer tightly, which decides its strides.
+static bool wants_direct3d_layout(const lw_order *order)
+{
+    return !order->bundle->mentions_vulkan && !is_slang_source(order);
+}
+
+static const char *dxc_profile(lw_arena *arena, const lw_order *order)
+{
+    const char *profile = order->recipe->profile, *model = profile ? strstr(profile, "_6_") : NULL;
+    uint32_t stage = order->entry ? order->entry->stage
+                     : profile    ? lw_stage_named(profile)
+                                  : LW_NONE;
+    return lw_format(arena, "%s%s", stage == LW_NONE ? "lib" : dxc_stages[stage],
+                     model ? model : "_6_6");
+}
+
+static void add_dxc(lw_arena *arena, lw_strings *words, const lw_order *order)
+{
+    const char *profile = dxc_profile(arena, order);
+    // For Vulkan 1.3, `discard` is a demotion, as it is in Direct3D. -fcgl skips legalisation.
+    add(arena, words, "-spirv -fspv-target-env=vulkan1.3 -T");
+    LW_PUSH(arena, *words, profile);
+    if (order->recipe->hlsl_version)
+        add(arena, words, lw_format(arena, "-HV %s", order->recipe->hlsl_version));
+    if (order->recipe->enable_16bit_types)
+        add(arena, words, "-enable-16bit-types");
+    if (!order->entry) {
+        // Releases since 2022 prefer `-P -Fi FILE`, but this is the form that all of them take.
+        add(arena, words, "-P " LW_OUTPUT_NAME);
+        return;
+    }
+    add(arena, words, "-fspv-debug=line -fcgl -Vd -no-warnings -Fo " LW_OUTPUT_NAME);
+    if (wants_direct3d_layout(order))
+        add(arena, words, "-fvk-use-dx-layout");
+    if (!lw_starts_with(profile, "lib")) {
+        add(arena, words, "-E");
+        LW_PUSH(arena, *words, order->entry->name);
+    }
+}
+
+static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
+{
+    add(arena, words, is_slang_source(order) ? "-lang slang" : "-lang hlsl");
+    LW_PUSH(arena, *words, order->bundle->members.items[0].name);
+    if (!order->entry) {
+        add(arena, words, "-E");
+        return;
+    }
+    // The wheel has no optimiser, hence -O0. Without the capability, `discard` would be a kill.
+    add(arena, words,
+        "-target spirv -O0 -g1 -capability spvDemoteToHelperInvocation -ignore-capabilities "
+        "-fvk-use-entrypoint-name -warnings-disable 39029 -entry");
+    const char *stage =
+        order->entry->stage == LW_STAGE_PIXEL ? "fragment" : lw_stage_names[order->entry->stage];
+
+    LW_PUSH(arena, *words, order->entry->name);
+    add(arena, words, lw_format(arena, "-stage %s", stage));
+    if (wants_direct3d_layout(order))
+        add(arena, words, "-fvk-use-scalar-layout");
+}
+
+static void add_glslang(lw_arena *arena, lw_strings *words, const lw_order *order)
+{
+    // -R and the automatic mappings let shaders written for OpenGL through.
+    add(arena, words,
+        lw_format(arena,
+                  "-V -g -Od -R --auto-map-bindings --auto-map-locations --quiet -S %s "
+                  "--target-env %s -o " LW_OUTPUT_NAME,
+                  glslang_stages[order->entry->stage],
+                  order->recipe->target_env ? order->recipe->target_env : "vulkan1.2"));
+}
+
+lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order)
+{
+    lw_compiler compiler = order->tool->compiler;
+    lw_strings words = {0};
+    // To DXC and glslang, a bare -DNAME means 1; to Slang, nothing.
+    for (uint32_t i = 0; i < order->recipe->defines.count; i++) {
+        const char *define = order->recipe->defines.items[i];
+        LW_PUSH(arena, words, lw_format(arena, "-D%s%s", define, strchr(define, '=') ? "" : "=1"));
+    }
+    for (uint32_t i = 0; i < order->bundle->search.count; i++)
+        LW_PUSH(arena, words, lw_format(arena, "-I%s", order->bundle->search.items[i]));
+    (compiler == LW_DXC     ? add_dxc
+     : compiler == LW_SLANG ? add_slang
+                            : add_glslang)(arena, &words, order);
+    if (compiler != LW_SLANG)
+        LW_PUSH(arena, words, order->bundle->members.items[0].name);
+    return words;
+}

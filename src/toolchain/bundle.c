@@ -1,0 +1,277 @@
+#include "toolchain/bundle.h"
+
+#include "base/map.h"
+#include "isa/spirv/spirv.h"
+
+#include <string.h>
+
+// Put before an include that was not found, so that it cannot match a copy by chance.
+#define MISSING "lanewise-missing/"
+
+enum {
+    MOST_MEMBERS = 20000
+};
+
+typedef struct gatherer {
+    lw_arena *arena;
+    lw_files *files;
+    const lw_strings *include_dirs;
+    lw_bundle *bundle;
+    lw_map ids, names;
+} gatherer;
+
+// A copy keeps its name where it can, since a Slang module is named after its file.
+static const char *name_copy(gatherer *g, const char *path)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
+    const char *name = lw_path_name(path);
+    uint32_t id = g->bundle->members.count;
+    if (name[strspn(name, plain)] || *name == '-' || lw_starts_with(name, "lanewise") ||
+        lw_map_intern_string(&g->names, name, id) != id)
+        return lw_format(g->arena, "lanewise_%u%s", id,
+                         lw_ends_with_folded(name, ".slang") ? ".slang" : ".h");
+    return name;
+}
+
+static uint32_t add_member(gatherer *g, const char *path, uint32_t includer, lw_problem *problem)
+{
+    lw_bundle *bundle = g->bundle;
+    const lw_source_file *file = lw_files_open(g->files, g->arena, path, problem);
+    if (!file)
+        return LW_NONE;
+    uint32_t id = lw_map_intern_string(&g->ids, file->real_path, bundle->members.count);
+    if (id < bundle->members.count)
+        return id;
+    // `a/../b` is not `b` when `a` is a link.
+    const char *tidy = includer == LW_NONE ? path : lw_path_tidy(g->arena, path);
+    if (!lw_equal(tidy, path) && !lw_equal(lw_file_real_path(g->arena, tidy), file->real_path))
+        tidy = path;
+    lw_member member = {file, tidy, name_copy(g, path), includer,
+                        lw_new_ids(g->arena, file->references.count)};
+    LW_PUSH(g->arena, bundle->members, member);
+    bundle->glsl |= file->looks_like_glsl;
+    bundle->has_main |= file->has_main;
+    bundle->mentions_vulkan |= file->mentions_vulkan;
+    return id;
+}
+
+static const char *find_in(gatherer *g, const char *folder, const lw_reference *reference)
+{
+    const char *path = lw_file_find(g->arena, folder, reference->path);
+    if (!path && reference->kind == LW_IMPORT)
+        path = lw_file_find(g->arena, folder, lw_replace(g->arena, reference->path, "_", "-"));
+    return path && lw_file_info_of(path).kind == LW_REGULAR ? path : NULL;
+}
+
+// As DXC searches: beside the includer, beside the files that included that, then the -I folders.
+static const char *resolve(gatherer *g, uint32_t member, const lw_reference *reference)
+{
+    const char *path = NULL;
+    for (; !path && member != LW_NONE; member = g->bundle->members.items[member].includer)
+        path =
+            find_in(g, lw_path_folder(g->arena, g->bundle->members.items[member].path), reference);
+    for (uint32_t i = 0; !path && i < g->include_dirs->count; i++)
+        path = find_in(g, g->include_dirs->items[i], reference);
+    return path;
+}
+
+static void add_search(gatherer *g, const char *folder)
+{
+    const char *real = lw_file_real_path(g->arena, folder);
+    if (real && !lw_strings_contain(&g->bundle->search, real))
+        LW_PUSH(g->arena, g->bundle->search, real);
+}
+
+static bool follow(gatherer *g, uint32_t id, lw_problem *problem)
+{
+    lw_member member = g->bundle->members.items[id];
+    for (uint32_t i = 0; i < member.file->references.count; i++) {
+        const lw_reference *reference = &member.file->references.items[i];
+        if (reference->kind == LW_COMPUTED_INCLUDE) {
+            g->bundle->open = true;
+            add_search(g, lw_path_folder(g->arena, member.path));
+        }
+        const char *path = reference->path ? resolve(g, id, reference) : NULL;
+        if (!path)
+            continue;
+        member.targets[i] = add_member(g, path, id, problem);
+        if (member.targets[i] == LW_NONE) {
+            problem->file = path;
+            return false;
+        }
+    }
+    return g->bundle->members.count <= MOST_MEMBERS ||
+           LW_FAIL(problem, LW_UNSUPPORTED, "the shader includes more than %d files", MOST_MEMBERS);
+}
+
+// Peels off the members that nothing left includes. Only cycles, and what they include, remain.
+static bool has_cycle(lw_arena *arena, const lw_bundle *bundle)
+{
+    uint32_t *includers = LW_NEW(arena, uint32_t, bundle->members.count);
+    for (uint32_t id = 0; id < bundle->members.count; id++)
+        for (uint32_t i = 0; i < bundle->members.items[id].file->references.count; i++)
+            if (bundle->members.items[id].targets[i] != LW_NONE)
+                includers[bundle->members.items[id].targets[i]]++;
+    lw_ids peeled = {0};
+    if (!includers[0])
+        LW_PUSH(arena, peeled, 0);
+    for (uint32_t k = 0; k < peeled.count; k++) {
+        const lw_member *member = &bundle->members.items[peeled.items[k]];
+        for (uint32_t i = 0; i < member->file->references.count; i++)
+            if (member->targets[i] != LW_NONE && --includers[member->targets[i]] == 0)
+                LW_PUSH(arena, peeled, member->targets[i]);
+    }
+    return peeled.count < bundle->members.count;
+}
+
+bool lw_bundle_gather(lw_arena *arena, lw_files *files, const char *path,
+                      const lw_strings *include_dirs, lw_bundle *bundle, lw_problem *problem)
+{
+    *bundle = (lw_bundle){0};
+    gatherer g = {arena, files, include_dirs, bundle, {.arena = arena}, {.arena = arena}};
+    if (add_member(&g, path, LW_NONE, problem) == LW_NONE)
+        return false;
+    for (uint32_t id = 0; id < bundle->members.count; id++)
+        if (!follow(&g, id, problem))
+            return false;
+    for (uint32_t i = 0; bundle->open && i < include_dirs->count; i++)
+        add_search(&g, include_dirs->items[i]);
+    bundle->cyclic = has_cycle(arena, bundle);
+    return true;
+}
+
+lw_key lw_bundle_key(const lw_bundle *bundle)
+{
+    lw_key key = {0};
+    for (uint32_t id = 0; id < bundle->members.count; id++) {
+        const lw_member *member = &bundle->members.items[id];
+        key = lw_key_add_string(key, member->name);
+        key = lw_key_add(key, (lw_bytes){member->file->source->text, member->file->source->size});
+        key = lw_key_add(key, (lw_bytes){(const char *)member->targets,
+                                         member->file->references.count * sizeof *member->targets});
+    }
+    return key;
+}
+
+typedef struct copier {
+    const lw_bundle *bundle;
+    lw_compiler compiler;
+    uint32_t id;
+    lw_text out;
+    bool marks;
+} copier;
+
+static const char *once_macro(lw_arena *arena, uint32_t id)
+{
+    return lw_format(arena, "LANEWISE_ONCE_%u", id);
+}
+
+// Slang rejects a cycle of includes even when guards make it harmless, so the guard is tested
+// first.
+static bool write_include(copier *c, const lw_reference *reference, uint32_t target)
+{
+    lw_arena *arena = c->out.arena;
+    if (target == LW_NONE) {
+        lw_text_printf(&c->out, "#include \"" MISSING "%s\"",
+                       lw_replace(arena, lw_replace(arena, reference->path, "\\", "/"), "\"", "'"));
+        return false;
+    }
+    const lw_member *member = &c->bundle->members.items[target];
+    const char *guard = member->file->once ? once_macro(arena, target) : member->file->guard;
+    // glslang has no `#pragma once` at all.
+    bool tested =
+        guard && (c->compiler == LW_SLANG ? c->bundle->cyclic
+                                          : c->compiler == LW_GLSLANG && member->file->once);
+    if (tested)
+        lw_text_printf(&c->out, "#ifndef %s\n#include \"%s\"\n#endif", guard, member->name);
+    else
+        lw_text_printf(&c->out, "#include \"%s\"", member->name);
+    return tested;
+}
+
+// Writes what stands for the reference's tokens. Returns whether that added lines.
+static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, lw_bytes original)
+{
+    if (reference->kind == LW_INCLUDE)
+        return write_include(c, reference, target);
+    if (reference->kind == LW_IMPORT && target != LW_NONE) {
+        lw_text_printf(&c->out, "\"%s\"", c->bundle->members.items[target].name);
+        return false;
+    }
+    if (reference->kind == LW_MARK && c->compiler == LW_SLANG) {
+        // As long as the name that it replaces, so that columns stay as they are.
+        lw_text_printf(&c->out, LW_SPIRV_MARK_FUNCTION "%03u", c->id);
+        c->marks = true;
+        return false;
+    }
+    lw_text_add(&c->out, original.data, original.size);
+    if (reference->kind == LW_PRAGMA_ONCE &&
+        (c->compiler == LW_GLSLANG || (c->compiler == LW_SLANG && c->bundle->cyclic))) {
+        lw_text_printf(&c->out, "\n#define %s", once_macro(c->out.arena, c->id));
+        return true;
+    }
+    // glslc allows includes without being asked.
+    if (reference->kind == LW_VERSION && c->compiler == LW_GLSLANG &&
+        c->bundle->members.count > 1) {
+        lw_text_put(&c->out, "\n#extension GL_GOOGLE_include_directive : enable");
+        return true;
+    }
+    return false;
+}
+
+static void copy(copier *c)
+{
+    const lw_member *member = &c->bundle->members.items[c->id];
+    const lw_source *source = member->file->source;
+    size_t copied = 0;
+    for (uint32_t i = 0; i < member->file->references.count; i++) {
+        const lw_reference *reference = &member->file->references.items[i];
+        const lw_token *first = lw_token_at(source, reference->first),
+                       *last = lw_token_at(source, reference->last);
+        if (first->offset < copied)
+            continue;
+        lw_text_add(&c->out, source->text + copied, first->offset - copied);
+        copied = last->offset + last->size;
+        if (rewrite(c, reference, member->targets[i],
+                    (lw_bytes){source->text + first->offset, copied - first->offset}) ||
+            (reference->kind == LW_INCLUDE && first->line != last->line))
+            lw_text_printf(&c->out, "\n#line %u\n", last->line);
+    }
+    lw_text_put(&c->out, source->text + copied);
+    lw_text_char(&c->out, '\n');
+    if (c->marks)
+        lw_text_printf(&c->out,
+                       "\n#ifndef LANEWISE_MARK_%u\n#define LANEWISE_MARK_%u\n"
+                       "[noinline] __generic<T> T " LW_SPIRV_MARK_FUNCTION
+                       "%03u(T index) { return index; }\n#endif\n",
+                       c->id, c->id, c->id);
+}
+
+bool lw_bundle_write(lw_arena *arena, const lw_bundle *bundle, lw_compiler compiler,
+                     const char *folder, lw_problem *problem)
+{
+    for (uint32_t id = 0; id < bundle->members.count; id++) {
+        copier c = {bundle, compiler, id, {.arena = arena}, false};
+        copy(&c);
+        if (!lw_file_write(lw_path_join(arena, folder, bundle->members.items[id].name),
+                           lw_text_bytes(&c.out), problem))
+            return false;
+    }
+    return true;
+}
+
+const lw_member *lw_bundle_member(const lw_bundle *bundle, const char *path)
+{
+    for (uint32_t i = 0; i < bundle->search.count; i++)
+        if (lw_path_within(bundle->search.items[i], path) && !strstr(path, "/lanewise-"))
+            return NULL;
+    for (uint32_t id = 0; id < bundle->members.count; id++)
+        if (lw_equal(bundle->members.items[id].name, lw_path_name(path)))
+            return &bundle->members.items[id];
+    return NULL;
+}
+
+const char *lw_bundle_restore(lw_arena *arena, const char *message)
+{
+    return lw_replace(arena, message, MISSING, "");
+}

@@ -1,0 +1,41 @@
+// A shader with all that it includes, made fit for any compiler.
+//
+// Compilers reject much of what people save: byte order marks, UTF-16, Latin-1, backslashes and the
+// wrong letter case in includes. So they never see the user's files. They get clean copies, side by
+// side in one folder, with the includes rewritten and every line where it was.
+#ifndef LW_TOOLCHAIN_BUNDLE_H
+#define LW_TOOLCHAIN_BUNDLE_H
+
+#include "toolchain/cache.h"
+#include "toolchain/files.h"
+#include "toolchain/tools.h"
+
+typedef struct lw_member {
+    const lw_source_file *file;
+    const char *path;  // as the user would write it
+    const char *name;  // of the copy
+    uint32_t includer; // the member that first named it, or LW_NONE
+    uint32_t *targets; // by reference: the member that it names, or LW_NONE
+} lw_member;
+
+typedef struct lw_bundle {
+    LW_VEC(lw_member) members; // the first is the shader
+    lw_strings search;         // where else a compiler must look, if the members may not be all
+    bool open;                 // a macro names an include, so they may not be
+    bool glsl, has_main, mentions_vulkan, cyclic;
+} lw_bundle;
+
+/// Follows every include, whether or not a condition leaves it out. One that is not found is left
+/// for the compiler to complain of.
+bool lw_bundle_gather(lw_arena *arena, lw_files *files, const char *path,
+                      const lw_strings *include_dirs, lw_bundle *bundle, lw_problem *problem);
+/// Changes when any copy would.
+lw_key lw_bundle_key(const lw_bundle *bundle);
+bool lw_bundle_write(lw_arena *arena, const lw_bundle *bundle, lw_compiler compiler,
+                     const char *folder, lw_problem *problem);
+/// The member that a compiler means by `path`, or NULL.
+const lw_member *lw_bundle_member(const lw_bundle *bundle, const char *path);
+/// A compiler's message without the names that were made up for it.
+const char *lw_bundle_restore(lw_arena *arena, const char *message);
+
+#endif

@@ -1,0 +1,50 @@
+// Runs a compiler on a bundle, through the cache.
+#ifndef LW_TOOLCHAIN_COMPILE_H
+#define LW_TOOLCHAIN_COMPILE_H
+
+#include "os/process.h"
+#include "source/entry_points.h"
+#include "toolchain/bundle.h"
+#include "toolchain/recipe.h"
+
+/// One thread's place to compile in. Start with the first two fields set and the rest zero.
+typedef struct lw_workshop {
+    const char *cache; // the folder, or NULL for no cache
+    uint32_t timeout;  // seconds
+    lw_arena arena;
+    const char *folder; // for the copies, made when it is first needed
+    lw_key stocked;     // what is in it
+    lw_process *worker;
+    const char *worker_library;
+    uint32_t worker_runs;
+    uint32_t runs, hits, stores; // of a compiler; in the cache
+} lw_workshop;
+
+void lw_workshop_close(lw_workshop *workshop);
+
+typedef struct lw_order {
+    const lw_tool *tool;
+    const lw_bundle *bundle;
+    lw_key key; // of the bundle
+    const lw_recipe *recipe;
+    const lw_entry_point *entry; // NULL to preprocess only
+} lw_order;
+
+/// SPIR-V, or preprocessed text. A compiler's own complaint is LW_BAD_INPUT, placed in the user's
+/// file.
+bool lw_compile(lw_arena *arena, lw_workshop *workshop, const lw_order *order, lw_bytes *output,
+                lw_problem *problem);
+
+// arguments.c
+#define LW_OUTPUT_NAME "lanewise.out"
+/// The compiler's arguments, without its own name.
+lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order);
+
+// messages.c
+/// Whether the output blames the source, so that the same compile would fail again.
+bool lw_blames_source(lw_arena *arena, const lw_order *order, const char *output);
+/// Sets the problem from the first errors in a compiler's output.
+void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *output,
+                          lw_problem *problem);
+
+#endif

@@ -1,0 +1,157 @@
+#include "toolchain/files.h"
+
+#include "base/map.h"
+#include "os/file.h"
+#include "os/system.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct slot {
+    lw_arena arena;
+    lw_source_file file;
+} slot;
+
+struct lw_files {
+    lw_arena arena;
+    lw_lock *lock;
+    lw_map ids; // by real path, and by each path that has led to it
+    LW_VEC(slot *) slots;
+};
+
+lw_files *lw_files_new(void)
+{
+    lw_files *files = lw_must(calloc(1, sizeof *files));
+    files->lock = lw_lock_new();
+    files->ids.arena = &files->arena;
+    return files;
+}
+
+void lw_files_free(lw_files *files)
+{
+    for (uint32_t i = 0; i < files->slots.count; i++)
+        lw_arena_free(&files->slots.items[i]->arena);
+    lw_lock_free(files->lock);
+    lw_arena_free(&files->arena);
+    free(files);
+}
+
+static const char *unquoted(lw_arena *arena, const lw_source *source, uint32_t token)
+{
+    const lw_token *t = lw_token_at(source, token);
+    return lw_strndup(arena, source->text + t->offset + 1, t->size - 2);
+}
+
+static bool is_quoted(const lw_source *source, uint32_t token)
+{
+    const lw_token *t = lw_token_at(source, token);
+    return t->kind == LW_TOKEN_STRING && t->size > 2 &&
+           strchr("\">", source->text[t->offset + t->size - 1]);
+}
+
+static void note_directive(lw_arena *arena, lw_source_file *file, uint32_t at)
+{
+    const lw_source *source = file->source;
+    lw_reference reference = {.first = at, .last = at};
+    while (lw_token_at(source, reference.last + 1)->kind &&
+           !lw_token_at(source, reference.last + 1)->starts_line)
+        reference.last++;
+    if (lw_token_is_directive(source, at, "include") && is_quoted(source, at + 2)) {
+        reference.path = unquoted(arena, source, at + 2);
+    } else if (lw_token_is_directive(source, at, "include")) {
+        reference.kind = LW_COMPUTED_INCLUDE;
+    } else if (lw_token_is_directive(source, at, "version")) {
+        reference.kind = LW_VERSION;
+        file->looks_like_glsl = true;
+    } else if (lw_token_is_directive(source, at, "pragma") && lw_token_is(source, at + 2, "once")) {
+        reference.kind = LW_PRAGMA_ONCE;
+        file->once = true;
+    } else {
+        return;
+    }
+    LW_PUSH(arena, file->references, reference);
+}
+
+// `import a.b_c;` names a/b_c.slang, or else a/b-c.slang.
+static void note_import(lw_arena *arena, lw_source_file *file, uint32_t at)
+{
+    const lw_source *source = file->source;
+    uint32_t last = at + 1;
+    lw_text path = {.arena = arena};
+    lw_text_put(&path, is_quoted(source, last) ? unquoted(arena, source, last)
+                                               : lw_token_text(arena, source, last));
+    for (; lw_token_is(source, last + 1, "."); last += 2)
+        lw_text_printf(&path, "/%s", lw_token_text(arena, source, last + 2));
+    if (!lw_ends_with_folded(lw_text_string(&path), ".slang"))
+        lw_text_put(&path, ".slang");
+    if (lw_token_is(source, last + 1, ";") &&
+        lw_token_at(source, last)->line == lw_token_at(source, at + 1)->line)
+        LW_PUSH(arena, file->references,
+                (lw_reference){LW_IMPORT, at + 1, last, lw_text_string(&path)});
+}
+
+static void survey(lw_arena *arena, lw_source_file *file)
+{
+    const lw_source *source = file->source;
+    if (lw_token_is_directive(source, 0, "ifndef") && lw_token_is_directive(source, 3, "define"))
+        file->guard = lw_token_text(arena, source, 2);
+    for (uint32_t i = 0; i < source->tokens.count; i++) {
+        const lw_token *t = &source->tokens.items[i];
+        if (t->in_directive && t->starts_line)
+            note_directive(arena, file, i);
+        if (t->kind != LW_TOKEN_WORD)
+            continue;
+        if (lw_token_is(source, i, "NonUniformResourceIndex"))
+            LW_PUSH(arena, file->references, (lw_reference){LW_MARK, i, i, NULL});
+        else if (!t->in_directive &&
+                 (lw_token_is(source, i, "import") || lw_token_is(source, i, "__include") ||
+                  lw_token_is(source, i, "__import")))
+            note_import(arena, file, i);
+        file->has_main |= lw_token_is(source, i, "main");
+        file->mentions_vulkan |= lw_token_is(source, i, "vk") && lw_token_is(source, i + 1, ":");
+    }
+    file->waivers = lw_find_waivers(arena, source);
+}
+
+// Returns the file stored under `real_path`, storing `fresh` if there is none and it is not NULL.
+static const lw_source_file *share(lw_files *files, const char *path, const char *real_path,
+                                   slot *fresh)
+{
+    lw_lock_take(files->lock);
+    uint32_t id = lw_map_get_string(&files->ids, real_path);
+    if (id == LW_NONE && fresh) {
+        id = lw_map_intern_string(&files->ids, real_path, files->slots.count);
+        LW_PUSH(&files->arena, files->slots,
+                (slot *)lw_copy(&files->arena, fresh, 1, sizeof *fresh));
+    } else if (fresh) {
+        lw_arena_free(&fresh->arena); // another thread was quicker
+    }
+    if (id != LW_NONE)
+        lw_map_intern_string(&files->ids, path, id);
+    const lw_source_file *file = id == LW_NONE ? NULL : &files->slots.items[id]->file;
+    lw_lock_give(files->lock);
+    return file;
+}
+
+const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const char *path,
+                                    lw_problem *problem)
+{
+    const lw_source_file *known = share(files, path, path, NULL);
+    if (known)
+        return known;
+    const char *real_path = lw_file_real_path(scratch, path);
+    known = real_path ? share(files, path, real_path, NULL) : NULL;
+    lw_bytes bytes;
+    if (known || !lw_file_read(scratch, path, &bytes, problem))
+        return known;
+
+    slot fresh = {0};
+    fresh.file.real_path = lw_strdup(&fresh.arena, real_path ? real_path : path);
+    fresh.file.source = lw_source_new(&fresh.arena, fresh.file.real_path, bytes, problem);
+    if (!fresh.file.source) {
+        lw_arena_free(&fresh.arena);
+        return NULL;
+    }
+    survey(&fresh.arena, &fresh.file);
+    return share(files, path, fresh.file.real_path, &fresh);
+}

@@ -1,0 +1,42 @@
+// The source files of one run, each read and tokenised once however many shaders include it.
+#ifndef LW_TOOLCHAIN_FILES_H
+#define LW_TOOLCHAIN_FILES_H
+
+#include "source/source.h"
+#include "source/waivers.h"
+
+typedef enum lw_reference_kind {
+    LW_INCLUDE,
+    LW_IMPORT,           // Slang's `import` and `__include`
+    LW_COMPUTED_INCLUDE, // named by a macro
+    LW_MARK,             // NonUniformResourceIndex
+    LW_VERSION,          // GLSL's #version
+    LW_PRAGMA_ONCE,
+} lw_reference_kind;
+
+/// Tokens that a compiler's copy of the file may need to have changed.
+typedef struct lw_reference {
+    lw_reference_kind kind;
+    uint32_t first, last;
+    const char *path; // of an include or import, as written
+} lw_reference;
+
+typedef struct lw_source_file {
+    const char *real_path;
+    const lw_source *source;
+    LW_VEC(lw_reference) references;
+    lw_waivers waivers;
+    const char *guard; // the macro of its include guard, or NULL
+    bool once;         // #pragma once
+    bool looks_like_glsl, has_main, mentions_vulkan;
+} lw_source_file;
+
+typedef struct lw_files lw_files;
+
+lw_files *lw_files_new(void);
+void lw_files_free(lw_files *files);
+/// Safe from several threads. The file lives as long as `files`. NULL on failure.
+const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const char *path,
+                                    lw_problem *problem);
+
+#endif

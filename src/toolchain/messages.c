@@ -1,0 +1,131 @@
+// Reads compilers' error messages, and places them in the user's own files. The forms are:
+//
+//   DXC      file:line:column: error: message
+//   glslang  ERROR: file:line: message
+//   Slang    error[E1]: message, then ` --> file:line:column` and an excerpt with a label
+//            file(line): error 1: message, in older releases
+
+#include "toolchain/compile.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_SHOWN = 4
+};
+
+typedef struct message {
+    const char *text, *file;
+    uint32_t line, column;
+} message;
+
+typedef LW_VEC(message) messages;
+
+// Reads `file:line[:column]` or `file(line)`, and returns what follows, or NULL.
+static const char *read_place(lw_arena *arena, const char *text, message *m)
+{
+    for (const char *at = strpbrk(text, ":("); at; at = strpbrk(at + 1, ":(")) {
+        char *end = NULL;
+        unsigned long line = at[1] >= '0' && at[1] <= '9' ? strtoul(at + 1, &end, 10) : 0;
+        if (!end || !strchr(":)", *end))
+            continue;
+        m->file = lw_strndup(arena, text, (size_t)(at - text));
+        m->line = (uint32_t)line;
+        if (*end == ':' && end[1] >= '0' && end[1] <= '9')
+            m->column = (uint32_t)strtoul(end + 1, &end, 10);
+        return end + strspn(end, "): ");
+    }
+    return NULL;
+}
+
+static const char *after_severity(const char *text)
+{
+    text += lw_starts_with(text, "fatal ")      ? strlen("fatal ")
+            : lw_starts_with(text, "internal ") ? strlen("internal ")
+                                                : 0;
+    return lw_starts_with(text, "error") && strstr(text, ": ") ? strstr(text, ": ") + 2 : NULL;
+}
+
+// `open` says whether the last message is a Slang error whose place and label may still follow.
+static void read_line(lw_arena *arena, const char *line, messages *found, bool *open)
+{
+    message m = {0};
+    const char *rest = NULL, *indented = line + strspn(line, " ");
+    if (lw_starts_with(line, "ERROR: ")) {
+        rest = read_place(arena, line + strlen("ERROR: "), &m);
+        m.text = rest ? rest : line + strlen("ERROR: ");
+        if (!strstr(line, "compilation terminated") && !strstr(line, "compilation errors"))
+            LW_PUSH(arena, *found, m);
+    } else if ((m.text = after_severity(line))) {
+        *open = !strstr(line, "compilation ceased");
+        if (*open)
+            LW_PUSH(arena, *found, m);
+    } else if (*open && lw_starts_with(indented, "--> ")) {
+        read_place(arena, indented + strlen("--> "), &LW_LAST(*found));
+    } else if (*open && *indented == '|' && strstr(indented, "^ ")) {
+        LW_LAST(*found).text = strstr(indented, "^ ") + 2;
+        *open = false;
+    } else if (lw_starts_with(line, "warning") || lw_starts_with(line, "note")) {
+        *open = false;
+    } else if (indented == line && (rest = read_place(arena, line, &m)) &&
+               (m.text = after_severity(rest))) {
+        LW_PUSH(arena, *found, m);
+    }
+}
+
+static messages read_messages(lw_arena *arena, const char *output)
+{
+    messages found = {0};
+    bool open = false;
+    for (const char *at = output; *at; at += strspn(at, "\r\n")) {
+        size_t size = strcspn(at, "\r\n");
+        read_line(arena, lw_utf8_repair(arena, at, size), &found, &open);
+        at += size;
+    }
+    return found;
+}
+
+bool lw_blames_source(lw_arena *arena, const lw_order *order, const char *output)
+{
+    messages found = read_messages(arena, output);
+    for (uint32_t i = 0; i < found.count; i++)
+        if (found.items[i].file && lw_bundle_member(order->bundle, found.items[i].file))
+            return true;
+    return strstr(output, "E9999") != NULL; // Slang's own internal errors repeat too
+}
+
+static const char *users_path(const lw_order *order, const char *file)
+{
+    const lw_member *member = file ? lw_bundle_member(order->bundle, file) : NULL;
+    return member ? member->path : file;
+}
+
+void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *output,
+                          lw_problem *problem)
+{
+    messages found = read_messages(arena, output);
+    lw_text text = {.arena = arena};
+    if (!found.count) {
+        output += strspn(output, " \r\n");
+        lw_text_put(&text, *output
+                               ? lw_utf8_repair(arena, output, LW_MIN(strcspn(output, "\r\n"), 400))
+                               : "it gave no reason");
+    }
+    for (uint32_t i = 0; i < LW_MIN(found.count, MOST_SHOWN); i++) {
+        const message *m = &found.items[i];
+        if (i && m->file)
+            lw_text_printf(&text, "\n%s:%u: ", users_path(order, m->file), m->line);
+        else if (i)
+            lw_text_char(&text, '\n');
+        lw_text_put(&text, m->text);
+    }
+    if (found.count > MOST_SHOWN)
+        lw_text_printf(&text, "\nand %u more", found.count - MOST_SHOWN);
+    if (found.count && found.items[0].file && problem->status == LW_OK) {
+        problem->file = users_path(order, found.items[0].file);
+        problem->line = found.items[0].line;
+        problem->column = found.items[0].column;
+    }
+    lw_problem_set(problem, LW_BAD_INPUT, "%s rejected the shader: %s", order->tool->name,
+                   lw_bundle_restore(arena, lw_text_string(&text)));
+}

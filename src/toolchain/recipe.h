@@ -1,0 +1,36 @@
+// How one shader is to be compiled, whichever of a command line, a database or a configuration said
+// so.
+#ifndef LW_TOOLCHAIN_RECIPE_H
+#define LW_TOOLCHAIN_RECIPE_H
+
+#include "toolchain/tools.h"
+
+typedef struct lw_recipe {
+    const char *path;
+    const char *entry, *profile; // NULL to find out
+    lw_strings defines, include_dirs;
+    const char *compiler; // for HLSL, or NULL
+    const char *hlsl_version, *target_env;
+    bool enable_16bit_types;
+} lw_recipe;
+
+typedef LW_VEC(lw_recipe) lw_recipes;
+
+/// `base`, with what `over` sets taking precedence.
+lw_recipe lw_recipe_merge(lw_arena *arena, const lw_recipe *base, const lw_recipe *over);
+/// Checks what will reach a compiler's command line.
+bool lw_recipe_check(lw_arena *arena, const lw_recipe *recipe, lw_problem *problem);
+/// The options of `lanewise check` that stand for the recipe, each after a space.
+void lw_recipe_spell(lw_text *out, const lw_recipe *recipe);
+
+/// Whether the command's program is a shader compiler.
+bool lw_is_compile_command(lw_arena *arena, const lw_strings *words);
+/// Adds a recipe for each shader in a compiler's command line, whose paths start from `folder`.
+/// Only what shapes the code is kept, so the command cannot make lanewise load or write anything.
+bool lw_read_command(lw_arena *arena, const lw_strings *words, const char *folder,
+                     lw_recipes *recipes, lw_problem *problem);
+/// Splits a command at spaces outside quotes. A backslash escapes only a quote or a space, so that
+/// Windows paths survive.
+lw_strings lw_split_command(lw_arena *arena, const char *command);
+
+#endif

@@ -1,0 +1,32 @@
+// Finding the compilers.
+#ifndef LW_TOOLCHAIN_TOOLS_H
+#define LW_TOOLCHAIN_TOOLS_H
+
+#include "os/file.h"
+
+typedef enum lw_compiler {
+    LW_DXC,
+    LW_SLANG,
+    LW_GLSLANG,
+    LW_COMPILER_COUNT,
+} lw_compiler;
+
+typedef struct lw_tool {
+    lw_compiler compiler;
+    const char *name;    // as people call it
+    const char *path;    // absolute, or NULL if it was not found
+    const char *missing; // if so, what to do about it
+    const char *library; // that holds the compiler proper, or NULL
+    const char *worker;  // lanewise's program that keeps Slang's library loaded, or NULL
+    const char *stamp;   // changes when the compiler does, and costs no run of it to find
+} lw_tool;
+
+/// From `path` if that is not NULL; else the tool's environment variable, the folder that
+/// scripts/setup fills, and PATH, in that order.
+lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path);
+/// Which compiler a name such as "dxc" or a path such as "C:\sdk\slangc.exe" stands for.
+bool lw_compiler_named(lw_arena *arena, const char *name, lw_compiler *compiler);
+/// What the tool says its version is, or NULL if it does not run.
+const char *lw_tool_version(lw_arena *arena, const lw_tool *tool);
+
+#endif
