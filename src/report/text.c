@@ -198,7 +198,7 @@ static void write_failure(lw_terminal *t, const lw_error *error)
     }
     for (const char *more = error->reason + size; *more; more += size) {
         size = strcspn(++more, "\n");
-        lw_write_aside(t, "also", lw_strndup(arena, more, size));
+        lw_write_aside(t, "note", lw_strndup(arena, more, size));
     }
     if (error->input && !lw_equal(error->input, error->place.file))
         lw_write_aside(t, "while checking", error->input);

@@ -118,6 +118,32 @@ static uint32_t keyword_before(const lw_source *source, uint32_t token)
     return LW_NONE;
 }
 
+// The test of the statement's `?:`, if it has just one.
+static lw_span ternary_test(lw_span statement)
+{
+    const lw_source *source = statement.source;
+    uint32_t mark = LW_NONE, marks = 0;
+    for (uint32_t i = statement.first; source && i <= statement.last; i++) {
+        if (lw_token_is(source, i, "?")) {
+            mark = i;
+            marks++;
+        }
+    }
+    if (marks != 1)
+        return (lw_span){0};
+    uint32_t first = mark;
+    for (; first > statement.first && !lw_token_is_one_of(source, first - 1, "( [ , return");
+         first--) {
+        if (lw_token_is(source, first - 1, "=") && !lw_token_is(source, first, "=") &&
+            !lw_token_is_one_of(source, first - 2, "= ! < >"))
+            break;
+        if (lw_token_is_one_of(source, first - 1, ") ]"))
+            first =
+                LW_MAX(LW_MIN(lw_token_partner(source, first - 1), first - 1), statement.first) + 1;
+    }
+    return first < mark ? (lw_span){source, first, mark - 1} : (lw_span){0};
+}
+
 // Compilers place a branch at its keyword, in its condition, or at the start of what it controls.
 lw_span lw_find_branch(const lw_source *source, uint32_t line, uint32_t column, lw_span *condition)
 {
@@ -131,8 +157,11 @@ lw_span lw_find_branch(const lw_source *source, uint32_t line, uint32_t column, 
             keyword = i;
     if (keyword == LW_NONE)
         keyword = keyword_before(source, token);
-    if (keyword == LW_NONE)
-        return lw_find_statement(source, line, column);
+    if (keyword == LW_NONE) {
+        lw_span statement = lw_find_statement(source, line, column);
+        *condition = ternary_test(statement);
+        return statement;
+    }
 
     uint32_t close = lw_token_partner(source, keyword + 1), semicolons = 0;
     lw_span test = {source, keyword + 2, close - 1};

@@ -108,8 +108,12 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
     w->runs++;
     if (!stock(arena, w, order, problem) ||
         !(tool->worker ? ask_worker(arena, w, tool, arguments, &outcome, problem)
-                       : lw_process_run(arena, &words, w->folder, w->timeout, &outcome, problem)) ||
-        !ended_well(arena, w, tool, &outcome, problem))
+                       : lw_process_run(arena, &words, w->folder, w->timeout, &outcome, problem)))
+        return false;
+    // An error message is the better explanation of a crash that follows it.
+    bool explained =
+        outcome.ending == LW_KILLED && lw_blames_source(arena, order, outcome.output.data);
+    if (!explained && !ended_well(arena, w, tool, &outcome, problem))
         return false;
 
     *compiled = (lw_compiled){outcome.code == 0, outcome.output};

@@ -54,7 +54,7 @@ static void read_line(lw_arena *arena, const char *line, messages *found, bool *
     if (lw_starts_with(line, "ERROR: ")) {
         rest = read_place(arena, line + strlen("ERROR: "), &m);
         m.text = rest ? rest : line + strlen("ERROR: ");
-        if (!strstr(line, "compilation terminated") && !strstr(line, "compilation errors"))
+        if (!found->count || (rest && !strstr(line, "compilation terminated")))
             LW_PUSH(arena, *found, m);
     } else if ((m.text = after_severity(line))) {
         *open = !strstr(line, "compilation ceased");
@@ -121,6 +121,13 @@ void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *ou
     }
     if (found.count > MOST_SHOWN)
         lw_text_printf(&text, "\nand %u more", found.count - MOST_SHOWN);
+    const char *first = found.count ? found.items[0].text : "";
+    if (!order->recipe->defines.count &&
+        (strstr(first, "unexpected IDENTIFIER") || strstr(first, "undeclared identifier") ||
+         strstr(first, "undefined identifier")))
+        lw_text_put(
+            &text,
+            "\nif the build defines macros for this shader, give them with -D or in lanewise.json");
     if (found.count && found.items[0].file && problem->status == LW_OK) {
         problem->file = users_path(order, found.items[0].file);
         problem->line = found.items[0].line;

@@ -26,7 +26,7 @@ typedef struct slang {
     void *(*create_request)(void *);
     int (*set_arguments)(void *, const char *const *, int);
     int (*compile)(void *);
-    const char *(*messages)(void *);
+    void (*set_message_handler)(void *, void (*)(const char *, void *), const void *);
     int (*target_code)(void *, int, blob **);
     void (*destroy_request)(void *);
 } slang;
@@ -45,9 +45,16 @@ static bool load(const char *path, slang *s)
            bind(library, "spCreateCompileRequest", &s->create_request) &&
            bind(library, "spProcessCommandLineArguments", &s->set_arguments) &&
            bind(library, "spCompile", &s->compile) &&
-           bind(library, "spGetDiagnosticOutput", &s->messages) &&
+           bind(library, "spSetDiagnosticCallback", &s->set_message_handler) &&
            bind(library, "spGetTargetCodeBlob", &s->target_code) &&
            bind(library, "spDestroyCompileRequest", &s->destroy_request);
+}
+
+// Passed on at once, since Slang sometimes crashes just after saying what is wrong.
+static void on_message(const char *message, void *unused)
+{
+    (void)unused;
+    fputs(message, stderr);
 }
 
 static bool serve(const slang *s, void *session, const char *const *arguments, int count,
@@ -62,6 +69,7 @@ static bool serve(const slang *s, void *session, const char *const *arguments, i
         return false;
     }
     void *request = s->create_request(session);
+    s->set_message_handler(request, on_message, NULL);
     bool good = s->set_arguments(request, arguments, count) >= 0 && s->compile(request) >= 0;
     if (good && !preprocess) {
         blob *code = NULL;
@@ -71,9 +79,7 @@ static bool serve(const slang *s, void *session, const char *const *arguments, i
             code->methods->release(code);
         }
     }
-    const char *messages = s->messages(request);
-    if (!good && messages)
-        fputs(messages, stderr);
+
     s->destroy_request(request);
     return fflush(stdout) == 0 && good;
 }
