@@ -50,13 +50,27 @@ static void add(collector *c, uint32_t node, bool marked)
         verdict = LW_MIN(verdict, at_access);
     }
     c->found.items[c->found.count++] =
-        (lw_subscript){node, index, verdict, marked || lw_index_is_marked(c->facts, index)};
+        (lw_subscript){node, index, index, verdict, marked || lw_index_is_marked(c->facts, index)};
+}
+
+// An address that was uniform inside a loop can differ after it. `first` is the first subscript
+// that was found beyond the LEAVE.
+static void note_leave(collector *c, uint32_t leave, uint32_t first)
+{
+    lw_verdict verdict = lw_verdict_at(c->facts, leave, c->block, LW_WAVE);
+    for (uint32_t i = first; i < c->found.count; i++)
+        if (c->found.items[i].verdict >= verdict)
+            return;
+    if (first == c->found.count)
+        return;
+    c->found.items[c->found.count - 1].verdict = verdict;
+    c->found.items[c->found.count - 1].witness = leave;
 }
 
 static void collect_offset(collector *c, uint32_t node, bool marked)
 {
     const lw_ssa *ssa = c->facts->ssa;
-    uint32_t opcode = lw_node_at(ssa, node)->opcode;
+    uint32_t opcode = lw_node_at(ssa, node)->opcode, first = c->found.count;
     if (--c->left < 0)
         return;
     if (opcode == LW_OP_ELEMENT || opcode == LW_OP_IADD || opcode == LW_OP_MOV ||
@@ -64,12 +78,15 @@ static void collect_offset(collector *c, uint32_t node, bool marked)
         collect_offset(c, lw_sources(ssa, node)[0], marked);
     if (opcode == LW_OP_ELEMENT)
         add(c, node, marked);
+    if (opcode == LW_OP_LEAVE)
+        note_leave(c, node, first);
 }
 
 static void collect_handle(collector *c, uint32_t node, bool marked)
 {
     const lw_ssa *ssa = c->facts->ssa;
     const lw_node *n = lw_node_at(ssa, node);
+    uint32_t first = c->found.count;
     if (--c->left < 0)
         return;
     switch (n->opcode) {
@@ -80,6 +97,8 @@ static void collect_handle(collector *c, uint32_t node, bool marked)
         collect_handle(c, lw_sources(ssa, node)[0], marked || n->opcode == LW_OP_MARK);
         if (n->opcode == LW_OP_DESCRIPTOR)
             add(c, node, marked);
+        if (n->opcode == LW_OP_LEAVE)
+            note_leave(c, node, first);
         break;
     case LW_OP_PICK: // from a local copy of an array of descriptors
         collect_offset(c, lw_sources(ssa, node)[0], marked);

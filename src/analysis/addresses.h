@@ -8,6 +8,7 @@
 typedef struct lw_subscript {
     uint32_t node;      // the ELEMENT or DESCRIPTOR
     uint32_t index;     // its index
+    uint32_t witness;   // the node whose trace explains the verdict: usually the index
     lw_verdict verdict; // of the index, across the wave that makes the access
     bool marked;        // with NonUniformResourceIndex or nonuniformEXT
 } lw_subscript;

@@ -136,6 +136,16 @@ static uint32_t position_in(const lw_ids *ids, uint32_t id)
     return LW_NONE;
 }
 
+// `case 0: case 1:` can arrive as an empty case that falls into the next.
+static bool only_falls_through(const lw_facts *facts, const lw_work *work, uint32_t fork,
+                               uint32_t path)
+{
+    const lw_ids *next = &lw_block_at(facts->ssa, path)->successors;
+    return work->own[path] == 0 && next->count == 1 && next->items[0] > path &&
+           is_arm(facts, fork, path) &&
+           position_in(&lw_block_at(facts->ssa, fork)->successors, next->items[0]) != LW_NONE;
+}
+
 lw_fork lw_fork_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32_t block)
 {
     const lw_ssa *ssa = facts->ssa;
@@ -147,6 +157,8 @@ lw_fork lw_fork_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32
         const lw_ids *successors = &lw_block_at(ssa, from)->successors;
         for (uint32_t i = 0; i < successors->count; i++) {
             uint32_t path = successors->items[i];
+            if (successors->count > 2 && only_falls_through(facts, work, from, path))
+                continue;
             bool arm = is_arm(facts, from, path);
             // What follows `if (x) return;` is no `else`.
             bool chains =

@@ -51,6 +51,16 @@ void lw_node_append(lw_ssa *ssa, uint32_t block, uint32_t node)
     b->end = node;
 }
 
+void lw_node_insert_after(lw_ssa *ssa, uint32_t before, uint32_t node)
+{
+    lw_node *b = lw_node_at(ssa, before);
+    lw_node_at(ssa, node)->block = b->block;
+    lw_node_at(ssa, node)->next = b->next;
+    if (b->next == LW_NONE)
+        lw_block_at(ssa, b->block)->end = node;
+    b->next = node;
+}
+
 uint32_t lw_node_emit(lw_ssa *ssa, uint32_t block, lw_node node, const uint32_t *sources,
                       uint32_t count)
 {

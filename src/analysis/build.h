@@ -23,6 +23,7 @@ lw_node lw_node_like(const lw_ssa *ssa, uint32_t like, lw_opcode opcode, uint32_
 /// Adds a node that is in no block yet, with `count` sources. They are copied, unless NULL.
 uint32_t lw_node_add(lw_ssa *ssa, lw_node node, const uint32_t *sources, uint32_t count);
 void lw_node_append(lw_ssa *ssa, uint32_t block, uint32_t node);
+void lw_node_insert_after(lw_ssa *ssa, uint32_t before, uint32_t node);
 uint32_t lw_node_emit(lw_ssa *ssa, uint32_t block, lw_node node, const uint32_t *sources,
                       uint32_t count);
 /// Changes what a node computes, in place.

@@ -7,11 +7,14 @@
 static lw_tree post_dominators(const lw_ssa *ssa)
 {
     uint32_t exit = ssa->blocks.count;
+    // A discarded pixel that stays as a helper has not gone elsewhere.
+    bool helpers_stay =
+        ssa->module->flags & LW_DISCARD_DEMOTES && ssa->entry->stage == LW_STAGE_PIXEL;
     lw_ids *backward = LW_NEW(ssa->arena, lw_ids, exit + 1);
     for (uint32_t b = 0; b < exit; b++) {
         uint32_t opcode = lw_node_at(ssa, lw_block_at(ssa, b)->terminator)->opcode;
         backward[b] = lw_block_at(ssa, b)->predecessors;
-        if (opcode == LW_OP_RETURN || opcode == LW_OP_EXIT)
+        if (opcode == LW_OP_RETURN || (opcode == LW_OP_EXIT && !helpers_stay))
             LW_PUSH(ssa->arena, backward[exit], b);
     }
     return lw_dominator_tree(ssa->arena, backward, exit + 1, exit);
@@ -49,6 +52,9 @@ void lw_find_control(lw_facts *facts)
                 if (condition == LW_NONE)
                     continue;
                 lw_control own = {lw_verdict_at(facts, condition, b, scope), b};
+                // The whole quad runs both sides of a flattened branch.
+                if (scope == LW_QUAD && lw_block_at(ssa, b)->flags & LW_FLATTEN)
+                    own.verdict = LW_UNIFORM;
                 lw_control cause = own.verdict >= control[b].verdict ? own : control[b];
                 if (cause.verdict != LW_UNIFORM)
                     again |= spread(facts, control, b, cause);

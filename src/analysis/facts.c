@@ -25,11 +25,12 @@ static uint32_t find_shapes(const lw_entry *entry, const lw_launch *launch, uint
         shapes[0][axis] = shapes[1][axis] = LW_MAX(extent, 1);
     }
     uint32_t room = 1024 / LW_MIN(shapes[0][1], 1024) / LW_MIN(shapes[0][2], 1024);
+    if (open[0])
+        shapes[0][0] = LW_MAX(LW_MIN(room, LW_ASSUMED_WIDTH), 1);
     if (open[0] && open[1]) {
-        shapes[0][0] = LW_MAX(LW_MIN(room, 256), 1);
         shapes[1][0] = shapes[1][1] = room >= 256 ? 16 : 4;
     } else if (open[0]) {
-        shapes[0][0] = LW_MAX(LW_MIN(room, 64), 1);
+
         shapes[1][0] = LW_MAX(LW_MIN(room, 256), 1);
     } else if (open[1] || open[2]) {
         shapes[1][open[1] ? 1 : 2] = 2;

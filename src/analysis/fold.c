@@ -116,6 +116,50 @@ static void fold_alu(lw_ssa *ssa, uint32_t node)
     }
 }
 
+// The power of two that a float operation divides by, or 0.
+static uint32_t float_divisor(const lw_ssa *ssa, uint32_t node)
+{
+    const lw_node *n = lw_node_at(ssa, node);
+    uint64_t bits = 0;
+    if ((n->opcode != LW_OP_FDIV && n->opcode != LW_OP_FMUL) || n->width != 32 ||
+        !lw_node_constant(ssa, lw_sources(ssa, node)[1], &bits) || bits & 0x807fffff)
+        return 0;
+    int exponent = ((int)(bits >> 23) - 127) * (n->opcode == LW_OP_FDIV ? 1 : -1);
+    return exponent > 0 && exponent < 24 ? 1U << exponent : 0;
+}
+
+// People find tiles in floating point, as `uint(floor(float(id) / 8))` or `uint(position / 16)`. As
+// integer arithmetic that can be evaluated across lanes. Ids are taken to be from 0 to 2^24.
+static void fold_conversion(lw_builder *builder, uint32_t node)
+{
+    static const uint64_t ONE_HALF = 0x3f000000;
+    lw_ssa *ssa = builder->ssa;
+    uint32_t from = lw_node_root(ssa, lw_sources(ssa, node)[0]);
+    uint64_t bits = 0;
+    if (lw_node_at(ssa, from)->opcode == LW_OP_FLOOR)
+        from = lw_node_root(ssa, lw_sources(ssa, from)[0]);
+    uint32_t divisor = float_divisor(ssa, from), inner = from;
+    if (divisor)
+        inner = lw_node_root(ssa, lw_sources(ssa, from)[0]);
+    if (lw_node_at(ssa, inner)->opcode == LW_OP_FADD &&
+        lw_node_constant(ssa, lw_sources(ssa, inner)[1], &bits) && bits == ONE_HALF && divisor)
+        inner = lw_node_root(ssa, lw_sources(ssa, inner)[0]);
+    uint32_t opcode = lw_node_at(ssa, inner)->opcode, whole = LW_NONE;
+    if (!divisor || lw_node_at(ssa, node)->width != 32)
+        return;
+    if ((opcode == LW_OP_UTOF || opcode == LW_OP_STOF) &&
+        lw_node_at(ssa, lw_sources(ssa, inner)[0])->width == 32) {
+        whole = lw_sources(ssa, inner)[0];
+    } else if ((opcode == LW_OP_LOAD || opcode == LW_OP_PART) && !bits) {
+        // The conversion goes before the division instead, in the place just after that.
+        whole = lw_node_add(ssa, lw_node_like(ssa, node, LW_OP_FTOS, 32), &inner, 1);
+        lw_node_insert_after(ssa, from, whole);
+    }
+    if (whole != LW_NONE)
+        lw_node_become(ssa, node, LW_OP_SDIV,
+                       (uint32_t[]){whole, lw_builder_constant(builder, divisor, 32)}, 2);
+}
+
 static void fold_element(lw_builder *builder, uint32_t node)
 {
     lw_ssa *ssa = builder->ssa;
@@ -194,6 +238,8 @@ static bool fold_node(lw_builder *builder, uint32_t node)
     bool simplified = opcode == LW_OP_PHI && fold_phi(ssa, node);
     if (opcode == LW_OP_ELEMENT)
         fold_element(builder, node);
+    else if (opcode == LW_OP_FTOU || opcode == LW_OP_FTOS)
+        fold_conversion(builder, node);
     else if (opcode == LW_OP_PICK || opcode == LW_OP_PLACE)
         fold_private(ssa, node);
     else if ((opcode == LW_OP_LOAD || opcode == LW_OP_PART) && builder->arguments &&

@@ -21,14 +21,12 @@ static const int64_t FARTHEST = INT64_C(1) << 48;
 typedef struct record {
     LW_VEC(lw_extent) pieces; // of lane 0
     bool sorted;
-    bool judged;
-    uint32_t mask; // that `sectors` is for
-    lw_sectors sectors;
+
 } record;
 
 // One access at one moment.
 typedef struct sample {
-    uint32_t footprint, record, mask;
+    uint32_t footprint, record, outer_record, mask;
     lw_form form;
     lw_extent piece;
 } sample;
@@ -42,6 +40,7 @@ typedef struct surveyor {
     LW_VEC(sample) samples;
     LW_VEC(lw_mask) masks;
     lw_map record_ids, mask_ids;
+    lw_ids patterns; // by table
 } surveyor;
 
 static bool is_unrolled(const lw_facts *facts, uint32_t loop)
@@ -84,16 +83,38 @@ static bool next_moment(lw_moment *m)
     return false;
 }
 
-static uint32_t record_of(surveyor *s, const lw_moment *m, uint32_t access, uint32_t table)
+static uint32_t rolled_loop(const lw_facts *facts, uint32_t loop)
+{
+    while (loop && is_unrolled(facts, loop))
+        loop = facts->ssa->loops.items[loop].parent;
+    return loop;
+}
+
+// The table with each warp moved to start at 0: two accesses that differ by one offset for each
+// warp are still to the same records.
+static uint32_t pattern_of(surveyor *s, uint32_t table)
+{
+    lw_lanes *lanes = &s->view->lanes;
+    while (s->patterns.count <= table)
+        LW_PUSH(s->arena, s->patterns, LW_NONE);
+    if (s->patterns.items[table] == LW_NONE) {
+        const int64_t *offsets = lanes->tables.items[table].values;
+        int64_t values[LW_MOST_LANES];
+        for (uint32_t i = 0; i < lanes->count; i++)
+            values[i] = offsets[i] - offsets[i - i % LW_WARP_LANES];
+        s->patterns.items[table] = lw_form_from(lanes, values, 64, 0).table;
+    }
+    return s->patterns.items[table];
+}
+
+// The record that an access is part of during one iteration of `loop`.
+static uint32_t record_of(surveyor *s, const lw_moment *m, uint32_t access, uint32_t table,
+                          uint32_t loop)
 {
     const lw_ssa *ssa = s->facts->ssa;
-    const lw_node *n = lw_node_at(ssa, access);
-    uint32_t loop = lw_block_at(ssa, n->block)->loop;
-    while (loop && is_unrolled(s->facts, loop))
-        loop = ssa->loops.items[loop].parent;
-    uint32_t key[] = {n->opcode, lw_node_at(ssa, lw_sources(ssa, access)[0])->number, table, loop,
-                      0};
-    // Only the innermost such loop is sure to be pinned alike for all the accesses in it.
+    uint32_t key[] = {lw_node_at(ssa, access)->opcode,
+                      lw_node_at(ssa, lw_sources(ssa, access)[0])->number, pattern_of(s, table),
+                      loop, 0};
     for (uint32_t i = 0; i < m->loop_count; i++)
         if (m->loops[i] == loop)
             key[4] = m->iterations[i];
@@ -103,16 +124,23 @@ static uint32_t record_of(surveyor *s, const lw_moment *m, uint32_t access, uint
     return id;
 }
 
-static void add_piece(surveyor *s, sample one, int64_t start, uint32_t size)
+static void add_to_record(surveyor *s, uint32_t id, lw_extent piece)
 {
-    record *r = &s->records.items[one.record];
-    one.piece = (lw_extent){one.form.base + start, size};
-    LW_PUSH(s->arena, s->samples, one);
+    record *r = &s->records.items[id];
     for (uint32_t i = 0; i < r->pieces.count; i++)
-        if (r->pieces.items[i].start == one.piece.start && r->pieces.items[i].size == size)
+        if (r->pieces.items[i].start == piece.start && r->pieces.items[i].size == piece.size)
             return;
     if (r->pieces.count <= MOST_PIECES)
-        LW_PUSH(s->arena, r->pieces, one.piece);
+        LW_PUSH(s->arena, r->pieces, piece);
+}
+
+static void add_piece(surveyor *s, sample one, int64_t start, uint32_t size)
+{
+    one.piece = (lw_extent){one.form.base + start, size};
+    LW_PUSH(s->arena, s->samples, one);
+    add_to_record(s, one.record, one.piece);
+    if (one.outer_record != LW_NONE)
+        add_to_record(s, one.outer_record, one.piece);
 }
 
 // A load moves only the parts that are used: compilers drop the rest.
@@ -171,7 +199,13 @@ static void survey(surveyor *s, uint32_t id)
         one.mask = lw_map_intern(&s->mask_ids, &mask, sizeof mask, s->masks.count);
         if (one.mask == s->masks.count)
             LW_PUSH(s->arena, s->masks, mask);
-        one.record = record_of(s, &m, access, table);
+        uint32_t loop = rolled_loop(s->facts, lw_block_at(ssa, m.block)->loop);
+        one.record = record_of(s, &m, access, table, loop);
+        // A header that is read before a loop over the rest of its record wastes nothing.
+        bool nested = loop && lw_node_space(ssa, access) == LW_SPACE_GLOBAL;
+        one.outer_record = nested ? record_of(s, &m, access, table,
+                                              rolled_loop(s->facts, ssa->loops.items[loop].parent))
+                                  : LW_NONE;
         add_pieces(s, one, access);
     } while (next_moment(&m));
 }
@@ -318,6 +352,32 @@ static void judge_samples(surveyor *s, lw_space space)
     }
 }
 
+// DXC writes `v.xyz = ...` as a load of all of `v` and a store that puts the rest back.
+static bool is_written_back(const lw_ssa *ssa, uint32_t load)
+{
+    enum {
+        REACH = 64
+    };
+    const lw_node *n = lw_node_at(ssa, load);
+    uint32_t parts = 0;
+    while (load + 1 + parts < ssa->nodes.count &&
+           lw_node_at(ssa, load + 1 + parts)->opcode == LW_OP_PART)
+        parts++;
+    for (uint32_t store = load + 1 + parts;
+         parts && store < LW_MIN(load + REACH, lw_block_at(ssa, n->block)->end); store++) {
+        const uint32_t *sources = lw_sources(ssa, store);
+        if (lw_node_at(ssa, store)->opcode != LW_OP_STORE ||
+            lw_node_at(ssa, sources[1])->number !=
+                lw_node_at(ssa, lw_sources(ssa, load)[1])->number)
+            continue;
+        uint32_t returned = 0;
+        for (uint32_t i = 2; i < lw_node_at(ssa, store)->source_count; i++)
+            returned += sources[i] - load - 1 < parts && lw_node_at(ssa, sources[i])->bits == i - 2;
+        return returned == parts;
+    }
+    return false;
+}
+
 static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw_space space)
 {
     const lw_ssa *ssa = facts->ssa;
@@ -331,6 +391,8 @@ static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw
         if ((n->opcode != LW_OP_LOAD && n->opcode != LW_OP_STORE) ||
             lw_node_space(ssa, node) != space ||
             lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM)
+            continue;
+        if (is_written_back(ssa, node))
             continue;
         LW_PUSH(arena, s.footprints, (lw_footprint){.access = node, .scaled_by = LW_NONE});
         if (lw_verdict_at(facts, lw_sources(ssa, node)[0], n->block, LW_WAVE) == LW_UNIFORM ||

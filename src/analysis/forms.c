@@ -268,6 +268,18 @@ static lw_form apply_linear(lw_lanes *lanes, uint32_t node, const lw_form *a, co
     }
 }
 
+// `high << 2 | low & 3` is a sum, since its sides have no bit in common.
+static bool fits_under(const lw_lanes *lanes, uint32_t low, const lw_form *high)
+{
+    const lw_ssa *ssa = lanes->ssa;
+    uint32_t node = lw_node_root(ssa, low), opcode = lw_node_at(ssa, node)->opcode;
+    uint64_t limit = 0;
+    if ((opcode != LW_OP_AND && opcode != LW_OP_UREM) ||
+        !lw_node_constant(ssa, lw_sources(ssa, node)[1], &limit))
+        return false;
+    return limit - (opcode == LW_OP_UREM) < lw_lowest_bit(divisor_of(lanes, high));
+}
+
 static lw_form apply_inexact(lw_lanes *lanes, uint32_t node, const lw_form *forms)
 {
     const lw_node *n = lw_node_at(lanes->ssa, node);
@@ -299,6 +311,9 @@ static lw_form apply_inexact(lw_lanes *lanes, uint32_t node, const lw_form *form
     case LW_OP_AND:
     case LW_OP_OR:
     case LW_OP_XOR:
+        if (n->opcode != LW_OP_AND && (fits_under(lanes, lw_sources(lanes->ssa, node)[1], a) ||
+                                       fits_under(lanes, lw_sources(lanes->ssa, node)[0], b)))
+            return combine(lanes, n->width, a, 1, b, 1);
         if (n->width == 1 || (a->modulus && b->modulus))
             return lw_form_unknown();
         return a->modulus ? bitwise(lanes, n->opcode, n->width, a, b)

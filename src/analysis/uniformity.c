@@ -94,6 +94,47 @@ static lw_verdicts learn_equal(const lw_view *view, uint32_t node, uint32_t x, u
     return limit;
 }
 
+// Whether `node` is a wave's one result for something computed from the value numbered `number`.
+static bool sums_up(const lw_ssa *ssa, uint32_t node, uint32_t number, bool across_wave, int depth)
+{
+    const lw_node *n = lw_node_at(ssa, node = lw_node_root(ssa, node));
+    if (across_wave && n->number == number)
+        return true;
+    across_wave |= lw_opcodes[n->opcode].variation == LW_VARIES_BY_WAVE;
+    for (uint32_t i = 0; depth && n->opcode != LW_OP_PHI && i < LW_MIN(n->source_count, 2); i++)
+        if (sums_up(ssa, lw_sources(ssa, node)[i], number, across_wave, depth - 1))
+            return true;
+    return false;
+}
+
+// There are many ways to ask whether lanes agree, or to pick one lane: `min == max`, two equal
+// ballots, a prefix count of zero. We do not prove what they say, but we cannot prove the opposite.
+static bool may_test_agreement(const lw_view *view, uint32_t number, uint32_t x, uint32_t y)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    if (lw_node_at(ssa, lw_node_root(ssa, x))->opcode == LW_OP_SCAN)
+        return true;
+    return !only(view->values[x] | view->values[y], WAVE) &&
+           lw_node_at(ssa, y)->opcode != LW_OP_CONST && sums_up(ssa, x, number, false, 4);
+}
+
+// Whether `test` is WaveActiveAllEqual of the value numbered `number`.
+static bool tests_agreement(const lw_ssa *ssa, uint32_t test, uint32_t number)
+{
+    test = lw_node_root(ssa, test);
+    for (uint32_t i = 0; lw_node_at(ssa, test)->opcode == LW_OP_VOTE_EQUAL &&
+                         i < lw_node_at(ssa, test)->source_count;
+         i++)
+        if (lw_node_at(ssa, lw_sources(ssa, test)[i])->number == number)
+            return true;
+    return false;
+}
+
+static lw_verdicts unproven(lw_verdicts verdicts, uint32_t scopes)
+{
+    return verdicts & (lw_verdicts) ~(scopes << LW_SCOPE_COUNT);
+}
+
 // The worst that the conditions on the way to a block allow a value to be.
 static lw_verdicts learn(const lw_view *view, uint32_t node, uint32_t block)
 {
@@ -104,12 +145,12 @@ static lw_verdicts learn(const lw_view *view, uint32_t node, uint32_t block)
         const lw_node *n = lw_node_at(ssa, c->node);
         if (n->number == number)
             return 0;
-        if (lw_condition_equates(ssa, c, &x, &y))
+        if (lw_condition_equates(ssa, c, &x, &y)) {
             limit &= learn_equal(view, node, x, y) & learn_equal(view, node, y, x);
-        bool agreed = n->opcode == LW_OP_ELECT;
-        for (uint32_t i = 0; n->opcode == LW_OP_VOTE_EQUAL && i < n->source_count; i++)
-            agreed |= lw_node_at(ssa, lw_sources(ssa, c->node)[i])->number == number;
-        if (agreed && c->bits)
+            if (may_test_agreement(view, number, x, y) || may_test_agreement(view, number, y, x))
+                limit = unproven(limit, QUAD | WAVE);
+        }
+        if (c->bits && (n->opcode == LW_OP_ELECT || tests_agreement(ssa, c->node, number)))
             limit = without(limit, QUAD | WAVE);
     }
     return limit;
@@ -132,17 +173,50 @@ static bool knows_more(const lw_view *view, uint32_t block, uint32_t home)
     return false;
 }
 
+// The source that a phi or select must have chosen for lanes to be in `block`, or LW_NONE. This is
+// how `if (find(x, out r)) use(r)` gets the `r` that goes with success.
+static uint32_t chosen_source(const lw_view *view, uint32_t node, uint32_t block)
+{
+    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_node *n = lw_node_at(ssa, node);
+    if (n->opcode != LW_OP_PHI && n->opcode != LW_OP_SELECT)
+        return LW_NONE;
+    uint32_t choice[3];
+    bool two_way = lw_node_choice(ssa, node, choice);
+    LW_EACH_CONDITION (c, view->conditions[block]) {
+        const lw_node *flag = lw_node_at(ssa, c->node);
+        if (two_way && flag->number == lw_node_at(ssa, choice[0])->number)
+            return choice[c->bits ? 1 : 2];
+        if (n->opcode != LW_OP_PHI || flag->opcode != LW_OP_PHI || flag->block != n->block)
+            continue;
+        uint32_t edge = 0, edges = 0;
+        for (uint32_t i = 0; i < n->source_count; i++) {
+            uint64_t bits = 0;
+            if (!lw_node_constant(ssa, lw_sources(ssa, c->node)[i], &bits) || bits == c->bits) {
+                edge = i;
+                edges++;
+            }
+        }
+        if (edges == 1 && lw_sources(ssa, node)[edge] < node)
+            return lw_sources(ssa, node)[edge];
+    }
+    return LW_NONE;
+}
+
 static lw_verdicts verdicts_at(lw_view *view, uint32_t node, uint32_t block, int depth)
 {
     const lw_ssa *ssa = view->lanes.ssa;
     const lw_node *n = lw_node_at(ssa, node);
     lw_verdicts verdicts = without(view->values[node], lw_active_lanes(&view->lanes, block)->alone);
-    if (!verdicts || n->block == block)
+    if (!verdicts)
         return verdicts;
     verdicts &= view->rests[node] | table_verdicts(view, node, block);
     verdicts &= learn(view, node, block);
-    if (!only(verdicts, WAVE) || !depth || n->source_count > 3 || !lw_node_is_function(ssa, node) ||
-        !knows_more(view, block, n->block))
+    uint32_t chosen = depth ? chosen_source(view, node, block) : LW_NONE;
+    if (chosen != LW_NONE)
+        return verdicts & verdicts_at(view, lw_node_root(ssa, chosen), block, depth - 1);
+    if (!only(verdicts, WAVE) || !depth || n->block == block || n->source_count > 3 ||
+        !lw_node_is_function(ssa, node) || !knows_more(view, block, n->block))
         return verdicts;
     // Computed before the branch, perhaps from something that the branch taught about.
     lw_verdicts inputs = lw_own_verdicts(view, node);
@@ -206,6 +280,21 @@ static lw_verdicts vary(const lw_node *n, const lw_verdicts sources[2], lw_verdi
     }
 }
 
+// `max(x, neighbour's x)`: after enough of these, all lanes agree.
+static bool is_butterfly_step(const lw_ssa *ssa, uint32_t node)
+{
+    const uint32_t *sources = lw_sources(ssa, node);
+    const lw_node *n = lw_node_at(ssa, node);
+    for (uint32_t i = 0; lw_opcodes[n->opcode].alu && n->source_count == 2 && i < 2; i++) {
+        uint32_t other = lw_node_root(ssa, sources[i]);
+        if (lw_node_at(ssa, other)->opcode == LW_OP_SHIFT_LANES &&
+            lw_node_at(ssa, lw_sources(ssa, other)[0])->number ==
+                lw_node_at(ssa, sources[!i])->number)
+            return true;
+    }
+    return false;
+}
+
 static bool update(solver *s, uint32_t node)
 {
     lw_view *view = s->view;
@@ -223,6 +312,9 @@ static bool update(solver *s, uint32_t node)
             continue;
         lw_verdicts whole =
             n->opcode == LW_OP_LEAVE ? view->values[source] : lw_verdicts_at(view, source, block);
+        if (n->opcode == LW_OP_SELECT && i == 1 &&
+            tests_agreement(ssa, lw_sources(ssa, node)[0], lw_node_at(ssa, source)->number))
+            whole = without(whole, QUAD | WAVE);
         lw_verdicts part = view->lanes.forms[source].table == LW_FLAT ? whole : view->rests[source];
         rest |= only(part, form->passes) | without(whole, form->passes);
         all |= whole;
@@ -249,10 +341,14 @@ static bool update(solver *s, uint32_t node)
     // Which element was written is not followed, so one that is named may not be the divergent one.
     if (n->opcode == LW_OP_PICK && n->flags & LW_NODE_SMEARED &&
         lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_CONST)
-        all &= LW_ALL_SCOPES;
+        all = unproven(all, LW_ALL_SCOPES);
+    if (is_butterfly_step(ssa, node))
+        all = unproven(all, QUAD | WAVE);
+    // Derivatives may be coarse, one for the whole quad.
+    if (n->opcode == LW_OP_DERIVATIVE)
+        all = unproven(all, QUAD);
     all = without(all, lw_active_lanes(&view->lanes, n->block)->alone);
-    if (all & own_rest(view, node) && !lw_node_is_function(ssa, node))
-        all &= learn(view, node, n->block);
+
     if (lw_stage_has_groups(ssa->entry->stage) && view->lanes.count <= view->lanes.wave)
         all = without(all, GROUP) | (lw_verdicts)(only(all, WAVE) << 1);
     if (form->table == LW_FLAT)

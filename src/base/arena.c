@@ -16,7 +16,7 @@ typedef struct lw_chunk {
 #ifdef LW_SANITIZED
 enum {
     SMALLEST_CHUNK = 0,
-    LARGEST_CHUNK = 0,
+    LARGEST_CHUNK = 1,
     ALIGNMENT = 1
 };
 #else
@@ -52,7 +52,7 @@ void *lw_alloc(lw_arena *arena, size_t count, size_t size)
         return lw_must(NULL);
     bytes = (LW_MAX(bytes, 1) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (bytes > arena->left) {
-        size_t chunk = LW_MIN(arena->total + SMALLEST_CHUNK, (size_t)LARGEST_CHUNK);
+        size_t chunk = arena->total > LARGEST_CHUNK ? LARGEST_CHUNK : arena->total + SMALLEST_CHUNK;
         if (bytes > chunk / 2)
             return add_chunk(arena, bytes);
         arena->next = add_chunk(arena, chunk);

@@ -176,10 +176,9 @@ static void analyse_entry(const analyser *a, const lw_entry *entry)
     const lw_options *options = &a->run->options;
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    lw_launch launch = {
-        options->wave || !job->config ? options->wave : job->config->wave, {0}, a->unit->arguments};
-    for (int axis = 0; options->block[0] && axis < 3; axis++)
-        launch.block[axis] = LW_MAX(options->block[axis], 1);
+    lw_launch launch = {options->wave || !job->config ? options->wave : job->config->wave,
+                        {options->block[0], options->block[1], options->block[2]},
+                        a->unit->arguments};
     lw_lint lint = {
         .arena = &arena,
         .facts = lw_facts_find(&arena, a->unit->module, entry, &launch, &problem),

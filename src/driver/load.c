@@ -14,6 +14,14 @@ typedef struct loader {
     lw_arguments arguments;
 } loader;
 
+static lw_module *read_spirv(lw_arena *arena, const loader *l, lw_bytes bytes, bool direct3d,
+                             lw_problem *problem)
+{
+    const unsigned *block = l->run->options.block;
+    lw_spirv_options options = {&l->arguments, {block[0], block[1], block[2]}, direct3d};
+    return lw_spirv_read(arena, bytes, &options, problem);
+}
+
 const char *lw_job_command(lw_arena *arena, const lw_run *run, const lw_job *job, const char *entry)
 {
     lw_text text = {.arena = arena};
@@ -34,8 +42,8 @@ const char *lw_job_command(lw_arena *arena, const lw_run *run, const lw_job *job
     if (options->wave || (job->config && job->config->wave))
         lw_text_printf(&text, " --wave %u", options->wave ? options->wave : job->config->wave);
     if (options->block[0])
-        lw_text_printf(&text, " --block %u,%u,%u", options->block[0], LW_MAX(options->block[1], 1),
-                       LW_MAX(options->block[2], 1));
+        lw_text_printf(&text, " --block %u,%u,%u", options->block[0], options->block[1],
+                       options->block[2]);
     lw_text_put(&text, options->possible ? " --possible" : "");
     lw_text_put(&text, options->level == LW_SEVERITY_HINT ? " --level hint " : " ");
     lw_text_shell_word(&text,
@@ -69,7 +77,7 @@ static void load_module(loader *l, lw_language language, lw_problem *problem)
         (language == LW_TEXT_IR && !lw_decode_text(l->arena, bytes, &bytes, problem)))
         return;
     lw_unit unit = {.arguments = &l->arguments};
-    unit.module = language == LW_SPIRV ? lw_spirv_read(l->arena, bytes, &l->arguments, problem)
+    unit.module = language == LW_SPIRV ? read_spirv(l->arena, l, bytes, false, problem)
                                        : lw_module_parse(l->arena, bytes.data, problem);
     if (unit.module)
         l->run->visit(l->arena, l->run, l->job, &unit);
@@ -156,12 +164,22 @@ static lw_entry_points find_entries(const loader *l, const lw_order *order, lw_p
     return kept;
 }
 
+// Some compilers end the lane even where the language says that it stays as a helper: older DXC for
+// `clip`, and older glslang for Vulkan 1.3.
+static bool discard_demotes(const lw_order *order)
+{
+    const char *environment = order->recipe->target_env;
+    return order->tool->compiler != LW_GLSLANG ||
+           (environment && lw_is_one_of(environment, "vulkan1.3 vulkan1.4"));
+}
+
 static void load_entry(loader *l, lw_order order, const lw_entry_point *entry)
 {
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
     lw_unit unit = {
         .bundle = order.bundle, .entry = order.entry = entry, .arguments = &l->arguments};
+    lw_module *module = NULL;
     lw_bytes bytes;
     if (entry->stage == LW_NONE)
         lw_problem_set(
@@ -169,8 +187,11 @@ static void load_entry(loader *l, lw_order order, const lw_entry_point *entry)
             "cannot tell the stage of `%s`; give it with -T, as in `-T ps_6_6` or `-T frag`",
             entry->name);
     else if (lw_compile(&arena, l->workshop, &order, &bytes, &problem))
-        unit.module = lw_spirv_read(&arena, bytes, &l->arguments, &problem);
-    if (unit.module)
+        unit.module = module =
+            read_spirv(&arena, l, bytes, order.tool->compiler != LW_GLSLANG, &problem);
+    if (module && discard_demotes(&order))
+        module->flags |= LW_DISCARD_DEMOTES;
+    if (module)
         l->run->visit(&arena, l->run, l->job, &unit);
     else
         lw_job_fail(l->run, l->job, &problem, entry->name);
@@ -200,7 +221,9 @@ static void load_source(loader *l, lw_language language, lw_problem *problem)
         return;
     for (uint32_t i = 0; i < bundle.members.count; i++)
         LW_PUSH(&job->arena, job->identities, bundle.members.items[i].file->real_path);
-    if (lw_is_header(job->recipe.path) && !job->recipe.entry && !job->varied) {
+    bool header = lw_is_header(job->recipe.path) ||
+                  (language == LW_GLSL && !bundle.glsl && !job->recipe.profile);
+    if (header && !job->recipe.entry && !job->varied) {
         job->no_entry = "it is a header, and no shader that was checked includes it";
         return;
     }

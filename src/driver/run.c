@@ -25,7 +25,7 @@ static bool check_options(lw_run *run, lw_problem *problem)
     if (o->wave && !lw_is_wave_size(o->wave))
         return LW_FAIL(problem, LW_BAD_USAGE,
                        "the wave size should be 4, 8, 16, 32, 64 or 128, not %u", o->wave);
-    if ((double)o->block[0] * LW_MAX(o->block[1], 1) * LW_MAX(o->block[2], 1) > LW_MOST_LANES)
+    if ((double)o->block[0] * o->block[1] * o->block[2] > LW_MOST_LANES)
         return LW_FAIL(problem, LW_BAD_USAGE, "a group can have at most %d threads", LW_MOST_LANES);
     if (!lw_severity_name(o->level))
         return LW_FAIL(problem, LW_BAD_USAGE, "the level is not a severity");
@@ -55,6 +55,8 @@ bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
 
     lw_options *o = &run->options;
     o->level = run->report->level = o->level ? o->level : LW_SEVERITY_NOTE;
+    for (int axis = 1; axis < 3; axis++)
+        o->block[axis] = o->block[0] ? LW_MAX(o->block[axis], 1) : 0;
     o->timeout_seconds = o->timeout_seconds ? o->timeout_seconds : DEFAULT_TIMEOUT;
     o->cache_megabytes = o->cache_megabytes ? o->cache_megabytes : DEFAULT_CACHE_MEGABYTES;
     o->cache_dir = o->no_cache ? NULL : lw_cache_folder(&run->arena, o->cache_dir);

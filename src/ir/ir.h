@@ -201,6 +201,11 @@ typedef struct lw_scalar {
     const char *name;
 } lw_scalar;
 
+/// The first guess at the width of a group whose size is only chosen at run time.
+enum {
+    LW_ASSUMED_WIDTH = 64
+};
+
 typedef struct lw_entry {
     const char *name;
     uint32_t stage; // lw_stage
@@ -218,6 +223,7 @@ typedef struct lw_file {
 enum lw_module_flags {
     LW_DESCRIPTORS_MAY_DIVERGE = 1 << 0, // no mark is needed: SPV_EXT_descriptor_heap
     LW_FROM_GLSL = 1 << 1,
+    LW_DISCARD_DEMOTES = 1 << 2, // a pixel that exits stays as a helper, whatever the code says
 };
 
 typedef struct lw_module {

@@ -1,6 +1,6 @@
 #include "ir/syntax.h"
 
-static const char *const module_flags[] = {"descriptors_may_diverge", "glsl"};
+static const char *const module_flags[] = {"descriptors_may_diverge", "glsl", "discard_demotes"};
 static const char *const object_flags[] = {"read_only", "push_constants", "parameter"};
 static const char *const block_flags[] = {"loop", "flatten", "dont_flatten", "unroll",
                                           "dont_unroll"};

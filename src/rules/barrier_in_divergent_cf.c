@@ -30,9 +30,9 @@ static void check(lw_lint *lint, uint32_t node)
     lw_lint_help(lint, finding,
                  "keep the condition around the work, and move the barrier out to where every "
                  "thread passes");
-    lw_lint_help(
-        lint, finding,
-        "instead of returning early, keep a flag and let the idle threads run on to the barrier");
+    lw_lint_help(lint, finding,
+                 "if threads return or break early, keep a flag and let the idle threads run on to "
+                 "the barrier");
 }
 
 const lw_rule lw_rule_barrier_in_divergent_cf = {

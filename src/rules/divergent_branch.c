@@ -66,6 +66,8 @@ static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
 
     uint32_t ways = always ? split.ways : fork->paths.count;
     lw_site site = lw_site_of_branch(lint, block);
+    if (site.part && !lw_token_is_one_of(site.span.source, site.span.first, "if switch while for"))
+        return; // a ternary: whether that branches is the compiler's choice
     const char *condition = lw_lint_quote(lint, "the condition", site.part);
     lw_finding *finding = lw_lint_report(
         lint, &site, severity, verdict,

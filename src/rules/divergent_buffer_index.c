@@ -82,10 +82,12 @@ static void report(lw_lint *lint, const lw_subscript *subscript, uint32_t access
     finding->message = lw_format(
         lint->arena, "%s %s between lanes, and %s is %s",
         lw_lint_quote(lint, "the index", site.part), lw_differs(subscript->verdict),
-        lw_name_resource(lint, load, lw_node_op(lint->facts->ssa, subscript->node)->name, finding),
+        lw_name_resource(
+            lint, load, lw_node_op(lint->facts->ssa, access == load ? subscript->node : load)->name,
+            finding),
         nouns[kind]);
     finding->label = kind == TYPED ? "one element per lane" : "this load leaves the scalar path";
-    lw_lint_trace(lint, finding, subscript->index, LW_WAVE);
+    lw_lint_trace(lint, finding, subscript->witness, LW_WAVE);
     add_costs(lint, finding, kind);
     add_help(lint, finding, kind, site.part);
 }
@@ -151,7 +153,7 @@ static void check(lw_lint *lint, uint32_t node)
         uint32_t index = lw_sources(ssa, node)[2];
         if (!lw_index_is_marked(lint->facts, index))
             report(lint,
-                   &(lw_subscript){node, index,
+                   &(lw_subscript){node, index, index,
                                    lw_verdict_at(lint->facts, index, n->block, LW_WAVE), false},
                    node, node, TYPED);
     }

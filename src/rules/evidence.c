@@ -65,7 +65,7 @@ static void add_step(lw_lint *lint, lw_finding *finding, const lw_site *site, co
 
 static lw_site site_of_name(lw_lint *lint, uint32_t node, const char *name)
 {
-    lw_location at = lw_node_location(lint->facts->ssa, node);
+    lw_location at = lw_location_of(lint, node);
     return lw_site_at(lint, node, lw_find_name(lw_source_of(lint, at), at.line, at.column, name));
 }
 

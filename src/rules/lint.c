@@ -34,7 +34,7 @@ bool lw_lint_wants(lw_lint *lint, uint32_t node, lw_severity severity, lw_verdic
     if (verdict == LW_UNIFORM || (verdict == LW_POSSIBLY_DIVERGENT && !lint->possible))
         return false;
     const lw_ssa *ssa = lint->facts->ssa;
-    lw_location location = lw_node_location(ssa, node);
+    lw_location location = lw_location_of(lint, node);
     uint32_t key[] = {lint->rule, lw_node_at(ssa, node)->op, location.file, location.line, severity,
                       verdict};
     uint32_t fresh = lint->seen.count;

@@ -25,7 +25,7 @@ static void check(lw_lint *lint, uint32_t node)
             lw_lint_quote(lint, "the index", site.part), lw_differs(s->verdict),
             lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding), mark);
         finding->label = "lanes can get another lane's resource";
-        lw_lint_trace(lint, finding, s->index, LW_WAVE);
+        lw_lint_trace(lint, finding, s->witness, LW_WAVE);
         lw_lint_cost(lint, finding, LW_AMD,
                      "AMD gives every lane the first lane's descriptor, which is a wrong result");
         lw_lint_cost(lint, finding, LW_NVIDIA | LW_INTEL,

@@ -43,6 +43,8 @@ const char *lw_differs(lw_verdict verdict);
 const char *lw_lint_quote(lw_lint *lint, const char *noun, const char *text);
 
 // sites.c
+/// Where the user wrote a node: for one that comes from a macro, the macro's use.
+lw_location lw_location_of(const lw_lint *lint, uint32_t node);
 const lw_source *lw_source_of(const lw_lint *lint, lw_location location);
 /// At a span, or failing that at the node's statement.
 lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span);

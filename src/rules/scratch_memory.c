@@ -3,10 +3,16 @@
 
 #include "rules/rule.h"
 
-// nvcc keeps up to 64 floats in registers, and reads them with predicated moves.
+// nvcc reads up to 64 floats from registers with predicated moves. An array of that size that is
+// also written at a run-time index goes to memory.
 enum {
     LARGEST_IN_REGISTERS = 256
 };
+
+static bool fits_in_registers(const lw_node *access, uint64_t bytes)
+{
+    return bytes + (access->opcode == LW_OP_PLACE) <= LARGEST_IN_REGISTERS;
+}
 
 static void check(lw_lint *lint, uint32_t node)
 {
@@ -14,7 +20,7 @@ static void check(lw_lint *lint, uint32_t node)
     const lw_node *n = lw_node_at(ssa, node);
     if ((n->opcode != LW_OP_PICK && n->opcode != LW_OP_PLACE) ||
         ssa->module->objects.items[n->object].space != LW_SPACE_PRIVATE ||
-        ssa->module->objects.items[n->object].size <= LARGEST_IN_REGISTERS ||
+        fits_in_registers(n, ssa->module->objects.items[n->object].size) ||
         lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_CONST)
         return;
     // One finding for each array, and one look at each instruction.
@@ -34,7 +40,7 @@ static void check(lw_lint *lint, uint32_t node)
         return;
     const lw_op *outer = lw_node_op(ssa, subscripts.items[0].node);
     uint64_t bytes = (uint64_t)outer->stride * outer->count;
-    if (bytes <= LARGEST_IN_REGISTERS)
+    if (fits_in_registers(n, bytes))
         return;
     lw_map_intern(&lint->seen, key, sizeof key, lint->seen.count);
 

@@ -7,10 +7,12 @@ enum {
     WARNING_WAYS = 4
 };
 
-// DXC splits an array of structures into an array for each field, and Vulkan leaves the layout to
-// the driver, so a stride that comes from a structure's size is not proven.
+// An HLSL compiler is free to split an array of structures into an array for each field, so there a
+// stride that comes from a structure's size is not proven. From GLSL it reaches the driver whole.
 static bool depends_on_layout(lw_lint *lint, uint32_t access)
 {
+    if (lint->facts->ssa->module->flags & LW_FROM_GLSL)
+        return false;
     lw_subscripts subscripts = lw_element_subscripts(lint->facts, access);
     for (uint32_t i = 0; i < subscripts.count; i++)
         if (subscripts.items[i].verdict != LW_UNIFORM &&
@@ -33,12 +35,15 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
 
     lw_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
-    finding->message =
-        lw_format(lint->arena, "%s%s, so this access has a %u-way bank conflict",
-                  verdict == LW_DIVERGENT ? "" : "if the structures are kept whole, ",
-                  lw_describe_stride(lint, footprint, finding), wavefronts.ways);
-    finding->label = lw_format(lint->arena, "%u passes through the banks where %u would do",
-                               wavefronts.needed, wavefronts.ideal);
+    finding->message = lw_format(
+        lint->arena, "%s%s, so this access has %s %u-way bank conflict",
+        verdict == LW_DIVERGENT ? "" : "if the structures are kept whole, ",
+        lw_describe_stride(lint, footprint, finding),
+        wavefronts.ways == 8 || wavefronts.ways == 11 || wavefronts.ways == 18 ? "an" : "a",
+        wavefronts.ways);
+    finding->label =
+        lw_format(lint->arena, "at %u bytes a lane, %u passes through the banks where %u would do",
+                  footprint->bytes, wavefronts.needed, wavefronts.ideal);
     finding->ways = wavefronts.ways;
     lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
     lw_lint_cost(lint, finding, LW_NVIDIA | LW_AMD,

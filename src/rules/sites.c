@@ -9,6 +9,38 @@ const lw_source *lw_source_of(const lw_lint *lint, lw_location location)
     return location.line ? lint->files[location.file].source : NULL;
 }
 
+// Slang places a statement that a macro expands to in the macro's definition. Its use is the next
+// one after the last instruction that has a place of its own.
+lw_location lw_location_of(const lw_lint *lint, uint32_t node)
+{
+    enum {
+        REACH = 2000
+    }; // instructions back, and tokens forward
+    const lw_ssa *ssa = lint->facts->ssa;
+    lw_location at = lw_node_location(ssa, node);
+    lw_span macro = lw_find_macro(lw_source_of(lint, at), at.line);
+    uint32_t insn = lw_node_at(ssa, node)->insn;
+    const lw_function *function =
+        &ssa->module->functions.items[ssa->contexts.items[lw_node_at(ssa, node)->context].function];
+    for (uint32_t back = 1;
+         macro.source && back < REACH && back <= insn - function->blocks.items[0].first_insn;
+         back++) {
+        lw_location before = ssa->module->insns.items[insn - back].location;
+        const lw_source *source = lw_source_of(lint, before);
+        if (!source || lw_find_macro(source, before.line).source)
+            continue;
+        uint32_t first = lw_token_near(source, before.line, before.column);
+        for (uint32_t i = first; i < LW_MIN(first + REACH, source->tokens.count); i++) {
+            const lw_token *t = lw_token_at(source, i);
+            if (!t->in_directive && lw_spans_match(macro, (lw_span){source, i, i}))
+                return (lw_location){before.file, t->line,
+                                     lw_source_column(source, t->line, t->offset), 0};
+        }
+        break;
+    }
+    return at;
+}
+
 static void place_in_function(const lw_lint *lint, uint32_t node, lw_place *place)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -22,7 +54,7 @@ static void place_in_function(const lw_lint *lint, uint32_t node, lw_place *plac
 
 lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
 {
-    lw_location location = lw_node_location(lint->facts->ssa, node);
+    lw_location location = lw_location_of(lint, node);
     const lw_known_file *file = location.line ? &lint->files[location.file] : &lint->input;
     lw_site site = {.whole = lw_span_text(lint->arena, span), .span = span};
     if (!span.source)
@@ -50,7 +82,7 @@ lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
 lw_site lw_site_of_branch(lw_lint *lint, uint32_t block)
 {
     uint32_t node = lw_block_at(lint->facts->ssa, block)->terminator;
-    lw_location at = lw_node_location(lint->facts->ssa, node);
+    lw_location at = lw_location_of(lint, node);
     lw_span condition,
         whole = lw_find_branch(lw_source_of(lint, at), at.line, at.column, &condition);
     lw_site site = lw_site_at(lint, node, whole);
@@ -60,7 +92,7 @@ lw_site lw_site_of_branch(lw_lint *lint, uint32_t block)
 
 lw_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names)
 {
-    lw_location at = lw_node_location(lint->facts->ssa, node);
+    lw_location at = lw_location_of(lint, node);
     return lw_site_at(lint, node, lw_find_call(lw_source_of(lint, at), at.line, at.column, names));
 }
 
@@ -143,7 +175,7 @@ static lw_lookup choose_lookup(lw_lint *lint, uint32_t node, bool stores)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     const lw_op *op = lw_node_op(ssa, node);
-    lw_location at = lw_node_location(ssa, node);
+    lw_location at = lw_location_of(lint, node);
     const lw_source *source = lw_source_of(lint, at);
     lw_lookups lookups = lw_find_lookups(lint->arena, source, at.line, op->name, op->subscript);
     if (lookups.count <= 1)
@@ -175,7 +207,7 @@ lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
         choose_lookup(lint, subscript, opcode == LW_OP_STORE || opcode == LW_OP_PLACE);
 
     // Slang computes an address once, however many lines spell it out.
-    lw_location made = lw_node_location(ssa, subscript), used = lw_node_location(ssa, access);
+    lw_location made = lw_location_of(lint, subscript), used = lw_node_location(ssa, access);
     lw_lookups again = {0};
     if (lookup.whole.source && used.line != made.line)
         again = lw_find_lookups(lint->arena, lw_source_of(lint, used), used.line, op->name,

@@ -70,7 +70,7 @@ static void check(lw_lint *lint, uint32_t node)
             lw_lint_quote(lint, "the marked index", site.part),
             lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding), test);
         finding->label = "a loop over the distinct descriptors";
-        lw_lint_trace(lint, finding, s->index, LW_WAVE);
+        lw_lint_trace(lint, finding, s->witness, LW_WAVE);
         lw_lint_cost(lint, finding, LW_AMD,
                      "AMD runs the access once for each distinct descriptor, and sets that loop up "
                      "even when there is one");

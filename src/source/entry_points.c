@@ -95,6 +95,7 @@ enum semantics {
 
 typedef struct function {
     uint32_t start, name, body, end; // tokens: of the declaration, its name, `{` and `}`
+    const char *prefix;              // its namespaces, as in `a::b::`
 } function;
 
 typedef struct scanner {
@@ -103,6 +104,7 @@ typedef struct scanner {
     lw_map structs; // name to its semantics
     lw_map calls;   // names that are followed by `(` in a body, or quoted in an attribute
     LW_VEC(function) functions;
+    lw_strings prefixes; // of the namespaces that are open
 } scanner;
 
 static bool is_word(const scanner *s, uint32_t token, const char *word)
@@ -175,6 +177,9 @@ static bool note_declaration(scanner *s, uint32_t start, uint32_t body, uint32_t
         if (lw_token_is(source, i, "[")) {
             i = LW_MIN(lw_token_partner(source, i), body);
         } else if (lw_token_is(source, i, "namespace")) {
+            LW_PUSH(s->arena, s->prefixes,
+                    lw_format(s->arena, "%s%s::", LW_LAST(s->prefixes),
+                              lw_token_text(s->arena, source, i + 1)));
             return true;
         } else if (lw_token_is(source, i, "struct")) {
             note_struct(s, i + 1, body, end);
@@ -185,7 +190,8 @@ static bool note_declaration(scanner *s, uint32_t start, uint32_t body, uint32_t
             // An unexpanded macro before the return type looks like a function too.
             uint32_t after = lw_token_partner(source, i) + 1;
             if (after == body || lw_token_is(source, after, ":")) {
-                LW_PUSH(s->arena, s->functions, (function){start, i - 1, body, end});
+                LW_PUSH(s->arena, s->functions,
+                        (function){start, i - 1, body, end, LW_LAST(s->prefixes)});
                 return false;
             }
             i = after - 1;
@@ -210,6 +216,10 @@ static void scan(scanner *s)
             }
             start = i + 1;
         } else if (lw_token_is_one_of(source, i, "; }")) {
+            s->prefixes.count -= s->prefixes.count > 1 && lw_token_is(source, i, "}");
+            if (lw_token_is(source, start, "typedef") && look_up(s, &s->structs, i - 2) != LW_NONE)
+                lw_map_intern_string(&s->structs, lw_token_text(s->arena, source, i - 1),
+                                     look_up(s, &s->structs, i - 2));
             start = i + 1;
         } else if (is_word(s, i, "patchconstantfunc") && lw_token_at(source, i + 2)->size > 2) {
             lw_map_intern(&s->calls, source->text + lw_token_at(source, i + 2)->offset + 1,
@@ -265,8 +275,9 @@ static uint32_t stage_by_attributes(const scanner *s, const function *f, uint32_
 }
 
 typedef struct signature {
-    uint32_t in, out; // semantics
-    bool complete;    // nothing in it lacks one
+    uint32_t in, out;  // semantics
+    bool changes_type; // it returns a structure other than the one it takes
+    bool complete;     // nothing in it lacks one
 } signature;
 
 static signature signature_of(const scanner *s, const function *f)
@@ -274,6 +285,9 @@ static signature signature_of(const scanner *s, const function *f)
     uint32_t close = lw_token_partner(s->source, f->name + 1);
     signature result = {.out = semantics_in(s, f->name - 1, f->name) |
                                semantics_in(s, close, f->body)};
+    result.changes_type =
+        semantics_in(s, f->name - 1, f->name) &&
+        !mentions(s, f->name, close, lw_token_text(s->arena, s->source, f->name - 1));
     result.complete = result.out || lw_token_is(s->source, f->name - 1, "void");
     for (uint32_t first = f->name + 2, i = first, depth = 0; i <= close; i++) {
         depth += (uint32_t)(lw_token_is_one_of(s->source, i, "< ( [") -
@@ -294,6 +308,9 @@ static uint32_t stage_by_semantics(signature sign)
         return LW_STAGE_PIXEL;
     if (sign.out & POSITION || sign.in & VERTEX_ID)
         return LW_STAGE_VERTEX;
+    // Before tessellation, a vertex shader need not give a position.
+    if (sign.in == ANY_SEMANTIC && sign.out == ANY_SEMANTIC && sign.changes_type)
+        return LW_STAGE_VERTEX;
     return sign.in & POSITION && !sign.out ? LW_STAGE_PIXEL : LW_NONE;
 }
 
@@ -310,13 +327,16 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, c
 {
     scanner s = {
         .arena = arena, .source = source, .structs = {.arena = arena}, .calls = {.arena = arena}};
+    LW_PUSH(arena, s.prefixes, "");
     scan(&s);
     lw_entry_points found = {0};
     for (uint32_t i = 0; i < s.functions.count; i++) {
         const function *f = &s.functions.items[i];
         lw_entry_point entry = {lw_token_text(arena, source, f->name),
                                 stage_by_attributes(&s, f, file_stage), 0};
-        if ((wanted && !lw_equal(wanted, entry.name)) || is_listed(&found, entry.name))
+        const char *qualified = lw_format(arena, "%s%s", f->prefix, entry.name);
+        if ((wanted && !lw_equal(wanted, entry.name) && !lw_equal(wanted, qualified)) ||
+            is_listed(&found, qualified))
             continue;
         if (entry.stage == LW_NONE) {
             signature sign = signature_of(&s, f);
@@ -339,6 +359,7 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, c
         if (open != LW_NONE && lw_token_is(source, open + 2, ")") &&
             lw_token_is_one_of(source, open + 1, "4 8 16 32 64 128"))
             lw_parse_u32(lw_token_text(arena, source, open + 1), &entry.wave);
+        entry.name = qualified;
         LW_PUSH(arena, found, entry);
     }
     return found;

@@ -75,6 +75,18 @@ static uint32_t token_on_line(const lw_source *source, uint32_t line, uint32_t c
     return lw_token_at(source, token)->line == line ? token : lw_token_near(source, line, 0);
 }
 
+lw_span lw_find_macro(const lw_source *source, uint32_t line)
+{
+    uint32_t token = source ? lw_token_near(source, line, 0) : 0;
+    if (!source || !lw_token_at(source, token)->in_directive ||
+        lw_token_at(source, token)->line != line)
+        return (lw_span){0};
+    while (!lw_token_at(source, token)->starts_line)
+        token--;
+    return lw_token_is_directive(source, token, "define") ? (lw_span){source, token + 2, token + 2}
+                                                          : (lw_span){0};
+}
+
 lw_span lw_find_statement(const lw_source *source, uint32_t line, uint32_t column)
 {
     if (!around_line(source, line).source)
@@ -316,6 +328,9 @@ lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t li
                            const char *name, uint32_t subscript)
 {
     lw_lookups found = {0};
+    // Slang takes a resource out of its structure, and names it by its whole path.
+    if (name && strchr(name, '.'))
+        name = strrchr(name, '.') + 1;
     lw_span range = name ? around_line(source, line) : (lw_span){0};
     for (uint32_t i = range.first; range.source && i <= range.last; i++) {
         lw_lookup lookup = {0};

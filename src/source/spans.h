@@ -15,6 +15,8 @@ typedef struct lw_span {
 const char *lw_span_text(lw_arena *arena, lw_span span);
 bool lw_spans_match(lw_span a, lw_span b);
 
+/// For a line inside a `#define`, the macro's name; otherwise nothing.
+lw_span lw_find_macro(const lw_source *source, uint32_t line);
 /// The statement at a position.
 lw_span lw_find_statement(const lw_source *source, uint32_t line, uint32_t column);
 /// `if (...)`, `while (...)` and the like, for a branch at a position; `*condition` is its test.

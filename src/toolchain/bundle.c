@@ -158,7 +158,7 @@ typedef struct copier {
     lw_compiler compiler;
     uint32_t id;
     lw_text out;
-    bool marks;
+    bool marks, counters; // that the copy needs stand-ins for
 } copier;
 
 static const char *once_macro(lw_arena *arena, uint32_t id)
@@ -204,6 +204,11 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
         c->marks = true;
         return false;
     }
+    if (reference->kind == LW_COUNTER && c->compiler == LW_SLANG) {
+        lw_text_put(&c->out, "lanewise_counter");
+        c->counters = true;
+        return false;
+    }
     lw_text_add(&c->out, original.data, original.size);
     if (reference->kind == LW_PRAGMA_ONCE &&
         (c->compiler == LW_GLSLANG || (c->compiler == LW_SLANG && c->bundle->cyclic))) {
@@ -239,6 +244,13 @@ static void copy(copier *c)
     }
     lw_text_put(&c->out, source->text + copied);
     lw_text_char(&c->out, '\n');
+    // Slang cannot make SPIR-V of a buffer's hidden counter. Any atomic varies in the same way.
+    if (c->counters)
+        lw_text_put(&c->out, "\n#ifndef LANEWISE_COUNTER\n#define LANEWISE_COUNTER\n"
+                             "RWStructuredBuffer<uint> lanewise_counters;\n"
+                             "extension<T> RWStructuredBuffer<T> { uint lanewise_counter() {\n"
+                             "uint __old; InterlockedAdd(lanewise_counters[0], 1, __old); return "
+                             "__old; } }\n#endif\n");
     if (c->marks)
         lw_text_printf(&c->out,
                        "\n#ifndef LANEWISE_MARK_%u\n#define LANEWISE_MARK_%u\n"
@@ -251,7 +263,7 @@ bool lw_bundle_write(lw_arena *arena, const lw_bundle *bundle, lw_compiler compi
                      const char *folder, lw_problem *problem)
 {
     for (uint32_t id = 0; id < bundle->members.count; id++) {
-        copier c = {bundle, compiler, id, {.arena = arena}, false};
+        copier c = {.bundle = bundle, .compiler = compiler, .id = id, .out.arena = arena};
         copy(&c);
         if (!lw_file_write(lw_path_join(arena, folder, bundle->members.items[id].name),
                            lw_text_bytes(&c.out), problem))

@@ -15,6 +15,7 @@ typedef struct reader {
     lw_problem *problem;
     lw_recipe recipe;
     lw_strings inputs, entries, stages;
+    lw_strings doubtful; // inputs, or the values of options that we do not know
 } reader;
 
 // Options that are passed over, by how many words follow them.
@@ -139,6 +140,16 @@ static void read_option(reader *r, const char *option)
         add(r, option, "I", "", &r->recipe.include_dirs);
 }
 
+static void add_input(reader *r, const char *word)
+{
+    const char *suffix = lw_path_suffix(word);
+    bool shader = lw_starts_with_folded(suffix, ".hlsl") ||
+                  lw_starts_with_folded(suffix, ".glsl") || lw_equal_folded(suffix, ".slang") ||
+                  (*suffix && lw_stage_named(suffix + 1) != LW_NONE);
+    lw_strings *list = shader ? &r->inputs : &r->doubtful;
+    LW_PUSH(r->arena, *list, locate(r, word));
+}
+
 // DXC's options may start with a slash, and so may a path.
 static bool is_option(const reader *r, const char *word)
 {
@@ -186,8 +197,10 @@ bool lw_read_command(lw_arena *arena, const lw_strings *words, const char *folde
         if (is_option(&r, word))
             read_option(&r, word + 1 + (word[1] == '-'));
         else if (strchr(word, '.') && strspn(word, "0123456789.") != strlen(word))
-            LW_PUSH(arena, r.inputs, locate(&r, word));
+            add_input(&r, word);
     }
+    if (!r.inputs.count)
+        r.inputs = r.doubtful;
     if (!r.inputs.count)
         return LW_FAIL(problem, LW_BAD_USAGE, "the %s command names no shader",
                        lw_path_name(words->items[0]));

@@ -103,6 +103,9 @@ static void survey(lw_arena *arena, lw_source_file *file)
             continue;
         if (lw_token_is(source, i, "NonUniformResourceIndex"))
             LW_PUSH(arena, file->references, (lw_reference){LW_MARK, i, i, NULL});
+        else if (lw_token_is(source, i, "IncrementCounter") ||
+                 lw_token_is(source, i, "DecrementCounter"))
+            LW_PUSH(arena, file->references, (lw_reference){LW_COUNTER, i, i, NULL});
         else if (!t->in_directive &&
                  (lw_token_is(source, i, "import") || lw_token_is(source, i, "__include") ||
                   lw_token_is(source, i, "__import")))

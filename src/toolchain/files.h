@@ -10,6 +10,7 @@ typedef enum lw_reference_kind {
     LW_IMPORT,           // Slang's `import` and `__include`
     LW_COMPUTED_INCLUDE, // named by a macro
     LW_MARK,             // NonUniformResourceIndex
+    LW_COUNTER,          // IncrementCounter or DecrementCounter
     LW_VERSION,          // GLSL's #version
     LW_PRAGMA_ONCE,
 } lw_reference_kind;

@@ -54,6 +54,7 @@ void spv_note_name(spv_reader *r)
 {
     spv_id *id = spv_next_id(r);
     id->notes.name = read_name(r);
+    r->has_names = true;
 }
 
 void spv_note_member(spv_reader *r)
@@ -149,6 +150,7 @@ void spv_note_source(spv_reader *r)
 {
     uint32_t language = spv_word(r);
     spv_word(r);
+    r->from_slang = language == SPV_SOURCE_LANGUAGE_SLANG;
     if (language == SpvSourceLanguageGLSL || language == SpvSourceLanguageESSL)
         r->module->flags |= LW_FROM_GLSL;
     if (spv_more(r))

@@ -69,7 +69,7 @@ void spv_declare_mode(spv_reader *r)
 
 // `local_size_x_id = 0` makes a constant whose default is 1, which says nothing. Shaders often
 // declare a second constant with the same id, and that one holds the size they mean.
-static uint32_t group_extent(spv_reader *r, lw_operand size)
+static uint32_t group_extent(spv_reader *r, lw_operand size, uint32_t axis)
 {
     uint64_t extent = 0;
     if (!spv_known(r, size, &extent) || size.kind == LW_CONSTANT)
@@ -80,16 +80,24 @@ static uint32_t group_extent(spv_reader *r, lw_operand size)
         if (r->choices.items[i].value.kind == LW_SPECIALISED &&
             r->choices.items[i].value.id == size.id)
             spec_id = r->choices.items[i].spec_id;
-    for (uint32_t i = 0; i < r->choices.count; i++) {
+    spv_defaults *defaults = &r->defaults;
+    if (spec_id == LW_NONE || (defaults->values[axis] && defaults->spec_ids[axis] == spec_id))
+        return spec_id != LW_NONE && defaults->assumed[axis] ? 0 : (uint32_t)extent;
+
+    bool fixed = false;
+    for (uint32_t i = 0; i < r->choices.count && !fixed; i++) {
         const spv_choice *twin = &r->choices.items[i];
-        if (twin->spec_id != spec_id || (extent > 1 && twin->value.kind != LW_CONSTANT))
-            continue;
-        spv_known(r, twin->value, &extent);
-        r->module->specialised.items[size.id].bits = extent;
-        if (twin->value.kind == LW_CONSTANT)
-            return (uint32_t)extent;
+        fixed = twin->spec_id == spec_id && twin->value.kind == LW_CONSTANT;
+        if (fixed || (twin->spec_id == spec_id && extent <= 1))
+            spv_known(r, twin->value, &extent);
     }
-    return extent > 1 ? (uint32_t)extent : 0;
+    if (!fixed && r->options->block[axis])
+        extent = r->options->block[axis];
+    defaults->assumed[axis] = !fixed && !r->options->block[axis] && extent <= 1;
+    defaults->spec_ids[axis] = spec_id;
+    defaults->values[axis] =
+        defaults->assumed[axis] && axis == 0 ? LW_ASSUMED_WIDTH : (uint32_t)LW_MAX(extent, 1);
+    return defaults->values[axis];
 }
 
 void spv_finish_entries(spv_reader *r)
@@ -100,9 +108,9 @@ void spv_finish_entries(spv_reader *r)
             const spv_value *size = id ? spv_value_at(r, id) : NULL;
             uint32_t *extent = &r->module->entries.items[i].group[axis];
             if (r->group_size)
-                *extent = group_extent(r, r->group_size->scalars[axis]);
+                *extent = group_extent(r, r->group_size->scalars[axis], axis);
             else if (size && size->count == 1)
-                *extent = group_extent(r, size->scalars[0]);
+                *extent = group_extent(r, size->scalars[0], axis);
         }
     }
 }

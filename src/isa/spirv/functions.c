@@ -5,6 +5,8 @@
 
 #include "isa/spirv/reader.h"
 
+#include <string.h>
+
 // Moves the cursor to the function's next instruction; false at its end.
 static bool next_in_function(spv_reader *r)
 {
@@ -69,10 +71,7 @@ static const char *source_name(spv_reader *r, const char *name)
         return NULL;
     if (lw_starts_with(name, "src."))
         name += 4;
-    size_t size = 0;
-    while (name[size] && name[size] != '(')
-        size++;
-    return lw_strndup(r->module->arena, name, size);
+    return lw_strndup(r->module->arena, name, strcspn(name, "("));
 }
 
 void spv_begin_function(spv_reader *r)
@@ -134,6 +133,8 @@ void spv_end_function(spv_reader *r)
 void spv_begin_insn(spv_reader *r)
 {
     lw_insn insn = {.text = r->row.text, .address = r->start * 4, .location = r->location};
+    if (r->function->name && strstr(r->function->name, LW_SPIRV_STAND_IN))
+        insn.location = (lw_location){0};
     if (r->result)
         insn.name = spv_id_at(r, r->result)->notes.name;
     if (insn.name && lw_starts_with(insn.name, "__"))

@@ -129,6 +129,7 @@ void spv_lower_chain(spv_reader *r)
     result->name = at.name;
     result->subscripts = at.subscripts;
     result->layout = at.layout;
+    result->marked |= at.marked;
     if (named)
         result->pointee = at.pointee;
 }
@@ -218,6 +219,11 @@ void spv_overwrite(spv_reader *r, const spv_value *pointer, lw_opcode opcode)
 void spv_lower_load(spv_reader *r)
 {
     const spv_value *pointer = spv_next_pointer(r);
+    // What is read through a marked pointer gets the decoration too, but nobody has marked it as an
+    // index, and drivers do not carry it on to a descriptor that it picks.
+    if (!spv_failed(r) && r->type->kind != SPV_HANDLE && r->type->kind != SPV_SAMPLED_IMAGE &&
+        pointer->layout.decorated)
+        spv_id_at(r, r->result)->notes.flags &= ~(uint32_t)(pointer->marked ? SPV_NON_UNIFORM : 0);
     spv_value *value = spv_define(r, spv_load(r, pointer, r->type), r->type->scalars);
     value->name = pointer->name;
     value->subscripts = pointer->subscripts;

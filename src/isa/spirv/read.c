@@ -203,19 +203,21 @@ static bool read_header(spv_reader *r, lw_bytes bytes)
     return true;
 }
 
-lw_module *lw_spirv_read(lw_arena *arena, lw_bytes bytes, const lw_arguments *arguments,
-                         lw_problem *problem)
+static lw_module *read_module(lw_arena *arena, lw_bytes bytes, const lw_spirv_options *options,
+                              spv_defaults *defaults, lw_problem *problem)
 {
     lw_arena scratch = {0};
     spv_reader r = {
         .scratch = &scratch,
         .module = lw_module_new(arena),
         .problem = problem,
-        .arguments = arguments,
+        .options = options,
+        .defaults = *defaults,
         .file_ids = {.arena = &scratch},
         .phi_registers = {.arena = &scratch},
         .last_source = LW_NONE,
     };
+
     if (read_header(&r, bytes)) {
         each_instruction(&r, number_function);
         each_instruction(&r, read_instruction);
@@ -224,5 +226,18 @@ lw_module *lw_spirv_read(lw_arena *arena, lw_bytes bytes, const lw_arguments *ar
         spv_finish_entries(&r);
     }
     lw_arena_free(&scratch);
-    return !spv_failed(&r) && lw_module_verify(r.module, problem) ? r.module : NULL;
+    *defaults = r.defaults;
+    return spv_failed(&r) ? NULL : r.module;
+}
+
+lw_module *lw_spirv_read(lw_arena *arena, lw_bytes bytes, const lw_spirv_options *options,
+                         lw_problem *problem)
+{
+    // Only at the end is it clear which constants are the group's size. Others are computed from
+    // those, so if their defaults were wrong the module is read again.
+    spv_defaults defaults = {0};
+    lw_module *module = read_module(arena, bytes, options, &defaults, problem);
+    if (module && (defaults.values[0] || defaults.values[1] || defaults.values[2]))
+        module = read_module(arena, bytes, options, &defaults, problem);
+    return module && lw_module_verify(module, problem) ? module : NULL;
 }

@@ -15,9 +15,9 @@
 
 // Numbers from the Khronos grammar that Debian's SPIRV-Headers predate.
 enum {
+    SPV_SOURCE_LANGUAGE_SLANG = 11,
     SPV_CAPABILITY_DESCRIPTOR_HEAP = 5128,
-    SPV_BUILTIN_SAMPLER_HEAP = 5122,
-    SPV_BUILTIN_RESOURCE_HEAP = 5123,
+
     SPV_BUILTIN_HIT_TRIANGLE_POSITIONS = 5335,
 };
 
@@ -93,6 +93,7 @@ typedef struct spv_value {
     // For pointers and handles:
     const char *name; // of the nearest variable or member on the way here
     uint32_t subscripts;
+    bool marked; // NonUniform
     spv_layout layout;
     const spv_type *pointee;
 } spv_value;
@@ -159,11 +160,19 @@ typedef struct spv_choice {
     lw_operand value;
 } spv_choice;
 
+/// Better defaults for the specialisation constants that give the group's size, by axis.
+typedef struct spv_defaults {
+    uint32_t spec_ids[3];
+    uint32_t values[3]; // 0 where there is none
+    bool assumed[3];    // the module gives no size at all
+} spv_defaults;
+
 struct spv_reader {
     lw_arena *scratch;
     lw_module *module;
     lw_problem *problem;
-    const lw_arguments *arguments;
+    const lw_spirv_options *options;
+    spv_defaults defaults; // that replace the module's own
     const uint32_t *words;
     uint32_t word_count, bound;
     spv_id **ids;
@@ -175,6 +184,7 @@ struct spv_reader {
     const spv_type *type;
     uint32_t result;
 
+    bool from_slang, has_names;
     lw_location location;
     lw_map file_ids;
     uint32_t last_source;
@@ -304,6 +314,7 @@ void spv_lower_texel_pointer(spv_reader *r);
 void spv_lower_image(spv_reader *r);
 void spv_lower_sampled_image(spv_reader *r);
 void spv_lower_group(spv_reader *r);
+void spv_lower_all_equal(spv_reader *r);
 void spv_lower_barrier(spv_reader *r);
 void spv_lower_trace(spv_reader *r);
 void spv_lower_unknown(spv_reader *r);

@@ -90,6 +90,12 @@ void spv_lower_group(spv_reader *r)
         spv_lower_each(r);
 }
 
+// A vector gets one answer, though DXC has asked for one per component.
+void spv_lower_all_equal(spv_reader *r)
+{
+    (r->type->scalars > 1 ? spv_lower_each : spv_lower_whole)(r);
+}
+
 void spv_lower_barrier(spv_reader *r)
 {
     bool whole_group = spv_next_constant(r) == SpvScopeWorkgroup;

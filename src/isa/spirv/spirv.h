@@ -9,8 +9,17 @@
 /// spreads the real mark, so lanewise defines the intrinsic as such a function.
 #define LW_SPIRV_MARK_FUNCTION "lanewise_non_uniform"
 
-/// A verified module, or NULL. `arguments` (which may be NULL) fix specialisation constants.
-lw_module *lw_spirv_read(lw_arena *arena, lw_bytes bytes, const lw_arguments *arguments,
+/// A function with this in its name is one that lanewise added, so it has no lines of its own.
+#define LW_SPIRV_STAND_IN "lanewise_"
+
+typedef struct lw_spirv_options {
+    const lw_arguments *arguments; // fix specialisation constants; may be NULL
+    uint32_t block[3];             // the group size where the module leaves it open, or zeros
+    bool direct3d; // it was compiled from HLSL only to be read, not to run on Vulkan
+} lw_spirv_options;
+
+/// A verified module, or NULL.
+lw_module *lw_spirv_read(lw_arena *arena, lw_bytes bytes, const lw_spirv_options *options,
                          lw_problem *problem);
 
 #endif

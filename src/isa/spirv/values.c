@@ -90,6 +90,9 @@ static const lw_operand *marked(spv_reader *r, const lw_operand *scalars, uint32
     if (r->type->real || r->type->kind > SPV_VECTOR ||
         (r->type->kind == SPV_POINTER && spv_is_physical(r->type)))
         return scalars;
+    // DXC marks the pair when either of texture and sampler is marked, but Direct3D wants both.
+    if (r->opcode == SpvOpSampledImage && r->options->direct3d)
+        return scalars;
     lw_operand *copy = lw_copy(r->scratch, scalars, count, sizeof *scalars);
     for (uint32_t i = 0; i < (r->type->kind == SPV_POINTER ? 1 : count); i++)
         copy[i] = spv_convert(r, LW_OP_MARK, scalars[i], spv_width(r, scalars[i]));
@@ -112,6 +115,7 @@ spv_value *spv_define(spv_reader *r, const lw_operand *scalars, uint64_t count)
         .count = (uint32_t)count,
         .function = r->function ? r->function_index : LW_NONE,
         .name = id->notes.name,
+        .marked = id->notes.flags & SPV_NON_UNIFORM,
         .layout.decorated =
             r->type->kind == SPV_POINTER && spv_storage_is_decorated(r->type->storage),
         .pointee = r->type->element,
@@ -198,8 +202,12 @@ void spv_declare_constant(spv_reader *r)
 
     const spv_notes *notes = &spv_id_at(r, r->result)->notes;
     bool open = strchr(r->row.shape, 's') && notes->spec_id != LW_NONE;
-    if (open && !lw_argument_bits(r->arguments, notes->name, r->type->real, width, &bits) &&
-        !lw_argument_bits(r->arguments, lw_format(r->scratch, "%u", notes->spec_id), r->type->real,
+    for (int axis = 0; open && axis < 3; axis++)
+        if (r->defaults.values[axis] && r->defaults.spec_ids[axis] == notes->spec_id)
+            bits = r->defaults.values[axis];
+    const lw_arguments *arguments = r->options->arguments;
+    if (open && !lw_argument_bits(arguments, notes->name, r->type->real, width, &bits) &&
+        !lw_argument_bits(arguments, lw_format(r->scratch, "%u", notes->spec_id), r->type->real,
                           width, &bits))
         *value = specialised(r, bits, width);
     else

@@ -222,6 +222,10 @@ void spv_declare_variable(spv_reader *r)
         .function = r->function ? r->function_index : LW_NONE,
     };
     place_object(&object, storage, id, inner);
+    // Slang names every input of a pixel shader but SV_InstanceID.
+    if (object.origin == LW_ORIGIN_FLAT && r->from_slang && r->has_names && !object.name &&
+        id->notes.builtin == LW_NONE)
+        object.origin = LW_ORIGIN_INSTANCE;
     spv_layout layout = {.decorated = spv_storage_is_decorated(storage)};
     if (type->kind == SPV_STRUCT &&
         (object.space == LW_SPACE_CONSTANT || object.space == LW_SPACE_INPUT))

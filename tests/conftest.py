@@ -1,0 +1,96 @@
+"""Runs the program that LANEWISE names, with a cache of its own and no DXC."""
+
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).parent
+ROOT = TESTS.parent
+LANEWISE = os.environ.get("LANEWISE", str(ROOT / "build" / "lanewise"))
+INDEX = "divergent-buffer-index-on-uniform-resource"
+
+# One warning, on line 4. GLSL is the quickest to compile.
+VERTEX = """#version 450
+layout(binding = 0) uniform Table { vec4 rows[64]; };
+layout(location = 0) in uint row;
+void main() { gl_Position = rows[row]; }
+"""
+
+# One warning, on line 3.
+PIXEL = """cbuffer Table : register(b0) { float4 rows[64]; };
+float4 main(uint row : ROW) : SV_Target {
+    return rows[row];
+}
+"""
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if isinstance(content, (dict, list)):
+            content = json.dumps(content)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def places(report):
+    return [(f["file"], f["line"]) for f in report["findings"]]
+
+
+class Runner:
+    def __init__(self, folder, cache):
+        self.folder = folder
+        path = [p for p in os.get_exec_path() if not shutil.which("dxc", path=p)]
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("LANEWISE_")}
+        self.environment.update(
+            PATH=os.pathsep.join(path),
+            LANEWISE_CACHE_DIR=str(cache),
+            ASAN_OPTIONS="exitcode=99",
+            UBSAN_OPTIONS="exitcode=99:print_stacktrace=1",
+        )
+
+    def __call__(self, *words, status=None, **environment):
+        done = subprocess.run(
+            [LANEWISE, *map(str, words)],
+            cwd=self.folder,
+            env={**self.environment, **{k: str(v) for k, v in environment.items()}},
+            capture_output=True,
+            encoding="utf-8",
+            timeout=300,
+        )
+        assert done.returncode in ((0, 1) if status is None else (status,)), done.stderr
+        return done
+
+    def json(self, *words, **options):
+        return json.loads(self("check", "--format", "json", *words, **options).stdout)
+
+    def write(self, files):
+        write(self.folder, files)
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def lanewise(tmp_path, cache):
+    """Runs in an empty folder."""
+    return Runner(tmp_path, cache)
+
+
+@pytest.fixture(scope="session")
+def in_tests(cache):
+    """Runs in this folder."""
+    return Runner(TESTS, cache)

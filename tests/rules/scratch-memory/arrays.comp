@@ -1,0 +1,25 @@
+#version 450
+// Only a large array of values with an unknown index.
+layout(local_size_x = 64) in;
+layout(binding = 0) uniform Job { uint count; };
+layout(binding = 1) buffer Values { float values[]; };
+
+#define TEN 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0
+const float weights[80] = float[](TEN, TEN, TEN, TEN, TEN, TEN, TEN, TEN);
+
+void main()
+{
+    uint id = gl_GlobalInvocationID.x;
+    float unrolled[128], small[63], large[65], sum = 0.0;
+    for (int i = 0; i < 128; i++)
+        unrolled[i] = values[id + i]; // expect-not: scratch
+    for (int i = 0; i < 128; i++)
+        for (int k = 0; k < i; k++)
+            sum += unrolled[k] * unrolled[i]; // expect-not: scratch
+    for (uint i = 0u; i < count; i++) {
+        small[i] = sum; // expect-not: scratch
+        large[i] = sum; // expect: scratch note // says: 260 bytes
+        sum += weights[i]; // expect-not: scratch
+    }
+    values[id] = sum + small[id & 31u] + large[id & 63u]; // expect-not: scratch
+}

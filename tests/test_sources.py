@@ -1,0 +1,178 @@
+"""Entry points, includes, and files as people save them."""
+
+import codecs
+
+import pytest
+from conftest import PIXEL, VERTEX, places
+
+HLSL = {
+    "Shaders/main.hlsl": '// café\n#include "../Common/Table.hlsli"\n'
+    "float4 main(uint row : ROW) : SV_Target { return fetch(row); }\n",
+    "Common/Table.hlsli": "// café\n#pragma once\ncbuffer Table { float4 rows[64]; };\n"
+    "float4 fetch(uint i) { return rows[i]; }\n",
+}
+GLSL = {
+    "Shaders/main.vert": '#version 450\n// café\n#include "../Common/Table.glsl"\n'
+    "layout(location = 0) in uint row;\nvoid main() { gl_Position = fetch(row); }\n",
+    "Common/Table.glsl": "// café\n#pragma once\nuniform Table { vec4 rows[64]; };\n"
+    "vec4 fetch(uint i) { return rows[i]; }\n",
+}
+SAVED = {
+    "bom": lambda text: codecs.BOM_UTF8 + text.encode(),
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "latin-1": lambda text: text.encode("latin-1"),
+    "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
+    "utf-16-bare": lambda text: text.encode("utf-16-le"),
+    "utf-32": lambda text: text.encode("utf-32"),
+    "no-last-newline": lambda text: text.rstrip().encode(),
+    "windows-includes": lambda text: text.replace("../Common/Table", r"..\common\TABLE").encode(),
+    "lower-case": lambda text: text.replace("SV_Target", "sv_target").encode(),
+}
+
+
+@pytest.mark.parametrize("files", [HLSL, GLSL], ids=["hlsl", "glsl"])
+def test_files_as_people_save_them(lanewise, files):
+    for form, save in {"clean": str.encode, **SAVED}.items():
+        lanewise.write({f"{form} ü/{name}": save(text) for name, text in files.items()})
+    findings = lanewise.json(".")["findings"]
+
+    def found(form):
+        own = [f for f in findings if f["file"].startswith(f"{form} ü/")]
+        return str(own).replace(f"{form} ü/", "")
+
+    assert f"'file': '{list(files)[1]}', 'line': 4" in found("clean")
+    for form in SAVED:
+        assert found(form) == found("clean"), form
+
+
+def test_lower_case_system_values(lanewise):
+    lanewise.write(
+        {
+            "a.HLSL": "cbuffer T { float4 rows[64]; }; RWStructuredBuffer<float4> o;\n"
+            "[NumThreads(64, 1, 1)]\n"
+            "void run(uint3 id : sv_dispatchthreadid, uint3 group : SV_GROUPID) {\n"
+            "    o[id.x] = rows[group.x];\n"
+            "    o[id.x] += rows[id.x];\n}\n"
+        }
+    )
+    assert places(lanewise.json(".")) == [("a.HLSL", 5)]
+
+
+def test_a_header_is_judged_through_its_includers(lanewise):
+    lanewise.write({**HLSL, "Shaders/copy.hlsl": HLSL["Shaders/main.hlsl"], "lonely.hlsli": ""})
+    report = lanewise.json(".")
+    assert places(report) == [("Common/Table.hlsli", 4)]
+    assert report["findings"][0]["permutations"] == 2
+    assert [s["file"] for s in report["skipped"]] == ["lonely.hlsli"]
+    assert lanewise.json(*HLSL)["failures"] == []
+
+
+def test_includes_by_folder_cycle_and_macro(lanewise):
+    use = "float4 main(uint row : ROW) : SV_Target { return fetch(row); }\n"
+    lanewise.write(
+        {
+            "lib/a.h": '#ifndef A\n#define A\n#include "b.h"\n'
+            "float4 fetch(uint i) { return rows[i]; }\n#endif\n",
+            "lib/b.h": '#pragma once\n#include "A.h"\ncbuffer T { float4 rows[64]; };\n',
+            "cycle.hlsl": f'#if 0\n#include "absent.h"\n#endif\n#include <a.h>\n{use}',
+            "lib/plain.h": HLSL["Common/Table.hlsli"],
+            "macro.hlsl": f"#include TABLE\n{use}",
+        }
+    )
+    assert places(lanewise.json("cycle.hlsl", "-Ilib")) == [("lib/a.h", 4)]
+    ((file, line),) = places(lanewise.json("macro.hlsl", "-I", "lib", "-D", 'TABLE="plain.h"'))
+    assert (lanewise.folder / file, line) == (lanewise.folder / "lib/plain.h", 4)
+
+
+def test_slang_modules(lanewise):
+    lanewise.write(
+        {
+            "util/my-table.slang": codecs.BOM_UTF8 + b"module my_table;\n__include part;\n",
+            "util/part.slang": "implementing my_table;\nuniform float4 rows[64];\n"
+            "public float4 fetch(uint i) { return rows[i]; }\n",
+            "main.slang": "import util.my_table;\nnamespace sky {\n"
+            '[shader("fragment")] float4 shade(uint row : ROW) : SV_Target { return fetch(row); }\n}',
+        }
+    )
+    report = lanewise.json(".")
+    assert (places(report), report["skipped"]) == ([("util/part.slang", 3)], [])
+
+
+@pytest.mark.parametrize(
+    ("files", "start"),
+    [
+        ({"a.hlsl": '\n#include "Gone/b.h"\n' + PIXEL}, "a.hlsl:2:"),
+        (
+            {"a.hlsl": '#include "é/b.h"\n' + PIXEL, "é/b.h": "\n\nint f() { return x; }"},
+            "é/b.h:3:",
+        ),
+        ({"a.vert": VERTEX.replace("\n", '\n#include "b.h"\n', 1), "b.h": "\nnope x;"}, "b.h:2:"),
+        ({"a.hlsl": b"float4\0 main"}, "a.hlsl: the file is not text"),
+        ({"a.hlsl": PIXEL.encode("utf-16") + b"x"}, "a.hlsl: the file starts as UTF-16"),
+    ],
+)
+def test_errors_are_placed_in_the_users_files(lanewise, files, start):
+    lanewise.write(files)
+    (failure,) = lanewise.json(next(iter(files)), status=2)["failures"]
+    assert failure["message"].startswith(start)
+    assert "lanewise-" not in failure["message"]
+
+
+ENTRIES = """cbuffer T { float4 rows[64]; };
+struct In { uint row : ROW; };
+struct Out { float4 position : SV_Position; uint row : ROW; };
+struct Control { float4 place : PLACE; };
+struct Targets { float4 colour : SV_Target0; };
+typedef Out Alias;
+Out helper(In i) { Out o; o.position = rows[i.row]; o.row = i.row; return o; }
+Out pass_along(Out o) { return o; }
+float4 unused(float4 x) { return x; }
+Alias vertex(In i) { return helper(i); }
+Control before_hull(In i) { Control c; c.place = rows[i.row]; return c; }
+Targets deferred(Out i) { Targets t; t.colour = rows[i.row]; return t; }
+void by_parameter(Out i, out float4 colour : SV_Target) { colour = rows[i.row]; }
+#define ENTRY(name) float4 name(Out i) : SV_Target
+ENTRY(from_macro) { return rows[i.row]; }
+#ifdef EXTRA
+float4 extra(Out i) : SV_Target { return rows[i.row]; }
+#endif
+"""
+
+
+def test_entry_points_are_found_without_attributes(lanewise):
+    lanewise.write({"a.hlsl": ENTRIES})
+
+    def entries(*words):
+        report = lanewise.json("a.hlsl", *words)
+        names = [name for f in report["findings"] for name in f["entry_points"]]
+        assert report["analysed"] == len(names)
+        return names
+
+    pixel = ["deferred", "by_parameter", "from_macro"]
+    assert entries() == ["vertex", "before_hull", *pixel]
+    assert entries("-T", "ps_6_0", "-DEXTRA") == [*pixel, "extra"]
+    assert entries("-E", "deferred") == ["deferred"]
+    assert (
+        "no entry point named `absent`" in lanewise("check", "a.hlsl", "-Eabsent", status=2).stderr
+    )
+
+
+def test_language_and_stage_come_from_content(lanewise):
+    lanewise.write(
+        {
+            "hlsl.frag": PIXEL,
+            "plain.glsl": VERTEX,
+            "odd.shader": PIXEL,
+            "mystery.glsl": "#version 450\nvoid main() {}\n",
+        }
+    )
+    assert places(lanewise.json("hlsl.frag", "plain.glsl")) == [("hlsl.frag", 3), ("plain.glsl", 4)]
+    assert places(lanewise.json("odd.shader", "-T", "ps_6_6")) == [("odd.shader", 3)]
+    assert "cannot tell the stage" in lanewise("check", "mystery.glsl", status=2).stderr
+
+
+def test_glsl_discard_depends_on_the_environment(in_tests):
+    assert len(in_tests.json("cases/leaf_cutout.frag")["findings"]) == 2
+    assert in_tests.json("cases/leaf_cutout.frag", "--target-env", "vulkan1.3")["findings"] == []

@@ -1,0 +1,12 @@
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+add_executable(test_parts test_parts.c)
+target_link_libraries(test_parts PRIVATE core PkgConfig::CMOCKA)
+add_test(NAME parts COMMAND test_parts)
+
+# Through the shared library, so that it also shows that the whole interface is exported.
+add_executable(test_interface test_interface.c)
+target_link_libraries(test_interface PRIVATE library PkgConfig::CMOCKA)
+target_compile_options(test_interface PRIVATE ${sanitizers})
+target_link_options(test_interface PRIVATE ${sanitizers})
+add_test(NAME interface COMMAND test_interface WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
