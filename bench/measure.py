@@ -8,6 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LANEWISE = ROOT / "build" / "lanewise"
+THREADS: dict[str, list[str]] = {"one thread": ["-j1"], "all threads": []}
 
 
 def seconds(words: list[str | Path], limit: float | None = None) -> float | None:

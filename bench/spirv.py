@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from measure import LANEWISE, median, seconds
+from measure import LANEWISE, THREADS, median, seconds
 
 LIMIT = 5
 
@@ -22,7 +22,7 @@ def main(folder: Path) -> None:
     print(f"spirv-lint: {theirs:.2f} s for {len(files)} files, less {times.count(None)} timed out")
 
     words: list[str | Path] = [LANEWISE, "check", "--no-config", "--format", "json", *files]
-    for label, extra in [("one thread", ["-j1"]), ("all threads", [])]:
+    for label, extra in THREADS.items():
         ours = median([*words, *extra], 9)
         print(f"lanewise, {label}: {ours:.3f} s, 1/{theirs / ours:.0f} of that")
 

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import LANEWISE, ROOT, median, seconds
+from measure import LANEWISE, ROOT, THREADS, median, seconds
 
 SLANGC = ROOT / ".tools" / "slang" / "slangc"
 STAGES = {"VS": "vertex", "PS": "fragment"}
@@ -31,7 +31,7 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         theirs = baseline(files, Path(scratch, "out.spv"))
         print(f"slangc: {theirs:.1f} s for {len(files)} shaders")
-        for label, extra in [("one thread", ["-j1"]), ("all threads", [])]:
+        for label, extra in THREADS.items():
             words: list[str | Path] = [LANEWISE, "check", folder, "--compiler", "slang", *extra]
             words += ["--stats", "--cache-dir", Path(scratch, label)]
             cold, warm = median(words, 1), median(words, 9)

@@ -93,7 +93,7 @@ def test_slang_modules(lanewise):
             "util/part.slang": "implementing my_table;\nuniform float4 rows[64];\n"
             "public float4 fetch(uint i) { return rows[i]; }\n",
             "main.slang": "import util.my_table;\nnamespace sky {\n"
-            '[shader("fragment")] float4 shade(uint row : ROW) : SV_Target { return fetch(row); }\n}',
+            '[shader("fragment")] float4 shade(uint i : ROW) : SV_Target { return fetch(i); }\n}',
         }
     )
     report = lanewise.json(".")

@@ -19,7 +19,7 @@ enum {
 
 #define LW_EACH_CONDITION(c, first)                                                                \
     for (int left = LW_CONDITIONS_CONSULTED; left; left = 0)                                       \
-        for (const lw_condition *c = (first); (c) && left; (c) = (c)->previous, left--)
+        for (const lw_condition *(c) = (first); (c) && left; (c) = (c)->previous, left--)
 
 /// The list for each block.
 const lw_condition **lw_find_conditions(const lw_ssa *ssa);

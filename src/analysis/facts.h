@@ -74,7 +74,7 @@ lw_range lw_range_at(const lw_facts *facts, uint32_t node, uint32_t block);
 
 // trace.c
 /// The nodes by which divergence reaches `node`, from its source onward. A terminator among them
-/// is a branch that decides the next node's value.
+/// is a branch that decides the next node's value. A very long path loses its middle.
 lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope);
 
 #endif

@@ -241,7 +241,7 @@ static uint32_t warp_at(const surveyor *s, const sample *one, uint32_t first,
         bool there = i < lanes->wave && first + i < lanes->count &&
                      lw_mask_has(&s->masks.items[one->mask], first + i);
         offsets[i] = there ? table[first + i] : 0;
-        active |= (uint32_t)there << i;
+        active |= (there ? 1U : 0U) << i;
     }
     return active;
 }
@@ -340,7 +340,7 @@ static void judge_samples(surveyor *s, lw_space space)
         uint32_t width = space == LW_SPACE_SHARED ? access_width(s, one, r) : 0;
         uint32_t key[] = {width ? one->form.table : one->record, one->mask, width};
         uint32_t id = lw_map_intern(&verdict_ids, key, sizeof key, verdicts.count);
-        if (id == verdicts.count)
+        if (id >= verdicts.count)
             LW_PUSH(s->arena, verdicts, judge(s, one, r, width));
         lw_footprint *footprint = &s->footprints.items[one->footprint],
                      verdict = verdicts.items[id];
@@ -410,7 +410,7 @@ lw_footprints lw_find_footprints(lw_arena *arena, lw_facts *facts, lw_space spac
         return result;
     // What is proven has to hold for both of the shapes that were assumed.
     lw_footprints other = in_view(arena, facts, &facts->views[1], space);
-    for (uint32_t i = 0; i < result.count; i++)
+    for (uint32_t i = 0; i < LW_MIN(result.count, other.count); i++)
         if (result.items[i].proven && is_worse(&result.items[i], &other.items[i]))
             result.items[i] = other.items[i];
     return result;

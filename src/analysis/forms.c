@@ -58,8 +58,8 @@ lw_form lw_form_from(lw_lanes *lanes, int64_t *values, uint32_t width, uint32_t 
     if (form.table < lanes->tables.count)
         return form;
 
-    lw_table table = {.values = lw_copy(lanes->ssa->arena, values, size, 1),
-                      .distinct = all_distinct(lanes, values)};
+    values = lw_copy(lanes->ssa->arena, values, size, 1);
+    lw_table table = {.values = values, .distinct = all_distinct(lanes, values)};
     table.last_spread = table.spread = lw_spread_of(lanes, values, NULL);
     for (uint32_t i = 0; i < lanes->count && table.divisor != 1; i++)
         table.divisor = lw_gcd(lw_magnitude(values[i]), table.divisor);

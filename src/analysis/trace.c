@@ -2,6 +2,10 @@
 
 #include "analysis/facts.h"
 
+enum {
+    KEPT_AT_EACH_END = 32
+};
+
 typedef struct tracer {
     lw_facts *facts;
     lw_arena *arena;
@@ -27,7 +31,8 @@ static void follow(tracer *t, uint32_t from, uint32_t to)
 lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope)
 {
     const lw_ssa *ssa = facts->ssa;
-    tracer t = {facts, arena, &facts->views[0], scope, LW_POSSIBLY_DIVERGENT, {0}};
+    lw_arena scratch = {0};
+    tracer t = {facts, &scratch, &facts->views[0], scope, LW_POSSIBLY_DIVERGENT, {0}};
     for (uint32_t i = facts->view_count; i--;) {
         if (!is_bad(&t, facts->views[i].values[node]))
             continue;
@@ -49,8 +54,14 @@ lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope)
         if (is_bad(&t, t.view->joins[source].verdicts))
             follow(&t, source, lw_block_at(ssa, t.view->joins[source].branch)->terminator);
     }
-    lw_ids path = {0};
+    lw_ids whole = {0}, path = {0};
     for (; source != LW_NONE; source = facts->parents[source])
-        LW_PUSH(arena, path, source);
+        LW_PUSH(&scratch, whole, source);
+    for (uint32_t i = 0; i < whole.count; i++) {
+        bool decided = path.count && lw_is_terminator(lw_node_at(ssa, LW_LAST(path))->opcode);
+        if (i < KEPT_AT_EACH_END || whole.count - i <= KEPT_AT_EACH_END || decided)
+            LW_PUSH(arena, path, whole.items[i]);
+    }
+    lw_arena_free(&scratch);
     return path;
 }

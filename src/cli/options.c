@@ -139,8 +139,8 @@ static bool choose(lw_arena *arena, const char *name, const char *word, const ch
     for (*chosen = 0; *chosen < count; ++*chosen)
         if (lw_equal_folded(word, choices[*chosen]))
             return true;
-    return !cli_complain("%s cannot be `%s`%s", name, word,
-                         lw_suggest(arena, word, choices, count));
+    cli_complain("%s cannot be `%s`%s", name, word, lw_suggest(arena, word, choices, count));
+    return false;
 }
 
 static bool read_block(parser *p)

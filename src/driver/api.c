@@ -77,7 +77,8 @@ lw_status lw_check_file(const char *path, const lw_options *options, lw_report *
                         lw_error **error)
 {
     lw_status status = lw_check_paths((const char *[]){path, NULL}, options, report, error);
-    if (status != LW_OK || ((*report)->analysed && !(*report)->failures.count))
+    if (status != LW_OK || !report || !*report ||
+        ((*report)->analysed && !(*report)->failures.count))
         return status;
     lw_problem problem = {.status = LW_BAD_INPUT,
                           .message = (*report)->skipped.count ? (*report)->skipped.items[0].message

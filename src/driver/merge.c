@@ -17,7 +17,7 @@ typedef struct counter {
 static uint32_t count_in(counter *c, const char *key, uint32_t job)
 {
     uint32_t id = lw_map_intern_string(&c->ids, key, c->counts.count);
-    if (id == c->counts.count) {
+    if (id >= c->counts.count) {
         LW_PUSH(c->ids.arena, c->counts, 0);
         LW_PUSH(c->ids.arena, c->last_jobs, LW_NONE);
     }
@@ -42,7 +42,7 @@ static void merge_findings(lw_run *run, lw_arena *scratch, const counter *users)
             const lw_finding *finding = &run->jobs.items[j].findings.items[i];
             uint32_t id = count_in(&places, lw_finding_key(scratch, finding), j);
             lw_strings entries = id < merged.count ? merged.items[id].entries : (lw_strings){0};
-            if (id == merged.count)
+            if (id >= merged.count)
                 LW_PUSH(scratch, merged, *finding);
             else if (lw_finding_outranks(finding, &merged.items[id]))
                 merged.items[id] = *finding;

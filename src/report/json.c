@@ -8,7 +8,9 @@
 // A file's name need not be UTF-8, but JSON has to be.
 static json_t *text_of(lw_arena *arena, const char *string)
 {
-    json_t *value = string ? json_string(string) : json_null();
+    if (!string)
+        return json_null();
+    json_t *value = json_string(string);
     return value ? value : json_string(lw_utf8_repair(arena, string, strlen(string)));
 }
 

@@ -173,9 +173,8 @@ static void shorten(lw_lint *lint, lw_finding *finding)
     lw_step *steps = finding->evidence.items;
     memmove(steps + FIRST_STEPS, steps + count - LAST_STEPS, LAST_STEPS * sizeof *steps);
     finding->evidence.count = FIRST_STEPS + LAST_STEPS;
-    uint32_t skipped = count - finding->evidence.count;
-    steps[FIRST_STEPS].message = lw_format(lint->arena, "after %u more step%s, %s", skipped,
-                                           lw_plural(skipped), steps[FIRST_STEPS].message);
+    steps[FIRST_STEPS].message =
+        lw_format(lint->arena, "some steps later, %s", steps[FIRST_STEPS].message);
 }
 
 void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope scope)

@@ -93,10 +93,8 @@ lw_source *lw_source_new(lw_arena *arena, const char *path, lw_bytes bytes, lw_p
         return NULL;
     lw_source *source = LW_NEW(arena, lw_source, 1);
     *source = (lw_source){.path = path, .text = text.data, .size = text.size};
-    for (const char *line = text.data; line; line = line ? line + 1 : NULL) {
-        LW_PUSH(arena, source->lines, (uint32_t)(line - text.data));
-        line = strchr(line, '\n');
-    }
+    for (size_t at = 0; at <= text.size; at += strcspn(text.data + at, "\n") + 1)
+        LW_PUSH(arena, source->lines, (uint32_t)at);
     tokenise(arena, source);
     return source;
 }
