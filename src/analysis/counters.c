@@ -73,6 +73,15 @@ static bool leaves(const lw_ssa *ssa, const lw_loop *loop, uint32_t block)
     return !lw_loop_contains(loop, block);
 }
 
+// The loop's first block that ends in a choice, or LW_NONE.
+static uint32_t first_test(const lw_ssa *ssa, const lw_loop *loop)
+{
+    for (uint32_t block = loop->header; block < loop->end; block++)
+        if (lw_block_condition(ssa, block) != LW_NONE)
+            return block;
+    return LW_NONE;
+}
+
 // The branches that run in every iteration and that the counters decide.
 static uint32_t find_tests(const counters *c, const lw_loop *loop, uint32_t latch,
                            uint32_t tests[MOST_EXITS])
@@ -91,6 +100,40 @@ static uint32_t find_tests(const counters *c, const lw_loop *loop, uint32_t latc
     return count;
 }
 
+// Whether `node` is `base` plus a positive constant.
+static bool is_ahead_of(const lw_ssa *ssa, uint32_t node, uint32_t base, uint64_t *distance)
+{
+    node = lw_node_root(ssa, node);
+    const uint32_t *sources = lw_sources(ssa, node);
+    return lw_node_at(ssa, node)->opcode == LW_OP_IADD &&
+           lw_node_at(ssa, sources[0])->number == lw_node_at(ssa, base)->number &&
+           lw_node_constant(ssa, sources[1], distance) && *distance && *distance <= INT32_MAX;
+}
+
+static void count_from_start(const lw_ssa *ssa, const lw_loop *loop, uint32_t back,
+                             lw_counted_loop *result)
+{
+    uint32_t test = first_test(ssa, loop);
+    if (test == LW_NONE || lw_block_at(ssa, test)->cases.count ||
+        !leaves(ssa, loop, lw_block_at(ssa, test)->successors.items[1]))
+        return;
+    uint32_t compare = lw_node_root(ssa, lw_block_condition(ssa, test)),
+             opcode = lw_node_at(ssa, compare)->opcode;
+    if (opcode != LW_OP_ULT && opcode != LW_OP_SLT)
+        return;
+    uint32_t phi = lw_node_root(ssa, lw_sources(ssa, compare)[0]);
+    uint64_t step = 0, length = 0;
+    if (lw_node_at(ssa, phi)->opcode != LW_OP_PHI || lw_node_at(ssa, phi)->block != loop->header ||
+        !is_ahead_of(ssa, lw_sources(ssa, phi)[back], phi, &step) ||
+        !is_ahead_of(ssa, lw_sources(ssa, compare)[1], lw_sources(ssa, phi)[!back], &length) ||
+        length / step >= MOST_TRIPS)
+        return;
+    *result = (lw_counted_loop){.trips = (uint32_t)((length + step - 1) / step),
+                                .cursor = phi,
+                                .start = lw_sources(ssa, phi)[!back],
+                                .step = (int64_t)step};
+}
+
 static void count_loop(const lw_ssa *ssa, const lw_loop *loop, lw_counted_loop *result)
 {
     const lw_ssa_block *header = lw_block_at(ssa, loop->header);
@@ -102,8 +145,10 @@ static void count_loop(const lw_ssa *ssa, const lw_loop *loop, lw_counted_loop *
     uint32_t tests[MOST_EXITS];
     find_counters(&c, header, back);
     uint32_t test_count = find_tests(&c, loop, latch, tests);
-    if (!test_count)
+    if (!test_count) {
+        count_from_start(ssa, loop, back, result);
         return;
+    }
 
     result->phis = (lw_ids){lw_copy(ssa->arena, c.phis, c.count, sizeof *c.phis), c.count, c.count};
     result->values = LW_NEW(ssa->arena, uint64_t, (size_t)LW_ITERATIONS_KEPT * c.count);
@@ -150,10 +195,8 @@ static bool push_tests(const lw_facts *facts, lw_arena *scratch, lw_ids *work, u
     const lw_loop *loop = &ssa->loops.items[id];
     if (!loop->parent || lw_block_at(ssa, loop->header)->flags & LW_DONT_UNROLL)
         return false;
-    uint32_t test = loop->header;
-    while (test + 1 < loop->end && lw_block_condition(ssa, test) == LW_NONE)
-        test++;
-    if (lw_block_condition(ssa, test) == LW_NONE)
+    uint32_t test = first_test(ssa, loop);
+    if (test == LW_NONE)
         return false;
     LW_PUSH(scratch, *work, lw_block_condition(ssa, test));
     return true;

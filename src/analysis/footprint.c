@@ -194,6 +194,7 @@ static void survey(surveyor *s, uint32_t id)
         if (lw_node_at(ssa, offset)->width > 32 && !within_reach(&s->view->lanes, &one.form))
             return;
         footprint->varies |= table != LW_NONE && table != one.form.table;
+        footprint->guessed |= s->facts->shape_assumed && one.form.assumed;
         table = one.form.table;
         lw_mask mask = lw_moment_lanes(&m);
         one.mask = lw_map_intern(&s->mask_ids, &mask, sizeof mask, s->masks.count);
@@ -346,6 +347,7 @@ static void judge_samples(surveyor *s, lw_space space)
                      verdict = verdicts.items[id];
         verdict.access = footprint->access;
         verdict.varies = footprint->varies;
+        verdict.guessed = footprint->guessed;
         verdict.scaled_by = LW_NONE;
         if (verdict.proven && is_worse(&verdict, footprint))
             *footprint = verdict;

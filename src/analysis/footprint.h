@@ -11,6 +11,7 @@ typedef struct lw_footprint {
     uint32_t scaled_by; // if not proven: a uniform value that multiplies the stride, or LW_NONE
     int64_t stride;     // bytes between neighbouring lanes; 0 if that is not the same for all
     uint32_t bytes;     // that each lane uses of its record, or the width of a shared access
+    bool guessed;       // it rests on a group size that was assumed
     bool varies;        // with the iteration of a loop
     lw_sectors sectors;
     lw_wavefronts wavefronts;

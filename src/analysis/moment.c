@@ -46,6 +46,14 @@ static bool resolve(const lw_moment *m, uint32_t node, lw_form *form, int *left)
     const lw_ssa *ssa = m->facts->ssa;
     if (pinned(m, node, form))
         return true;
+    for (uint32_t i = 0; i < m->loop_count; i++) {
+        const lw_counted_loop *loop = &m->facts->counted[m->loops[i]];
+        if (!loop->cursor || loop->cursor != node)
+            continue;
+        bool regular = resolve(m, loop->start, form, left);
+        form->base = (int64_t)((uint64_t)form->base + (uint64_t)(loop->step * m->iterations[i]));
+        return regular;
+    }
     if (can_change(m, node) && --*left >= 0) {
         lw_form sources[3] = {0};
         bool regular = true, flat = true;

@@ -29,7 +29,7 @@ static uint32_t count_in(counter *c, const char *key, uint32_t job)
 static uint32_t count_of(const counter *c, const char *key)
 {
     uint32_t id = lw_map_get_string(&c->ids, key);
-    return id == LW_NONE ? 0 : c->counts.items[id];
+    return id >= c->counts.count ? 0 : c->counts.items[id];
 }
 
 static void merge_findings(lw_run *run, lw_arena *scratch, const counter *users)

@@ -44,6 +44,17 @@ static bool would_be_flattened(const lw_fork *fork, uint32_t flags)
     return flags & LW_FLATTEN || (brief && !(flags & LW_DONT_FLATTEN));
 }
 
+// Whether a ternary branches is its compiler's choice, and compilers differ.
+static bool is_ternary(lw_span span)
+{
+    if (!span.source || lw_token_is_one_of(span.source, span.first, "if switch while for"))
+        return false;
+    for (uint32_t i = span.first; i <= span.last; i++)
+        if (lw_token_is(span.source, i, "?"))
+            return true;
+    return false;
+}
+
 static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -66,8 +77,8 @@ static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
 
     uint32_t ways = always ? split.ways : fork->paths.count;
     lw_site site = lw_site_of_branch(lint, block);
-    if (site.part && !lw_token_is_one_of(site.span.source, site.span.first, "if switch while for"))
-        return; // a ternary: whether that branches is the compiler's choice
+    if (is_ternary(site.span))
+        return;
     const char *condition = lw_lint_quote(lint, "the condition", site.part);
     lw_finding *finding = lw_lint_report(
         lint, &site, severity, verdict,

@@ -28,8 +28,8 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
     if (!footprint->proven || wavefronts.needed <= wavefronts.ideal)
         return;
     lw_severity severity = wavefronts.ways >= WARNING_WAYS ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
-    lw_verdict verdict =
-        depends_on_layout(lint, footprint->access) ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
+    bool in_structs = depends_on_layout(lint, footprint->access);
+    lw_verdict verdict = in_structs || footprint->guessed ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
     if (!lw_lint_wants(lint, footprint->access, severity, verdict))
         return;
 
@@ -37,7 +37,7 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
     lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
     finding->message = lw_format(
         lint->arena, "%s%s, so this access has %s %u-way bank conflict",
-        verdict == LW_DIVERGENT ? "" : "if the structures are kept whole, ",
+        in_structs ? "if the structures are kept whole, " : "",
         lw_describe_stride(lint, footprint, finding),
         wavefronts.ways == 8 || wavefronts.ways == 11 || wavefronts.ways == 18 ? "an" : "a",
         wavefronts.ways);

@@ -16,14 +16,15 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
     lw_severity severity =
         lw_block_at(ssa, n->block)->loop ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
     lw_report_unknown_stride(lint, footprint, severity, "be uncoalesced");
+    lw_verdict verdict = footprint->guessed ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
     lw_sectors sectors = footprint->sectors;
     if (!footprint->proven || sectors.touched < WASTE * sectors.ideal ||
         sectors.touched < FEWEST_SECTORS ||
-        !lw_lint_wants(lint, footprint->access, severity, LW_DIVERGENT))
+        !lw_lint_wants(lint, footprint->access, severity, verdict))
         return;
 
     lw_site site = lw_site_of_access(lint, footprint->access);
-    lw_finding *finding = lw_lint_report(lint, &site, severity, LW_DIVERGENT, "%s", "");
+    lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
     finding->message =
         lw_format(lint->arena, "%s, so a warp %s %u sectors where %u would do",
                   lw_describe_stride(lint, footprint, finding),

@@ -73,7 +73,7 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
     // The wheel has no optimiser, hence -O0. Without the capability, `discard` would be a kill.
     add(arena, words,
         "-target spirv -O0 -g1 -capability spvDemoteToHelperInvocation "
-        "-fvk-use-entrypoint-name -warnings-disable 39029 -entry");
+        "-ignore-capabilities -fvk-use-entrypoint-name -warnings-disable 39029 -entry");
     const char *stage =
         order->entry->stage == LW_STAGE_PIXEL ? "fragment" : lw_stage_names[order->entry->stage];
 

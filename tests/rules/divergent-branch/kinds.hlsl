@@ -33,6 +33,7 @@ void main(uint3 id : SV_DispatchThreadID) {
         x = churn(x, 9);
     else
         x = churn(x, 10);
+    x = id.x % 4 == 0 ? churn(x, 13) : id.x % 4 == 1 ? churn(x, 14) : churn(x, 15); // expect-not: divergent-branch
     [branch] if (x < 0) // expect: divergent-branch hint
         x = -x;
     for (uint i = id.x; i < count; i += 4096) // expect-not: divergent-branch

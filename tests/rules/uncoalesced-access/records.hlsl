@@ -7,6 +7,7 @@ StructuredBuffer<float> fours : register(t2);
 StructuredBuffer<float> rows : register(t3);
 StructuredBuffer<float> headed : register(t4);
 StructuredBuffer<uint> order : register(t5);
+StructuredBuffer<float> runs : register(t7);
 ByteAddressBuffer raw : register(t6);
 RWStructuredBuffer<float4> result : register(u0);
 
@@ -18,6 +19,9 @@ void main(uint3 id : SV_DispatchThreadID) {
     sum += p.position.x;
     for (uint k = 0; k < 4; k++)
         sum += fours[id.x * 4 + k]; // expect-not: uncoalesced
+    uint start = id.x * 4;
+    for (uint at = start; at < start + 4; at++)
+        sum += runs[at]; // expect-not: uncoalesced
     for (uint i = 0; i < width; i++)
         sum += rows[id.x * 256 + i]; // expect: uncoalesced warning // says: 1024 bytes apart
     sum += rows[id.x * width]; // possible: uncoalesced // says: `width`
