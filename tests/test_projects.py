@@ -57,6 +57,20 @@ def test_listed_permutations_and_command_line_defines(lanewise):
     assert counts(lanewise.json(".", "--no-config")) == []
 
 
+def test_the_last_definition_wins_and_null_undefines(lanewise):
+    lanewise.write({"a.vert": FOGGY})
+    shaders = [{"files": "a.vert", "permutations": {"FOG": [None, 1]}}]
+    configure(lanewise, {"defines": {"FOG": 1}, "shaders": shaders})
+    assert counts(lanewise.json(".", "-DQUALITY=2", "-DQUALITY=1")) == [(7, 1, 2)]
+
+
+def test_a_set_that_matches_nothing(lanewise):
+    lanewise.write({"a.vert": VERTEX})
+    configure(lanewise, {"shaders": [{"files": "*.vret"}]})
+    assert "(*.vret) matches no shader" in lanewise("check", status=2).stderr
+    lanewise("check", "a.vert", status=1)
+
+
 def test_severities_and_excludes(lanewise):
     included = VERTEX.replace("rows[row]", "fetch(row)").replace(
         "void", '#include "Vendor/h.glsl"\nvoid'
@@ -135,7 +149,7 @@ def test_schema_and_manual_agree_with_the_program(lanewise):
     [
         "dxc -T ps_6_6 -E shade -D FOG -I inc -Fo out/a.dxil -O3 a.hlsl",
         "dxc.exe /Tps_6_0 /Eshade /DFOG=1 /Iinc /Fo a.dxil -fvk-b-shift 8 0 A.HLSL",
-        "fxc /T ps_5_0 /E shade @flags.txt a.hlsl",
+        "fxc /T ps_4_0_level_9_3 /E shade @flags.txt a.hlsl",
         "slangc a.hlsl -entry shade -stage fragment -DFOG -Iinc -target spirv -o a.spv",
     ],
 )
@@ -156,10 +170,12 @@ def test_compile_commands(lanewise):
         entry(command=r'C:\sdk\glslc.exe -DFOG -DQUALITY=2 "..\My Src\a.vert"'),
         entry(command="cc -c main.c"),
         entry(command="glslc -o x.spv"),
+        entry(command="""sh -c 'cd "../my src" && cmake -E env X=1 glslc a.vert && touch x'"""),
+        entry(command="dxc -T rootsig_1_1 signature.hlsl"),
     ]
     lanewise.write({"my src/a.vert": FOGGY, "build/compile_commands.json": database})
     report = lanewise.json("build/compile_commands.json", status=2)
-    assert counts(report) == [(7, 2, 3), (10, 2, 3)]
+    assert counts(report) == [(7, 2, 4), (10, 2, 4)]
     assert "entry 5: the glslc command names no shader" in report["failures"][0]["message"]
     assert "1 command for programs" in report["skipped"][0]["message"]
 

@@ -82,8 +82,51 @@ def test_includes_by_folder_cycle_and_macro(lanewise):
         }
     )
     assert places(lanewise.json("cycle.hlsl", "-Ilib")) == [("lib/a.h", 4)]
-    ((file, line),) = places(lanewise.json("macro.hlsl", "-I", "lib", "-D", 'TABLE="plain.h"'))
+    by_macro = lanewise.json("macro.hlsl", "-I", "lib", "-D", 'TABLE="plain.h"')
+    assert places(by_macro) == [("lib/plain.h", 4)]
+    lanewise.write({"made.hlsl": f"#define Q(x) #x\n#include Q(plain.h)\n{use}"})
+    ((file, line),) = places(lanewise.json("made.hlsl", "-Ilib"))
     assert (lanewise.folder / file, line) == (lanewise.folder / "lib/plain.h", 4)
+
+
+def test_a_file_included_twice_in_two_ways(lanewise):
+    twice = '#define AGAIN "..\\common\\table.hlsli"\n#include AGAIN\n'
+    lanewise.write({**HLSL, "Shaders/main.hlsl": twice + HLSL["Shaders/main.hlsl"]})
+    report = lanewise.json(".")
+    assert (places(report), report["skipped"]) == ([("Common/Table.hlsli", 4)], [])
+
+
+def test_angle_brackets_prefer_the_include_folders(lanewise):
+    source = "#include <pick.h>\n" + PIXEL.replace("[row]", "[PICK]")
+    lanewise.write({"a.hlsl": source, "pick.h": "#define PICK 0", "i/pick.h": "#define PICK row"})
+    assert places(lanewise.json("a.hlsl", "-Ii")) == [("a.hlsl", 4)]
+
+
+def test_text_that_would_move_or_hide_a_line(lanewise):
+    japanese = VERTEX.replace("void", "// 機能\nvoid").encode("shift-jis")
+    model = f"#if __SHADER_TARGET_MAJOR >= 6\n{PIXEL}#endif\n"
+    lanewise.write(
+        {"a.hlsl": '#line 100 "C:/x.hlsl"\n' + PIXEL, "b.vert": japanese, "c.hlsl": model}
+    )
+    assert places(lanewise.json(".")) == [("a.hlsl", 4), ("b.vert", 5), ("c.hlsl", 4)]
+
+
+def test_a_broken_shader_in_a_folder_is_not_skipped(lanewise):
+    lanewise.write({"a.hlsl": "void f() {\n" + PIXEL, "b.hlsl": "\n/* open\n" + PIXEL})
+    failures = lanewise.json(".", status=2)["failures"]
+    assert [(f["file"], f["location"]["line"] > 0) for f in failures] == [
+        ("a.hlsl", True),
+        ("b.hlsl", True),
+    ]
+
+
+def test_a_body_that_needs_its_wrapper(lanewise):
+    wrapper = '#define PICK row\n#include "body.hlsl"\n'
+    lanewise.write({"body.hlsl": PIXEL.replace("[row]", "[PICK]"), "wrapper.hlsl": wrapper})
+    report = lanewise.json(".", status=1)
+    assert places(report) == [("body.hlsl", 3)]
+    assert "'PICK'" in report["skipped"][0]["message"]
+    lanewise("check", "body.hlsl", status=2)
 
 
 def test_slang_modules(lanewise):

@@ -33,6 +33,7 @@ static bool plan_paths(lw_run *run, const lw_strings *paths, lw_problem *problem
                     lw_error_from(&run->report->arena, &empty, paths->items[i]));
         }
     }
+    lw_plan_check_sets(run);
     return true;
 }
 

@@ -50,9 +50,9 @@ static bool read_strings(const reader *r, const char *where, json_t *value, lw_s
     return true;
 }
 
-// Adds NAME=VALUE. A null leaves the name out.
+// Adds NAME=VALUE to the recipe's defines. A null undefines the name.
 static bool read_setting(const reader *r, const char *where, const char *name, json_t *value,
-                         lw_strings *settings)
+                         lw_recipe *settings)
 {
     const char *text = json_string_value(value);
     if (json_is_boolean(value))
@@ -62,16 +62,18 @@ static bool read_setting(const reader *r, const char *where, const char *name, j
     if (json_is_real(value))
         text = lw_format(r->arena, "%#.9g", json_real_value(value));
     if (text)
-        LW_PUSH(r->arena, *settings, lw_format(r->arena, "%s=%s", name, text));
+        LW_PUSH(r->arena, settings->defines, lw_format(r->arena, "%s=%s", name, text));
+    else
+        LW_PUSH(r->arena, settings->undefines, lw_strdup(r->arena, name));
     return text || json_is_null(value) ||
            wrong(r, lw_format(r->arena, "%s.%s", where, name),
                  "a string, a number, a boolean or null");
 }
 
-static bool read_settings(const reader *r, const char *where, json_t *value, lw_strings *settings)
+static bool read_settings(const reader *r, const char *where, json_t *value, lw_recipe *settings)
 {
     if (json_is_array(value))
-        return read_strings(r, where, value, settings);
+        return read_strings(r, where, value, &settings->defines);
     const char *name = NULL;
     json_t *item = NULL;
     json_object_foreach (value, name, item)
@@ -103,7 +105,7 @@ static bool read_recipe_key(const reader *r, const char *where, const char *key,
                             lw_recipe *recipe)
 {
     if (lw_equal(key, "defines")) {
-        read_settings(r, where, value, &recipe->defines);
+        read_settings(r, where, value, recipe);
     } else if (lw_equal(key, "include_dirs")) {
         read_folders(r, where, value, &recipe->include_dirs);
     } else if (lw_equal(key, "compiler")) {
@@ -141,8 +143,8 @@ static bool multiply(const reader *r, const char *where, const char *name, json_
         for (size_t i = 0; i < json_array_size(choices); i++) {
             lw_recipe choice = {0};
             json_t *value = json_array_get(choices, i);
-            if (name ? !read_setting(r, where, name, value, &choice.defines)
-                     : !read_settings(r, where, value, &choice.defines))
+            if (name ? !read_setting(r, where, name, value, &choice)
+                     : !read_settings(r, where, value, &choice))
                 return false;
             LW_PUSH(r->arena, product, lw_recipe_merge(r->arena, &recipes->items[k], &choice));
         }
@@ -238,7 +240,9 @@ static void read_key(const reader *r, const char *key, json_t *value)
         read_rules(r, value);
     } else if (lw_equal(key, "args")) {
         lw_argument ignored;
-        read_settings(r, key, value, &config->arguments);
+        lw_recipe settings = {0};
+        read_settings(r, key, value, &settings);
+        config->arguments = settings.defines;
         for (uint32_t i = 0; i < config->arguments.count; i++)
             lw_argument_parse(r->arena, config->arguments.items[i], &ignored, r->problem);
     } else if (lw_equal(key, "wave")) {

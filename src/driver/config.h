@@ -11,6 +11,7 @@
 typedef struct lw_shader_set {
     lw_strings patterns;
     lw_recipes recipes;
+    bool matched; // by a file of this run
 } lw_shader_set;
 
 typedef struct lw_config {

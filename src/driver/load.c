@@ -132,7 +132,7 @@ static lw_entry_points find_hlsl_entries(const loader *l, const lw_order *order,
     lw_entry_points entries =
         source ? lw_find_entry_points(l->arena, source, recipe->entry, file_stage)
                : (lw_entry_points){0};
-    if (!entries.count && trouble.line && l->job->named)
+    if (!entries.count && trouble.line)
         *problem = trouble;
     return entries;
 }
@@ -189,6 +189,9 @@ static void load_entry(loader *l, lw_order order, const lw_entry_point *entry)
     else if (lw_compile(&arena, l->workshop, &order, &bytes, &problem))
         unit.module = module =
             read_spirv(&arena, l, bytes, order.tool->compiler != LW_GLSLANG, &problem);
+    if (problem.status == LW_BAD_INPUT && !problem.line && entry->stage != LW_NONE)
+        problem.message =
+            lw_format(&arena, "for the entry point `%s`, %s", entry->name, problem.message);
     if (module && discard_demotes(&order))
         module->flags |= LW_DISCARD_DEMOTES;
     if (module)
@@ -216,8 +219,7 @@ static void load_source(loader *l, lw_language language, lw_problem *problem)
     lw_job *job = l->job;
     lw_bundle bundle;
     lw_tool tool;
-    if (!lw_bundle_gather(l->arena, l->run->files, job->recipe.path, &job->recipe.include_dirs,
-                          &bundle, problem))
+    if (!lw_bundle_gather(l->arena, l->run->files, &job->recipe, &bundle, problem))
         return;
     for (uint32_t i = 0; i < bundle.members.count; i++)
         LW_PUSH(&job->arena, job->identities, bundle.members.items[i].file->real_path);
@@ -225,6 +227,12 @@ static void load_source(loader *l, lw_language language, lw_problem *problem)
                   (language == LW_GLSL && !bundle.glsl && !job->recipe.profile);
     if (header && !job->recipe.entry && !job->varied) {
         job->no_entry = "it is a header, and no shader that was checked includes it";
+        return;
+    }
+    const lw_source_file *file = bundle.members.items[0].file;
+    if (file->ends_in_comment) {
+        problem->line = LW_LAST(file->source->comments).line;
+        lw_problem_set(problem, LW_BAD_INPUT, "this comment is never closed");
         return;
     }
     if (!choose_tool(l, settle_language(job, &bundle, language), &tool, problem))

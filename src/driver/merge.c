@@ -3,6 +3,8 @@
 
 #include "driver/run.h"
 
+#include <string.h>
+
 enum {
     MOST_ENTRY_NAMES = 8
 };
@@ -97,16 +99,39 @@ static void add_remark(lw_report *report, lw_remarks *remarks, counter *seen, co
                 (lw_remark){lw_strdup(&report->arena, file), lw_strdup(&report->arena, message)});
 }
 
+// A body that other files include after defining its macros does not compile alone.
+static bool needs_its_includer(const lw_job *job)
+{
+    const lw_error *error = job->failures.count ? &job->failures.items[0] : NULL;
+    return error && !job->analysed && !job->named && !job->varied && job->identities.count &&
+           error->status == LW_BAD_INPUT &&
+           (strstr(error->reason, " identifier") || strstr(error->reason, "#error") ||
+            strstr(error->reason, "include"));
+}
+
 // A file with nothing to analyse is fine if a shader includes it, since it was judged there.
 static void settle_empty_jobs(lw_run *run, lw_arena *scratch, counter *remarks)
 {
-    counter included = {.ids.arena = scratch};
+    counter included = {.ids.arena = scratch}, analysed = included;
+    for (uint32_t j = 0; j < run->jobs.count; j++)
+        for (uint32_t i = 1; run->jobs.items[j].analysed && i < run->jobs.items[j].identities.count;
+             i++)
+            count_in(&analysed, run->jobs.items[j].identities.items[i], j);
     for (uint32_t j = 0; j < run->jobs.count; j++)
         for (uint32_t i = 1;
              !run->jobs.items[j].no_entry && i < run->jobs.items[j].identities.count; i++)
             count_in(&included, run->jobs.items[j].identities.items[i], j);
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         lw_job *job = &run->jobs.items[j];
+        if (needs_its_includer(job) && count_of(&analysed, job->identities.items[0])) {
+            const char *reason = job->failures.items[0].reason;
+            add_remark(
+                run->report, &run->report->skipped, remarks, job->recipe.path,
+                lw_format(scratch,
+                          "checked only through the shaders that include it; on its own, %.*s",
+                          (int)strcspn(reason, "\n"), reason));
+            job->failures.count = 0;
+        }
         bool asked_for = job->named && job->varied && job->recipe.entry;
         if (!job->no_entry || (!asked_for && count_of(&included, job->identities.items[0])))
             continue;

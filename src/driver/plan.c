@@ -73,7 +73,7 @@ static bool add_configured(lw_run *run, lw_job job, const char *real_path)
     const char *path = job.recipe.path;
     bool any = false;
     for (uint32_t i = 0; job.config && i < job.config->shaders.count; i++) {
-        const lw_shader_set *set = &job.config->shaders.items[i];
+        lw_shader_set *set = &job.config->shaders.items[i];
         if (!lw_config_matches(&run->arena, job.config, &set->patterns, real_path))
             continue;
         // A pattern such as `shaders/**` is not meant for the images beside them.
@@ -92,7 +92,7 @@ static bool add_configured(lw_run *run, lw_job job, const char *real_path)
             permutation.recipe.path = path;
             add_job(run, permutation, real_path);
         }
-        any = true;
+        any = set->matched = true;
     }
     return any;
 }
@@ -195,7 +195,7 @@ static bool plan_database(lw_run *run, const char *path, lw_problem *problem)
         fail(run, &bad, path);
     }
     for (size_t i = 0; i < json_array_size(root); i++) {
-        lw_strings words = words_of(arena, json_array_get(root, i));
+        lw_strings words = words_of(arena, json_array_get(root, i)), command = {0};
         const char *directory =
                        json_string_value(json_object_get(json_array_get(root, i), "directory")),
                    *folder = lw_path_folder(arena, path);
@@ -204,10 +204,10 @@ static bool plan_database(lw_run *run, const char *path, lw_problem *problem)
         bad = (lw_problem){.arena = arena};
         if (!words.count)
             lw_problem_set(&bad, LW_BAD_INPUT, "it has neither `arguments` nor `command`");
-        else if (!lw_is_compile_command(arena, &words))
+        else if (!(command = lw_unwrap_command(arena, &words, &folder)).count)
             others++;
         else
-            lw_read_command(arena, &words, folder, &recipes, &bad);
+            lw_read_command(arena, &command, folder, &recipes, &bad);
         if (bad.status == LW_OK)
             continue;
         bad.message = lw_format(arena, "entry %zu: %s", i + 1, bad.message);
@@ -219,6 +219,27 @@ static bool plan_database(lw_run *run, const char *path, lw_problem *problem)
              lw_format(arena, "%u command%s for programs that are not shader compilers", others,
                        lw_plural(others)));
     return plan_recipes(run, &recipes, problem);
+}
+
+void lw_plan_check_sets(lw_run *run)
+{
+    lw_map seen = {.arena = &run->arena};
+    for (uint32_t i = 0; i <= run->configs.count; i++) {
+        const lw_config *config =
+            i < run->configs.count ? run->configs.items[i] : run->forced_config;
+        if (!config || !config->root ||
+            lw_map_get_string(&run->visited_folders, config->root) == LW_NONE ||
+            lw_map_intern_string(&seen, config->root, i) != i)
+            continue;
+        for (uint32_t k = 0; k < config->shaders.count; k++) {
+            if (config->shaders.items[k].matched)
+                continue;
+            lw_problem problem = {.arena = &run->arena};
+            lw_problem_set(&problem, LW_BAD_INPUT, "`shaders[%u].files` (%s) matches no shader", k,
+                           config->shaders.items[k].patterns.items[0]);
+            fail(run, &problem, config->path);
+        }
+    }
 }
 
 bool lw_plan_path(lw_run *run, const char *path, lw_problem *problem)

@@ -71,6 +71,10 @@ lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice);
 bool lw_plan_path(lw_run *run, const char *path, lw_problem *problem);
 bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem);
 
+/// Fails the sets of shaders that match no file, in each configuration whose whole folder was
+/// walked.
+void lw_plan_check_sets(lw_run *run);
+
 // languages.c
 typedef enum lw_language {
     LW_NOT_A_SHADER,

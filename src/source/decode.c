@@ -74,11 +74,17 @@ bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem 
                        (size_t)(zero - bytes.data) * e.unit);
 
     const char *from = lw_utf8_repair(arena, bytes.data, bytes.size);
+    bool repaired = strlen(from) != bytes.size;
     char *start = lw_alloc(arena, strlen(from) + 1, 1), *to = start;
     while (lw_starts_with(from, "\xef\xbb\xbf"))
         from += 3;
     for (; *from; from++) {
-        if (*from != '\r')
+        // In Shift-JIS and its like, a character can end in the byte of a backslash. At the end of
+        // a comment that would swallow the next line.
+        if (repaired && *from == '\\' && to > start && (uint8_t)to[-1] >= 0x80 &&
+            strchr("\r\n", from[1]))
+            *to++ = '?';
+        else if (*from != '\r')
             *to++ = *from;
         else if (from[strspn(from, "\r")] != '\n')
             *to++ = '\n';

@@ -24,10 +24,12 @@ static const char *const stage_words[LW_STAGE_COUNT] = {
 
 uint32_t lw_stage_named(const char *word)
 {
+    static const char profile_letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     char lower[24] = {0};
     size_t size = strcspn(word, "_");
-    if (size >= sizeof lower ||
-        (word[size] && word[size + 1 + strspn(word + size + 1, "0123456789_x")]))
+    if (size >= sizeof lower || (word[size] && (word[size + 1] < '0' || word[size + 1] > '9' ||
+                                                word[strspn(word, profile_letters)])))
         return LW_NONE;
     for (size_t i = 0; i < size; i++)
         lower[i] = (char)(word[i] | 0x20);
@@ -104,6 +106,7 @@ typedef struct scanner {
     lw_map structs; // name to its semantics
     lw_map calls;   // names that are followed by `(` in a body, or quoted in an attribute
     LW_VEC(function) functions;
+    bool unclosed;       // a brace is never closed
     lw_strings prefixes; // of the namespaces that are open
 } scanner;
 
@@ -208,7 +211,10 @@ static void scan(scanner *s)
             start += start == i;
         } else if (lw_token_is(source, i, "{")) {
             uint32_t end = LW_MIN(lw_token_partner(source, i), source->tokens.count);
-            if (!note_declaration(s, start, i, end)) {
+            s->unclosed |= end == source->tokens.count;
+            if (lw_token_starts_folded(source, start, "technique")) {
+                i = end; // it names entry points as if it called them
+            } else if (!note_declaration(s, start, i, end)) {
                 for (; i < end; i++)
                     if (lw_token_is(source, i + 1, "("))
                         lw_map_intern(&s->calls, source->text + lw_token_at(source, i)->offset,
@@ -322,6 +328,12 @@ static bool is_listed(const lw_entry_points *found, const char *name)
     return false;
 }
 
+lw_entry_point lw_guess_entry_point(const char *wanted, uint32_t file_stage)
+{
+    return (lw_entry_point){wanted ? wanted : "main",
+                            file_stage == LW_NONE ? LW_STAGE_PIXEL : file_stage, 0};
+}
+
 lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, const char *wanted,
                                      uint32_t file_stage)
 {
@@ -362,5 +374,8 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, c
         entry.name = qualified;
         LW_PUSH(arena, found, entry);
     }
+    // An entry point may be hidden in there. A compile will say where the mistake is.
+    if (!found.count && s.unclosed)
+        LW_PUSH(arena, found, lw_guess_entry_point(wanted, file_stage));
     return found;
 }

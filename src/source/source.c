@@ -52,6 +52,13 @@ static const char *scan(const char *at, bool is_path, uint8_t *kind)
     return at;
 }
 
+static bool expects_path(const lw_source *source)
+{
+    uint32_t before = source->tokens.count - 2;
+    return lw_token_is_directive(source, before, "include") ||
+           lw_token_is(source, before, "__has_include");
+}
+
 static void tokenise(lw_arena *arena, lw_source *source)
 {
     lw_token token = {.line = 1, .starts_line = true};
@@ -70,11 +77,7 @@ static void tokenise(lw_arena *arena, lw_source *source)
         while (token.line < source->lines.count && source->lines.items[token.line] <= token.offset)
             token.line++;
         token.in_directive |= token.starts_line && *at == '#';
-        const char *end =
-            scan(at,
-                 token.in_directive &&
-                     lw_token_is_directive(source, source->tokens.count - 2, "include"),
-                 &token.kind);
+        const char *end = scan(at, token.in_directive && expects_path(source), &token.kind);
         token.size = (uint32_t)(end - at);
         at = end;
         if (token.kind == LW_TOKEN_COMMENT) {

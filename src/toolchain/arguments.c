@@ -3,6 +3,7 @@
 
 #include "toolchain/compile.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char *const dxc_stages[LW_STAGE_COUNT] = {
@@ -62,8 +63,31 @@ static void add_dxc(lw_arena *arena, lw_strings *words, const lw_order *order)
     }
 }
 
+// HLSL tests the macros that DXC defines for the stage and the shader model.
+static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_order *order)
+{
+    static const struct {
+        const char *profile, *name;
+        int value;
+    } stages[] = {{"ps", "PIXEL", 0},    {"vs", "VERTEX", 1}, {"gs", "GEOMETRY", 2},
+                  {"hs", "HULL", 3},     {"ds", "DOMAIN", 4}, {"cs", "COMPUTE", 5},
+                  {"lib", "LIBRARY", 6}, {"ms", "MESH", 13},  {"as", "AMPLIFICATION", 14}};
+    const char *profile = dxc_profile(arena, order);
+    add(arena, words,
+        lw_format(arena, "-D__SHADER_TARGET_MAJOR=6 -D__SHADER_TARGET_MINOR=%ld",
+                  strtol(strrchr(profile, '_') + 1, NULL, 10)));
+    for (size_t i = 0; i < LW_COUNT(stages); i++) {
+        add(arena, words,
+            lw_format(arena, "-D__SHADER_STAGE_%s=%d", stages[i].name, stages[i].value));
+        if (lw_starts_with(profile, stages[i].profile))
+            add(arena, words, lw_format(arena, "-D__SHADER_TARGET_STAGE=%d", stages[i].value));
+    }
+}
+
 static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
 {
+    if (!is_slang_source(order))
+        add_target_macros(arena, words, order);
     add(arena, words, is_slang_source(order) ? "-lang slang" : "-lang hlsl");
     LW_PUSH(arena, *words, order->bundle->members.items[0].name);
     if (!order->entry) {
@@ -99,8 +123,8 @@ lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order)
     lw_compiler compiler = order->tool->compiler;
     lw_strings words = {0};
     // To DXC and glslang, a bare -DNAME means 1; to Slang, nothing.
-    for (uint32_t i = 0; i < order->recipe->defines.count; i++) {
-        const char *define = order->recipe->defines.items[i];
+    for (uint32_t i = 0; i < order->bundle->defines.count; i++) {
+        const char *define = order->bundle->defines.items[i];
         LW_PUSH(arena, words, lw_format(arena, "-D%s%s", define, strchr(define, '=') ? "" : "=1"));
     }
     for (uint32_t i = 0; i < order->bundle->search.count; i++)

@@ -15,7 +15,7 @@ enum {
 typedef struct gatherer {
     lw_arena *arena;
     lw_files *files;
-    const lw_strings *include_dirs;
+    const lw_strings *include_dirs, *defines;
     lw_bundle *bundle;
     lw_map ids, names;
 } gatherer;
@@ -63,16 +63,36 @@ static const char *find_in(gatherer *g, const char *folder, const lw_reference *
     return path && lw_file_info_of(path).kind == LW_REGULAR ? path : NULL;
 }
 
-// As DXC searches: beside the includer, beside the files that included that, then the -I folders.
-static const char *resolve(gatherer *g, uint32_t member, const lw_reference *reference)
+static const char *find_in_folders(gatherer *g, const lw_reference *reference)
 {
     const char *path = NULL;
-    for (; !path && member != LW_NONE; member = g->bundle->members.items[member].includer)
-        path =
-            find_in(g, lw_path_folder(g->arena, g->bundle->members.items[member].path), reference);
     for (uint32_t i = 0; !path && i < g->include_dirs->count; i++)
         path = find_in(g, g->include_dirs->items[i], reference);
     return path;
+}
+
+// As DXC searches: beside the includer, beside the files that included that, then the -I folders.
+// For a name in angle brackets, the -I folders come first.
+static const char *resolve(gatherer *g, uint32_t member, const lw_reference *reference)
+{
+    const char *path = reference->angled ? find_in_folders(g, reference) : NULL;
+    for (; !path && member != LW_NONE; member = g->bundle->members.items[member].includer)
+        path =
+            find_in(g, lw_path_folder(g->arena, g->bundle->members.items[member].path), reference);
+    return path ? path : find_in_folders(g, reference);
+}
+
+// Adds what a reference names, as seen from `includer`. `*target` stays LW_NONE if it is not found.
+static bool add_target(gatherer *g, uint32_t includer, const lw_reference *reference,
+                       uint32_t *target, lw_problem *problem)
+{
+    const char *path = resolve(g, includer, reference);
+    if (!path)
+        return true;
+    *target = add_member(g, path, includer, problem);
+    if (*target == LW_NONE)
+        problem->file = path;
+    return *target != LW_NONE;
 }
 
 static void add_search(gatherer *g, const char *folder)
@@ -87,21 +107,61 @@ static bool follow(gatherer *g, uint32_t id, lw_problem *problem)
     lw_member member = g->bundle->members.items[id];
     for (uint32_t i = 0; i < member.file->references.count; i++) {
         const lw_reference *reference = &member.file->references.items[i];
-        if (reference->kind == LW_COMPUTED_INCLUDE) {
-            g->bundle->open = true;
-            add_search(g, lw_path_folder(g->arena, member.path));
-        }
-        const char *path = reference->path ? resolve(g, id, reference) : NULL;
-        if (!path)
-            continue;
-        member.targets[i] = add_member(g, path, id, problem);
-        if (member.targets[i] == LW_NONE) {
-            problem->file = path;
+        if (reference->path && reference->kind != LW_PATH_MACRO &&
+            !add_target(g, id, reference, &member.targets[i], problem))
             return false;
-        }
     }
     return g->bundle->members.count <= MOST_MEMBERS ||
            LW_FAIL(problem, LW_UNSUPPORTED, "the shader includes more than %d files", MOST_MEMBERS);
+}
+
+// For `#include NAME`, adds the files that the definitions of NAME give. Returns whether there are
+// any.
+static bool follow_macro(gatherer *g, uint32_t includer, const char *macro, lw_problem *problem)
+{
+    lw_bundle *bundle = g->bundle;
+    bool any = false;
+    for (uint32_t i = 0; i < bundle->defines.count; i++) {
+        const char *define = g->defines->items[i], *value = define + strcspn(define, "=");
+        if ((size_t)(value - define) != strlen(macro) || !lw_starts_with(define, macro) ||
+            strlen(value) < 4 || !strchr("\"<", value[1]))
+            continue;
+        lw_reference reference = {.path = lw_strndup(g->arena, value + 2, strlen(value) - 3),
+                                  .angled = value[1] == '<'};
+        uint32_t target = LW_NONE;
+        if (add_target(g, includer, &reference, &target, problem) && target != LW_NONE)
+            bundle->defines.items[i] =
+                lw_format(g->arena, "%s=\"%s\"", macro, bundle->members.items[target].name);
+        any |= target != LW_NONE;
+    }
+    for (uint32_t id = 0; id < bundle->members.count; id++) {
+        lw_member member = bundle->members.items[id];
+        for (uint32_t i = 0; i < member.file->references.count; i++) {
+            const lw_reference *reference = &member.file->references.items[i];
+            if (reference->kind == LW_PATH_MACRO && lw_equal(reference->macro, macro) &&
+                add_target(g, includer, reference, &member.targets[i], problem))
+                any |= member.targets[i] != LW_NONE;
+        }
+    }
+    return any;
+}
+
+static void follow_macros(gatherer *g, lw_problem *problem)
+{
+    lw_bundle *bundle = g->bundle;
+    bundle->open = false;
+    bundle->search.count = 0;
+    for (uint32_t id = 0; id < bundle->members.count; id++) {
+        lw_member member = bundle->members.items[id];
+        for (uint32_t i = 0; i < member.file->references.count; i++) {
+            const lw_reference *reference = &member.file->references.items[i];
+            if (reference->kind != LW_COMPUTED_INCLUDE ||
+                (reference->macro && follow_macro(g, id, reference->macro, problem)))
+                continue;
+            bundle->open = true;
+            add_search(g, lw_path_folder(g->arena, member.path));
+        }
+    }
 }
 
 // Peels off the members that nothing left includes. Only cycles, and what they include, remain.
@@ -124,16 +184,20 @@ static bool has_cycle(lw_arena *arena, const lw_bundle *bundle)
     return peeled.count < bundle->members.count;
 }
 
-bool lw_bundle_gather(lw_arena *arena, lw_files *files, const char *path,
-                      const lw_strings *include_dirs, lw_bundle *bundle, lw_problem *problem)
+bool lw_bundle_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe, lw_bundle *bundle,
+                      lw_problem *problem)
 {
+    const lw_strings *include_dirs = &recipe->include_dirs;
     *bundle = (lw_bundle){0};
-    gatherer g = {arena, files, include_dirs, bundle, {.arena = arena}, {.arena = arena}};
-    if (add_member(&g, path, LW_NONE, problem) == LW_NONE)
+    lw_strings_append(arena, &bundle->defines, &recipe->defines);
+    gatherer g = {arena,           files, include_dirs, &recipe->defines, bundle, {.arena = arena},
+                  {.arena = arena}};
+    add_member(&g, recipe->path, LW_NONE, problem);
+    for (uint32_t id = 0; id < bundle->members.count && problem->status == LW_OK; id++)
+        if (follow(&g, id, problem) && id + 1 == bundle->members.count)
+            follow_macros(&g, problem);
+    if (problem->status != LW_OK)
         return false;
-    for (uint32_t id = 0; id < bundle->members.count; id++)
-        if (!follow(&g, id, problem))
-            return false;
     for (uint32_t i = 0; bundle->open && i < include_dirs->count; i++)
         add_search(&g, include_dirs->items[i]);
     bundle->cyclic = has_cycle(arena, bundle);
@@ -194,7 +258,13 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
 {
     if (reference->kind == LW_INCLUDE)
         return write_include(c, reference, target);
-    if (reference->kind == LW_IMPORT && target != LW_NONE) {
+    if (reference->kind == LW_LINE)
+        return false;
+    if (reference->kind == LW_HAS_INCLUDE && target == LW_NONE) {
+        lw_text_put(&c->out, "\"" MISSING "file\"");
+        return false;
+    }
+    if (target != LW_NONE) {
         lw_text_printf(&c->out, "\"%s\"", c->bundle->members.items[target].name);
         return false;
     }

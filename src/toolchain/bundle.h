@@ -8,7 +8,7 @@
 
 #include "toolchain/cache.h"
 #include "toolchain/files.h"
-#include "toolchain/tools.h"
+#include "toolchain/recipe.h"
 
 typedef struct lw_member {
     const lw_source_file *file;
@@ -20,15 +20,16 @@ typedef struct lw_member {
 
 typedef struct lw_bundle {
     LW_VEC(lw_member) members; // the first is the shader
+    lw_strings defines;        // the recipe's, naming the copies where they name includes
     lw_strings search;         // where else a compiler must look, if the members may not be all
-    bool open;                 // a macro names an include, so they may not be
+    bool open; // an include is named in a way that we cannot follow, so they may not be
     bool glsl, has_main, mentions_vulkan, cyclic;
 } lw_bundle;
 
 /// Follows every include, whether or not a condition leaves it out. One that is not found is left
 /// for the compiler to complain of.
-bool lw_bundle_gather(lw_arena *arena, lw_files *files, const char *path,
-                      const lw_strings *include_dirs, lw_bundle *bundle, lw_problem *problem);
+bool lw_bundle_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe, lw_bundle *bundle,
+                      lw_problem *problem);
 /// Changes when any copy would.
 lw_key lw_bundle_key(const lw_bundle *bundle);
 bool lw_bundle_write(lw_arena *arena, const lw_bundle *bundle, lw_compiler compiler,

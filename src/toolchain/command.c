@@ -57,10 +57,40 @@ lw_strings lw_split_command(lw_arena *arena, const char *command)
     return words;
 }
 
-bool lw_is_compile_command(lw_arena *arena, const lw_strings *words)
+static bool is_compiler(lw_arena *arena, const char *word)
 {
-    lw_compiler compiler = LW_DXC;
-    return words->count && lw_compiler_named(arena, words->items[0], &compiler);
+    static const char *const names[] = {"dxc",  "fxc", "slangc", "glslang", "glslangValidator",
+                                        "glslc"};
+    const char *name = lw_path_name(lw_replace(arena, word, "\\", "/"));
+    if (lw_ends_with_folded(name, ".exe"))
+        name = lw_strndup(arena, name, strlen(name) - strlen(".exe"));
+    for (size_t i = 0; i < LW_COUNT(names); i++)
+        if (lw_equal_folded(name, names[i]))
+            return true;
+    return false;
+}
+
+lw_strings lw_unwrap_command(lw_arena *arena, const lw_strings *words, const char **folder)
+{
+    lw_strings command = {0};
+    if (words->count == 3 && lw_is_one_of(words->items[1], "-c /c /C")) {
+        lw_strings inner = lw_split_command(arena, words->items[2]);
+        return lw_unwrap_command(arena, &inner, folder);
+    }
+    for (uint32_t i = 0; i < words->count; i++) {
+        const char *word = words->items[i], *before = i ? words->items[i - 1] : "";
+        if (command.count && lw_is_one_of(word, "&& || ; | >"))
+            break;
+        // After an option, as in `cc -I glslang`, the name is a value.
+        if (command.count ||
+            (is_compiler(arena, word) && (*before != '-' || lw_equal(before, "--"))))
+            LW_PUSH(arena, command, word);
+        else if (lw_equal(before, "cd") || lw_equal_folded(before, "/D"))
+            *folder = lw_equal_folded(word, "/D")
+                          ? *folder
+                          : lw_path_join(arena, *folder, lw_replace(arena, word, "\\", "/"));
+    }
+    return command;
 }
 
 static const char *locate(const reader *r, const char *path)
@@ -206,6 +236,10 @@ bool lw_read_command(lw_arena *arena, const lw_strings *words, const char *folde
                        lw_path_name(words->items[0]));
     for (uint32_t i = 0; i < r.recipe.include_dirs.count; i++)
         r.recipe.include_dirs.items[i] = locate(&r, r.recipe.include_dirs.items[i]);
+    if (r.recipe.profile && lw_starts_with_folded(r.recipe.profile, "rootsig_"))
+        return true; // it holds no code
+    if (r.recipe.profile && lw_starts_with_folded(r.recipe.profile, "fx_"))
+        r.recipe.profile = NULL;
     if (r.compiler == LW_SLANG)
         r.recipe.compiler = "slang";
     if (r.compiler == LW_DXC && !r.recipe.entry && r.recipe.profile &&

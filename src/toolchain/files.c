@@ -58,8 +58,21 @@ static void note_directive(lw_arena *arena, lw_source_file *file, uint32_t at)
         reference.last++;
     if (lw_token_is_directive(source, at, "include") && is_quoted(source, at + 2)) {
         reference.path = unquoted(arena, source, at + 2);
+        reference.angled = source->text[lw_token_at(source, at + 2)->offset] == '<';
     } else if (lw_token_is_directive(source, at, "include")) {
         reference.kind = LW_COMPUTED_INCLUDE;
+        reference.macro = reference.last == at + 2 ? lw_token_text(arena, source, at + 2) : NULL;
+    } else if (lw_token_is_directive(source, at, "define") && reference.last == at + 3 &&
+               is_quoted(source, at + 3)) {
+        reference = (lw_reference){LW_PATH_MACRO,
+                                   at + 3,
+                                   at + 3,
+                                   unquoted(arena, source, at + 3),
+                                   lw_token_text(arena, source, at + 2),
+                                   false};
+    } else if (lw_token_is_directive(source, at, "line") ||
+               (reference.last > at && lw_token_at(source, at + 1)->kind == LW_TOKEN_NUMBER)) {
+        reference.kind = LW_LINE;
     } else if (lw_token_is_directive(source, at, "version")) {
         reference.kind = LW_VERSION;
         file->looks_like_glsl = true;
@@ -87,7 +100,7 @@ static void note_import(lw_arena *arena, lw_source_file *file, uint32_t at)
     if (lw_token_is(source, last + 1, ";") &&
         lw_token_at(source, last)->line == lw_token_at(source, at + 1)->line)
         LW_PUSH(arena, file->references,
-                (lw_reference){LW_IMPORT, at + 1, last, lw_text_string(&path)});
+                (lw_reference){LW_IMPORT, at + 1, last, lw_text_string(&path), NULL, false});
 }
 
 static void survey(lw_arena *arena, lw_source_file *file)
@@ -102,10 +115,16 @@ static void survey(lw_arena *arena, lw_source_file *file)
         if (t->kind != LW_TOKEN_WORD)
             continue;
         if (lw_token_is(source, i, "NonUniformResourceIndex"))
-            LW_PUSH(arena, file->references, (lw_reference){LW_MARK, i, i, NULL});
+            LW_PUSH(arena, file->references,
+                    (lw_reference){.kind = LW_MARK, .first = i, .last = i});
         else if (lw_token_is(source, i, "IncrementCounter") ||
                  lw_token_is(source, i, "DecrementCounter"))
-            LW_PUSH(arena, file->references, (lw_reference){LW_COUNTER, i, i, NULL});
+            LW_PUSH(arena, file->references,
+                    (lw_reference){.kind = LW_COUNTER, .first = i, .last = i});
+        else if (lw_token_is(source, i, "__has_include") && is_quoted(source, i + 2))
+            LW_PUSH(arena, file->references,
+                    (lw_reference){LW_HAS_INCLUDE, i + 2, i + 2, unquoted(arena, source, i + 2),
+                                   NULL, false});
         else if (!t->in_directive &&
                  (lw_token_is(source, i, "import") || lw_token_is(source, i, "__include") ||
                   lw_token_is(source, i, "__import")))
@@ -113,6 +132,9 @@ static void survey(lw_arena *arena, lw_source_file *file)
         file->has_main |= lw_token_is(source, i, "main");
         file->mentions_vulkan |= lw_token_is(source, i, "vk") && lw_token_is(source, i + 1, ":");
     }
+    const lw_token *comment = source->comments.count ? &LW_LAST(source->comments) : NULL;
+    file->ends_in_comment = comment && source->text[comment->offset + 1] == '*' &&
+                            !strstr(source->text + comment->offset + 2, "*/");
     file->waivers = lw_find_waivers(arena, source);
 }
 

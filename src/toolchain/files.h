@@ -9,6 +9,9 @@ typedef enum lw_reference_kind {
     LW_INCLUDE,
     LW_IMPORT,           // Slang's `import` and `__include`
     LW_COMPUTED_INCLUDE, // named by a macro
+    LW_PATH_MACRO,       // the string of `#define NAME "string"`, which may be for one of those
+    LW_HAS_INCLUDE,      // the path in __has_include
+    LW_LINE,             // #line, which would take findings away from the file
     LW_MARK,             // NonUniformResourceIndex
     LW_COUNTER,          // IncrementCounter or DecrementCounter
     LW_VERSION,          // GLSL's #version
@@ -19,7 +22,9 @@ typedef enum lw_reference_kind {
 typedef struct lw_reference {
     lw_reference_kind kind;
     uint32_t first, last;
-    const char *path; // of an include or import, as written
+    const char *path;  // as written, or NULL
+    const char *macro; // that is defined or included, or NULL
+    bool angled;       // the path is in angle brackets
 } lw_reference;
 
 typedef struct lw_source_file {
@@ -29,6 +34,7 @@ typedef struct lw_source_file {
     lw_waivers waivers;
     const char *guard; // the macro of its include guard, or NULL
     bool once;         // #pragma once
+    bool ends_in_comment;
     bool looks_like_glsl, has_main, mentions_vulkan;
 } lw_source_file;
 

@@ -9,10 +9,10 @@ static const char *either(const char *first, const char *second)
     return first ? first : second;
 }
 
-static bool redefined(const lw_strings *defines, const char *define)
+static bool redefined(const lw_strings *defines, uint32_t first, const char *define)
 {
     size_t size = strcspn(define, "=");
-    for (uint32_t i = 0; i < defines->count; i++)
+    for (uint32_t i = first; i < defines->count; i++)
         if (strcspn(defines->items[i], "=") == size &&
             strncmp(defines->items[i], define, size) == 0)
             return true;
@@ -30,10 +30,17 @@ lw_recipe lw_recipe_merge(lw_arena *arena, const lw_recipe *base, const lw_recip
         .target_env = either(over->target_env, base->target_env),
         .enable_16bit_types = over->enable_16bit_types || base->enable_16bit_types,
     };
+    lw_strings all = {0};
     for (uint32_t i = 0; i < base->defines.count; i++)
-        if (!redefined(&over->defines, base->defines.items[i]))
-            LW_PUSH(arena, merged.defines, base->defines.items[i]);
-    lw_strings_append(arena, &merged.defines, &over->defines);
+        if (!redefined(&over->undefines, 0, base->defines.items[i]))
+            LW_PUSH(arena, all, base->defines.items[i]);
+    lw_strings_append(arena, &all, &over->defines);
+    // The last definition wins, as it does for DXC but not for Slang.
+    for (uint32_t i = 0; i < all.count; i++)
+        if (!redefined(&all, i + 1, all.items[i]))
+            LW_PUSH(arena, merged.defines, all.items[i]);
+    lw_strings_append(arena, &merged.undefines, &base->undefines);
+    lw_strings_append(arena, &merged.undefines, &over->undefines);
     lw_strings_append(arena, &merged.include_dirs, &over->include_dirs);
     lw_strings_append(arena, &merged.include_dirs, &base->include_dirs);
     return merged;

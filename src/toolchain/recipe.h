@@ -9,6 +9,7 @@ typedef struct lw_recipe {
     const char *path;
     const char *entry, *profile; // NULL to find out
     lw_strings defines, include_dirs;
+    lw_strings undefines; // names that it takes away from the recipe under it
     const char *compiler; // for HLSL, or NULL
     const char *hlsl_version, *target_env;
     bool enable_16bit_types;
@@ -23,8 +24,9 @@ bool lw_recipe_check(lw_arena *arena, const lw_recipe *recipe, lw_problem *probl
 /// The options of `lanewise check` that stand for the recipe, each after a space.
 void lw_recipe_spell(lw_text *out, const lw_recipe *recipe);
 
-/// Whether the command's program is a shader compiler.
-bool lw_is_compile_command(lw_arena *arena, const lw_strings *words);
+/// The shader compiler's part of a build step such as `cd x && cmake -E env dxc ...`, or nothing.
+/// A `cd` changes `*folder`.
+lw_strings lw_unwrap_command(lw_arena *arena, const lw_strings *words, const char **folder);
 /// Adds a recipe for each shader in a compiler's command line, whose paths start from `folder`.
 /// Only what shapes the code is kept, so the command cannot make lanewise load or write anything.
 bool lw_read_command(lw_arena *arena, const lw_strings *words, const char *folder,
