@@ -216,6 +216,44 @@ def test_language_and_stage_come_from_content(lanewise):
     assert "cannot tell the stage" in lanewise("check", "mystery.glsl", status=2).stderr
 
 
+def test_a_pixel_shader_that_writes_no_colour(lanewise):
+    body = """Texture2D t; SamplerState s;
+void main(float2 uv : UV%s) {
+    if (uv.x > 0.5) clip(t.Sample(s, uv).a - 0.5);
+%s}
+"""
+    lanewise.write(
+        {
+            "leafPS_depthonly.hlsl": body % ("", ""),
+            "mask.hlsl": body % (", out uint mask : SV_Coverage", "mask = 1;"),
+            "MAPS_old.hlsl": body % ("", ""),
+        }
+    )
+    report = lanewise.json(".", status=2)
+    assert places(report) == [("leafPS_depthonly.hlsl", 3), ("mask.hlsl", 3)]
+    (failure,) = report["failures"]
+    assert failure["message"].startswith("MAPS_old.hlsl: cannot tell the stage")
+
+
+def test_an_index_in_a_macro_is_not_named_after_its_structure(lanewise):
+    source = """#version 450
+layout(binding = 0) uniform Table { vec4 rows[64]; };
+layout(location = 0) in uint slot;
+struct Pick { uint row; float scale; };
+#define ROW(i) rows[i]
+void main() {
+    Pick pick = Pick(slot, 2.0);
+    uint alone = slot + 1;
+    gl_Position = ROW(pick.row);
+    gl_Position += ROW(alone);
+}
+"""
+    lanewise.write({"a.vert": source})
+    member, whole = (finding["message"] for finding in lanewise.json("a.vert")["findings"])
+    assert member.startswith("the index differs")
+    assert whole.startswith("the index `alone` differs")
+
+
 def test_glsl_discard_depends_on_the_environment(in_tests):
     assert len(in_tests.json("cases/leaf_cutout.frag")["findings"]) == 2
     assert in_tests.json("cases/leaf_cutout.frag", "--target-env", "vulkan1.3")["findings"] == []

@@ -59,6 +59,12 @@ def test_a_missing_compiler_says_what_to_do(lanewise):
     assert "put `dxc` on PATH" in lanewise("check", "a.hlsl", "--compiler", "dxc", status=2).stderr
 
 
+def test_a_rejection_says_when_slang_stood_in_for_dxc(lanewise):
+    lanewise.write({"a.hlsl": "template <typename T> T same(T x) { return x; }\n" + PIXEL})
+    assert "stood in for DXC" in lanewise("check", "a.hlsl", status=2).stderr
+    assert "DXC" not in lanewise("check", "a.hlsl", "--compiler", "slang", status=2).stderr
+
+
 def test_a_database_never_names_the_program_to_run(lanewise):
     script(lanewise.folder / "dxc", f"touch '{lanewise.folder}/ran'")
     database = [{"command": f"{lanewise.folder}/dxc -T ps_6_0 -external x.so a.hlsl"}]

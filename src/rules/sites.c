@@ -198,6 +198,19 @@ static lw_lookup choose_lookup(lw_lint *lint, uint32_t node, bool stores)
                            lw_sources(ssa, node)[op->opcode == LW_OP_IMAGE_READ ? 2 : 1], stores);
 }
 
+// A value bears the name of the variable that held it, which is wrong for one member of many.
+static const char *name_of_index(lw_lint *lint, uint32_t node)
+{
+    const lw_module *module = lint->facts->ssa->module;
+    const char *name = lw_name_value(lint, node);
+    for (uint32_t i = 0; name && i < module->objects.count; i++)
+        if (module->objects.items[i].name == name &&
+            module->objects.items[i].size >
+                lw_width_bytes(lw_node_at(lint->facts->ssa, node)->width))
+            return NULL;
+    return name;
+}
+
 lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -224,7 +237,7 @@ lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
     lw_site site = lw_site_at(lint, subscript, lookup.whole);
     site.part = lw_span_text(lint->arena, lookup.index);
     if (!lookup.whole.source && op->opcode != LW_OP_IMAGE_READ)
-        site.part = lw_name_value(lint, lw_sources(ssa, subscript)[1]);
+        site.part = name_of_index(lint, lw_sources(ssa, subscript)[1]);
     return site;
 }
 

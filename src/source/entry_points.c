@@ -44,7 +44,7 @@ static bool is_capital(char c)
     return c >= 'A' && c <= 'Z';
 }
 
-// `SkyPS`, `PSMain`, `psMain`, `main_ps`
+// `SkyPS`, `PSMain`, `psMain`, `main_ps`, `skyPS_depthonly`
 static uint32_t stage_in_name(lw_arena *arena, const char *name)
 {
     size_t size = strlen(name);
@@ -55,9 +55,14 @@ static uint32_t stage_in_name(lw_arena *arena, const char *name)
         return lw_stage_named(tail);
     if (size > 2 && name[size - 1] == 'S' && is_capital(name[size - 2]))
         return lw_stage_named(name + size - 2);
-    return size > 2 && (is_capital(name[2]) || name[2] == '_')
-               ? lw_stage_named(lw_strndup(arena, name, 2))
-               : LW_NONE;
+    uint32_t stage = size > 2 && (is_capital(name[2]) || name[2] == '_')
+                         ? lw_stage_named(lw_strndup(arena, name, 2))
+                         : LW_NONE;
+    const char *variant = strstr(name, "S_");
+    if (stage == LW_NONE && variant && variant > name + 1 && is_capital(variant[-1]) &&
+        !is_capital(variant[-2]))
+        return lw_stage_named(lw_strndup(arena, variant - 1, 2));
+    return stage;
 }
 
 uint32_t lw_stage_of_file(lw_arena *arena, const char *name)
@@ -89,7 +94,7 @@ uint32_t lw_glsl_stage(lw_arena *arena, const lw_source *source, uint32_t file_s
 
 enum semantics {
     ANY_SEMANTIC = 1 << 0,
-    TARGET = 1 << 1, // SV_Target or SV_Depth
+    TARGET = 1 << 1, // SV_Target, SV_Depth or SV_Coverage
     POSITION = 1 << 2,
     VERTEX_ID = 1 << 3,
     THREAD_ID = 1 << 4,
@@ -125,7 +130,7 @@ static uint32_t look_up(const scanner *s, const lw_map *map, uint32_t token)
 static uint32_t semantic_at(const scanner *s, uint32_t token)
 {
     if (lw_token_starts_folded(s->source, token, "SV_Target") ||
-        lw_token_starts_folded(s->source, token, "SV_Depth"))
+        lw_token_starts_folded(s->source, token, "SV_Depth") || is_word(s, token, "SV_Coverage"))
         return ANY_SEMANTIC | TARGET;
     if (is_word(s, token, "SV_Position"))
         return ANY_SEMANTIC | POSITION;
