@@ -69,10 +69,9 @@ void lw_job_fail(lw_run *run, lw_job *job, const lw_problem *problem, const char
 
 static void load_module(loader *l, lw_language language, lw_problem *problem)
 {
-    const char *path = l->job->recipe.path, *real_path = lw_file_real_path(l->arena, path);
+    const char *path = l->job->recipe.path;
     lw_bytes bytes;
-    LW_PUSH(&l->job->arena, l->job->identities,
-            lw_strdup(&l->job->arena, real_path ? real_path : path));
+    LW_PUSH(&l->job->arena, l->job->identities, l->job->real_path);
     if (!lw_file_read(l->arena, path, &bytes, problem) ||
         (language == LW_TEXT_IR && !lw_decode_text(l->arena, bytes, &bytes, problem)))
         return;

@@ -55,6 +55,7 @@ static bool is_excluded(lw_run *run, const lw_config *config, const char *real_p
 static void add_job(lw_run *run, lw_job job, const char *real_path)
 {
     static const lw_recipe none;
+    job.real_path = real_path;
     job.recipe =
         lw_recipe_merge(&run->arena, job.config ? &job.config->recipe : &none, &job.recipe);
     job.recipe = lw_recipe_merge(&run->arena, &job.recipe, &run->recipe);

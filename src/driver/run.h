@@ -9,6 +9,7 @@
 /// One file with one set of compiler options: a permutation.
 typedef struct lw_job {
     lw_recipe recipe;
+    const char *real_path;   // the recipe's, without links
     const lw_config *config; // or NULL
     bool named;              // by the user, rather than found in a folder
     bool varied;             // its options are more than the command line's
