@@ -30,7 +30,6 @@ static uint32_t find_shapes(const lw_entry *entry, const lw_launch *launch, uint
     if (open[0] && open[1]) {
         shapes[1][0] = shapes[1][1] = room >= 256 ? 16 : 4;
     } else if (open[0]) {
-
         shapes[1][0] = LW_MAX(LW_MIN(room, 256), 1);
     } else if (open[1] || open[2]) {
         shapes[1][open[1] ? 1 : 2] = 2;

@@ -25,7 +25,8 @@ typedef struct lw_counted_loop {
     uint32_t trips; // 0 if not known
     lw_ids phis;
     uint64_t *values; // [iteration * phis.count + phi], for at most LW_ITERATIONS_KEPT iterations
-                      // For `for (i = start; i < start + 4; i++)`, whose start may be anything:
+
+    // For `for (i = start; i < start + 4; i++)`, whose start may be anything:
     uint32_t cursor, start; // the phi, or 0 if the loop is not of this kind, and its first value
     int64_t step;
 } lw_counted_loop;

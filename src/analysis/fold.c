@@ -138,15 +138,14 @@ static void fold_conversion(lw_builder *builder, uint32_t node)
     uint64_t bits = 0;
     if (lw_node_at(ssa, from)->opcode == LW_OP_FLOOR)
         from = lw_node_root(ssa, lw_sources(ssa, from)[0]);
-    uint32_t divisor = float_divisor(ssa, from), inner = from;
-    if (divisor)
-        inner = lw_node_root(ssa, lw_sources(ssa, from)[0]);
-    if (lw_node_at(ssa, inner)->opcode == LW_OP_FADD &&
-        lw_node_constant(ssa, lw_sources(ssa, inner)[1], &bits) && bits == ONE_HALF && divisor)
-        inner = lw_node_root(ssa, lw_sources(ssa, inner)[0]);
-    uint32_t opcode = lw_node_at(ssa, inner)->opcode, whole = LW_NONE;
+    uint32_t divisor = float_divisor(ssa, from);
     if (!divisor || lw_node_at(ssa, node)->width != 32)
         return;
+    uint32_t inner = lw_node_root(ssa, lw_sources(ssa, from)[0]);
+    if (lw_node_at(ssa, inner)->opcode == LW_OP_FADD &&
+        lw_node_constant(ssa, lw_sources(ssa, inner)[1], &bits) && bits == ONE_HALF)
+        inner = lw_node_root(ssa, lw_sources(ssa, inner)[0]);
+    uint32_t opcode = lw_node_at(ssa, inner)->opcode, whole = LW_NONE;
     if ((opcode == LW_OP_UTOF || opcode == LW_OP_STOF) &&
         lw_node_at(ssa, lw_sources(ssa, inner)[0])->width == 32) {
         whole = lw_sources(ssa, inner)[0];

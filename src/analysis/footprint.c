@@ -21,7 +21,6 @@ static const int64_t FARTHEST = INT64_C(1) << 48;
 typedef struct record {
     LW_VEC(lw_extent) pieces; // of lane 0
     bool sorted;
-
 } record;
 
 // One access at one moment.
@@ -392,9 +391,8 @@ static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw
         const lw_node *n = lw_node_at(ssa, node);
         if ((n->opcode != LW_OP_LOAD && n->opcode != LW_OP_STORE) ||
             lw_node_space(ssa, node) != space ||
-            lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM)
-            continue;
-        if (is_written_back(ssa, node))
+            lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM ||
+            is_written_back(ssa, node))
             continue;
         LW_PUSH(arena, s.footprints, (lw_footprint){.access = node, .scaled_by = LW_NONE});
         if (lw_verdict_at(facts, lw_sources(ssa, node)[0], n->block, LW_WAVE) == LW_UNIFORM ||

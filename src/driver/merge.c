@@ -113,14 +113,15 @@ static bool needs_its_includer(const lw_job *job)
 static void settle_empty_jobs(lw_run *run, lw_arena *scratch, counter *remarks)
 {
     counter included = {.ids.arena = scratch}, analysed = included;
-    for (uint32_t j = 0; j < run->jobs.count; j++)
-        for (uint32_t i = 1; run->jobs.items[j].analysed && i < run->jobs.items[j].identities.count;
-             i++)
-            count_in(&analysed, run->jobs.items[j].identities.items[i], j);
-    for (uint32_t j = 0; j < run->jobs.count; j++)
-        for (uint32_t i = 1;
-             !run->jobs.items[j].no_entry && i < run->jobs.items[j].identities.count; i++)
-            count_in(&included, run->jobs.items[j].identities.items[i], j);
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        const lw_job *job = &run->jobs.items[j];
+        for (uint32_t i = 1; i < job->identities.count; i++) {
+            if (job->analysed)
+                count_in(&analysed, job->identities.items[i], j);
+            if (!job->no_entry)
+                count_in(&included, job->identities.items[i], j);
+        }
+    }
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         lw_job *job = &run->jobs.items[j];
         if (needs_its_includer(job) && count_of(&analysed, job->identities.items[0])) {

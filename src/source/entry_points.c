@@ -333,7 +333,8 @@ static bool is_listed(const lw_entry_points *found, const char *name)
     return false;
 }
 
-lw_entry_point lw_guess_entry_point(const char *wanted, uint32_t file_stage)
+// What to ask a compiler for when a file is too broken to show its entry points.
+static lw_entry_point guess_entry_point(const char *wanted, uint32_t file_stage)
 {
     return (lw_entry_point){wanted ? wanted : "main",
                             file_stage == LW_NONE ? LW_STAGE_PIXEL : file_stage, 0};
@@ -381,6 +382,6 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, c
     }
     // An entry point may be hidden in there. A compile will say where the mistake is.
     if (!found.count && s.unclosed)
-        LW_PUSH(arena, found, lw_guess_entry_point(wanted, file_stage));
+        LW_PUSH(arena, found, guess_entry_point(wanted, file_stage));
     return found;
 }

@@ -18,9 +18,6 @@ typedef LW_VEC(lw_entry_point) lw_entry_points;
 lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, const char *wanted,
                                      uint32_t file_stage);
 
-/// What to ask a compiler for when a file is too broken to show its entry points.
-lw_entry_point lw_guess_entry_point(const char *wanted, uint32_t file_stage);
-
 /// The stage that a word names in any of the usual spellings (`ps`, `frag`, `pixel`, `ps_6_6`), or
 /// LW_NONE.
 uint32_t lw_stage_named(const char *word);

@@ -18,7 +18,7 @@ static void add(lw_arena *arena, lw_strings *words, const char *text)
     lw_strings_append(arena, words, &more);
 }
 
-static bool is_slang_source(const lw_order *order)
+bool lw_is_slang_source(const lw_order *order)
 {
     return lw_ends_with_folded(order->recipe->path, ".slang");
 }
@@ -26,7 +26,7 @@ static bool is_slang_source(const lw_order *order)
 // Direct3D packs a structured buffer tightly, which decides its strides.
 static bool wants_direct3d_layout(const lw_order *order)
 {
-    return !order->bundle->mentions_vulkan && !is_slang_source(order);
+    return !order->bundle->mentions_vulkan && !lw_is_slang_source(order);
 }
 
 static const char *dxc_profile(lw_arena *arena, const lw_order *order)
@@ -86,9 +86,9 @@ static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_order
 
 static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
 {
-    if (!is_slang_source(order))
+    if (!lw_is_slang_source(order))
         add_target_macros(arena, words, order);
-    add(arena, words, is_slang_source(order) ? "-lang slang" : "-lang hlsl");
+    add(arena, words, lw_is_slang_source(order) ? "-lang slang" : "-lang hlsl");
     LW_PUSH(arena, *words, order->bundle->members.items[0].name);
     if (!order->entry) {
         add(arena, words, "-E");

@@ -37,6 +37,8 @@ bool lw_compile(lw_arena *arena, lw_workshop *workshop, const lw_order *order, l
 
 // arguments.c
 #define LW_OUTPUT_NAME "lanewise.out"
+/// Whether the shader is in Slang's own language, rather than HLSL that Slang compiles.
+bool lw_is_slang_source(const lw_order *order);
 /// The compiler's arguments, without its own name.
 lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order);
 

@@ -128,8 +128,7 @@ void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *ou
         lw_text_put(
             &text,
             "\nif the build defines macros for this shader, give them with -D or in lanewise.json");
-    if (order->tool->compiler == LW_SLANG && !order->recipe->compiler &&
-        !lw_ends_with_folded(order->recipe->path, ".slang"))
+    if (order->tool->compiler == LW_SLANG && !order->recipe->compiler && !lw_is_slang_source(order))
         lw_text_put(&text,
                     "\nSlang stood in for DXC; if DXC accepts this shader, put `dxc` on PATH");
     if (found.count && found.items[0].file && problem->status == LW_OK) {

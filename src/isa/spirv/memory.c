@@ -222,8 +222,8 @@ void spv_lower_load(spv_reader *r)
     // What is read through a marked pointer gets the decoration too, but nobody has marked it as an
     // index, and drivers do not carry it on to a descriptor that it picks.
     if (!spv_failed(r) && r->type->kind != SPV_HANDLE && r->type->kind != SPV_SAMPLED_IMAGE &&
-        pointer->layout.decorated)
-        spv_id_at(r, r->result)->notes.flags &= ~(uint32_t)(pointer->marked ? SPV_NON_UNIFORM : 0);
+        pointer->layout.decorated && pointer->marked)
+        spv_id_at(r, r->result)->notes.flags &= ~(uint32_t)SPV_NON_UNIFORM;
     spv_value *value = spv_define(r, spv_load(r, pointer, r->type), r->type->scalars);
     value->name = pointer->name;
     value->subscripts = pointer->subscripts;
