@@ -47,7 +47,7 @@ embed(lab_files src/lab/kernels)
 add_custom_target(embedded DEPENDS ${embedded})
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$|/slang_worker\\.c$|/toolchain/radv/")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|cudart)/[^/]*$|/slang_worker\\.c$|/toolchain/radv/")
 # The interpreter gives the same bits on every processor, and changes the rounding mode as it runs.
 add_compile_options(-ffp-contract=off -fno-math-errno)
 set_source_files_properties(src/exec/portable.c src/exec/avx2.c PROPERTIES
@@ -88,6 +88,21 @@ target_compile_definitions(lanewise PRIVATE LW_CUDA_WHEELS="${wheels}")
 add_executable(lanewise-slang-worker src/toolchain/slang_worker.c)
 target_link_libraries(lanewise-slang-worker PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(lanewise lanewise-slang-worker)
+
+# The stand-ins that `profile` puts into a user's program, so they are never sanitised either.
+file(GLOB cudart_sources CONFIGURE_DEPENDS src/cudart/*.c)
+list(FILTER cudart_sources EXCLUDE REGEX "/driver\\.c$")
+add_library(cudart SHARED ${cudart_sources})
+add_library(cuda SHARED src/cudart/driver.c)
+target_link_options(cudart PRIVATE -Wl,--default-symver -Wl,-Bsymbolic)
+foreach(name cudart cuda)
+  target_include_directories(${name} PRIVATE src)
+  target_link_libraries(${name} PRIVATE ${CMAKE_DL_LIBS} pthread)
+  set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY runtime)
+  add_dependencies(lanewise ${name})
+endforeach()
+set_target_properties(cudart PROPERTIES SUFFIX .so.13)
+set_target_properties(cuda PROPERTIES SUFFIX .so.1)
 
 # Only this program loads a Vulkan driver. Without Vulkan's headers, lanewise says how to get it.
 find_path(VULKAN_HEADERS vulkan/vulkan_core.h)

@@ -87,13 +87,18 @@ typedef struct lw_options {
     unsigned clock_mhz;
 
     int for_page; // gather all that LW_RENDER_HTML can show: sources, lanes, the tape and the sweep
+
+    // For a program: see docs/programs.md.
+    unsigned launch_skip, launch_count; // among the launches that `entry` matches
+    const char *capture;                // a folder for the first that is measured
+    int output_to_stderr;               // the program's standard output goes there
 } lw_options;
 
 // clang-format off
 #define LW_OPTIONS_INIT {sizeof(lw_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, {0, 0, 0}, \
                          NULL, LW_SEVERITY_DEFAULT, 0, NULL, 0, NULL, 0, 0, 0, 0, NULL, NULL, \
                          NULL, 0, NULL, 0, 0, {NULL, NULL}, {0, 0, 0}, NULL, NULL, NULL, 0, 0, 0, 0, \
-                         0, 0, 0, 0, 0, 0}
+                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0}
 // clang-format on
 
 /// Analyses the file at `path`. `options` may be NULL.
@@ -121,6 +126,16 @@ LW_API lw_status lw_annotate_paths(const char *const *paths, const lw_options *o
 /// the call: look at lw_report_failure_count.
 LW_API lw_status lw_profile_file(const char *path, const lw_options *options, lw_report **report,
                                  lw_error **error);
+/// The same for a capture. `path` is NULL, or a file with the kernel to run instead of its own.
+LW_API lw_status lw_profile_capture(const char *folder, const char *path, const lw_options *options,
+                                    lw_report **report, lw_error **error);
+/// Runs a CUDA program with this process's standard streams, and profiles its launches. `words` are
+/// the program and its arguments; or source files to build it from, "--", and its arguments.
+/// `built` says which.
+LW_API lw_status lw_profile_program(const char *const *words, int built, const lw_options *options,
+                                    lw_report **report, lw_error **error);
+/// That program's exit status, or 128 plus the signal that ended it.
+LW_API int lw_report_program_status(const lw_report *report);
 /// One of a profile's counts, by its name in JSON, such as "global_load_sectors". It covers the
 /// blocks that ran. Returns 0 if there is no such count.
 LW_API int lw_report_launch_count(const lw_report *report, const char *name,

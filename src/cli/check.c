@@ -80,32 +80,45 @@ static int present(lw_arena *arena, const cli_request *request, lw_report *repor
     // On a terminal the failures come first, so that the summary is the last thing seen.
     fputs(lw_report_render(report, LW_RENDER_FAILURES, cli_wants_colour(arena, request->colour, 2)),
           stderr);
-    fputs(lw_report_render(report, request->rendering, cli_wants_colour(arena, request->colour, 1)),
-          stdout);
-    fflush(stdout);
+    bool colour = request->output ? lw_equal(request->colour, "always")
+                                  : cli_wants_colour(arena, request->colour, 1);
+    if (!cli_deliver(arena, request->output, lw_report_render(report, request->rendering, colour)))
+        return EXIT_TROUBLE;
     if (request->statistics)
         print_statistics(report);
     if (lw_report_failure_count(report))
         return EXIT_TROUBLE;
+    if (report->program.command)
+        return lw_report_program_status(report);
     if (!lw_report_analysed(report))
         return cli_complain("found no shader or kernel to analyse");
     return lw_report_count_from(report, request->fail_on) ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
-static lw_status profile_first(const char *const *paths, const lw_options *options,
+static lw_status profile_files(const char *const *paths, const lw_options *options,
                                lw_report **report, lw_error **error)
 {
-    return lw_profile_file(*paths, options, report, error);
+    return paths[1] ? lw_profile_capture(paths[0], paths[1], options, report, error)
+                    : lw_profile_file(*paths, options, report, error);
+}
+
+static lw_status profile_program(const char *const *words, const lw_options *options,
+                                 lw_report **report, lw_error **error)
+{
+    bool built = !lw_equal(*words, "--");
+    return lw_profile_program(words + !built, built, options, report, error);
 }
 
 static int run(lw_arena *arena, cli_request *request,
                lw_status (*act)(const char *const *, const lw_options *, lw_report **, lw_error **),
                const char *const *words)
 {
-    if (request->options.for_page && lw_is_terminal(1))
+    if (request->options.for_page && !request->output && lw_is_terminal(1))
         return cli_complain("send the page to a file and open that: add `> report.html`");
-    progress shown = {.verb = act == profile_first ? "Blocks run:" : "Checking",
-                      .visible = is_capable_terminal(arena, 2)};
+    if (!cli_can_deliver(arena, request->output))
+        return EXIT_TROUBLE;
+    progress shown = {.verb = act == profile_files ? "Blocks run:" : "Checking",
+                      .visible = act != profile_program && is_capable_terminal(arena, 2)};
     request->options.progress = on_progress;
     request->options.progress_data = &shown;
     signal(SIGINT, on_signal);
@@ -159,7 +172,12 @@ int cli_profile(lw_arena *arena, char **words)
         fputs(
             "Run a kernel or a compute shader on the CPU, warp by warp, and count what happens.\n\n"
             "Usage: lanewise profile [OPTIONS] FILE --kernel NAME --grid 64 --block 256 --arg "
-            "n=16384\n\n"
+            "n=16384\n"
+            "       lanewise profile [OPTIONS] -- ./app ARGS       a program linked with -cudart "
+            "shared\n"
+            "       lanewise profile [OPTIONS] app.cu... -- ARGS   the same, built first\n"
+            "       lanewise profile [OPTIONS] CAPTURE [FILE]      one launch of it again, perhaps "
+            "edited\n\n"
             "FILE is CUDA source, PTX, a cubin, a binary that holds kernels, or a compute shader. "
             "The VALUE of\n"
             "--arg is a number, a list such as 640,480, or a buffer:\n"
@@ -168,13 +186,24 @@ int cli_profile(lw_arena *arena, char **words)
             "A buffer that is left out is sized on demand and made up. Defaults are in brackets.\n",
             stdout);
         cli_print_options(CLI_PROFILE);
-        fputs("\nExit status: 0 after a run, and 2 for bad usage or a kernel that faults.\n",
+        fputs("\nExit status: 2 for bad usage or a kernel that faults; otherwise 0, or the "
+              "program's own.\n",
               stdout);
         return EXIT_CLEAN;
     }
-    if (request.paths.count != 1 || request.command.count)
-        return cli_complain("name one file to profile; `lanewise profile --help` says more");
-    return run(arena, &request, profile_first, request.paths.items);
+    if (request.has_dashes ? !request.paths.count && !request.command.count
+                           : request.paths.count - 1 >= 2)
+        return cli_complain("name one file to profile, or a program after `--`; `lanewise profile "
+                            "--help` says more");
+    if (!request.has_dashes)
+        return run(arena, &request, profile_files, request.paths.items);
+    lw_strings all = {0};
+    lw_strings_append(arena, &all, &request.paths);
+    LW_PUSH(arena, all, "--");
+    lw_strings_append(arena, &all, &request.command);
+    LW_PUSH(arena, all, NULL);
+    request.options.output_to_stderr = request.rendering != LW_RENDER_TEXT && !request.output;
+    return run(arena, &request, profile_program, all.items);
 }
 
 int cli_annotate(lw_arena *arena, char **words)

@@ -24,6 +24,8 @@ typedef struct cli_request {
     lw_options options;
     lw_strings paths;
     lw_strings command;  // what follows `--`
+    bool has_dashes;     // even if nothing follows them
+    const char *output;  // a file to write in place of standard output, or NULL
     lw_severity fail_on; // past LW_SEVERITY_ERROR for "never"
     lw_rendering rendering;
     bool help, statistics;
@@ -35,6 +37,9 @@ int cli_complain(const char *format, ...) LW_PRINTF(1, 2);
 /// False after a complaint. The lists in `request` end with NULL, which their counts leave out.
 /// If a path is `-`, this reads standard input.
 bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *request);
+/// Both are false after a complaint. A NULL `path` is standard output.
+bool cli_can_deliver(lw_arena *arena, const char *path);
+bool cli_deliver(lw_arena *arena, const char *path, const char *text);
 /// `choice` is "auto", "always" or "never".
 bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor);
 /// If `*words` is at `--format`, its value, with `*words` left at its last word. Otherwise NULL.

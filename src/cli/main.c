@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 
+#include "os/file.h"
 #include "report/terminal.h"
 
 #include <errno.h>
@@ -16,7 +17,9 @@ static const struct command {
      "Find hazards in shaders and kernels, folders of them, or a build's commands", cli_check},
     {"annotate", "FILE", "Show each source line with what the machine does there", cli_annotate},
     {"profile", "FILE",
-     "Run a kernel or compute shader on the CPU: counts, stalls and what to change", cli_profile},
+     "Run a kernel, a compute shader or a CUDA program on the CPU: counts, stalls and what to "
+     "change",
+     cli_profile},
     {"cards", "[NAME]", "List the cards that `profile` can model, or print one's figures",
      cli_cards},
     {"lop3", "TABLE", "Turn a LOP3 truth table into an expression, or back", cli_lop3},
@@ -37,6 +40,25 @@ int cli_complain(const char *format, ...)
     va_end(arguments);
     lw_arena_free(&arena);
     return EXIT_TROUBLE;
+}
+
+bool cli_can_deliver(lw_arena *arena, const char *path)
+{
+    return !path ||
+           (lw_file_info_of(lw_path_folder(arena, path)).kind == LW_FOLDER &&
+            lw_file_info_of(path).kind <= LW_REGULAR) ||
+           !cli_complain("%s is not a place for a file", path);
+}
+
+bool cli_deliver(lw_arena *arena, const char *path, const char *text)
+{
+    lw_problem problem = {.arena = arena};
+    if (path)
+        return lw_file_save(arena, path, &(lw_bytes){text, strlen(text)}, 1, &problem) ||
+               !cli_complain("%s", problem.message);
+    fputs(text, stdout);
+    fflush(stdout);
+    return true;
 }
 
 static void print_usage(lw_arena *arena, FILE *to)

@@ -80,6 +80,12 @@ static const option options[] = {
      "The warp instructions that one block may take (500)"},
     {NULL, "--possible", NULL, SWITCH, OPTION(possible),
      "Also report what is only possibly divergent"},
+    {NULL, "A program's launches", NULL, HEADING, 0, NULL},
+    {NULL, "--launch-skip", "N", SIZE, OPTION(launch_skip),
+     "Do not measure the first N that --kernel matches"},
+    {NULL, "--launch-count", "N", NUMBER, OPTION(launch_count), "Measure only N"},
+    {NULL, "--capture", "FOLDER", TEXT, OPTION(capture),
+     "Save the first that is measured, with its memory"},
     {NULL, "Reporting", NULL, HEADING, 0, NULL},
     {NULL, "--asm", NULL, SWITCH, OPTION(instructions), "Show each line's instructions"},
     {NULL, "--lines", "N", NUMBER, OPTION(lines), "How many of the worst lines to show (5)"},
@@ -96,6 +102,8 @@ static const option options[] = {
      "The least that gives exit status 1, or never (warning)"},
     {NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
      "text, json, or html for a page (text)"},
+    {"-o", "--output", "FILE", TEXT, offsetof(parser, request.output),
+     "Write the report here, whole or not at all"},
     {NULL, "--color", "WHEN", TEXT, offsetof(parser, request.colour),
      "auto, always or never (auto)"},
     {NULL, "--stats", NULL, SWITCH, offsetof(parser, statistics),
@@ -119,7 +127,8 @@ static bool is_for(const option *o, cli_command command)
     if (lw_is_one_of(
             o->name,
             "--grid --symbol --sampler --seed --exact --counts-only --budget --lines --save "
-            "--no-advice --clock --tape --sweep"))
+            "--no-advice --clock --tape --sweep --launch-skip --launch-count --capture") ||
+        lw_equal(o->name, "A program's launches"))
         return command == CLI_PROFILE;
     if (lw_is_one_of(o->name, "--possible --level --fail-on"))
         return command == CLI_CHECK;
@@ -338,6 +347,7 @@ bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *
         else if (!(taken = read_option(&p, words)))
             return false;
     }
+    p.request.has_dashes = *words;
     while (*words && *++words)
         LW_PUSH(arena, p.request.command, *words);
     if (!finish(&p))

@@ -18,7 +18,7 @@ static lw_status give_error(const lw_problem *problem, const char *input, lw_err
     return problem->status;
 }
 
-static bool plan_paths(lw_run *run, const lw_strings *paths, lw_problem *problem)
+bool lw_plan_paths(lw_run *run, const lw_strings *paths, lw_problem *problem)
 {
     for (uint32_t i = 0; i < paths->count; i++) {
         uint32_t before =
@@ -42,28 +42,11 @@ static bool plan_annotations(lw_run *run, const lw_strings *paths, lw_problem *p
 {
     run->report->annotates = true;
     run->report->with_instructions = run->options.instructions;
-    return plan_paths(run, paths, problem);
+    return lw_plan_paths(run, paths, problem);
 }
 
-static bool plan_profile(lw_run *run, const lw_strings *paths, lw_problem *problem)
-{
-    run->report->profiles = true;
-    run->report->with_instructions = run->options.instructions;
-    run->report->lines_shown = run->options.lines;
-    run->keeps_lanes = run->options.for_page;
-    run->options.sweep |= run->options.for_page;
-    run->report->with_tape = run->options.tape || run->options.for_page;
-    return plan_paths(run, paths, problem) &&
-           (run->jobs.count <= 1 ||
-            LW_FAIL(problem, LW_BAD_USAGE,
-                    "`profile` runs one file with one set of options, and %s has %u; name the "
-                    "file, and use --no-config with -D to choose a permutation",
-                    paths->items[0], run->jobs.count));
-}
-
-static lw_status check(bool (*plan)(lw_run *, const lw_strings *, lw_problem *),
-                       const char *const *words, const lw_options *options, lw_report **report,
-                       lw_error **error)
+lw_status lw_plan_and_run(lw_planner *plan, const char *const *words, const lw_options *options,
+                          lw_report **report, lw_error **error)
 {
     lw_run run;
     lw_problem problem = {.arena = &run.arena};
@@ -89,19 +72,31 @@ static lw_status check(bool (*plan)(lw_run *, const lw_strings *, lw_problem *),
 lw_status lw_check_paths(const char *const *paths, const lw_options *options, lw_report **report,
                          lw_error **error)
 {
-    return check(plan_paths, paths, options, report, error);
+    return lw_plan_and_run(lw_plan_paths, paths, options, report, error);
 }
 
 lw_status lw_annotate_paths(const char *const *paths, const lw_options *options, lw_report **report,
                             lw_error **error)
 {
-    return check(plan_annotations, paths, options, report, error);
+    return lw_plan_and_run(plan_annotations, paths, options, report, error);
 }
 
 lw_status lw_profile_file(const char *path, const lw_options *options, lw_report **report,
                           lw_error **error)
 {
-    return check(plan_profile, (const char *[]){path, NULL}, options, report, error);
+    return lw_plan_and_run(lw_plan_profile, (const char *[]){path, NULL}, options, report, error);
+}
+
+lw_status lw_profile_capture(const char *folder, const char *path, const lw_options *options,
+                             lw_report **report, lw_error **error)
+{
+    return lw_plan_and_run(lw_plan_profile, (const char *[]){folder, path, NULL}, options, report,
+                           error);
+}
+
+int lw_report_program_status(const lw_report *report)
+{
+    return report->program.signal ? 128 + report->program.signal : report->program.status;
 }
 
 int lw_report_launch_count(const lw_report *report, const char *name, unsigned long long *count)
@@ -118,7 +113,7 @@ int lw_report_launch_count(const lw_report *report, const char *name, unsigned l
 lw_status lw_check_command(const char *const *words, const lw_options *options, lw_report **report,
                            lw_error **error)
 {
-    return check(lw_plan_command, words, options, report, error);
+    return lw_plan_and_run(lw_plan_command, words, options, report, error);
 }
 
 lw_status lw_check_file(const char *path, const lw_options *options, lw_report **report,

@@ -1,5 +1,4 @@
-// What the CUDA driver would do before a launch: the parameters, the variables, the constant banks
-// and the addresses in them.
+// What the CUDA driver would do before a launch: its shape and its parameters.
 
 #include "driver/binder.h"
 
@@ -10,13 +9,10 @@
 #include <string.h>
 
 enum {
-    BANK_BYTES = 1 << 16,
     RESERVED_SHARED = 1024, // from sm_90, before the kernel's own
     RECURSION_STACK = 1 << 14,
-    ADDRESS_BYTES = 8,
+    MOST_SMS = 256,
 };
-
-static const uint64_t FIRST_EXTERNAL = UINT64_C(0x7b00) << 32;
 
 static const char *label_of(const lw_binder *b, const lw_parameter *p, uint32_t position)
 {
@@ -27,7 +23,7 @@ static const char *label_of(const lw_binder *b, const lw_parameter *p, uint32_t 
 static bool is_pointer(const lw_parameter *p)
 {
     const char *after = p->type ? strrchr(p->type, '>') : NULL;
-    return p->type && p->size == ADDRESS_BYTES && strpbrk(after ? after : p->type, "*&");
+    return p->type && p->size == LW_ADDRESS_BYTES && strpbrk(after ? after : p->type, "*&");
 }
 
 // A read at a run-time index could be of any parameter.
@@ -62,8 +58,8 @@ static bool check_element(lw_binder *b, const char *label, lw_element wanted, co
     return true;
 }
 
-static bool bind_buffer(lw_binder *b, const lw_parameter *p, uint32_t position, const char *text,
-                        uint8_t *place)
+bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, const char *text,
+                     uint8_t *place)
 {
     const char *label = label_of(b, p, position);
     lw_element element = {'f', 4};
@@ -85,7 +81,7 @@ static bool bind_buffer(lw_binder *b, const lw_parameter *p, uint32_t position, 
         return false;
     lw_name_buffer(b, id, p->name);
     lw_name_buffer(b, id, position == LW_NONE ? NULL : lw_format(b->arena, "%u", position));
-    memcpy(place, &b->dispatch.allocations.items[id].address, ADDRESS_BYTES);
+    memcpy(place, &b->dispatch.allocations.items[id].address, LW_ADDRESS_BYTES);
     return true;
 }
 
@@ -124,8 +120,8 @@ static bool lists_members(lw_binder *b, const char *text)
 // Failing a type, the way that each member is written says what it is: a buffer, a number with its
 // type as in `f64:0.5`, or a plain number. Plain numbers share the bytes evenly if they can, or are
 // words.
-static bool bind_untyped(lw_binder *b, const char *name, const char *label, const char *text,
-                         uint8_t *place, uint32_t size)
+bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const char *text,
+                     uint8_t *place, uint32_t size)
 {
     lw_strings members = split_members(b->arena, text);
     uint32_t each = size / members.count, at = 0;
@@ -140,23 +136,51 @@ static bool bind_untyped(lw_binder *b, const char *name, const char *label, cons
         bool typed = colon && lw_element_parse(lw_strndup(b->arena, value, (size_t)(colon - value)),
                                                &element),
              points = !typed && lw_is_buffer_text(value);
-        uint32_t bytes = points ? ADDRESS_BYTES : element.bytes;
+        uint32_t bytes = points ? LW_ADDRESS_BYTES : element.bytes;
         at = (at + bytes - 1) / bytes * bytes + bytes;
         lw_text_printf(&kinds, "%s%s", i ? ", " : "",
                        points ? "a pointer" : lw_element_name(b->arena, element));
         lw_parameter member = {.name = lw_format(b->arena, "%s.%u", name, i)};
-        if (at <= size && !(points ? bind_buffer(b, &member, LW_NONE, value, place + at - bytes)
+        if (at <= size && !(points ? lw_bind_pointer(b, &member, LW_NONE, value, place + at - bytes)
                                    : lw_write_value(b, label, typed ? colon + 1 : value, element,
                                                     place + at - bytes, bytes)))
             return false;
     }
-    if (at > size || size - at >= ADDRESS_BYTES)
+    if (at > size || size - at >= LW_ADDRESS_BYTES)
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "%s has %u bytes, which `%s` does not match; list its members, as in "
                        "auto,32,2.0,f64:0.5, or give its bytes, as in u32[%u]=0 or @FILE.npy",
                        label, size, text, size / 4);
     lw_assume(b, "the type of %s is not known, so %s was taken as %s", label, text,
               lw_text_string(&kinds));
+    return true;
+}
+
+// Gives the parameter what the program passed, and names the memory that that points into.
+static bool take_passed(lw_binder *b, const lw_parameter *p, uint32_t position, uint8_t *place)
+{
+    const lw_setup *setup = b->setup;
+    if (!setup || position >= setup->parameters.count ||
+        setup->parameters.items[position].size != p->size)
+        return false;
+    lw_bytes passed = setup->parameters.items[position];
+    memcpy(place, passed.data, passed.size);
+    uint32_t id = p->size == LW_ADDRESS_BYTES
+                      ? lw_setup_find(setup, lw_number_at(passed, 0, p->size), 0)
+                      : LW_NONE;
+    if (id == LW_NONE)
+        return true;
+    lw_element element;
+    if (is_pointer(p) && lw_element_of_type(b->arena, p->type, &element, &(uint32_t){0}))
+        lw_give_type(b, id, element);
+    lw_allocation *a = &b->dispatch.allocations.items[id];
+    a->name = lw_format(b->arena,
+                        a->address == lw_number_at(passed, 0, p->size)
+                            ? "%s"
+                            : "the allocation that %s points into",
+                        label_of(b, p, position));
+    lw_name_buffer(b, id, p->name);
+    lw_name_buffer(b, id, lw_format(b->arena, "%u", position));
     return true;
 }
 
@@ -171,24 +195,26 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
                  element.bytes * count == p->size;
     if (argument)
         b->unit->arguments->used[argument - b->unit->arguments->list.items] = true;
+    else if (take_passed(b, p, position, place))
+        return true;
     if (is_pointer(p))
         return (text && lw_equal(text, "0")) ||
-               bind_buffer(b, p, position, text ? text : "auto", place);
+               lw_bind_pointer(b, p, position, text ? text : "auto", place);
     if (!text && !is_read(b->unit->module, p))
         return true;
-    if (p->size == ADDRESS_BYTES &&
+    if (p->size == LW_ADDRESS_BYTES &&
         (text ? lw_is_buffer_text(text) && (!typed || !lw_element_is_real(element)) : !p->type)) {
         if (!text)
             lw_assume(b, "the type of %s is not known, and it was taken to be a pointer", label);
-        return bind_buffer(b, p, position, text ? text : "auto", place);
+        return lw_bind_pointer(b, p, position, text ? text : "auto", place);
     }
     if (!text) {
         LW_PUSH(b->arena, b->missing, p->name ? p->name : lw_format(b->arena, "%u", position));
         return true;
     }
     if (!typed && lists_members(b, text))
-        return bind_untyped(b, p->name ? p->name : lw_format(b->arena, "%u", position), label, text,
-                            place, p->size);
+        return lw_bind_untyped(b, p->name ? p->name : lw_format(b->arena, "%u", position), label,
+                               text, place, p->size);
     if (lw_is_buffer_text(text) && (lw_equal(text, "auto") || (typed && count == 1)))
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s is not a pointer, so it cannot be `%s`", label,
                        text);
@@ -198,162 +224,16 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
 static uint32_t bind_parameters(lw_binder *b)
 {
     const lw_parameters *parameters = b->unit->parameters;
-    uint32_t bank = lw_add_bytes(b, "the parameters", (lw_bytes){0}, (uint64_t)2 * BANK_BYTES,
-                                 LW_SPACE_CONSTANT),
-             end = 0;
+    uint32_t end = 0;
+    for (uint32_t i = 0; i < parameters->count; i++)
+        end = LW_MAX(end, (parameters->items[i].offset + parameters->items[i].size + 15) / 16 * 16);
+    uint32_t bank = lw_add_bytes(b, "the parameters", (lw_bytes){0}, end, LW_SPACE_CONSTANT);
     for (uint32_t i = 0; bank != LW_NONE && i < parameters->count; i++) {
         const lw_parameter *p = &parameters->items[i];
-        end = LW_MAX(end, (p->offset + p->size + 15) / 16 * 16);
         if (!bind_parameter(b, p, i, b->dispatch.allocations.items[bank].bytes + p->offset))
             return LW_NONE;
     }
-    if (bank != LW_NONE)
-        b->dispatch.allocations.items[bank].size = end;
     return bank;
-}
-
-static void relocate(lw_binder *b, const lw_cubin *cubin, uint32_t first_variable,
-                     const uint32_t banks[2])
-{
-    const lw_allocation *allocations = b->dispatch.allocations.items;
-    for (uint32_t i = 0; i < cubin->relocations.count; i++) {
-        const lw_relocation *r = &cubin->relocations.items[i];
-        uint64_t address =
-            r->addend + (r->variable != LW_NONE ? allocations[first_variable + r->variable].address
-                         : r->external          ? FIRST_EXTERNAL + (uint64_t)i * 16
-                                                : allocations[banks[0]].address);
-        const lw_allocation *holder =
-            &allocations[r->bank ? banks[r->bank - 3] : first_variable + r->holder];
-        if (r->external)
-            LW_PUSH(b->arena, b->dispatch.externals,
-                    (lw_external){address, r->external, lw_equal(r->external, "vprintf")});
-        if (r->offset + ADDRESS_BYTES <= holder->size)
-            memcpy(holder->bytes + r->offset, &address, ADDRESS_BYTES);
-    }
-}
-
-// A cubin records no types for these. A buffer in a pointer's eight bytes is what it points to.
-static bool set_symbol(lw_binder *b, const char *name, const char *text, uint32_t id,
-                       uint64_t offset, uint64_t size)
-{
-    const char *label = lw_format(b->arena, "`%s`", name);
-    uint8_t *place = b->dispatch.allocations.items[id].bytes + offset;
-    lw_given given = lw_made_up_contents(b, name, (lw_element){'f', 4});
-    if (!lw_is_buffer_text(text) && (size <= ADDRESS_BYTES || strchr(text, ',')) &&
-        size <= BANK_BYTES)
-        return bind_untyped(b, name, label, text, place, (uint32_t)size);
-    if (!lw_is_buffer_text(text)) {
-        lw_element element = {strpbrk(text, ".eE") ? 'f' : 'i', 4};
-        lw_assume(b, "the type of %s is not known, so it was filled with %s as %s", label, text,
-                  lw_element_name(b->arena, element));
-        return lw_write_value(b, label, text, element, place, size);
-    }
-    if (!lw_parse_buffer(b, label, text, &given))
-        return false;
-    if (size == ADDRESS_BYTES &&
-        (!given.shape.rank || lw_shape_count(&given.shape) * given.filler.element.bytes > size))
-        return bind_buffer(b, &(lw_parameter){.name = name}, LW_NONE, text, place);
-    lw_given *kept = &b->buffers.items[id].given;
-    if (b->dispatch.allocations.items[id].space == LW_SPACE_GLOBAL) {
-        kept->filler.element = given.filler.element;
-        kept->shape.extents[0] = size / given.filler.element.bytes;
-    }
-    return lw_write_value(b, label, text, given.filler.element, place, size);
-}
-
-static bool set_symbols(lw_binder *b, const lw_cubin *cubin, uint32_t first_variable, uint32_t bank,
-                        lw_strings *set)
-{
-    lw_strings names = {0};
-    for (uint32_t i = 0; i < cubin->constants.count + cubin->variables.count; i++)
-        LW_PUSH(b->arena, names,
-                i < cubin->constants.count
-                    ? cubin->constants.items[i].name
-                    : cubin->variables.items[i - cubin->constants.count].name);
-    const char *name = NULL, *text = NULL;
-    for (const char *const *at = b->options->symbols; at && *at; at++) {
-        if (!lw_split_setting(b, "--symbol", *at, &name, &text))
-            return false;
-        uint32_t i = 0;
-        while (i < names.count && !lw_equal(names.items[i], name))
-            i++;
-        if (i == names.count)
-            return LW_FAIL(b->problem, LW_BAD_USAGE,
-                           "--symbol: there is no __constant__ or __device__ variable named `%s`%s",
-                           name,
-                           names.count ? lw_suggest(b->arena, name, names.items, names.count) : "");
-        const lw_field *field = i < cubin->constants.count ? &cubin->constants.items[i] : NULL;
-        uint32_t id = field ? bank : first_variable + i - cubin->constants.count;
-        if (field &&
-            (uint64_t)field->offset + field->size > b->dispatch.allocations.items[bank].size)
-            return LW_FAIL(b->problem, LW_BAD_INPUT,
-                           "the cubin is damaged: `%s` is outside its constant bank", name);
-        if (!set_symbol(b, name, text, id, field ? field->offset : 0,
-                        field ? field->size : b->dispatch.allocations.items[id].size))
-            return false;
-        LW_PUSH(b->arena, *set, name);
-    }
-    return true;
-}
-
-// A program would have copied something into a __constant__ variable that starts as zeros.
-static lw_made_up find_unset(lw_binder *b, const lw_cubin *cubin, const lw_strings *set)
-{
-    bool *bytes = LW_NEW(b->arena, bool, cubin->user_bank.size);
-    lw_text names = {.arena = b->arena};
-    for (const lw_field *f = cubin->constants.items;
-         f < cubin->constants.items + cubin->constants.count; f++) {
-        bool unset = !lw_strings_contain(set, f->name) &&
-                     (uint64_t)f->offset + f->size <= cubin->user_bank.size;
-        for (uint32_t i = 0; unset && i < f->size; i++)
-            unset = !cubin->user_bank.data[f->offset + i];
-        if (!unset)
-            continue;
-        memset(bytes + f->offset, true, f->size);
-        lw_text_printf(&names, "%s`%s`", names.size ? ", " : "", f->name);
-    }
-    if (names.size)
-        lw_assume(b, "constant memory holds zeros in %s; --symbol NAME=VALUE sets it",
-                  lw_text_string(&names));
-    return (lw_made_up){bytes, names.size ? cubin->user_bank.size : 0, false};
-}
-
-static bool bind_data(lw_binder *b, uint32_t parameters)
-{
-    const lw_cubin *cubin = b->unit->cubin;
-    uint32_t first_variable = b->buffers.count;
-    for (const lw_variable *v = cubin->variables.items;
-         v < cubin->variables.items + cubin->variables.count; v++)
-        lw_name_buffer(b,
-                       lw_add_bytes(b, lw_format(b->arena, "`%s`", v->name), v->initial, v->size,
-                                    LW_SPACE_GLOBAL),
-                       *v->name == '$' ? NULL : v->name);
-    lw_bytes literals = b->unit->resources->literals;
-    uint32_t banks[3] = {lw_add_bytes(b, "constant memory", cubin->user_bank,
-                                      (cubin->user_bank.size + 15) / 16 * 16, LW_SPACE_CONSTANT)};
-    banks[1] = lw_add_bytes(b, "the table of addresses", cubin->address_bank,
-                            cubin->address_bank.size, LW_SPACE_CONSTANT);
-    banks[2] =
-        lw_add_bytes(b, "the compiler's constants", literals, literals.size, LW_SPACE_CONSTANT);
-    if (b->problem->status != LW_OK)
-        return false;
-    b->dispatch.allocations.items[banks[0]].address = (uint64_t)LW_CONSTANT_WINDOW << 32;
-    relocate(b, cubin, first_variable, banks);
-    lw_strings set = {0};
-    if (!set_symbols(b, cubin, first_variable, banks[0], &set))
-        return false;
-    for (uint32_t i = 0; i < b->unit->module->objects.count; i++) {
-        const lw_object *object = &b->unit->module->objects.items[i];
-        if (object->space == LW_SPACE_CONSTANT)
-            b->bindings[i] = object->flags & LW_ARGUMENTS ? parameters
-                             : object->binding == 3       ? banks[0]
-                             : object->binding == 4       ? banks[1]
-                             : object->binding == 2       ? banks[2]
-                                                          : LW_NONE;
-        if (object->space == LW_SPACE_CONSTANT && object->binding == 3)
-            b->made_up[i] = find_unset(b, cubin, &set);
-    }
-    return true;
 }
 
 // A function moves the stack pointer only if it recurses or is called by pointer. The cubin's stack
@@ -396,6 +276,11 @@ static bool shape_launch(lw_binder *b)
     if (grid[0] > INT32_MAX || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "a CUDA grid can be at most %d,%d,%d", INT32_MAX,
                        UINT16_MAX, UINT16_MAX);
+    d->together = b->setup ? b->setup->cooperative : d->module->flags & LW_SYNCS_GRID;
+    if (d->together && (double)grid[0] * grid[1] * grid[2] > (double)k->blocks * MOST_SMS)
+        return LW_FAIL(
+            b->problem, LW_BAD_USAGE,
+            "the blocks of `%s` have to be resident at once, and no card holds that many", k->name);
     d->wave = LW_WARP_LANES;
     d->shared_bytes =
         (k->dynamic_shared ? (k->shared + 15) / 16 * 16 + k->dynamic_shared : k->shared) +
@@ -419,6 +304,11 @@ bool lw_bind_kernel(lw_binder *b)
         return LW_FAIL(b->problem, LW_UNSUPPORTED,
                        "the code is relocatable, so it cannot be run until it is linked; give the "
                        "linked program");
+    for (uint32_t i = 0; b->setup && i < b->setup->memory.count; i++)
+        lw_adopt_buffer(b, b->setup->memory.items[i]);
+    if (b->setup)
+        b->dispatch.textures = b->setup->textures;
+    b->dispatch.for_program = b->setup;
     uint32_t parameters = shape_launch(b) ? bind_parameters(b) : LW_NONE;
-    return parameters != LW_NONE && bind_data(b, parameters);
+    return parameters != LW_NONE && lw_bind_variables(b, parameters);
 }

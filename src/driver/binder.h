@@ -6,7 +6,7 @@
 #include "analysis/dependence.h"
 #include "base/npy.h"
 #include "driver/run.h"
-#include "exec/exec.h"
+#include "driver/setup.h"
 
 /// How a buffer's elements get their values.
 typedef struct lw_filler {
@@ -43,7 +43,8 @@ typedef struct lw_binder {
     const lw_options *options;
     const lw_unit *unit;
     lw_problem *problem;
-    uint32_t wave; // that the user asked for, or 0
+    const lw_setup *setup; // or NULL; its memory becomes the first allocations
+    uint32_t wave;         // that the user asked for, or 0
     lw_dispatch dispatch;
     LW_VEC(lw_buffer) buffers;
     uint32_t *bindings;
@@ -73,6 +74,10 @@ void lw_assume(lw_binder *b, const char *format, ...) LW_PRINTF(2, 3);
 uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw_space space);
 uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t size,
                       lw_space space);
+/// Memory that stays the caller's, at its own address.
+void lw_adopt_buffer(lw_binder *b, lw_allocation allocation);
+/// What --save takes an allocation to hold, if its size allows.
+void lw_give_type(lw_binder *b, uint32_t allocation, lw_element element);
 void lw_name_buffer(lw_binder *b, uint32_t allocation, const char *name);
 /// Splits a list's NAME=VALUE. False after a failure, which blames `option`.
 bool lw_split_setting(lw_binder *b, const char *option, const char *text, const char **name,
@@ -83,8 +88,21 @@ bool lw_save_buffers(lw_binder *b, bool writes);
 uint64_t lw_note_made_up(lw_binder *b);
 void lw_free_buffers(lw_binder *b);
 
-// bind_kernel.c and bind_shader.c
+// bind_kernel.c
 bool lw_bind_kernel(lw_binder *b);
+/// Each writes a value at `place`: the address of a new buffer, or members of no known type.
+bool lw_bind_pointer(lw_binder *b, const lw_parameter *parameter, uint32_t position,
+                     const char *text, uint8_t *place);
+bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const char *text,
+                     uint8_t *place, uint32_t size);
+
+// bind_variables.c
+/// `parameters` is their allocation.
+bool lw_bind_variables(lw_binder *b, uint32_t parameters);
+/// Gives zeroed variables their initial values. One whose `bytes` are NULL only lends its address.
+void lw_initialise_variables(const lw_cubin *cubin, const lw_allocation *variables);
+
+// bind_shader.c
 bool lw_bind_shader(lw_binder *b);
 
 #endif

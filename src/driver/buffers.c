@@ -14,6 +14,7 @@
 static const uint64_t FIRST_ADDRESS = UINT64_C(0x7f00) << 32, SPACING = UINT64_C(1) << 36,
                       LARGEST = UINT64_C(1) << 34;
 
+static const uint64_t SMALL = 1 << 16; // and not worth pages of its own
 static const uint64_t PIECE = 2 << 20; // that one thread fills at a time: a huge page
 
 void lw_assume(lw_binder *b, const char *format, ...)
@@ -94,13 +95,31 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw
 uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t size,
                       lw_space space)
 {
-    lw_given given = {.filler = {.element = {'u', size % 4 ? 1 : 4}, .kind = LW_FILL_LIST}};
+    lw_given given = {.filler = {.element = {'u', size % 4 ? 1 : 4}, .kind = LW_FILL_LIST},
+                      .data = size <= SMALL ? lw_alloc(b->arena, size + 1, 1) : NULL};
     given.shape = (lw_shape){1, {size / given.filler.element.bytes}};
     LW_PUSH(b->arena, given.filler.list, 0);
     uint32_t id = lw_add_buffer(b, name, &given, space);
     if (id != LW_NONE && initial.size)
         memcpy(b->dispatch.allocations.items[id].bytes, initial.data, LW_MIN(initial.size, size));
     return id;
+}
+
+void lw_adopt_buffer(lw_binder *b, lw_allocation allocation)
+{
+    LW_PUSH(b->arena, b->dispatch.allocations, allocation);
+    LW_PUSH(b->arena, b->buffers,
+            (lw_buffer){.given = {.filler.element = {'u', 1}, .shape = {1, {allocation.size}}}});
+}
+
+void lw_give_type(lw_binder *b, uint32_t allocation, lw_element element)
+{
+    uint64_t size = b->dispatch.allocations.items[allocation].size;
+    lw_given *given = &b->buffers.items[allocation].given;
+    if (size % element.bytes)
+        return;
+    given->filler.element = element;
+    given->shape.extents[0] = size / element.bytes;
 }
 
 void lw_name_buffer(lw_binder *b, uint32_t allocation, const char *name)
@@ -156,11 +175,13 @@ uint64_t lw_note_made_up(lw_binder *b)
     for (uint32_t i = 0; i < b->buffers.count; i++) {
         const lw_allocation *a = &b->dispatch.allocations.items[i];
         const lw_given *given = &b->buffers.items[i].given;
+        if (!given->made_up)
+            continue;
         const char *values = lw_describe_filler(b->arena, &given->filler);
-        set |= (uint64_t)given->made_up << i % 64;
-        if (given->made_up && a->limit && a->used)
+        set |= UINT64_C(1) << i % 64;
+        if (a->limit && a->used)
             lw_assume(b, "%s was made up: %" PRIu64 " bytes of %s", a->name, a->used, values);
-        else if (given->made_up && !a->limit)
+        else if (!a->limit)
             lw_assume(b, "%s was filled with %s", a->name, values);
     }
     return set;

@@ -3,6 +3,7 @@
 
 #include "driver/cuda.h"
 
+#include "driver/capture.h"
 #include "driver/json_file.h"
 #include "gpu/occupancy.h"
 #include "toolchain/cuda.h"
@@ -59,35 +60,47 @@ uint32_t lw_choose_architecture(lw_cuda_loader *l, const lw_ids *present)
     return best;
 }
 
-// `ptx_path` is the file whose lines the listing should have in place of the source's, or NULL.
+bool lw_list_cubin(lw_cuda_loader *l, lw_arena *arena, lw_bytes cubin, const char *ptx_path,
+                   lw_listing *listing)
+{
+    lw_tool nvdisasm;
+    lw_bytes text = l->run->disassembly;
+    if (!text.data &&
+        !(find_tool(l, LW_NVDISASM, &nvdisasm) &&
+          lw_disassemble(arena, l->workshop, &nvdisasm, cubin, ptx_path, &text, l->problem)))
+        return false;
+    const char *placed = ptx_path ? lw_replace(arena, text.data, "\".nv_debug_ptx_txt\"",
+                                               lw_format(arena, "\"%s\"", ptx_path))
+                                  : text.data;
+    if (lw_listing_parse(arena, placed, listing, l->problem))
+        return true;
+    l->problem->message = lw_format(
+        l->arena, "lanewise cannot read line %u of what nvdisasm printed", l->problem->line);
+    l->problem->line = 0;
+    return false;
+}
+
 static void load_cubin(lw_cuda_loader *l, lw_bytes bytes, const lw_cubin *cubin,
                        const char *ptx_path)
 {
     lw_arena arena = {0};
-    lw_tool nvdisasm;
-    lw_bytes text = l->run->disassembly;
     lw_listing listing;
     if (cubin->for_debugging)
         lw_job_assume(l->job, "it was compiled with -G, which hides most hazards and adds spills; "
                               "use -lineinfo instead");
-    if (text.data ||
-        (cubin->functions.count && find_tool(l, LW_NVDISASM, &nvdisasm) &&
-         lw_disassemble(&arena, l->workshop, &nvdisasm, bytes, ptx_path, &text, l->problem))) {
-        const char *placed = ptx_path ? lw_replace(&arena, text.data, "\".nv_debug_ptx_txt\"",
-                                                   lw_format(&arena, "\"%s\"", ptx_path))
-                                      : text.data;
-        if (lw_listing_parse(&arena, placed, &listing, l->problem)) {
-            lw_load_sections(l, &listing, cubin, cubin->architecture);
-        } else {
-            l->problem->message =
-                lw_format(l->arena, "lanewise cannot read line %u of what nvdisasm printed",
-                          l->problem->line);
-            l->problem->line = 0;
-        }
-    }
+    if (l->keep)
+        l->keep(l, bytes);
+    else if (cubin->functions.count && lw_list_cubin(l, &arena, bytes, ptx_path, &listing))
+        lw_load_sections(l, &listing, cubin, cubin->architecture);
     if (l->problem->status != LW_OK)
         l->problem->message = lw_strdup(l->arena, l->problem->message);
     lw_arena_free(&arena);
+}
+
+// A program's module may hold only variables.
+static bool is_wanted(const lw_cuda_loader *l, const lw_cubin *cubin)
+{
+    return cubin->functions.count || (l->keep && cubin->variables.count);
 }
 
 static bool has_unresolved_call(const lw_problem *problem)
@@ -157,7 +170,7 @@ static void compile_and_load(lw_cuda_loader *l, const char *architecture, const 
         bool made =
             ptx ? lw_compile_ptx(l->arena, l->workshop, &order, *ptx, &bytes, &trouble)
                 : lw_compile_cuda(l->arena, l->workshop, l->run->files, &order, &bytes, &trouble);
-        if (made && lw_cubin_read(l->arena, bytes, &cubin, &trouble) && cubin.functions.count) {
+        if (made && lw_cubin_read(l->arena, bytes, &cubin, &trouble) && is_wanted(l, &cubin)) {
             load_cubin(l, bytes, &cubin, ptx_path);
             if (!ptx) {
                 note_uncompiled(l, &cubin);
@@ -176,7 +189,7 @@ static void compile_and_load(lw_cuda_loader *l, const char *architecture, const 
     }
 }
 
-static const char *architecture_name(const lw_cuda_loader *l)
+const char *lw_architecture_name(const lw_cuda_loader *l)
 {
     return l->target ? l->target_name : lw_format(l->arena, "sm_%d", LW_DEFAULT_ARCHITECTURE);
 }
@@ -203,7 +216,7 @@ static uint32_t ptx_architecture(const char *ptx)
 // PTX for a later or a particular machine is compiled for that one, unless the user says otherwise.
 static void load_ptx(lw_cuda_loader *l, lw_bytes ptx, const char *path)
 {
-    const char *own = directive_in(ptx.data, ".target"), *architecture = architecture_name(l);
+    const char *own = directive_in(ptx.data, ".target"), *architecture = lw_architecture_name(l);
     l->ptx = ptx.data;
     uint32_t number = ptx_architecture(ptx.data);
     if (number && (l->target ? number == l->target : number > LW_DEFAULT_ARCHITECTURE))
@@ -231,7 +244,7 @@ static bool load_embedded_ptx(lw_cuda_loader *l, const lw_tool *cuobjdump, lw_by
     return best;
 }
 
-static void load_binary(lw_cuda_loader *l, lw_bytes bytes, bool is_cubin)
+void lw_load_binary(lw_cuda_loader *l, lw_bytes bytes, bool is_cubin)
 {
     lw_parts parts = {0};
     lw_tool cuobjdump = {0};
@@ -246,7 +259,7 @@ static void load_binary(lw_cuda_loader *l, lw_bytes bytes, bool is_cubin)
     for (uint32_t i = 0; i < parts.count; i++) {
         if (!lw_cubin_read(l->arena, parts.items[i], &cubins[i], l->problem))
             return;
-        if (!cubins[i].functions.count)
+        if (!is_wanted(l, &cubins[i]))
             continue;
         LW_PUSH(l->arena, present, cubins[i].architecture);
         runnable |= l->target ? runs_on(cubins[i].architecture, l->target)
@@ -320,7 +333,7 @@ static void read_triton_launch(lw_cuda_loader *l)
     json_decref(root);
 }
 
-static bool settle_target(lw_cuda_loader *l)
+bool lw_settle_target(lw_cuda_loader *l)
 {
     const char *target = l->run->options.target;
     if (!target || lw_equal_folded(target, "nvidia"))
@@ -344,12 +357,13 @@ void lw_load_cuda(lw_cuda_loader *l, lw_language language)
     const unsigned *block = l->run->options.block;
     lw_bytes bytes = {0};
     l->dynamic_shared = l->run->options.shared_bytes;
+    l->setup = l->run->capture ? &l->run->capture->setup : NULL;
     l->compiled = language == LW_CUDA_SOURCE;
     LW_PUSH(&job->arena, job->identities, job->real_path);
     if ((double)block[0] * block[1] * block[2] > LW_LARGEST_BLOCK)
         lw_problem_set(l->problem, LW_BAD_USAGE, "a CUDA block can have at most %d threads",
                        LW_LARGEST_BLOCK);
-    if (l->problem->status != LW_OK || !settle_target(l) ||
+    if (l->problem->status != LW_OK || !lw_settle_target(l) ||
         (language != LW_CUDA_SOURCE && !lw_job_read(l->arena, l->run, job, &bytes, l->problem)) ||
         ((language == LW_PTX || language == LW_SASS) &&
          !lw_decode_text(l->arena, bytes, &bytes, l->problem)))
@@ -358,13 +372,13 @@ void lw_load_cuda(lw_cuda_loader *l, lw_language language)
         read_triton_launch(l);
 
     if (language == LW_CUDA_SOURCE)
-        compile_and_load(l, architecture_name(l), NULL, NULL);
+        compile_and_load(l, lw_architecture_name(l), NULL, NULL);
     else if (language == LW_PTX)
         load_ptx(l, bytes, job->recipe.path);
     else if (language == LW_SASS)
         load_listing(l, bytes.data);
     else
-        load_binary(l, bytes, language == LW_CUBIN);
+        lw_load_binary(l, bytes, language == LW_CUBIN);
     if (!l->found && l->problem->status == LW_OK)
         job->no_entry = lw_explain_no_kernel(l, language);
 }

@@ -38,7 +38,7 @@ static bool choose_card(lw_binder *b, const lw_run *run, lw_card *card)
 bool lw_begin_estimates(lw_binder *b, const lw_run *run, lw_estimator *e)
 {
     const lw_kernel *k = b->unit->kernel;
-    if (!k || run->options.counts_only || !choose_card(b, run, &e->card))
+    if (!k || b->options->counts_only || !choose_card(b, run, &e->card))
         return true;
     lw_problem problem = {.arena = b->arena};
     e->sample = (lw_sample){.card = &e->card,
@@ -79,6 +79,9 @@ static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
              counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] && k < module->insns.items[i].op_count; k++) {
             if (op[k].method == LW_METHOD_COPY_IN || op[k].method == LW_METHOD_COPY_OUT)
                 lw_assume(b, "bulk copies take no time in the model");
+            if (op[k].opcode == LW_OP_IMAGE_READ)
+                lw_assume(b, "the model times a texture fetch as a load of one texel from memory "
+                             "in rows, which has not been checked against a card");
             if (op[k].method == LW_METHOD_PHASE_80 || op[k].method == LW_METHOD_PHASE_90)
                 lw_assume(b, "the model does not wait at an mbarrier, but only repeats the run's "
                              "tests of it");
@@ -212,8 +215,8 @@ void lw_finish_estimates(lw_binder *b, const lw_unit_files *files, lw_estimator 
     out->sms_used = (uint32_t)LW_MIN(e->card.sms, (double)typical.blocks);
     out->by_one_block = e->sample.whole >= UNEQUAL * typical.whole;
     if (outcome->in_order && typical.blocks > 1)
-        lw_assume(b,
-                  "if blocks wait for each other, as at a lock, that time is not in the estimate");
+        lw_assume(b, "if blocks wait for each other, as at a lock or a barrier of the grid, that "
+                     "time is not in the estimate");
     note_what_is_left_out(b, outcome->counts);
     for (const lw_issued *i = e->timing.tape.items; i < e->timing.tape.items + e->timing.tape.count;
          i++) {

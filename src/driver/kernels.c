@@ -234,68 +234,109 @@ static void find_occupancy(const lw_cuda_loader *l, const lw_entry *entry, uint3
     k->below = step_of(lw_cliff_below(machine, demand));
 }
 
-static void load_section(lw_cuda_loader *l, lw_arena *arena, const lw_listing *listing,
-                         const lw_section *section, lw_sass_options options, const char *path,
-                         uint32_t line)
+static lw_kernel name_kernel(const lw_cuda_loader *l, const lw_section *section,
+                             const lw_signature *signature)
 {
-    lw_signature signature =
-        lw_demangle(arena, section->symbol ? section->symbol : "(pasted code)");
-    lw_kernel kernel = {.file = l->job->recipe.path,
-                        .name = section->symbol ? signature.name : signature.whole,
-                        .signature = signature.whole,
-                        .symbol = section->symbol,
-                        .architecture = options.architecture,
-                        .is_kernel = section->is_kernel && section->symbol,
-                        .registers = section->registers,
-                        .dynamic_shared = l->dynamic_shared};
+    return (lw_kernel){.file = l->job->recipe.path,
+                       .name = section->symbol ? signature->name : signature->whole,
+                       .signature = signature->whole,
+                       .symbol = section->symbol,
+                       .is_kernel = section->is_kernel && section->symbol,
+                       .registers = section->registers,
+                       .dynamic_shared = l->dynamic_shared};
+}
 
+static lw_signature signature_of(lw_arena *arena, const lw_section *section)
+{
+    return lw_demangle(arena, section->symbol ? section->symbol : "(pasted code)");
+}
+
+static bool is_chosen(lw_cuda_loader *l, lw_arena *arena, const lw_section *section,
+                      const char *path)
+{
+    lw_signature signature = signature_of(arena, section);
+    lw_kernel kernel = name_kernel(l, section, &signature);
     // The compiler's and the toolkit's functions are analysed where they are called.
     if (!section->is_kernel &&
         (lw_starts_with(kernel.name, "__") || (path && lw_is_toolkit_header(path))))
-        return;
+        return false;
     if (!lw_kernel_is_wanted(l->arena, l->run, l->job, &kernel)) {
         LW_PUSH(l->arena, l->passed_over, lw_strdup(l->arena, kernel.name));
-        return;
+        return false;
     }
     l->found++;
-    lw_resources resources = {0};
-    if (options.cubin && lw_cubin_function(options.cubin, section->symbol)) {
-        resources = *lw_cubin_function(options.cubin, section->symbol);
-        kernel.sized = !options.cubin->unlinked;
-        kernel.registers = resources.registers;
-        kernel.shared = resources.shared;
-        kernel.stack = resources.stack;
-    }
-    if (l->threads && !resources.required[0])
-        memcpy(resources.required, (uint32_t[]){l->threads, 1, 1}, sizeof resources.required);
-    for (uint32_t axis = 0, fixed = resources.required[0]; !fixed && axis < 3; axis++)
-        resources.required[axis] = l->run->options.block[axis];
-    lw_parameters parameters = find_parameters(l, arena, &resources, &signature, path, line);
-    options.name = kernel.name;
-    options.resources = &resources;
-    options.parameters = &parameters;
+    return true;
+}
 
+// With the block's shape, where the code leaves that open and something else gives it.
+static lw_resources find_resources(const lw_cuda_loader *l, const lw_cubin *cubin,
+                                   lw_kernel *kernel)
+{
+    lw_resources resources = {0};
+    const unsigned *block = l->setup && !l->run->capture ? l->setup->block : l->run->options.block;
+    if (lw_cubin_function(cubin, kernel->symbol)) {
+        resources = *lw_cubin_function(cubin, kernel->symbol);
+        kernel->sized = !cubin->unlinked;
+        kernel->registers = resources.registers;
+        kernel->shared = resources.shared;
+        kernel->stack = resources.stack;
+    }
+    if (!resources.required[0])
+        memcpy(resources.required, l->threads ? (unsigned[]){l->threads, 1, 1} : block,
+               sizeof resources.required);
+    return resources;
+}
+
+const lw_unit *lw_load_kernel(lw_cuda_loader *l, lw_arena *arena, const lw_listing *listing,
+                              const lw_section *section, const lw_cubin *cubin,
+                              uint32_t architecture)
+{
+    const char *path = NULL;
+    uint32_t line = 0;
+    lw_section_place(arena, listing, section, &path, &line);
+    lw_signature signature = signature_of(arena, section);
+    struct whole {
+        lw_unit unit;
+        lw_kernel kernel;
+        lw_resources resources;
+        lw_parameters parameters;
+    } *w = LW_NEW(arena, struct whole, 1);
+    w->kernel = name_kernel(l, section, &signature);
+    w->kernel.architecture = architecture;
+    w->resources = find_resources(l, cubin, &w->kernel);
+    w->parameters = find_parameters(l, arena, &w->resources, &signature, path, line);
+    lw_sass_options options = {.architecture = architecture,
+                               .cubin = cubin,
+                               .resources = &w->resources,
+                               .parameters = &w->parameters,
+                               .name = w->kernel.name,
+                               .listing_path = l->listing_path,
+                               .glosses = l->run->report->annotates,
+                               .to_run = l->run->report->profiles,
+                               .dynamic_shared = l->dynamic_shared,
+                               .cooperative = !l->setup || l->setup->cooperative};
     lw_sass_census census;
     lw_problem problem = {.arena = arena};
-    lw_unit unit = {.module = lw_sass_lower(arena, listing, section, &options, &census, &problem),
-                    .kernel = &kernel,
-                    .arguments = l->run->report->profiles ? l->arguments : NULL,
-                    .source_is_code = l->listing_path && !section->has_places,
-                    .cubin = options.cubin,
-                    .resources = &resources,
-                    .parameters = &parameters};
-    if (!unit.module) {
+    w->unit =
+        (lw_unit){.module = lw_sass_lower(arena, listing, section, &options, &census, &problem),
+                  .kernel = &w->kernel,
+                  .arguments = options.to_run ? l->arguments : NULL,
+                  .source_is_code = l->listing_path && !section->has_places,
+                  .cubin = cubin,
+                  .resources = &w->resources,
+                  .parameters = &w->parameters};
+    if (!w->unit.module) {
         lw_job_fail(l->run, l->job, &problem, NULL);
-        return;
+        return NULL;
     }
-    kernel.instructions = census.instructions;
-    kernel.unknown = census.unknown;
-    count_spills(unit.module, &kernel);
-    find_occupancy(l, &unit.module->entries.items[0], resources.barriers, &kernel);
+    w->kernel.instructions = census.instructions;
+    w->kernel.unknown = census.unknown;
+    count_spills(w->unit.module, &w->kernel);
+    find_occupancy(l, &w->unit.module->entries.items[0], w->resources.barriers, &w->kernel);
     if (!options.to_run)
         note_gaps(l, arena, &census);
     note_source(l, arena, path);
-    l->run->visit(arena, l->run, l->job, &unit);
+    return &w->unit;
 }
 
 typedef struct placed {
@@ -328,12 +369,6 @@ static const placed *place_sections(lw_arena *arena, const lw_listing *listing)
 void lw_load_sections(lw_cuda_loader *l, const lw_listing *listing, const lw_cubin *cubin,
                       uint32_t architecture)
 {
-    lw_sass_options options = {.architecture = architecture,
-                               .cubin = cubin,
-                               .listing_path = l->listing_path,
-                               .glosses = l->run->report->annotates,
-                               .to_run = l->run->report->profiles,
-                               .dynamic_shared = l->dynamic_shared};
     // In a linked program, a device function is only there for the kernels that call it.
     bool kernels_only = false;
     for (uint32_t i = 0;
@@ -346,7 +381,11 @@ void lw_load_sections(lw_cuda_loader *l, const lw_listing *listing, const lw_cub
             (!cubin && section->architecture && section->architecture != architecture))
             continue;
         lw_arena arena = {0};
-        load_section(l, &arena, listing, section, options, order[i].path, order[i].line);
+        const lw_unit *unit = is_chosen(l, &arena, section, order[i].path)
+                                  ? lw_load_kernel(l, &arena, listing, section, cubin, architecture)
+                                  : NULL;
+        if (unit)
+            l->run->visit(&arena, l->run, l->job, unit);
         lw_arena_free(&arena);
     }
 }

@@ -206,6 +206,7 @@ static void keep_compared(lw_run *run, lw_arena *scratch)
 // These are large, so the report takes over their memory.
 static void merge_kernels(lw_run *run)
 {
+    lw_map listed = {.arena = &run->arena};
     lw_report *report = run->report;
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         lw_job *job = &run->jobs.items[j];
@@ -215,7 +216,9 @@ static void merge_kernels(lw_run *run)
             LW_PUSH(&report->arena, report->annotations, job->annotations.items[i]);
         for (uint32_t i = 0; i < job->profiles.count; i++) {
             LW_PUSH(&report->arena, report->launches, job->profiles.items[i]);
-            if (job->profiles.items[i].machine_code)
+            const char *symbol = job->profiles.items[i].kernel.symbol;
+            if (job->profiles.items[i].machine_code &&
+                lw_map_intern_string(&listed, symbol, i) == i)
                 LW_PUSH(&report->arena, report->kernels, job->profiles.items[i].kernel);
         }
         if (job->kernels.count || job->annotations.count || job->profiles.count)
@@ -230,7 +233,7 @@ void lw_merge_jobs(lw_run *run)
     counter users = {.ids.arena = &scratch}, inputs = users, remarks = users;
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         const lw_job *job = &run->jobs.items[j];
-        if (!job->analysed)
+        if (!job->analysed && !report->program.command)
             continue;
         report->analysed += job->analysed;
         report->permutations++;
@@ -239,7 +242,8 @@ void lw_merge_jobs(lw_run *run)
         for (uint32_t i = 0; i < job->identities.count; i++)
             count_in(&users, job->identities.items[i], j);
         for (uint32_t i = 0; i < job->assumptions.count; i++)
-            add_remark(report, &report->assumptions, &remarks, job->recipe.path,
+            add_remark(report, &report->assumptions, &remarks,
+                       report->program.command ? NULL : job->recipe.path,
                        job->assumptions.items[i]);
     }
     report->files = inputs.counts.count;

@@ -119,6 +119,17 @@ static bool plan_file(lw_run *run, lw_job job, lw_problem *problem)
     return true;
 }
 
+bool lw_plan_one(lw_run *run, const char *path, lw_problem *problem)
+{
+    lw_job job = {.recipe.path = path, .named = true};
+    const char *real_path = lw_file_real_path(&run->arena, path);
+    if (run->sources.count &&
+        !find_config(run, lw_path_folder(&run->arena, path), &job.config, problem))
+        return false;
+    add_job(run, job, real_path ? real_path : path);
+    return true;
+}
+
 // Triton and `nvcc --keep` leave the PTX beside the cubin that was made from it.
 static bool has_cubin(lw_run *run, const lw_strings *names, const char *name)
 {

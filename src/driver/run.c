@@ -2,9 +2,9 @@
 
 #include "driver/run.h"
 
-#include "driver/page.h"
-
+#include "driver/capture.h"
 #include "driver/card_file.h"
+#include "driver/page.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,7 +39,7 @@ static bool find_card(lw_run *run, lw_problem *problem)
     return true;
 }
 
-static bool check_options(lw_run *run, lw_problem *problem)
+bool lw_run_check(lw_run *run, lw_problem *problem)
 {
     const lw_options *o = &run->options;
     lw_argument ignored;
@@ -66,7 +66,8 @@ static bool check_options(lw_run *run, lw_problem *problem)
 
 bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
 {
-    *run = (lw_run){.visit = lw_analyse_unit,
+    *run = (lw_run){.perform = lw_job_load,
+                    .visit = lw_analyse_unit,
                     .files = lw_files_new(),
                     .lock = lw_lock_new(),
                     .report = lw_must(calloc(1, sizeof(lw_report)))};
@@ -98,7 +99,7 @@ bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
         .enable_16bit_types = o->enable_16bit_types,
         .nvcc_options = strings_of(&run->arena, o->nvcc_options),
     };
-    return check_options(run, problem);
+    return lw_run_check(run, problem);
 }
 
 lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice)
@@ -135,7 +136,7 @@ static void work(void *data)
     lw_workshop workshop = {.cache = run->options.cache_dir,
                             .timeout = run->options.timeout_seconds};
     for (lw_job *job = next_job(run, false); job; job = next_job(run, true))
-        (run->report->profiles ? lw_profile_job : lw_job_load)(run, job, &workshop);
+        run->perform(run, job, &workshop);
     lw_lock_take(run->lock);
     run->report->compiler_runs += workshop.runs;
     run->report->cache_hits += workshop.hits;
@@ -153,7 +154,8 @@ lw_report *lw_run_finish(lw_run *run, lw_problem *problem)
         lw_cache_trim(run->options.cache_dir, (uint64_t)run->options.cache_megabytes << 20);
     if (run->stopped)
         lw_problem_set(problem, LW_CANCELLED, "%s", run->stopped);
-    if (run->cancelled || run->stopped) {
+    // A program that was stopped has its launches so far to show.
+    if ((run->cancelled && !run->report->program.stopped) || run->stopped) {
         lw_problem_set(problem, LW_CANCELLED, "stopped after %u of %u inputs", run->jobs_done,
                        run->jobs.count);
         return NULL;
@@ -178,6 +180,8 @@ void lw_run_close(lw_run *run)
 {
     for (uint32_t i = 0; i < run->jobs.count; i++)
         lw_arena_free(&run->jobs.items[i].arena);
+    if (run->capture)
+        lw_close_capture(run->capture);
     lw_report_free(run->report);
     lw_files_free(run->files);
     lw_lock_free(run->lock);

@@ -69,10 +69,12 @@ typedef struct lw_unit {
 } lw_unit;
 
 typedef struct lw_run lw_run;
+typedef void lw_performer(lw_run *run, lw_job *job, lw_workshop *workshop);
 typedef void lw_unit_visitor(lw_arena *arena, lw_run *run, lw_job *job, const lw_unit *unit);
 
 struct lw_run {
     lw_arena arena;
+    lw_performer *perform;  // what is done with each job
     lw_unit_visitor *visit; // what is done with each module
     lw_options options;
     lw_recipe recipe; // from the options
@@ -97,8 +99,11 @@ struct lw_run {
 
     // For `profile`, which has one job
     lw_strings candidates, signatures; // of the entry points that could be meant
-    bool keeps_lanes;                  // an example for each instruction
-    const char *stopped;               // how far a run got before it was cancelled
+    uint64_t memory;                   // the machine's
+    struct lw_capture *capture;        // that is replayed, or NULL
+    lw_strings program, sources; // the words that run one, and the files to build it from first
+    bool keeps_lanes;            // an example for each instruction
+    const char *stopped;         // how far a run got before it was cancelled
     void (*watch)(lw_dispatch *dispatch, const lw_unit *unit); // lets a test observe the run
 };
 
@@ -116,6 +121,8 @@ typedef struct lw_unit_files {
 // run.c
 /// Checks the options and takes them in. The run is to be closed whether or not this succeeds.
 bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem);
+/// The same for options that were changed since.
+bool lw_run_check(lw_run *run, lw_problem *problem);
 /// Does the jobs and gives up the report, or returns NULL if it was cancelled.
 lw_report *lw_run_finish(lw_run *run, lw_problem *problem);
 void lw_run_close(lw_run *run);
@@ -127,6 +134,8 @@ bool lw_need_tool(lw_run *run, lw_compiler compiler, lw_tool *tool, lw_problem *
 
 // plan.c: these fail only for what must stop the run, such as a bad configuration
 bool lw_plan_path(lw_run *run, const char *path, lw_problem *problem);
+/// One job, whatever the path is.
+bool lw_plan_one(lw_run *run, const char *path, lw_problem *problem);
 bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem);
 
 /// Fails the sets of shaders that match no file, in each configuration whose whole folder was
@@ -179,7 +188,18 @@ lw_unit_visitor lw_analyse_unit;
 bool lw_entry_is_wanted(const lw_job *job, const lw_unit *unit, const lw_entry *entry);
 
 // profile.c
-void lw_profile_job(lw_run *run, lw_job *job, lw_workshop *workshop);
+lw_performer lw_profile_job;
+/// Makes it a run of `profile`.
+void lw_begin_profile(lw_run *run);
+/// `paths` are a file; or a capture, and perhaps a file with the kernel to replay it on.
+bool lw_plan_profile(lw_run *run, const lw_strings *paths, lw_problem *problem);
+
+// api.c
+typedef bool lw_planner(lw_run *run, const lw_strings *words, lw_problem *problem);
+lw_planner lw_plan_paths;
+/// A whole call of the public interface.
+lw_status lw_plan_and_run(lw_planner *plan, const char *const *words, const lw_options *options,
+                          lw_report **report, lw_error **error);
 
 // merge.c
 void lw_merge_jobs(lw_run *run);

@@ -27,8 +27,7 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle)
     return id < program->regions.count ? &worker->regions[id] : NULL;
 }
 
-// The region that starts nearest to the address, or NULL if none is near.
-static lw_region *find_address(lw_worker *worker, uint64_t address, bool generic)
+lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic)
 {
     const lw_program *program = worker->program;
     lw_region *nearest = NULL;
@@ -90,7 +89,7 @@ static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64
     }
     bool grows = region->allocation != LW_NONE &&
                  worker->team->dispatch->allocations.items[region->allocation].limit;
-    lw_stop(r->warp, r->step->insn, lane, LW_BAD_INPUT,
+    lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
             "out of bounds: %s at byte %" PRId64 " of %s%s", describe(r, bytes), (int64_t)offset,
             region->name,
             before  ? ", before its start"
@@ -116,9 +115,9 @@ static lw_region *resolve(const request *r, uint32_t lane, uint64_t *address, lw
     }
     lw_region *region = last && *address - last->address < last->size
                             ? last
-                            : find_address(worker, *address, site->generic);
+                            : lw_region_at(worker, *address, site->generic);
     if (!region) {
-        lw_stop(r->warp, r->step->insn, lane, LW_BAD_INPUT,
+        lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
                 "out of bounds: %s at address 0x%" PRIx64 ", which is in no buffer",
                 describe(r, site->bytes), *address);
         return NULL;
@@ -147,6 +146,11 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
                lw_atomic(task, place_of(r->warp, region, lane, offset),
                          lw_get(r->warp, task->sources[2], lane),
                          lw_get(r->warp, task->sources[3], lane)));
+        // A traced block runs alone, so the grid's barrier opens for it at once: its top bit flips.
+        if (r->warp->worker->tracer && region->address >> 32 == LW_GRID_WINDOW) {
+            uint32_t opened = ~(uint32_t)lw_get(r->warp, task->results[0], lane) & 1U << 31;
+            memcpy(place_of(r->warp, region, lane, offset), &opened, LW_MIN(bytes, sizeof opened));
+        }
         return;
     }
     for (uint32_t at = 0, k = 0; at < site->bytes; at += site->part_bytes) {
@@ -166,18 +170,29 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
     }
 }
 
+bool lw_peek(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address, uint8_t *byte)
+{
+    lw_site site = {.opcode = LW_OP_LOAD, .region = LW_BY_ADDRESS, .generic = true, .bytes = 1};
+    request r = {step, &site, warp};
+    lw_region *region = resolve(&r, lane, &address, NULL);
+    if (!region || !is_within(&r, lane, region, address, 1))
+        return false;
+    *byte = *place_of(warp, region, lane, address);
+    return true;
+}
+
 static bool is_allowed(const request *r, uint32_t lane, const lw_region *region, uint64_t offset)
 {
     const lw_site *site = r->site;
     if (offset & (site->alignment - 1))
-        lw_stop(r->warp, r->step->insn, lane, LW_BAD_INPUT,
+        lw_stop(lw_because(r->warp, LW_MISALIGNED), r->step->insn, lane, LW_BAD_INPUT,
                 "misaligned: %s at byte %" PRId64 " of %s, which is not a multiple of %u",
                 describe(r, site->bytes), (int64_t)offset, region->name, site->alignment);
     else if (site->opcode != LW_OP_LOAD &&
              (region->space == LW_SPACE_CONSTANT ||
               (site->opcode == LW_OP_ATOMIC && region->space == LW_SPACE_PRIVATE)))
-        lw_stop(r->warp, r->step->insn, lane, LW_BAD_INPUT, "%s cannot be made in %s",
-                describe(r, site->bytes), region->name);
+        lw_stop(lw_because(r->warp, LW_WRONG_SPACE), r->step->insn, lane, LW_BAD_INPUT,
+                "%s cannot be made in %s", describe(r, site->bytes), region->name);
     return !r->warp->faulted;
 }
 
@@ -238,8 +253,7 @@ const lw_step *lw_run_access(const lw_step *step, lw_warp *warp)
             lw_trace_write(warp->worker->tracer, region, offset, site->bytes);
         move(&r, region, lane, offset, site->bytes - missing);
         regions[lane] = region;
-        addresses[lane] =
-            region->allocation == LW_NONE ? offset : offset + ((uint64_t)region->allocation << 40);
+        addresses[lane] = lw_traced_address(region, offset);
         touched |= region->allocation == LW_NONE ? 0 : UINT64_C(1) << region->allocation % 64;
     }
     warp->worker->touched[step->insn] |= touched;

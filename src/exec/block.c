@@ -16,6 +16,22 @@ static void *aligned(lw_arena *arena, size_t size)
     return start + (0 - (uintptr_t)start) % 64;
 }
 
+static lw_resident make_room(lw_worker *worker)
+{
+    return (lw_resident){.shared = aligned(&worker->arena, worker->program->shared_bytes),
+                         .warps = LW_NEW(&worker->arena, lw_warp *, worker->program->warps)};
+}
+
+static void take_up(lw_worker *worker, const lw_resident *block)
+{
+    worker->block = *block;
+    // The regions that are not allocations come last.
+    for (uint32_t i = worker->program->dispatch->allocations.count;
+         i < worker->program->regions.count; i++)
+        if (worker->regions[i].space == LW_SPACE_SHARED)
+            worker->regions[i].bytes = block->shared + worker->regions[i].start;
+}
+
 void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team)
 {
     lw_arena *arena = &worker->arena;
@@ -31,12 +47,7 @@ void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team)
     worker->tallies = LW_NEW(arena, lw_segment_tally, program->segments.count);
     worker->counts = LW_NEW(arena, lw_counts, insns);
     worker->touched = LW_NEW(arena, uint64_t, insns);
-    worker->shared = aligned(arena, program->shared_bytes);
-    worker->warps = LW_NEW(arena, lw_warp *, program->warps);
-    for (lw_region *region = worker->regions; region < worker->regions + program->regions.count;
-         region++)
-        if (region->space == LW_SPACE_SHARED)
-            region->bytes = worker->shared + region->start;
+    take_up(worker, (lw_resident[]){make_room(worker)});
 }
 
 static void fill(lw_warp *warp, uint32_t slot, uint32_t lanes, uint32_t bits)
@@ -74,7 +85,7 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
     for (const lw_input *input = program->inputs.items;
          input < program->inputs.items + program->inputs.count; input++) {
         uint32_t *restrict to = lw_slot(warp, input->slot),
-                           group = worker->block[input->axis] * input->factor;
+                           group = worker->block.id[input->axis] * input->factor;
         const uint32_t *restrict own = input->by_thread + first;
         for (uint32_t chunk = 0; chunk < program->slot_lanes; chunk += LW_CHUNK_LANES)
             for (size_t lane = 0; lane < LW_CHUNK_LANES; lane++)
@@ -89,17 +100,23 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
     return warp;
 }
 
+void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3])
+{
+    const lw_dispatch *dispatch = warp->worker->program->dispatch;
+    uint32_t rest = warp->index * dispatch->wave + lane;
+    for (int axis = 0; axis < 3; rest /= dispatch->block[axis++])
+        thread[axis] = rest % dispatch->block[axis];
+}
+
 const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
                        const char *format, ...)
 {
     lw_worker *worker = warp->worker;
-    const lw_dispatch *dispatch = worker->program->dispatch;
-    uint32_t thread = warp->index * dispatch->wave + lane, *shape = (uint32_t *)dispatch->block;
-    if (!warp->faulted)
-        worker->fault = (lw_fault){
-            insn,
-            {worker->block[0], worker->block[1], worker->block[2]},
-            {thread % shape[0], thread / shape[0] % shape[1], thread / shape[0] / shape[1]}};
+    if (!warp->faulted) {
+        worker->fault.insn = insn;
+        memcpy(worker->fault.block, worker->block.id, sizeof worker->block.id);
+        lw_thread_of(warp, lane, worker->fault.thread);
+    }
     va_list arguments;
     va_start(arguments, format);
     lw_problem_set(&worker->problem, status, "%s", lw_vformat(&worker->arena, format, arguments));
@@ -108,11 +125,11 @@ const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status st
     return NULL;
 }
 
-// `number` is the status, and `more` the message.
+// `number` is the status, `keep` the kind of fault, and `more` the message.
 const lw_step *lw_run_stop(const lw_step *step, lw_warp *warp)
 {
-    return lw_stop(warp, step->insn, lw_first_lane(warp->lanes), step->number, "%s",
-                   (const char *)step->more);
+    return lw_stop(lw_because(warp, step->keep), step->insn, lw_first_lane(warp->lanes),
+                   step->number, "%s", (const char *)step->more);
 }
 
 // A shader's threads must all be at the same barrier.
@@ -130,14 +147,14 @@ static bool check_same_barrier(lw_warp *warp, const lw_step **first)
 
 static void open_if_complete(lw_worker *worker, uint32_t number)
 {
-    lw_barrier *barrier = &worker->barriers[number];
+    lw_barrier *barrier = &worker->block.barriers[number];
     if (!barrier->warps ||
         barrier->warps < (barrier->threads ? (barrier->threads + LW_WARP_LANES - 1) / LW_WARP_LANES
-                                           : worker->live_warps))
+                                           : worker->block.live_warps))
         return;
     const lw_step *place = NULL;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
-        lw_warp *warp = worker->warps[i];
+        lw_warp *warp = worker->block.warps[i];
         if (!warp || !warp->arrived || warp->paths[0].need != number)
             continue;
         if (!worker->program->machine && !check_same_barrier(warp, &place))
@@ -161,7 +178,7 @@ void lw_check_arrival(lw_warp *warp)
         barred |= path->state == LW_BARRED && path->need == warp->paths[0].need ? path->lanes : 0;
     if (!barred || barred != warp->alive || warp->arrived)
         return;
-    lw_barrier *barrier = &warp->worker->barriers[warp->paths[0].need];
+    lw_barrier *barrier = &warp->worker->block.barriers[warp->paths[0].need];
     warp->arrived = true;
     if (warp->worker->tracer)
         lw_trace_arrival(warp, warp->paths[0].need, true);
@@ -180,7 +197,7 @@ const lw_step *lw_run_barrier(const lw_step *step, lw_warp *warp)
 {
     uint32_t number = number_of(step, warp);
     LW_EACH_LANE (lane, step->c.low == LW_SLOT_ZEROS ? 0 : warp->active)
-        warp->worker->barriers[number].votes += lw_slot(warp, step->c.low)[lane];
+        warp->worker->block.barriers[number].votes += lw_slot(warp, step->c.low)[lane];
     warp->threads = lw_slot(warp, step->b.low)[lw_first_lane(warp->active)];
     lw_park(warp, warp->active, step + 1, LW_BARRED, number);
     lw_check_arrival(warp);
@@ -199,8 +216,8 @@ const lw_step *lw_run_arrive(const lw_step *step, lw_warp *warp)
         return step + 1;
     if (warp->worker->tracer)
         lw_trace_arrival(warp, number, false);
-    warp->worker->barriers[number].warps++;
-    warp->worker->barriers[number].threads =
+    warp->worker->block.barriers[number].warps++;
+    warp->worker->block.barriers[number].threads =
         lw_slot(warp, step->b.low)[lw_first_lane(warp->active)];
     open_if_complete(warp->worker, number);
     return step + 1;
@@ -216,7 +233,7 @@ const lw_step *lw_run_group_count(const lw_step *step, lw_warp *warp)
 // The clock counts the block's instructions. `number` is the word that is read.
 const lw_step *lw_run_clock(const lw_step *step, lw_warp *warp)
 {
-    uint64_t now = warp->worker->spent + (uint64_t)(warp->worker->quantum - warp->quantum);
+    uint64_t now = warp->worker->block.spent + (uint64_t)(warp->worker->quantum - warp->quantum);
     LW_EACH_LANE (lane, lw_written(step, warp))
         lw_slot(warp, step->to.low)[lane] = (uint32_t)(now >> step->number * 32);
     return step + 1;
@@ -237,10 +254,10 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
     warp->quantum = worker->quantum;
     while (step)
         step = step->run(step, warp);
-    worker->spent += (uint64_t)(worker->quantum - warp->quantum);
+    worker->block.spent += (uint64_t)(worker->quantum - warp->quantum);
     worker->unreported += (uint64_t)(worker->quantum - warp->quantum);
     uint64_t budget = worker->program->dispatch->budget;
-    if (worker->spent > budget && warp->alive) {
+    if (worker->block.spent > budget && warp->alive) {
         const lw_step *at = warp->resume ? warp->resume : warp->paths[0].at;
         lw_stop(warp, at->insn, lw_first_lane(warp->resume ? warp->active : warp->alive),
                 LW_BAD_INPUT,
@@ -250,11 +267,11 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
     }
     if (warp->alive)
         return;
-    worker->warps[warp->index] = NULL;
+    worker->block.warps[warp->index] = NULL;
     LW_PUSH(&worker->arena, worker->spare, warp);
-    worker->live_warps--;
+    worker->block.live_warps--;
     for (uint32_t number = 0; worker->program->waits && number < LW_BARRIERS; number++)
-        if (worker->barriers[number].warps)
+        if (worker->block.barriers[number].warps)
             open_if_complete(worker, number);
 }
 
@@ -265,7 +282,7 @@ static void report_deadlock(lw_worker *worker)
     const lw_path *worst = NULL;
     uint32_t waiting = 0, alive = 0;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
-        lw_warp *warp = worker->warps[i];
+        lw_warp *warp = worker->block.warps[i];
         for (uint32_t k = 0; warp && k < warp->path_count; k++) {
             if (!worst || (worst->state == LW_MEETING && warp->paths[k].state != LW_MEETING) ||
                 (blamed->arrived && !warp->arrived && warp->paths[k].state != LW_MEETING)) {
@@ -275,7 +292,7 @@ static void report_deadlock(lw_worker *worker)
         }
     }
     for (uint32_t i = 0; worst && i < worker->program->warps; i++) {
-        const lw_warp *warp = worker->warps[i];
+        const lw_warp *warp = worker->block.warps[i];
         for (uint32_t k = 0; warp && k < warp->path_count; k++) {
             alive += (uint32_t)__builtin_popcountll(warp->paths[k].lanes);
             waiting += warp->paths[k].at == worst->at
@@ -306,39 +323,80 @@ static bool should_go_on(lw_worker *worker)
            worker->position <= atomic_load_explicit(&team->stop_after, memory_order_relaxed);
 }
 
+static void begin_block(const lw_program *program, lw_resident *block, uint64_t number)
+{
+    const uint32_t *grid = program->dispatch->grid;
+    *block =
+        (lw_resident){.id = {(uint32_t)(number % grid[0]), (uint32_t)(number / grid[0] % grid[1]),
+                             (uint32_t)(number / grid[0] / grid[1])},
+                      .shared = block->shared,
+                      .warps = block->warps,
+                      .live_warps = program->warps};
+    memset(block->shared, 0, program->shared_bytes);
+}
+
+// Gives each warp of the block at hand a turn.
+static bool run_round(lw_worker *worker)
+{
+    lw_resident *block = &worker->block;
+    bool moved = false;
+    for (uint32_t i = 0; i < worker->program->warps; i++) {
+        if (!block->started)
+            block->warps[i] = start_warp(worker, i);
+        if (!block->warps[i] || !can_run(block->warps[i]))
+            continue;
+        take_turn(worker, block->warps[i]);
+        if (!should_go_on(worker))
+            return false;
+        moved = true;
+    }
+    block->started = true;
+    if (!moved)
+        report_deadlock(worker);
+    return moved;
+}
+
+static bool has_yielded(const lw_worker *worker)
+{
+    for (uint32_t i = 0; i < worker->program->warps; i++)
+        if (worker->block.warps[i] && worker->block.warps[i]->resume)
+            return true;
+    return false;
+}
+
+// A block goes on until it may be waiting for another, so that waits add few instructions.
+bool lw_run_together(lw_worker *worker, uint64_t blocks)
+{
+    lw_resident *all = LW_NEW(&worker->arena, lw_resident, blocks);
+    for (uint64_t i = 0; i < blocks; i++) {
+        all[i] = make_room(worker);
+        begin_block(worker->program, &all[i], i);
+    }
+    for (uint64_t i = 0; worker->team->done < blocks; i = (i + 1) % blocks) {
+        if (!all[i].live_warps)
+            continue;
+        take_up(worker, &all[i]);
+        do {
+            if (!run_round(worker))
+                return false;
+        } while (worker->block.live_warps && !has_yielded(worker));
+        all[i] = worker->block;
+        worker->team->done += !all[i].live_warps;
+    }
+    return true;
+}
+
 bool lw_run_block(lw_worker *worker, uint64_t block)
 {
     const lw_program *program = worker->program;
-    const uint32_t *grid = program->dispatch->grid;
-    worker->block[0] = (uint32_t)(block % grid[0]);
-    worker->block[1] = (uint32_t)(block / grid[0] % grid[1]);
-    worker->block[2] = (uint32_t)(block / grid[0] / grid[1]);
-    worker->live_warps = program->warps;
-    worker->spent = 0;
-    memset(worker->shared, 0, program->shared_bytes);
-    memset(worker->barriers, 0, sizeof worker->barriers);
-    for (bool first = true, moved = true; worker->live_warps && worker->spent < worker->cut_after;
-         first = false) {
-        if (!moved) {
-            report_deadlock(worker);
+    begin_block(program, &worker->block, block);
+    while (worker->block.live_warps && worker->block.spent < worker->cut_after)
+        if (!run_round(worker))
             return false;
-        }
-        moved = false;
-        for (uint32_t i = 0; i < program->warps; i++) {
-            if (first)
-                worker->warps[i] = start_warp(worker, i);
-            if (!worker->warps[i] || !can_run(worker->warps[i]))
-                continue;
-            take_turn(worker, worker->warps[i]);
-            if (!should_go_on(worker))
-                return false;
-            moved = true;
-        }
-    }
-    for (uint32_t i = 0; worker->live_warps && i < program->warps; i++) {
-        if (worker->warps[i])
-            LW_PUSH(&worker->arena, worker->spare, worker->warps[i]);
-        worker->warps[i] = NULL;
+    for (uint32_t i = 0; worker->block.live_warps && i < program->warps; i++) {
+        if (worker->block.warps[i])
+            LW_PUSH(&worker->arena, worker->spare, worker->block.warps[i]);
+        worker->block.warps[i] = NULL;
     }
     return true;
 }

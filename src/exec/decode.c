@@ -37,7 +37,10 @@ lw_step *lw_emit(lw_decoder *d, lw_step step)
 
 static void emit_stop(lw_decoder *d, lw_status status, const char *message)
 {
-    lw_emit(d, (lw_step){.run = lw_run_stop, .more = message, .number = status});
+    lw_emit(d, (lw_step){.run = lw_run_stop,
+                         .more = message,
+                         .number = status,
+                         .keep = status == LW_BAD_INPUT ? LW_TRAP : LW_NO_END});
 }
 
 void lw_emit_uncovered(lw_decoder *d)
@@ -45,12 +48,11 @@ void lw_emit_uncovered(lw_decoder *d)
     const char *text = d->module->insns.items[d->insn].text;
     emit_stop(
         d, LW_UNSUPPORTED,
-        lw_format(
-            d->arena, "`profile` does not cover the instruction `%s`%s",
-            text ? text : "with no name",
-            text && strstr(text, "c[0x0][")
-                ? "\nit may read one of the driver's constants, as grid-wide synchronisation does"
-                : ""));
+        lw_format(d->arena, "`profile` does not cover the instruction `%s`%s",
+                  text ? text : "with no name",
+                  text && strstr(text, "c[0x0][")
+                      ? "\nit may read one of the driver's constants that lanewise does not know"
+                      : ""));
 }
 
 lw_task *lw_make_task(lw_decoder *d, const lw_op *op)
@@ -115,6 +117,24 @@ static lw_value result_of(coder *c, layout *l, uint32_t index, uint32_t width)
     return l->results.items[index];
 }
 
+// Where the driver's functions find their arguments.
+static const lw_value *argument_registers(lw_decoder *d)
+{
+    enum {
+        FIRST = 4,
+        COUNT = 8
+    };
+    lw_value *values = LW_NEW(d->arena, lw_value, COUNT);
+    for (uint32_t i = 0; i < COUNT; i++) {
+        const char *name = lw_format(d->arena, "R%u", FIRST + i);
+        values[i] = (lw_value){LW_SLOT_SINK, LW_SLOT_ZEROS};
+        for (uint32_t id = 0; id < d->module->registers.count; id++)
+            values[i] =
+                lw_equal(d->module->registers.items[id].name, name) ? d->registers[id] : values[i];
+    }
+    return values;
+}
+
 static void decode_call(coder *c, const lw_op *op)
 {
     lw_decoder *d = &c->d;
@@ -124,6 +144,7 @@ static void decode_call(coder *c, const lw_op *op)
     lw_before_writing(d, 0);
     if (op->method == LW_METHOD_INDIRECT) {
         lw_emit(d, (lw_step){.run = lw_run_indirect_call,
+                             .more = argument_registers(d),
                              .a = {lw_read(d, sources[1]).low, lw_read(d, sources[2]).low}});
         for (uint32_t i = 0; i < d->module->functions.count; i++)
             if (d->module->functions.items[i].blocks.count)
@@ -263,6 +284,8 @@ static lw_handler *task_handler(const lw_op *op)
         return lw_run_bulk_copy;
     if (method >= LW_METHOD_PRODUCT_F16 && method <= LW_METHOD_TRANSPOSE)
         return method <= LW_METHOD_PRODUCT_I4 ? lw_run_product : lw_run_fragments;
+    if (method >= LW_METHOD_FETCH_TEXEL && method <= LW_METHOD_FETCH_GATHER)
+        return lw_run_texture;
     if (method >= LW_METHOD_TEXEL)
         return method <= LW_METHOD_GATHER ? lw_run_image : lw_run_query;
     return NULL;
@@ -308,8 +331,11 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
         lw_emit(d, (lw_step){.run = handler,
                              .more = lw_make_task(d, op),
                              .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});
-        LW_LAST(d->program->segments).cost +=
-            handler == lw_run_product || handler == lw_run_image ? PRODUCT_COST : TASK_COST;
+        LW_LAST(d->program->segments).cost += handler == lw_run_product ||
+                                                      op->opcode == LW_OP_IMAGE_READ ||
+                                                      op->opcode == LW_OP_IMAGE_WRITE
+                                                  ? PRODUCT_COST
+                                                  : TASK_COST;
     } else if (!decode_steering(d, op)) {
         lw_emit_uncovered(d);
     }
@@ -448,6 +474,7 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program
     uint32_t threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2];
     *program = (lw_program){.dispatch = dispatch,
                             .traced = program->traced,
+                            .communicates = dispatch->together,
                             .detail = program->detail,
                             .hot = dispatch->portable ? &lw_portable_steps : lw_best_steps(),
                             .machine = module->flags & LW_MACHINE_CODE,

@@ -4,14 +4,8 @@
 
 #include "base/element.h"
 #include "gpu/counts.h"
+#include "gpu/texture.h"
 #include "ir/ir.h"
-
-typedef enum lw_wrap {
-    LW_CLAMP,
-    LW_REPEAT,
-    LW_MIRROR,
-    LW_BORDER,
-} lw_wrap;
 
 /// An image's texels lie in rows with no padding. A sampler has only the last two members.
 typedef struct lw_image {
@@ -43,7 +37,6 @@ typedef struct lw_allocation {
 typedef struct lw_external {
     uint64_t address;
     const char *name;
-    bool passed_over; // a call returns at once; otherwise it stops the run
 } lw_external;
 
 /// One result of one operation, in every lane of a warp.
@@ -54,6 +47,8 @@ typedef struct lw_observation {
     const uint64_t *values;
 } lw_observation;
 
+typedef LW_VEC(lw_texture) lw_textures;
+
 typedef struct lw_dispatch {
     const lw_module *module;
     const lw_entry *entry;
@@ -62,6 +57,9 @@ typedef struct lw_dispatch {
     LW_VEC(lw_allocation) allocations;
     const uint32_t *bindings; // each object's allocation, or LW_NONE
     LW_VEC(lw_external) externals;
+    lw_textures textures; // an object's handle is its position from 1
+    bool for_program;     // a program set it up, so its textures exist and its printf is heard
+    bool together;        // all its blocks are resident at once
 
     uint64_t budget;       // the most warp instructions that one block may take
     uint64_t memory_limit; // for all that is sized on demand
@@ -75,9 +73,21 @@ typedef struct lw_dispatch {
     void *data;
 } lw_dispatch;
 
+/// What a GPU would make of a fault.
+typedef enum lw_fault_kind {
+    LW_NO_END, // it would hang, or lanewise cannot say
+    LW_BAD_ADDRESS,
+    LW_MISALIGNED,
+    LW_WRONG_SPACE,
+    LW_ASSERTION,
+    LW_TRAP,
+} lw_fault_kind;
+
 typedef struct lw_fault {
     uint32_t insn;
     uint32_t block[3], thread[3];
+    lw_fault_kind kind;
+    const char *complaint; // what a failed assertion prints, or NULL
 } lw_fault;
 
 typedef struct lw_executed {
@@ -86,7 +96,8 @@ typedef struct lw_executed {
     uint64_t blocks_run;
     uint64_t longest, longest_block; // the most instructions that one took, and the first to do so
     bool in_order;    // blocks can see each other's progress, so they ran one after another
-    bool passed_over; // a call to an external function was
+    lw_bytes printed; // in the order of the blocks
+    bool passed_over; // some of that was not kept
     lw_fault fault;   // after a failure; `insn` is LW_NONE if no instruction caused it
 } lw_executed;
 

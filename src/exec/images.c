@@ -85,7 +85,7 @@ static void write_texel(const picture *p, const int64_t at[3], lw_warp *warp, ui
     }
 }
 
-static int64_t wrap(int64_t at, int64_t size, lw_wrap mode)
+int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode)
 {
     int64_t place = (int64_t)lw_signed_modulo(at, mode == LW_MIRROR ? 2 * size : size);
     if (mode == LW_CLAMP)
@@ -106,13 +106,14 @@ static void sample(const picture *p, const lw_image *sampler, const double coord
         fractions[axis] = place - floor(place);
     }
     if (p->object->flags & LW_LAYERED && p->axes < 3)
-        at[p->axes] = wrap((int32_t)lw_saturate_signed(rint(coordinates[p->axes]), 32),
-                           p->image->size[p->axes], LW_CLAMP);
+        at[p->axes] = lw_wrap_texel((int32_t)lw_saturate_signed(rint(coordinates[p->axes]), 32),
+                                    p->image->size[p->axes], LW_CLAMP);
     for (uint32_t corner = 0; corner < (linear ? 1U << p->axes : 1); corner++) {
         int64_t own[3] = {at[0], at[1], at[2]};
         double weight = 1, found[4];
         for (uint32_t axis = 0; axis < p->axes; axis++) {
-            own[axis] = wrap(at[axis] + (corner >> axis & 1), p->image->size[axis], sampler->wrap);
+            own[axis] =
+                lw_wrap_texel(at[axis] + (corner >> axis & 1), p->image->size[axis], sampler->wrap);
             weight *= !linear ? 1 : corner >> axis & 1 ? fractions[axis] : 1 - fractions[axis];
         }
         read_texel(p, own, found);

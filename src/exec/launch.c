@@ -78,7 +78,7 @@ static void work(void *data)
             if (!block_at(l, worker->position, &block))
                 continue;
             if (lw_run_block(worker, block)) {
-                keep_longer(&worker->longest, &worker->longest_block, worker->spent, block);
+                keep_longer(&worker->longest, &worker->longest_block, worker->block.spent, block);
                 done++;
                 continue;
             }
@@ -116,8 +116,19 @@ static uint64_t cost_so_far(const launch *l, uint32_t threads)
     return cost + l->team.done * l->program->warps * (l->program->cleared_end / LW_CHUNK_BYTES);
 }
 
+static void work_together(void *data)
+{
+    launch *l = data;
+    lw_worker_open(l->workers, l->program, &l->team);
+    lw_run_together(l->workers, l->blocks);
+}
+
 static bool run_blocks(launch *l, uint32_t threads)
 {
+    if (l->team.dispatch->together) {
+        lw_run_threads(1, work_together, l);
+        return l->team.done == l->blocks;
+    }
     bool in_order = l->program->communicates;
     uint64_t pilots = LW_MIN(l->blocks, PILOTS);
     l->scattered = !in_order && !l->team.dispatch->exact && l->blocks > PILOTS;
@@ -172,7 +183,26 @@ static void gather(const lw_worker *worker, lw_dispatch *dispatch, lw_executed *
     keep_longer(&outcome->longest, &outcome->longest_block, worker->longest, worker->longest_block);
 }
 
-static void report_failure(const launch *l, uint32_t threads, lw_executed *outcome,
+static int compare_printed(const void *left, const void *right)
+{
+    const lw_printed *a = left, *b = right;
+    return (a->block > b->block) - (a->block < b->block);
+}
+
+static lw_bytes join_printed(lw_arena *arena, const launch *l, uint32_t threads)
+{
+    LW_VEC(lw_printed) parts = {0};
+    lw_text all = {.arena = arena};
+    for (const lw_worker *worker = l->workers; worker < l->workers + threads; worker++)
+        for (uint32_t i = 0; i < worker->printed.count; i++)
+            LW_PUSH(arena, parts, worker->printed.items[i]);
+    lw_sort(parts.items, parts.count, sizeof *parts.items, compare_printed);
+    for (uint32_t i = 0; i < parts.count; i++)
+        lw_text_add(&all, parts.items[i].text.data, parts.items[i].text.size);
+    return lw_text_bytes(&all);
+}
+
+static void report_failure(lw_arena *arena, const launch *l, uint32_t threads, lw_executed *outcome,
                            lw_problem *problem)
 {
     const lw_worker *first = NULL;
@@ -186,6 +216,7 @@ static void report_failure(const launch *l, uint32_t threads, lw_executed *outco
     }
     lw_problem_set(problem, first->problem.status, "%s", first->problem.message);
     outcome->fault = first->fault;
+    outcome->fault.complaint = lw_strdup(arena, first->fault.complaint);
 }
 
 bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw_problem *problem)
@@ -217,7 +248,8 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
     l.stride = golden_stride(l.blocks);
     good = run_blocks(&l, threads);
     if (!good)
-        report_failure(&l, threads, outcome, problem);
+        report_failure(arena, &l, threads, outcome, problem);
+    outcome->printed = join_printed(arena, &l, threads);
     outcome->blocks_run = l.team.done;
     outcome->in_order = program.communicates;
     for (lw_worker *worker = l.workers; worker < l.workers + threads; worker++) {

@@ -220,6 +220,22 @@ typedef struct lw_team {
     atomic_bool cancelled;
 } lw_team;
 
+/// A block that has begun.
+typedef struct lw_resident {
+    uint32_t id[3];
+    uint8_t *shared;
+    lw_warp **warps; // NULL before one starts and after it ends
+    uint32_t live_warps;
+    bool started; // its warps have
+    lw_barrier barriers[LW_BARRIERS];
+    uint64_t spent; // instructions
+} lw_resident;
+
+typedef struct lw_printed {
+    uint64_t block;
+    lw_text text;
+} lw_printed;
+
 struct lw_worker {
     lw_arena arena;
     const lw_program *program;
@@ -231,6 +247,8 @@ struct lw_worker {
     uint64_t *touched;
     LW_VEC(lw_warp *) spare;
     uint64_t spare_counters[3]; // for what is not counted
+    LW_VEC(lw_printed) printed;
+    uint64_t printed_bytes;
     bool passed_over;
     lw_tracer *tracer;  // or NULL
     int64_t quantum;    // instructions in a warp's turn
@@ -238,12 +256,8 @@ struct lw_worker {
 
     // The block at hand
     uint64_t position;
-    uint32_t block[3];
-    uint8_t *shared;
-    lw_warp **warps; // NULL before one starts and after it ends
-    uint32_t live_warps;
-    lw_barrier barriers[LW_BARRIERS];
-    uint64_t spent, unreported; // instructions
+    lw_resident block;
+    uint64_t unreported; // instructions
     uint64_t longest, longest_block;
 
     lw_problem problem;
@@ -290,6 +304,19 @@ static inline uint64_t lw_written(const lw_step *step, const lw_warp *warp)
                                       : warp->lanes;
 }
 
+/// Says what kind of fault the lw_stop that follows is.
+static inline lw_warp *lw_because(lw_warp *warp, lw_fault_kind kind)
+{
+    warp->worker->fault.kind = warp->faulted ? warp->worker->fault.kind : kind;
+    return warp;
+}
+
+/// Costs do not depend on where a caller puts an allocation.
+static inline uint64_t lw_traced_address(const lw_region *region, uint64_t offset)
+{
+    return region->allocation == LW_NONE ? offset : offset + ((uint64_t)region->allocation << 40);
+}
+
 /// The hot steps, compiled once for each kind of processor (steps.inc).
 typedef struct lw_steps {
     lw_handler *narrow[LW_OPCODE_COUNT], *wide[LW_OPCODE_COUNT]; // for 32 bits and for 64
@@ -311,6 +338,9 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program
 void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team);
 /// False after a fault, or if the team has stopped.
 bool lw_run_block(lw_worker *worker, uint64_t block);
+/// The same for all the blocks of a launch, which take turns.
+bool lw_run_together(lw_worker *worker, uint64_t blocks);
+void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3]);
 /// Stops the run. Returns NULL, for a step to return.
 const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
                        const char *format, ...) LW_PRINTF(5, 6);
@@ -349,6 +379,15 @@ lw_handler lw_run_access, lw_run_bulk_copy;
 /// The region that a handle names, or NULL.
 lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 
+/// The region nearest to an address, or NULL if none is near.
+lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
+/// Reads a byte at a generic address, and counts nothing. False after a fault.
+bool lw_peek(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address, uint8_t *byte);
+
+// printing.c
+void lw_print(const lw_step *step, lw_warp *warp, uint32_t lane);
+void lw_fail_assertion(const lw_step *step, lw_warp *warp);
+
 // costs.c
 typedef struct lw_cost {
     uint32_t needed, ideal;
@@ -381,5 +420,10 @@ lw_handler lw_run_product, lw_run_fragments;
 
 // images.c
 lw_handler lw_run_image, lw_run_query;
+/// Outside the image only for LW_BORDER.
+int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode);
+
+// textures.c
+lw_handler lw_run_texture;
 
 #endif

@@ -192,16 +192,19 @@ static const lw_step *callee_at(const lw_step *step, lw_warp *warp, uint32_t lan
         const lw_external *external = &program->dispatch->externals.items[i];
         if (external->address != address)
             continue;
-        warp->worker->passed_over |= external->passed_over;
-        if (external->passed_over)
-            return step + 1;
-        return lw_equal(external->name, "__assertfail")
-                   ? lw_stop(warp, step->insn, lane, LW_BAD_INPUT, "an assertion failed")
-                   : lw_stop(warp, step->insn, lane, LW_UNSUPPORTED,
-                             "`profile` does not cover the call to `%s`, which is the driver's",
-                             external->name);
+        if (lw_equal(external->name, "vprintf") && program->dispatch->for_program)
+            lw_print(step, warp, lane);
+        else if (lw_equal(external->name, "vprintf"))
+            warp->worker->passed_over = true;
+        else if (lw_equal(external->name, "__assertfail"))
+            lw_fail_assertion(step, warp);
+        else
+            lw_stop(warp, step->insn, lane, LW_UNSUPPORTED,
+                    "`profile` does not cover the call to `%s`, which is the driver's",
+                    external->name);
+        return warp->faulted ? NULL : step + 1;
     }
-    return lw_stop(warp, step->insn, lane, LW_BAD_INPUT,
+    return lw_stop(lw_because(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
                    "a call to address 0x%" PRIx64 ", where there is no function", address);
 }
 

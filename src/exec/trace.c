@@ -84,8 +84,8 @@ bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limi
         return t->team.cancelled
                    ? LW_FAIL(problem, LW_CANCELLED, "stopped before any block was counted")
                    : LW_FAIL(problem, t->worker.problem.status, "%s", t->worker.problem.message);
-    trace->instructions = t->worker.spent;
-    trace->cut = t->worker.live_warps > 0;
+    trace->instructions = t->worker.block.spent;
+    trace->cut = t->worker.block.live_warps > 0;
     return true;
 }
 

@@ -12,10 +12,14 @@ enum {
     LW_BANKS = 32,
     LW_BANK_BYTES = 4,
     LW_WIDEST_ACCESS = 16,
+    LW_ADDRESS_BYTES = 8,
+    LW_CONSTANT_BANK = 1 << 16, // bytes
 };
 
 /// The high words of the generic addresses at which a run shows CUDA's other spaces.
 enum {
+    LW_GRID_WINDOW = 0x7a00,     // the driver's workspace for a cooperative launch
+    LW_EXTERNAL_WINDOW = 0x7b00, // the driver's functions
     LW_CONSTANT_WINDOW = 0x7c00,
     LW_LOCAL_WINDOW = 0x7d00,
     LW_SHARED_WINDOW = 0x7e00,

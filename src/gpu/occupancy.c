@@ -37,7 +37,7 @@ static uint32_t fitting(uint64_t room, uint64_t size)
     return size ? (uint32_t)(room / size) : UINT32_MAX;
 }
 
-static uint32_t reserved_shared(const lw_architecture *a)
+uint32_t lw_reserved_shared(const lw_architecture *a)
 {
     return a->number >= 80 ? 1024 : 0;
 }
@@ -52,7 +52,7 @@ lw_occupancy lw_occupancy_of(const lw_architecture *a, lw_demand demand)
     uint32_t warps = LW_MAX((uint32_t)round_up(demand.threads, LW_WARP_LANES) / LW_WARP_LANES, 1);
     uint64_t registers =
                  round_up((uint64_t)LW_MAX(demand.registers, 1) * LW_WARP_LANES, REGISTER_GRANULE),
-             shared = round_up((uint64_t)demand.shared + reserved_shared(a), shared_granule(a));
+             shared = round_up((uint64_t)demand.shared + lw_reserved_shared(a), shared_granule(a));
     lw_occupancy o = {
         .limits = {
             [LW_LIMIT_WARPS] = demand.threads > LW_LARGEST_BLOCK ? 0 : a->warps / warps,
@@ -73,7 +73,7 @@ lw_occupancy lw_occupancy_of(const lw_architecture *a, lw_demand demand)
 static uint32_t shared_for(const lw_architecture *a, uint32_t blocks)
 {
     return a->shared_kib * 1024 / blocks / shared_granule(a) * shared_granule(a) -
-           reserved_shared(a);
+           lw_reserved_shared(a);
 }
 
 lw_cliff lw_cliff_above(const lw_architecture *a, lw_demand demand)

@@ -19,6 +19,9 @@ typedef struct lw_architecture {
 /// NULL if lanewise does not know it.
 const lw_architecture *lw_architecture_of(uint32_t number);
 
+/// The shared memory that the driver keeps in each block.
+uint32_t lw_reserved_shared(const lw_architecture *architecture);
+
 /// What one block asks for.
 typedef struct lw_demand {
     uint32_t threads, registers; // for each thread

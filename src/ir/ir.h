@@ -318,6 +318,7 @@ enum lw_module_flags {
     LW_DISCARD_DEMOTES = 1 << 2, // a pixel that exits stays as a helper, whatever the code says
     LW_MACHINE_CODE = 1 << 3,    // no compiler comes after this
     LW_USES_RESERVED_SHARED = 1 << 4, // that lies after the kernel's own; set only for a run
+    LW_SYNCS_GRID = 1 << 5,           // it reads where the grid's barrier is; likewise
 };
 
 typedef struct lw_module {

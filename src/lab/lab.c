@@ -44,7 +44,9 @@ static lw_report *run_bundled(lab *l, lw_options options, bool profiles)
     lw_report *report = NULL;
     if (lw_run_open(&run, &options, l->problem)) {
         run.disassembly = lw_embedded_file(lw_lab_files, "lab", ".sass");
-        run.report->profiles = run.keeps_lanes = profiles;
+        if (profiles)
+            lw_begin_profile(&run);
+        run.keeps_lanes = profiles;
         run.report->annotates = !profiles;
         if (lw_plan_path(&run, "-", l->problem))
             report = lw_run_finish(&run, l->problem);

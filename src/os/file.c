@@ -41,6 +41,19 @@ const char *lw_file_stamp(lw_arena *arena, const char *path)
     return lw_format(arena, "%" PRIu64 " %" PRId64, info.size, info.modified);
 }
 
+// Returns how many bytes there were, or an error.
+static int64_t read_up_to(int file, char *to, uint64_t size)
+{
+    uv_fs_t request;
+    uint64_t filled = 0;
+    for (int result = 1; result && filled < size; filled += (uint64_t)result) {
+        uv_buf_t buffer = uv_buf_init(to + filled, (unsigned)LW_MIN(size - filled, LARGEST_FILE));
+        if ((result = done(&request, uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL))) < 0)
+            return result;
+    }
+    return (int64_t)filled;
+}
+
 static int read_all(lw_arena *arena, int file, lw_bytes *bytes)
 {
     uv_fs_t request;
@@ -51,26 +64,44 @@ static int read_all(lw_arena *arena, int file, lw_bytes *bytes)
         return S_ISDIR(request.statbuf.st_mode) ? UV_EISDIR : UV_EFTYPE;
     if (request.statbuf.st_size > LARGEST_FILE)
         return UV_EFBIG;
-    size_t size = request.statbuf.st_size, filled = 0;
-    char *data = lw_alloc(arena, size + 1, 1);
-    for (result = 1; result > 0 && filled < size; filled += (size_t)LW_MAX(result, 0)) {
-        uv_buf_t buffer = uv_buf_init(data + filled, (unsigned)(size - filled));
-        result = done(&request, uv_fs_read(NULL, &request, file, &buffer, 1, -1, NULL));
-    }
-    *bytes = (lw_bytes){data, filled};
+    char *data = lw_alloc(arena, request.statbuf.st_size + 1, 1);
+    result = (int)read_up_to(file, data, request.statbuf.st_size);
+    *bytes = (lw_bytes){data, (size_t)LW_MAX(result, 0)};
     return result;
 }
 
-bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem)
+// Without O_NONBLOCK, a named pipe would hang here.
+static int open_to_read(const char *path)
 {
     uv_fs_t request;
-    // Without O_NONBLOCK, a named pipe would hang here.
-    int file = done(&request, uv_fs_open(NULL, &request, path, O_RDONLY | O_NONBLOCK, 0, NULL));
-    int result = file < 0 ? file : read_all(arena, file, bytes);
+    return done(&request,
+                uv_fs_open(NULL, &request, path, UV_FS_O_RDONLY | UV_FS_O_NONBLOCK, 0, NULL));
+}
+
+static bool end_reading(int file, int result, lw_problem *problem)
+{
+    uv_fs_t request;
     if (file >= 0)
         done(&request, uv_fs_close(NULL, &request, file, NULL));
     return result >= 0 ||
            LW_FAIL(problem, LW_BAD_INPUT, "cannot read the file: %s", uv_strerror(result));
+}
+
+bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem)
+{
+    int file = open_to_read(path);
+    return end_reading(file, file < 0 ? file : read_all(arena, file, bytes), problem);
+}
+
+bool lw_file_read_into(const char *path, void *to, uint64_t size, lw_problem *problem)
+{
+    int file = open_to_read(path);
+    int64_t result = file < 0 ? file : read_up_to(file, to, size);
+    return end_reading(file,
+                       result < 0                ? (int)result
+                       : (uint64_t)result < size ? UV_EOF
+                                                 : 0,
+                       problem);
 }
 
 static int write_and_close(int file, const lw_bytes *parts, size_t count)
@@ -127,6 +158,14 @@ bool lw_file_save(lw_arena *arena, const char *path, const lw_bytes *parts, size
         lw_file_remove(draft);
     return result >= 0 ||
            LW_FAIL(problem, LW_TOOL_FAILED, "cannot write %s: %s", path, uv_strerror(result));
+}
+
+bool lw_file_let_run(const char *path, lw_problem *problem)
+{
+    uv_fs_t request;
+    int result = done(&request, uv_fs_chmod(NULL, &request, path, 0755, NULL));
+    return result >= 0 || LW_FAIL(problem, LW_TOOL_FAILED, "cannot make %s a program: %s", path,
+                                  uv_strerror(result));
 }
 
 void lw_file_remove(const char *path)

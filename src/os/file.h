@@ -24,12 +24,15 @@ lw_file_info lw_file_info_of(const char *path);
 /// Text that changes when the file does, and costs no reading of it.
 const char *lw_file_stamp(lw_arena *arena, const char *path);
 bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem);
+/// The first `size` bytes, however many that is.
+bool lw_file_read_into(const char *path, void *to, uint64_t size, lw_problem *problem);
 bool lw_file_write(const char *path, lw_bytes bytes, lw_problem *problem);
 /// Others see the old file or the whole new one, even if this process is killed.
 bool lw_file_replace(lw_arena *arena, const char *path, lw_bytes bytes);
 /// The same for a file of the user's, from several parts.
 bool lw_file_save(lw_arena *arena, const char *path, const lw_bytes *parts, size_t count,
                   lw_problem *problem);
+bool lw_file_let_run(const char *path, lw_problem *problem);
 void lw_file_remove(const char *path);
 void lw_file_touch(const char *path);
 /// Absolute and without links, or NULL.

@@ -11,7 +11,7 @@ static const double WORTH_A_WORD = 0.01; // of all warp cycles
 
 static const double CLOSE_BEHIND = 0.8; // of the busiest unit's load
 
-static const char *duration_text(lw_arena *arena, double ns)
+const char *lw_duration_text(lw_arena *arena, double ns)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     size_t unit = 0;
@@ -169,7 +169,7 @@ void lw_write_verdict(lw_terminal *t, const lw_profile *p)
 {
     const lw_estimates *e = &p->estimates;
     lw_arena *arena = t->out->arena;
-    lw_paint(t, LW_BOLD, "Estimate: %s", duration_text(arena, e->duration_ns));
+    lw_paint(t, LW_BOLD, "Estimate: %s", lw_duration_text(arena, e->duration_ns));
     lw_paint(t, NULL, ", or %s cycles, on the %s at %.0f MHz%s", rough(arena, e->cycles),
              e->card_title, e->clock_mhz, p->counts.made_up ? " *" : "");
     lw_text_char(t->out, '\n');

@@ -11,6 +11,7 @@ const char *lw_grouped(lw_arena *arena, uint64_t number);
 void lw_write_line_heading(lw_terminal *t, const char *file, uint32_t line, const char *text);
 
 // estimates.c
+const char *lw_duration_text(lw_arena *arena, double ns);
 /// What sets the time, as labels that alternate with their texts. None if there is no timing.
 lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *profile);
 /// The time, what limits it, and the advice.

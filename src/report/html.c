@@ -69,14 +69,21 @@ void lw_write_page(lw_text *out, const char *page, json_t *data)
 
 void lw_write_html(lw_text *out, const lw_report *report)
 {
+    enum {
+        MOST_LAUNCHES = 50 // each can take a megabyte
+    };
     lw_arena *arena = out->arena;
-    json_t *root = lw_json_report(arena, report), *sources = json_array();
+    lw_report shown = *report;
+    shown.launches.count = LW_MIN(shown.launches.count, MOST_LAUNCHES);
+    json_t *root = lw_json_report(arena, &shown), *sources = json_array();
+    if (report->program.command)
+        json_object_set_new(root, "program", lw_json_program(arena, report));
     for (uint32_t i = 0; i < report->sources.count; i++)
         json_array_append_new(sources,
                               json_pack("[oo]", lw_json_text(arena, report->sources.items[i].file),
                                         lw_json_text(arena, report->sources.items[i].text)));
     json_object_set_new(root, "sources", sources);
-    for (uint32_t i = 0; i < report->launches.count; i++)
+    for (uint32_t i = 0; i < shown.launches.count; i++)
         json_object_set_new(json_array_get(json_object_get(root, "launches"), i), "verdict",
                             lw_json_list(arena, (lw_strings[]){lw_describe_limits(
                                                     arena, &report->launches.items[i])}));

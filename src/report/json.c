@@ -22,6 +22,14 @@ json_t *lw_json_list(lw_arena *arena, const lw_strings *strings)
     return list;
 }
 
+json_t *lw_json_numbers(const uint32_t *numbers, size_t count)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(numbers[i]));
+    return list;
+}
+
 static void set_number(json_t *object, const char *key, uint64_t number)
 {
     json_object_set_new(object, key, json_integer((json_int_t)number));
@@ -128,6 +136,8 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     set_number(root, "analysed", report->analysed);
     set_number(root, "files", report->files);
     set_number(root, "permutations", report->permutations);
+    if (report->program.command)
+        json_object_set_new(root, "program", lw_json_program(arena, report));
     if (report->profiles)
         json_object_set_new(root, "launches",
                             lw_json_launches(arena, &report->launches, report->with_tape));

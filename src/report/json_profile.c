@@ -74,9 +74,36 @@ static json_t *line_of(lw_arena *arena, const lw_profile *p, const lw_counted_li
     return object;
 }
 
-static json_t *shape_of(const uint32_t shape[3])
+static json_t *total_of(const lw_launch_total *total, bool timed)
 {
-    return json_pack("[III]", (json_int_t)shape[0], (json_int_t)shape[1], (json_int_t)shape[2]);
+    json_t *counts = json_object();
+    for (int c = 0; c < LW_COUNTERS; c++)
+        json_object_set_new(counts, lw_counter_infos[c].name,
+                            json_integer((json_int_t)total->counts.of[c]));
+    return json_pack("{sI so so}", "launches", (json_int_t)total->launches, "counts", counts,
+                     "estimates",
+                     timed ? json_pack("{sf}", "duration_ns", total->duration_ns) : json_object());
+}
+
+json_t *lw_json_program(lw_arena *arena, const lw_report *report)
+{
+    const lw_program_run *run = &report->program;
+    lw_ranking ranking = lw_rank_kernels(arena, &report->launches);
+    json_t *kernels = json_array();
+    for (uint32_t i = 0; i < ranking.count; i++) {
+        const lw_ranked *r = &ranking.items[i];
+        json_t *one = json_pack(
+            "{so so si}", "kernel", lw_json_text(arena, r->heaviest->kernel.name), "symbol",
+            lw_json_text(arena, r->heaviest->kernel.symbol), "shapes", r->shapes);
+        json_object_update_new(one, total_of(&r->total, r->timed));
+        json_array_append_new(kernels, one);
+    }
+    return json_pack(
+        "{so so so sb sI sI so so}", "command", lw_json_text(arena, run->command), "exit_status",
+        run->signal || run->stopped ? json_null() : json_integer(run->status), "signal",
+        run->signal ? json_integer(run->signal) : json_null(), "stopped", run->stopped, "launches",
+        (json_int_t)run->launches, "measured", (json_int_t)run->measured, "captured",
+        lw_json_text(arena, run->captured), "kernels", kernels);
 }
 
 json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with_tape)
@@ -91,11 +118,18 @@ json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with
                    lw_json_text(arena, p->machine_code
                                            ? lw_format(arena, "sm_%u", p->kernel.architecture)
                                            : "spirv"),
-                   "machine_code", p->machine_code, "grid", shape_of(p->grid), "block",
-                   shape_of(p->block), "wave", p->wave, "blocks", (json_int_t)p->blocks,
+                   "machine_code", p->machine_code, "grid", lw_json_numbers(p->grid, 3), "block",
+                   lw_json_numbers(p->block, 3), "wave", p->wave, "blocks", (json_int_t)p->blocks,
                    "blocks_run", (json_int_t)p->blocks_run, "sampled", p->blocks_run < p->blocks,
                    "assumptions", lw_json_list(arena, &p->assumptions));
         add_counts(object, p, &p->counts, false);
+        json_object_set_new(object, "symbol", lw_json_text(arena, p->kernel.symbol));
+        if (p->total.launches) {
+            json_object_set_new(object, "first_launch", json_integer((json_int_t)p->first_launch));
+            json_object_set_new(object, "total", total_of(&p->total, p->estimates.card));
+        }
+        if (p->against_capture)
+            json_object_set_new(object, "against_capture", lw_json_text(arena, p->against_capture));
         for (uint32_t i = 0; i < p->lines.count; i++)
             json_array_append_new(lines, line_of(arena, p, &p->lines.items[i]));
         if (p->estimates.card)

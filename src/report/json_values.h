@@ -11,6 +11,8 @@
 json_t *lw_json_text(lw_arena *arena, const char *string);
 json_t *lw_json_list(lw_arena *arena, const lw_strings *strings);
 
+json_t *lw_json_numbers(const uint32_t *numbers, size_t count);
+
 json_t *lw_json_report(lw_arena *arena, const lw_report *report);
 void lw_json_print(lw_text *out, const json_t *value, bool indented);
 
@@ -25,6 +27,8 @@ void lw_json_add_annotations(lw_arena *arena, json_t *root, const lw_report *rep
 
 // json_profile.c
 json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with_tape);
+
+json_t *lw_json_program(lw_arena *arena, const lw_report *report);
 
 // json_estimates.c
 void lw_json_add_estimates(lw_arena *arena, json_t *object, const lw_estimates *estimates,

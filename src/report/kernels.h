@@ -17,6 +17,9 @@ const char *lw_control_words(lw_control_kind control);
 // profile.c
 void lw_write_profile(lw_terminal *t, const lw_profile *profile, const lw_report *report);
 
+// program.c
+void lw_write_program(lw_terminal *t, const lw_report *report);
+
 // comparison.c
 void lw_write_comparison(lw_terminal *t, const lw_annotation *left, const lw_annotation *right);
 

@@ -246,12 +246,23 @@ void lw_write_profile(lw_terminal *t, const lw_profile *p, const lw_report *repo
             LW_MAX(t->gutter, (uint32_t)strlen(lw_format(w.arena, "%u", p->lines.items[i].line)));
     lw_paint(t, LW_BOLD, "%s `%s`", p->machine_code ? "kernel" : "shader",
              lw_short_name(w.arena, p->kernel.name));
-    lw_paint(t, NULL, " in %s, %s: %s %s%s of %s threads", p->kernel.file,
+    lw_paint(t, NULL, " in %s, %s: %s %s%s of %s thread%s", p->kernel.file,
              p->machine_code ? lw_format(w.arena, "for sm_%u", p->kernel.architecture)
                              : lw_format(w.arena, "in waves of %u", p->wave),
              shape_text(w.arena, p->grid), block, lw_plural(p->blocks),
-             shape_text(w.arena, p->block));
+             shape_text(w.arena, p->block),
+             lw_plural((size_t)p->block[0] * p->block[1] * p->block[2]));
     lw_text_char(t->out, '\n');
+    if (p->total.launches > 1) {
+        lw_paint(t, NULL, "This is launch %s of the program, the first of %s in this shape.",
+                 lw_grouped(w.arena, p->first_launch), lw_grouped(w.arena, p->total.launches));
+        lw_text_char(t->out, '\n');
+    }
+    if (p->against_capture) {
+        lw_paint(t, LW_BOLD, "results:");
+        lw_paint(t, NULL, " %s", p->against_capture);
+        lw_text_char(t->out, '\n');
+    }
     if (p->blocks_run < p->blocks) {
         lw_paint(t, LW_YELLOW, "sampled:");
         lw_paint(t, NULL, " the counts are of %s of its %s %ss; --exact runs them all",

@@ -183,6 +183,11 @@ void lw_write_text(lw_text *out, const lw_report *report, bool colour)
 {
     lw_terminal t = {out, colour, 0};
     lw_map advised = {.arena = out->arena};
+    if (report->program.command) {
+        lw_write_program(&t, report);
+        write_remarks(&t, "assumed", &report->assumptions);
+        return;
+    }
     for (uint32_t i = 0; i < report->launches.count; i++)
         lw_write_profile(&t, &report->launches.items[i], report);
     if (report->profiles)

@@ -1,5 +1,7 @@
 #include "result/profile.h"
 
+#include "base/map.h"
+
 const lw_counter_info lw_counter_infos[LW_COUNTERS] = {
 #define LW_COUNTER(id, name, nsight) {name, nsight},
 #include "gpu/counts.def"
@@ -31,4 +33,53 @@ lw_example lw_example_copy(lw_arena *arena, const lw_example *example)
         copy.addresses = lw_copy(arena, copy.addresses, (size_t)__builtin_popcountll(copy.active),
                                  sizeof *copy.addresses);
     return copy;
+}
+
+static int compare_totals(const lw_launch_total *a, const lw_launch_total *b)
+{
+    uint64_t x = a->counts.of[LW_COUNT_WARP_INSTRUCTIONS],
+             y = b->counts.of[LW_COUNT_WARP_INSTRUCTIONS];
+    return a->duration_ns != b->duration_ns ? (a->duration_ns < b->duration_ns ? 1 : -1)
+                                            : (x < y) - (x > y);
+}
+
+static int compare_launches(const void *left, const void *right)
+{
+    const lw_profile *a = left, *b = right;
+    int order = compare_totals(&a->total, &b->total);
+    return order ? order
+                 : (a->first_launch > b->first_launch) - (a->first_launch < b->first_launch);
+}
+
+void lw_sort_launches(lw_profiles *profiles)
+{
+    lw_sort(profiles->items, profiles->count, sizeof *profiles->items, compare_launches);
+}
+
+static int compare_ranked(const void *left, const void *right)
+{
+    const lw_ranked *a = left, *b = right;
+    int order = compare_totals(&a->total, &b->total);
+    return order ? order : compare_launches(a->heaviest, b->heaviest);
+}
+
+lw_ranking lw_rank_kernels(lw_arena *arena, const lw_profiles *profiles)
+{
+    lw_ranking ranking = {0};
+    lw_map ids = {.arena = arena};
+    for (uint32_t i = 0; i < profiles->count; i++) {
+        const lw_profile *p = &profiles->items[i];
+        uint32_t id = lw_map_intern_string(&ids, p->kernel.symbol, ranking.count);
+        if (id >= ranking.count)
+            LW_PUSH(arena, ranking, (lw_ranked){.heaviest = p, .timed = true});
+        lw_ranked *r = &ranking.items[id];
+        r->heaviest = compare_launches(p, r->heaviest) < 0 ? p : r->heaviest;
+        r->shapes++;
+        r->timed &= p->estimates.card != NULL;
+        r->total.launches += p->total.launches;
+        r->total.duration_ns += p->total.duration_ns;
+        lw_counts_add(&r->total.counts, &p->total.counts);
+    }
+    lw_sort(ranking.items, ranking.count, sizeof *ranking.items, compare_ranked);
+    return ranking;
 }

@@ -23,6 +23,13 @@ typedef struct lw_counted_line {
     LW_VEC(lw_counted) instructions; // that ran
 } lw_counted_line;
 
+/// Several launches of a program together.
+typedef struct lw_launch_total {
+    uint64_t launches;
+    lw_counts counts;
+    double duration_ns; // an estimate
+} lw_launch_total;
+
 typedef struct lw_profile {
     lw_kernel kernel; // of a shader, only the file and name
     bool machine_code;
@@ -32,9 +39,36 @@ typedef struct lw_profile {
     lw_counts counts;              // of the blocks that ran
     LW_VEC(lw_counted_line) lines; // by file and line
     lw_estimates estimates;
+    lw_launch_total
+        total; // in a program, of those with this kernel and shape; the rest is the first's
+    uint64_t first_launch;       // how many launches the program had made before it
+    const char *against_capture; // how a replay's results compare, or NULL
 } lw_profile;
 
 typedef LW_VEC(lw_profile) lw_profiles;
+
+/// How a program went.
+typedef struct lw_program_run {
+    const char *command; // NULL if none was run
+    int status, signal;
+    bool stopped; // by lanewise
+    uint64_t launches, measured;
+    const char *captured; // the folder that a launch was saved in, or NULL
+} lw_program_run;
+
+/// One kernel of a program, in all its shapes.
+typedef struct lw_ranked {
+    const lw_profile *heaviest;
+    uint32_t shapes;
+    bool timed; // in all of them
+    lw_launch_total total;
+} lw_ranked;
+
+typedef LW_VEC(lw_ranked) lw_ranking;
+
+/// The most time first, or with no times, the most instructions.
+lw_ranking lw_rank_kernels(lw_arena *arena, const lw_profiles *profiles);
+void lw_sort_launches(lw_profiles *profiles);
 
 typedef struct lw_counter_info {
     const char *name, *nsight; // the second may be NULL

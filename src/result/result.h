@@ -82,6 +82,7 @@ struct lw_report {
     bool with_tape;
     uint32_t lines_shown; // 0 for a few
     lw_profiles launches;
+    lw_program_run program;
     LW_VEC(lw_quoted_file) sources; // only for a page
     uint32_t analysed, files, permutations;
     uint32_t counts[LW_SEVERITY_ERROR + 1]; // by severity, shown or not

@@ -59,7 +59,7 @@ static void describe_access(lw_arena *arena, spelling s, lw_issue *issue)
 {
     issue->unit = is(s, "LDC", arena) ? LW_UNIT_CONSTANT : LW_UNIT_LSU;
     issue->flags |= LW_QUEUED;
-    if (is(s, "LD ST LDG STG LDL STL LDGSTS ATOM ATOMG RED REDG", arena))
+    if (is(s, "LD ST LDG STG LDL STL LDGSTS ATOM ATOMG RED REDG TEX TLD TLD4", arena))
         issue->flags |= LW_FAR;
     if (strstr(s.name, ".STRONG.GPU") || strstr(s.name, ".STRONG.SYS") || strstr(s.name, ".BYPASS"))
         issue->flags |= LW_SKIPS_L1;

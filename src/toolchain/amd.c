@@ -69,7 +69,7 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
                                      "#define __constant__ __attribute__((constant))\n";
     const char *name = order->processor->name;
     uint32_t wave = order->wave == 64 ? 64 : lw_usual_wave(order->processor);
-    lw_stub_order stub = {order->tool, order->recipe, {0}, ""};
+    lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
     lw_strings *words = &stub.arguments;
     add_words(arena, words,
               "-S -O3 -gline-tables-only -nogpulib -fno-color-diagnostics @" LW_OPTIONS_NAME);

@@ -14,7 +14,6 @@
 #include <string.h>
 #include <time.h>
 
-#define STUB_NAME "lanewise.cu"
 #define DEPENDENCIES_NAME "lanewise.d"
 
 typedef struct job {
@@ -34,11 +33,17 @@ static void add_option(lw_text *out, const char *flag, const char *value)
     lw_text_char(out, '\n');
 }
 
+static const char *stub_name(const job *j)
+{
+    return j->order->number ? lw_format(j->arena, "lanewise%u.cu", j->order->number)
+                            : "lanewise.cu";
+}
+
 static void prepare(job *j)
 {
     const lw_recipe *recipe = j->order->recipe;
-    static const char *fixed[] = {"-w",      "-MD", "-MF",         DEPENDENCIES_NAME,
-                                  STUB_NAME, "-o",  LW_OUTPUT_NAME};
+    const char *fixed[] = {"-w",         "-MD", "-MF",         DEPENDENCIES_NAME,
+                           stub_name(j), "-o",  LW_OUTPUT_NAME};
     lw_strings_append(j->arena, &j->arguments, &j->order->arguments);
     lw_strings_append(j->arena, &j->arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
     for (uint32_t i = 0; i < recipe->defines.count; i++)
@@ -56,7 +61,7 @@ static bool run(job *j, const char *include, lw_outcome *outcome, lw_problem *pr
     lw_workshop *w = j->workshop;
     lw_text stub = {.arena = j->arena};
     lw_text_printf(&stub, "%s#include \"%s\"\n", j->order->prelude, include);
-    return lw_file_write(lw_path_join(j->arena, w->folder, STUB_NAME), lw_text_bytes(&stub),
+    return lw_file_write(lw_path_join(j->arena, w->folder, stub_name(j)), lw_text_bytes(&stub),
                          problem) &&
            lw_file_write(lw_path_join(j->arena, w->folder, LW_OPTIONS_NAME),
                          lw_text_bytes(&j->options), problem) &&

@@ -12,6 +12,7 @@ typedef struct lw_stub_order {
     const lw_recipe *recipe;
     lw_strings arguments; // all but the input and the output
     const char *prelude;  // goes before the source
+    uint32_t number;      // tells apart the stubs of one program
 } lw_stub_order;
 
 /// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.

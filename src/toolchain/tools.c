@@ -79,6 +79,12 @@ static const char *find_own(lw_arena *arena, const char *path)
     return NULL;
 }
 
+const char *lw_find_runtime(lw_arena *arena)
+{
+    const char *library = find_own(arena, "runtime/" LW_RUNTIME_NAME);
+    return library ? lw_path_folder(arena, library) : NULL;
+}
+
 const char *lw_users_cuda_folder(lw_arena *arena)
 {
     const char *data = lw_environment(arena, "XDG_DATA_HOME"),

@@ -38,6 +38,10 @@ bool lw_compiler_named(lw_arena *arena, const char *name, lw_compiler *compiler)
 /// What the tool says its version is, or NULL if it does not run.
 const char *lw_tool_version(lw_arena *arena, const lw_tool *tool);
 
+#define LW_RUNTIME_NAME "libcudart.so.13"
+/// The folder of lanewise's stand-ins for CUDA's libraries, or NULL.
+const char *lw_find_runtime(lw_arena *arena);
+
 /// Where `doctor --install cuda` puts NVIDIA's packages, or NULL.
 const char *lw_users_cuda_folder(lw_arena *arena);
 

@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     lw_run run;
     lw_problem problem = {.arena = &arena};
     bool open = lw_run_open(&run, &options, &problem);
-    run.report->profiles = true;
+    lw_begin_profile(&run);
     run.watch = watch;
     lw_report *report =
         open && lw_plan_path(&run, argv[1], &problem) ? lw_run_finish(&run, &problem) : NULL;

@@ -9,16 +9,18 @@
 typedef struct layout {
     uint32_t block_size, grid_size, stack_top, parameters;
     uint32_t dynamic_shared, descriptor, local_window, constant_window;
-    uint32_t scratch; // where in shared memory cooperative groups keep theirs
+    uint32_t scratch;   // where in shared memory cooperative groups keep theirs
+    uint32_t workspace; // the address of a cooperative launch's, high word first
 } layout;
 
 static layout layout_of(const sass_reader *r)
 {
     uint32_t architecture = r->options->architecture;
     layout l = architecture >= 100
-                   ? (layout){0x360, 0x370, 0x37c, 0x380, 0x2ac, 0x358, 0x2f8, 0x120, 0x27c}
-               : architecture >= 90 ? (layout){0, 0xc, 0x28, 0x210, 0x2c, 0x208, 0x20, 0xd0, 0x6c}
-                                    : (layout){0, 0xc, 0x28, 0x160, 0x2c, 0x118, 0x20, 0x50, 0x124};
+                   ? (layout){0x360, 0x370, 0x37c, 0x380, 0x2ac, 0x358, 0x2f8, 0x120, 0x27c, 0x254}
+               : architecture >= 90
+                   ? (layout){0, 0xc, 0x28, 0x210, 0x2c, 0x208, 0x20, 0xd0, 0x6c, 0x44}
+                   : (layout){0, 0xc, 0x28, 0x160, 0x2c, 0x118, 0x20, 0x50, 0x124, 0x8c};
     const lw_resources *resources = r->options->resources;
     if (resources && resources->parameter_base)
         l.parameters = resources->parameter_base;
@@ -73,6 +75,11 @@ bool sass_driver_word(sass_reader *r, uint32_t offset, uint64_t *bits)
     uint32_t pair = offset & ~4U;
     if (offset == l.scratch && r->options->to_run && r->options->resources) {
         *bits = scratch_offset(r);
+        return true;
+    }
+    if (offset == l.workspace || offset == l.workspace + 4) {
+        r->module->flags |= r->options->cooperative ? LW_SYNCS_GRID : 0;
+        *bits = r->options->cooperative && offset == l.workspace ? LW_GRID_WINDOW : 0;
         return true;
     }
     *bits = pair == l.local_window                                   ? LW_LOCAL_WINDOW

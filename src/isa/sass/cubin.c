@@ -12,6 +12,7 @@ enum {
     RELOCATABLE = 1,
     MOST_PARAMETERS = 32764,
     RESERVED_SHARED = 1024,
+    NOTED_PTX = 26, // after a note's header, NVIDIA's name and a version
 };
 
 enum attribute {
@@ -105,6 +106,8 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
     // The architecture moved up a byte in version 8 of the ABI.
     cubin->architecture =
         (uint32_t)lw_number_at(bytes, lw_number_at(bytes, 8, 1) >= 8 ? 49 : 48, 1);
+    cubin->ptx_architecture =
+        lw_number_at(bytes, 8, 1) >= 8 ? cubin->architecture : (uint32_t)lw_number_at(bytes, 50, 1);
     cubin->unlinked = lw_number_at(bytes, 16, 2) == RELOCATABLE;
 
     for (const sass_elf_section *s = r.sections; s < r.sections + r.count; s++) {
@@ -121,6 +124,8 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
     }
     for (const sass_elf_section *s = r.sections; s < r.sections + r.count; s++) {
         cubin->for_debugging |= lw_equal(s->name, ".nv_debug_info_reg_sass");
+        if (lw_equal(s->name, ".note.nv.cuinfo"))
+            cubin->ptx_architecture = (uint32_t)lw_number_at(s->bytes, NOTED_PTX, 2);
         if (lw_starts_with(s->name, ".nv.info"))
             read_records(&r, owner(&r, s, ".nv.info."), s->bytes);
         lw_resources *f = owner(&r, s, ".nv.constant2.");

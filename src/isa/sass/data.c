@@ -44,12 +44,17 @@ static uint32_t *read_symbols(const sass_elf *r)
                     (lw_field){.name = lw_demangle(r->arena, s.name).word,
                                .offset = (uint32_t)s.offset,
                                .size = (uint32_t)s.size});
-        if (!is_in(&s, ".nv.global"))
+        else if (!is_in(&s, ".nv.global"))
             continue;
-        lw_variable variable = {lw_demangle(r->arena, s.name).word, s.size, {0}};
+        lw_variable variable = {lw_demangle(r->arena, s.name).word,
+                                s.name,
+                                s.size,
+                                {0},
+                                is_in(&s, ".nv.global") ? LW_NONE
+                                                        : (uint32_t)LW_MIN(s.offset, INT32_MAX)};
         if (s.offset <= s.home->bytes.size && s.size <= s.home->bytes.size - s.offset)
             variable.initial = (lw_bytes){s.home->bytes.data + s.offset, s.size};
-        variables[i] = r->cubin->variables.count;
+        variables[i] = variable.offset == LW_NONE ? r->cubin->variables.count : LW_NONE;
         LW_PUSH(r->arena, r->cubin->variables, variable);
     }
     return variables;
@@ -64,10 +69,11 @@ static bool find_holder(const sass_elf *r, const sass_elf_section *home, lw_relo
     if (home->bytes.size < 8 || relocation->offset > home->bytes.size - 8)
         return false;
     const char *place = home->bytes.data + relocation->offset;
-    for (uint32_t i = 0; !relocation->bank && i < r->cubin->variables.count; i++) {
+    for (uint32_t i = 0; relocation->bank != 4 && i < r->cubin->variables.count; i++) {
         lw_bytes initial = r->cubin->variables.items[i].initial;
         if (initial.size >= 8 && place >= initial.data &&
             place <= initial.data + initial.size - 8) {
+            relocation->bank = 0;
             relocation->holder = i;
             relocation->offset = (uint64_t)(place - initial.data);
             return true;

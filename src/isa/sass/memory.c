@@ -1,4 +1,4 @@
-// Loads and stores in every space, and textures.
+// Loads and stores in every space.
 
 #include "isa/sass/reader.h"
 
@@ -234,65 +234,4 @@ void sass_lower_copy(sass_reader *r)
                            .source_count = 2},
                    to + 2, from);
     sass_store(r, (lw_op){.flags = LW_ASYNCHRONOUS}, to, size);
-}
-
-// How many coordinates the texture or surface has, by its modifier or operand such as ARRAY_2D.
-static uint32_t dimensions_of(const sass_instruction *in)
-{
-    const char *text = in->modifiers.data;
-    return (strstr(text, "3D") || strstr(text, "CUBE") ? 3U
-            : strstr(text, "2D")                       ? 2U
-                                                       : 1U) +
-           (strstr(text, "ARRAY") != NULL);
-}
-
-// The second destination takes the first two components that the last operand asks for. The sources
-// are two runs of registers: coordinates and the rest, or with .SCR, two each.
-void sass_lower_texture(sass_reader *r)
-{
-    const sass_instruction *in = &r->in;
-    sass_take_predicate(r);
-    const sass_operand *later = sass_take(r), *earlier = sass_take(r), *first = sass_take(r),
-                       *second = sass_take(r);
-    if (r->malformed)
-        return;
-    const sass_operand *last = &in->operands[in->count - 1];
-    uint32_t count = dimensions_of(in), all = count + sass_has(in, "LL") + sass_has(in, "B");
-    bool scattered = sass_has(in, "SCR");
-    lw_operand results[4], sources[2 + 6] = {sass_object_of(r, SASS_TEXTURE)};
-    lw_op op = {.opcode = LW_OP_IMAGE_READ,
-                .source_count = 2,
-                .result_count = last->kind == SASS_NUMBER
-                                    ? (uint32_t)__builtin_popcountll((uint64_t)last->value & 15)
-                                    : 4};
-    for (uint32_t i = 0; i < (scattered ? 1U + (all > 2) : count); i++)
-        sources[op.source_count++] = sass_word(r, first, i);
-    for (uint32_t i = 0; second->kind == SASS_REGISTER && i <= (scattered && all > 3); i++)
-        sources[op.source_count++] = sass_word(r, second, i);
-    for (uint32_t i = 0; i < op.result_count; i++)
-        results[i] = sass_destination(r, i < 2 ? earlier : later, i % 2);
-    lw_insn_append(r->module, op, results, sources);
-}
-
-// SULD and SUST. The row says whether it stores.
-void sass_lower_surface(sass_reader *r)
-{
-    bool stores = r->in.row->argument, is_signed = false;
-    sass_take_predicate(r);
-    const sass_operand *first = sass_take(r), *second = sass_take(r),
-                       *data = stores ? second : first, *address = stores ? first : second;
-    lw_operand results[4], sources[2 + 8] = {sass_object_of(r, SASS_TEXTURE)};
-    lw_op op = {.opcode = stores ? LW_OP_IMAGE_WRITE : LW_OP_IMAGE_READ,
-                .flags = LW_WRITABLE,
-                .count = dimensions_of(&r->in),
-                .source_count = 2};
-    for (uint32_t i = 0; i < op.count; i++)
-        sources[op.source_count++] = sass_address_word(r, address, false, i);
-    for (uint32_t i = 0; i < LW_MIN((sass_size_of(&r->in, &is_signed) + 3) / 4, 4); i++) {
-        if (stores)
-            sources[op.source_count++] = sass_word(r, data, i);
-        else
-            results[op.result_count++] = sass_destination(r, data, i);
-    }
-    lw_insn_append(r->module, op, results, sources);
 }

@@ -25,11 +25,12 @@ typedef struct lw_resources {
     lw_parameters parameters;
 } lw_resources;
 
-/// A __device__ variable, or a string.
+/// A __device__ or __constant__ variable, or a string.
 typedef struct lw_variable {
-    const char *name;
+    const char *name, *symbol;
     uint64_t size;
     lw_bytes initial; // empty for zeros
+    uint32_t offset;  // in bank 3; LW_NONE for one in global memory
 } lw_variable;
 
 /// A place for an address of 64 bits: a variable's, an external function's, or failing both, that
@@ -44,13 +45,14 @@ typedef struct lw_relocation {
 
 typedef struct lw_cubin {
     uint32_t architecture;
-    bool unlinked; // so sizes and offsets are not final
+    uint32_t ptx_architecture; // its __CUDA_ARCH__ / 10
+    bool unlinked;             // so sizes and offsets are not final
     bool for_debugging;
     LW_VEC(lw_resources) functions;
     lw_map function_ids;
     LW_VEC(lw_field) constants;       // the user's __constant__ variables
     lw_bytes user_bank, address_bank; // 3 and 4
-    LW_VEC(lw_variable) variables;
+    LW_VEC(lw_variable) variables;    // of both kinds
     LW_VEC(lw_relocation) relocations;
 } lw_cubin;
 
@@ -112,6 +114,7 @@ typedef struct lw_sass_options {
     bool glosses;             // spell out each LOP3
     bool to_run; // what the driver and the machine would supply gets its value, or is unknown
     uint32_t dynamic_shared; // of that run
+    bool cooperative;        // likewise
 } lw_sass_options;
 
 typedef struct lw_sass_census {

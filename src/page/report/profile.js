@@ -3,7 +3,7 @@
 /* global accessPicture, byId, clamp, codeView, data, facts, figures, groupBy, html, issueTape,
    laneStrip, occupancyCurve, percent, plural, prose, range, rough, show, sourceLines, stallBars, sum,
    whole */
-/* exported showLaunch */
+/* exported duration, showLaunch */
 
 const MOST_WAITS = 8;
 
@@ -81,6 +81,7 @@ function verdictSection(launch) {
       e.card && ["cycles", rough(e.cycles), "estimated cycles"],
       e.card && ["utilisation", percent(e.issue_utilisation), "of issue slots used, estimated"],
       ["lanes", `${lanes.toFixed(1)} of ${launch.wave}`, "lanes active, counted"]),
+    !!launch.against_capture && html("p", {}, "Results: ", prose(launch.against_capture), "."),
     e.card ? facts([...limits, ["accuracy", e.accuracy]])
       : html("p", {}, "This run has counts only, so there is no time and no advice."),
     launch.made_up.length > 0 && html("p.quiet", {}, "Some of the data was made up. " +

@@ -1,6 +1,7 @@
 // Chooses what the report shows, and adds what was assumed, skipped or left unchecked.
 
-/* global annotatedEntries, byId, data, html, prose, show, showAnnotation, showFindings, showLaunch */
+/* global annotatedEntries, byId, data, html, launchName, programSection, prose, show, showAnnotation,
+   showFindings, showLaunch */
 /* exported start */
 
 function chooser(label, items, nameOf, showItem) {
@@ -8,6 +9,7 @@ function chooser(label, items, nameOf, showItem) {
     items.map((item) => html("option", {}, nameOf(item))));
   show(byId("chooser"), html("label.choice", {}, html("span", {}, label), list)).hidden = items.length < 2;
   showItem(items[0]);
+  return (index) => showItem(items[list.selectedIndex = index]);
 }
 
 function remarks(title, list, body) {
@@ -17,7 +19,11 @@ function remarks(title, list, body) {
 
 function start() {
   if (data.launches && data.launches.length) {
-    chooser("Launch", data.launches, (launch) => `${launch.kernel}, grid ${launch.grid.join(" × ")}`, showLaunch);
+    const choose = chooser("Launch", data.launches, launchName, showLaunch);
+    if (data.program) show(byId("program"), programSection(choose));
+  } else if (data.program) {
+    show(byId("title"), data.program.command);
+    show(byId("program"), programSection());
   } else if (data.lines && data.lines.length) {
     const nameOf = ({ kernel, lines: [line] }) =>
       `${line.entry_point} (${kernel ? kernel.target : "SPIR-V"}) in ${kernel ? kernel.file : line.file}`;

@@ -1,0 +1,26 @@
+// What a program has made ready for one launch: live, or from a capture.
+#ifndef LW_DRIVER_SETUP_H
+#define LW_DRIVER_SETUP_H
+
+#include "exec/exec.h"
+
+/// One of the module's variables.
+typedef struct lw_placed {
+    const char *name, *symbol;
+    uint32_t allocation;
+    bool untouched; // it had its initial value, so an edited kernel's own takes its place
+} lw_placed;
+
+typedef struct lw_setup {
+    uint32_t grid[3], block[3], shared;
+    bool cooperative;
+    LW_VEC(lw_bytes) parameters;
+    LW_VEC(lw_allocation) memory; // in the order of its addresses
+    LW_VEC(lw_placed) variables;
+    lw_textures textures;
+} lw_setup;
+
+/// The allocation that an address is in, or within `slack` bytes of; or LW_NONE.
+uint32_t lw_setup_find(const lw_setup *setup, uint64_t address, uint64_t slack);
+
+#endif

@@ -1,0 +1,151 @@
+// CUDA's texture objects, as the appendix "Texture Fetching" of the CUDA Programming Guide gives
+// them. There is one mip level.
+
+#include "exec/machine.h"
+
+#include "base/real.h"
+
+#include <math.h>
+
+static const double WEIGHT_STEPS = 256; // the hardware blends with 8 bits of fraction
+
+typedef struct fetch {
+    const lw_texture *texture;
+    lw_region *region;
+    const uint8_t *texels;
+    uint64_t last; // the offset in the region of the last texel read
+} fetch;
+
+static uint64_t texel_bytes(const lw_texture *t)
+{
+    return (uint64_t)t->channels * t->channel_bytes;
+}
+
+static bool find(const lw_step *step, lw_warp *warp, uint32_t lane, uint32_t handle, fetch *f)
+{
+    const lw_dispatch *dispatch = warp->worker->program->dispatch;
+    const lw_texture *t =
+        handle - 1 < dispatch->textures.count ? &dispatch->textures.items[handle - 1] : NULL;
+    if (t && t == f->texture)
+        return true;
+    if (!dispatch->for_program)
+        return lw_stop(warp, step->insn, lane, LW_UNSUPPORTED,
+                       "a texture object cannot be made up; profile the program that makes it, "
+                       "with `lanewise profile -- PROGRAM`");
+    lw_region *region = t && t->address ? lw_region_at(warp->worker, t->address, false) : NULL;
+    uint64_t offset = region ? t->address - region->address : 0;
+    if (!region || offset > region->size ||
+        (double)t->pitch * ((double)t->size[1] * t->size[2] - 1) +
+                (double)(t->size[0] * texel_bytes(t)) >
+            (double)(region->size - offset))
+        return lw_stop(lw_because(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
+                       t ? "texture object %u has been destroyed, or its memory freed"
+                         : "there is no texture object %u",
+                       handle);
+    *f = (fetch){t, region, region->bytes + offset, offset};
+    return true;
+}
+
+static bool returns_floats(const lw_texture *t)
+{
+    return t->kind == 'f' || t->flags & LW_TEXTURE_UNIT_VALUES;
+}
+
+static void read_texel(fetch *f, const int64_t at[3], uint32_t words[4])
+{
+    const lw_texture *t = f->texture;
+    for (int axis = 0; axis < 3; axis++) {
+        if (at[axis] < 0 || at[axis] >= t->size[axis]) {
+            memcpy(words, t->border, sizeof t->border);
+            return;
+        }
+    }
+    lw_element element = {(char)t->kind, (uint8_t)t->channel_bytes};
+    uint32_t width = t->channel_bytes * 8;
+    const uint8_t *place = f->texels + (uint64_t)(at[2] * t->size[1] + at[1]) * t->pitch +
+                           (uint64_t)at[0] * texel_bytes(t);
+    f->last = (uint64_t)(place - f->region->bytes);
+    memset(words, 0, 4 * sizeof *words);
+    for (size_t i = 0; i < t->channels; i++) {
+        memcpy(&words[i], place + i * t->channel_bytes, t->channel_bytes);
+        if (width == 32)
+            continue;
+        double value = lw_element_value(element, words[i]);
+        if (t->kind != 'f' && returns_floats(t))
+            value = LW_MAX(value / (double)lw_low_bits(width - (t->kind == 'i')), -1);
+        words[i] = returns_floats(t) ? lw_single_bits((float)value) : (uint32_t)(int32_t)value;
+    }
+}
+
+// `at` starts with the layer, if there is one. With a `channel` below 4, this gathers it instead.
+static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64_t at[3],
+                   uint32_t channel, uint32_t words[4])
+{
+    static const uint32_t gathered[] = {3, 2, 0, 1};
+    const lw_texture *t = f->texture;
+    bool linear = channel < 4 || t->flags & LW_TEXTURE_LINEAR;
+    double fractions[3] = {0}, sums[4] = {0};
+    for (uint32_t axis = 0; axis < axes; axis++) {
+        double place = lw_single(coordinates[axis]);
+        place =
+            (isnan(place) ? 0 : place) * (t->flags & LW_TEXTURE_UNIT_PLACES ? t->size[axis] : 1);
+        place = linear ? floor((place - 0.5) * WEIGHT_STEPS + 0.5) / WEIGHT_STEPS : place;
+        at[axis] = (int32_t)lw_saturate_signed(floor(place), 32);
+        fractions[axis] = isinf(place) ? 0 : place - floor(place);
+    }
+    for (uint32_t corner = 0; corner < (linear ? 1U << axes : 1); corner++) {
+        int64_t own[3] = {at[0], at[1], at[2]};
+        double weight = 1;
+        uint32_t found[4];
+        for (uint32_t axis = 0; axis < axes; axis++) {
+            own[axis] =
+                lw_wrap_texel(at[axis] + (corner >> axis & 1), t->size[axis], t->wrap[axis]);
+            weight *= corner >> axis & 1 ? fractions[axis] : 1 - fractions[axis];
+        }
+        read_texel(f, own, linear ? found : words);
+        if (channel < 4)
+            words[gathered[corner % 4]] = found[channel];
+        for (uint32_t i = 0; linear && channel >= 4 && weight != 0 && i < 4; i++)
+            words[i] = lw_single_bits((float)(sums[i] += weight * lw_single(found[i])));
+    }
+}
+
+// The model times a fetch as a load of one of its texels.
+static void trace(const lw_step *step, lw_warp *warp, const uint64_t *addresses, uint32_t bytes)
+{
+    lw_site site = {.opcode = LW_OP_LOAD, .bytes = bytes, .alignment = bytes};
+    lw_step load = {.more = &site, .insn = step->insn};
+    lw_trace_access(warp, &load, LW_SPACE_GLOBAL, addresses, warp->lanes,
+                    lw_cost_of(&site, LW_SPACE_GLOBAL, addresses, warp->lanes));
+}
+
+const lw_step *lw_run_texture(const lw_step *step, lw_warp *warp)
+{
+    const lw_task *task = step->more;
+    const lw_op *op = task->op;
+    const lw_value *coordinates = task->sources + 4;
+    uint64_t addresses[LW_WIDEST_WAVE];
+    fetch f = {0};
+    warp->worker->counts[step->insn].of[LW_COUNT_IMAGE_REQUESTS]++;
+    LW_EACH_LANE (lane, warp->lanes) {
+        if (!find(step, warp, (uint32_t)lane, (uint32_t)lw_get(warp, task->sources[2], lane), &f))
+            return NULL;
+        uint32_t layer = (uint32_t)lw_get(warp, task->sources[3], lane), places[3], words[4] = {0};
+        int64_t at[3] = {0, 0, LW_MIN(layer, f.texture->size[2] - 1)};
+        for (uint32_t axis = 0; axis < op->count; axis++)
+            at[axis] = (int32_t)(places[axis] = (uint32_t)lw_get(warp, coordinates[axis], lane));
+        if (op->method == LW_METHOD_FETCH_TEXEL)
+            read_texel(&f, at, words);
+        else
+            sample(&f, op->count, places, at,
+                   op->method == LW_METHOD_FETCH_GATHER ? op->subscript : 4, words);
+        const lw_value *result = task->results;
+        LW_EACH_LANE (channel, op->stride & 15)
+            lw_set(warp, *result++, lane, words[channel]);
+        addresses[lane] = lw_traced_address(f.region, f.last);
+        warp->worker->touched[step->insn] |= UINT64_C(1) << f.region->allocation % 64;
+    }
+    if (warp->worker->tracer && f.texture)
+        trace(step, warp, addresses, (uint32_t)texel_bytes(f.texture));
+    return step + 1;
+}

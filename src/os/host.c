@@ -1,0 +1,202 @@
+// The socket has an abstract name, so that it leaves no file, and only this user's processes are
+// answered. A name rather than a descriptor lets the program be a script that starts others.
+
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
+
+#include "os/host.h"
+
+#include "os/channel.h"
+#include "os/system.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+enum {
+    MOMENT = 10 // milliseconds
+};
+
+struct lw_host {
+    lw_arena *arena;
+    pid_t child; // 0 once it has ended
+    int status;
+    int folder;                  // open, or -1
+    LW_VEC(struct pollfd) polls; // the listener, and then the connections
+    uint32_t turn;
+};
+
+// Returns the name that the system gave it, or NULL.
+static const char *listen_anywhere(lw_host *host)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t size = sizeof address;
+    int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    LW_PUSH(host->arena, host->polls, (struct pollfd){listener, POLLIN, 0});
+    return listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address.sun_family) ||
+                   listen(listener, SOMAXCONN) ||
+                   getsockname(listener, (struct sockaddr *)&address, &size)
+               ? NULL
+               : lw_strdup(host->arena, address.sun_path + 1);
+}
+
+static char **make_environment(lw_host *host, const lw_guest *guest, const char *name)
+{
+    lw_arena *arena = host->arena;
+    const char *folder = guest->folder;
+    // The loader's lists have no way to quote.
+    if (strpbrk(folder, " :;$")) {
+        host->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        folder = lw_format(arena, "/proc/%d/fd/%d", (int)getpid(), host->folder);
+    }
+    const char *additions[][2] = {{"LD_LIBRARY_PATH", folder},
+                                  {"LD_PRELOAD", lw_format(arena, "%s/%s", folder, guest->preload)},
+                                  {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+                                  {guest->variable, name}};
+    lw_strings all = {0};
+    for (size_t i = 0; i < LW_COUNT(additions); i++) {
+        const char *old = additions[i][1] == name ? NULL : lw_environment(arena, additions[i][0]);
+        LW_PUSH(arena, all,
+                lw_format(arena, "%s=%s%s%s", additions[i][0], additions[i][1], old ? ":" : "",
+                          old ? old : ""));
+    }
+    for (char **at = environ; *at; at++) {
+        bool replaced = false;
+        for (size_t i = 0; i < LW_COUNT(additions); i++)
+            replaced |= !strncmp(*at, all.items[i], strlen(additions[i][0]) + 1);
+        if (!replaced)
+            LW_PUSH(arena, all, *at);
+    }
+    LW_PUSH(arena, all, NULL);
+    return (char **)all.items;
+}
+
+static int spawn(lw_host *host, const lw_guest *guest, const char *name)
+{
+    char **words = LW_NEW(host->arena, char *, guest->words.count + 1);
+    memcpy(words, guest->words.items, guest->words.count * sizeof *words);
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    sigset_t usual;
+    sigemptyset(&usual);
+    sigaddset(&usual, SIGPIPE);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &usual);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_init(&actions);
+    if (guest->output_to_stderr)
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    int error = posix_spawnp(&host->child, *words, &actions, &attributes, words,
+                             make_environment(host, guest, name));
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    return error;
+}
+
+lw_host *lw_host_start(lw_arena *arena, const lw_guest *guest, lw_problem *problem)
+{
+    lw_host *host = LW_NEW(arena, lw_host, 1);
+    *host = (lw_host){.arena = arena, .folder = -1};
+    const char *name = listen_anywhere(host);
+    int error = name ? spawn(host, guest, name) : errno;
+    if (!error)
+        return host;
+    lw_problem_set(problem, LW_BAD_INPUT,
+                   name ? "cannot start the program: %s"
+                        : "cannot make a socket for the program: %s",
+                   strerror(error));
+    lw_host_close(host);
+    return NULL;
+}
+
+static void admit(lw_host *host)
+{
+    struct ucred peer;
+    int connection = accept4(host->polls.items[0].fd, NULL, NULL, SOCK_CLOEXEC);
+    if (connection < 0)
+        return;
+    if (!getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) &&
+        peer.uid == geteuid())
+        LW_PUSH(host->arena, host->polls, (struct pollfd){connection, POLLIN, 0});
+    else
+        close(connection);
+}
+
+int lw_host_wait(lw_host *host)
+{
+    if (poll(host->polls.items, host->polls.count, MOMENT) <= 0)
+        return -1;
+    if (host->polls.items[0].revents)
+        admit(host);
+    for (uint32_t i = 0; i < host->polls.count; i++) {
+        host->turn = (host->turn + 1) % host->polls.count;
+        if (host->turn && host->polls.items[host->turn].revents)
+            return host->polls.items[host->turn].fd;
+    }
+    return -1;
+}
+
+bool lw_host_ended(lw_host *host, bool kill_it, lw_outcome *outcome)
+{
+    if (host->child && kill_it)
+        kill(host->child, SIGKILL);
+    while (host->child) {
+        pid_t found = waitpid(host->child, &host->status, kill_it ? 0 : WNOHANG);
+        if (!found)
+            return false;
+        host->child = found < 0 && errno == EINTR ? host->child : 0;
+    }
+    *outcome = WIFSIGNALED(host->status)
+                   ? (lw_outcome){.ending = LW_KILLED, .code = WTERMSIG(host->status)}
+                   : (lw_outcome){.ending = LW_EXITED, .code = WEXITSTATUS(host->status)};
+    return true;
+}
+
+void lw_host_hang_up(lw_host *host, int connection)
+{
+    for (uint32_t i = 1; i < host->polls.count; i++)
+        if (host->polls.items[i].fd == connection)
+            host->polls.items[i] = LW_POP(host->polls);
+    close(connection);
+}
+
+void lw_host_close(lw_host *host)
+{
+    for (uint32_t i = 0; i < host->polls.count; i++)
+        close(host->polls.items[i].fd);
+    if (host->folder >= 0)
+        close(host->folder);
+}
+
+bool lw_shared_pages_open(lw_shared_pages *pages, uint64_t size)
+{
+    int descriptor = memfd_create("lanewise", MFD_CLOEXEC);
+    void *bytes =
+        descriptor < 0 || ftruncate(descriptor, (off_t)size)
+            ? MAP_FAILED
+            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, descriptor, 0);
+    if (bytes == MAP_FAILED) {
+        close(descriptor);
+        return false;
+    }
+    madvise(bytes, size, MADV_DONTDUMP);
+    *pages = (lw_shared_pages){bytes, size, descriptor};
+    return true;
+}
+
+void lw_shared_pages_clear(lw_shared_pages *pages, uint64_t offset, uint64_t size)
+{
+    if (fallocate(pages->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                  (off_t)size))
+        memset(pages->bytes + offset, 0, size);
+}
+
+void lw_shared_pages_close(lw_shared_pages *pages)
+{
+    if (!pages->bytes)
+        return;
+    munmap(pages->bytes, pages->size);
+    close(pages->descriptor);
+}

@@ -1,0 +1,117 @@
+// A device's memory. Allocations are made of whole pages with one left empty between them, and an
+// address is used again only when all have been, so that stray and stale pointers fault.
+
+#include "program/device.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    PAGE = 1 << 16 // as large as any system's
+};
+
+static uint64_t span_of(uint64_t size)
+{
+    return (size + PAGE - 1) / PAGE * PAGE + PAGE;
+}
+
+// The position of the first stretch that starts after the offset.
+static uint32_t first_after(const lw_device *d, uint64_t offset)
+{
+    uint32_t low = 0, high = d->stretches.count;
+    while (low < high) {
+        uint32_t middle = low + (high - low) / 2;
+        if (d->stretches.items[middle].offset > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+// The first gap from `offset` that is large enough, or 0.
+static uint64_t find_gap(const lw_device *d, uint64_t offset, uint64_t span)
+{
+    for (uint32_t i = first_after(d, offset - 1);
+         i < d->stretches.count && d->stretches.items[i].offset < offset + span; i++)
+        offset = d->stretches.items[i].offset + span_of(d->stretches.items[i].size);
+    return offset + span <= d->pages.size ? offset : 0;
+}
+
+static uint64_t card_bytes(const lw_device *d)
+{
+    return (uint64_t)d->session->card.dram_gib << 30;
+}
+
+// The program and the model need some of this machine's memory too.
+uint64_t lw_device_room(const lw_device *d)
+{
+    uint64_t most = LW_MIN(card_bytes(d), d->session->run->memory / 4 * 3);
+    return most - LW_MIN(d->used, most);
+}
+
+uint64_t lw_device_address(const lw_device *d, const lw_stretch *s)
+{
+    return s->offset + (s->kind == LW_MEMORY_DEVICE || s->kind == LW_MEMORY_ARRAY ? d->device_base
+                                                                                  : d->host_base);
+}
+
+uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, uint64_t flags,
+                            const char *name)
+{
+    static const char *const kinds[] = {"device", "pinned", "managed", "array"};
+    if (size > lw_device_room(d)) {
+        if (size <= card_bytes(d) - LW_MIN(d->used, card_bytes(d)))
+            lw_job_assume(
+                d->session->job,
+                "an allocation failed that the card has room for, since this machine has not");
+        return 0;
+    }
+    uint64_t offset = find_gap(d, LW_MAX(d->next_offset, PAGE), span_of(size));
+    if (!offset && !(offset = find_gap(d, PAGE, span_of(size))))
+        return 0;
+    lw_stretch s = {offset, size, kind, flags,
+                    name ? name
+                         : lw_format(&d->arena, "%s allocation %" PRIu64,
+                                     kinds[kind % LW_COUNT(kinds)], ++d->allocations)};
+    uint32_t place = first_after(d, offset);
+    LW_PUSH(&d->arena, d->stretches, s);
+    memmove(d->stretches.items + place + 1, d->stretches.items + place,
+            (d->stretches.count - 1 - place) * sizeof s);
+    d->stretches.items[place] = s;
+    d->next_offset = offset + span_of(size);
+    d->used += size;
+    return lw_device_address(d, &s);
+}
+
+lw_stretch *lw_device_find(lw_device *d, uint64_t address)
+{
+    uint32_t after = first_after(
+        d, address - (address - d->host_base < d->pages.size ? d->host_base : d->device_base));
+    lw_stretch *s = after ? &d->stretches.items[after - 1] : NULL;
+    return s && address - lw_device_address(d, s) < LW_MAX(s->size, 1) ? s : NULL;
+}
+
+void lw_device_free(lw_device *d, lw_stretch *s)
+{
+    lw_shared_pages_clear(&d->pages, s->offset, span_of(s->size));
+    d->used -= s->size;
+    memmove(s, s + 1, (size_t)(d->stretches.items + --d->stretches.count - s) * sizeof *s);
+}
+
+void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_setup *setup)
+{
+    uint64_t bases[] = {LW_MIN(d->device_base, d->host_base), LW_MAX(d->device_base, d->host_base)};
+    for (size_t side = 0; side < LW_COUNT(bases); side++) {
+        for (uint32_t i = 0; i < d->stretches.count; i++) {
+            const lw_stretch *s = &d->stretches.items[i];
+            if (lw_device_address(d, s) == bases[side] + s->offset)
+                LW_PUSH(arena, setup->memory,
+                        (lw_allocation){.name = s->name,
+                                        .space = LW_SPACE_GLOBAL,
+                                        .address = bases[side] + s->offset,
+                                        .bytes = d->pages.bytes + s->offset,
+                                        .size = s->size});
+        }
+    }
+}
