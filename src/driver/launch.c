@@ -32,6 +32,10 @@ static void describe_fault(lw_binder *b, const lw_unit_files *files, const lw_fa
         strstr(b->problem->message, "out of bounds") &&
         strstr(b->problem->message, "shared memory"))
         lw_text_put(&text, "\nif it has `extern __shared__` memory, --shared BYTES gives the size");
+    if (fault->kind == LW_TRAP && b->setup && !b->setup->cooperative && insn->location.line &&
+        strstr(module->files.items[insn->location.file].path, "cooperative_groups"))
+        lw_text_put(&text, "\na kernel that synchronises its grid has to be launched with "
+                           "cudaLaunchCooperativeKernel");
     for (uint32_t i = 0; b->problem->status == LW_BAD_INPUT && i < b->assumptions.count; i++)
         lw_text_printf(&text, "\nassumed: %s", b->assumptions.items[i]);
     b->problem->message = lw_text_string(&text);

@@ -29,14 +29,15 @@ static layout layout_of(const sass_reader *r)
 
 sass_object sass_constant_place(sass_reader *r, const sass_operand *operand, uint32_t *offset)
 {
-    *offset = (uint32_t)operand->value;
+    // nvdisasm prints the upper half of a bank as negative offsets.
+    bool indexed = operand->number != SASS_ZERO || operand->uniform != SASS_ZERO;
+    *offset = indexed ? (uint32_t)operand->value : (uint16_t)operand->value;
     r->malformed |= r->options->to_run && (operand->bank == 1 || operand->bank > 4);
     if (operand->bank)
         return operand->bank == 2   ? SASS_COMPILER_BANK
                : operand->bank == 4 ? SASS_ADDRESS_BANK
                                     : SASS_USER_BANK;
     layout l = layout_of(r);
-    bool indexed = operand->number != SASS_ZERO || operand->uniform != SASS_ZERO;
     // From sm_100 some of the driver's words are indexed by the cluster's size, which is 0 here.
     indexed &= !r->options->to_run || r->options->architecture < 100 || *offset < 0x200 ||
                *offset >= l.local_window;

@@ -2,6 +2,8 @@
 
 #include "isa/sass/reader.h"
 
+#include "gpu/memory.h"
+
 #include <string.h>
 
 enum {
@@ -187,6 +189,9 @@ void sass_lower_constant_load(sass_reader *r)
     if (index.kind != LW_CONSTANT)
         place = sass_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .stride = 1, .source_count = 2}, 32,
                           (lw_operand[]){place, index});
+    // An index wraps round the bank, so a negative displacement may mean its upper half.
+    if (from->value < 0 && r->options->to_run)
+        place = COMPUTE(r, AND, 32, place, WORD(r, LW_CONSTANT_BANK - 1));
     load_into(r, (const sass_operand *[]){to, to}, (lw_op){0},
               (lw_operand[]){sass_object_of(r, which), place});
 }
