@@ -87,6 +87,8 @@ static void write_texel(const picture *p, const int64_t at[3], lw_warp *warp, ui
 
 int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode)
 {
+    if (at >= 0 && at < size)
+        return at;
     int64_t place = (int64_t)lw_signed_modulo(at, mode == LW_MIRROR ? 2 * size : size);
     if (mode == LW_CLAMP)
         return LW_MIN(LW_MAX(at, 0), size - 1);

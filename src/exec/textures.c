@@ -7,7 +7,9 @@
 
 #include <math.h>
 
-static const double WEIGHT_STEPS = 256; // the hardware blends with 8 bits of fraction
+enum {
+    WEIGHT_STEPS = 256 // the hardware blends with 8 bits of fraction
+};
 
 typedef struct fetch {
     const lw_texture *texture;
@@ -67,14 +69,22 @@ static void read_texel(fetch *f, const int64_t at[3], uint32_t words[4])
     f->last = (uint64_t)(place - f->region->bytes);
     memset(words, 0, 4 * sizeof *words);
     for (size_t i = 0; i < t->channels; i++) {
-        memcpy(&words[i], place + i * t->channel_bytes, t->channel_bytes);
-        if (width == 32)
+        if (width == 32) {
+            memcpy(&words[i], place + i * 4, 4);
             continue;
+        }
+        words[i] = width == 8 ? place[i] : (uint32_t)(place[i * 2] | place[i * 2 + 1] << 8);
         double value = lw_element_value(element, words[i]);
         if (t->kind != 'f' && returns_floats(t))
             value = LW_MAX(value / (double)lw_low_bits(width - (t->kind == 'i')), -1);
         words[i] = returns_floats(t) ? lw_single_bits((float)value) : (uint32_t)(int32_t)value;
     }
+}
+
+static int64_t whole_below(double value)
+{
+    int64_t whole = (int64_t)LW_MAX(LW_MIN(value, 0x1p48), -0x1p48);
+    return whole - ((double)whole > value);
 }
 
 // `at` starts with the layer, if there is one. With a `channel` below 4, this gathers it instead.
@@ -89,10 +99,12 @@ static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64
         double place = lw_single(coordinates[axis]);
         place =
             (isnan(place) ? 0 : place) * (t->flags & LW_TEXTURE_UNIT_PLACES ? t->size[axis] : 1);
-        place = linear ? floor((place - 0.5) * WEIGHT_STEPS + 0.5) / WEIGHT_STEPS : place;
-        at[axis] = (int32_t)lw_saturate_signed(floor(place), 32);
-        fractions[axis] = isinf(place) ? 0 : place - floor(place);
+        int64_t steps = whole_below(linear ? (place - 0.5) * WEIGHT_STEPS + 0.5 : place);
+        at[axis] = linear ? lw_floor_divide(steps, WEIGHT_STEPS) : steps;
+        fractions[axis] = linear ? (double)(steps - at[axis] * WEIGHT_STEPS) / WEIGHT_STEPS : 0;
     }
+    // At a texel's centre, the others have no weight.
+    linear &= channel < 4 || fractions[0] + fractions[1] + fractions[2] != 0;
     for (uint32_t corner = 0; corner < (linear ? 1U << axes : 1); corner++) {
         int64_t own[3] = {at[0], at[1], at[2]};
         double weight = 1;

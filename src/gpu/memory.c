@@ -32,13 +32,36 @@ lw_sectors lw_count_sectors(lw_extent *extents, size_t count)
                         (uint32_t)((bytes + LW_SECTOR_BYTES - 1) / LW_SECTOR_BYTES)};
 }
 
+// The usual case of count_ways, with no branch that data decides: the words are within 32 rows of
+// the first. Otherwise 0.
+static uint32_t count_near_ways(const int64_t addresses[LW_WARP_LANES], uint32_t active)
+{
+    uint64_t rows[LW_BANKS] = {0}, strays = 0,
+             start = (uint64_t)addresses[__builtin_ctz(active)] / LW_BANK_BYTES -
+                     UINT64_C(32) * LW_BANKS;
+    uint8_t counts[LW_BANKS] = {0}, worst = 0;
+    for (; active; active &= active - 1) {
+        uint64_t word = (uint64_t)addresses[__builtin_ctz(active)] / LW_BANK_BYTES - start,
+                 row = UINT64_C(1) << word / LW_BANKS % 64;
+        strays |= word / LW_BANKS / 64;
+        counts[word % LW_BANKS] =
+            (uint8_t)(counts[word % LW_BANKS] + !(rows[word % LW_BANKS] & row));
+        rows[word % LW_BANKS] |= row;
+    }
+    for (uint32_t bank = 0; bank < LW_BANKS; bank++)
+        worst = LW_MAX(worst, counts[bank]);
+    return strays ? 0 : worst;
+}
+
 // The most different words that some lanes want from one bank. An aligned access that is wider than
 // a word covers a run of banks, which conflict alike.
 static uint32_t count_ways(const int64_t addresses[LW_WARP_LANES], uint32_t active, uint32_t words)
 {
+    uint32_t worst = active && words == 1 ? count_near_ways(addresses, active) : 0;
+    if (worst)
+        return worst;
     int64_t wanted[LW_BANKS][LW_WARP_LANES];
     uint8_t counts[LW_BANKS] = {0};
-    uint32_t worst = 0;
     for (; active; active &= active - 1) {
         for (uint32_t i = 0; i < words; i++) {
             int64_t word = lw_floor_divide(addresses[__builtin_ctz(active)], LW_BANK_BYTES) + i;

@@ -51,10 +51,11 @@ static char **make_environment(lw_host *host, const lw_guest *guest, const char 
         host->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
         folder = lw_format(arena, "/proc/%d/fd/%d", (int)getpid(), host->folder);
     }
-    const char *additions[][2] = {{"LD_LIBRARY_PATH", folder},
-                                  {"LD_PRELOAD", lw_format(arena, "%s/%s", folder, guest->preload)},
-                                  {"ASAN_OPTIONS", "verify_asan_link_order=0"},
-                                  {guest->variable, name}};
+    const char *additions[][2] = {
+        {"LD_PRELOAD",
+         lw_format(arena, "%s/%s:%s/%s", folder, guest->preloads[0], folder, guest->preloads[1])},
+        {"ASAN_OPTIONS", "verify_asan_link_order=0"},
+        {guest->variable, name}};
     lw_strings all = {0};
     for (size_t i = 0; i < LW_COUNT(additions); i++) {
         const char *old = additions[i][1] == name ? NULL : lw_environment(arena, additions[i][0]);

@@ -7,10 +7,10 @@
 typedef struct lw_host lw_host;
 
 typedef struct lw_guest {
-    lw_strings words;     // the first is looked for on PATH
-    const char *folder;   // of libraries that go before any others of their names
-    const char *preload;  // the one among them that even an RPATH does not hide
-    const char *variable; // of the environment, that gets the name to connect to
+    lw_strings words;        // the first is looked for on PATH
+    const char *folder;      // of libraries that go before any others of their names
+    const char *preloads[2]; // their names; even an RPATH does not hide them
+    const char *variable;    // of the environment, that gets the name to connect to
     bool output_to_stderr;
 } lw_guest;
 

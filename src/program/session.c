@@ -104,7 +104,10 @@ static void profile_program(lw_run *run, lw_job *job, lw_workshop *workshop)
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
     lw_session s = {.run = run, .job = job, .workshop = workshop, .group_ids.arena = &arena};
-    lw_guest guest = {run->program, lw_find_runtime(&arena), LW_RUNTIME_NAME, LW_SOCKET_VARIABLE,
+    lw_guest guest = {run->program,
+                      lw_find_runtime(&arena),
+                      {LW_RUNTIME_NAME, "libcuda.so.1"},
+                      LW_SOCKET_VARIABLE,
                       run->options.output_to_stderr};
     const char *folder = NULL;
     job->language = LW_CONTAINER;
