@@ -92,13 +92,18 @@ typedef struct lw_options {
     unsigned launch_skip, launch_count; // among the launches that `entry` matches
     const char *capture;                // a folder for the first that is measured
     int output_to_stderr;               // the program's standard output goes there
+
+    // For a check or a merge: see docs/ci.md.
+    const char *baseline; // in place of any that a configuration names
+    int no_baseline;
+    const char *write_baseline;
 } lw_options;
 
 // clang-format off
 #define LW_OPTIONS_INIT {sizeof(lw_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, {0, 0, 0}, \
                          NULL, LW_SEVERITY_DEFAULT, 0, NULL, 0, NULL, 0, 0, 0, 0, NULL, NULL, \
                          NULL, 0, NULL, 0, 0, {NULL, NULL}, {0, 0, 0}, NULL, NULL, NULL, 0, 0, 0, 0, \
-                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0}
+                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL}
 // clang-format on
 
 /// Analyses the file at `path`. `options` may be NULL.
@@ -116,6 +121,10 @@ LW_API lw_status lw_check_paths(const char *const *paths, const lw_options *opti
 /// The same for what a dxc, fxc, slangc, glslang, glslc or nvcc command would compile. It is read,
 /// not run.
 LW_API lw_status lw_check_command(const char *const *words, const lw_options *options,
+                                  lw_report **report, lw_error **error);
+
+/// Joins reports that were saved as JSON. A path may be a folder of them, or `@` and a list's path.
+LW_API lw_status lw_merge_results(const char *const *paths, const lw_options *options,
                                   lw_report **report, lw_error **error);
 
 /// As lw_check_paths, but the report has no findings: it renders as what each line becomes.
@@ -161,6 +170,8 @@ typedef enum lw_rendering {
     LW_RENDER_FAILURES = 1, // as text
     LW_RENDER_JSON = 2,     // everything
     LW_RENDER_HTML = 3,     // a page that stands alone; see `for_page`
+    LW_RENDER_SARIF = 4,
+    LW_RENDER_GITHUB = 5, // workflow commands
 } lw_rendering;
 
 /// The text lives as long as the report. Not safe on one report from two threads at once.

@@ -8,6 +8,11 @@
 /// All that the annotation points to is in `arena`. The lint gives the facts and the files.
 lw_annotation lw_annotate(lw_arena *arena, lw_lint *lint);
 
+/// Adds its values.
+void lw_explain_values(lw_arena *arena, lw_lint *lint, lw_annotation *annotation);
+/// The figures that `diff` compares. A shader's `kernel` has only its file and name.
+lw_measure lw_measure_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel);
+
 // What follows is shared by the files of this folder.
 typedef struct lw_annotator {
     lw_arena *arena;

@@ -1,9 +1,11 @@
-// Paths as text, with `/` between their parts. Nothing here looks at the disk.
+// Paths as text, with `/` between their parts, and on Windows `\` too. Nothing here looks at the
+// disk.
 #ifndef LW_BASE_PATH_H
 #define LW_BASE_PATH_H
 
 #include "base/text.h"
 
+bool lw_path_is_absolute(const char *path);
 const char *lw_path_name(const char *path);
 /// "." for a bare name.
 const char *lw_path_folder(lw_arena *arena, const char *path);
@@ -15,6 +17,12 @@ const char *lw_path_join(lw_arena *arena, const char *folder, const char *path);
 const char *lw_path_tidy(lw_arena *arena, const char *path);
 /// What follows `folder` in `path`, or NULL if it is not inside.
 const char *lw_path_within(const char *folder, const char *path);
+/// The way from one absolute path to another.
+const char *lw_path_relative(lw_arena *arena, const char *folder, const char *path);
+/// A `file:` URI, or for a relative path, a reference.
+const char *lw_path_uri(lw_arena *arena, const char *path);
+/// NULL unless it is a `file:` URI.
+const char *lw_path_of_uri(lw_arena *arena, const char *uri);
 /// As in .gitignore: `*`, `?` and `**`; a pattern with no slash matches at any depth, and one that
 /// matches a folder matches all in it. Letter case is ignored.
 bool lw_path_matches(lw_arena *arena, const char *pattern, const char *path);

@@ -129,6 +129,15 @@ const char *lw_replace(lw_arena *arena, const char *string, const char *from, co
     return lw_text_string(&text);
 }
 
+const char *lw_without_spaces(lw_arena *arena, const char *string)
+{
+    lw_text text = {.arena = arena};
+    for (; string && *string; string++)
+        if (*string != ' ' && *string != '\t')
+            lw_text_char(&text, *string);
+    return lw_text_string(&text);
+}
+
 bool lw_equal(const char *a, const char *b)
 {
     return a == b || (a && b && strcmp(a, b) == 0);

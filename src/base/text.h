@@ -6,7 +6,11 @@
 
 #include <stdarg.h>
 
+#ifdef __MINGW32__ // where `printf` would mean Microsoft's
+#define LW_PRINTF(string, first) __attribute__((format(gnu_printf, string, first)))
+#else
 #define LW_PRINTF(string, first) __attribute__((format(printf, string, first)))
+#endif
 
 /// Bytes that are followed by a zero, so that text can be used as a C string.
 typedef struct lw_bytes {
@@ -48,6 +52,9 @@ char *lw_strdup(lw_arena *arena, const char *string);
 char *lw_strndup(lw_arena *arena, const char *data, size_t size);
 /// Every `from` in `string` replaced with `to`.
 const char *lw_replace(lw_arena *arena, const char *string, const char *from, const char *to);
+
+/// NULL gives "".
+const char *lw_without_spaces(lw_arena *arena, const char *string);
 
 /// NULL equals only NULL.
 bool lw_equal(const char *a, const char *b);

@@ -1,4 +1,4 @@
-// `lanewise check`, `lanewise annotate` and `lanewise profile`
+// `lanewise check`, `merge`, `annotate` and `profile`
 
 #include "cli/cli.h"
 
@@ -7,46 +7,8 @@
 #include "result/result.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-
-static volatile sig_atomic_t interruption;
-
-// The first signal lets the run clear up after itself, and a second ends it at once.
-static void on_signal(int number)
-{
-    interruption = number;
-    signal(number, SIG_DFL);
-}
-
-typedef struct progress {
-    const char *verb;
-    bool visible, drawn;
-    size_t permille;
-} progress;
-
-static int on_progress(void *data, size_t done, size_t total)
-{
-    progress *p = data;
-    if (p->visible && (total > 1 || !done) && (!p->drawn || done * 1000 / total != p->permille)) {
-        fprintf(stderr, "\r\033[K%s %zu/%zu", p->verb, done, total);
-        p->drawn = true;
-        p->permille = done * 1000 / total;
-    }
-    return interruption;
-}
-
-static bool is_capable_terminal(lw_arena *arena, int descriptor)
-{
-    return lw_is_terminal(descriptor) && !lw_equal(lw_environment(arena, "TERM"), "dumb");
-}
-
-bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor)
-{
-    if (!lw_equal(choice, "auto"))
-        return lw_equal(choice, "always");
-    return is_capable_terminal(arena, descriptor) && !lw_environment(arena, "NO_COLOR");
-}
+#include <string.h>
 
 static void print_help(void)
 {
@@ -75,14 +37,40 @@ static void print_statistics(const lw_report *report)
             report->verdicts.uniform, report->verdicts.possible, report->verdicts.divergent);
 }
 
+// As make and Ninja read it.
+static void put_make_path(lw_text *out, const char *path)
+{
+    for (; *path; path++)
+        lw_text_printf(out, *path == '$' ? "$%c" : strchr(" #", *path) ? "\\%c" : "%c", *path);
+}
+
+static bool write_depfile(lw_arena *arena, const cli_request *request, const lw_report *report)
+{
+    lw_text rule = {.arena = arena};
+    put_make_path(&rule, request->output);
+    lw_text_char(&rule, ':');
+    for (uint32_t i = 0; i < report->dependencies.count; i++) {
+        // Each of these would let a file's name add a rule or a command, and make has no way to
+        // quote them all.
+        if (strpbrk(report->dependencies.items[i] + 2, "\n\r\t;|=:\\"))
+            return !cli_complain("--depfile: make cannot be given the name `%s`",
+                                 report->dependencies.items[i]);
+        lw_text_put(&rule, " \\\n  ");
+        put_make_path(&rule, report->dependencies.items[i]);
+    }
+    lw_text_char(&rule, '\n');
+    return cli_deliver(arena, request->depfile, lw_text_string(&rule));
+}
+
 static int present(lw_arena *arena, const cli_request *request, lw_report *report)
 {
     // On a terminal the failures come first, so that the summary is the last thing seen.
-    fputs(lw_report_render(report, LW_RENDER_FAILURES, cli_wants_colour(arena, request->colour, 2)),
-          stderr);
-    bool colour = request->output ? lw_equal(request->colour, "always")
-                                  : cli_wants_colour(arena, request->colour, 1);
-    if (!cli_deliver(arena, request->output, lw_report_render(report, request->rendering, colour)))
+    if (request->rendering != LW_RENDER_GITHUB || request->output)
+        cli_print_failures(arena, request, report);
+    if ((request->depfile && !write_depfile(arena, request, report)) ||
+        !cli_deliver(
+            arena, request->output,
+            lw_report_render(report, request->rendering, cli_colours_output(arena, request))))
         return EXIT_TROUBLE;
     if (request->statistics)
         print_statistics(report);
@@ -109,36 +97,39 @@ static lw_status profile_program(const char *const *words, const lw_options *opt
     return lw_profile_program(words + !built, built, options, report, error);
 }
 
-static int run(lw_arena *arena, cli_request *request,
-               lw_status (*act)(const char *const *, const lw_options *, lw_report **, lw_error **),
+static int run(lw_arena *arena, const cli_request *request, cli_action *act,
                const char *const *words)
 {
     if (request->options.for_page && !request->output && lw_is_terminal(1))
-        return cli_complain("send the page to a file and open that: add `> report.html`");
-    if (!cli_can_deliver(arena, request->output))
-        return EXIT_TROUBLE;
-    progress shown = {.verb = act == profile_files ? "Blocks run:" : "Checking",
-                      .visible = act != profile_program && is_capable_terminal(arena, 2)};
-    request->options.progress = on_progress;
-    request->options.progress_data = &shown;
-    signal(SIGINT, on_signal);
-    signal(SIGTERM, on_signal);
-    lw_report *report = NULL;
-    lw_error *error = NULL;
-    act(words, &request->options, &report, &error);
-    signal(SIGINT, SIG_DFL);
-    signal(SIGTERM, SIG_DFL);
-    request->options.progress_data = NULL;
-    if (shown.drawn)
-        fputs("\r\033[K", stderr);
-
-    int status =
-        report ? present(arena, request, report) : cli_complain("%s", lw_error_message(error));
+        return cli_complain("send the page to a file and open that: add `-o report.html`");
+    lw_report *report = cli_run(arena, request, act, words,
+                                act == profile_program ? NULL
+                                : act == profile_files ? "Blocks run:"
+                                                       : "Checking");
+    int status = report ? present(arena, request, report) : EXIT_TROUBLE;
     lw_report_free(report);
-    lw_error_free(error);
-    if (interruption)
-        raise(interruption);
     return status;
+}
+
+int cli_merge(lw_arena *arena, char **words)
+{
+    cli_request request;
+    if (!cli_parse(arena, CLI_MERGE, words, &request))
+        return EXIT_TROUBLE;
+    if (request.help) {
+        fputs("Join what several runs of `check --format json` saved, as if they had been one "
+              "run.\n\n"
+              "Usage: lanewise merge [OPTIONS] RESULT...\n\n"
+              "A RESULT is a file, a folder of them, or @FILE for a list with one on each line. "
+              "The exit status\n"
+              "is that of `check`. Defaults are in brackets.\n",
+              stdout);
+        cli_print_options(CLI_MERGE);
+        return EXIT_CLEAN;
+    }
+    if (!request.paths.count || request.has_dashes)
+        return cli_complain("name the results to merge; `lanewise merge --help` says more");
+    return run(arena, &request, lw_merge_results, request.paths.items);
 }
 
 int cli_check(lw_arena *arena, char **words)

@@ -16,7 +16,10 @@ enum {
 typedef enum cli_command {
     CLI_CHECK = 1,
     CLI_ANNOTATE = 2,
-    CLI_PROFILE = 3,
+    CLI_PROFILE = 4,
+    CLI_DIFF = 8,
+    CLI_MERGE = 16,
+    CLI_LSP = 32,
 } cli_command;
 
 /// A parsed command line.
@@ -28,28 +31,72 @@ typedef struct cli_request {
     const char *output;  // a file to write in place of standard output, or NULL
     lw_severity fail_on; // past LW_SEVERITY_ERROR for "never"
     lw_rendering rendering;
-    bool help, statistics;
+    const char *depfile; // or NULL
+    lw_strings thresholds;
+    bool help, statistics, markdown;
     const char *colour; // "auto", "always" or "never"
 } cli_request;
 
-/// Prints `lanewise: ...` to standard error, and returns EXIT_TROUBLE.
-int cli_complain(const char *format, ...) LW_PRINTF(1, 2);
+typedef struct cli_command_info {
+    const char *name, *operands, *summary;
+    int (*run)(lw_arena *arena, char **words);
+    cli_command options; // 0 if it has its own
+} cli_command_info;
+
+// main.c
+/// It ends with one that has no name.
+extern const cli_command_info cli_commands[];
+const char *cli_command_name(cli_command command);
+
+// options.c
 /// False after a complaint. The lists in `request` end with NULL, which their counts leave out.
 /// If a path is `-`, this reads standard input.
 bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *request);
-/// Both are false after a complaint. A NULL `path` is standard output.
-bool cli_can_deliver(lw_arena *arena, const char *path);
-bool cli_deliver(lw_arena *arena, const char *path, const char *text);
-/// `choice` is "auto", "always" or "never".
-bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor);
 /// If `*words` is at `--format`, its value, with `*words` left at its last word. Otherwise NULL.
 const char *cli_take_format(char ***words);
 void cli_print_options(cli_command command);
+
+typedef struct cli_option_text {
+    const char *letter, *name, *value, *summary; // the first and third may be NULL
+} cli_option_text;
+
+/// Gives a command's options in turn. Start with `*position` at 0.
+bool cli_option_at(cli_command command, size_t *position, cli_option_text *text);
+
+// output.c
+/// Prints `lanewise: ...` to standard error, and returns EXIT_TROUBLE.
+int cli_complain(const char *format, ...) LW_PRINTF(1, 2);
+/// `choice` is "auto", "always" or "never".
+bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor);
+bool cli_colours_output(lw_arena *arena, const cli_request *request);
+/// False after a complaint. A NULL `path` is standard output.
+bool cli_deliver(lw_arena *arena, const char *path, const char *text);
+void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report);
+
+typedef lw_status cli_action(const char *const *words, const lw_options *options,
+                             lw_report **report, lw_error **error);
+
+/// Shows progress after `verb`, unless that is NULL. Returns NULL after a complaint.
+lw_report *cli_run(lw_arena *arena, const cli_request *request, cli_action *act,
+                   const char *const *words, const char *verb);
+/// While they are caught, a signal only makes this true. Its argument is ignored.
+void cli_catch_signals(bool catches);
+bool cli_is_interrupted(void *unused);
+/// Ends the process by the signal that interrupted a run, if one did.
+void cli_pass_on_signal(void);
+
+// install.c
+/// `what` is "slang" or "cuda". False after a complaint.
+bool cli_install(lw_arena *arena, const char *what);
 
 /// Each takes the words after its name, and returns the exit status.
 int cli_check(lw_arena *arena, char **words);
 int cli_annotate(lw_arena *arena, char **words);
 int cli_profile(lw_arena *arena, char **words);
+int cli_diff(lw_arena *arena, char **words);
+int cli_merge(lw_arena *arena, char **words);
+int cli_lsp(lw_arena *arena, char **words);
+int cli_generate(lw_arena *arena, char **words);
 int cli_cards(lw_arena *arena, char **words);
 int cli_lab(lw_arena *arena, char **words);
 int cli_lop3(lw_arena *arena, char **words);

@@ -2,63 +2,45 @@
 
 #include "cli/cli.h"
 
-#include "os/file.h"
-#include "report/terminal.h"
+#include "os/system.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
-static const struct command {
-    const char *name, *operands, *summary;
-    int (*run)(lw_arena *arena, char **words);
-} commands[] = {
+const cli_command_info cli_commands[] = {
     {"check", "PATH...",
-     "Find hazards in shaders and kernels, folders of them, or a build's commands", cli_check},
-    {"annotate", "FILE", "Show each source line with what the machine does there", cli_annotate},
+     "Find hazards in shaders and kernels, folders of them, or a build's commands", cli_check,
+     CLI_CHECK},
+    {"annotate", "FILE", "Show each source line with what the machine does there", cli_annotate,
+     CLI_ANNOTATE},
     {"profile", "FILE",
-     "Run a kernel, a compute shader or a CUDA program on the CPU: counts, stalls and what to "
-     "change",
-     cli_profile},
+     "Run a kernel, shader or CUDA program on the CPU: counts, stalls and advice", cli_profile,
+     CLI_PROFILE},
+    {"diff", "OLD NEW", "Say which shaders and kernels a change helped and which it hurt", cli_diff,
+     CLI_DIFF},
+    {"merge", "RESULT...", "Join the saved results of several checks", cli_merge, CLI_MERGE},
+    {"lsp", "", "Serve an editor, as a language server", cli_lsp, CLI_LSP},
     {"cards", "[NAME]", "List the cards that `profile` can model, or print one's figures",
-     cli_cards},
-    {"lop3", "TABLE", "Turn a LOP3 truth table into an expression, or back", cli_lop3},
+     cli_cards, 0},
+    {"lop3", "TABLE", "Turn a LOP3 truth table into an expression, or back", cli_lop3, 0},
     {"descriptor", "...", "Explain an AMD buffer descriptor, or build the one for scratch memory",
-     cli_descriptor},
-    {"lab", "", "Make an interactive page that teaches the hazards", cli_lab},
-    {"explain", "[RULE]", "Print a rule's page, or list the rules", cli_explain},
-    {"doctor", "", "Say which compilers were found, and how to get the rest", cli_doctor},
-    {"ir", "FILE", "Print a shader or kernel as lanewise reads it", cli_ir},
+     cli_descriptor, 0},
+    {"lab", "", "Make an interactive page that teaches the hazards", cli_lab, 0},
+    {"explain", "[RULE]", "Print a rule's page, or list the rules", cli_explain, 0},
+    {"doctor", "", "Say which compilers were found, and how to get the rest", cli_doctor, 0},
+    {"generate", "WHAT", "Print the man page, or completions for bash, zsh or fish", cli_generate,
+     0},
+    {"ir", "FILE", "Print a shader or kernel as lanewise reads it", cli_ir, 0},
+    {0},
 };
 
-int cli_complain(const char *format, ...)
+const char *cli_command_name(cli_command command)
 {
-    lw_arena arena = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    fprintf(stderr, "lanewise: %s\n", lw_printable(&arena, lw_vformat(&arena, format, arguments)));
-    va_end(arguments);
-    lw_arena_free(&arena);
-    return EXIT_TROUBLE;
-}
-
-bool cli_can_deliver(lw_arena *arena, const char *path)
-{
-    return !path ||
-           (lw_file_info_of(lw_path_folder(arena, path)).kind == LW_FOLDER &&
-            lw_file_info_of(path).kind <= LW_REGULAR) ||
-           !cli_complain("%s is not a place for a file", path);
-}
-
-bool cli_deliver(lw_arena *arena, const char *path, const char *text)
-{
-    lw_problem problem = {.arena = arena};
-    if (path)
-        return lw_file_save(arena, path, &(lw_bytes){text, strlen(text)}, 1, &problem) ||
-               !cli_complain("%s", problem.message);
-    fputs(text, stdout);
-    fflush(stdout);
-    return true;
+    const cli_command_info *c = cli_commands;
+    while (c->name && c->options != command)
+        c++;
+    return c->name;
 }
 
 static void print_usage(lw_arena *arena, FILE *to)
@@ -67,10 +49,8 @@ static void print_usage(lw_arena *arena, FILE *to)
           "no GPU.\n\n"
           "Usage: lanewise COMMAND [OPTIONS]\n\nCommands:\n",
           to);
-    for (size_t i = 0; i < LW_COUNT(commands); i++)
-        fprintf(to, "  %-16s %s\n",
-                lw_format(arena, "%s %s", commands[i].name, commands[i].operands),
-                commands[i].summary);
+    for (const cli_command_info *c = cli_commands; c->name; c++)
+        fprintf(to, "  %-16s %s\n", lw_format(arena, "%s %s", c->name, c->operands), c->summary);
     fputs("\nOptions:\n  -h, --help       Print this, or after a command, its options\n  --version "
           "       Print the version\n",
           to);
@@ -87,11 +67,11 @@ static int dispatch(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     bool help = lw_is_one_of(words[0], "-h --help help");
-    const char *names[LW_COUNT(commands)];
-    for (size_t i = 0; i < LW_COUNT(commands); i++) {
-        names[i] = commands[i].name;
+    const char *names[LW_COUNT(cli_commands) - 1];
+    for (size_t i = 0; i < LW_COUNT(names); i++) {
+        names[i] = cli_commands[i].name;
         if (lw_equal(words[help], names[i]))
-            return commands[i].run(arena, help ? (char *[]){"--help", NULL} : words + 1);
+            return cli_commands[i].run(arena, help ? (char *[]){"--help", NULL} : words + 1);
     }
     return cli_complain("unknown command `%s`%s", words[help],
                         lw_suggest(arena, words[help], names, LW_COUNT(names)));
@@ -100,9 +80,10 @@ static int dispatch(lw_arena *arena, char **words)
 int main(int argc, char **argv)
 {
     lw_arena arena = {0};
-    int status = dispatch(&arena, argv + (argc > 0));
+    int status = dispatch(&arena, lw_prepare_process(&arena, argv) + (argc > 0));
     lw_arena_free(&arena);
     if (fflush(stdout) != 0 || ferror(stdout))
         return cli_complain("cannot write the output: %s", strerror(errno));
+    cli_pass_on_signal();
     return status;
 }

@@ -1,5 +1,4 @@
-// The options of `check`, `annotate` and `profile`, as one table that drives both the parsing and
-// the help.
+// The commands' options, as one table that drives the parsing, the help and the completions.
 
 #include "cli/cli.h"
 
@@ -21,6 +20,7 @@ typedef struct parser {
 } parser;
 
 typedef struct option {
+    unsigned commands;
     const char *letter, *name, *value; // `value` is NULL for a switch
     enum {
         SWITCH,
@@ -37,103 +37,139 @@ typedef struct option {
 
 #define OPTION(member) offsetof(parser, request.options.member)
 
+enum {
+    FINDING = CLI_CHECK | CLI_MERGE,
+    CACHING = CLI_CHECK | CLI_ANNOTATE | CLI_PROFILE | CLI_DIFF,
+    COMPILING = CACHING | CLI_LSP,
+    PRINTING = CACHING | CLI_MERGE,
+    EVERY = PRINTING | CLI_LSP,
+};
+
 static const option options[] = {
-    {NULL, "Compiling", NULL, HEADING, 0, NULL},
-    {"-E", "--entry", "NAME", TEXT, OPTION(entry), "Only this entry point"},
-    {NULL, "--kernel", "NAME", TEXT, OPTION(entry),
+    {COMPILING, NULL, "Compiling", NULL, HEADING, 0, NULL},
+    {CACHING, "-E", "--entry", "NAME", TEXT, OPTION(entry), "Only this entry point"},
+    {CACHING, NULL, "--kernel", "NAME", TEXT, OPTION(entry),
      "The same for CUDA, by its demangled name; * is a wildcard"},
-    {"-T", "--profile", "PROFILE", TEXT, OPTION(profile),
+    {COMPILING, "-T", "--profile", "PROFILE", TEXT, OPTION(profile),
      "A profile such as ps_6_6, or a stage such as frag"},
-    {"-I", "--include", "FOLDER", LIST, offsetof(parser, include_dirs), "Look here for includes"},
-    {"-D", "--define", "NAME[=VALUE]", LIST, offsetof(parser, defines), "Define a macro"},
-    {NULL, "--compiler", "NAME", TEXT, OPTION(compiler),
+    {COMPILING, "-I", "--include", "FOLDER", LIST, offsetof(parser, include_dirs),
+     "Look here for includes"},
+    {COMPILING, "-D", "--define", "NAME[=VALUE]", LIST, offsetof(parser, defines),
+     "Define a macro"},
+    {COMPILING, NULL, "--compiler", "NAME", TEXT, OPTION(compiler),
      "For HLSL: dxc, slang, or a path (dxc if it is on PATH)"},
-    {NULL, "--hlsl-version", "YEAR", TEXT, OPTION(hlsl_version), "DXC's -HV"},
-    {NULL, "--enable-16bit-types", NULL, SWITCH, OPTION(enable_16bit_types),
+    {COMPILING, NULL, "--hlsl-version", "YEAR", TEXT, OPTION(hlsl_version), "DXC's -HV"},
+    {COMPILING, NULL, "--enable-16bit-types", NULL, SWITCH, OPTION(enable_16bit_types),
      "DXC's option of that name"},
-    {NULL, "--target-env", "ENV", TEXT, OPTION(target_env), "For GLSL (vulkan1.2)"},
-    {NULL, "--nvcc", "OPTION", LIST, offsetof(parser, nvcc_options),
+    {COMPILING, NULL, "--target-env", "ENV", TEXT, OPTION(target_env), "For GLSL (vulkan1.2)"},
+    {COMPILING, NULL, "--nvcc", "OPTION", LIST, offsetof(parser, nvcc_options),
      "Pass this to nvcc; its usual ones, such as -std, need no --nvcc"},
-    {NULL, "The machine and the launch", NULL, HEADING, 0, NULL},
-    {NULL, "--target", "GPU", TEXT, OPTION(target),
+    {COMPILING, NULL, "The machine and the launch", NULL, HEADING, 0, NULL},
+    {COMPILING, NULL, "--target", "GPU", TEXT, OPTION(target),
      "A vendor, card or architecture: amd, a100, my.json, sm_90 (for CUDA, sm_86)"},
-    {NULL, "--wave", "N", NUMBER, OPTION(wave),
+    {COMPILING, NULL, "--wave", "N", NUMBER, OPTION(wave),
      "The wave size (judged at both 32 and 64; run at 32)"},
-    {NULL, "--grid", "X[,Y,Z]", TEXT, offsetof(parser, grid), "The number of blocks or groups (1)"},
-    {NULL, "--block", "X[,Y,Z]", TEXT, offsetof(parser, block),
+    {CLI_PROFILE, NULL, "--grid", "X[,Y,Z]", TEXT, offsetof(parser, grid),
+     "The number of blocks or groups (1)"},
+    {COMPILING, NULL, "--block", "X[,Y,Z]", TEXT, offsetof(parser, block),
      "The group or block size, where the code leaves it open"},
-    {NULL, "--shared", "BYTES", SIZE, OPTION(shared_bytes), "A block's dynamic shared memory"},
-    {NULL, "--arg", "[NAME=]VALUE", LIST, offsetof(parser, arguments),
+    {COMPILING, NULL, "--shared", "BYTES", SIZE, OPTION(shared_bytes),
+     "A block's dynamic shared memory"},
+    {COMPILING, NULL, "--arg", "[NAME=]VALUE", LIST, offsetof(parser, arguments),
      "The value of a parameter, a constant or a binding"},
-    {NULL, "--symbol", "NAME=VALUE", LIST, offsetof(parser, symbols),
+    {CLI_PROFILE, NULL, "--symbol", "NAME=VALUE", LIST, offsetof(parser, symbols),
      "The value of a __constant__ or __device__ variable"},
-    {NULL, "--sampler", "NAME=MODES", LIST, offsetof(parser, samplers),
+    {CLI_PROFILE, NULL, "--sampler", "NAME=MODES", LIST, offsetof(parser, samplers),
      "linear or nearest; clamp, repeat, mirror or border (linear,clamp)"},
-    {NULL, "--seed", "N", SIZE, OPTION(seed), "For the values that are made up (0)"},
-    {NULL, "--exact", NULL, SWITCH, OPTION(exact),
+    {CLI_PROFILE, NULL, "--seed", "N", SIZE, OPTION(seed), "For the values that are made up (0)"},
+    {CLI_PROFILE, NULL, "--exact", NULL, SWITCH, OPTION(exact),
      "Run every block, rather than a sample of a large launch"},
-    {NULL, "--counts-only", NULL, SWITCH, OPTION(counts_only), "Give counts and no timing"},
-    {NULL, "--no-advice", NULL, SWITCH, OPTION(no_advice), "Give the timing, but try no changes"},
-    {NULL, "--clock", "MHZ", TEXT, offsetof(parser, clock),
+    {CLI_PROFILE, NULL, "--counts-only", NULL, SWITCH, OPTION(counts_only),
+     "Give counts and no timing"},
+    {CLI_PROFILE, NULL, "--no-advice", NULL, SWITCH, OPTION(no_advice),
+     "Give the timing, but try no changes"},
+    {CLI_PROFILE, NULL, "--clock", "MHZ", TEXT, offsetof(parser, clock),
      "The SM clock (the card's boost clock)"},
-    {NULL, "--budget", "MILLIONS", NUMBER, OPTION(budget_millions),
+    {CLI_PROFILE, NULL, "--budget", "MILLIONS", NUMBER, OPTION(budget_millions),
      "The warp instructions that one block may take (500)"},
-    {NULL, "--possible", NULL, SWITCH, OPTION(possible),
+    {CLI_CHECK | CLI_LSP, NULL, "--possible", NULL, SWITCH, OPTION(possible),
      "Also report what is only possibly divergent"},
-    {NULL, "A program's launches", NULL, HEADING, 0, NULL},
-    {NULL, "--launch-skip", "N", SIZE, OPTION(launch_skip),
+    {CLI_PROFILE, NULL, "A program's launches", NULL, HEADING, 0, NULL},
+    {CLI_PROFILE, NULL, "--launch-skip", "N", SIZE, OPTION(launch_skip),
      "Do not measure the first N that --kernel matches"},
-    {NULL, "--launch-count", "N", NUMBER, OPTION(launch_count), "Measure only N"},
-    {NULL, "--capture", "FOLDER", TEXT, OPTION(capture),
+    {CLI_PROFILE, NULL, "--launch-count", "N", NUMBER, OPTION(launch_count), "Measure only N"},
+    {CLI_PROFILE, NULL, "--capture", "FOLDER", TEXT, OPTION(capture),
      "Save the first that is measured, with its memory"},
-    {NULL, "Reporting", NULL, HEADING, 0, NULL},
-    {NULL, "--asm", NULL, SWITCH, OPTION(instructions), "Show each line's instructions"},
-    {NULL, "--lines", "N", NUMBER, OPTION(lines), "How many of the worst lines to show (5)"},
-    {NULL, "--tape", NULL, SWITCH, OPTION(tape),
+    {EVERY, NULL, "Reporting", NULL, HEADING, 0, NULL},
+    {CLI_ANNOTATE | CLI_PROFILE, NULL, "--asm", NULL, SWITCH, OPTION(instructions),
+     "Show each line's instructions"},
+    {CLI_PROFILE, NULL, "--lines", "N", NUMBER, OPTION(lines),
+     "How many of the worst lines to show (5)"},
+    {CLI_PROFILE, NULL, "--tape", NULL, SWITCH, OPTION(tape),
      "Show more of what a scheduler issues in each cycle"},
-    {NULL, "--sweep", "warps", TEXT, offsetof(parser, sweep),
+    {CLI_PROFILE, NULL, "--sweep", "warps", TEXT, offsetof(parser, sweep),
      "Show utilisation against resident warps"},
-    {NULL, "--save", "NAME=FILE", LIST, offsetof(parser, saves),
+    {CLI_PROFILE, NULL, "--save", "NAME=FILE", LIST, offsetof(parser, saves),
      "Write a buffer to a .npy file afterwards; implies --exact"},
-    {NULL, "--compare", "A B", PAIR, OPTION(compare), "Set two kernels side by side"},
-    {NULL, "--level", "SEVERITY", TEXT, offsetof(parser, level),
+    {CLI_ANNOTATE, NULL, "--compare", "A B", PAIR, OPTION(compare), "Set two kernels side by side"},
+    {FINDING | CLI_LSP, NULL, "--level", "SEVERITY", TEXT, offsetof(parser, level),
      "The least to show: hint, note, warning or error (note)"},
-    {NULL, "--fail-on", "SEVERITY", TEXT, offsetof(parser, fail_on),
+    {FINDING, NULL, "--fail-on", "SEVERITY", TEXT, offsetof(parser, fail_on),
      "The least that gives exit status 1, or never (warning)"},
-    {NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
+    {CLI_ANNOTATE | CLI_PROFILE, NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
      "text, json, or html for a page (text)"},
-    {"-o", "--output", "FILE", TEXT, offsetof(parser, request.output),
+    {FINDING, NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
+     "text, json, html, sarif or github (text)"},
+    {CLI_DIFF, NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
+     "text, json, or markdown for a pull request (text)"},
+    {CLI_DIFF, NULL, "--threshold", "METRIC=N[%]", LIST, offsetof(parser, request.thresholds),
+     "Fail if any entry point gets worse by more; total.METRIC is for their sum"},
+    {FINDING | CLI_LSP, NULL, "--baseline", "FILE", TEXT, OPTION(baseline),
+     "Leave out the findings that this has"},
+    {CLI_CHECK | CLI_LSP, NULL, "--no-baseline", NULL, SWITCH, OPTION(no_baseline),
+     "Ignore the one that lanewise.json names"},
+    {FINDING, NULL, "--write-baseline", "FILE", TEXT, OPTION(write_baseline),
+     "Accept the present findings, and record them here"},
+    {CLI_CHECK, NULL, "--depfile", "FILE", TEXT, offsetof(parser, request.depfile),
+     "Write the files that -o depends on, for make or Ninja"},
+    {PRINTING, "-o", "--output", "FILE", TEXT, offsetof(parser, request.output),
      "Write the report here, whole or not at all"},
-    {NULL, "--color", "WHEN", TEXT, offsetof(parser, request.colour),
+    {PRINTING, NULL, "--color", "WHEN", TEXT, offsetof(parser, request.colour),
      "auto, always or never (auto)"},
-    {NULL, "--stats", NULL, SWITCH, offsetof(parser, statistics),
-     "Count compiler runs, cache hits and verdicts"},
-    {NULL, "Running", NULL, HEADING, 0, NULL},
-    {NULL, "--config", "FILE", TEXT, OPTION(config),
+    {CLI_CHECK | CLI_ANNOTATE | CLI_PROFILE, NULL, "--stats", NULL, SWITCH,
+     offsetof(parser, statistics), "Count compiler runs, cache hits and verdicts"},
+    {EVERY, NULL, "Running", NULL, HEADING, 0, NULL},
+    {COMPILING, NULL, "--config", "FILE", TEXT, OPTION(config),
      "Use this instead of the nearest lanewise.json"},
-    {NULL, "--no-config", NULL, SWITCH, OPTION(no_config), "Use no lanewise.json"},
-    {"-j", "--jobs", "N", NUMBER, OPTION(jobs), "Threads to use (one for each processor)"},
-    {NULL, "--timeout", "SECONDS", NUMBER, OPTION(timeout_seconds),
+    {COMPILING, NULL, "--no-config", NULL, SWITCH, OPTION(no_config), "Use no lanewise.json"},
+    {PRINTING, "-j", "--jobs", "N", NUMBER, OPTION(jobs),
+     "Threads to use (one for each processor)"},
+    {COMPILING, NULL, "--timeout", "SECONDS", NUMBER, OPTION(timeout_seconds),
      "For one run of a compiler (120)"},
-    {NULL, "--cache-dir", "FOLDER", TEXT, OPTION(cache_dir),
+    {CACHING, NULL, "--cache-dir", "FOLDER", TEXT, OPTION(cache_dir),
      "For what compilers make (~/.cache/lanewise)"},
-    {NULL, "--cache-size", "MIB", NUMBER, OPTION(cache_megabytes), "The most that it keeps (512)"},
-    {NULL, "--no-cache", NULL, SWITCH, OPTION(no_cache), "Neither read nor write the cache"},
-    {"-h", "--help", NULL, SWITCH, offsetof(parser, help), "Print this"},
+    {CACHING, NULL, "--cache-size", "MIB", NUMBER, OPTION(cache_megabytes),
+     "The most that it keeps (512)"},
+    {CACHING, NULL, "--no-cache", NULL, SWITCH, OPTION(no_cache),
+     "Neither read nor write the cache"},
+    {EVERY, "-h", "--help", NULL, SWITCH, offsetof(parser, help), "Print this"},
 };
 
 static bool is_for(const option *o, cli_command command)
 {
-    if (lw_is_one_of(
-            o->name,
-            "--grid --symbol --sampler --seed --exact --counts-only --budget --lines --save "
-            "--no-advice --clock --tape --sweep --launch-skip --launch-count --capture") ||
-        lw_equal(o->name, "A program's launches"))
-        return command == CLI_PROFILE;
-    if (lw_is_one_of(o->name, "--possible --level --fail-on"))
-        return command == CLI_CHECK;
-    return lw_equal(o->name, "--compare") ? command == CLI_ANNOTATE
-                                          : command != CLI_CHECK || !lw_equal(o->name, "--asm");
+    return o->commands & command;
+}
+
+bool cli_option_at(cli_command command, size_t *position, cli_option_text *text)
+{
+    while (*position < LW_COUNT(options) &&
+           (!is_for(&options[*position], command) || options[*position].kind == HEADING))
+        ++*position;
+    if (*position == LW_COUNT(options))
+        return false;
+    const option *o = &options[(*position)++];
+    *text = (cli_option_text){o->letter, o->name, o->value, o->summary};
+    return true;
 }
 
 void cli_print_options(cli_command command)
@@ -148,7 +184,7 @@ void cli_print_options(cli_command command)
         }
         int width = printf("  %s%s%s %s", o->letter ? o->letter : "  ", o->letter ? ", " : "  ",
                            o->name, o->value ? o->value : "");
-        printf("%*s%s\n", 30 - width, "", o->summary);
+        printf("%*s%s\n", LW_MAX(30 - width, 1), "", o->summary);
     }
 }
 
@@ -179,11 +215,8 @@ static const option *find_option(const parser *p, const char *word, const char *
         "unknown option `%s`%s", name,
         strchr(suggestion, '?')
             ? suggestion
-            : lw_format(arena,
-                        "; `lanewise %s --help` lists them, and --nvcc passes any other to nvcc",
-                        p->command == CLI_CHECK      ? "check"
-                        : p->command == CLI_ANNOTATE ? "annotate"
-                                                     : "profile"));
+            : lw_format(arena, "; `lanewise %s --help` lists them%s", cli_command_name(p->command),
+                        p->command & COMPILING ? ", and --nvcc passes any other to nvcc" : ""));
     return NULL;
 }
 
@@ -273,13 +306,14 @@ static bool read_clock(const char *text, unsigned *mhz)
 static bool finish(parser *p)
 {
     static const char *const severities[] = {"hint", "note", "warning", "error", "never"};
-    static const char *const formats[] = {"text", "json", "html"}, *const whens[] = {
-                                                                       "auto", "always", "never"};
+    static const char *const whens[] = {"auto", "always", "never"};
+    const char *const formats[] = {"text", "json", p->command == CLI_DIFF ? "markdown" : "html",
+                                   "sarif", "github"};
     cli_request *r = &p->request;
     size_t level = 0, fail_on = 0, format = 0, when = 0;
     if (!choose(p->arena, "--level", p->level, severities, 4, &level) ||
         !choose(p->arena, "--fail-on", p->fail_on, severities, 5, &fail_on) ||
-        !choose(p->arena, "--format", p->format, formats, 3, &format) ||
+        !choose(p->arena, "--format", p->format, formats, p->command & FINDING ? 5 : 3, &format) ||
         !choose(p->arena, "--color", r->colour, whens, 3, &when) ||
         !read_shape(p, "--block", p->block, r->options.block) ||
         !read_shape(p, "--grid", p->grid, r->options.grid) ||
@@ -293,7 +327,11 @@ static bool finish(parser *p)
     r->options.sweep = p->sweep != NULL;
     if (r->options.counts_only && (r->options.sweep || r->options.tape))
         return !cli_complain("--sweep and --tape show the timing, which --counts-only leaves out");
-    r->rendering = (lw_rendering[]){LW_RENDER_TEXT, LW_RENDER_JSON, LW_RENDER_HTML}[format];
+    if (r->depfile && !r->output)
+        return !cli_complain("--depfile needs -o, since its rule is for that file");
+    r->markdown = lw_equal(formats[format], "markdown");
+    r->rendering = (lw_rendering[]){LW_RENDER_TEXT, LW_RENDER_JSON, LW_RENDER_HTML, LW_RENDER_SARIF,
+                                    LW_RENDER_GITHUB}[r->markdown ? 0 : format];
     r->options.for_page = r->rendering == LW_RENDER_HTML;
     r->colour = whens[when];
     r->help = p->help;
@@ -315,7 +353,9 @@ static uint32_t read_option(parser *p, char **words)
 {
     const char *value = NULL;
     uint32_t taken =
-        lw_read_nvcc_option(p->arena, (const char *const *)words, words[1] ? 2 : 1, &value);
+        p->command & COMPILING
+            ? lw_read_nvcc_option(p->arena, (const char *const *)words, words[1] ? 2 : 1, &value)
+            : 0;
     if (taken) {
         LW_PUSH(p->arena, p->nvcc_options, value);
         return taken;

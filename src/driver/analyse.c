@@ -135,6 +135,16 @@ static void add_counted_waits(lw_arena *scratch, lw_arena *arena, const lw_amd_c
     }
 }
 
+// What its permutation has beyond the command line's options.
+static const char *spell_permutation(lw_arena *arena, const lw_run *run, const lw_job *job)
+{
+    lw_text text = {.arena = arena};
+    for (uint32_t i = 0; job->varied && i < job->recipe.defines.count; i++)
+        if (!lw_strings_contain(&run->recipe.defines, job->recipe.defines.items[i]))
+            lw_text_printf(&text, "%s-D%s", text.size ? " " : "", job->recipe.defines.items[i]);
+    return lw_text_string(&text);
+}
+
 static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)
 {
     lw_job *job = a->job;
@@ -166,13 +176,18 @@ static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)
                                                                        .name = entry->name});
         if (a->unit->kernel)
             LW_PUSH(&job->arena, job->kernels, kernel);
-        if (a->run->report->annotates) {
+        LW_PUSH(&job->arena, job->measures, lw_measure_entry(&job->arena, &lint, &kernel));
+        LW_LAST(job->measures).options = spell_permutation(&job->arena, a->run, job);
+        if (a->run->report->annotates || a->run->serves_editor) {
             lw_annotation annotation = lw_annotate(&job->arena, &lint);
             annotation.kernel = kernel;
             if (a->unit->census)
                 add_counted_waits(&arena, &job->arena, a->unit->census, &annotation);
+            if (a->run->serves_editor)
+                lw_explain_values(&job->arena, &lint, &annotation);
             LW_PUSH(&job->arena, job->annotations, annotation);
-        } else {
+        }
+        if (!a->run->report->annotates && !a->run->only_measures) {
             lw_lint_run(&lint);
             keep_findings(a, &lint.findings, entry);
             if (a->unit->census)
@@ -212,7 +227,7 @@ void lw_analyse_unit(lw_arena *arena, lw_run *run, lw_job *job, const lw_unit *u
 {
     lw_unit_files a = {.arena = arena, .run = run, .job = job, .unit = unit};
     lw_find_unit_files(&a);
-    if (!run->report->annotates)
+    if (!run->report->annotates && !run->only_measures)
         check_waivers(&a);
     bool any = false;
     for (uint32_t i = 0; i < unit->module->entries.count; i++) {

@@ -21,6 +21,8 @@ static lw_status give_error(const lw_problem *problem, const char *input, lw_err
 bool lw_plan_paths(lw_run *run, const lw_strings *paths, lw_problem *problem)
 {
     for (uint32_t i = 0; i < paths->count; i++) {
+        LW_PUSH(&run->report->arena, run->report->inputs,
+                lw_strdup(&run->report->arena, paths->items[i]));
         uint32_t before =
             run->jobs.count + run->report->failures.count + run->report->skipped.count;
         if (!lw_plan_path(run, paths->items[i], problem))
@@ -73,6 +75,12 @@ lw_status lw_check_paths(const char *const *paths, const lw_options *options, lw
                          lw_error **error)
 {
     return lw_plan_and_run(lw_plan_paths, paths, options, report, error);
+}
+
+lw_status lw_merge_results(const char *const *paths, const lw_options *options, lw_report **report,
+                           lw_error **error)
+{
+    return lw_plan_and_run(lw_plan_saved, paths, options, report, error);
 }
 
 lw_status lw_annotate_paths(const char *const *paths, const lw_options *options, lw_report **report,
@@ -179,6 +187,10 @@ const char *lw_report_render(lw_report *report, lw_rendering rendering, int colo
     lw_text text = {.arena = &scratch};
     if (rendering == LW_RENDER_JSON)
         lw_write_json(&text, report);
+    else if (rendering == LW_RENDER_SARIF)
+        lw_write_sarif(&text, report);
+    else if (rendering == LW_RENDER_GITHUB)
+        lw_write_github(&text, report);
     else if (rendering == LW_RENDER_HTML)
         lw_write_html(&text, report);
     else

@@ -249,8 +249,8 @@ static bool read_rules(const reader *r, json_t *object)
 
 static void read_key(const reader *r, const char *key, json_t *value)
 {
-    static const char *const keys[] = {"$schema", "version", "shaders", "exclude",
-                                       "rules",   "args",    "wave",    RECIPE_KEYS};
+    static const char *const keys[] = {"$schema", "version", "shaders",  "exclude",  "rules",
+                                       "args",    "wave",    "baseline", RECIPE_KEYS};
     lw_config *config = r->config;
     if (lw_equal(key, "shaders")) {
         for (size_t i = 0; i < json_array_size(value); i++)
@@ -259,6 +259,10 @@ static void read_key(const reader *r, const char *key, json_t *value)
             wrong(r, key, "a list");
     } else if (lw_equal(key, "exclude")) {
         read_strings(r, key, value, &config->excludes);
+    } else if (lw_equal(key, "baseline")) {
+        if (read_string(r, key, value, &config->baseline))
+            config->baseline = lw_path_join(r->arena, r->folder,
+                                            lw_replace(r->arena, config->baseline, "\\", "/"));
     } else if (lw_equal(key, "rules")) {
         read_rules(r, value);
     } else if (lw_equal(key, "args")) {

@@ -23,6 +23,7 @@ typedef struct lw_config {
     lw_rule_setting rules[LW_RULE_COUNT];
     lw_strings arguments;
     uint32_t wave;
+    const char *baseline; // or NULL
 } lw_config;
 
 /// NULL on failure.

@@ -93,7 +93,8 @@ static void visit_shader(const loader *l, lw_arena *arena, const lw_unit *unit, 
     lw_amd_loader amd = amd_loader(l, arena, &problem);
     uint32_t before = l->job->annotations.count;
     l->run->visit(arena, l->run, l->job, unit);
-    if (l->job->annotations.count > before && spirv.size && !l->run->report->compares)
+    if (l->job->annotations.count > before && spirv.size && l->run->report->annotates &&
+        !l->run->report->compares)
         lw_load_through_radv(&amd, unit, spirv);
 }
 

@@ -3,6 +3,8 @@
 
 #include "driver/run.h"
 
+#include "driver/baseline.h"
+
 #include <string.h>
 
 enum {
@@ -16,16 +18,21 @@ typedef struct counter {
 } counter;
 
 // Returns the key's position among the keys, in order of first appearance.
-static uint32_t count_in(counter *c, const char *key, uint32_t job)
+static uint32_t count_by(counter *c, const char *key, uint32_t job, uint32_t amount)
 {
     uint32_t id = lw_map_intern_string(&c->ids, key, c->counts.count);
     if (id >= c->counts.count) {
         LW_PUSH(c->ids.arena, c->counts, 0);
         LW_PUSH(c->ids.arena, c->last_jobs, LW_NONE);
     }
-    c->counts.items[id] += c->last_jobs.items[id] != job;
+    c->counts.items[id] += c->last_jobs.items[id] != job ? amount : 0;
     c->last_jobs.items[id] = job;
     return id;
+}
+
+static uint32_t count_in(counter *c, const char *key, uint32_t job)
+{
+    return count_by(c, key, job, 1);
 }
 
 static uint32_t count_of(const counter *c, const char *key)
@@ -34,23 +41,24 @@ static uint32_t count_of(const counter *c, const char *key)
     return id >= c->counts.count ? 0 : c->counts.items[id];
 }
 
-static void merge_findings(lw_run *run, lw_arena *scratch, const counter *users)
+static lw_findings merge_findings(lw_run *run, lw_arena *scratch, const counter *users)
 {
-    lw_report *report = run->report;
     counter places = {.ids.arena = scratch};
     lw_findings merged = {0};
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         for (uint32_t i = 0; i < run->jobs.items[j].findings.count; i++) {
             const lw_finding *finding = &run->jobs.items[j].findings.items[i];
-            uint32_t id = count_in(&places, lw_finding_key(scratch, finding), j);
+            uint32_t id = count_by(&places, lw_finding_key(scratch, finding), j,
+                                   LW_MAX(finding->permutations, 1));
             lw_strings entries = id < merged.count ? merged.items[id].entries : (lw_strings){0};
             if (id >= merged.count)
                 LW_PUSH(scratch, merged, *finding);
             else if (lw_finding_outranks(finding, &merged.items[id]))
                 merged.items[id] = *finding;
-            if (entries.count < MOST_ENTRY_NAMES &&
-                !lw_strings_contain(&entries, finding->entries.items[0]))
-                LW_PUSH(scratch, entries, finding->entries.items[0]);
+            for (uint32_t k = 0; k < finding->entries.count && entries.count < MOST_ENTRY_NAMES;
+                 k++)
+                if (!lw_strings_contain(&entries, finding->entries.items[k]))
+                    LW_PUSH(scratch, entries, finding->entries.items[k]);
             merged.items[id].entries = entries;
         }
     }
@@ -58,11 +66,87 @@ static void merge_findings(lw_run *run, lw_arena *scratch, const counter *users)
         lw_finding *finding = &merged.items[id];
         finding->permutations = places.counts.items[id];
         finding->compiled = LW_MAX(count_of(users, finding->place.identity), finding->permutations);
-        ++*(finding->waived ? &report->waived : &report->counts[finding->severity]);
-        if (!finding->waived && finding->severity >= report->level)
-            LW_PUSH(&report->arena, report->findings, lw_finding_copy(&report->arena, finding));
     }
-    lw_findings_sort(&report->findings);
+    lw_findings_sort(&merged);
+    return merged;
+}
+
+// The configurations that jobs used, each once.
+static const lw_config **list_configs(const lw_run *run, lw_arena *scratch)
+{
+    const lw_config **configs = LW_NEW(scratch, const lw_config *, run->jobs.count + 1);
+    lw_map seen = {.arena = scratch};
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        const lw_config *config = run->jobs.items[j].config;
+        if (config)
+            configs[lw_map_intern_string(&seen, config->path, seen.count)] = config;
+    }
+    return configs;
+}
+
+static bool apply_baselines(lw_run *run, lw_findings *findings, const lw_map *covered,
+                            lw_problem *problem)
+{
+    const lw_options *o = &run->options;
+    lw_arena *arena = &run->arena;
+    lw_report *report = run->report;
+    lw_strings paths = {0};
+    if (report->annotates || report->profiles || run->only_measures)
+        return true;
+
+    bool writes = o->write_baseline && report->analysed;
+    if (writes &&
+        !lw_write_baseline(arena, o->write_baseline, findings, report->level, covered, problem))
+        return false;
+    if (writes || o->baseline)
+        LW_PUSH(arena, paths, writes ? o->write_baseline : o->baseline);
+    for (const lw_config **c = list_configs(run, arena);
+         *c && !o->write_baseline && !o->baseline && !o->no_baseline; c++)
+        if ((*c)->baseline && !lw_strings_contain(&paths, (*c)->baseline))
+            LW_PUSH(arena, paths, (*c)->baseline);
+    lw_strings_append(arena, &run->read, &paths);
+    for (uint32_t i = 0; i < paths.count; i++)
+        if (!lw_apply_baseline(arena, paths.items[i], findings, covered, &report->gone, problem))
+            return false;
+    return true;
+}
+
+static void list_findings(lw_report *report, const lw_findings *merged)
+{
+    lw_arena *arena = &report->arena;
+    for (uint32_t i = 0; i < merged->count; i++) {
+        const lw_finding *f = &merged->items[i];
+        ++*(f->waived     ? &report->waived
+            : f->accepted ? &report->accepted
+                          : &report->counts[f->severity]);
+        if (!f->waived && !f->accepted && f->severity >= report->level)
+            LW_PUSH(arena, report->findings, lw_finding_copy(arena, f));
+        else
+            LW_PUSH(arena, report->unlisted,
+                    (lw_finding){.rule = lw_strdup(arena, f->rule),
+                                 .severity = f->severity,
+                                 .waived = f->waived,
+                                 .accepted = f->accepted,
+                                 .place = lw_place_copy(arena, &f->place)});
+    }
+}
+
+static void list_dependencies(lw_run *run, lw_arena *scratch)
+{
+    lw_report *report = run->report;
+    lw_map seen = {.arena = scratch};
+    for (const lw_config **c = list_configs(run, scratch); *c; c++)
+        LW_PUSH(&run->arena, run->read, (*c)->path);
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        LW_PUSH(&run->arena, run->read, run->jobs.items[j].real_path);
+        lw_strings_append(&run->arena, &run->read, &run->jobs.items[j].identities);
+    }
+    for (uint32_t i = 0; i < run->read.count; i++) {
+        const char *path = lw_path_join(scratch, report->folder, run->read.items[i]);
+        if (lw_map_intern_string(&seen, path, i) == i && lw_file_info_of(path).kind == LW_REGULAR)
+            LW_PUSH(&report->arena, report->dependencies, lw_strdup(&report->arena, path));
+    }
+    lw_strings_sort(&report->dependencies);
 }
 
 static void merge_failures(lw_run *run, lw_arena *scratch)
@@ -74,8 +158,9 @@ static void merge_failures(lw_run *run, lw_arena *scratch)
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         for (uint32_t i = 0; i < run->jobs.items[j].failures.count; i++) {
             lw_error error = run->jobs.items[j].failures.items[i];
-            uint32_t id =
-                count_in(&kinds, lw_format(scratch, "%s\n%s", error.input, error.message), j);
+            uint32_t id = count_by(
+                &kinds, lw_format(scratch, "%s\n%s", error.input ? error.input : "", error.message),
+                j, error.permutations);
             if (first + id == report->failures.count) {
                 const char **strings[] = {&error.input, &error.reason, &error.message,
                                           &error.command};
@@ -212,47 +297,84 @@ static void merge_kernels(lw_run *run)
         lw_job *job = &run->jobs.items[j];
         for (uint32_t i = 0; i < job->kernels.count; i++)
             LW_PUSH(&report->arena, report->kernels, job->kernels.items[i]);
+        for (uint32_t i = 0; i < job->measures.count; i++)
+            LW_PUSH(&report->arena, report->measures, job->measures.items[i]);
         for (uint32_t i = 0; i < job->annotations.count; i++)
             LW_PUSH(&report->arena, report->annotations, job->annotations.items[i]);
         for (uint32_t i = 0; i < job->profiles.count; i++) {
             LW_PUSH(&report->arena, report->launches, job->profiles.items[i]);
             const char *symbol = job->profiles.items[i].kernel.symbol;
-            if (job->profiles.items[i].machine_code &&
+            if (job->profiles.items[i].machine_code && symbol &&
                 lw_map_intern_string(&listed, symbol, i) == i)
                 LW_PUSH(&report->arena, report->kernels, job->profiles.items[i].kernel);
         }
-        if (job->kernels.count || job->annotations.count || job->profiles.count)
+        if (job->kernels.count || job->measures.count || job->profiles.count)
             lw_arena_adopt(&report->arena, &job->arena);
     }
+    if (report->profiles)
+        report->measures = lw_measure_launches(&report->arena, &report->launches);
 }
 
-void lw_merge_jobs(lw_run *run)
+static void add_use(lw_report *report, counter *users, lw_source_use use, uint32_t job)
+{
+    uint32_t id = count_by(users, use.identity, job, use.permutations);
+    if (id == report->uses.count)
+        LW_PUSH(&report->arena, report->uses,
+                (lw_source_use){lw_strdup(&report->arena, use.identity), 0, false});
+    lw_source_use *all = &report->uses.items[id];
+    report->files += use.is_input && !all->is_input;
+    all->is_input |= use.is_input;
+    all->permutations = users->counts.items[id];
+}
+
+static void add_saved(lw_report *report, const lw_saved *saved, counter *users, counter *remarks,
+                      uint32_t job)
+{
+    report->level = LW_MAX(report->level, saved->level);
+    report->permutations += saved->permutations;
+    for (uint32_t i = 0; i < saved->sources.count; i++)
+        add_use(report, users, saved->sources.items[i], job);
+    for (uint32_t i = 0; i < saved->inputs.count; i++)
+        LW_PUSH(&report->arena, report->inputs, lw_strdup(&report->arena, saved->inputs.items[i]));
+    for (uint32_t i = 0; i < saved->skipped.count; i++)
+        add_remark(report, &report->skipped, remarks, saved->skipped.items[i].file,
+                   saved->skipped.items[i].message);
+    for (uint32_t i = 0; i < saved->assumptions.count; i++)
+        add_remark(report, &report->assumptions, remarks, saved->assumptions.items[i].file,
+                   saved->assumptions.items[i].message);
+}
+
+bool lw_merge_jobs(lw_run *run, lw_problem *problem)
 {
     lw_report *report = run->report;
     lw_arena scratch = {0};
-    counter users = {.ids.arena = &scratch}, inputs = users, remarks = users;
+    counter users = {.ids.arena = &scratch}, remarks = users;
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         const lw_job *job = &run->jobs.items[j];
-        if (!job->analysed && !report->program.command)
-            continue;
         report->analysed += job->analysed;
-        report->permutations++;
         lw_tally_add(&report->verdicts, &job->verdicts);
-        count_in(&inputs, job->identities.items[0], j);
+        if (job->saved)
+            add_saved(report, job->saved, &users, &remarks, j);
+        if (job->saved || (!job->analysed && !report->program.command))
+            continue;
+        report->permutations++;
         for (uint32_t i = 0; i < job->identities.count; i++)
-            count_in(&users, job->identities.items[i], j);
+            add_use(report, &users, (lw_source_use){job->identities.items[i], 1, i == 0}, j);
         for (uint32_t i = 0; i < job->assumptions.count; i++)
             add_remark(report, &report->assumptions, &remarks,
                        report->program.command ? NULL : job->recipe.path,
                        job->assumptions.items[i]);
     }
-    report->files = inputs.counts.count;
     settle_empty_jobs(run, &scratch, &remarks);
     note_unused_arguments(run, &scratch, &remarks);
-    merge_findings(run, &scratch, &users);
+    lw_findings findings = merge_findings(run, &scratch, &users);
+    bool good = apply_baselines(run, &findings, &users.ids, problem);
+    list_findings(report, &findings);
+    list_dependencies(run, &scratch);
     merge_failures(run, &scratch);
     merge_kernels(run);
     if (report->annotates && report->analysed && run->options.compare[0])
         keep_compared(run, &scratch);
     lw_arena_free(&scratch);
+    return good;
 }

@@ -39,7 +39,7 @@ static bool find_config(lw_run *run, const char *folder, const lw_config **confi
     const char *above = lw_path_tidy(&run->arena, lw_path_join(&run->arena, folder, ".."));
     if (lw_file_info_of(path).kind != LW_MISSING)
         *config = lw_config_read(&run->arena, path, problem);
-    else if (!lw_equal(real, "/"))
+    else if (!lw_equal(real, parent))
         find_config(run, lw_equal(lw_file_real_path(&run->arena, above), parent) ? above : parent,
                     config, problem);
     lw_map_intern_string(&run->config_ids, real, run->configs.count);
@@ -119,6 +119,11 @@ static bool plan_file(lw_run *run, lw_job job, lw_problem *problem)
     return true;
 }
 
+bool lw_plan_found(lw_run *run, const char *path, lw_problem *problem)
+{
+    return plan_file(run, (lw_job){.recipe.path = path}, problem);
+}
+
 bool lw_plan_one(lw_run *run, const char *path, lw_problem *problem)
 {
     lw_job job = {.recipe.path = path, .named = true};
@@ -159,13 +164,15 @@ static bool plan_folder(lw_run *run, const char *folder, bool named, lw_problem 
     if (!lw_folder_list(&run->arena, folder, &names, &unlisted))
         fail(run, &unlisted, folder);
     for (uint32_t i = 0; i < names.count && problem->status == LW_OK; i++) {
+        if (run->most_walked && ++run->walked > run->most_walked)
+            break;
         const char *path = lw_path_join(&run->arena, folder, names.items[i]);
         if (*names.items[i] == '.' || has_cubin(run, &names, names.items[i]))
             continue;
         if (lw_file_info_of(path).kind == LW_FOLDER)
             plan_folder(run, path, false, problem);
         else
-            plan_file(run, (lw_job){.recipe.path = path}, problem);
+            lw_plan_found(run, path, problem);
     }
     return problem->status == LW_OK;
 }
@@ -187,8 +194,9 @@ bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem)
     // The user typed this path, so it is the compiler that they mean. One in a database is not run.
     const char *program = words->items[0];
     for (uint32_t i = 0; i < recipes.count; i++)
-        if (strchr(program, '/') && lw_file_info_of(program).executable &&
-            lw_is_one_of(lw_path_name(program), "dxc slangc"))
+        if (lw_path_name(program) != program && lw_file_info_of(program).executable &&
+            lw_is_one_of(lw_path_name(program),
+                         "dxc" LW_PROGRAM_SUFFIX " slangc" LW_PROGRAM_SUFFIX))
             recipes.items[i].compiler = program;
     return plan_recipes(run, &recipes, problem);
 }
@@ -210,6 +218,7 @@ static bool plan_database(lw_run *run, const char *path, lw_problem *problem)
     lw_recipes recipes = {0};
     uint32_t others = 0;
     json_t *root = lw_read_json(arena, path, &bad);
+    LW_PUSH(arena, run->read, path);
     if (!json_is_array(root)) {
         lw_problem_set(&bad, LW_BAD_INPUT, "a compilation database should be a list of commands");
         fail(run, &bad, path);

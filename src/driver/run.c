@@ -80,6 +80,13 @@ bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
     if (options)
         memcpy(&run->options, options, LW_MIN(options->size, sizeof run->options));
 
+    lw_report *report = run->report;
+    const char *here = lw_file_real_path(&report->arena, "."),
+               *workspace = lw_environment(&run->arena, "GITHUB_WORKSPACE"),
+               *repository = workspace ? lw_file_real_path(&report->arena, workspace) : NULL;
+    report->folder = here ? here : "/";
+    report->repository = repository ? repository : report->folder;
+
     lw_options *o = &run->options;
     o->level = run->report->level = o->level ? o->level : LW_SEVERITY_NOTE;
     for (int axis = 1; axis < 3; axis++)
@@ -115,14 +122,31 @@ lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice)
     return tool;
 }
 
+// Only under the lock.
+static bool report_progress(lw_run *run)
+{
+    if (run->options.progress && !run->cancelled)
+        run->cancelled =
+            run->options.progress(run->options.progress_data, run->jobs_done, run->jobs.count);
+    return run->cancelled;
+}
+
+static bool is_cancelled(void *data)
+{
+    lw_run *run = data;
+    lw_lock_take(run->lock);
+    bool cancelled = report_progress(run);
+    lw_lock_give(run->lock);
+    return cancelled;
+}
+
 // Reports the job just done, if any, and takes the next.
 static lw_job *next_job(lw_run *run, bool finished_one)
 {
     lw_lock_take(run->lock);
     run->jobs_done += finished_one;
-    if (finished_one && run->options.progress && !run->cancelled)
-        run->cancelled =
-            run->options.progress(run->options.progress_data, run->jobs_done, run->jobs.count);
+    if (finished_one)
+        report_progress(run);
     lw_job *job = run->next_job < run->jobs.count && !run->cancelled
                       ? &run->jobs.items[run->next_job++]
                       : NULL;
@@ -133,21 +157,25 @@ static lw_job *next_job(lw_run *run, bool finished_one)
 static void work(void *data)
 {
     lw_run *run = data;
-    lw_workshop workshop = {.cache = run->options.cache_dir,
-                            .timeout = run->options.timeout_seconds};
+    lw_workshop own = {0}, *w = run->workshop ? run->workshop : &own;
+    w->cache = run->options.cache_dir;
+    w->patience = (lw_patience){run->options.timeout_seconds, is_cancelled, run};
+    w->read = (lw_strings){0};
+    w->read_ids = (lw_map){.arena = &(lw_arena){0}};
     for (lw_job *job = next_job(run, false); job; job = next_job(run, true))
-        run->perform(run, job, &workshop);
+        run->perform(run, job, w);
     lw_lock_take(run->lock);
-    run->report->compiler_runs += workshop.runs;
-    run->report->cache_hits += workshop.hits;
-    run->cache_stores += workshop.stores;
+    run->report->compiler_runs += w->runs;
+    run->report->cache_hits += w->hits;
+    run->cache_stores += w->stores;
+    lw_strings_append(&run->arena, &run->read, &w->read);
+    lw_arena_adopt(&run->arena, w->read_ids.arena);
     lw_lock_give(run->lock);
-    lw_workshop_close(&workshop);
+    lw_workshop_close(&own);
 }
 
 lw_report *lw_run_finish(lw_run *run, lw_problem *problem)
 {
-
     uint32_t threads = run->options.jobs ? run->options.jobs : lw_processor_count();
     lw_run_threads(LW_MIN(threads, run->jobs.count), work, run);
     if (run->cache_stores)
@@ -160,7 +188,8 @@ lw_report *lw_run_finish(lw_run *run, lw_problem *problem)
                        run->jobs.count);
         return NULL;
     }
-    lw_merge_jobs(run);
+    if (!lw_merge_jobs(run, problem))
+        return NULL;
     if (run->options.for_page)
         lw_keep_sources(run);
     lw_report *report = run->report;

@@ -29,6 +29,15 @@ typedef enum lw_language {
     LW_SASS,
 } lw_language;
 
+/// What a job that reads a saved result has beyond the others.
+typedef struct lw_saved {
+    lw_severity level;
+    uint32_t permutations;
+    lw_source_uses sources;
+    lw_strings inputs;
+    lw_remarks skipped, assumptions;
+} lw_saved;
+
 /// One file with one set of compiler options: a permutation.
 typedef struct lw_job {
     lw_recipe recipe;
@@ -45,6 +54,8 @@ typedef struct lw_job {
     lw_kernels kernels;
     lw_annotations annotations;
     lw_profiles profiles;
+    lw_measures measures;
+    lw_saved *saved; // or NULL
     lw_errors failures;
     lw_strings assumptions;
     lw_strings identities; // of the files that it is made of, its own first
@@ -84,6 +95,10 @@ struct lw_run {
     lw_vendor vendor;
     lw_card card; // that the target names; otherwise it has no name
     lw_report *report;
+    bool only_measures;           // for a diff, which needs no findings
+    bool serves_editor;           // which needs annotations as well
+    lw_workshop *workshop;        // that outlasts the run, for its one thread; or NULL
+    uint32_t walked, most_walked; // names in folders; the second is 0 for no limit
 
     LW_VEC(lw_job) jobs;
     lw_map job_ids, visited_folders, config_ids;
@@ -95,6 +110,7 @@ struct lw_run {
     LW_VEC(lw_tool) tools;
     lw_map tool_ids;
     uint32_t next_job, jobs_done, cache_stores;
+    lw_strings read; // files beyond the jobs' identities: configurations, and what compilers read
     bool cancelled;
 
     // For `profile`, which has one job
@@ -134,6 +150,8 @@ bool lw_need_tool(lw_run *run, lw_compiler compiler, lw_tool *tool, lw_problem *
 
 // plan.c: these fail only for what must stop the run, such as a bad configuration
 bool lw_plan_path(lw_run *run, const char *path, lw_problem *problem);
+/// A file, as if it had been found in a folder.
+bool lw_plan_found(lw_run *run, const char *path, lw_problem *problem);
 /// One job, whatever the path is.
 bool lw_plan_one(lw_run *run, const char *path, lw_problem *problem);
 bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem);
@@ -202,6 +220,12 @@ lw_status lw_plan_and_run(lw_planner *plan, const char *const *words, const lw_o
                           lw_report **report, lw_error **error);
 
 // merge.c
-void lw_merge_jobs(lw_run *run);
+/// It fails only over a baseline.
+bool lw_merge_jobs(lw_run *run, lw_problem *problem);
+
+// saved.c
+lw_planner lw_plan_saved;
+/// One side of a diff: a saved result of any kind, or else what `check` takes.
+lw_planner lw_plan_measures;
 
 #endif

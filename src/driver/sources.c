@@ -13,12 +13,12 @@ bool lw_job_read(lw_arena *arena, const lw_run *run, const lw_job *job, lw_bytes
 
 const char *lw_shown_path(lw_arena *arena, const lw_job *job, const char *path)
 {
-    const char *real = *path == '/' ? lw_file_real_path(arena, path) : NULL;
+    const char *real = lw_path_is_absolute(path) ? lw_file_real_path(arena, path) : NULL;
     if (!real)
         return path;
     if (lw_equal(real, job->real_path))
         return job->recipe.path;
-    const char *here = *job->recipe.path == '/' ? NULL : lw_file_real_path(arena, "."),
+    const char *here = lw_path_is_absolute(job->recipe.path) ? NULL : lw_file_real_path(arena, "."),
                *inside = here ? lw_path_within(here, real) : NULL;
     return inside ? inside : real;
 }

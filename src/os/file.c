@@ -1,5 +1,7 @@
 #include "os/file.h"
 
+#include "os/system.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
@@ -31,7 +33,8 @@ lw_file_info lw_file_info_of(const char *path)
         .size = s->st_size,
         .modified =
             (int64_t)((uint64_t)s->st_mtim.tv_sec * 1000000000 + (uint64_t)s->st_mtim.tv_nsec),
-        .executable = s->st_mode & 0111,
+        .executable = *LW_PROGRAM_SUFFIX ? lw_ends_with_folded(path, LW_PROGRAM_SUFFIX)
+                                         : (s->st_mode & 0111) != 0,
     };
 }
 
@@ -184,8 +187,9 @@ void lw_file_touch(const char *path)
 const char *lw_file_real_path(lw_arena *arena, const char *path)
 {
     uv_fs_t request;
-    const char *real =
-        uv_fs_realpath(NULL, &request, path, NULL) < 0 ? NULL : lw_strdup(arena, request.ptr);
+    const char *real = uv_fs_realpath(NULL, &request, path, NULL) < 0 ? NULL
+                       : *LW_PROGRAM_SUFFIX ? lw_path_tidy(arena, request.ptr)
+                                            : lw_strdup(arena, request.ptr);
     uv_fs_req_cleanup(&request);
     return real;
 }
@@ -196,8 +200,10 @@ const char *lw_file_find(lw_arena *arena, const char *folder, const char *path)
     if (lw_file_info_of(exact).kind != LW_MISSING)
         return exact;
     path = lw_replace(arena, path, "\\", "/");
-    const char *found = *path == '/' ? "/" : folder;
-    for (path += strspn(path, "/"); *path; path += strspn(path, "/")) {
+    const char *found =
+        lw_path_is_absolute(path) ? lw_strndup(arena, path, strcspn(path, "/") + 1) : folder;
+    for (path += found == folder ? 0 : strlen(found), path += strspn(path, "/"); *path;
+         path += strspn(path, "/")) {
         const char *part = lw_strndup(arena, path, strcspn(path, "/"));
         path += strlen(part);
         if (lw_file_info_of(lw_path_join(arena, found, part)).kind == LW_MISSING) {

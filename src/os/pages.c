@@ -1,7 +1,23 @@
 #include "os/pages.h"
 
-#include <sys/mman.h>
 #include <uv.h>
+
+#ifdef _WIN32
+uint8_t *lw_pages_reserve(uint64_t size)
+{
+    // Windows promises all that it commits, so one buffer must not take the whole machine.
+    return size > lw_memory_size() / 8
+               ? NULL
+               : VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+
+void lw_pages_free(uint8_t *pages, uint64_t size)
+{
+    (void)size;
+    VirtualFree(pages, 0, MEM_RELEASE);
+}
+#else
+#include <sys/mman.h>
 
 uint8_t *lw_pages_reserve(uint64_t size)
 {
@@ -20,6 +36,8 @@ void lw_pages_free(uint8_t *pages, uint64_t size)
 {
     munmap(pages, size);
 }
+
+#endif
 
 uint64_t lw_memory_size(void)
 {

@@ -1,43 +1,45 @@
 // Each process has an event loop of its own, so threads can run them without sharing anything.
+// On Unix it also leads a group of its own, so that nvcc's or a script's children can be killed
+// with it. On Windows, libuv's job object ends them with lanewise.
 
 #include "os/process.h"
 
-#include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 #include <uv.h>
 
 enum {
     MOST_OUTPUT = 16 << 20,
-    LINGER_MILLISECONDS = 200, // after its end, in case a child of its own holds the pipe open
+    TICK = 20,    // these are in milliseconds
+    LINGER = 200, // after its end, in case a child of its own holds the pipe open
 };
 
 struct lw_process {
     uv_loop_t loop;
     uv_process_t child;
-    uv_pipe_t channel; // the child's standard input, output and error
+    uv_pipe_t input, channel; // the second is its standard output and error
     uv_timer_t timer;
-    bool exited, closed, expired, expects_answer, answered;
+    uv_write_t writing;
+    uint64_t deadline;
+    bool exited, closed, expects_answer, answered;
     int code, signal;
     lw_text output;
     char buffer[16384];
 };
 
-static void on_timer(uv_timer_t *timer)
+static void on_tick(uv_timer_t *timer)
 {
-    lw_process *p = timer->loop->data;
-    p->expired = true;
     uv_stop(timer->loop);
 }
 
 static void on_child_exit(uv_process_t *child, int64_t status, int signal)
 {
     lw_process *p = child->loop->data;
+    bool exception = (uint64_t)status >> 30 == 3; // as Windows reports one
     p->exited = true;
     p->code = (int)status;
-    p->signal = signal;
-    uv_timer_start(&p->timer, on_timer, LINGER_MILLISECONDS, 0);
+    p->signal = exception ? SIGSEGV : signal;
+    p->deadline = uv_now(child->loop) + LINGER;
 }
 
 static void on_allocate(uv_handle_t *handle, size_t wanted, uv_buf_t *buffer)
@@ -58,59 +60,74 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *buffer)
     p->answered = p->expects_answer && !buffer->base[size - 1];
 }
 
+static void close_handle(uv_handle_t *handle, void *unused)
+{
+    (void)unused;
+    if (!uv_is_closing(handle))
+        uv_close(handle, NULL);
+}
+
+static void close_file(uv_file file)
+{
+    uv_fs_t request;
+    uv_fs_close(NULL, &request, file, NULL);
+    uv_fs_req_cleanup(&request);
+}
+
 static void release(lw_process *p)
 {
-    uv_close((uv_handle_t *)&p->child, NULL);
-    uv_close((uv_handle_t *)&p->channel, NULL);
-    uv_close((uv_handle_t *)&p->timer, NULL);
+    uv_walk(&p->loop, close_handle, NULL);
     while (uv_run(&p->loop, UV_RUN_DEFAULT))
         continue;
     uv_loop_close(&p->loop);
     free(p);
 }
 
-static int spawn(lw_process *p, const lw_strings *words, const char *folder, int theirs, int output)
+static int spawn(lw_process *p, const lw_strings *words, const char *folder, uv_file output)
 {
+    uv_file ends[2];
+    int result = uv_pipe(ends, UV_NONBLOCK_PIPE, 0);
+    if (result < 0)
+        return result;
     char **arguments = lw_must(calloc(words->count + 1, sizeof *arguments));
     for (uint32_t i = 0; i < words->count; i++)
         arguments[i] = (char *)words->items[i];
-    uv_stdio_container_t shared = {.flags = UV_INHERIT_FD, .data.fd = theirs},
-                         stdio[] = {shared, shared, shared};
-    stdio[1].data.fd = output < 0 ? theirs : output;
+    uv_stdio_container_t stdio[] = {
+        {.flags = UV_CREATE_PIPE | UV_READABLE_PIPE, .data.stream = (uv_stream_t *)&p->input},
+        {.flags = UV_INHERIT_FD, .data.fd = output < 0 ? ends[1] : output},
+        {.flags = UV_INHERIT_FD, .data.fd = ends[1]}};
     uv_process_options_t options = {.exit_cb = on_child_exit,
                                     .file = arguments[0],
                                     .args = arguments,
                                     .cwd = folder,
                                     .stdio_count = 3,
                                     .stdio = stdio};
-    int result = uv_spawn(&p->loop, &p->child, &options);
+#ifndef _WIN32
+    options.flags = UV_PROCESS_DETACHED;
+#endif
+    uv_pipe_open(&p->channel, ends[0]);
+    result = uv_spawn(&p->loop, &p->child, &options);
+    close_file(ends[1]);
     free(arguments);
     return result;
 }
 
-static lw_process *start(const lw_strings *words, const char *folder, int output,
+static lw_process *start(const lw_strings *words, const char *folder, uv_file output,
                          lw_problem *problem)
 {
     lw_process *p = lw_must(calloc(1, sizeof *p));
-    uv_os_sock_t ends[2] = {-1, -1};
-    int result = uv_socketpair(SOCK_STREAM, 0, ends, 0, 0);
-    if (result == 0)
-        result = uv_loop_init(&p->loop);
+    int result = uv_loop_init(&p->loop);
     if (result < 0) {
-        close(ends[0]);
         free(p);
     } else {
         p->loop.data = p;
         uv_timer_init(&p->loop, &p->timer);
+        uv_pipe_init(&p->loop, &p->input, 0);
         uv_pipe_init(&p->loop, &p->channel, 0);
-        uv_pipe_open(&p->channel, ends[0]);
-        result = spawn(p, words, folder, ends[1], output);
-        if (result < 0)
-            release(p);
+        if ((result = spawn(p, words, folder, output)) == 0)
+            return p;
+        release(p);
     }
-    close(ends[1]);
-    if (result == 0)
-        return p;
     lw_problem_set(problem, LW_TOOL_FAILED, "cannot start %s: %s", words->items[0],
                    uv_strerror(result));
     return NULL;
@@ -121,42 +138,70 @@ lw_process *lw_process_start(const lw_strings *words, const char *folder, lw_pro
     return start(words, folder, -1, problem);
 }
 
-static lw_outcome await(lw_arena *arena, lw_process *p, uint32_t seconds)
+static lw_outcome await(lw_arena *arena, lw_process *p, lw_patience patience)
 {
+    bool abandoned = false;
     p->output = (lw_text){.arena = arena};
-    p->expired = p->answered = false;
+    p->answered = false;
     uv_update_time(&p->loop);
-    uv_timer_start(&p->timer, on_timer, (uint64_t)seconds * 1000, 0);
+    p->deadline = uv_now(&p->loop) + (p->exited ? LINGER : (uint64_t)patience.seconds * 1000);
+    uv_timer_start(&p->timer, on_tick, TICK, TICK);
     uv_read_start((uv_stream_t *)&p->channel, on_allocate, on_read);
-    while (!p->answered && !p->expired && !(p->exited && p->closed))
+    for (uint64_t asked = uv_now(&p->loop); !p->answered && !abandoned &&
+                                            !(p->exited && p->closed) &&
+                                            uv_now(&p->loop) < p->deadline;) {
         uv_run(&p->loop, UV_RUN_ONCE);
+        if (patience.gives_up && uv_now(&p->loop) >= asked + TICK) {
+            asked = uv_now(&p->loop);
+            abandoned = patience.gives_up(patience.data);
+        }
+    }
     uv_read_stop((uv_stream_t *)&p->channel);
     uv_timer_stop(&p->timer);
 
     lw_outcome outcome = {LW_ANSWERED, p->signal ? p->signal : p->code, lw_text_bytes(&p->output)};
     if (!p->answered)
-        outcome.ending = !p->exited ? LW_TIMED_OUT : p->signal ? LW_KILLED : LW_EXITED;
+        outcome.ending = !p->exited  ? (abandoned ? LW_ABANDONED : LW_TIMED_OUT)
+                         : p->signal ? LW_KILLED
+                                     : LW_EXITED;
     return outcome;
 }
 
-lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request, uint32_t seconds)
+static void send_all(lw_process *p, lw_bytes request)
 {
-    // libuv's write would raise SIGPIPE in our caller if the process had died.
-    uv_os_fd_t channel = -1;
-    uv_fileno((uv_handle_t *)&process->channel, &channel);
-    uv_stream_set_blocking((uv_stream_t *)&process->channel, 1);
+#ifdef _WIN32
+    uv_buf_t buffer = uv_buf_init((char *)request.data, (unsigned)request.size);
+    uv_stream_set_blocking((uv_stream_t *)&p->input, 1);
+    uv_write(&p->writing, (uv_stream_t *)&p->input, &buffer, 1, NULL);
+#else
+    // libuv's write would raise SIGPIPE in our caller if the process had died. The pipe is a
+    // socket.
+    uv_os_fd_t input = -1;
+    uv_fileno((uv_handle_t *)&p->input, &input);
+    uv_stream_set_blocking((uv_stream_t *)&p->input, 1);
     for (ssize_t sent = 0; sent >= 0 && request.size;
          request.data += LW_MAX(sent, 0), request.size -= (size_t)LW_MAX(sent, 0))
-        sent = send(channel, request.data, request.size, MSG_NOSIGNAL);
-    uv_stream_set_blocking((uv_stream_t *)&process->channel, 0);
+        sent = send(input, request.data, request.size, MSG_NOSIGNAL);
+#endif
+}
+
+lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request,
+                          lw_patience patience)
+{
+    send_all(process, request);
     process->expects_answer = true;
-    return await(arena, process, seconds);
+    return await(arena, process, patience);
 }
 
 void lw_process_stop(lw_process *process)
 {
     if (!process)
         return;
+#ifndef _WIN32
+    // Once the whole group has gone, its number may be another's.
+    if (!process->exited || !process->closed)
+        uv_kill(-process->child.pid, SIGKILL);
+#endif
     if (!process->exited)
         uv_process_kill(&process->child, SIGKILL);
     while (!process->exited)
@@ -164,31 +209,30 @@ void lw_process_stop(lw_process *process)
     release(process);
 }
 
-bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder, uint32_t seconds,
-                    lw_outcome *outcome, lw_problem *problem)
+bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder,
+                    lw_patience patience, lw_outcome *outcome, lw_problem *problem)
 {
-    return lw_process_run_into(arena, words, folder, NULL, seconds, outcome, problem);
+    return lw_process_run_into(arena, words, folder, NULL, patience, outcome, problem);
 }
 
 bool lw_process_run_into(lw_arena *arena, const lw_strings *words, const char *folder,
-                         const char *path, uint32_t seconds, lw_outcome *outcome,
+                         const char *path, lw_patience patience, lw_outcome *outcome,
                          lw_problem *problem)
 {
     uv_fs_t request = {0};
-    int output =
-        path ? uv_fs_open(NULL, &request, path, O_WRONLY | O_CREAT | O_TRUNC, 0600, NULL) : -1;
+    int output = path ? uv_fs_open(NULL, &request, path,
+                                   UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC, 0600, NULL)
+                      : -1;
     uv_fs_req_cleanup(&request);
     if (path && output < 0)
         return LW_FAIL(problem, LW_TOOL_FAILED, "cannot write %s: %s", path, uv_strerror(output));
     lw_process *process = start(words, folder, output, problem);
     if (path)
-        close(output);
+        close_file(output);
     if (!process)
         return false;
-    uv_os_fd_t channel = -1;
-    uv_fileno((uv_handle_t *)&process->channel, &channel);
-    shutdown(channel, SHUT_WR);
-    *outcome = await(arena, process, seconds);
+    uv_close((uv_handle_t *)&process->input, NULL);
+    *outcome = await(arena, process, patience);
     lw_process_stop(process);
     return true;
 }

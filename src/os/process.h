@@ -9,8 +9,9 @@ typedef struct lw_process lw_process;
 typedef enum lw_ending {
     LW_ANSWERED, // it is still running
     LW_EXITED,
-    LW_KILLED, // by a signal
+    LW_KILLED, // by a signal, or on Windows an exception
     LW_TIMED_OUT,
+    LW_ABANDONED, // by `gives_up`
 } lw_ending;
 
 typedef struct lw_outcome {
@@ -19,19 +20,27 @@ typedef struct lw_outcome {
     lw_bytes output; // standard output and standard error together
 } lw_outcome;
 
+/// How long to wait.
+typedef struct lw_patience {
+    uint32_t seconds;
+    bool (*gives_up)(void *data); // asked many times a second; may be NULL
+    void *data;
+} lw_patience;
+
 /// `words` starts with the program's path. It runs in `folder`, or here if that is NULL.
 lw_process *lw_process_start(const lw_strings *words, const char *folder, lw_problem *problem);
 /// Sends `request`, and reads until the output ends with a zero byte or the process ends.
-lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request, uint32_t seconds);
-/// Kills the process if it is still running, and frees it. Accepts NULL.
+lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request,
+                          lw_patience patience);
+/// Kills the process and any that it started, and frees it. Accepts NULL.
 void lw_process_stop(lw_process *process);
 /// Runs a program to its end.
-bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder, uint32_t seconds,
-                    lw_outcome *outcome, lw_problem *problem);
+bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder,
+                    lw_patience patience, lw_outcome *outcome, lw_problem *problem);
 
 /// The same, with its standard output in a new file and only its standard error in the outcome.
 bool lw_process_run_into(lw_arena *arena, const lw_strings *words, const char *folder,
-                         const char *path, uint32_t seconds, lw_outcome *outcome,
+                         const char *path, lw_patience patience, lw_outcome *outcome,
                          lw_problem *problem);
 
 #endif

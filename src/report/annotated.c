@@ -25,7 +25,7 @@ const char *lw_control_words(lw_control_kind control)
     return words[control];
 }
 
-static const char *access_words(lw_arena *arena, const lw_access *access)
+const char *lw_access_words(lw_arena *arena, const lw_access *access)
 {
     const char *pattern = lw_equal(access->pattern, "strided")
                               ? lw_format(arena, "%+" PRId64 " B", access->stride)
@@ -55,7 +55,7 @@ static void write_margin(lw_terminal *t, const lw_line *line, uint32_t row, uint
     else
         lw_paint(t, NULL, "%-*s", MARGIN,
                  access < line->accesses.count
-                     ? access_words(t->out->arena, &line->accesses.items[access])
+                     ? lw_access_words(t->out->arena, &line->accesses.items[access])
                      : "");
     lw_paint(t, LW_BLUE, "%*.0u |", NUMBER, number);
 }

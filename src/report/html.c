@@ -82,6 +82,7 @@ void lw_write_html(lw_text *out, const lw_report *report)
         json_array_append_new(sources,
                               json_pack("[oo]", lw_json_text(arena, report->sources.items[i].file),
                                         lw_json_text(arena, report->sources.items[i].text)));
+    json_object_del(root, "merging");
     json_object_set_new(root, "sources", sources);
     for (uint32_t i = 0; i < shown.launches.count; i++)
         json_object_set_new(json_array_get(json_object_get(root, "launches"), i), "verdict",

@@ -2,6 +2,7 @@
 
 #include "report/report.h"
 
+#include "base/path.h"
 #include "report/json_values.h"
 
 #include <string.h>
@@ -48,16 +49,27 @@ static void set_place(lw_arena *arena, json_t *object, const lw_place *place, co
     set_number(object, "end_line", place->end_line);
     set_number(object, "end_column", place->end_column);
     set_text(arena, object, "function", place->function);
+    set_number(object, "address", place->address);
+    set_text(arena, object, "excerpt", place->excerpt);
     set_text(arena, object, "message", message);
 }
 
-static json_t *finding_of(lw_arena *arena, const lw_finding *finding)
+// It is the same on another machine that has the same tree.
+static const char *source_name(const lw_report *report, const char *identity)
+{
+    const char *inside = lw_path_within(report->folder, identity);
+    return inside ? inside : identity;
+}
+
+static json_t *finding_of(lw_arena *arena, const lw_report *report, const lw_finding *finding)
 {
     json_t *object = json_object(), *evidence = json_array();
     set_text(arena, object, "rule", finding->rule);
     set_text(arena, object, "severity", lw_severity_name(finding->severity));
     set_place(arena, object, &finding->place, finding->message);
     json_object_set_new(object, "possible", json_boolean(finding->possible));
+    set_text(arena, object, "source", source_name(report, finding->place.identity));
+    set_text(arena, object, "label", finding->label);
     set_text(arena, object, "expression", finding->expression);
     set_text(arena, object, "resource", finding->resource);
     set_text(arena, object, "binding", finding->binding);
@@ -79,11 +91,13 @@ static json_t *finding_of(lw_arena *arena, const lw_finding *finding)
     return object;
 }
 
-static json_t *failure_of(lw_arena *arena, const lw_error *error)
+json_t *lw_json_failure(lw_arena *arena, const lw_error *error)
 {
     json_t *object = json_object();
     set_text(arena, object, "file", error->input ? error->input : error->place.file);
     set_text(arena, object, "message", error->message);
+    set_text(arena, object, "reason", error->reason);
+    set_text(arena, object, "excerpt", error->place.excerpt);
     json_object_set_new(object, "location",
                         json_pack("{so sI sI}", "file", lw_json_text(arena, error->place.file),
                                   "line", (json_int_t)error->place.line, "column",
@@ -109,15 +123,44 @@ static int append(const char *data, size_t size, void *out)
     return 0;
 }
 
+// What `merge` needs to count each finding and permutation once. driver/saved.c reads it.
+static json_t *merging_of(lw_arena *arena, const lw_report *report)
+{
+    json_t *sources = json_array(), *unlisted = json_array();
+    for (uint32_t i = 0; i < report->uses.count; i++) {
+        const lw_source_use *use = &report->uses.items[i];
+        json_array_append_new(sources,
+                              json_pack("{so si sb}", "source",
+                                        lw_json_text(arena, source_name(report, use->identity)),
+                                        "permutations", use->permutations, "input", use->is_input));
+    }
+    for (uint32_t i = 0; i < report->unlisted.count; i++) {
+        const lw_finding *f = &report->unlisted.items[i];
+        json_array_append_new(
+            unlisted,
+            lw_json_text(arena, lw_format(arena, "%s %s %s %u %u %u %u %s",
+                                          f->waived     ? "waived"
+                                          : f->accepted ? "accepted"
+                                                        : "hidden",
+                                          lw_severity_name(f->severity), f->rule, f->place.line,
+                                          f->place.column, f->place.end_column, f->place.address,
+                                          source_name(report, f->place.identity))));
+    }
+    return json_pack("{ss so so}", "level", lw_severity_name(report->level), "sources", sources,
+                     "unlisted", unlisted);
+}
+
 static void add_findings(lw_arena *arena, json_t *root, const lw_report *report)
 {
     json_t *findings = json_array(), *counts = json_object(), *verdicts = json_object();
     for (uint32_t i = 0; i < report->findings.count; i++)
-        json_array_append_new(findings, finding_of(arena, &report->findings.items[i]));
+        json_array_append_new(findings, finding_of(arena, report, &report->findings.items[i]));
 
     for (lw_severity s = LW_SEVERITY_ERROR; s >= LW_SEVERITY_HINT; s--)
         set_number(counts, lw_severity_name(s), report->counts[s]);
     set_number(counts, "waived", report->waived);
+    set_number(root, "accepted", report->accepted);
+    set_number(root, "gone", report->gone);
     set_number(verdicts, "uniform", report->verdicts.uniform);
     set_number(verdicts, "possible", report->verdicts.possible);
     set_number(verdicts, "divergent", report->verdicts.divergent);
@@ -131,7 +174,10 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
 {
     json_t *root = json_object(), *failures = json_array();
     for (uint32_t i = 0; i < report->failures.count; i++)
-        json_array_append_new(failures, failure_of(arena, &report->failures.items[i]));
+        json_array_append_new(failures, lw_json_failure(arena, &report->failures.items[i]));
+    json_t *measures = json_array();
+    for (uint32_t i = 0; i < report->measures.count; i++)
+        json_array_append_new(measures, lw_json_measure(arena, &report->measures.items[i]));
     set_number(root, "schema", 1);
     set_number(root, "analysed", report->analysed);
     set_number(root, "files", report->files);
@@ -149,6 +195,10 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     json_object_set_new(root, "failures", failures);
     json_object_set_new(root, "skipped", remarks_of(arena, &report->skipped));
     json_object_set_new(root, "assumptions", remarks_of(arena, &report->assumptions));
+    json_object_set_new(root, "inputs", lw_json_list(arena, &report->inputs));
+    json_object_set_new(root, "entry_points", measures);
+    if (!report->profiles && !report->annotates)
+        json_object_set_new(root, "merging", merging_of(arena, report));
     return lw_must(root);
 }
 

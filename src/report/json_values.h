@@ -13,6 +13,7 @@ json_t *lw_json_list(lw_arena *arena, const lw_strings *strings);
 
 json_t *lw_json_numbers(const uint32_t *numbers, size_t count);
 
+json_t *lw_json_failure(lw_arena *arena, const lw_error *error);
 json_t *lw_json_report(lw_arena *arena, const lw_report *report);
 void lw_json_print(lw_text *out, const json_t *value, bool indented);
 
@@ -24,6 +25,9 @@ void lw_write_page(lw_text *out, const char *page, json_t *data);
 json_t *lw_json_kernels(lw_arena *arena, const lw_kernels *kernels);
 /// Adds `lines`, and `comparison` if there is one.
 void lw_json_add_annotations(lw_arena *arena, json_t *root, const lw_report *report);
+
+// json_measures.c
+json_t *lw_json_measure(lw_arena *arena, const lw_measure *measure);
 
 // json_profile.c
 json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with_tape);

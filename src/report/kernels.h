@@ -14,6 +14,9 @@ void lw_write_annotation(lw_terminal *t, const lw_annotation *annotation, bool i
 /// "divergent branch", or "" for none.
 const char *lw_control_words(lw_control_kind control);
 
+/// "global load, +4 B, vector"
+const char *lw_access_words(lw_arena *arena, const lw_access *access);
+
 // profile.c
 void lw_write_profile(lw_terminal *t, const lw_profile *profile, const lw_report *report);
 

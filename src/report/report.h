@@ -9,6 +9,8 @@ void lw_write_failures(lw_text *out, const lw_report *report, bool colour);
 /// The last line of the text.
 void lw_write_summary(lw_text *out, const lw_report *report);
 void lw_write_html(lw_text *out, const lw_report *report);
+void lw_write_sarif(lw_text *out, const lw_report *report);
+void lw_write_github(lw_text *out, const lw_report *report);
 void lw_write_json(lw_text *out, const lw_report *report);
 
 #endif

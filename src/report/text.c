@@ -160,7 +160,8 @@ static void write_summary(lw_terminal *t, const lw_report *report)
             joint = ", ";
         }
         if (!report->findings.count)
-            lw_text_put(t->out, failed ? " no findings in those" : " no findings");
+            lw_text_printf(t->out, " no %sfindings%s", report->accepted ? "new " : "",
+                           failed ? " in those" : "");
         for (lw_severity s = report->level - 1; s >= LW_SEVERITY_HINT; s--)
             if (report->counts[s])
                 lw_text_printf(t->out, "; %u %s%s hidden (--level %s)", report->counts[s],
@@ -168,6 +169,11 @@ static void write_summary(lw_terminal *t, const lw_report *report)
                                lw_severity_name(s));
         if (report->waived)
             lw_text_printf(t->out, "; %u waived", report->waived);
+        if (report->accepted)
+            lw_text_printf(t->out, "; %u in the baseline", report->accepted);
+        if (report->gone)
+            lw_text_printf(t->out, "; %u of the baseline's not found (--write-baseline drops them)",
+                           report->gone);
     }
     if (failed)
         lw_paint(t, LW_RED, "; %u failure%s left input unchecked", failed, lw_plural(failed));

@@ -95,6 +95,16 @@ typedef struct lw_line {
     lw_ids instructions; // none for a line that is only there to be read
 } lw_line;
 
+/// A value where a line defines or uses it.
+typedef struct lw_named_value {
+    const char *file, *name;
+    uint32_t line;
+    bool defines;
+    uint32_t rank;       // uniform, possibly divergent, divergent
+    const char *verdict; // goes after its name
+    lw_strings why;
+} lw_named_value;
+
 /// One entry point.
 typedef struct lw_annotation {
     lw_kernel kernel; // of a shader, only the file and name
@@ -103,6 +113,7 @@ typedef struct lw_annotation {
     LW_VEC(lw_line) lines;
     LW_VEC(lw_annotated) instructions;   // in the order of their addresses
     uint32_t controls[LW_CONTROL_COUNT]; // instructions of each kind
+    LW_VEC(lw_named_value) values;       // only for an editor
 } lw_annotation;
 
 typedef LW_VEC(lw_kernel) lw_kernels;

@@ -1,11 +1,21 @@
 #include "result/result.h"
 
+#include "base/path.h"
+
 #include <string.h>
 
 const char *lw_severity_name(lw_severity severity)
 {
     static const char *const names[] = {"default", "hint", "note", "warning", "error"};
     return (size_t)severity < LW_COUNT(names) ? names[severity] : NULL;
+}
+
+lw_severity lw_severity_named(const char *name)
+{
+    lw_severity severity = LW_SEVERITY_ERROR;
+    while (severity && !lw_equal_folded(name, lw_severity_name(severity)))
+        severity--;
+    return severity;
 }
 
 void lw_tally_add(lw_tally *sum, const lw_tally *more)
@@ -37,7 +47,7 @@ lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
 {
     lw_finding copy = *finding;
     copy.place = lw_place_copy(arena, &finding->place);
-    const char **strings[] = {&copy.message,  &copy.label,   &copy.expression,
+    const char **strings[] = {&copy.rule,     &copy.message, &copy.label,  &copy.expression,
                               &copy.resource, &copy.binding, &copy.command};
     for (size_t i = 0; i < LW_COUNT(strings); i++)
         *strings[i] = lw_strdup(arena, *strings[i]);
@@ -64,6 +74,29 @@ const char *lw_finding_key(lw_arena *arena, const lw_finding *finding)
 bool lw_finding_outranks(const lw_finding *a, const lw_finding *b)
 {
     return a->possible != b->possible ? b->possible : a->severity > b->severity;
+}
+
+const char *lw_finding_in_full(lw_arena *arena, const lw_finding *f, bool evidence)
+{
+    lw_text text = {.arena = arena};
+    lw_text_printf(&text, "%s%s", f->possible ? "possible: " : "", f->message);
+    if (f->compiled > 1)
+        lw_text_printf(&text, " (in %u of %u permutations)", f->permutations, f->compiled);
+    for (uint32_t i = 0; evidence && i < f->evidence.count; i++)
+        lw_text_printf(&text, "\nwhy: %s (%s)", f->evidence.items[i].message,
+                       lw_place_text(arena, &f->evidence.items[i].place));
+    for (uint32_t i = 0; i < f->costs.count; i++)
+        lw_text_printf(&text, "\ncost: %s", f->costs.items[i]);
+    for (uint32_t i = 0; i < f->help.count; i++)
+        lw_text_printf(&text, "\nhelp: %s", f->help.items[i]);
+    return lw_text_string(&text);
+}
+
+const char *lw_repository_path(lw_arena *arena, const lw_report *report, const char *path)
+{
+    const char *whole = lw_path_tidy(arena, lw_path_join(arena, report->folder, path)),
+               *inside = lw_path_within(report->repository, whole);
+    return inside ? inside : whole;
 }
 
 static int compare_findings(const void *left, const void *right)

@@ -3,7 +3,7 @@
 #define LW_RESULT_RESULT_H
 
 #include "base/problem.h"
-#include "result/profile.h"
+#include "result/measure.h"
 
 /// Where something is. Without lines, `file` is the module and the rest tells findings apart.
 typedef struct lw_place {
@@ -23,8 +23,8 @@ typedef struct lw_step {
 struct lw_finding {
     const char *rule;
     lw_severity severity;
-    bool possible; // it rests on a verdict of "possibly divergent"
-    bool waived;
+    bool possible;         // it rests on a verdict of "possibly divergent"
+    bool waived, accepted; // by a comment, and by a baseline
     lw_place place;
     const char *message;
     const char *label; // beside the underlined expression
@@ -68,8 +68,24 @@ typedef struct lw_quoted_file {
     const char *file, *text;
 } lw_quoted_file;
 
+/// A file that some entry point was made of.
+typedef struct lw_source_use {
+    const char *identity;
+    uint32_t permutations;
+    bool is_input; // rather than only included
+} lw_source_use;
+
+typedef LW_VEC(lw_source_use) lw_source_uses;
+
 struct lw_report {
     lw_arena arena;
+    const char *folder;      // that relative paths start from
+    const char *repository;  // the same, unless CI names another
+    lw_strings inputs;       // as they were given
+    lw_strings dependencies; // the files that were read
+    lw_source_uses uses;
+    lw_findings unlisted; // those that are only counted, with no more than their keys
+    lw_measures measures;
     lw_findings findings; // sorted by place
     lw_errors failures;
     lw_remarks skipped, assumptions;
@@ -86,12 +102,15 @@ struct lw_report {
     LW_VEC(lw_quoted_file) sources; // only for a page
     uint32_t analysed, files, permutations;
     uint32_t counts[LW_SEVERITY_ERROR + 1]; // by severity, shown or not
-    uint32_t waived;
+    uint32_t waived, accepted;
+    uint32_t gone; // of the baseline's findings in the files that were analysed
     lw_severity level;
     lw_tally verdicts;
     uint32_t compiler_runs, cache_hits;
 };
 
+/// LW_SEVERITY_DEFAULT if there is none of that name.
+lw_severity lw_severity_named(const char *name);
 void lw_tally_add(lw_tally *sum, const lw_tally *more);
 lw_place lw_place_copy(lw_arena *arena, const lw_place *place);
 lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding);
@@ -99,6 +118,10 @@ lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding);
 const char *lw_finding_key(lw_arena *arena, const lw_finding *finding);
 /// Whether `a` should be shown rather than `b`, when they have one key.
 bool lw_finding_outranks(const lw_finding *a, const lw_finding *b);
+/// Its message and then its costs and fixes, a line each. With `evidence`, its steps too.
+const char *lw_finding_in_full(lw_arena *arena, const lw_finding *finding, bool evidence);
+/// From the repository's root, or absolute if it is outside.
+const char *lw_repository_path(lw_arena *arena, const lw_report *report, const char *path);
 void lw_findings_sort(lw_findings *findings);
 /// `file:line:column`, as far as they are known.
 const char *lw_place_text(lw_arena *arena, const lw_place *place);

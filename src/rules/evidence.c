@@ -17,6 +17,11 @@ static const char *const descriptions[LW_ORIGIN_COUNT] = {
 static const char *const members[LW_SCOPE_COUNT] = {"within a quad", "between lanes",
                                                     "within a group", "between groups"};
 
+const char *lw_origin_description(lw_origin origin)
+{
+    return descriptions[origin];
+}
+
 // HLSL compilers give system values their GLSL names, or none.
 static const char *semantic_of(lw_origin origin)
 {

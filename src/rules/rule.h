@@ -78,6 +78,8 @@ void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope s
 /// The same for the condition of the branch that ends `block`, and then the branch with `message`.
 void lw_lint_trace_branch(lw_lint *lint, lw_finding *finding, uint32_t block, lw_scope scope,
                           const char *message);
+/// "the group id"
+const char *lw_origin_description(lw_origin origin);
 /// What the source calls a value, or NULL.
 const char *lw_name_value(lw_lint *lint, uint32_t node);
 

@@ -12,15 +12,28 @@ static const char *skip_spaces(const char *at)
     return at + strspn(at, " \t");
 }
 
-static bool precedes_all_code(const lw_source *source, const lw_token *comment)
+static uint32_t first_code(const lw_source *source)
 {
     uint32_t first = 0;
     // GLSL has to start with its version.
     if (lw_token_is_directive(source, 0, "version"))
         for (first++; lw_token_at(source, first)->kind && !lw_token_at(source, first)->starts_line;)
             first++;
+    return first;
+}
+
+static bool precedes_all_code(const lw_source *source, const lw_token *comment)
+{
+    uint32_t first = first_code(source);
     return comment->starts_line &&
            (first == source->tokens.count || comment->offset < lw_token_at(source, first)->offset);
+}
+
+bool lw_line_starts_code(lw_arena *arena, lw_bytes text, uint32_t line)
+{
+    const lw_source *source = lw_source_new(arena, "", text, &(lw_problem){.arena = arena});
+    return source && line - 1 < source->lines.count &&
+           lw_token_at(source, first_code(source))->line >= line;
 }
 
 static lw_waiver coverage(const lw_source *source, const lw_token *comment, bool whole_file)

@@ -15,4 +15,7 @@ typedef LW_VEC(lw_waiver) lw_waivers;
 
 lw_waivers lw_find_waivers(lw_arena *arena, const lw_source *source);
 
+/// Whether a waiver on a line of its own above this one would cover the whole file.
+bool lw_line_starts_code(lw_arena *arena, lw_bytes text, uint32_t line);
+
 #endif

@@ -38,10 +38,8 @@ const char *lw_cache_folder(lw_arena *arena, const char *base)
 {
     if (!base)
         base = lw_environment(arena, "LANEWISE_CACHE_DIR");
-    if (!base && lw_environment(arena, "XDG_CACHE_HOME"))
-        base = lw_path_join(arena, lw_environment(arena, "XDG_CACHE_HOME"), "lanewise");
-    if (!base && lw_environment(arena, "HOME"))
-        base = lw_path_join(arena, lw_environment(arena, "HOME"), ".cache/lanewise");
+    if (!base)
+        base = lw_users_folder(arena, true);
     return base ? lw_path_join(arena, base, FORMAT_FOLDER) : NULL;
 }
 

@@ -63,7 +63,7 @@ static bool ask_worker(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     for (uint32_t i = 0; i < arguments->count; i++)
         lw_text_add(&request, arguments->items[i], strlen(arguments->items[i]) + 1);
     lw_text_char(&request, '\0');
-    *outcome = lw_process_ask(arena, w->worker, lw_text_bytes(&request), w->timeout);
+    *outcome = lw_process_ask(arena, w->worker, lw_text_bytes(&request), w->patience);
     w->worker_runs++;
     if (outcome->ending == LW_ANSWERED && outcome->output.size >= 2) {
         outcome->ending = LW_EXITED;
@@ -83,10 +83,12 @@ static bool ask_worker(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
 static bool ended_well(lw_arena *arena, const lw_workshop *w, const lw_tool *tool,
                        const lw_outcome *outcome, lw_problem *problem)
 {
+    if (outcome->ending == LW_ABANDONED)
+        return LW_FAIL(problem, LW_CANCELLED, "%s was stopped", tool->name);
     if (outcome->ending == LW_TIMED_OUT)
         return LW_FAIL(problem, LW_TOOL_FAILED,
                        "%s did not finish in %u s and was stopped; --timeout allows longer",
-                       tool->name, w->timeout);
+                       tool->name, w->patience.seconds);
     // A wrapper script turns a signal into a status above 128.
     if (outcome->ending != LW_EXITED || (outcome->code > 128 && outcome->code < 160))
         return LW_FAIL(problem, LW_TOOL_FAILED, "%s crashed with signal %d", tool->name,
@@ -108,7 +110,7 @@ bool lw_workshop_run(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     w->runs++;
     return lw_process_run_into(arena, &words, w->folder,
                                prints ? lw_path_join(arena, w->folder, LW_OUTPUT_NAME) : NULL,
-                               w->timeout, outcome, problem) &&
+                               w->patience, outcome, problem) &&
            ended_well(arena, w, tool, outcome, problem);
 }
 
@@ -135,7 +137,7 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
     w->runs++;
     if (!stock(arena, w, order, problem) ||
         !(tool->worker ? ask_worker(arena, w, tool, arguments, &outcome, problem)
-                       : lw_process_run(arena, &words, w->folder, w->timeout, &outcome, problem)))
+                       : lw_process_run(arena, &words, w->folder, w->patience, &outcome, problem)))
         return false;
     // An error message is the better explanation of a crash that follows it.
     bool explained =

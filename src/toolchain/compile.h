@@ -2,21 +2,24 @@
 #ifndef LW_TOOLCHAIN_COMPILE_H
 #define LW_TOOLCHAIN_COMPILE_H
 
+#include "base/map.h"
 #include "os/process.h"
 #include "source/entry_points.h"
 #include "toolchain/bundle.h"
 #include "toolchain/recipe.h"
 
-/// One thread's place to compile in. Start with the first two fields set and the rest zero.
+/// One thread's place to compile in. Start with the first three fields set and the rest zero.
 typedef struct lw_workshop {
     const char *cache; // the folder, or NULL for no cache
-    uint32_t timeout;  // seconds
+    lw_patience patience;
+    lw_map read_ids; // its arena holds `read` too
     lw_arena arena;
     const char *folder; // for the copies, made when it is first needed
     lw_key stocked;     // what is in it
     lw_process *worker;
     const char *worker_library;
     uint32_t worker_runs;
+    lw_strings read;             // the files that kernels' compilers said that they read
     uint32_t runs, hits, stores; // of a compiler; in the cache
 } lw_workshop;
 

@@ -17,6 +17,7 @@ struct lw_files {
     lw_lock *lock;
     lw_map ids; // by real path, and by each path that has led to it
     LW_VEC(slot *) slots;
+    bool overlaid;
 };
 
 lw_files *lw_files_new(void)
@@ -173,6 +174,20 @@ static const lw_source_file *add(lw_files *files, const char *path, const char *
         source->size != bytes.size || memcmp(source->text, bytes.data, bytes.size) != 0;
     survey(&fresh.arena, &fresh.file);
     return share(files, path, fresh.file.real_path, &fresh);
+}
+
+void lw_files_overlay(lw_files *files, lw_arena *scratch, const char *path, lw_bytes text)
+{
+    lw_problem ignored = {.arena = scratch};
+    lw_bytes saved;
+    if (!lw_file_read(scratch, path, &saved, &ignored) || saved.size != text.size ||
+        memcmp(saved.data, text.data, text.size) != 0)
+        files->overlaid |= add(files, path, path, text, &ignored) != NULL;
+}
+
+bool lw_files_have_overlays(const lw_files *files)
+{
+    return files->overlaid;
 }
 
 void lw_files_pipe(lw_files *files, lw_arena *scratch, lw_bytes bytes)

@@ -47,6 +47,11 @@ void lw_files_free(lw_files *files);
 const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const char *path,
                                     lw_problem *problem);
 
+/// Makes a real path open as this text. It comes before any other thread uses `files`.
+void lw_files_overlay(lw_files *files, lw_arena *scratch, const char *path, lw_bytes text);
+/// Whether any of those differs from what is on disk.
+bool lw_files_have_overlays(const lw_files *files);
+
 /// The path that stands for what was piped in.
 #define LW_STANDARD_INPUT "<stdin>"
 /// Makes LW_STANDARD_INPUT open as these bytes, if they are text.

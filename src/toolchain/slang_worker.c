@@ -5,11 +5,37 @@
 // ending in a zero byte, and then one more zero. The result goes to the file OUTPUT. The answer on
 // standard error is Slang's messages, `+` or `-` for success or failure, and a zero byte.
 
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#include <windows.h>
+
+// `path` is in the system's code page, which may not spell it.
+static void *open_library(const char *path)
+{
+    (void)path;
+    _setmode(0, _O_BINARY);
+    _setmode(2, _O_BINARY);
+    SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
+    wchar_t *wide = CommandLineToArgvW(GetCommandLineW(), &(int){0})[1];
+    for (wchar_t *at = wide; *at; at++)
+        *at = *at == '/' ? '\\' : *at;
+    return LoadLibraryExW(wide, NULL, LOAD_WITH_ALTERED_SEARCH_PATH);
+}
+
+#define find_function(library, name) ((void *)(uintptr_t)GetProcAddress(library, name))
+#define last_error() "Slang's library could not be loaded"
+#else
+#include <dlfcn.h>
+#define open_library(path) dlopen(path, RTLD_LAZY)
+#define find_function dlsym
+#define last_error dlerror
+#endif
 
 // An ISlangBlob, which is a COM object.
 typedef struct blob {
@@ -31,23 +57,23 @@ typedef struct slang {
     void (*destroy_request)(void *);
 } slang;
 
-static bool bind(void *library, const char *name, void *function)
+static bool look_up(void *library, const char *name, void *function)
 {
-    void *address = dlsym(library, name);
+    void *address = find_function(library, name);
     memcpy(function, &address, sizeof address);
     return address;
 }
 
 static bool load(const char *path, slang *s)
 {
-    void *library = dlopen(path, RTLD_LAZY);
-    return library && bind(library, "spCreateSession", &s->create_session) &&
-           bind(library, "spCreateCompileRequest", &s->create_request) &&
-           bind(library, "spProcessCommandLineArguments", &s->set_arguments) &&
-           bind(library, "spCompile", &s->compile) &&
-           bind(library, "spSetDiagnosticCallback", &s->set_message_handler) &&
-           bind(library, "spGetTargetCodeBlob", &s->target_code) &&
-           bind(library, "spDestroyCompileRequest", &s->destroy_request);
+    void *library = open_library(path);
+    return library && look_up(library, "spCreateSession", &s->create_session) &&
+           look_up(library, "spCreateCompileRequest", &s->create_request) &&
+           look_up(library, "spProcessCommandLineArguments", &s->set_arguments) &&
+           look_up(library, "spCompile", &s->compile) &&
+           look_up(library, "spSetDiagnosticCallback", &s->set_message_handler) &&
+           look_up(library, "spGetTargetCodeBlob", &s->target_code) &&
+           look_up(library, "spDestroyCompileRequest", &s->destroy_request);
 }
 
 // Passed on at once, since Slang sometimes crashes just after saying what is wrong.
@@ -84,17 +110,34 @@ static bool serve(const slang *s, void *session, const char *const *arguments, i
     return fflush(stdout) == 0 && good;
 }
 
+// Reads up to a zero byte. NULL at the end of the input.
+static char *read_argument(void)
+{
+    char *text = NULL;
+    for (size_t size = 0; !size || text[size - 1]; size++) {
+        int c = getchar();
+        char *longer = c == EOF ? NULL : realloc(text, size + 1);
+        if (!longer) {
+            free(text);
+            return NULL;
+        }
+        text = longer;
+        text[size] = (char)c;
+    }
+    return text;
+}
+
 // Returns the number of arguments, or -1 when there are no more requests.
 static int read_request(char ***arguments)
 {
     for (int count = 0;; count++) {
-        char *argument = NULL;
-        size_t capacity = 0;
-        ssize_t size = getdelim(&argument, &capacity, '\0', stdin);
-        char **longer = size > 1 ? realloc(*arguments, ((size_t)count + 1) * sizeof *longer) : NULL;
+        char *argument = read_argument();
+        bool ends = argument && !*argument;
+        char **longer =
+            argument && !ends ? realloc(*arguments, ((size_t)count + 1) * sizeof *longer) : NULL;
         if (!longer) {
             free(argument);
-            return size == 1 ? count : -1;
+            return ends ? count : -1;
         }
         longer[count] = argument;
         *arguments = longer;
@@ -109,7 +152,7 @@ int main(int argc, char **argv)
         return 2;
     }
     if (!load(argv[1], &s)) {
-        fprintf(stderr, "%s\n", dlerror());
+        fprintf(stderr, "%s\n", last_error());
         return 2;
     }
     void *session = s.create_session(NULL);
@@ -117,6 +160,7 @@ int main(int argc, char **argv)
     for (int count = 0; session && (count = read_request(&arguments)) >= 0;) {
         bool good = serve(&s, session, (const char *const *)arguments, count, argv[2]);
         fwrite(good ? "+" : "-", 1, 2, stderr);
+        fflush(stderr);
         while (count--)
             free(arguments[count]);
     }

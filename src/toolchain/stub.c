@@ -106,10 +106,16 @@ static lw_strings read_dependencies(const job *j)
     return paths;
 }
 
-// A file that changed while nvcc ran may not be what it read.
-static void store(const job *j, lw_key key, lw_bytes output, int64_t started)
+static void note_read(lw_workshop *w, const char *path)
 {
-    lw_strings paths = read_dependencies(j);
+    lw_arena *arena = w->read_ids.arena;
+    if (lw_map_intern_string(&w->read_ids, path, w->read.count) == w->read.count)
+        LW_PUSH(arena, w->read, lw_strdup(arena, path));
+}
+
+// A file that changed while nvcc ran may not be what it read.
+static void store(const job *j, lw_strings paths, lw_key key, lw_bytes output, int64_t started)
+{
     lw_text entry = {.arena = j->arena};
     for (uint32_t i = 0; i < paths.count; i++) {
         lw_file_info info = lw_file_info_of(paths.items[i]);
@@ -136,6 +142,7 @@ static bool fetch(const job *j, lw_key key, lw_bytes *output)
                    *now = lw_format(j->arena, "%s\n%s\n", path, lw_file_stamp(j->arena, path));
         if (!lw_starts_with(at, now))
             return false;
+        note_read(j->workshop, path);
         at += strlen(now);
     }
     *output = (lw_bytes){at + 1, entry.bytes.size - (size_t)(at + 1 - entry.bytes.data)};
@@ -180,7 +187,8 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     timespec_get(&now, TIME_UTC);
     const char *folder = lw_file_real_path(arena, lw_path_folder(arena, path));
     path = lw_path_join(arena, folder ? folder : "/", lw_path_name(path));
-    bool in_place = !lw_equal(file->real_path, LW_STANDARD_INPUT) && !strpbrk(path, "\"\n\r");
+    bool in_place = !lw_files_have_overlays(files) &&
+                    !lw_equal(file->real_path, LW_STANDARD_INPUT) && !strpbrk(path, "\"\n\r");
     lw_outcome outcome = {.code = 1};
     if ((in_place && !(lw_workshop_clear(arena, w, problem) && run(&j, path, &outcome, problem))) ||
         (outcome.code && !run_on_copies(&j, files, in_place, &outcome, problem)))
@@ -192,7 +200,10 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     }
     if (!lw_workshop_output(arena, w, order->tool, output, problem))
         return false;
+    lw_strings paths = read_dependencies(&j);
+    for (uint32_t i = 0; i < paths.count; i++)
+        note_read(w, paths.items[i]);
     if (w->cache)
-        store(&j, key, *output, (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
+        store(&j, paths, key, *output, (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
     return true;
 }

@@ -18,7 +18,7 @@ typedef struct description {
 #define LLVM_TOOL(name, variable)                                                                  \
     {                                                                                              \
         name, variable, {name}, NULL, "--version",                                                 \
-            "run `scripts/setup --amd`, or install ROCm or the packages clang-22, llvm-22 and "    \
+            "install ROCm, or the packages clang-22, llvm-22 and "                                 \
             "libclc-22"                                                                            \
     }
 
@@ -50,13 +50,13 @@ static const description descriptions[LW_COMPILER_COUNT] = {
                   {"slangc"},
                   "libslang-compiler.",
                   "-version",
-                  "run scripts/setup, or put `slangc` on PATH"},
+                  "run `lanewise doctor --install slang`, or put `slangc` on PATH"},
     [LW_GLSLANG] = {"glslang",
                     "LANEWISE_GLSLANG",
                     {"glslang", "glslangValidator"},
                     "libglslang.",
                     "--version",
-                    "run scripts/setup, or install the package glslang-tools"},
+                    "install the package glslang-tools, or the Vulkan SDK"},
     [LW_NVCC] = CUDA_TOOL("nvcc", "LANEWISE_NVCC"),
     [LW_PTXAS] = CUDA_TOOL("ptxas", "LANEWISE_PTXAS"),
     [LW_NVDISASM] = CUDA_TOOL("nvdisasm", "LANEWISE_NVDISASM"),
@@ -69,14 +69,28 @@ static bool is_program(const char *path)
     return info.kind == LW_REGULAR && info.executable;
 }
 
-// Beside the running program, so that a build can be moved; else where it was built.
-static const char *find_own(lw_arena *arena, const char *path)
+// Beside lanewise in a build's folder, or where it is installed, from `bin`, `lib` or
+// `lib/TRIPLET`.
+static const char *find_own(lw_arena *arena, const char *name)
 {
-    const char *folders[] = {lw_program_folder(arena), LW_BUILD_DIR};
-    for (size_t i = 0; i < LW_COUNT(folders); i++)
-        if (folders[i] && is_program(lw_path_join(arena, folders[i], path)))
-            return lw_path_join(arena, folders[i], path);
+    static const char *const places[] = {".", "../libexec/lanewise", "../../libexec/lanewise"};
+    const char *own = lw_own_folder(arena);
+    for (size_t i = 0;
+         own &&
+         i < LW_COUNT(places) - !lw_starts_with(lw_path_name(lw_path_folder(arena, own)), "lib");
+         i++) {
+        const char *path = lw_path_tidy(arena, lw_format(arena, "%s/%s/%s", own, places[i], name));
+        if (lw_file_info_of(path).kind != LW_MISSING)
+            return lw_file_real_path(arena, path);
+    }
     return NULL;
+}
+
+static const char *find_installed(lw_arena *arena, const char *name)
+{
+    const char *folder = lw_users_folder(arena, false),
+               *path = folder ? lw_path_join(arena, folder, name) : NULL;
+    return path && lw_file_info_of(path).kind != LW_MISSING ? path : NULL;
 }
 
 const char *lw_find_runtime(lw_arena *arena)
@@ -85,30 +99,16 @@ const char *lw_find_runtime(lw_arena *arena)
     return library ? lw_path_folder(arena, library) : NULL;
 }
 
-const char *lw_users_cuda_folder(lw_arena *arena)
-{
-    const char *data = lw_environment(arena, "XDG_DATA_HOME"),
-               *home = lw_environment(arena, "HOME");
-    return data   ? lw_path_join(arena, data, "lanewise/cuda")
-           : home ? lw_path_join(arena, home, ".local/share/lanewise/cuda")
-                  : NULL;
-}
-
 static const char *search_cuda(lw_arena *arena, const char *name)
 {
-    static const char IN_WHEEL[] = "nvidia/cu13";
-    const char *users = lw_users_cuda_folder(arena), *program = lw_program_folder(arena),
-               *path = lw_find_program(arena, name);
-    const char *roots[] = {lw_environment(arena, "CUDA_HOME"),
-                           lw_environment(arena, "CUDA_PATH"),
-                           "/usr/local/cuda",
-                           program ? lw_format(arena, "%s/../.tools/cuda/%s", program, IN_WHEEL)
-                                   : NULL,
-                           lw_format(arena, LW_TOOLS_DIR "/cuda/%s", IN_WHEEL),
-                           users ? lw_path_join(arena, users, IN_WHEEL) : NULL};
-    for (size_t i = 0; !path && i < LW_COUNT(roots); i++)
-        if (roots[i] && is_program(lw_format(arena, "%s/bin/%s", roots[i], name)))
-            path = lw_format(arena, "%s/bin/%s", roots[i], name);
+    const char *path = lw_find_program(arena, name);
+    const char *roots[] = {lw_environment(arena, "CUDA_HOME"), lw_environment(arena, "CUDA_PATH"),
+                           "/usr/local/cuda", find_own(arena, "tools/cuda/nvidia/cu13"),
+                           find_installed(arena, "cuda/nvidia/cu13")};
+    for (size_t i = 0; !path && i < LW_COUNT(roots); i++) {
+        path = roots[i] ? lw_format(arena, "%s/bin/%s" LW_PROGRAM_SUFFIX, roots[i], name) : NULL;
+        path = path && is_program(path) ? path : NULL;
+    }
     return path;
 }
 
@@ -131,12 +131,10 @@ static const char *search(lw_arena *arena, lw_compiler compiler)
         return search_llvm(arena, descriptions[compiler].name);
     if (compiler >= LW_NVCC)
         return search_cuda(arena, descriptions[compiler].name);
-    const char *path = compiler == LW_SLANG ? find_own(arena, "../.tools/slang/slangc") : NULL;
-    if (!path && compiler == LW_SLANG)
-        path = find_own(arena, LW_TOOLS_DIR "/slang/slangc");
+    const char *path = compiler == LW_SLANG ? find_own(arena, "tools/slang/slangc") : NULL;
     for (size_t i = 0; !path && i < 2 && descriptions[compiler].programs[i]; i++)
         path = lw_find_program(arena, descriptions[compiler].programs[i]);
-    return path;
+    return path || compiler != LW_SLANG ? path : find_installed(arena, "slang/" LW_SLANG_IN_WHEEL);
 }
 
 static const char *find_library(lw_arena *arena, const char *program, const char *prefix)
@@ -148,8 +146,9 @@ static const char *find_library(lw_arena *arena, const char *program, const char
         lw_strings names = {0};
         lw_folder_list(arena, folder, &names, NULL);
         for (uint32_t k = 0; k < names.count; k++)
-            if (lw_starts_with(names.items[k], prefix) && strstr(names.items[k], ".so") &&
-                !strstr(names.items[k], ".dwarf"))
+            if ((lw_starts_with(names.items[k], prefix) ||
+                 lw_starts_with(names.items[k], prefix + strlen("lib"))) &&
+                strstr(names.items[k], LW_LIBRARY_SUFFIX) && !strstr(names.items[k], ".dwarf"))
                 return lw_path_join(arena, folder, names.items[k]);
     }
     return NULL;
@@ -165,9 +164,9 @@ lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path)
     const description *d = &descriptions[compiler];
     lw_tool tool = {.compiler = compiler, .name = d->name};
     const char *chosen = path ? path : lw_environment(arena, d->variable);
-    const char *found = !chosen               ? search(arena, compiler)
-                        : strchr(chosen, '/') ? chosen
-                                              : lw_find_program(arena, chosen);
+    const char *found = !chosen                          ? search(arena, compiler)
+                        : lw_path_name(chosen) != chosen ? chosen
+                                                         : lw_find_program(arena, chosen);
     const char *real = found && is_program(found) ? lw_file_real_path(arena, found) : NULL;
     if (!real) {
         tool.missing = chosen ? lw_format(arena, "%s names `%s`, which is not a program",
@@ -184,7 +183,7 @@ lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path)
     if (compiler < LW_GLSLANG)
         tool.library = find_library(arena, real, d->library);
     if (compiler == LW_SLANG && tool.library)
-        tool.worker = find_own(arena, "lanewise-slang-worker");
+        tool.worker = find_own(arena, "lanewise-slang-worker" LW_PROGRAM_SUFFIX);
     tool.stamp = lw_format(arena, "%s %s", stamp_of(arena, real), stamp_of(arena, tool.library));
     return tool;
 }
@@ -210,7 +209,8 @@ const char *lw_tool_version(lw_arena *arena, const lw_tool *tool)
     const char *words[] = {tool->path, descriptions[tool->compiler].version_flag};
     lw_problem problem = {.arena = arena};
     lw_outcome outcome;
-    if (!lw_process_run(arena, &(lw_strings){words, 2, 2}, NULL, 30, &outcome, &problem) ||
+    if (!lw_process_run(arena, &(lw_strings){words, 2, 2}, NULL, (lw_patience){.seconds = 30},
+                        &outcome, &problem) ||
         outcome.ending != LW_EXITED || outcome.code)
         return NULL;
     const char *line = strstr(outcome.output.data, "release ");

@@ -3,6 +3,7 @@
 #define LW_TOOLCHAIN_TOOLS_H
 
 #include "os/file.h"
+#include "os/system.h"
 
 typedef enum lw_compiler {
     LW_DXC,
@@ -30,8 +31,8 @@ typedef struct lw_tool {
 } lw_tool;
 
 /// From `path` if that is not NULL; else the tool's environment variable, the folder that
-/// scripts/setup fills, and PATH, in that order. For NVIDIA's tools an installed toolkit comes
-/// first.
+/// scripts/setup fills, PATH, and the folder that `doctor --install` fills, in that order. For
+/// NVIDIA's tools an installed toolkit comes first.
 lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path);
 /// Which compiler a name such as "dxc" or a path such as "C:\sdk\slangc.exe" stands for.
 bool lw_compiler_named(lw_arena *arena, const char *name, lw_compiler *compiler);
@@ -42,7 +43,7 @@ const char *lw_tool_version(lw_arena *arena, const lw_tool *tool);
 /// The folder of lanewise's stand-ins for CUDA's libraries, or NULL.
 const char *lw_find_runtime(lw_arena *arena);
 
-/// Where `doctor --install cuda` puts NVIDIA's packages, or NULL.
-const char *lw_users_cuda_folder(lw_arena *arena);
+/// Where it is in the folder that `doctor --install slang` fills.
+#define LW_SLANG_IN_WHEEL "slangtorch/bin/slangc" LW_PROGRAM_SUFFIX
 
 #endif

@@ -1,0 +1,38 @@
+# The target `dependencies`: Jansson, libuv, xxHash and SPIR-V's headers.
+
+add_library(dependencies INTERFACE)
+
+function(need variable package)
+  if(NOT ${variable})
+    message(FATAL_ERROR "lanewise needs ${package}. On Debian or Ubuntu:\n"
+      "  apt-get install gcc g++ libjansson-dev libuv1-dev libxxhash-dev spirv-headers")
+  endif()
+endfunction()
+
+function(use package header)
+  list(TRANSFORM ARGN PREPEND lib OUTPUT_VARIABLE archives)
+  list(TRANSFORM archives APPEND .a)
+  if(NOT LANEWISE_STATIC)
+    set(archives)
+  endif()
+  find_path(${package}_HEADERS ${header})
+  find_library(${package}_LIBRARY NAMES ${archives} ${ARGN})
+  need(${package}_HEADERS ${package})
+  need(${package}_LIBRARY ${package})
+  target_include_directories(dependencies SYSTEM INTERFACE ${${package}_HEADERS})
+  target_link_libraries(dependencies INTERFACE ${${package}_LIBRARY})
+endfunction()
+
+use(Jansson jansson.h jansson)
+use(libuv uv.h uv uv_a)
+use(xxHash xxhash.h xxhash)
+
+find_path(SPIRV_HEADERS spirv/unified1/spirv.h)
+need(SPIRV_HEADERS SPIRV-Headers)
+target_include_directories(dependencies SYSTEM INTERFACE ${SPIRV_HEADERS})
+
+if(WIN32)
+  target_link_libraries(dependencies INTERFACE ws2_32 iphlpapi psapi userenv dbghelp ole32 uuid)
+else()
+  target_link_libraries(dependencies INTERFACE pthread ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,76 @@
+// `lanewise diff`
+
+#include "cli/cli.h"
+
+#include "driver/run.h"
+#include "report/diff.h"
+
+#include <stdio.h>
+
+static lw_status measure(const char *const *paths, const lw_options *options, lw_report **report,
+                         lw_error **error)
+{
+    return lw_plan_and_run(lw_plan_measures, paths, options, report, error);
+}
+
+static int present(lw_arena *arena, const cli_request *request, const lw_threshold *thresholds,
+                   lw_report *const sides[2])
+{
+    lw_diff diff = lw_diff_reports(arena, sides[0], sides[1]);
+    lw_problem problem = {.arena = arena};
+    lw_text out = {.arena = arena};
+    for (uint32_t i = 0; i < request->thresholds.count; i++)
+        lw_apply_threshold(arena, &diff, &thresholds[i], &problem);
+    for (uint32_t s = 0; s < 2; s++)
+        cli_print_failures(arena, request, sides[s]);
+    if (request->rendering == LW_RENDER_JSON)
+        lw_write_diff_json(&out, &diff);
+    else
+        lw_write_diff(&out, &diff, request->markdown, cli_colours_output(arena, request));
+    if (!cli_deliver(arena, request->output, lw_text_string(&out)) || sides[0]->failures.count ||
+        sides[1]->failures.count)
+        return EXIT_TROUBLE;
+    if (!diff.compared)
+        return cli_complain("the two have no entry point in common");
+    if (problem.status != LW_OK)
+        return cli_complain("%s", problem.message);
+    return diff.breaches.count ? EXIT_FINDINGS : EXIT_CLEAN;
+}
+
+int cli_diff(lw_arena *arena, char **words)
+{
+    cli_request request;
+    if (!cli_parse(arena, CLI_DIFF, words, &request))
+        return EXIT_TROUBLE;
+    if (request.help) {
+        fputs("Say which shaders and kernels a change helped and which it hurt.\n\n"
+              "Usage: lanewise diff [OPTIONS] OLD NEW\n\n"
+              "Each is a file or folder that `check` takes, or what `check` or `profile` saved "
+              "with --format json.\n"
+              "The metrics are instructions, registers, occupancy, spills, spills_depth_0 to 3, "
+              "divergent_branches,\n"
+              "shared_bytes and stack_bytes, and for profiles, cycles and each count. Defaults are "
+              "in brackets.\n",
+              stdout);
+        cli_print_options(CLI_DIFF);
+        fputs("\nExit status: 1 if a threshold is passed, 2 for bad usage or an input that could "
+              "not be analysed, and\notherwise 0.\n",
+              stdout);
+        return EXIT_CLEAN;
+    }
+    if (request.paths.count != 2 || request.has_dashes)
+        return cli_complain("name the old and the new; `lanewise diff --help` says more");
+    lw_problem problem = {.arena = arena};
+    lw_threshold *thresholds = LW_NEW(arena, lw_threshold, request.thresholds.count);
+    for (uint32_t i = 0; i < request.thresholds.count; i++)
+        if (!lw_threshold_parse(arena, request.thresholds.items[i], &thresholds[i], &problem))
+            return cli_complain("%s", problem.message);
+    lw_report *sides[2] = {0};
+    for (uint32_t s = 0; s < 2 && (!s || sides[0]); s++)
+        sides[s] = cli_run(arena, &request, measure, (const char *[]){request.paths.items[s], NULL},
+                           "Measuring");
+    int status = sides[1] ? present(arena, &request, thresholds, sides) : EXIT_TROUBLE;
+    lw_report_free(sides[0]);
+    lw_report_free(sides[1]);
+    return status;
+}

@@ -1,0 +1,45 @@
+// `lanewise lsp`
+
+#include "cli/cli.h"
+
+#include "driver/run.h"
+#include "lsp/lsp.h"
+
+#include <signal.h>
+
+// Editors end a server with a signal too. It then stops as if its input had ended.
+static void on_signal(int number)
+{
+    signal(number, SIG_DFL);
+    lw_end_input();
+}
+
+int cli_lsp(lw_arena *arena, char **words)
+{
+    cli_request request;
+    // Some clients add this, and it is the only way that there is.
+    for (char **from = words, **to = words; (*to = *from); from++)
+        to += !lw_equal(*from, "--stdio");
+    if (!cli_parse(arena, CLI_LSP, words, &request))
+        return EXIT_TROUBLE;
+    if (request.help) {
+        fputs("Serve an editor over standard input and output: diagnostics as you type, hovers, "
+              "inlay hints and\nwaivers.\n\n"
+              "Usage: lanewise lsp [OPTIONS]\n\nEach file's lanewise.json applies, as for `check`. "
+              "Defaults are in brackets.\n",
+              stdout);
+        cli_print_options(CLI_LSP);
+        return EXIT_CLEAN;
+    }
+    if (request.paths.count || request.has_dashes)
+        return cli_complain("lsp takes no files, since the editor names them");
+    lw_run run;
+    lw_problem problem = {.arena = arena};
+    bool good = lw_run_open(&run, &request.options, &problem);
+    lw_run_close(&run);
+    if (!good)
+        return cli_complain("%s", problem.message);
+    signal(SIGTERM, on_signal);
+    signal(SIGINT, on_signal);
+    return lw_serve_editor(&request.options, stdin, stdout);
+}

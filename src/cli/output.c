@@ -1,0 +1,144 @@
+// Where a command's results go, and how a run is watched and interrupted.
+
+#include "cli/cli.h"
+
+#include "os/file.h"
+#include "os/system.h"
+#include "report/terminal.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+static atomic_int interruption;
+
+int cli_complain(const char *format, ...)
+{
+    lw_arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "lanewise: %s\n", lw_printable(&arena, lw_vformat(&arena, format, arguments)));
+    va_end(arguments);
+    lw_arena_free(&arena);
+    return EXIT_TROUBLE;
+}
+
+static bool is_capable_terminal(lw_arena *arena, int descriptor)
+{
+    return lw_is_terminal(descriptor) && !lw_equal(lw_environment(arena, "TERM"), "dumb");
+}
+
+bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor)
+{
+    if (!lw_equal(choice, "auto"))
+        return lw_equal(choice, "always");
+    return is_capable_terminal(arena, descriptor) && !lw_environment(arena, "NO_COLOR");
+}
+
+bool cli_colours_output(lw_arena *arena, const cli_request *request)
+{
+    return request->output ? lw_equal(request->colour, "always")
+                           : cli_wants_colour(arena, request->colour, 1);
+}
+
+static bool is_place_for_file(lw_arena *arena, const char *path)
+{
+    return !path ||
+           (lw_file_info_of(lw_path_folder(arena, path)).kind == LW_FOLDER &&
+            lw_file_info_of(path).kind != LW_FOLDER) ||
+           !cli_complain("%s is not a place for a file", path);
+}
+
+bool cli_deliver(lw_arena *arena, const char *path, const char *text)
+{
+    lw_problem problem = {.arena = arena};
+    lw_bytes bytes = {text, strlen(text)};
+    if (!path) {
+        fputs(text, stdout);
+        fflush(stdout);
+        return true;
+    }
+    // A device or a pipe cannot be replaced.
+    return (lw_file_info_of(path).kind == LW_SPECIAL
+                ? lw_file_write(path, bytes, &problem)
+                : lw_file_save(arena, path, &bytes, 1, &problem)) ||
+           !cli_complain("%s", problem.message);
+}
+
+void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report)
+{
+    fputs(lw_report_render(report, LW_RENDER_FAILURES, cli_wants_colour(arena, request->colour, 2)),
+          stderr);
+}
+
+// The first signal lets the run clear up after itself, and a second ends it at once.
+static void on_signal(int number)
+{
+    interruption = number;
+    signal(number, SIG_DFL);
+}
+
+void cli_catch_signals(bool catches)
+{
+    signal(SIGINT, catches ? on_signal : SIG_DFL);
+    signal(SIGTERM, catches ? on_signal : SIG_DFL);
+#ifdef SIGHUP
+    // Under nohup it stays ignored.
+    if (signal(SIGHUP, catches ? on_signal : SIG_DFL) == SIG_IGN)
+        signal(SIGHUP, SIG_IGN);
+#endif
+}
+
+bool cli_is_interrupted(void *unused)
+{
+    (void)unused;
+    return interruption;
+}
+
+void cli_pass_on_signal(void)
+{
+    if (interruption)
+        raise(interruption);
+}
+
+typedef struct progress {
+    const char *verb; // NULL to show nothing
+    bool drawn;
+    size_t permille;
+} progress;
+
+static int on_progress(void *data, size_t done, size_t total)
+{
+    progress *p = data;
+    if (p->verb && total && (total > 1 || !done) &&
+        (!p->drawn || done * 1000 / total != p->permille)) {
+        fprintf(stderr, "\r\033[K%s %zu/%zu", p->verb, done, total);
+        p->drawn = true;
+        p->permille = done * 1000 / total;
+    }
+    return interruption;
+}
+
+lw_report *cli_run(lw_arena *arena, const cli_request *request, cli_action *act,
+                   const char *const *words, const char *verb)
+{
+    if (!is_place_for_file(arena, request->output) || !is_place_for_file(arena, request->depfile) ||
+        !is_place_for_file(arena, request->options.write_baseline))
+        return NULL;
+    progress shown = {.verb = is_capable_terminal(arena, 2) ? verb : NULL};
+    lw_options options = request->options;
+    options.progress = on_progress;
+    options.progress_data = &shown;
+    cli_catch_signals(true);
+    lw_report *report = NULL;
+    lw_error *error = NULL;
+    act(words, &options, &report, &error);
+    cli_catch_signals(false);
+    if (shown.drawn)
+        fputs("\r\033[K", stderr);
+    if (!report)
+        cli_complain("%s", lw_error_message(error));
+    lw_error_free(error);
+    return report;
+}

@@ -1,0 +1,334 @@
+// Reads what `--format json` printed back into a job, so that saved results merge as jobs do.
+
+#include "driver/run.h"
+
+#include "driver/json_file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct reader {
+    lw_arena *arena;
+    lw_job *job;
+    const char *here;
+    lw_problem *problem;
+} reader;
+
+static void refuse(const reader *r, const char *key)
+{
+    lw_problem_set(r->problem, LW_BAD_INPUT,
+                   "the saved result is damaged: `%s` is missing or wrong", key);
+}
+
+static const char *optional_text(const reader *r, const json_t *object, const char *key)
+{
+    return lw_strdup(r->arena, json_string_value(json_object_get(object, key)));
+}
+
+static const char *text_at(const reader *r, const json_t *object, const char *key)
+{
+    const char *text = optional_text(r, object, key);
+    if (!text)
+        refuse(r, key);
+    return text ? text : "";
+}
+
+static uint32_t number_at(const json_t *object, const char *key)
+{
+    json_int_t number = json_integer_value(json_object_get(object, key));
+    return (uint32_t)LW_MAX(LW_MIN(number, INT32_MAX), 0);
+}
+
+static lw_strings texts_at(const reader *r, const json_t *object, const char *key)
+{
+    lw_strings texts = {0};
+    const json_t *list = json_object_get(object, key);
+    for (size_t i = 0; i < json_array_size(list) && json_is_string(json_array_get(list, i)); i++)
+        LW_PUSH(r->arena, texts, lw_strdup(r->arena, json_string_value(json_array_get(list, i))));
+    return texts;
+}
+
+static const char *identity_of(const reader *r, const char *source)
+{
+    return lw_path_join(r->arena, r->here, source);
+}
+
+static lw_place place_of(const reader *r, const json_t *item)
+{
+    return (lw_place){.file = text_at(r, item, "file"),
+                      .line = number_at(item, "line"),
+                      .column = number_at(item, "column"),
+                      .end_line = number_at(item, "end_line"),
+                      .end_column = number_at(item, "end_column"),
+                      .excerpt = optional_text(r, item, "excerpt"),
+                      .function = optional_text(r, item, "function"),
+                      .address = number_at(item, "address")};
+}
+
+static void read_finding(const reader *r, const json_t *item)
+{
+    lw_finding f = {.rule = text_at(r, item, "rule"),
+                    .severity = lw_severity_named(text_at(r, item, "severity")),
+                    .possible = json_is_true(json_object_get(item, "possible")),
+                    .place = place_of(r, item),
+                    .message = text_at(r, item, "message"),
+                    .label = optional_text(r, item, "label"),
+                    .expression = optional_text(r, item, "expression"),
+                    .resource = optional_text(r, item, "resource"),
+                    .binding = optional_text(r, item, "binding"),
+                    .ways = number_at(item, "ways"),
+                    .costs = texts_at(r, item, "costs"),
+                    .help = texts_at(r, item, "help"),
+                    .entries = texts_at(r, item, "entry_points"),
+                    .permutations = number_at(item, "permutations"),
+                    .command = optional_text(r, item, "command")};
+    f.place.identity = identity_of(r, text_at(r, item, "source"));
+    if (!f.severity)
+        refuse(r, "severity");
+    const json_t *evidence = json_object_get(item, "evidence");
+    for (size_t i = 0; i < json_array_size(evidence); i++)
+        LW_PUSH(r->arena, f.evidence,
+                (lw_step){place_of(r, json_array_get(evidence, i)),
+                          text_at(r, json_array_get(evidence, i), "message")});
+    LW_PUSH(r->arena, r->job->findings, f);
+}
+
+// Of one that is not listed, there is only what tells it from the others.
+static void read_unlisted(const reader *r, const json_t *item)
+{
+    const char *at = json_is_string(item) ? json_string_value(item) : "", *words[8];
+    for (size_t i = 0; i < LW_COUNT(words); i++) {
+        size_t size = i + 1 < LW_COUNT(words) ? strcspn(at, " ") : strlen(at);
+        words[i] = lw_strndup(r->arena, at, size);
+        at += size + (at[size] != 0);
+    }
+    lw_finding f = {.severity = lw_severity_named(words[1]),
+                    .rule = words[2],
+                    .message = "",
+                    .waived = lw_equal(words[0], "waived"),
+                    .accepted = lw_equal(words[0], "accepted"),
+                    .place = {.file = words[7], .identity = identity_of(r, words[7])}};
+    if (!f.severity || !lw_parse_u32(words[3], &f.place.line) ||
+        !lw_parse_u32(words[4], &f.place.column) || !lw_parse_u32(words[5], &f.place.end_column) ||
+        !lw_parse_u32(words[6], &f.place.address) ||
+        !(f.waived || f.accepted || f.severity < r->job->saved->level))
+        refuse(r, "unlisted");
+    LW_PUSH(r->arena, r->job->findings, f);
+}
+
+static void read_failure(const reader *r, const json_t *item)
+{
+    const json_t *at = json_object_get(item, "location");
+    lw_problem problem = {r->arena,
+                          LW_BAD_INPUT,
+                          text_at(r, item, "reason"),
+                          optional_text(r, at, "file"),
+                          number_at(at, "line"),
+                          number_at(at, "column")};
+    lw_error error = lw_error_from(r->arena, &problem, optional_text(r, item, "file"));
+    error.place.excerpt = optional_text(r, item, "excerpt");
+    error.permutations = number_at(item, "permutations");
+    error.command = optional_text(r, item, "command");
+    LW_PUSH(r->arena, r->job->failures, error);
+}
+
+static void read_source(const reader *r, const json_t *item)
+{
+    LW_PUSH(r->arena, r->job->saved->sources,
+            (lw_source_use){identity_of(r, text_at(r, item, "source")),
+                            number_at(item, "permutations"),
+                            json_is_true(json_object_get(item, "input"))});
+}
+
+static void read_skipped(const reader *r, const json_t *item)
+{
+    LW_PUSH(r->arena, r->job->saved->skipped,
+            (lw_remark){optional_text(r, item, "file"), text_at(r, item, "message")});
+}
+
+static void read_assumption(const reader *r, const json_t *item)
+{
+    LW_PUSH(r->arena, r->job->saved->assumptions,
+            (lw_remark){optional_text(r, item, "file"), text_at(r, item, "message")});
+}
+
+static void read_measure(const reader *r, const json_t *item)
+{
+    lw_measure m = {.file = text_at(r, item, "file"),
+                    .name = text_at(r, item, "name"),
+                    .signature = text_at(r, item, "signature"),
+                    .options = text_at(r, item, "options"),
+                    .target = text_at(r, item, "target"),
+                    .sampled = json_is_true(json_object_get(item, "sampled"))};
+    for (lw_metric i = 0; i < LW_METRICS; i++) {
+        const json_t *value =
+            lw_metric_name(i) ? json_object_get(json_object_get(item, "metrics"), lw_metric_name(i))
+                              : NULL;
+        if (value && (!json_is_number(value) || json_number_value(value) < 0 ||
+                      json_number_value(value) > 0x1p63))
+            refuse(r, "metrics");
+        else if (value)
+            lw_set_metric(&m, i, json_number_value(value));
+    }
+    LW_PUSH(r->arena, r->job->measures, m);
+}
+
+static lw_step_change step_at(const json_t *occupancy, const char *key)
+{
+    const json_t *step = json_object_get(occupancy, key);
+    return (lw_step_change){json_is_object(step), number_at(step, "registers"),
+                            number_at(step, "shared_bytes"), number_at(step, "warps")};
+}
+
+static void read_kernel(const reader *r, const json_t *item)
+{
+    const json_t *occupancy = json_object_get(item, "occupancy");
+    const char *target = text_at(r, item, "target");
+    lw_kernel k = {.file = text_at(r, item, "file"),
+                   .name = text_at(r, item, "name"),
+                   .signature = optional_text(r, item, "signature"),
+                   .symbol = optional_text(r, item, "symbol"),
+                   .is_kernel = json_is_true(json_object_get(item, "is_kernel")),
+                   .instructions = number_at(item, "instructions"),
+                   .unknown = number_at(item, "unknown_instructions"),
+                   .spill_stores = number_at(item, "spill_stores"),
+                   .spill_loads = number_at(item, "spill_loads"),
+                   .registers = number_at(item, "registers"),
+                   .sized = json_is_integer(json_object_get(item, "shared_bytes")),
+                   .shared = number_at(item, "shared_bytes"),
+                   .dynamic_shared = number_at(item, "dynamic_shared_bytes"),
+                   .stack = number_at(item, "stack_bytes"),
+                   .threads = number_at(item, "threads"),
+                   .threads_assumed = json_is_true(json_object_get(item, "threads_assumed")),
+                   .most_warps = number_at(occupancy, "most_warps"),
+                   .blocks = number_at(occupancy, "blocks"),
+                   .warps = number_at(occupancy, "warps"),
+                   .above = step_at(occupancy, "cliff_above"),
+                   .below = step_at(occupancy, "cliff_below"),
+                   .wave = number_at(item, "wave"),
+                   .scalar_registers = number_at(item, "scalar_registers")};
+    k.limiter = k.most_warps ? text_at(r, occupancy, "limiter") : NULL;
+    if (!lw_starts_with(target, "sm_") || !lw_parse_u32(target + strlen("sm_"), &k.architecture))
+        k.processor = target;
+    LW_PUSH(r->arena, r->job->kernels, k);
+}
+
+static void read_list(const reader *r, const json_t *object, const char *key,
+                      void (*read)(const reader *, const json_t *))
+{
+    const json_t *list = json_object_get(object, key);
+    if (!json_is_array(list))
+        refuse(r, key);
+    for (size_t i = 0; i < json_array_size(list) && r->problem->status == LW_OK; i++)
+        read(r, json_array_get(list, i));
+}
+
+static void read_result(const reader *r, const json_t *root, bool only_measures)
+{
+    lw_job *job = r->job;
+    const json_t *merging = json_object_get(root, "merging"),
+                 *verdicts = json_object_get(root, "verdicts");
+    if (!json_object_get(root, "schema") || !json_object_get(root, "analysed"))
+        lw_problem_set(r->problem, LW_BAD_INPUT, "it is not a result that `--format json` saved");
+    if (json_integer_value(json_object_get(root, "schema")) != 1)
+        lw_problem_set(r->problem, LW_UNSUPPORTED,
+                       "its `schema` is not 1, the only one that this lanewise reads");
+    if (!only_measures && !json_object_get(root, "findings"))
+        lw_problem_set(r->problem, LW_BAD_INPUT, "only results of `check` can be merged");
+    job->analysed = number_at(root, "analysed");
+    job->verdicts = (lw_tally){number_at(verdicts, "uniform"), number_at(verdicts, "possible"),
+                               number_at(verdicts, "divergent")};
+    job->saved->permutations = number_at(root, "permutations");
+    job->saved->inputs = texts_at(r, root, "inputs");
+    read_list(r, root, "entry_points", read_measure);
+    read_list(r, root, "failures", read_failure);
+    read_list(r, root, "skipped", read_skipped);
+    if (only_measures)
+        return;
+    if (!(job->saved->level = lw_severity_named(text_at(r, merging, "level"))))
+        refuse(r, "level");
+    read_list(r, root, "assumptions", read_assumption);
+    read_list(r, root, "findings", read_finding);
+    read_list(r, root, "kernels", read_kernel);
+    read_list(r, merging, "unlisted", read_unlisted);
+    read_list(r, merging, "sources", read_source);
+}
+
+static void load_saved(lw_run *run, lw_job *job, lw_workshop *workshop)
+{
+    (void)workshop;
+    lw_arena scratch = {0};
+    lw_problem problem = {.arena = &scratch};
+    json_t *root = lw_read_json(&scratch, job->recipe.path, &problem);
+    job->saved = LW_NEW(&job->arena, lw_saved, 1);
+    if (root)
+        read_result(&(reader){&job->arena, job, run->report->folder, &problem}, root,
+                    run->only_measures);
+    json_decref(root);
+    if (problem.status != LW_OK) {
+        *job = (lw_job){.recipe = job->recipe, .real_path = job->real_path, .arena = job->arena};
+        lw_job_fail(run, job, &problem, NULL);
+    }
+    lw_arena_free(&scratch);
+}
+
+static bool plan_result(lw_run *run, const char *path, bool named, lw_problem *problem)
+{
+    lw_arena *arena = &run->arena;
+    lw_strings names = {0};
+    if (lw_file_info_of(path).kind != LW_FOLDER)
+        return (!named && !lw_ends_with_folded(path, ".json")) || lw_plan_one(run, path, problem);
+    const char *real = lw_file_real_path(arena, path);
+    uint32_t fresh = run->visited_folders.count;
+    if (real && lw_map_intern_string(&run->visited_folders, real, fresh) != fresh)
+        return true;
+    bool good = lw_folder_list(arena, path, &names, problem);
+    for (uint32_t i = 0; good && i < names.count; i++)
+        good = plan_result(run, lw_path_join(arena, path, names.items[i]), false, problem);
+    problem->file = good || problem->file ? problem->file : path;
+    return good;
+}
+
+static bool plan_list(lw_run *run, const char *path, lw_problem *problem)
+{
+    lw_bytes text;
+    if (!lw_file_read(&run->arena, path, &text, problem) ||
+        !lw_decode_text(&run->arena, text, &text, problem)) {
+        problem->file = path;
+        return false;
+    }
+    for (const char *at = text.data; *(at += strspn(at, "\n")); at += strcspn(at, "\n"))
+        if (!plan_result(run, lw_strndup(&run->arena, at, strcspn(at, "\n")), true, problem))
+            return false;
+    return true;
+}
+
+bool lw_plan_saved(lw_run *run, const lw_strings *paths, lw_problem *problem)
+{
+    run->perform = load_saved;
+    for (uint32_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
+        if (!(*path == '@' ? plan_list(run, path + 1, problem)
+                           : plan_result(run, path, true, problem)))
+            return false;
+    }
+    return run->jobs.count || LW_FAIL(problem, LW_BAD_USAGE, "there are no saved results there");
+}
+
+static bool is_saved(lw_arena *arena, const char *path)
+{
+    lw_problem ignored = {.arena = arena};
+    lw_bytes text;
+    return lw_ends_with_folded(path, ".json") &&
+           !lw_equal_folded(lw_path_name(path), LW_CONFIG_NAME) &&
+           !(lw_file_read(arena, path, &text, &ignored) &&
+             lw_decode_text(arena, text, &text, &ignored) &&
+             text.data[strspn(text.data, " \t\n")] == '[');
+}
+
+bool lw_plan_measures(lw_run *run, const lw_strings *paths, lw_problem *problem)
+{
+    run->only_measures = true;
+    return (is_saved(&run->arena, paths->items[0]) ? lw_plan_saved : lw_plan_paths)(run, paths,
+                                                                                    problem);
+}

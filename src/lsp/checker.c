@@ -1,0 +1,172 @@
+// A thread that checks whatever is due. Edits that come during a check replace each other, and its
+// result is dropped if any came.
+
+#include "lsp/server.h"
+
+#include "isa/sass/sass.h"
+
+#include <string.h>
+
+enum {
+    MOST_INCLUDERS = 16,
+    GRACE = 1000, // milliseconds for a stale compile to end, since killing Slang costs its start-up
+};
+
+typedef struct task {
+    lsp_server *server;
+    lsp_file *file;
+    bool searches, slow;
+    uint64_t changes, started;
+} task;
+
+static int is_abandoned(void *data, size_t done, size_t total)
+{
+    (void)total;
+    const task *t = data;
+    lw_lock_take(t->server->lock);
+    bool stale =
+             !t->searches && t->file->changes != t->changes &&
+             (done || lw_is_slow_to_check(t->file->path) || lw_milliseconds() - t->started > GRACE),
+         ending = t->server->ending;
+    lw_lock_give(t->server->lock);
+    return stale || ending;
+}
+
+static task next_task(lsp_server *s, bool slow)
+{
+    task best = {.server = s, .slow = slow};
+    for (uint32_t i = 0; i < s->files.count; i++) {
+        lsp_file *file = s->files.items[i];
+        bool checks = lsp_is_checked(file) && file->changes != file->checked && !file->busy &&
+                      slow == (!file->text || lw_is_slow_to_check(file->path));
+        if (checks && (!best.file || best.searches || (file->text && !best.file->text)))
+            best = (task){s, file, false, slow, file->changes, 0};
+        else if (slow && !best.file && file->search == LSP_SEARCH_DUE)
+            best = (task){s, file, true, slow, file->changes, 0};
+    }
+    best.started = lw_milliseconds();
+    return best;
+}
+
+static lw_editor_order make_order(lw_arena *arena, task *t)
+{
+    const lsp_server *s = t->server;
+    lw_editor_order order = {.path = t->file->path, .options = s->options};
+    order.options.progress = is_abandoned;
+    order.options.progress_data = t;
+    for (uint32_t i = 0; i < s->files.count; i++) {
+        const lsp_file *f = s->files.items[i];
+        if (f->text)
+            LW_PUSH(arena, order.overlays,
+                    (lw_overlay){f->path, {lw_strndup(arena, f->text, f->size), f->size}});
+    }
+    return order;
+}
+
+static void add_part(lsp_server *s, lw_arena *scratch, lsp_file *owner, const char *path)
+{
+    lsp_file *part = path && !lw_is_toolkit_header(path) ? lsp_file_at(s, scratch, path) : owner;
+    for (uint32_t i = 0; i < owner->parts.count; i++)
+        part = owner->parts.items[i] == part ? owner : part;
+    if (part != owner)
+        LW_PUSH(&s->arena, owner->parts, part);
+}
+
+// Whether a file that it turns out to read was edited while it was checked.
+static bool missed_an_edit(const lsp_file *file, const lw_editor_order *order)
+{
+    for (uint32_t i = 0; i < file->parts.count; i++) {
+        const char *used = NULL;
+        for (uint32_t k = 0; k < order->overlays.count; k++)
+            used = order->overlays.items[k].path == file->parts.items[i]->path
+                       ? order->overlays.items[k].text.data
+                       : used;
+        if (!lw_equal(used, file->parts.items[i]->text))
+            return true;
+    }
+    return false;
+}
+
+static void check(lw_arena *arena, task *t, lw_workshop *workshop)
+{
+    lsp_server *s = t->server;
+    lsp_file *file = t->file;
+    lw_editor_order order = make_order(arena, t);
+    file->busy = true;
+    lw_lock_give(s->lock);
+    lw_report *report = lw_check_for_editor(&order, workshop);
+    lw_lock_take(s->lock);
+    file->busy = false;
+    for (uint32_t i = 0; report && i < report->dependencies.count; i++)
+        add_part(s, arena, file, report->dependencies.items[i]);
+    for (uint32_t i = 0; report && i < report->failures.count; i++)
+        add_part(s, arena, file, report->failures.items[i].place.file);
+    if (!report || file->changes != t->changes || missed_an_edit(file, &order)) {
+        lw_report_free(report);
+        return;
+    }
+    lw_report_free(file->report);
+    file->report = report;
+    file->checked = t->changes;
+    file->touched = true;
+    for (uint32_t i = 0; i < s->files.count; i++)
+        s->files.items[i]->touched |= lsp_report_on(file, s->files.items[i]) != NULL;
+    if (file->text && file->search == LSP_UNSEARCHED && !report->analysed)
+        file->search = LSP_SEARCH_DUE;
+    // The client asks again by itself only for the file that was edited.
+    if (s->refreshes_hints && file->parts.count)
+        lsp_send(s, json_pack("{si ss}", "id", ++s->requests_sent, "method",
+                              "workspace/inlayHint/refresh"));
+}
+
+static void search(lw_arena *arena, task *t)
+{
+    lsp_server *s = t->server;
+    lsp_file *file = t->file;
+    lw_editor_order order = make_order(arena, t);
+    lw_strings folders = {0};
+    for (uint32_t i = 0; i < s->folders.count; i++)
+        if (lw_path_within(s->folders.items[i], file->path))
+            LW_PUSH(arena, folders, s->folders.items[i]);
+    if (!folders.count)
+        LW_PUSH(arena, folders, lw_path_folder(arena, file->path));
+    file->search = LSP_SEARCHING;
+    lw_lock_give(s->lock);
+    lw_strings found = lw_find_includers(arena, &order, &folders, MOST_INCLUDERS + 1);
+    lw_lock_take(s->lock);
+    if (file->search != LSP_SEARCHING)
+        return;
+    file->search = LSP_SEARCHED;
+    file->touched = true;
+    for (uint32_t i = 0; i < LW_MIN(found.count, MOST_INCLUDERS); i++) {
+        lsp_file *includer = lsp_file_at(s, arena, found.items[i]);
+        includer->changes += !lsp_is_checked(includer);
+        includer->keepers++;
+        LW_PUSH(&s->arena, file->includers, includer);
+    }
+    file->has_more_includers = found.count > MOST_INCLUDERS;
+}
+
+void lsp_run_checker(lsp_server *s, bool slow)
+{
+    lw_workshop workshop = {0};
+    lw_lock_take(s->lock);
+    while (!s->ending) {
+        task t = next_task(s, slow);
+        if (!t.file) {
+            lw_lock_wait(s->lock);
+            continue;
+        }
+        lw_arena arena = {0};
+        if (t.searches)
+            search(&arena, &t);
+        else
+            check(&arena, &t, &workshop);
+        lw_arena_free(&arena);
+        lsp_publish(s);
+        lsp_answer_waiting(s);
+        lw_lock_wake(s->lock);
+    }
+    lw_lock_give(s->lock);
+    lw_workshop_close(&workshop);
+}

@@ -1,0 +1,291 @@
+// Hovers, inlay hints and waivers. A request waits until its file's text has been checked.
+
+#include "lsp/server.h"
+
+#include "report/kernels.h"
+#include "report/markdown.h"
+#include "source/waivers.h"
+
+#include <string.h>
+
+static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+
+typedef struct query {
+    lsp_server *server;
+    lw_arena *arena;
+    lsp_file *file;
+    const json_t *params;
+    LW_VEC(const lw_annotation *) annotations;
+    lw_map paths; // to whether each is the file's
+} query;
+
+static uint32_t line_of(const json_t *position)
+{
+    json_int_t line = json_integer_value(json_object_get(position, "line"));
+    return (uint32_t)LW_MAX(LW_MIN(line, INT32_MAX), 0) + 1;
+}
+
+static bool is_here(query *q, const char *path)
+{
+    uint32_t known = lw_map_get_string(&q->paths, path);
+    return known != LW_NONE
+               ? known
+               : lw_map_intern_string(&q->paths, path,
+                                      lsp_file_at(q->server, q->arena, path) == q->file);
+}
+
+// A value's name may be a path, such as `input.uv`.
+static bool names(const char *name, const char *word)
+{
+    for (size_t size = 0; *name; name += size + (name[size] != 0))
+        if ((size = strcspn(name, ".")) == strlen(word) && !strncmp(name, word, size))
+            return true;
+    return false;
+}
+
+// The worst over the entry points, of the uses on the line, or if it `assigns`, the definitions.
+static const lw_named_value *find_value(query *q, uint32_t line, const char *word, bool assigns)
+{
+    const lw_named_value *best = NULL;
+    for (uint32_t k = 0; k < q->annotations.count; k++) {
+        for (uint32_t i = 0; i < q->annotations.items[k]->values.count; i++) {
+            const lw_named_value *v = &q->annotations.items[k]->values.items[i];
+            if (v->line == line && names(v->name, word) && is_here(q, v->file) &&
+                (!best ||
+                 (v->defines != best->defines ? v->defines == assigns : v->rank > best->rank)))
+                best = v;
+        }
+    }
+    return best;
+}
+
+static void say(query *q, lw_text *out, const char *before, const char *text)
+{
+    lw_text_printf(out, "%s%s\n", out->size ? before : "",
+                   q->server->markdown ? lw_markdown_prose(q->arena, text) : text);
+}
+
+static json_t *hover(query *q)
+{
+    const json_t *position = json_object_get(q->params, "position");
+    uint32_t number = line_of(position);
+    lw_bytes line = lsp_line(q->file, number);
+    size_t start = lsp_offset(line, json_integer_value(json_object_get(position, "character"))),
+           end = start + strspn(line.data + start, WORD);
+    while (start && strchr(WORD, line.data[start - 1]))
+        start--;
+    const char *word = lw_strndup(q->arena, line.data + start, end - start),
+               *after = line.data + end + strspn(line.data + end, " \t");
+    const lw_named_value *value =
+        *word ? find_value(q, number, word, after[0] == '=' && after[1] != '=') : NULL;
+    lw_text text = {.arena = q->arena};
+    if (value)
+        say(q, &text, "", lw_format(q->arena, "`%s` %s.", word, value->verdict));
+    for (uint32_t i = 0; value && i < value->why.count; i++)
+        say(q, &text, i ? "- " : "\n- ", value->why.items[i]);
+    lw_strings notes = {0};
+    for (uint32_t k = 0; *word && k < q->annotations.count; k++) {
+        for (uint32_t i = 0; i < q->annotations.items[k]->lines.count; i++) {
+            const lw_line *own = &q->annotations.items[k]->lines.items[i];
+            for (uint32_t n = 0;
+                 own->line == number && n < own->notes.count && is_here(q, own->file); n++)
+                if (!lw_strings_contain(&notes, own->notes.items[n]))
+                    LW_PUSH(q->arena, notes, own->notes.items[n]);
+        }
+    }
+    for (uint32_t i = 0; i < notes.count; i++)
+        say(q, &text, "\n", lw_format(q->arena, "On this line: %s.", notes.items[i]));
+    return !text.size
+               ? NULL
+               : json_pack(
+                     "{s{ss so} s{so so}}", "contents", "kind",
+                     q->server->markdown ? "markdown" : "plaintext", "value",
+                     lw_json_text(q->arena, text.data), "range", "start",
+                     lsp_position(number, lsp_units((lw_bytes){line.data, start}, UINT32_MAX)),
+                     "end",
+                     lsp_position(number, lsp_units((lw_bytes){line.data, end}, UINT32_MAX)));
+}
+
+typedef struct hint {
+    lw_control_kind control;
+    lw_strings accesses, notes;
+} hint;
+
+static void add_once(lw_arena *arena, lw_strings *list, const char *text)
+{
+    if (!lw_strings_contain(list, text))
+        LW_PUSH(arena, *list, text);
+}
+
+// Every use of a constant is a load, and a hint for each would bury the rest.
+static void add_to_hint(lw_arena *arena, hint *h, const lw_line *line)
+{
+    h->control = LW_MAX(h->control, line->control);
+    for (uint32_t i = 0; i < line->accesses.count; i++)
+        if (!lw_equal(line->accesses.items[i].space, "constant") ||
+            !lw_equal(line->accesses.items[i].pattern, "uniform"))
+            add_once(arena, &h->accesses, lw_access_words(arena, &line->accesses.items[i]));
+    for (uint32_t i = 0; i < line->notes.count; i++)
+        add_once(arena, &h->notes, line->notes.items[i]);
+}
+
+static json_t *joined(lw_arena *arena, const char *first, const lw_strings *rest,
+                      const char *between)
+{
+    lw_text text = {.arena = arena};
+    lw_text_put(&text, first);
+    for (uint32_t i = 0; i < rest->count; i++)
+        lw_text_printf(&text, "%s%s", text.size ? between : "", rest->items[i]);
+    return text.size ? lw_json_text(arena, text.data) : NULL;
+}
+
+static json_t *inlay_hints(query *q)
+{
+    const json_t *range = json_object_get(q->params, "range");
+    uint32_t first = line_of(json_object_get(range, "start")),
+             last = line_of(json_object_get(range, "end")), count = lsp_line_count(q->file);
+    hint *hints = LW_NEW(q->arena, hint, count + 1);
+    for (uint32_t k = 0; k < q->annotations.count; k++) {
+        for (uint32_t i = 0; i < q->annotations.items[k]->lines.count; i++) {
+            const lw_line *line = &q->annotations.items[k]->lines.items[i];
+            if (line->line >= first && line->line <= LW_MIN(last, count) && is_here(q, line->file))
+                add_to_hint(q->arena, &hints[line->line], line);
+        }
+    }
+    json_t *list = json_array();
+    for (uint32_t line = first; line <= LW_MIN(last, count); line++) {
+        json_t *label =
+            joined(q->arena, lw_control_words(hints[line].control), &hints[line].accesses, "; ");
+        if (label)
+            json_array_append_new(
+                list,
+                json_pack("{so so so* sb}", "position",
+                          lsp_position(line, lsp_units(lsp_line(q->file, line), UINT32_MAX)),
+                          "label", label, "tooltip", joined(q->arena, "", &hints[line].notes, "\n"),
+                          "paddingLeft", true));
+    }
+    return list;
+}
+
+static json_t *insertion(query *q, json_t *diagnostic, const char *title, uint32_t line,
+                         uint32_t units, const char *text)
+{
+    return json_pack("{so ss s[O] s{s{s[{s{so so} so}]}}}", "title", lw_json_text(q->arena, title),
+                     "kind", "quickfix", "diagnostics", diagnostic, "edit", "changes", q->file->uri,
+                     "range", "start", lsp_position(line, units), "end", lsp_position(line, units),
+                     "newText", lw_json_text(q->arena, text));
+}
+
+// A waiver goes on a line of its own, unless it would then come before all the code and waive the
+// file. Nothing can go inside a macro's definition.
+static void add_waivers(query *q, json_t *actions, json_t *diagnostic, uint32_t number,
+                        const char *rule)
+{
+    lw_bytes line = lsp_line(q->file, number), above = lsp_line(q->file, number - 1),
+             first = lsp_line(q->file, 1);
+    const char *end = first.data[first.size] != '\r'       ? "\n"
+                      : first.data[first.size + 1] == '\n' ? "\r\n"
+                                                           : "\r",
+               *title = lw_format(q->arena, "Waive %s here", rule);
+    uint32_t count = lsp_line_count(q->file);
+    lw_bytes last = lsp_line(q->file, count);
+    bool in_macro = (line.size && line.data[line.size - 1] == '\\') ||
+                    (number > 1 && above.size && above.data[above.size - 1] == '\\');
+    if (!in_macro &&
+        lw_line_starts_code(q->arena, (lw_bytes){q->file->text, q->file->size}, number))
+        json_array_append_new(actions,
+                              insertion(q, diagnostic, title, number, lsp_units(line, UINT32_MAX),
+                                        lw_format(q->arena, " // lanewise: allow(%s)", rule)));
+    else if (!in_macro)
+        json_array_append_new(
+            actions, insertion(q, diagnostic, title, number, 0,
+                               lw_format(q->arena, "%.*s// lanewise: allow(%s)%s",
+                                         (int)strspn(line.data, " \t"), line.data, rule, end)));
+    json_array_append_new(actions, insertion(q, diagnostic,
+                                             lw_format(q->arena, "Waive %s in this file", rule),
+                                             count, lsp_units(last, UINT32_MAX),
+                                             lw_format(q->arena, "%s// lanewise: allow-file(%s)%s",
+                                                       last.size ? end : "", rule, end)));
+}
+
+static json_t *code_actions(query *q)
+{
+    const json_t *range = json_object_get(q->params, "range"),
+                 *only = json_object_get(json_object_get(q->params, "context"), "only");
+    json_t *actions = json_array(), *all = lsp_diagnostics(q->server, q->arena, q->file);
+    lw_strings offered = {0};
+    bool wanted = !json_is_array(only);
+    for (size_t i = 0; i < json_array_size(only); i++)
+        wanted |= lw_equal(json_string_value(json_array_get(only, i)), "quickfix");
+    for (size_t i = 0; wanted && i < json_array_size(all); i++) {
+        json_t *diagnostic = json_array_get(all, i), *own = json_object_get(diagnostic, "range");
+        const char *rule = json_string_value(json_object_get(diagnostic, "code"));
+        uint32_t line = line_of(json_object_get(own, "start")), before = offered.count;
+        if (rule && line <= line_of(json_object_get(range, "end")) &&
+            line_of(json_object_get(own, "end")) >= line_of(json_object_get(range, "start")))
+            add_once(q->arena, &offered, lw_format(q->arena, "%u %s", line, rule));
+        if (offered.count > before)
+            add_waivers(q, actions, diagnostic, line, rule);
+    }
+    json_decref(all);
+    return actions;
+}
+
+static const struct feature {
+    const char *method;
+    json_t *(*answer)(query *q);
+} features[] = {{"textDocument/hover", hover},
+                {"textDocument/inlayHint", inlay_hints},
+                {"textDocument/codeAction", code_actions}};
+
+static const struct feature *feature_of(const char *method)
+{
+    for (size_t i = 0; i < LW_COUNT(features); i++)
+        if (lw_equal(features[i].method, method))
+            return &features[i];
+    return NULL;
+}
+
+bool lsp_is_feature(const char *method)
+{
+    return feature_of(method);
+}
+
+static json_t *answer(lsp_server *s, const json_t *request, lsp_file *file)
+{
+    lw_arena arena = {0};
+    query q = {s, &arena, file, json_object_get(request, "params"), {0}, {.arena = &arena}};
+    for (uint32_t k = 0; k < s->files.count; k++) {
+        const lw_report *report = lsp_report_on(s->files.items[k], file);
+        for (uint32_t i = 0; report && i < report->annotations.count; i++)
+            LW_PUSH(&arena, q.annotations, &report->annotations.items[i]);
+    }
+    json_t *result = feature_of(json_string_value(json_object_get(request, "method")))->answer(&q);
+    lw_arena_free(&arena);
+    return result;
+}
+
+void lsp_answer_waiting(lsp_server *s)
+{
+    for (size_t i = 0; i < json_array_size(s->waiting); i++) {
+        const json_t *request = json_array_get(s->waiting, i);
+        lsp_file *file = lsp_document(s, json_object_get(request, "params"));
+        if (file && !lsp_is_settled(s, file))
+            continue;
+        lsp_answer(s, request, file ? answer(s, request, file) : NULL);
+        json_array_remove(s->waiting, i--);
+    }
+}
+
+void lsp_drop_waiting(lsp_server *s, const json_t *id, const lsp_file *file)
+{
+    for (size_t i = 0; i < json_array_size(s->waiting); i++) {
+        const json_t *request = json_array_get(s->waiting, i);
+        if (file ? lsp_document(s, json_object_get(request, "params")) != file
+                 : !json_equal(id, json_object_get(request, "id")))
+            continue;
+        lsp_refuse(s, request, file ? LSP_CONTENT_MODIFIED : LSP_CANCELLED,
+                   file ? "the text has changed" : "cancelled");
+        json_array_remove(s->waiting, i--);
+    }
+}

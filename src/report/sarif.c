@@ -1,0 +1,166 @@
+// Findings as SARIF 2.1.0. Evidence becomes a code flow, and what was not analysed a notification.
+
+#include "report/report.h"
+
+#include "base/embedded.h"
+#include "base/map.h"
+#include "base/path.h"
+#include "report/json_values.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#define ROOT_ID "SRCROOT"
+
+typedef struct writer {
+    lw_arena *arena;
+    const lw_report *report;
+    lw_map rule_ids, fingerprints;
+    lw_ids occurrences;
+    json_t *rules;
+} writer;
+
+// Braces would be placeholders, and `[a](b)` a link.
+static json_t *escaped(const writer *w, const char *text)
+{
+    return lw_json_text(w->arena,
+                        lw_replace(w->arena, lw_replace(w->arena, text, "{", "{{"), "}", "}}"));
+}
+
+static json_t *message_of(const writer *w, const char *text)
+{
+    return json_pack("{so}", "text", escaped(w, lw_replace(w->arena, text, "](", "] (")));
+}
+
+static json_t *location_of(const writer *w, const lw_place *place)
+{
+    const char *path = lw_repository_path(w->arena, w->report, place->file);
+    bool outside = lw_path_is_absolute(path);
+    json_t *physical =
+               json_pack("{s{ss ss*}}", "artifactLocation", "uri", lw_path_uri(w->arena, path),
+                         "uriBaseId", outside ? NULL : ROOT_ID),
+           *region = json_object(), *location = json_pack("{so}", "physicalLocation", physical);
+    bool spans =
+        place->column && (place->end_line > place->line ||
+                          (place->end_line == place->line && place->end_column > place->column));
+    const char *keys[] = {"startLine", "startColumn", "endLine", "endColumn"};
+    uint32_t numbers[] = {place->line, place->column, spans ? place->end_line : 0,
+                          spans ? place->end_column : 0};
+    for (size_t i = 0; place->line && i < LW_COUNT(keys); i++)
+        if (numbers[i])
+            json_object_set_new(region, keys[i], json_integer(numbers[i]));
+    if (place->line)
+        json_object_set(physical, "region", region);
+    json_decref(region);
+    if (place->function)
+        json_object_set_new(location, "logicalLocations",
+                            json_pack("[{so ss}]", "name", lw_json_text(w->arena, place->function),
+                                      "kind", "function"));
+    return location;
+}
+
+// A page has its name, a blank line, and then a paragraph that says what the rule finds.
+static uint32_t rule_index(writer *w, const char *name)
+{
+    uint32_t fresh = w->rule_ids.count, id = lw_map_intern_string(&w->rule_ids, name, fresh);
+    const char *page = lw_embedded_file(lw_rule_files, name, ".md").data,
+               *start = page ? strstr(page, "\n\n") : NULL;
+    if (id != fresh)
+        return id;
+    json_t *rule = json_pack("{so}", "id", lw_json_text(w->arena, name));
+    if (start) {
+        const char *end = strstr(start += 2, "\n\n"),
+                   *paragraph = lw_replace(
+                       w->arena,
+                       lw_strndup(w->arena, start, end ? (size_t)(end - start) : strlen(start)),
+                       "\n", " ");
+        json_object_update_new(rule,
+                               json_pack("{so so s{so so}}", "shortDescription",
+                                         message_of(w, lw_replace(w->arena, name, "-", " ")),
+                                         "fullDescription", message_of(w, paragraph), "help",
+                                         "text", escaped(w, page), "markdown", escaped(w, page)));
+    }
+    json_array_append_new(w->rules, rule);
+    return id;
+}
+
+// It stays the same when lines move.
+static json_t *fingerprint_of(writer *w, const lw_finding *f)
+{
+    const char *key =
+        lw_format(w->arena, "%s\n%s\n%s\n%s\n%s", f->rule,
+                  lw_repository_path(w->arena, w->report, f->place.file),
+                  f->place.function ? f->place.function : "", f->resource ? f->resource : "",
+                  lw_without_spaces(w->arena, f->expression));
+    uint32_t id = lw_map_intern_string(&w->fingerprints, key, w->occurrences.count);
+    if (id >= w->occurrences.count)
+        LW_PUSH(w->arena, w->occurrences, 0);
+    return json_sprintf("%016" PRIx64 ":%u", (uint64_t)XXH3_64bits(key, strlen(key)),
+                        ++w->occurrences.items[id]);
+}
+
+static json_t *flow_step(const writer *w, const lw_place *place, const char *message)
+{
+    json_t *location = location_of(w, place);
+    json_object_set_new(location, "message", message_of(w, message));
+    return json_pack("{so}", "location", location);
+}
+
+static json_t *result_of(writer *w, const lw_finding *f)
+{
+    json_t *result = json_pack(
+        "{so si ss so s[o] s{so}}", "ruleId", lw_json_text(w->arena, f->rule), "ruleIndex",
+        rule_index(w, f->rule), "level",
+        f->severity >= LW_SEVERITY_WARNING ? lw_severity_name(f->severity) : "note", "message",
+        message_of(w, lw_finding_in_full(w->arena, f, false)), "locations",
+        location_of(w, &f->place), "partialFingerprints", "lanewise/v1", fingerprint_of(w, f));
+    if (!f->evidence.count)
+        return result;
+    json_t *steps = json_array();
+    for (uint32_t i = 0; i < f->evidence.count; i++)
+        json_array_append_new(
+            steps, flow_step(w, &f->evidence.items[i].place, f->evidence.items[i].message));
+    json_array_append_new(steps, flow_step(w, &f->place, f->label ? f->label : f->message));
+    json_object_set_new(result, "codeFlows",
+                        json_pack("[{s[{so}]}]", "threadFlows", "locations", steps));
+    return result;
+}
+
+static void notify(const writer *w, json_t *list, const char *level, const lw_place *place,
+                   const char *text)
+{
+    json_array_append_new(
+        list, json_pack("{ss so so*}", "level", level, "message", message_of(w, text), "locations",
+                        place->file ? json_pack("[o]", location_of(w, place)) : NULL));
+}
+
+void lw_write_sarif(lw_text *out, const lw_report *report)
+{
+    lw_arena *arena = out->arena;
+    writer w = {arena, report, {.arena = arena}, {.arena = arena}, {0}, json_array()};
+    json_t *results = json_array(), *notifications = json_array();
+    for (uint32_t i = 0; i < report->findings.count; i++)
+        json_array_append_new(results, result_of(&w, &report->findings.items[i]));
+    for (uint32_t i = 0; i < report->failures.count; i++)
+        notify(&w, notifications, "error", &report->failures.items[i].place,
+               report->failures.items[i].reason);
+    for (uint32_t i = 0; i < report->skipped.count; i++)
+        notify(&w, notifications, "warning", &(lw_place){.file = report->skipped.items[i].file},
+               lw_format(arena, "skipped: %s", report->skipped.items[i].message));
+    for (uint32_t i = 0; i < report->assumptions.count; i++)
+        notify(&w, notifications, "note", &(lw_place){.file = report->assumptions.items[i].file},
+               lw_format(arena, "assumed: %s", report->assumptions.items[i].message));
+    json_t *root = lw_must(
+        json_pack("{ss ss s[{s{s{ss ss so}} s{s{ss}} ss s[{sb so}] so}]}", "$schema",
+                  "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
+                  "sarif-schema-2.1.0.json",
+                  "version", "2.1.0", "runs", "tool", "driver", "name", "lanewise",
+                  "semanticVersion", lw_version(), "rules", w.rules, "originalUriBaseIds", ROOT_ID,
+                  "uri", lw_path_uri(arena, lw_path_join(arena, report->repository, "")),
+                  "columnKind", "unicodeCodePoints", "invocations", "executionSuccessful",
+                  report->analysed && !report->failures.count, "toolExecutionNotifications",
+                  notifications, "results", results));
+    lw_json_print(out, root, true);
+    json_decref(root);
+}

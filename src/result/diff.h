@@ -1,0 +1,59 @@
+// Which entry points a change helped and which it hurt, in the manner of Mesa's shader-db.
+#ifndef LW_RESULT_DIFF_H
+#define LW_RESULT_DIFF_H
+
+#include "result/result.h"
+
+/// One entry point, before and after.
+typedef struct lw_pair {
+    const lw_measure *old, *new;
+    double harm, help; // its greatest change in each direction, as a share of the old value
+} lw_pair;
+
+typedef LW_VEC(lw_pair) lw_pairs;
+
+/// One metric, over the pairs that have it on both sides.
+typedef struct lw_metric_total {
+    uint32_t pairs, helped, hurt;
+    double old, new;
+    double affected_old, affected_new; // in those that it changed in
+    bool estimated;
+} lw_metric_total;
+
+typedef struct lw_threshold {
+    const char *text;
+    lw_metric metric;
+    bool of_total, relative;
+    double most;
+} lw_threshold;
+
+typedef struct lw_breach {
+    const lw_threshold *threshold;
+    const lw_measure *where; // NULL for the total
+    double old, new;
+} lw_breach;
+
+typedef struct lw_diff {
+    const lw_report *sides[2];
+    uint32_t compared;
+    lw_metric_total totals[LW_METRICS];
+    lw_pairs changed;                   // the most hurt first, and the most helped last
+    LW_VEC(const lw_measure *) only[2]; // removed, and added; not those whose file failed
+    LW_VEC(lw_breach) breaches;
+} lw_diff;
+
+lw_diff lw_diff_reports(lw_arena *arena, const lw_report *old, const lw_report *new);
+/// Above 0 if the change is for the worse.
+double lw_harm(lw_metric metric, double old, double new);
+/// By its cycles if they changed, and otherwise by whether anything got worse.
+bool lw_pair_is_hurt(const lw_pair *pair);
+bool lw_pair_differs(const lw_pair *pair, lw_metric metric);
+
+/// Reads [total.]METRIC=AMOUNT[%].
+bool lw_threshold_parse(lw_arena *arena, const char *text, lw_threshold *threshold,
+                        lw_problem *problem);
+/// Adds its breaches. It fails if nothing has the metric, since it would pass whatever happened.
+bool lw_apply_threshold(lw_arena *arena, lw_diff *diff, const lw_threshold *threshold,
+                        lw_problem *problem);
+
+#endif

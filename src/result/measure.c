@@ -1,0 +1,88 @@
+#include "result/measure.h"
+
+#include "base/map.h"
+
+#include <math.h>
+
+_Static_assert(LW_METRICS <= 64, "each metric needs a bit");
+
+static const struct {
+    const char *name;
+    bool more_is_better;
+} metrics[] = {
+#define LW_METRIC(name, text, more_is_better) {text, more_is_better},
+#include "result/metrics.def"
+};
+
+const char *lw_metric_name(lw_metric metric)
+{
+    if (metric < LW_METRIC_FIRST_COUNT)
+        return metrics[metric].name;
+    const char *name = lw_counter_infos[metric - LW_METRIC_FIRST_COUNT].name;
+    return lw_ends_with_folded(name, "_ideal") || lw_starts_with(name, "divergent_") ? NULL : name;
+}
+
+bool lw_more_is_better(lw_metric metric)
+{
+    return metric < LW_METRIC_FIRST_COUNT && metrics[metric].more_is_better;
+}
+
+lw_measure lw_measure_kernel(lw_arena *arena, const lw_kernel *k, bool machine_code)
+{
+    lw_measure m = {.file = k->file,
+                    .name = k->name,
+                    .signature = k->signature ? k->signature : k->name,
+                    .options = "",
+                    .target = !machine_code  ? "spirv"
+                              : k->processor ? k->processor
+                                             : lw_format(arena, "sm_%u", k->architecture)};
+    if (!machine_code)
+        return m;
+    lw_set_metric(&m, LW_METRIC_INSTRUCTIONS, k->instructions);
+    lw_set_metric(&m, LW_METRIC_SPILLS, k->spill_stores + k->spill_loads);
+    if (k->registers)
+        lw_set_metric(&m, LW_METRIC_REGISTERS, k->registers);
+    if (k->scalar_registers)
+        lw_set_metric(&m, LW_METRIC_SCALAR_REGISTERS, k->scalar_registers);
+    if (k->most_warps)
+        lw_set_metric(&m, LW_METRIC_OCCUPANCY, k->warps);
+    if (k->sized) {
+        lw_set_metric(&m, LW_METRIC_SHARED, k->shared);
+        lw_set_metric(&m, LW_METRIC_STACK, k->stack);
+    }
+    return m;
+}
+
+static void add_launch(lw_measure *m, const lw_profile *p)
+{
+    const lw_estimates *e = &p->estimates;
+    m->sampled |= p->blocks_run < p->blocks;
+    for (lw_counter c = 0; c < LW_COUNTERS; c++) {
+        lw_metric metric = c == LW_COUNT_DIVERGENT_BRANCHES ? LW_METRIC_DIVERGENT_BRANCHES
+                                                            : LW_METRIC_FIRST_COUNT + (lw_metric)c;
+        lw_set_metric(m, metric,
+                      m->of[metric] + (p->total.launches
+                                           ? (double)p->total.counts.of[c]
+                                           : round(lw_profile_estimate(p, p->counts.of[c]))));
+    }
+    if (e->card)
+        lw_set_metric(
+            m, LW_METRIC_CYCLES,
+            m->of[LW_METRIC_CYCLES] +
+                round(p->total.launches ? p->total.duration_ns * e->clock_mhz / 1000 : e->cycles));
+}
+
+lw_measures lw_measure_launches(lw_arena *arena, const lw_profiles *profiles)
+{
+    lw_measures measures = {0};
+    lw_map ids = {.arena = arena};
+    for (uint32_t i = 0; i < profiles->count; i++) {
+        const lw_profile *p = &profiles->items[i];
+        lw_measure fresh = lw_measure_kernel(arena, &p->kernel, p->machine_code);
+        uint32_t id = lw_map_intern_string(&ids, fresh.signature, measures.count);
+        if (id >= measures.count)
+            LW_PUSH(arena, measures, fresh);
+        add_launch(&measures.items[id], p);
+    }
+    return measures;
+}

@@ -1,0 +1,46 @@
+// The figures of one entry point that two builds can be compared by. None of them depends on a
+// line's number or a register's name.
+#ifndef LW_RESULT_MEASURE_H
+#define LW_RESULT_MEASURE_H
+
+#include "result/profile.h"
+
+typedef enum lw_metric {
+#define LW_METRIC(name, ...) LW_METRIC_##name,
+#include "result/metrics.def"
+    LW_METRIC_FIRST_COUNT,
+    LW_METRICS = LW_METRIC_FIRST_COUNT + LW_COUNTERS
+} lw_metric;
+
+typedef struct lw_measure {
+    const char *file, *name;
+    const char *signature; // the name, where there are no overloads
+    const char *options;   // that set its permutation apart; may be empty
+    const char *target;
+    bool sampled;   // its counts are scaled up from some of its blocks
+    uint64_t known; // a bit for each metric
+    double of[LW_METRICS];
+} lw_measure;
+
+typedef LW_VEC(lw_measure) lw_measures;
+
+static inline bool lw_has_metric(const lw_measure *measure, lw_metric metric)
+{
+    return measure->known >> metric & 1;
+}
+
+static inline void lw_set_metric(lw_measure *measure, lw_metric metric, double value)
+{
+    measure->known |= UINT64_C(1) << metric;
+    measure->of[metric] = value;
+}
+
+/// NULL for a count that is not compared, since it is neither good nor bad.
+const char *lw_metric_name(lw_metric metric);
+bool lw_more_is_better(lw_metric metric);
+/// The names, and what a kernel takes of an SM.
+lw_measure lw_measure_kernel(lw_arena *arena, const lw_kernel *kernel, bool machine_code);
+/// One for each kernel, with all its launches together.
+lw_measures lw_measure_launches(lw_arena *arena, const lw_profiles *profiles);
+
+#endif
