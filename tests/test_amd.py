@@ -116,6 +116,7 @@ def test_a_narrow_index_stride_is_flagged_and_a_drivers_descriptor_is_not(lanewi
         assert ("scratch-descriptor" in rules) == flagged, name
 
 
+@pytest.mark.windows
 def test_a_wait_is_for_the_loads_that_it_does_not_leave_in_flight(lanewise):
     code = """global_load_dword v1, v0, s[0:1]
     global_load_dword v2, v0, s[2:3]
@@ -212,6 +213,7 @@ def test_without_radv_the_error_says_what_to_install(lanewise):
 
 
 @pytest.mark.parametrize("system", ["amd-amdhsa", "mesa-mesa3d", "amd-amdpal"])
+@pytest.mark.windows
 def test_scratch_is_found_without_a_kernel_descriptor(lanewise, system):
     lanewise.write({"k.cl": STACK})
     for flags in ["-S", "-o", "k.s"], ["-c", "-o", "k.o"]:
@@ -224,6 +226,7 @@ def test_scratch_is_found_without_a_kernel_descriptor(lanewise, system):
         assert [k["name"] for k in report["kernels"]] == ["k"]
 
 
+@pytest.mark.windows
 def test_a_clause_is_as_many_spills_as_it_holds(lanewise):
     listing = """k: ; -- Begin function k
         scratch_store_b32 off, v1, off ; 4-byte Folded Spill

@@ -326,6 +326,7 @@ def test_other_things_on_standard_input(built):
     assert paste(built, "#version 450\nvoid main() {}", "check", "-T", "vert")["analysed"] == 1
 
 
+@pytest.mark.windows
 def test_malformed_instructions_are_unknown(lanewise):
     mnemonics = "IADD3 IMAD.WIDE LOP3 PLOP3 SHFL LDG.E STG TEX HMMA.16816 BRX CALL ATOM SEL P2R LDC"
     operands = ["", "R1", "P0, P1", "R254, [R254+UR300", "c[", "`(", "R1, 0x1, [R2], -|, 1e999"]
@@ -340,7 +341,7 @@ def test_the_ir_of_a_kernel_reads_back(built):
 
 
 def test_doctor_installs_what_is_missing(lanewise, tmp_path):
-    script(tmp_path / "bin" / "python3", 'echo "$@" > "$HOME/asked"')
+    script(tmp_path / "bin" / "python3", 'echo "$@" | cat - wheels.txt > "$HOME/asked"')
     options = {"PATH": f"{tmp_path}/bin:/bin", "HOME": tmp_path, "XDG_DATA_HOME": ""}
     lanewise("doctor", "--install", "cuda", status=0, LANEWISE_NVDISASM="/none", **options)
     asked = (tmp_path / "asked").read_text()
@@ -400,12 +401,14 @@ __global__ void k(float *v) {
         lambda lines: "".join(f"{n}\t00007f0a 5a0000{n}0\t  {t}\n" for n, t in enumerate(lines)),
     ],
 )
+@pytest.mark.windows
 def test_pasted_layouts(lanewise, layout):
     lines = ["S2R R0, SR_TID.X", "IMAD.SHL.U32 R1, R0, 0x80, RZ", "LDS R2, [R1]"]
     report = lanewise.json("-", piped=layout(lines).encode())
     assert [f["ways"] for f in report["findings"]] == [32]
 
 
+@pytest.mark.windows
 def test_a_pasted_branch_on_the_last_line(lanewise):
     text = b"S2R R0, SR_TID.X\nLOP3.LUT P0, RZ, R0, 0x1, RZ, 0xc0, !PT\n@P0 BRA `(.L_x_1)\n"
     report = json.loads(lanewise("annotate", "-", "--format=json", piped=text).stdout)

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from conftest import INDEX, ROOT, TESTS, VERTEX, places
 
+pytestmark = pytest.mark.windows
 ASSEMBLY = """
 OpCapability Shader
 OpMemoryModel Logical GLSL450

@@ -180,7 +180,8 @@ def test_a_large_launch_is_sampled(lanewise):
         ("deadlock", "barrier deadlock: 32 of the block's 64", "thread (0,0,0)"),
         ("endless", "budget of 1000000 warp instructions", "block (0,0,0)"),
         ("asserts", "an assertion failed", "thread (35,0,0)"),
-        ("uncovered", "does not cover the instruction `TLD", "thread (0,0,0)"),
+        ("textured", "a texture object cannot be made up", "thread (0,0,0)"),
+        ("uncovered", "does not cover the instruction `SULD", "thread (0,0,0)"),
     ],
 )
 def test_a_fault_names_its_line_block_and_thread(lanewise, kernel, message, place):

@@ -23,7 +23,11 @@ def toolkit_runtime():
 def nvcc(runner, *words, shared=True):
     """Builds as a user would, against NVIDIA's own library."""
     folder = toolkit_runtime().parent
-    linking = ["-cudart=none", "-l:libcudart.so.13", f"-Xlinker=--disable-new-dtags,-rpath,{folder}"]
+    linking = [
+        "-cudart=none",
+        "-l:libcudart.so.13",
+        f"-Xlinker=--disable-new-dtags,-rpath,{folder}",
+    ]
     runner.tool(str(cuda_tool("nvcc")), "-w", f"-L{folder}", *words, *(linking if shared else []))
 
 
@@ -66,17 +70,35 @@ def test_ptx_runs_on_a_later_card_with_a_stream_for_each_thread(lanewise):
 
 @pytest.mark.parametrize("target", ["sm_86", "sm_90", "sm_120"])
 def test_textures(lanewise, target):
-    report, said = profile(lanewise, "--target", target, "--no-advice", PROGRAMS / "textures.cu", "--")
+    report, said = profile(
+        lanewise, "--target", target, "--no-advice", PROGRAMS / "textures.cu", "--"
+    )
     assert all_passed(said), said
-    assert all(launch["counts"]["image_requests"] and launch["estimates"]["cycles"] for launch in report["launches"])
+    assert all(
+        launch["counts"]["image_requests"] and launch["estimates"]["cycles"]
+        for launch in report["launches"]
+    )
 
 
 def test_the_properties_are_where_the_headers_have_them(lanewise):
-    rows = re.findall(r"^RT_PROPERTY\(\d+, +(\d+), +([48]), (\S+),", (ROOT / "src/cudart/properties.def").read_text(), re.M)
-    errors = re.findall(r"^RT_ERROR\((\w+), +([1-9]\d*),", (ROOT / "src/cudart/errors.def").read_text(), re.M)
-    claims = [f"offsetof(cudaDeviceProp, {n}) == {at} && sizeof(cudaDeviceProp{{}}.{n}) == {size}" for at, size, n in rows]
-    claims += [f"cudaError{name} == {code}" for name, code in errors] + ["sizeof(cudaDeviceProp) == 1008"]
-    lanewise.write({"a.cu": "#include <cstddef>\n" + "".join(f"static_assert({c});\n" for c in claims)})
+    rows = re.findall(
+        r"^RT_PROPERTY\(\d+, +(\d+), +([48]), (\S+),",
+        (ROOT / "src/cudart/properties.def").read_text(),
+        re.M,
+    )
+    errors = re.findall(
+        r"^RT_ERROR\((\w+), +([1-9]\d*),", (ROOT / "src/cudart/errors.def").read_text(), re.M
+    )
+    claims = [
+        f"offsetof(cudaDeviceProp, {n}) == {at} && sizeof(cudaDeviceProp{{}}.{n}) == {size}"
+        for at, size, n in rows
+    ]
+    claims += [f"cudaError{name} == {code}" for name, code in errors] + [
+        "sizeof(cudaDeviceProp) == 1008"
+    ]
+    lanewise.write(
+        {"a.cu": "#include <cstddef>\n" + "".join(f"static_assert({c});\n" for c in claims)}
+    )
     assert len(rows) > 50 and len(errors) > 25
     nvcc(lanewise, "-c", "a.cu", shared=False)
 
@@ -94,42 +116,67 @@ def test_kernels_are_ranked_and_repeats_merged(lanewise, scenes):
     program = report["program"]
     assert all_passed(said)
     assert (program["exit_status"], program["launches"], program["measured"]) == (0, 9, 8)
-    assert [(k["kernel"], k["launches"], k["shapes"]) for k in program["kernels"]] == [("spin", 2, 1), ("scale", 6, 2)]
+    assert [(k["kernel"], k["launches"], k["shapes"]) for k in program["kernels"]] == [
+        ("spin", 2, 1),
+        ("scale", 6, 2),
+    ]
     spin, scale, _ = report["launches"]
     assert (scale["grid"][0], scale["total"]["launches"], spin["first_launch"]) == (32, 5, 6)
     assert scale["total"]["counts"]["warp_instructions"] == 5 * scale["counts"]["warp_instructions"]
-    assert spin["total"]["estimates"]["duration_ns"] == pytest.approx(4 * spin["estimates"]["duration_ns"], rel=0.05)
+    assert spin["total"]["estimates"]["duration_ns"] == pytest.approx(
+        4 * spin["estimates"]["duration_ns"], rel=0.05
+    )
     assert any("in that proportion" in text for text in spin["assumptions"])
 
     text = lanewise("profile", "--", scenes, "tuning").stdout
-    assert re.match(r"\d+ passed, 0 failed\n\n==== lanewise: `.*` exited with status 0 after 9 launches", text)
+    assert re.match(
+        r"\d+ passed, 0 failed\n\n==== lanewise: `.*` exited with status 0 after 9 launches", text
+    )
     assert text.index("---- kernel `spin`") < text.index("---- kernel `scale`")
 
 
 def test_launches_are_chosen_as_in_nsight_compute(lanewise, scenes):
-    report, said = profile(lanewise, "--kernel", "sc*", "--launch-skip", 4, "--launch-count", 1, "--", scenes, "tuning")
+    report, said = profile(
+        lanewise, "--kernel", "sc*", "--launch-skip", 4, "--launch-count", 1, "--", scenes, "tuning"
+    )
     (launch,) = report["launches"]
     assert all_passed(said) and launch["first_launch"] == 4 and launch["total"]["launches"] == 1
     assert launch["counts"]["global_load_sectors"] > 8192
-    assert "it launched `scale`, `spin`, `poke`" in profile(lanewise, "--kernel", "no", "--", scenes, "tuning", status=2)[1]
-    assert "8 launches matched" in profile(lanewise, "--launch-skip", 8, "--", scenes, "tuning", status=2)[1]
+    assert (
+        "it launched `scale`, `spin`, `poke`"
+        in profile(lanewise, "--kernel", "no", "--", scenes, "tuning", status=2)[1]
+    )
+    assert (
+        "8 launches matched"
+        in profile(lanewise, "--launch-skip", 8, "--", scenes, "tuning", status=2)[1]
+    )
 
 
 def test_a_launch_counts_as_its_kernel_does_alone(lanewise, scenes):
     report, _ = profile(lanewise, "--kernel", "rotate", "--", scenes, "cooperation")
-    alone = lanewise.profile(scenes, "--kernel", "rotate", "--grid", 10, "--block", 64, "--arg", "rounds=3")
+    alone = lanewise.profile(
+        scenes, "--kernel", "rotate", "--grid", 10, "--block", 64, "--arg", "rounds=3"
+    )
     assert report["launches"][0]["counts"] == alone["counts"]
-    assert report["launches"][0]["estimates"]["cycles"] == pytest.approx(alone["estimates"]["cycles"], rel=0.05)
+    assert report["launches"][0]["estimates"]["cycles"] == pytest.approx(
+        alone["estimates"]["cycles"], rel=0.05
+    )
 
 
 @pytest.mark.parametrize("target", ["sm_90", "sm_120"])
 def test_cooperative_launches(lanewise, target):
-    assert all_passed(profile(lanewise, "--target", target, PROGRAMS / "scenes.cu", "--", "cooperation")[1])
+    assert all_passed(
+        profile(lanewise, "--target", target, PROGRAMS / "scenes.cu", "--", "cooperation")[1]
+    )
 
 
 def test_printf_comes_in_order_when_the_program_waits(lanewise, scenes):
     done = lanewise("profile", "-o", "report.txt", "--", scenes, "talk")
-    lines = [f"{b}.{t}  1.50|ab  |z|0xff|-1099511627776|-3|1.000000e+10|100%" for b in range(40) for t in range(2)]
+    lines = [
+        f"{b}.{t}  1.50|ab  |z|0xff|-1099511627776|-3|1.000000e+10|100%"
+        for b in range(40)
+        for t in range(2)
+    ]
     assert done.stdout.splitlines() == ["before", "queued", *lines, "1 passed, 0 failed"]
     assert "kernel `talk`" in (lanewise.folder / "report.txt").read_text()
 
@@ -141,7 +188,10 @@ def test_printf_comes_in_order_when_the_program_waits(lanewise, scenes):
         ("freed", "out of bounds"),
         ("host", "which is in no buffer"),
         ("misaligned", "misaligned"),
-        ("assert", "void insist(int): block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < most` failed."),
+        (
+            "assert",
+            "void insist(int): block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < most` failed.",
+        ),
         ("trap", "trap instruction"),
         ("uncooperative", "cudaLaunchCooperativeKernel"),
     ],
@@ -166,7 +216,9 @@ def test_what_cannot_be_run_is_named(lanewise, scenes):
     assert said.startswith("before\n") and "calls cudaGraphCreate" in said and "passed" not in said
     assert report["program"]["stopped"] and len(report["launches"]) == 1
     assert "may never end" in profile(lanewise, "--budget", 1, "--", scenes, "endless", status=2)[1]
-    assert "made no call to the CUDA runtime" in profile(lanewise, "--", scenes, "silent", status=2)[1]
+    assert (
+        "made no call to the CUDA runtime" in profile(lanewise, "--", scenes, "silent", status=2)[1]
+    )
     said = profile(lanewise, "--target", "sm_75", "--", scenes, "status", 0, status=2)[1]
     assert "none of that runs on sm_75" in said
 
@@ -194,12 +246,20 @@ def test_each_process_of_a_script_is_profiled_from_any_folder(lanewise, scenes):
     moved = lanewise.folder / "with space: and colon"
     shutil.copytree(RUNTIME, moved / "runtime")
     shutil.copy(LANEWISE, moved)
-    report = json.loads(lanewise.tool(str(moved / "lanewise"), "profile", "--format=json", "--", "./both.sh"))
+    (moved / "tools").symlink_to(RUNTIME.parent / "tools")
+    report = json.loads(
+        lanewise.tool(str(moved / "lanewise"), "profile", "--format=json", "--", "./both.sh")
+    )
     assert [launch["total"]["launches"] for launch in report["launches"]] == [2]
 
 
 def test_an_interrupt_ends_the_program_and_keeps_the_report(lanewise, scenes):
-    with subprocess.Popen([LANEWISE, "profile", "--", scenes, "wait"], stdout=subprocess.PIPE, text=True, env=lanewise.environment) as run:
+    with subprocess.Popen(
+        [LANEWISE, "profile", "--", scenes, "wait"],
+        stdout=subprocess.PIPE,
+        text=True,
+        env=lanewise.environment,
+    ) as run:
         program = int(run.stdout.readline())
         run.send_signal(signal.SIGINT)
         assert "was stopped after 1 launch" in run.stdout.read()
@@ -207,11 +267,25 @@ def test_an_interrupt_ends_the_program_and_keeps_the_report(lanewise, scenes):
 
 
 def test_several_files_are_built_and_their_errors_placed(lanewise):
-    kernel = "static __global__ void own(int *p) { *p += %d; }\nvoid %s(int *p) { own<<<1, 1>>>(p); }\n"
-    main = "#include <cstdio>\nvoid a(int *), b(int *);\nint main(int, char **v) { int *p; cudaMallocManaged(&p, 4); a(p); b(p); cudaDeviceSynchronize(); printf(\"%s %d\\n\", v[1], *p * N); }\n"
-    lanewise.write({"a.cu": kernel % (1, "a"), "b.cu": kernel % (10, "b"), "my main.cu": main, "bad.cu": "\nint main() { x; }"})
-    assert lanewise("profile", "-D", "N=2", "my main.cu", "a.cu", "b.cu", "--", "--sum").stdout.startswith("--sum 22\n")
-    assert "undefined reference to `b(int*)'" in lanewise("profile", "-DN=2", "my main.cu", "a.cu", "--", status=2).stderr
+    kernel = (
+        "static __global__ void own(int *p) { *p += %d; }\nvoid %s(int *p) { own<<<1, 1>>>(p); }\n"
+    )
+    main = '#include <cstdio>\nvoid a(int *), b(int *);\nint main(int, char **v) { int *p; cudaMallocManaged(&p, 4); a(p); b(p); cudaDeviceSynchronize(); printf("%s %d\\n", v[1], *p * N); }\n'
+    lanewise.write(
+        {
+            "a.cu": kernel % (1, "a"),
+            "b.cu": kernel % (10, "b"),
+            "my main.cu": main,
+            "bad.cu": "\nint main() { x; }",
+        }
+    )
+    assert lanewise(
+        "profile", "-D", "N=2", "my main.cu", "a.cu", "b.cu", "--", "--sum"
+    ).stdout.startswith("--sum 22\n")
+    assert (
+        "undefined reference to `b(int*)'"
+        in lanewise("profile", "-DN=2", "my main.cu", "a.cu", "--", status=2).stderr
+    )
     assert "bad.cu:2" in lanewise("profile", "bad.cu", "--", status=2).stderr
 
 
@@ -233,13 +307,26 @@ def test_bad_usage(lanewise, words, complaint):
 
 @pytest.fixture
 def captured(lanewise, scenes):
-    return profile(lanewise, "--capture", "saved", "--launch-skip", 4, "--launch-count", 1, "--", scenes, "tuning")[0]["launches"][0]
+    return profile(
+        lanewise,
+        "--capture",
+        "saved",
+        "--launch-skip",
+        4,
+        "--launch-count",
+        1,
+        "--",
+        scenes,
+        "tuning",
+    )[0]["launches"][0]
 
 
 def test_a_capture_replays_the_same(lanewise, captured):
     replayed = lanewise.profile("saved", "--save", "out=out.npy")
     assert replayed["counts"] == captured["counts"] and "bit for bit" in replayed["against_capture"]
-    assert replayed["estimates"]["cycles"] == pytest.approx(captured["estimates"]["cycles"], rel=0.05)
+    assert replayed["estimates"]["cycles"] == pytest.approx(
+        captured["estimates"]["cycles"], rel=0.05
+    )
     assert np.load(lanewise.folder / "out.npy")[:2].tolist() == [1100, 1124]
     assert sum(file.stat().st_size for file in (lanewise.folder / "saved").iterdir()) < 1 << 20
     changed = lanewise.profile("saved", "--arg", "step=1")
@@ -252,9 +339,12 @@ def test_a_capture_replays_on_an_edited_kernel(lanewise, captured):
     kernel = source[source.index("__constant__") : source.index("__global__ void spin")]
     lanewise.write(
         {
-            "same.cu": "__constant__ int first[9];\n" + kernel.replace("factors[i % 2]", "(2 + i % 2)"),
+            "same.cu": "__constant__ int first[9];\n"
+            + kernel.replace("factors[i % 2]", "(2 + i % 2)"),
             "table.cu": kernel.replace("{2, 3}", "{2, 5}"),
-            "more.cu": kernel.replace("int step", "int step, float extra").replace("offsets[1]", "extra"),
+            "more.cu": kernel.replace("int step", "int step, float extra").replace(
+                "offsets[1]", "extra"
+            ),
         }
     )
     same = lanewise.profile("saved", "same.cu", "--grid", 64, "--block", 128)
@@ -262,7 +352,10 @@ def test_a_capture_replays_on_an_edited_kernel(lanewise, captured):
     assert same["counts"]["global_load_requests"] < captured["counts"]["global_load_requests"]
     assert "differs" in lanewise.profile("saved", "table.cu")["against_capture"]
     assert "--arg extra=VALUE" in lanewise("profile", "saved", "more.cu", status=2).stderr
-    assert "bit for bit" in lanewise.profile("saved", "more.cu", "--arg", "extra=100")["against_capture"]
+    assert (
+        "bit for bit"
+        in lanewise.profile("saved", "more.cu", "--arg", "extra=100")["against_capture"]
+    )
 
 
 def test_a_capture_keeps_textures_and_faults(lanewise, scenes):
@@ -289,4 +382,7 @@ def test_a_damaged_capture_is_refused(lanewise, scenes, captured):
     path.write_text(json.dumps(good))
     lanewise.write({"saved/memory1.bin": b"", "mine/kernel.cubin": b"precious"})
     assert "memory1.bin" in lanewise("profile", "saved", status=2).stderr
-    assert "would replace" in lanewise("profile", "--capture", "mine", "--", scenes, "tuning", status=2).stderr
+    assert (
+        "would replace"
+        in lanewise("profile", "--capture", "mine", "--", scenes, "tuning", status=2).stderr
+    )

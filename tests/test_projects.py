@@ -33,6 +33,7 @@ def configure(lanewise, config, name="lanewise.json"):
     lanewise.write({name: config})
 
 
+@pytest.mark.windows
 def test_permutations_from_the_configuration(lanewise):
     lanewise.write({"my shaders/a.vert": FOGGY})
     permutations = {"FOG": [None, True], "QUALITY": [0, 1, 2]}
@@ -71,6 +72,7 @@ def test_a_set_that_matches_nothing(lanewise):
     lanewise("check", "a.vert", status=1)
 
 
+@pytest.mark.windows
 def test_severities_and_excludes(lanewise):
     included = VERTEX.replace("rows[row]", "fetch(row)").replace(
         "void", '#include "Vendor/h.glsl"\nvoid'
@@ -153,6 +155,7 @@ def test_schema_and_manual_agree_with_the_program(lanewise):
         "slangc a.hlsl -entry shade -stage fragment -DFOG -Iinc -target spirv -o a.spv",
     ],
 )
+@pytest.mark.windows
 def test_one_command_line(lanewise, command):
     source = "#include <h.h>\n#ifdef FOG\n" + PIXEL.replace("main", "shade") + "#endif\n"
     lanewise.write({"a.hlsl": source, "inc/h.h": "", "flags.txt": "/D FOG\r\n/I inc\r\n"})
@@ -160,6 +163,7 @@ def test_one_command_line(lanewise, command):
     assert not (lanewise.folder / "a.spv").exists()
 
 
+@pytest.mark.windows
 def test_compile_commands(lanewise):
     def entry(**fields):
         return {"directory": str(lanewise.folder / "build"), "file": "x", **fields}
@@ -201,6 +205,7 @@ void main() {{
 """
 
 
+@pytest.mark.windows
 def test_waivers(lanewise):
     lanewise.write(
         {

@@ -68,6 +68,18 @@ def test_marks(report, shader):
     assert list(broken_marks(TESTS / shader, findings)) == []
 
 
+@pytest.mark.windows
+def test_marks_that_need_no_toolkit(in_tests):
+    shaders = [s for s in SHADERS if s.suffix not in (".cu", ".cl", ".hip", ".lwir")]
+    findings = in_tests.json(*shaders, "--level", "hint", "--possible", status=1)["findings"]
+    for shader in shaders:
+        assert (
+            list(broken_marks(TESTS / shader, [f for f in findings if f["file"] == str(shader)]))
+            == []
+        )
+
+
+@pytest.mark.windows
 @pytest.mark.parametrize("name", sorted({p.name.split(".")[0] for p in DXC_MODULES}))
 def test_marks_on_dxc_output(in_tests, name):
     modules = [p for p in DXC_MODULES if p.name.startswith(f"{name}.")]

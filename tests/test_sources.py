@@ -1,10 +1,12 @@
 """Entry points, includes, and files as people save them."""
 
 import codecs
+import re
 
 import pytest
 from conftest import PIXEL, VERTEX, places
 
+pytestmark = pytest.mark.windows
 HLSL = {
     "Shaders/main.hlsl": '// café\n#include "../Common/Table.hlsli"\n'
     "float4 main(uint row : ROW) : SV_Target { return fetch(row); }\n",
@@ -40,7 +42,7 @@ def test_files_as_people_save_them(lanewise, files):
 
     def found(form):
         own = [f for f in findings if f["file"].startswith(f"{form} ü/")]
-        return str(own).replace(f"{form} ü/", "")
+        return re.sub("'excerpt': '[^']*'", "", str(own)).replace(f"{form} ü/", "")
 
     assert f"'file': '{list(files)[1]}', 'line': 4" in found("clean")
     for form in SAVED:

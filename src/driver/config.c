@@ -60,7 +60,7 @@ static bool read_setting(const reader *r, const char *where, const char *name, j
     if (json_is_boolean(value))
         text = json_is_true(value) ? "1" : "0";
     if (json_is_integer(value))
-        text = lw_format(r->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        text = lw_format(r->arena, "%lld", (long long)json_integer_value(value));
     if (json_is_real(value))
         text = lw_format(r->arena, "%#.9g", json_real_value(value));
     if (text)
@@ -136,8 +136,7 @@ static bool read_recipe_key(const reader *r, const char *where, const char *key,
             !lw_is_one_of(recipe->compiler, "dxc slang"))
             wrong(r, where, "\"dxc\" or \"slang\"");
     } else if (lw_equal(key, "hlsl_version") && json_is_integer(value)) {
-        recipe->hlsl_version =
-            lw_format(r->arena, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+        recipe->hlsl_version = lw_format(r->arena, "%lld", (long long)json_integer_value(value));
     } else if (lw_is_one_of(key, "hlsl_version target_env")) {
         read_string(r, where, value, *key == 'h' ? &recipe->hlsl_version : &recipe->target_env);
     } else if (lw_equal(key, "enable_16bit_types")) {

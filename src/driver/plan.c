@@ -164,7 +164,8 @@ static bool plan_folder(lw_run *run, const char *folder, bool named, lw_problem 
     if (!lw_folder_list(&run->arena, folder, &names, &unlisted))
         fail(run, &unlisted, folder);
     for (uint32_t i = 0; i < names.count && problem->status == LW_OK; i++) {
-        if (run->most_walked && ++run->walked > run->most_walked)
+        if ((++run->walked > run->most_walked && run->most_walked) || run->cancelled ||
+            (run->walked % 256 == 0 && lw_run_is_cancelled(run)))
             break;
         const char *path = lw_path_join(&run->arena, folder, names.items[i]);
         if (*names.items[i] == '.' || has_cubin(run, &names, names.items[i]))

@@ -131,7 +131,7 @@ static bool report_progress(lw_run *run)
     return run->cancelled;
 }
 
-static bool is_cancelled(void *data)
+bool lw_run_is_cancelled(void *data)
 {
     lw_run *run = data;
     lw_lock_take(run->lock);
@@ -159,7 +159,7 @@ static void work(void *data)
     lw_run *run = data;
     lw_workshop own = {0}, *w = run->workshop ? run->workshop : &own;
     w->cache = run->options.cache_dir;
-    w->patience = (lw_patience){run->options.timeout_seconds, is_cancelled, run};
+    w->patience = (lw_patience){run->options.timeout_seconds, lw_run_is_cancelled, run};
     w->read = (lw_strings){0};
     w->read_ids = (lw_map){.arena = &(lw_arena){0}};
     for (lw_job *job = next_job(run, false); job; job = next_job(run, true))

@@ -142,6 +142,8 @@ bool lw_run_check(lw_run *run, lw_problem *problem);
 /// Does the jobs and gives up the report, or returns NULL if it was cancelled.
 lw_report *lw_run_finish(lw_run *run, lw_problem *problem);
 void lw_run_close(lw_run *run);
+/// Asks the options' `progress`. It takes an lw_run, and is safe from several threads.
+bool lw_run_is_cancelled(void *data);
 /// Safe from several threads. `choice` is a name, a path or NULL.
 lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice);
 

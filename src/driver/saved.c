@@ -180,6 +180,15 @@ static lw_step_change step_at(const json_t *occupancy, const char *key)
                             number_at(step, "shared_bytes"), number_at(step, "warps")};
 }
 
+static lw_binding_loads loads_of(const reader *r, const json_t *item)
+{
+    bool bound = json_is_integer(json_object_get(item, "binding"));
+    return (lw_binding_loads){optional_text(r, item, "resource"),
+                              bound ? number_at(item, "set") : LW_NONE,
+                              bound ? number_at(item, "binding") : LW_NONE,
+                              number_at(item, "scalar"), number_at(item, "vector")};
+}
+
 static void read_kernel(const reader *r, const json_t *item)
 {
     const json_t *occupancy = json_object_get(item, "occupancy");
@@ -210,6 +219,9 @@ static void read_kernel(const reader *r, const json_t *item)
     k.limiter = k.most_warps ? text_at(r, occupancy, "limiter") : NULL;
     if (!lw_starts_with(target, "sm_") || !lw_parse_u32(target + strlen("sm_"), &k.architecture))
         k.processor = target;
+    const json_t *loads = json_object_get(item, "loads");
+    for (size_t i = 0; i < json_array_size(loads); i++)
+        LW_PUSH(r->arena, k.loads, loads_of(r, json_array_get(loads, i)));
     LW_PUSH(r->arena, r->job->kernels, k);
 }
 

@@ -38,6 +38,13 @@ lw_file_info lw_file_info_of(const char *path)
     };
 }
 
+int64_t lw_file_time_now(void)
+{
+    uv_timeval64_t now = {0};
+    uv_gettimeofday(&now);
+    return now.tv_sec * 1000000000 + (int64_t)now.tv_usec * 1000;
+}
+
 const char *lw_file_stamp(lw_arena *arena, const char *path)
 {
     lw_file_info info = lw_file_info_of(path);

@@ -21,6 +21,8 @@ typedef struct lw_file_info {
 
 /// Follows links.
 lw_file_info lw_file_info_of(const char *path);
+/// As `modified` counts it.
+int64_t lw_file_time_now(void);
 /// Text that changes when the file does, and costs no reading of it.
 const char *lw_file_stamp(lw_arena *arena, const char *path);
 bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem);

@@ -10,8 +10,8 @@
 
 enum {
     MOST_OUTPUT = 16 << 20,
-    TICK = 20,    // these are in milliseconds
-    LINGER = 200, // after its end, in case a child of its own holds the pipe open
+    TICK = 20,   // these are in milliseconds
+    GRACE = 200, // after its end, in case a child of its own holds the pipe open
 };
 
 struct lw_process {
@@ -39,7 +39,7 @@ static void on_child_exit(uv_process_t *child, int64_t status, int signal)
     p->exited = true;
     p->code = (int)status;
     p->signal = exception ? SIGSEGV : signal;
-    p->deadline = uv_now(child->loop) + LINGER;
+    p->deadline = uv_now(child->loop) + GRACE;
 }
 
 static void on_allocate(uv_handle_t *handle, size_t wanted, uv_buf_t *buffer)
@@ -144,7 +144,7 @@ static lw_outcome await(lw_arena *arena, lw_process *p, lw_patience patience)
     p->output = (lw_text){.arena = arena};
     p->answered = false;
     uv_update_time(&p->loop);
-    p->deadline = uv_now(&p->loop) + (p->exited ? LINGER : (uint64_t)patience.seconds * 1000);
+    p->deadline = uv_now(&p->loop) + (p->exited ? GRACE : (uint64_t)patience.seconds * 1000);
     uv_timer_start(&p->timer, on_tick, TICK, TICK);
     uv_read_start((uv_stream_t *)&p->channel, on_allocate, on_read);
     for (uint64_t asked = uv_now(&p->loop); !p->answered && !abandoned &&
@@ -171,7 +171,6 @@ static void send_all(lw_process *p, lw_bytes request)
 {
 #ifdef _WIN32
     uv_buf_t buffer = uv_buf_init((char *)request.data, (unsigned)request.size);
-    uv_stream_set_blocking((uv_stream_t *)&p->input, 1);
     uv_write(&p->writing, (uv_stream_t *)&p->input, &buffer, 1, NULL);
 #else
     // libuv's write would raise SIGPIPE in our caller if the process had died. The pipe is a

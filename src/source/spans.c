@@ -224,9 +224,8 @@ lw_span lw_find_call(const lw_source *source, uint32_t line, uint32_t column, co
     return best;
 }
 
-lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, const char *name)
+static lw_span name_in(const lw_source *source, lw_span range, const char *name)
 {
-    lw_span range = name ? lw_find_statement(source, line, column) : (lw_span){0};
     for (uint32_t i = range.first; range.source && i <= range.last; i++) {
         if (!lw_token_is(source, i, name))
             continue;
@@ -235,6 +234,14 @@ lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, co
         return (lw_span){source, start_of_path(source, i), member ? i + 2 : i};
     }
     return (lw_span){0};
+}
+
+lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, const char *name)
+{
+    lw_span found =
+        name ? name_in(source, lw_find_statement(source, line, column), name) : (lw_span){0};
+    return found.source || !name || column ? found
+                                           : name_in(source, lw_find_line(source, line), name);
 }
 
 static lw_span input_at(const lw_source *source, uint32_t colon, const char *word)

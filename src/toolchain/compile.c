@@ -76,8 +76,10 @@ static bool ask_worker(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     } else if (outcome->ending == LW_EXITED) {
         outcome->code = 127;
     }
+    // It may have died while idle, or of what an earlier shader left in it.
+    bool again = outcome->ending == LW_KILLED && w->worker_runs > 1;
     stop_worker(w);
-    return true;
+    return !again || ask_worker(arena, w, tool, arguments, outcome, problem);
 }
 
 static bool ended_well(lw_arena *arena, const lw_workshop *w, const lw_tool *tool,

@@ -26,7 +26,7 @@ static bool link_objects(lw_arena *arena, lw_workshop *w, const lw_cuda_order *o
                          const lw_parts *objects, const char *runtime, lw_bytes *program,
                          lw_problem *problem)
 {
-    static const char *fixed[] = {"-cudart=none", "-L.", "-l:" LW_RUNTIME_NAME, "-o",
+    static const char *fixed[] = {"-cudart=none", "-L.", ("-l:" LW_RUNTIME_NAME), "-o",
                                   LW_OUTPUT_NAME};
     lw_strings arguments = start_arguments(arena, order);
     lw_bytes library;

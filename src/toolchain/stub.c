@@ -12,7 +12,6 @@
 #include "os/system.h"
 
 #include <string.h>
-#include <time.h>
 
 #define DEPENDENCIES_NAME "lanewise.d"
 
@@ -98,7 +97,7 @@ static lw_strings read_dependencies(const job *j)
         size_t size = 0;
         while (at[size] && !strchr(" \t\n", at[size]))
             size += at[size] == '\\' && at[size + 1] == ' ' ? 2 : 1;
-        if (*at == '/')
+        if (lw_path_is_absolute(at))
             LW_PUSH(j->arena, paths,
                     lw_replace(j->arena, lw_strndup(j->arena, at, size), "\\ ", " "));
         at += size;
@@ -183,8 +182,7 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     if (w->cache && fetch(&j, key, output))
         return true;
 
-    struct timespec now;
-    timespec_get(&now, TIME_UTC);
+    int64_t started = lw_file_time_now();
     const char *folder = lw_file_real_path(arena, lw_path_folder(arena, path));
     path = lw_path_join(arena, folder ? folder : "/", lw_path_name(path));
     bool in_place = !lw_files_have_overlays(files) &&
@@ -204,6 +202,6 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     for (uint32_t i = 0; i < paths.count; i++)
         note_read(w, paths.items[i]);
     if (w->cache)
-        store(&j, paths, key, *output, (int64_t)now.tv_sec * 1000000000 + now.tv_nsec);
+        store(&j, paths, key, *output, started);
     return true;
 }

@@ -40,7 +40,11 @@ __global__ void asserts(float *v) {
     assert(threadIdx.x != 35); // asserts
 }
 
+__global__ void textured(float *v) {
+    v[0] = tex1Dfetch<float>(v[1], threadIdx.x); // textured
+}
+
 __global__ void uncovered(float *v) {
-    v[0] = tex1Dfetch<float>(v[1], threadIdx.x); // uncovered
+    v[0] = surf1Dread<float>(v[1], threadIdx.x); // uncovered
 }
 }

@@ -43,7 +43,9 @@ lw_operand sass_register(sass_reader *r, sass_kind kind, uint32_t number)
     static const char *const prefixes[] = {"R", "UR", "P", "UP"};
     uint32_t *id = &r->registers[kind - SASS_REGISTER][LW_MIN(number, SASS_ZERO)];
     if (!*id) {
-        char name[8] = {0}, *at = stpcpy(name, prefixes[kind - SASS_REGISTER]);
+        char name[8] = {0}, *at = name;
+        for (const char *prefix = prefixes[kind - SASS_REGISTER]; *prefix; prefix++)
+            *at++ = *prefix;
         for (uint32_t unit = number >= 100 ? 100 : number >= 10 ? 10 : 1; unit; unit /= 10)
             *at++ = (char)('0' + number / unit % 10);
         LW_PUSH(r->arena, r->module->registers,

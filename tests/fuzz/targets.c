@@ -1,0 +1,378 @@
+#include "fuzz.h"
+
+#include "base/npy.h"
+#include "driver/capture.h"
+#include "driver/card_file.h"
+#include "driver/run.h"
+#include "gpu/logic.h"
+#include "lsp/lsp.h"
+#include "report/diff.h"
+#include "source/declarations.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    BUDGET = 4000, // warp instructions, so that an endless loop costs little
+    MEMORY = 64 << 20,
+    MOST_CAPTURED = 1 << 20,
+};
+
+static char folder[] = "/tmp/lanewise-fuzz-XXXXXX";
+
+/// What is given to one run of the driver.
+typedef struct subject {
+    const char *name; // whose suffix says what the bytes are
+    lw_bytes bytes, disassembly;
+    lw_options options;
+} subject;
+
+static void save(const char *path, lw_bytes bytes)
+{
+    lw_arena arena = {0};
+    if (!lw_file_write(path, bytes, &(lw_problem){.arena = &arena}))
+        abort();
+}
+
+// Takes what comes before the first zero byte.
+static lw_bytes take_part(lw_bytes *input)
+{
+    lw_bytes part = {input->data, strlen(input->data)};
+    size_t taken = LW_MIN(part.size + 1, input->size);
+    *input = (lw_bytes){input->data + taken, input->size - taken};
+    return part;
+}
+
+// Whatever went in, what comes out is JSON, and has nothing for a terminal to obey.
+static void render(lw_report *report)
+{
+    static const lw_rendering texts[] = {LW_RENDER_TEXT, LW_RENDER_FAILURES, LW_RENDER_GITHUB},
+                              objects[] = {LW_RENDER_JSON, LW_RENDER_SARIF};
+    size_t others = report && !report->annotates && !report->profiles;
+    for (size_t i = 0; report && i < 2 + others; i++)
+        if (strpbrk(lw_report_render(report, texts[i], false), "\033\r\a\b"))
+            abort();
+    for (size_t i = 0; report && i < 1 + others; i++)
+        json_decref(lw_must(json_loads(lw_report_render(report, objects[i], false), 0, NULL)));
+}
+
+static void stint(lw_dispatch *dispatch, const lw_unit *unit)
+{
+    (void)unit;
+    dispatch->budget = BUDGET;
+}
+
+typedef enum command {
+    CHECK,
+    ANNOTATE,
+    PROFILE,
+    REPLAY
+} command;
+
+static lw_report *perform(subject s, command what)
+{
+    lw_run run;
+    lw_problem problem = {.arena = &run.arena};
+    lw_report *report = NULL;
+    s.options.size = sizeof s.options;
+    s.options.no_config = s.options.no_cache = s.options.possible = s.options.instructions = 1;
+    s.options.jobs = s.options.budget_millions = 1;
+    s.options.level = LW_SEVERITY_HINT;
+    if (what != REPLAY)
+        save(s.name, s.bytes);
+    if (lw_run_open(&run, &s.options, &problem) &&
+        (what >= PROFILE ? lw_plan_profile : lw_plan_paths)(&run, &(lw_strings){&s.name, 1, 1},
+                                                            &problem)) {
+        run.disassembly = s.disassembly;
+        run.report->annotates = run.report->with_instructions = what == ANNOTATE;
+        run.serves_editor = what == CHECK;
+        run.memory = MEMORY;
+        run.watch = stint;
+        report = lw_run_finish(&run, &problem);
+    }
+    lw_run_close(&run);
+    render(report);
+    return report;
+}
+
+// A first try says which values it needs, and the second gives them.
+static void profile(lw_arena *arena, subject s)
+{
+    static const char ASKED[] = "=VALUE";
+    lw_strings arguments = {0};
+    s.options.grid[0] = 2;
+    s.options.counts_only = s.bytes.size % 4 != 0;
+    lw_report *report = perform(s, PROFILE);
+    const char *message = report && report->failures.count ? report->failures.items[0].reason : "";
+    for (const char *end = message; (end = strstr(end, ASKED)); end++) {
+        const char *start = end;
+        while (start > message && start[-1] != ' ')
+            start--;
+        LW_PUSH(arena, arguments, lw_format(arena, "%.*s=40", (int)(end - start), start));
+    }
+    LW_PUSH(arena, arguments, NULL);
+    s.options.arguments = arguments.items;
+    lw_report_free(report);
+    if (arguments.count > 1)
+        lw_report_free(perform(s, PROFILE));
+}
+
+static void analyse_and_run(lw_arena *arena, subject s, bool runs)
+{
+    lw_report *report = perform(s, s.bytes.size % 3 ? CHECK : ANNOTATE);
+    if (runs && report && report->analysed)
+        profile(arena, s);
+    lw_report_free(report);
+}
+
+static void take_spirv(lw_arena *arena, lw_bytes input)
+{
+    analyse_and_run(arena, (subject){.name = "input.spv", .bytes = input}, true);
+}
+
+// The input is what nvdisasm would print, a zero, and the cubin.
+static void take_cubin(lw_arena *arena, lw_bytes input)
+{
+    lw_bytes listing = take_part(&input);
+    lw_find_code_objects(arena, input);
+    analyse_and_run(arena, (subject){"input.cubin", input, listing, {.block = {64}}}, true);
+}
+
+static void take_sass(lw_arena *arena, lw_bytes input)
+{
+    analyse_and_run(arena, (subject){"input.sass", input, {0}, {.block = {64}}}, true);
+}
+
+static void take_amd(lw_arena *arena, lw_bytes input)
+{
+    lw_is_amd_listing(input.data);
+    analyse_and_run(arena, (subject){.name = "input.amdgcn", .bytes = input}, false);
+}
+
+static void take_ir(lw_arena *arena, lw_bytes input)
+{
+    analyse_and_run(arena, (subject){.name = "input.lwir", .bytes = input}, false);
+}
+
+static void search_line(lw_arena *arena, const lw_source *source, uint32_t token)
+{
+    const lw_token *t = lw_token_at(source, token);
+    const char *word = lw_token_text(arena, source, token);
+    uint32_t column = t->line ? lw_source_column(source, t->line, t->offset) : 0;
+    lw_span test = {0};
+    lw_span spans[] = {lw_find_macro(source, t->line),
+                       lw_find_line(source, t->line),
+                       lw_find_statement(source, t->line, column),
+                       lw_find_branch(source, t->line, column, &test),
+                       lw_find_call(source, t->line, column, word),
+                       lw_find_name(source, t->line, column, word),
+                       lw_find_input(source, "main", word),
+                       lw_find_register(source, word)};
+    for (size_t i = 0; i < LW_COUNT(spans); i++)
+        if (spans[i].source && !lw_spans_match(spans[i], test))
+            lw_span_text(arena, spans[i]);
+    lw_find_lookups(arena, source, t->line, word, token % 2);
+    lw_find_subscripts(arena, source, t->line);
+    lw_find_parameters(arena, source, word, t->line);
+    lw_find_entry_points(arena, source, word, LW_NONE);
+    lw_declares(source, "__shared__", word);
+    lw_declares_pointer(source, word);
+}
+
+// The text is a shader that includes itself, and also what a compiler said of it.
+static void take_source(lw_arena *arena, lw_bytes input)
+{
+    lw_files *files = lw_files_new();
+    lw_problem problem = {.arena = arena};
+    lw_recipe recipe = {.path = "input.hlsl"};
+    lw_bundle bundle;
+    save(recipe.path, input);
+    lw_language_by_content(arena, "input", input);
+    if (lw_bundle_gather(arena, files, &recipe, &bundle, &problem)) {
+        const lw_source *source = bundle.members.items[0].file->source;
+        lw_tool tool = {.compiler = (lw_compiler)(input.size % 3), .name = "the compiler"};
+        lw_order order = {&tool, &bundle, lw_bundle_key(&bundle), &recipe, NULL};
+        lw_find_entry_points(arena, source, NULL, LW_NONE);
+        lw_glsl_stage(arena, source, lw_stage_of_file(arena, lw_token_text(arena, source, 0)));
+        lw_find_qualified(arena, source, "__device__", true);
+        for (uint32_t i = 0; i <= source->tokens.count; i += 1 + source->tokens.count / 24)
+            search_line(arena, source, i);
+        lw_folder_make(arena, "copies");
+        lw_bundle_write(arena, &bundle, tool.compiler, "copies", &problem);
+        lw_folder_remove(arena, "copies");
+        lw_blames_source(arena, &order, source->text);
+        lw_explain_rejection(arena, &order, source->text, &problem);
+    }
+    lw_files_free(files);
+}
+
+static void take_npy(lw_arena *arena, lw_bytes input)
+{
+    lw_element element, again;
+    lw_shape shape, same;
+    uint8_t *data = NULL;
+    lw_problem problem = {.arena = arena};
+    if (!lw_npy_read(arena, input, &element, &shape, &data, &problem))
+        return;
+    lw_bytes header = lw_npy_header(arena, element, &shape);
+    lw_text copy = {.arena = arena};
+    lw_text_add(&copy, header.data, header.size);
+    lw_text_add(&copy, (const char *)data, lw_shape_count(&shape) * element.bytes);
+    if (!lw_npy_read(arena, lw_text_bytes(&copy), &again, &same, &data, &problem) ||
+        lw_shape_count(&same) != lw_shape_count(&shape) || again.bytes != element.bytes)
+        abort();
+}
+
+// The input is capture.json, a zero, and what take_cubin takes. The memory is zeros.
+static void take_capture(lw_arena *arena, lw_bytes input)
+{
+    lw_bytes description = take_part(&input), listing = take_part(&input);
+    json_t *root = json_loads(description.data, 0, NULL), *list = json_object_get(root, "memory");
+    lw_folder_make(arena, "capture");
+    save("capture/" LW_CAPTURE_NAME, description);
+    save("capture/" LW_CAPTURED_CUBIN, input);
+    for (uint32_t i = 0; i < json_array_size(list); i++) {
+        size_t size = (size_t)json_integer_value(json_object_get(json_array_get(list, i), "size"));
+        if (size <= MOST_CAPTURED)
+            save(lw_captured_memory(arena, "capture", i),
+                 (lw_bytes){LW_NEW(arena, char, size), size});
+    }
+    json_decref(root);
+    lw_report_free(perform(
+        (subject){"capture", {0}, listing, {.counts_only = description.size % 4 != 0}}, REPLAY));
+    lw_folder_remove(arena, "capture");
+}
+
+// Lines of JSON are framed, so that changes to them get past the header. Anything else goes as it
+// is.
+static void take_lsp(lw_arena *arena, lw_bytes input)
+{
+    lw_text framed = {.arena = arena};
+    for (const char *at = input.data; *input.data == '{' && *at; at += strspn(at, "\n")) {
+        int size = (int)strcspn(at, "\n");
+        lw_text_printf(&framed, "Content-Length: %d\r\n\r\n%.*s", size, size, at);
+        at += size;
+    }
+    save("input.lsp", framed.size ? lw_text_bytes(&framed) : input);
+    FILE *in = lw_must(fopen("input.lsp", "rb")), *out = lw_must(fopen("/dev/null", "wb"));
+    lw_serve_editor(&(lw_options){.size = sizeof(lw_options), .no_config = 1}, in, out);
+    fclose(in);
+    fclose(out);
+}
+
+// The input is an --arg on each line, a zero, and what take_cubin takes.
+static void take_arguments(lw_arena *arena, lw_bytes input)
+{
+    lw_bytes lines = take_part(&input), listing = take_part(&input);
+    lw_strings lists[2] = {0};
+    for (const char *at = lines.data; *at; at += strcspn(at, "\n"), at += *at != 0)
+        LW_PUSH(arena, lists[*at == '$'],
+                lw_strndup(arena, at + (*at == '$'), strcspn(at + (*at == '$'), "\n")));
+    LW_PUSH(arena, lists[0], NULL);
+    LW_PUSH(arena, lists[1], NULL);
+    subject s = {
+        listing.size ? "input.cubin" : "input.spv",
+        input,
+        listing,
+        {.arguments = lists[0].items, .symbols = lists[1].items, .counts_only = 1, .block = {32}}};
+    lw_report_free(perform(s, lines.size % 4 ? PROFILE : CHECK));
+}
+
+static void take_lop3(lw_arena *arena, lw_bytes input)
+{
+    lw_formula formula, again;
+    lw_problem problem = {.arena = arena};
+    lw_text text = {.arena = arena};
+    if (!lw_formula_parse(arena, input.data, &formula, &problem))
+        return;
+    lw_lop3_sequence sequence = lw_lop3_search(formula.table);
+    lw_logic first = lw_logic_of(sequence.steps[0].table);
+    lw_logic_print(&text, &first, (const char *[]){"a", "b", "c"}, input.size % 2);
+    if (sequence.count > LW_COUNT(sequence.steps) ||
+        !lw_formula_parse(arena, lw_text_string(&text), &again, &problem))
+        abort();
+}
+
+static void compare(lw_arena *arena, const lw_report *old, const lw_report *new)
+{
+    lw_text text = {.arena = arena};
+    lw_diff diff = lw_diff_reports(arena, old, new);
+    lw_write_diff(&text, &diff, true, false);
+    lw_write_diff_json(&text, &diff);
+}
+
+// The input is read as each kind of JSON file: a saved result, a baseline, a configuration, a
+// compilation database and a card. A second result may follow a zero.
+static void take_json(lw_arena *arena, lw_bytes input)
+{
+    static const char *const paths[] = {"input.json", "second.json", NULL};
+    lw_options options = {.size = sizeof options, .jobs = 1, .no_config = 1};
+    lw_report *reports[4] = {0};
+    lw_card card;
+    lw_run run;
+    save(paths[0], take_part(&input));
+    save(paths[1], input);
+    lw_merge_results(paths, &options, &reports[0], NULL);
+    for (size_t i = 0; i < 2; i++)
+        lw_plan_and_run(lw_plan_measures, (const char *[]){paths[i], NULL}, &options,
+                        &reports[1 + i], NULL);
+    if (reports[1] && reports[2])
+        compare(arena, reports[1], reports[2]);
+    options.baseline = paths[0];
+    lw_merge_results(paths + 1, &options, &reports[3], NULL);
+    render(reports[0]);
+    for (size_t i = 0; i < LW_COUNT(reports); i++)
+        lw_report_free(reports[i]);
+    lw_config_read(arena, paths[0], &(lw_problem){.arena = arena});
+    lw_card_read(arena, paths[0], &card, &(lw_problem){.arena = arena});
+    if (lw_run_open(&run, &options, &(lw_problem){.arena = arena}))
+        lw_plan_path(&run, paths[0], &(lw_problem){.arena = arena});
+    lw_run_close(&run);
+}
+
+static const fuzz_target targets[] = {
+    {"spirv", take_spirv, FUZZ_INSTRUCTIONS},
+    {"cubin", take_cubin, FUZZ_BYTES},
+    {"sass", take_sass, FUZZ_LINES},
+    {"amd", take_amd, FUZZ_LINES},
+    {"ir", take_ir, FUZZ_LINES},
+    {"source", take_source, FUZZ_LINES},
+    {"npy", take_npy, FUZZ_BYTES},
+    {"capture", take_capture, FUZZ_LINES},
+    {"lsp", take_lsp, FUZZ_LINES},
+    {"arguments", take_arguments, FUZZ_LINES},
+    {"lop3", take_lop3, FUZZ_BYTES},
+    {"json", take_json, FUZZ_LINES},
+};
+
+static void leave_folder(void)
+{
+    lw_arena arena = {0};
+    lw_folder_remove(&arena, folder);
+    lw_arena_free(&arena);
+}
+
+const fuzz_target *fuzz_begin(const char *name)
+{
+    static const char *const tools[] = {"LANEWISE_DXC",   "LANEWISE_SLANGC",    "LANEWISE_GLSLANG",
+                                        "LANEWISE_NVCC",  "LANEWISE_PTXAS",     "LANEWISE_NVDISASM",
+                                        "LANEWISE_CLANG", "LANEWISE_CUOBJDUMP", "LANEWISE_READELF"};
+    for (size_t i = 0; i < LW_COUNT(tools); i++)
+        setenv(tools[i], "./none", 1);
+    for (size_t i = 0; i < LW_COUNT(targets); i++)
+        if (lw_equal(name, targets[i].name) && mkdtemp(folder) && !chdir(folder) &&
+            !atexit(leave_folder))
+            return &targets[i];
+    fprintf(stderr, "cannot start the fuzz target `%s`\n", name ? name : "");
+    exit(2);
+}
+
+void fuzz_take(const fuzz_target *target, const void *data, size_t size)
+{
+    lw_arena arena = {0};
+    char *copy = LW_NEW(&arena, char, size + 1);
+    target->take(&arena, (lw_bytes){size ? memcpy(copy, data, size) : copy, size});
+    lw_arena_free(&arena);
+}

@@ -1,0 +1,127 @@
+"""Baselines, and results that are saved and merged."""
+
+import json
+
+import pytest
+from conftest import PIXEL, TESTS, VERTEX, places
+
+pytestmark = pytest.mark.windows
+AGAIN = VERTEX.replace("rows[row]; }", "rows[row];\n    gl_Position += rows[row + 1]; }")
+
+
+def adopt(lanewise, files):
+    lanewise.write(files)
+    lanewise("check", ".", "--write-baseline", "base.json", status=0)
+
+
+@pytest.mark.parametrize(
+    "edited",
+    [
+        VERTEX.replace("void", "\n\n// moved\nvoid"),
+        VERTEX.replace("{ gl_Position = ", "{\n\tgl_Position = 2 * "),
+        VERTEX.replace("rows[row]", "rows[ row ]").replace("\n", "\r\n"),
+    ],
+)
+def test_a_baseline_survives_edits(lanewise, edited):
+    adopt(lanewise, {"a.vert": VERTEX})
+    lanewise.write({"a.vert": edited})
+    report = lanewise.json(".", "--baseline", "base.json", status=0)
+    assert (report["findings"], report["accepted"], report["gone"]) == ([], 1, 0)
+
+
+def test_only_new_findings_fail(lanewise):
+    adopt(lanewise, {"a.vert": VERTEX, "moved.vert": VERTEX})
+    (lanewise.folder / "moved.vert").rename(lanewise.folder / "there.vert")
+    lanewise.write({"a.vert": AGAIN, "z.vert": VERTEX, "lanewise.json": {"baseline": "base.json"}})
+    assert places(lanewise.json(status=1)) == [("a.vert", 5), ("z.vert", 4)]
+    assert len(lanewise.json("--no-baseline")["findings"]) == 4
+    lanewise.write(
+        {
+            "lanewise.json": {
+                "baseline": "base.json",
+                "rules": {"divergent-buffer-index-on-uniform-resource": "error"},
+            }
+        }
+    )
+    assert len(lanewise.json()["findings"]) == 4
+
+
+def test_a_fixed_finding_is_counted_and_a_part_keeps_the_rest(lanewise):
+    adopt(lanewise, {"a/a.vert": VERTEX, "b/b.vert": VERTEX})
+    lanewise.write({"a/a.vert": VERTEX.replace("[row]", "[0]")})
+    assert lanewise.json("a", "--baseline", "base.json")["gone"] == 1
+    lanewise("check", "a", "--write-baseline", "base.json", status=0)
+    assert [
+        e["file"] for e in json.loads((lanewise.folder / "base.json").read_text())["accepted"]
+    ] == ["b/b.vert"]
+    lanewise.folder /= "b"
+    lanewise("check", "b.vert", "--baseline", "../base.json", status=0)
+
+
+def test_a_baseline_as_people_save_it(lanewise):
+    adopt(lanewise, {"a.vert": VERTEX})
+    text = (lanewise.folder / "base.json").read_text()
+    lanewise.write({"base.json": text.replace("\n", "\r\n").encode("utf-16")})
+    lanewise("check", ".", "--baseline", "base.json", status=0)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("{", "base.json:1"),
+        ({}, "not a baseline"),
+        ({"version": 2, "accepted": []}, "`version`"),
+        ({"version": 1, "accepted": [{}]}, "accepted[0]"),
+    ],
+)
+def test_a_bad_baseline_is_refused_and_kept(lanewise, content, message):
+    lanewise.write({"a.vert": VERTEX, "base.json": content})
+    before = (lanewise.folder / "base.json").read_bytes()
+    for option in ("--baseline", "--write-baseline"):
+        assert message in lanewise("check", "a.vert", option, "base.json", status=2).stderr
+    assert (lanewise.folder / "base.json").read_bytes() == before
+
+
+def test_merged_results_are_one_run(lanewise):
+    shared = "cbuffer T { float4 rows[64]; };\nfloat4 fetch(uint i) { return rows[i]; }\n"
+    user = '#include "t.hlsli"\nfloat4 main(uint row : ROW) : SV_Target { return fetch(row); }\n'
+    files = {
+        "a.hlsl": user,
+        "b.hlsl": user,
+        "c.hlsl": PIXEL + "// lanewise: allow-file(divergent-buffer-index-on-uniform-resource)\n",
+        "d.vert": VERTEX + "oops",
+        "e.sass": (TESTS.parent / "src/lab/kernels/lab.sass").read_text(),
+        "f.amdgcn": (TESTS / "rules/scratch-descriptor/strides.amdgcn").read_text(),
+    }
+    lanewise.write(
+        {
+            **files,
+            "t.hlsli": shared,
+            "saved/.keep": "",
+            "list": "\r\n".join(f"saved/{n}.json" for n in files),
+        }
+    )
+    for name in files:
+        lanewise(
+            "check",
+            name,
+            "--format=json",
+            "-o",
+            f"saved/{name}.json",
+            status=2 if name == "d.vert" else None,
+        )
+    for form in ("text", "json", "sarif", "github"):
+        whole = lanewise("check", *files, "--format", form, status=2)
+        for source in ("saved", "@list"):
+            merged = lanewise("merge", source, "--format", form, status=2)
+            assert (merged.stdout, merged.stderr) == (whole.stdout, whole.stderr)
+    lanewise("merge", "saved/a.hlsl.json", "--write-baseline", "base.json", status=0)
+    lanewise("check", "b.hlsl", "--baseline", "base.json", status=0)
+
+
+def test_a_damaged_result_fails_alone(lanewise):
+    lanewise.write({"a.vert": VERTEX})
+    good = lanewise.json("a.vert")
+    lanewise.write({"good.json": good, "bad.json": {**good, "findings": [{}]}})
+    done = lanewise("merge", "bad.json", "good.json", status=2)
+    assert "bad.json" in done.stderr and "damaged" in done.stderr and "1 warning" in done.stdout
