@@ -11,8 +11,8 @@ LANEWISE = ROOT / "build" / "lanewise"
 THREADS: dict[str, list[str]] = {"one thread": ["-j1"], "all threads": []}
 
 
-def seconds(words: list[str | Path], limit: float | None = None) -> float | None:
-    """The wall time of a command, or None if it passes the limit."""
+def seconds(words: list[str | Path], limit: float | None = None, check: bool = False) -> float | None:
+    """The wall time of a command, or None if it passes the limit. `check` refuses a failure."""
     start = time.perf_counter()
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         # Waiting with a timeout polls, which would add to short times.
@@ -21,6 +21,8 @@ def seconds(words: list[str | Path], limit: float | None = None) -> float | None
         process.wait()
         timer.cancel()
     elapsed = time.perf_counter() - start
+    if check and process.returncode > 1:
+        raise subprocess.CalledProcessError(process.returncode, words)
     return None if limit and elapsed >= limit else elapsed
 
 

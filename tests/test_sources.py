@@ -88,7 +88,7 @@ def test_includes_by_folder_cycle_and_macro(lanewise):
     assert places(by_macro) == [("lib/plain.h", 4)]
     lanewise.write({"made.hlsl": f"#define Q(x) #x\n#include Q(plain.h)\n{use}"})
     ((file, line),) = places(lanewise.json("made.hlsl", "-Ilib"))
-    assert (lanewise.folder / file, line) == (lanewise.folder / "lib/plain.h", 4)
+    assert file.endswith("lib/plain.h") and line == 4
 
 
 def test_a_file_included_twice_in_two_ways(lanewise):

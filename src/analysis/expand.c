@@ -396,6 +396,30 @@ static bool expand_function(expander *x, frame *caller, frame *f)
     return true;
 }
 
+// The fewest nodes that a call can become, so that one that is too large is refused before it is
+// built. `counts` has one more than this for each function that was seen.
+static uint32_t foresee(expander *x, uint32_t *counts, uint32_t id, uint32_t depth)
+{
+    const lw_function *function = &x->module->functions.items[id];
+    if (counts[id] || depth == DEEPEST_CALL || !function->blocks.count || function->helper)
+        return LW_MAX(counts[id], 1) - 1;
+    uint64_t count = 0;
+    counts[id] = 1;
+    x->trees[id] = lw_function_tree(x->ssa->arena, x->module, function);
+    for (uint32_t b = 0; b < x->trees[id].order.count; b++) {
+        const lw_block *block = &function->blocks.items[x->trees[id].order.items[b]];
+        for (const lw_insn *insn = x->module->insns.items + block->first_insn;
+             insn < x->module->insns.items + block->first_insn + block->insn_count; insn++)
+            for (const lw_op *op = x->module->ops.items + insn->first_op;
+                 op < x->module->ops.items + insn->first_op + insn->op_count; op++)
+                count += op->opcode == LW_OP_CALL
+                             ? foresee(x, counts, lw_op_sources(x->module, op)->id, depth + 1)
+                             : op->opcode != LW_OP_MOV && op->opcode != LW_OP_STEER;
+    }
+    counts[id] += (uint32_t)LW_MIN(count, INT32_MAX);
+    return counts[id] - 1;
+}
+
 bool lw_expand(lw_builder *builder)
 {
     lw_ssa *ssa = builder->ssa;
@@ -416,5 +440,7 @@ bool lw_expand(lw_builder *builder)
     frame outside = {.at = {.block = add_block(&x, LW_NONE), .insn = LW_NONE, .op = LW_NONE}};
     builder->undefined = add_leaf(&x, LW_OP_UNDEF, 32, 0);
     frame entry = new_frame(&x, ssa->entry->function, LW_NONE, LW_NONE);
-    return expand_function(&x, &outside, &entry);
+    builder->foreseen =
+        foresee(&x, LW_NEW(ssa->arena, uint32_t, module->functions.count), ssa->entry->function, 0);
+    return lw_builder_within_limit(builder) && expand_function(&x, &outside, &entry);
 }

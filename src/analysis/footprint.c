@@ -148,7 +148,8 @@ static void add_piece(surveyor *s, sample one, int64_t start, uint32_t size)
         add_to_record(s, one.outer_record, one.piece);
 }
 
-uint32_t lw_access_bytes(const lw_ssa *ssa, uint32_t access)
+// What each lane moves in a STORE, or in a machine's LOAD.
+static uint32_t access_bytes(const lw_ssa *ssa, uint32_t access)
 {
     const lw_node *n = lw_node_at(ssa, access);
     if (n->opcode == LW_OP_STORE)
@@ -163,7 +164,7 @@ static void add_pieces(surveyor *s, sample one, uint32_t access)
     const lw_ssa *ssa = s->facts->ssa;
     const lw_node *n = lw_node_at(ssa, access);
     if (n->opcode != LW_OP_LOAD || lw_is_machine_code(ssa)) {
-        add_piece(s, one, 0, lw_access_bytes(ssa, access));
+        add_piece(s, one, 0, access_bytes(ssa, access));
         return;
     }
     uint32_t start = 0, size = n->width ? lw_width_bytes(n->width) : 0;

@@ -22,8 +22,6 @@ typedef struct lw_footprint {
 
 typedef LW_VEC(lw_footprint) lw_footprints;
 
-/// What each lane moves in a STORE, or in a machine's LOAD.
-uint32_t lw_access_bytes(const lw_ssa *ssa, uint32_t access);
 /// One footprint for each load, store and atomic in `space` whose lanes do not all share an
 /// address.
 lw_footprints lw_find_footprints(lw_arena *arena, lw_facts *facts, lw_space space);

@@ -10,6 +10,7 @@ struct lw_reaching {
     uint32_t *homes; // the block of each instruction, from the function's first
     uint32_t *visits, walk;
     lw_ids found, work;
+    bool *busy[LW_SCOREBOARDS]; // whether anything can be counting on it at the end of each block
 };
 
 enum {
@@ -51,8 +52,10 @@ static void note(lw_reaching *r, uint32_t insn)
     LW_PUSH(r->arena, r->found, insn);
 }
 
+// `worthwhile` marks the blocks to go back into, or is NULL for all.
 static lw_ids search(lw_reaching *r, uint32_t insn,
-                     uint32_t (*judge)(const lw_module *, const lw_insn *, uint32_t), uint32_t what)
+                     uint32_t (*judge)(const lw_module *, const lw_insn *, uint32_t), uint32_t what,
+                     const bool *worthwhile)
 {
     r->found.count = r->work.count = 0;
     r->walk++;
@@ -64,7 +67,7 @@ static lw_ids search(lw_reaching *r, uint32_t insn,
                 note(r, insn);
         for (uint32_t i = 0; !(verdict & STOP) && i < r->predecessors[block].count; i++) {
             uint32_t before = r->predecessors[block].items[i];
-            if (r->visits[before] != r->walk)
+            if (r->visits[before] != r->walk && (!worthwhile || worthwhile[before]))
                 LW_PUSH(r->arena, r->work, before);
             r->visits[before] = r->walk;
         }
@@ -86,7 +89,7 @@ static uint32_t writes(const lw_module *module, const lw_insn *insn, uint32_t id
 
 lw_ids lw_last_writers(lw_reaching *reaching, uint32_t insn, uint32_t id)
 {
-    return search(reaching, insn, writes, id);
+    return search(reaching, insn, writes, id, NULL);
 }
 
 uint32_t lw_waits_of(const lw_insn *insn)
@@ -105,7 +108,34 @@ static uint32_t counts_on(const lw_module *module, const lw_insn *insn, uint32_t
            (schedule.waits >> scoreboard & 1 ? STOP : 0);
 }
 
-lw_ids lw_awaited(lw_reaching *reaching, uint32_t insn, uint32_t scoreboard)
+// Without this, each search would go all the way back by the paths that skip every load.
+static bool *find_busy(lw_reaching *r, uint32_t scoreboard)
 {
-    return search(reaching, insn, counts_on, scoreboard);
+    const lw_block *blocks = r->function->blocks.items;
+    bool *busy = LW_NEW(r->arena, bool, r->function->blocks.count),
+         *waits = LW_NEW(r->arena, bool, r->function->blocks.count);
+    lw_ids work = {0};
+    for (uint32_t b = 0; b < r->function->blocks.count; b++) {
+        uint32_t verdict = 0;
+        for (uint32_t i = end_of(&blocks[b]); !verdict && i-- > blocks[b].first_insn;)
+            verdict = counts_on(r->module, &r->module->insns.items[i], scoreboard);
+        waits[b] = verdict == STOP;
+        if (verdict & FOUND)
+            LW_PUSH(r->arena, work, b);
+    }
+    while (work.count) {
+        uint32_t b = LW_POP(work);
+        const lw_op *end = lw_block_terminator(r->module, &blocks[b]);
+        for (uint32_t i = 0; !busy[b] && !waits[b] && i < end->source_count; i++)
+            if (lw_op_sources(r->module, end)[i].kind == LW_BLOCK)
+                LW_PUSH(r->arena, work, lw_op_sources(r->module, end)[i].id);
+        busy[b] = !waits[b];
+    }
+    return busy;
+}
+
+lw_ids lw_awaited(lw_reaching *r, uint32_t insn, uint32_t scoreboard)
+{
+    r->busy[scoreboard] = r->busy[scoreboard] ? r->busy[scoreboard] : find_busy(r, scoreboard);
+    return search(r, insn, counts_on, scoreboard, r->busy[scoreboard]);
 }

@@ -57,8 +57,9 @@ static lw_ids compares_of(const judge *j, uint32_t id)
     for (uint32_t k = 0; predicate.kind != LW_REGISTER && k < insn->op_count; k++)
         if (ops_of(module, insn)[k].source_count)
             predicate = lw_op_sources(module, &ops_of(module, insn)[k])[0];
-    return predicate.kind == LW_REGISTER ? lw_last_writers(j->a->reaching[id], id, predicate.id)
-                                         : (lw_ids){0};
+    return predicate.kind == LW_REGISTER && j->a->reaching[id]
+               ? lw_last_writers(j->a->reaching[id], id, predicate.id)
+               : (lw_ids){0};
 }
 
 static void mark_predicated(judge *j, uint32_t id, reason why)
@@ -165,7 +166,7 @@ static void mark_branch(judge *j, uint32_t block)
     if (lw_is_amd_code(ssa) && kind != LW_CONTROL_WATERFALL) {
         uint32_t placed = lw_node_of_amd_branch(lint, block);
         at = lw_location_of(lint, placed);
-        const lw_source *source = lint->source_is_code ? NULL : lw_source_of(lint, at);
+        const lw_source *source = lw_source_of(lint, at);
         if (lw_borrows_location(lint, placed) ||
             (source && why == PLAIN && !looks_conditional(source, at.line)))
             why = UNWRITTEN;
@@ -362,7 +363,7 @@ void lw_annotate_control(lw_annotator *a)
     for (uint32_t id = 0; id < j.reasons.count; id++) {
         lw_location at = a->places.items[id];
         lw_line *line = &a->result.lines.items[id];
-        const lw_source *source = a->lint->source_is_code ? NULL : lw_source_of(a->lint, at);
+        const lw_source *source = lw_source_of(a->lint, at);
         const char *note = at.line ? explain(&j, line->control, j.reasons.items[id],
                                              !source || looks_conditional(source, at.line))
                                    : NULL;

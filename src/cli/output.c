@@ -6,6 +6,7 @@
 #include "os/system.h"
 #include "report/terminal.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -50,19 +51,28 @@ static bool is_place_for_file(lw_arena *arena, const char *path)
            !cli_complain("%s is not a place for a file", path);
 }
 
+// A device or a pipe cannot be replaced. A link is, so that a repository cannot lead a write away.
+static bool is_written_in_place(lw_arena *arena, const char *path)
+{
+    const char *folder = lw_file_real_path(arena, lw_path_folder(arena, path));
+    return lw_starts_with(path, "/dev/std") || lw_starts_with(path, "/dev/fd/") ||
+           lw_starts_with(path, "/proc/") ||
+           (lw_file_info_of(path).kind == LW_SPECIAL && folder &&
+            lw_equal(lw_file_real_path(arena, path),
+                     lw_path_join(arena, folder, lw_path_name(path))));
+}
+
 bool cli_deliver(lw_arena *arena, const char *path, const char *text)
 {
     lw_problem problem = {.arena = arena};
     lw_bytes bytes = {text, strlen(text)};
     if (!path) {
-        fputs(text, stdout);
-        fflush(stdout);
-        return true;
+        bool written = fputs(text, stdout) >= 0 && fflush(stdout) == 0;
+        clearerr(stdout);
+        return written || !cli_complain("cannot write the output: %s", strerror(errno));
     }
-    // A device or a pipe cannot be replaced.
-    return (lw_file_info_of(path).kind == LW_SPECIAL
-                ? lw_file_write(path, bytes, &problem)
-                : lw_file_save(arena, path, &bytes, 1, &problem)) ||
+    return (is_written_in_place(arena, path) ? lw_file_write(path, bytes, &problem)
+                                             : lw_file_save(arena, path, &bytes, 1, &problem)) ||
            !cli_complain("%s", problem.message);
 }
 

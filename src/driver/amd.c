@@ -7,25 +7,25 @@
 
 #include <string.h>
 
-static uint32_t wave_of(const lw_amd_loader *l)
+static uint32_t wave_of(const lw_loader *l)
 {
     return l->run->options.wave || !l->job->config ? l->run->options.wave : l->job->config->wave;
 }
 
-static lw_amd_options options_for(const lw_amd_loader *l, const lw_processor *processor)
+static lw_amd_options options_for(const lw_loader *l, const lw_processor *processor)
 {
     const unsigned *block = l->run->options.block;
     return (lw_amd_options){
         .processor = processor, .wave = wave_of(l), .block = {block[0], block[1], block[2]}};
 }
 
-static void load_source(lw_amd_loader *l)
+static void load_source(lw_loader *l)
 {
     lw_tool clang;
     lw_bytes text;
     bool hip = l->job->language == LW_HIP, linked = false;
     lw_amd_order order = {&clang, &l->job->recipe,
-                          l->target ? l->target : lw_processor_named(LW_DEFAULT_PROCESSOR),
+                          l->processor ? l->processor : lw_processor_named(LW_DEFAULT_PROCESSOR),
                           wave_of(l)};
     if (!lw_need_tool(l->run, LW_CLANG, &clang, l->problem))
         return;
@@ -44,15 +44,15 @@ static void load_source(lw_amd_loader *l)
     lw_load_amd_functions(l, &listing, options_for(l, order.processor));
 }
 
-static void load_listing(lw_amd_loader *l, const char *text)
+static void load_listing(lw_loader *l, const char *text)
 {
     lw_amd_listing listing = lw_amd_parse(l->arena, text);
-    if (listing.processor && l->target && listing.processor != l->target) {
+    if (listing.processor && l->processor && listing.processor != l->processor) {
         lw_problem_set(l->problem, LW_BAD_INPUT, "its code is for %s, and not %s",
-                       listing.processor->name, l->target->name);
+                       listing.processor->name, l->processor->name);
         return;
     }
-    lw_amd_options options = options_for(l, listing.processor ? listing.processor : l->target);
+    lw_amd_options options = options_for(l, listing.processor ? listing.processor : l->processor);
     if (!options.processor) {
         options.processor = lw_amd_guess_processor(text);
         lw_job_assume(
@@ -67,13 +67,13 @@ static void load_listing(lw_amd_loader *l, const char *text)
 }
 
 // A program holds one for each processor and source file.
-static void load_code_objects(lw_amd_loader *l, lw_bytes file)
+static void load_code_objects(lw_loader *l, lw_bytes file)
 {
     lw_code_objects objects = lw_find_code_objects(l->arena, file);
     lw_tool readelf, objdump;
     lw_strings names = {0};
     lw_text list = {.arena = l->arena};
-    const lw_processor *chosen = l->target;
+    const lw_processor *chosen = l->processor;
     if (!objects.count)
         lw_problem_set(l->problem, LW_BAD_INPUT,
                        "it holds no code object of AMD's, or only compressed ones");
@@ -110,12 +110,12 @@ static void load_code_objects(lw_amd_loader *l, lw_bytes file)
                       lw_text_string(&list), chosen->name));
 }
 
-static bool settle_target(lw_amd_loader *l)
+static bool settle_target(lw_loader *l)
 {
     const char *target = l->run->options.target;
     lw_strings names = lw_processor_names(l->arena);
-    l->target = lw_processor_named(target);
-    return l->target || !target || lw_equal_folded(target, "amd") ||
+    l->processor = lw_processor_named(target);
+    return l->processor || !target || lw_equal_folded(target, "amd") ||
            LW_FAIL(l->problem, LW_BAD_USAGE,
                    "this is compiled for AMD, and `%s` is not one of its processors%s", target,
                    lw_starts_with_folded(target, "gfx")
@@ -123,7 +123,7 @@ static bool settle_target(lw_amd_loader *l)
                        : "; name one such as gfx1030");
 }
 
-void lw_load_amd(lw_amd_loader *l)
+void lw_load_amd(lw_loader *l)
 {
     lw_job *job = l->job;
     lw_bytes bytes = {0};
@@ -151,32 +151,32 @@ void lw_load_amd(lw_amd_loader *l)
     else if (lw_decode_text(l->arena, bytes, &bytes, l->problem))
         load_listing(l, bytes.data);
     if (!l->found && l->problem->status == LW_OK)
-        job->no_entry = l->passed_over.count ? lw_explain_passed_over(l->run, job, &l->passed_over)
+        job->no_entry = l->passed_over.count ? lw_explain_passed_over(l)
                         : is_source          ? "it compiles to no kernel or function"
                                              : "it has no instruction of AMD's";
 }
 
-static void load_shader(lw_amd_loader *l, const lw_entry *entry, const char *name, lw_bytes spirv)
+static void load_shader(lw_loader *l, const lw_entry *entry, const char *name, lw_bytes spirv)
 {
     const char *stage = entry->stage == LW_STAGE_COMPUTE  ? "compute"
                         : entry->stage == LW_STAGE_VERTEX ? "vertex"
                         : entry->stage == LW_STAGE_PIXEL  ? "pixel"
                                                           : NULL;
-    if (!stage || !l->target->family) {
+    if (!stage || !l->processor->family) {
         lw_job_assume(
             l->job,
             !stage ? "only compute, vertex and pixel shaders go through RADV, so there is no "
                      "machine code for the rest"
                    : lw_format(l->arena,
                                "RADV does not compile for %s here, so there is no machine code",
-                               l->target->name));
+                               l->processor->name));
         return;
     }
     lw_tool worker;
     lw_bytes text;
     uint32_t wave = entry->wave ? entry->wave : wave_of(l);
-    lw_amd_order order = {&worker, &l->job->recipe, l->target,
-                          wave == 64 || wave == lw_usual_wave(l->target) ? wave : 0};
+    lw_amd_order order = {&worker, &l->job->recipe, l->processor,
+                          wave == 64 || wave == lw_usual_wave(l->processor) ? wave : 0};
     if (!lw_need_tool(l->run, LW_RADV, &worker, l->problem) ||
         !lw_compile_with_radv(l->arena, l->workshop, &order, spirv, entry->name, stage, &text,
                               l->problem))
@@ -197,18 +197,18 @@ static void load_shader(lw_amd_loader *l, const lw_entry *entry, const char *nam
             strstr(l->shader->module->functions.items[i].name, "lanewise_counter"))
             lw_job_assume(l->job, "Slang cannot compile a buffer's counter, so in the machine code "
                                   "another atomic stands for it");
-    lw_amd_options options = options_for(l, l->target);
+    lw_amd_options options = options_for(l, l->processor);
     options.shader = entry;
     options.name = name;
-    options.listing_path = lw_format(l->arena, "<%s for %s>", name, l->target->name);
+    options.listing_path = lw_format(l->arena, "<%s for %s>", name, l->processor->name);
     lw_load_amd_functions(l, &listing, options);
 }
 
-void lw_load_through_radv(lw_amd_loader *l, const lw_unit *unit, lw_bytes spirv)
+void lw_load_through_radv(lw_loader *l, const lw_unit *unit, lw_bytes spirv)
 {
-    l->target = lw_processor_named(l->run->options.target);
+    l->processor = lw_processor_named(l->run->options.target);
     l->shader = unit;
-    for (uint32_t i = 0; l->target && i < unit->module->entries.count; i++) {
+    for (uint32_t i = 0; l->processor && i < unit->module->entries.count; i++) {
         lw_entry entry = unit->module->entries.items[i];
         const char *name = unit->entry ? unit->entry->name : entry.name;
         entry.wave = entry.wave || !unit->entry ? entry.wave : unit->entry->wave;

@@ -23,7 +23,7 @@ static uint32_t whole_groups(lw_wave_demand demand, uint32_t waves)
     return waves * 4 / ((demand.threads + demand.wave - 1) / demand.wave);
 }
 
-static void find_resources(const lw_amd_loader *l, const lw_amd_listing *listing,
+static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
                            const lw_amd_function *f, const lw_amd_options *options,
                            const lw_entry *entry, lw_kernel *k)
 {
@@ -86,7 +86,7 @@ static void count_loads(lw_arena *arena, const lw_module *module, const lw_amd_c
 }
 
 // HIP's metadata has no names, so they come from the source.
-static void name_arguments(const lw_amd_loader *l, lw_arena *arena, const lw_amd_listed *first,
+static void name_arguments(const lw_loader *l, lw_arena *arena, const lw_amd_listed *first,
                            const char *word, lw_amd_function *f)
 {
     const lw_source_file *file = first->path && !lw_is_amd_header(first->path)
@@ -120,17 +120,12 @@ static void name_tables(lw_arena *arena, lw_module *module)
     }
 }
 
-static void note_gaps(const lw_amd_loader *l, lw_arena *arena, const lw_amd_census *census,
-                      bool placed)
+static void note_gaps(const lw_loader *l, const lw_amd_census *census, bool placed)
 {
-    lw_note_unknown(arena, l->job, &census->mnemonics);
+    lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
     if (census->calls)
         lw_job_assume(l->job, "calls were not followed, so their results count as possibly "
                               "divergent; a function that is here was analysed by itself");
-    if (census->leaves_listing)
-        lw_job_assume(
-            l->job,
-            "a branch goes to code that is not in the listing, and that code was not analysed");
     if (census->guessed_inputs)
         lw_job_assume(
             l->job,
@@ -140,7 +135,7 @@ static void note_gaps(const lw_amd_loader *l, lw_arena *arena, const lw_amd_cens
             l->job, "the code has no source lines; compile it with -gline-tables-only to get them");
 }
 
-static void load_function(lw_amd_loader *l, lw_arena *arena, const lw_amd_listing *listing,
+static void load_function(lw_loader *l, lw_arena *arena, const lw_amd_listing *listing,
                           lw_amd_function *f, lw_amd_options options)
 {
     const lw_amd_listed *first = &listing->instructions.items[f->first];
@@ -162,11 +157,8 @@ static void load_function(lw_amd_loader *l, lw_arena *arena, const lw_amd_listin
              ? !is_called(listing, f->symbol)
              : lw_starts_with(kernel.name, "__") || (first->path && lw_is_amd_header(first->path))))
         return;
-    if (!options.shader && !lw_kernel_is_wanted(arena, l->run, l->job, &kernel)) {
-        LW_PUSH(l->arena, l->passed_over, lw_strdup(l->arena, kernel.name));
+    if (!options.shader && !lw_choose_kernel(l, &kernel))
         return;
-    }
-    l->found++;
     name_arguments(l, arena, first, signature.word, f);
     options.name = kernel.name;
     options.listing_path = first->path ? NULL : options.listing_path;
@@ -190,11 +182,11 @@ static void load_function(lw_amd_loader *l, lw_arena *arena, const lw_amd_listin
     kernel.spill_loads = census.spill_loads;
     count_loads(arena, unit.module, &census, &kernel);
     find_resources(l, listing, f, &options, &unit.module->entries.items[0], &kernel);
-    note_gaps(l, arena, &census, first->path || options.listing_path);
+    note_gaps(l, &census, first->path || options.listing_path);
     l->run->visit(arena, l->run, l->job, &unit);
 }
 
-void lw_load_amd_functions(lw_amd_loader *l, const lw_amd_listing *listing, lw_amd_options options)
+void lw_load_amd_functions(lw_loader *l, const lw_amd_listing *listing, lw_amd_options options)
 {
     for (uint32_t i = 0; i < listing->functions.count; i++) {
         lw_arena arena = {0};

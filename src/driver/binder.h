@@ -54,8 +54,6 @@ typedef struct lw_binder {
 } lw_binder;
 
 // values.c: `name` is what messages call the thing, in quotes where it needs them
-/// A number, or several with commas between them, as elements.
-bool lw_parse_numbers(lw_binder *b, const char *name, const char *text, lw_filler *filler);
 /// Reads `auto`, `@FILE` or `TYPE[SHAPE]=FILL`. `*given` comes with what `auto` should be.
 bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_given *given);
 /// Writes numbers, or a buffer's contents, into bytes that exist already. One number fills them

@@ -18,16 +18,11 @@ enum {
 
 static const uint64_t LOWEST_ADDRESS = 1 << 16, ADDRESS_SPACE = UINT64_C(1) << 56;
 
-typedef struct reader {
-    lw_arena *arena;
-    lw_capture *capture;
-    lw_problem *problem;
-} reader;
+typedef const lw_json_reader reader;
 
-static bool refuse(reader *r, const char *key)
+static lw_capture *capture_of(reader *r)
 {
-    return LW_FAIL(r->problem, LW_BAD_INPUT, "the capture is damaged: `%s` is missing or wrong",
-                   key);
+    return r->into;
 }
 
 static uint64_t number_in(reader *r, const json_t *value, const char *key, uint64_t least,
@@ -40,7 +35,7 @@ static uint64_t number_in(reader *r, const json_t *value, const char *key, uint6
         number = strtoull(text, &end, 16);
     bool good =
         (json_is_integer(value) || (end > text && !*end)) && number >= least && number <= most;
-    return good || refuse(r, key) ? number : least;
+    return good || lw_json_refuse(r, key) ? number : least;
 }
 
 static uint64_t number_at(reader *r, const json_t *object, const char *key, uint64_t least,
@@ -57,52 +52,46 @@ static void read_numbers(reader *r, const json_t *object, const char *key, uint3
                                          least, most);
 }
 
-static const char *text_at(reader *r, const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text || refuse(r, key) ? lw_strdup(r->arena, text) : "";
-}
-
 static void read_parameter(reader *r, const json_t *value)
 {
     const char *digits = json_string_value(value);
     size_t size = json_string_length(value) / 2;
     if (!digits || strspn(digits, "0123456789abcdefABCDEF") != 2 * size || digits[2 * size]) {
-        refuse(r, "parameters");
+        lw_json_refuse(r, "parameters");
         return;
     }
     char *bytes = LW_NEW(r->arena, char, size + 1);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (char)strtoul((char[]){digits[2 * i], digits[2 * i + 1], 0}, NULL, 16);
-    LW_PUSH(r->arena, r->capture->setup.parameters, (lw_bytes){bytes, size});
+    LW_PUSH(r->arena, capture_of(r)->setup.parameters, (lw_bytes){bytes, size});
 }
 
 static void read_memory(reader *r, const json_t *item)
 {
-    lw_setup *s = &r->capture->setup;
+    lw_setup *s = &capture_of(r)->setup;
     uint64_t after =
         s->memory.count ? LW_LAST(s->memory).address + LW_LAST(s->memory).size : LOWEST_ADDRESS;
-    lw_allocation a = {.name = text_at(r, item, "name"),
+    lw_allocation a = {.name = lw_json_text_at(r, item, "name"),
                        .space = LW_SPACE_GLOBAL,
                        .address = number_at(r, item, "address", after, ADDRESS_SPACE),
                        .size = number_at(r, item, "size", 0, ADDRESS_SPACE)};
     if (a.address % 256)
-        refuse(r, "address");
+        lw_json_refuse(r, "address");
     if (!json_is_string(json_object_get(item, "result")))
-        r->capture->results = NULL;
-    if (r->capture->results)
-        r->capture->results[s->memory.count] = number_at(r, item, "result", 0, UINT64_MAX);
+        capture_of(r)->results = NULL;
+    if (capture_of(r)->results)
+        capture_of(r)->results[s->memory.count] = number_at(r, item, "result", 0, UINT64_MAX);
     LW_PUSH(r->arena, s->memory, a);
 }
 
 static void read_variable(reader *r, const json_t *item)
 {
-    lw_setup *s = &r->capture->setup;
-    lw_placed v = {text_at(r, item, "name"), text_at(r, item, "symbol"),
+    lw_setup *s = &capture_of(r)->setup;
+    lw_placed v = {lw_json_text_at(r, item, "name"), lw_json_text_at(r, item, "symbol"),
                    (uint32_t)number_at(r, item, "memory", 0, UINT32_MAX),
                    json_is_true(json_object_get(item, "untouched"))};
     if (v.allocation >= s->memory.count)
-        refuse(r, "memory");
+        lw_json_refuse(r, "memory");
     LW_PUSH(r->arena, s->variables, v);
 }
 
@@ -118,38 +107,28 @@ static void read_texture(reader *r, const json_t *item)
     read_numbers(r, item, "wrap", t.wrap, 3, 0, UINT32_MAX);
     read_numbers(r, item, "border", t.border, 4, 0, UINT32_MAX);
     if (!lw_texture_is_valid(&t))
-        refuse(r, "textures");
-    LW_PUSH(r->arena, r->capture->setup.textures, t);
-}
-
-static void read_list(reader *r, const json_t *root, const char *key,
-                      void (*read)(reader *, const json_t *))
-{
-    const json_t *list = json_object_get(root, key);
-    if (!json_is_array(list))
-        refuse(r, key);
-    for (size_t i = 0; i < json_array_size(list) && r->problem->status == LW_OK; i++)
-        read(r, json_array_get(list, i));
+        lw_json_refuse(r, "textures");
+    LW_PUSH(r->arena, capture_of(r)->setup.textures, t);
 }
 
 static bool read_description(reader *r, const json_t *root)
 {
-    lw_capture *c = r->capture;
+    lw_capture *c = capture_of(r);
     if (json_integer_value(json_object_get(root, "version")) != VERSION)
         return LW_FAIL(r->problem, LW_UNSUPPORTED,
                        "its `version` is not %d, the only one that this lanewise reads", VERSION);
-    c->name = text_at(r, root, "kernel");
-    c->symbol = text_at(r, root, "symbol");
+    c->name = lw_json_text_at(r, root, "kernel");
+    c->symbol = lw_json_text_at(r, root, "symbol");
     c->card = lw_strdup(r->arena, json_string_value(json_object_get(root, "card")));
     c->setup.shared = (uint32_t)number_at(r, root, "shared", 0, INT32_MAX);
     c->setup.cooperative = json_is_true(json_object_get(root, "cooperative"));
     read_numbers(r, root, "grid", c->setup.grid, 3, 1, INT32_MAX);
     read_numbers(r, root, "block", c->setup.block, 3, 1, UINT16_MAX);
     c->results = LW_NEW(r->arena, uint64_t, json_array_size(json_object_get(root, "memory")));
-    read_list(r, root, "parameters", read_parameter);
-    read_list(r, root, "memory", read_memory);
-    read_list(r, root, "variables", read_variable);
-    read_list(r, root, "textures", read_texture);
+    lw_json_read_list(r, root, "parameters", read_parameter);
+    lw_json_read_list(r, root, "memory", read_memory);
+    lw_json_read_list(r, root, "variables", read_variable);
+    lw_json_read_list(r, root, "textures", read_texture);
     return r->problem->status == LW_OK;
 }
 
@@ -170,7 +149,7 @@ static bool load_memory(reader *r, lw_allocation *a, const char *path, uint64_t 
 
 bool lw_open_capture(lw_arena *arena, const char *folder, lw_capture *capture, lw_problem *problem)
 {
-    reader r = {arena, capture, problem};
+    reader r = {arena, problem, "capture", capture};
     const char *path = lw_path_join(arena, folder, LW_CAPTURE_NAME);
     *capture = (lw_capture){.folder = folder};
     json_t *root = lw_read_json(arena, path, problem);

@@ -17,7 +17,7 @@ enum {
     OLDEST_ARCHITECTURE = 75
 };
 
-static bool find_tool(const lw_cuda_loader *l, lw_compiler compiler, lw_tool *tool)
+static bool find_tool(const lw_loader *l, lw_compiler compiler, lw_tool *tool)
 {
     return lw_need_tool(l->run, compiler, tool, l->problem);
 }
@@ -28,7 +28,8 @@ static bool runs_on(uint32_t code, uint32_t machine)
     return code / 10 == machine / 10 && code <= machine;
 }
 
-uint32_t lw_choose_architecture(lw_cuda_loader *l, const lw_ids *present)
+// The one to analyse of the architectures that an input has code for; 0 on failure.
+static uint32_t choose_architecture(lw_loader *l, const lw_ids *present)
 {
     uint32_t wanted = l->target ? l->target : LW_DEFAULT_ARCHITECTURE, best = 0, newest = 0;
     lw_strings names = {0};
@@ -60,7 +61,7 @@ uint32_t lw_choose_architecture(lw_cuda_loader *l, const lw_ids *present)
     return best;
 }
 
-bool lw_list_cubin(lw_cuda_loader *l, lw_arena *arena, lw_bytes cubin, const char *ptx_path,
+bool lw_list_cubin(lw_loader *l, lw_arena *arena, lw_bytes cubin, const char *ptx_path,
                    lw_listing *listing)
 {
     lw_tool nvdisasm;
@@ -80,8 +81,7 @@ bool lw_list_cubin(lw_cuda_loader *l, lw_arena *arena, lw_bytes cubin, const cha
     return false;
 }
 
-static void load_cubin(lw_cuda_loader *l, lw_bytes bytes, const lw_cubin *cubin,
-                       const char *ptx_path)
+static void load_cubin(lw_loader *l, lw_bytes bytes, const lw_cubin *cubin, const char *ptx_path)
 {
     lw_arena arena = {0};
     lw_listing listing;
@@ -98,7 +98,7 @@ static void load_cubin(lw_cuda_loader *l, lw_bytes bytes, const lw_cubin *cubin,
 }
 
 // A program's module may hold only variables.
-static bool is_wanted(const lw_cuda_loader *l, const lw_cubin *cubin)
+static bool is_wanted(const lw_loader *l, const lw_cubin *cubin)
 {
     return cubin->functions.count || (l->keep && cubin->variables.count);
 }
@@ -110,7 +110,7 @@ static bool has_unresolved_call(const lw_problem *problem)
 }
 
 // A template with no instantiation and a function that nothing calls leave no code.
-static void note_uncompiled(const lw_cuda_loader *l, const lw_cubin *cubin)
+static void note_uncompiled(const lw_loader *l, const lw_cubin *cubin)
 {
     const lw_source_file *file =
         l->job->recipe.entry || l->run->options.compare[0] || l->run->report->profiles
@@ -135,7 +135,7 @@ static void note_uncompiled(const lw_cuda_loader *l, const lw_cubin *cubin)
                                         lw_text_string(&list)));
 }
 
-static void note_options(const lw_cuda_loader *l, const char *architecture)
+static void note_options(const lw_loader *l, const char *architecture)
 {
     const lw_strings *options = &l->job->recipe.nvcc_options;
     uint32_t architectures = 0;
@@ -156,7 +156,7 @@ static void note_options(const lw_cuda_loader *l, const char *architecture)
 }
 
 // Tries each linkage until one leaves some code. `ptx` is NULL for the job's own source.
-static void compile_and_load(lw_cuda_loader *l, const char *architecture, const lw_bytes *ptx,
+static void compile_and_load(lw_loader *l, const char *architecture, const lw_bytes *ptx,
                              const char *ptx_path)
 {
     lw_tool tool;
@@ -189,7 +189,7 @@ static void compile_and_load(lw_cuda_loader *l, const char *architecture, const 
     }
 }
 
-const char *lw_architecture_name(const lw_cuda_loader *l)
+const char *lw_architecture_name(const lw_loader *l)
 {
     return l->target ? l->target_name : lw_format(l->arena, "sm_%d", LW_DEFAULT_ARCHITECTURE);
 }
@@ -214,7 +214,7 @@ static uint32_t ptx_architecture(const char *ptx)
 }
 
 // PTX for a later or a particular machine is compiled for that one, unless the user says otherwise.
-static void load_ptx(lw_cuda_loader *l, lw_bytes ptx, const char *path)
+static void load_ptx(lw_loader *l, lw_bytes ptx, const char *path)
 {
     const char *own = directive_in(ptx.data, ".target"), *architecture = lw_architecture_name(l);
     l->ptx = ptx.data;
@@ -225,7 +225,7 @@ static void load_ptx(lw_cuda_loader *l, lw_bytes ptx, const char *path)
 }
 
 // As the driver would, this compiles the newest PTX that the machine can take.
-static bool load_embedded_ptx(lw_cuda_loader *l, const lw_tool *cuobjdump, lw_bytes container)
+static bool load_embedded_ptx(lw_loader *l, const lw_tool *cuobjdump, lw_bytes container)
 {
     lw_parts parts = {0};
     uint32_t best = 0;
@@ -244,7 +244,7 @@ static bool load_embedded_ptx(lw_cuda_loader *l, const lw_tool *cuobjdump, lw_by
     return best;
 }
 
-void lw_load_binary(lw_cuda_loader *l, lw_bytes bytes, bool is_cubin)
+void lw_load_binary(lw_loader *l, lw_bytes bytes, bool is_cubin)
 {
     lw_parts parts = {0};
     lw_tool cuobjdump = {0};
@@ -267,14 +267,14 @@ void lw_load_binary(lw_cuda_loader *l, lw_bytes bytes, bool is_cubin)
     }
     if ((!runnable && !is_cubin && load_embedded_ptx(l, &cuobjdump, bytes)) || !present.count)
         return;
-    uint32_t chosen = lw_choose_architecture(l, &present);
+    uint32_t chosen = choose_architecture(l, &present);
     for (uint32_t i = 0; i < parts.count && l->problem->status == LW_OK; i++)
         if (cubins[i].architecture == chosen)
             load_cubin(l, parts.items[i], &cubins[i], NULL);
 }
 
 // Bare lines do not say what they are for, but constant bank 0 is laid out differently on each.
-static uint32_t guess_architecture(lw_cuda_loader *l, const char *text)
+static uint32_t guess_architecture(lw_loader *l, const char *text)
 {
     uint32_t guess = l->target                                          ? l->target
                      : strstr(text, "LDCU") || strstr(text, "[0x37c]")  ? 120
@@ -288,7 +288,7 @@ static uint32_t guess_architecture(lw_cuda_loader *l, const char *text)
     return guess;
 }
 
-static void load_listing(lw_cuda_loader *l, const char *text)
+static void load_listing(lw_loader *l, const char *text)
 {
     lw_listing listing;
     lw_ids present = {0};
@@ -298,14 +298,14 @@ static void load_listing(lw_cuda_loader *l, const char *text)
         if (listing.sections.items[i].architecture)
             LW_PUSH(l->arena, present, listing.sections.items[i].architecture);
     uint32_t architecture =
-        present.count ? lw_choose_architecture(l, &present) : guess_architecture(l, text);
+        present.count ? choose_architecture(l, &present) : guess_architecture(l, text);
     l->listing_path = l->job->recipe.path;
     if (architecture)
         lw_load_sections(l, &listing, NULL, architecture);
 }
 
 // Triton keeps NAME.json beside NAME.cubin, with how the kernel is launched.
-static void read_triton_launch(lw_cuda_loader *l)
+static void read_triton_launch(lw_loader *l)
 {
     const char *own = l->job->recipe.path,
                *path = lw_format(l->arena, "%.*s.json",
@@ -333,7 +333,7 @@ static void read_triton_launch(lw_cuda_loader *l)
     json_decref(root);
 }
 
-bool lw_settle_target(lw_cuda_loader *l)
+bool lw_settle_target(lw_loader *l)
 {
     const char *target = l->run->options.target;
     if (!target || lw_equal_folded(target, "nvidia"))
@@ -351,7 +351,7 @@ bool lw_settle_target(lw_cuda_loader *l)
                    "lanewise does not know %s; it reads sm_75 to sm_121", l->target_name);
 }
 
-void lw_load_cuda(lw_cuda_loader *l, lw_language language)
+void lw_load_cuda(lw_loader *l, lw_language language)
 {
     lw_job *job = l->job;
     const unsigned *block = l->run->options.block;

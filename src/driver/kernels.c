@@ -8,72 +8,12 @@
 
 #include <string.h>
 
-enum {
-    MOST_NAMES_LISTED = 12,
-    LONGEST_NAME_LISTED = 60,
-};
-
-// Spaces do not count, and `*` stands for anything.
-static bool spells(const char *pattern, const char *name)
-{
-    for (const char *star = NULL, *resume = NULL;;) {
-        pattern += strspn(pattern, " ");
-        name += strspn(name, " ");
-        if (*pattern == '*') {
-            star = ++pattern;
-            resume = name;
-        } else if (*pattern == *name) {
-            if (!*pattern++)
-                return true;
-            name++;
-        } else if (star && *resume) {
-            pattern = star;
-            name = ++resume;
-        } else {
-            return false;
-        }
-    }
-}
-
-bool lw_kernel_matches(lw_arena *arena, const char *pattern, const lw_kernel *kernel)
-{
-    if (!kernel->symbol)
-        return lw_equal(pattern, kernel->name);
-    lw_signature s = lw_demangle(arena, kernel->symbol);
-    if (lw_equal(pattern, s.name))
-        return true;
-    // In a list of parameters, a star is a pointer's.
-    if (strchr(pattern, '(')) {
-        const char *whole = lw_replace(arena, s.whole, " ", ""),
-                   *wanted = lw_replace(arena, pattern, " ", "");
-        return strlen(wanted) <= strlen(whole) &&
-               lw_equal(whole + strlen(whole) - strlen(wanted), wanted) && strstr(wanted, s.word);
-    }
-    const char *unqualified = strstr(s.name, s.word),
-               *plain =
-                   lw_strndup(arena, s.name,
-                              unqualified ? (size_t)(unqualified - s.name) + strlen(s.word) : 0);
-    return lw_equal(pattern, kernel->symbol) || spells(pattern, s.name) ||
-           spells(pattern, s.word) || spells(pattern, plain) ||
-           (unqualified && spells(pattern, unqualified));
-}
-
-bool lw_kernel_is_wanted(lw_arena *arena, const lw_run *run, const lw_job *job,
-                         const lw_kernel *kernel)
-{
-    const char *const *compared = run->options.compare, *entry = job->recipe.entry;
-    if (compared[0])
-        return lw_kernel_matches(arena, compared[0], kernel) ||
-               lw_kernel_matches(arena, compared[1], kernel);
-    return !entry || lw_kernel_matches(arena, entry, kernel);
-}
-
 static bool is_real(const char *type)
 {
     return !strpbrk(type, "*&") && (strstr(type, "float") || strstr(type, "double"));
 }
 
-static void give_value(const lw_cuda_loader *l, lw_arena *arena, lw_parameter *p, uint32_t position)
+static void give_value(const lw_loader *l, lw_arena *arena, lw_parameter *p, uint32_t position)
 {
     const lw_argument *argument = lw_argument_for(l->arguments, p->name, position);
     if (!argument || argument->is_buffer || l->run->report->profiles || !p->size ||
@@ -117,7 +57,7 @@ static const char *type_in_ptx(lw_arena *arena, const char *ptx, const char *sym
 
 // Types come from the mangled name or the PTX, and names from the source, where these agree with
 // the cubin.
-static lw_parameters find_parameters(const lw_cuda_loader *l, lw_arena *arena,
+static lw_parameters find_parameters(const lw_loader *l, lw_arena *arena,
                                      const lw_resources *resources, const lw_signature *signature,
                                      const char *path, uint32_t line)
 {
@@ -142,26 +82,12 @@ static lw_parameters find_parameters(const lw_cuda_loader *l, lw_arena *arena,
     return parameters;
 }
 
-void lw_note_unknown(lw_arena *arena, lw_job *job, const lw_strings *mnemonics)
+static void note_gaps(const lw_loader *l, lw_arena *arena, const lw_sass_census *census)
 {
-    for (uint32_t i = 0; i < mnemonics->count; i++)
-        lw_job_assume(
-            job,
-            lw_format(arena,
-                      "the instruction %s is not known, so its results count as possibly divergent",
-                      mnemonics->items[i]));
-}
-
-static void note_gaps(const lw_cuda_loader *l, lw_arena *arena, const lw_sass_census *census)
-{
-    lw_note_unknown(arena, l->job, &census->mnemonics);
+    lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
     if (census->guessed_targets)
         lw_job_assume(l->job, "the listing has no jump tables, so an indirect branch was taken to "
                               "reach the code that nothing else does");
-    if (census->leaves_listing)
-        lw_job_assume(
-            l->job,
-            "a branch goes to code that is not in the listing, and that code was not analysed");
     if (census->unreached)
         lw_job_assume(
             l->job,
@@ -171,7 +97,7 @@ static void note_gaps(const lw_cuda_loader *l, lw_arena *arena, const lw_sass_ce
                 census->unreached));
 }
 
-static void note_source(const lw_cuda_loader *l, lw_arena *arena, const char *path)
+static void note_source(const lw_loader *l, lw_arena *arena, const char *path)
 {
     if (!path && !l->listing_path)
         lw_job_assume(l->job,
@@ -203,7 +129,7 @@ static lw_step_change step_of(lw_cliff cliff)
     return (lw_step_change){cliff.exists, cliff.demand.registers, cliff.demand.shared, cliff.warps};
 }
 
-static void find_occupancy(const lw_cuda_loader *l, const lw_entry *entry, uint32_t barriers,
+static void find_occupancy(const lw_loader *l, const lw_entry *entry, uint32_t barriers,
                            lw_kernel *k)
 {
     static const char *const limiters[LW_LIMIT_COUNT] = {"warps", "blocks", "registers",
@@ -234,7 +160,7 @@ static void find_occupancy(const lw_cuda_loader *l, const lw_entry *entry, uint3
     k->below = step_of(lw_cliff_below(machine, demand));
 }
 
-static lw_kernel name_kernel(const lw_cuda_loader *l, const lw_section *section,
+static lw_kernel name_kernel(const lw_loader *l, const lw_section *section,
                              const lw_signature *signature)
 {
     return (lw_kernel){.file = l->job->recipe.path,
@@ -251,8 +177,7 @@ static lw_signature signature_of(lw_arena *arena, const lw_section *section)
     return lw_demangle(arena, section->symbol ? section->symbol : "(pasted code)");
 }
 
-static bool is_chosen(lw_cuda_loader *l, lw_arena *arena, const lw_section *section,
-                      const char *path)
+static bool is_chosen(lw_loader *l, lw_arena *arena, const lw_section *section, const char *path)
 {
     lw_signature signature = signature_of(arena, section);
     lw_kernel kernel = name_kernel(l, section, &signature);
@@ -260,17 +185,11 @@ static bool is_chosen(lw_cuda_loader *l, lw_arena *arena, const lw_section *sect
     if (!section->is_kernel &&
         (lw_starts_with(kernel.name, "__") || (path && lw_is_toolkit_header(path))))
         return false;
-    if (!lw_kernel_is_wanted(l->arena, l->run, l->job, &kernel)) {
-        LW_PUSH(l->arena, l->passed_over, lw_strdup(l->arena, kernel.name));
-        return false;
-    }
-    l->found++;
-    return true;
+    return lw_choose_kernel(l, &kernel);
 }
 
 // With the block's shape, where the code leaves that open and something else gives it.
-static lw_resources find_resources(const lw_cuda_loader *l, const lw_cubin *cubin,
-                                   lw_kernel *kernel)
+static lw_resources find_resources(const lw_loader *l, const lw_cubin *cubin, lw_kernel *kernel)
 {
     lw_resources resources = {0};
     const unsigned *block = l->setup && !l->run->capture ? l->setup->block : l->run->options.block;
@@ -287,7 +206,7 @@ static lw_resources find_resources(const lw_cuda_loader *l, const lw_cubin *cubi
     return resources;
 }
 
-const lw_unit *lw_load_kernel(lw_cuda_loader *l, lw_arena *arena, const lw_listing *listing,
+const lw_unit *lw_load_kernel(lw_loader *l, lw_arena *arena, const lw_listing *listing,
                               const lw_section *section, const lw_cubin *cubin,
                               uint32_t architecture)
 {
@@ -366,7 +285,7 @@ static const placed *place_sections(lw_arena *arena, const lw_listing *listing)
     return order;
 }
 
-void lw_load_sections(lw_cuda_loader *l, const lw_listing *listing, const lw_cubin *cubin,
+void lw_load_sections(lw_loader *l, const lw_listing *listing, const lw_cubin *cubin,
                       uint32_t architecture)
 {
     // In a linked program, a device function is only there for the kernels that call it.
@@ -390,7 +309,7 @@ void lw_load_sections(lw_cuda_loader *l, const lw_listing *listing, const lw_cub
     }
 }
 
-const char *lw_explain_no_kernel(const lw_cuda_loader *l, lw_language language)
+const char *lw_explain_no_kernel(const lw_loader *l, lw_language language)
 {
     if (!l->passed_over.count)
         return language == LW_CUDA_SOURCE
@@ -398,19 +317,5 @@ const char *lw_explain_no_kernel(const lw_cuda_loader *l, lw_language language)
                      "instantiation, and a header a file that uses it"
                : language == LW_SASS ? "it has no SASS instruction"
                                      : "it has no CUDA code";
-    return lw_explain_passed_over(l->run, l->job, &l->passed_over);
-}
-
-const char *lw_explain_passed_over(const lw_run *run, lw_job *job, const lw_strings *names)
-{
-    const char *const *compared = run->options.compare;
-    lw_text text = {.arena = &job->arena};
-    lw_text_printf(&text, "it has no kernel named `%s`; it has",
-                   compared[0] ? compared[0] : job->recipe.entry);
-    for (uint32_t i = 0; i < LW_MIN(names->count, MOST_NAMES_LISTED); i++)
-        lw_text_printf(&text, "%s `%.*s%s`", i ? "," : "", LONGEST_NAME_LISTED, names->items[i],
-                       strlen(names->items[i]) > LONGEST_NAME_LISTED ? "..." : "");
-    if (names->count > MOST_NAMES_LISTED)
-        lw_text_printf(&text, " and %u more", names->count - MOST_NAMES_LISTED);
-    return lw_text_string(&text);
+    return lw_explain_passed_over(l);
 }

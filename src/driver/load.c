@@ -6,20 +6,11 @@
 
 #include "isa/spirv/spirv.h"
 
-typedef struct loader {
-    lw_arena *arena;
-    lw_run *run;
-    lw_job *job;
-    lw_workshop *workshop;
-
-    lw_arguments arguments;
-} loader;
-
-static lw_module *read_spirv(lw_arena *arena, const loader *l, lw_bytes bytes, bool direct3d,
+static lw_module *read_spirv(lw_arena *arena, const lw_loader *l, lw_bytes bytes, bool direct3d,
                              lw_problem *problem)
 {
     const unsigned *block = l->run->options.block;
-    lw_spirv_options options = {&l->arguments, {block[0], block[1], block[2]}, direct3d};
+    lw_spirv_options options = {l->arguments, {block[0], block[1], block[2]}, direct3d};
     return lw_spirv_read(arena, bytes, &options, problem);
 }
 
@@ -77,20 +68,26 @@ void lw_job_assume(lw_job *job, const char *what)
         LW_PUSH(&job->arena, job->assumptions, lw_strdup(&job->arena, what));
 }
 
-static lw_amd_loader amd_loader(const loader *l, lw_arena *arena, lw_problem *problem)
+void lw_note_gaps(const lw_loader *l, const lw_strings *unknown, bool leaves_listing)
 {
-    return (lw_amd_loader){.arena = arena,
-                           .run = l->run,
-                           .job = l->job,
-                           .workshop = l->workshop,
-                           .arguments = &l->arguments,
-                           .problem = problem};
+    for (uint32_t i = 0; i < unknown->count; i++)
+        lw_job_assume(
+            l->job,
+            lw_format(l->arena,
+                      "the instruction %s is not known, so its results count as possibly divergent",
+                      unknown->items[i]));
+    if (leaves_listing)
+        lw_job_assume(
+            l->job,
+            "a branch goes to code that is not in the listing, and that code was not analysed");
 }
 
-static void visit_shader(const loader *l, lw_arena *arena, const lw_unit *unit, lw_bytes spirv)
+static void visit_shader(const lw_loader *l, lw_arena *arena, const lw_unit *unit, lw_bytes spirv)
 {
     lw_problem problem = {.arena = arena};
-    lw_amd_loader amd = amd_loader(l, arena, &problem);
+    lw_loader amd = *l;
+    amd.arena = arena;
+    amd.problem = &problem;
     uint32_t before = l->job->annotations.count;
     l->run->visit(arena, l->run, l->job, unit);
     if (l->job->annotations.count > before && spirv.size && l->run->report->annotates &&
@@ -98,21 +95,22 @@ static void visit_shader(const loader *l, lw_arena *arena, const lw_unit *unit, 
         lw_load_through_radv(&amd, unit, spirv);
 }
 
-static void load_module(loader *l, lw_language language, lw_problem *problem)
+static void load_module(lw_loader *l, lw_language language, lw_problem *problem)
 {
     lw_bytes bytes;
     LW_PUSH(&l->job->arena, l->job->identities, l->job->real_path);
     if (!lw_job_read(l->arena, l->run, l->job, &bytes, problem) ||
         (language == LW_TEXT_IR && !lw_decode_text(l->arena, bytes, &bytes, problem)))
         return;
-    lw_unit unit = {.arguments = &l->arguments};
+    lw_unit unit = {.arguments = l->arguments};
     unit.module = language == LW_SPIRV ? read_spirv(l->arena, l, bytes, false, problem)
                                        : lw_module_parse(l->arena, bytes.data, problem);
     if (unit.module)
         visit_shader(l, l->arena, &unit, language == LW_SPIRV ? bytes : (lw_bytes){0});
 }
 
-static bool choose_tool(const loader *l, lw_language language, lw_tool *tool, lw_problem *problem)
+static bool choose_tool(const lw_loader *l, lw_language language, lw_tool *tool,
+                        lw_problem *problem)
 {
     const char *choice = l->job->recipe.compiler;
     lw_compiler chosen = LW_DXC, compiler = language == LW_GLSL ? LW_GLSLANG : LW_SLANG;
@@ -141,7 +139,7 @@ static lw_bytes all_text(lw_arena *arena, const lw_bundle *bundle)
     return lw_text_bytes(&text);
 }
 
-static lw_entry_points find_hlsl_entries(const loader *l, const lw_order *order,
+static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *order,
                                          uint32_t file_stage, lw_problem *problem)
 {
     const lw_recipe *recipe = &l->job->recipe;
@@ -166,7 +164,7 @@ static lw_entry_points find_hlsl_entries(const loader *l, const lw_order *order,
     return entries;
 }
 
-static lw_entry_points find_entries(const loader *l, const lw_order *order, lw_problem *problem)
+static lw_entry_points find_entries(const lw_loader *l, const lw_order *order, lw_problem *problem)
 {
     const lw_recipe *recipe = &l->job->recipe;
     uint32_t wanted = recipe->profile ? lw_stage_named(recipe->profile) : LW_NONE;
@@ -202,12 +200,12 @@ static bool discard_demotes(const lw_order *order)
            (environment && lw_is_one_of(environment, "vulkan1.3 vulkan1.4"));
 }
 
-static void load_entry(loader *l, lw_order order, const lw_entry_point *entry)
+static void load_entry(lw_loader *l, lw_order order, const lw_entry_point *entry)
 {
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
     lw_unit unit = {
-        .bundle = order.bundle, .entry = order.entry = entry, .arguments = &l->arguments};
+        .bundle = order.bundle, .entry = order.entry = entry, .arguments = l->arguments};
     lw_module *module = NULL;
     lw_bytes bytes = {0};
     if (entry->stage == LW_NONE)
@@ -243,7 +241,7 @@ static lw_language settle_language(const lw_job *job, const lw_bundle *bundle, l
     return glsl && (bundle->glsl || !job->recipe.profile) ? LW_GLSL : LW_HLSL;
 }
 
-static void load_source(loader *l, lw_language language, lw_problem *problem)
+static void load_source(lw_loader *l, lw_language language, lw_problem *problem)
 {
     lw_job *job = l->job;
     lw_bundle bundle;
@@ -285,18 +283,17 @@ const char *lw_explain_no_entry(lw_arena *arena, const lw_recipe *recipe)
            "was checked includes it";
 }
 
-static void add_arguments(loader *l, const lw_strings *texts)
+static void add_arguments(lw_arena *arena, lw_arguments *arguments, const lw_strings *texts)
 {
     for (uint32_t i = 0; i < texts->count; i++) {
         lw_argument argument;
-        if (lw_argument_parse(l->arena, texts->items[i], &argument,
-                              &(lw_problem){.arena = l->arena}))
-            LW_PUSH(l->arena, l->arguments.list, argument);
+        if (lw_argument_parse(arena, texts->items[i], &argument, &(lw_problem){.arena = arena}))
+            LW_PUSH(arena, arguments->list, argument);
     }
 }
 
 // Only a name that says nothing is worth reading the file for.
-static lw_language find_language(const loader *l)
+static lw_language find_language(const lw_loader *l)
 {
     lw_arena arena = {0};
     lw_bytes bytes;
@@ -308,20 +305,13 @@ static lw_language find_language(const loader *l)
     return language;
 }
 
-static void load_kernels(loader *l, lw_problem *problem)
+static void load_kernels(lw_loader *l, lw_problem *problem)
 {
     lw_job *job = l->job;
-    lw_amd_loader amd = amd_loader(l, l->arena, problem);
     if (job->language < LW_CUDA_SOURCE)
-        lw_load_amd(&amd);
+        lw_load_amd(l);
     else
-        lw_load_cuda(&(lw_cuda_loader){.arena = l->arena,
-                                       .run = l->run,
-                                       .job = job,
-                                       .workshop = l->workshop,
-                                       .arguments = &l->arguments,
-                                       .problem = problem},
-                     job->language);
+        lw_load_cuda(l, job->language);
     // Checking a tree for its shaders never needs the toolkit.
     if (problem->status == LW_TOOL_MISSING && !job->named) {
         job->no_entry = lw_strdup(&job->arena, problem->message);
@@ -333,13 +323,19 @@ void lw_job_load(lw_run *run, lw_job *job, lw_workshop *workshop)
 {
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    loader l = {.arena = &arena, .run = run, .job = job, .workshop = workshop};
+    lw_arguments arguments = {0};
+    lw_loader l = {.arena = &arena,
+                   .run = run,
+                   .job = job,
+                   .workshop = workshop,
+                   .arguments = &arguments,
+                   .problem = &problem};
     if (job->config)
-        add_arguments(&l, &job->config->arguments);
-    add_arguments(&l, &run->arguments);
-    if (l.arguments.list.count) {
-        l.arguments.used = LW_NEW(&job->arena, bool, l.arguments.list.count);
-        job->arguments_used = l.arguments.used + l.arguments.list.count - run->arguments.count;
+        add_arguments(&arena, &arguments, &job->config->arguments);
+    add_arguments(&arena, &arguments, &run->arguments);
+    if (arguments.list.count) {
+        arguments.used = LW_NEW(&job->arena, bool, arguments.list.count);
+        job->arguments_used = arguments.used + arguments.list.count - run->arguments.count;
     }
 
     lw_language language = job->language = find_language(&l);

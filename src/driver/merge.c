@@ -249,45 +249,6 @@ static void note_unused_arguments(lw_run *run, lw_arena *scratch, counter *remar
     }
 }
 
-// The one annotation that a name stands for. If the two names are the same, there must be two.
-static const lw_annotation *find_side(lw_run *run, lw_arena *scratch, uint32_t side)
-{
-    lw_report *report = run->report;
-    const char *const *names = run->options.compare;
-    bool twice = lw_equal(names[0], names[1]);
-    const lw_annotation *found[2] = {0};
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < report->annotations.count; i++)
-        if (lw_kernel_matches(scratch, names[side], &report->annotations.items[i].kernel))
-            found[count++ > 0] = &report->annotations.items[i];
-    if (count == 1U + twice)
-        return found[twice && side];
-    lw_problem problem = {.arena = scratch};
-    if (count < 2)
-        lw_problem_set(&problem, LW_BAD_USAGE, "--compare: there is no %sentry point named `%s`",
-                       count ? "second " : "", names[side]);
-    else
-        lw_problem_set(
-            &problem, LW_BAD_USAGE,
-            "--compare: `%s` names %u entry points, such as `%s` and `%s`; give more of the name",
-            names[side], count,
-            found[0]->kernel.signature ? found[0]->kernel.signature : found[0]->kernel.name,
-            found[1]->kernel.signature ? found[1]->kernel.signature : found[1]->kernel.name);
-    LW_PUSH(&report->arena, report->failures, lw_error_from(&report->arena, &problem, NULL));
-    return NULL;
-}
-
-static void keep_compared(lw_run *run, lw_arena *scratch)
-{
-    lw_report *report = run->report;
-    const lw_annotation *left = find_side(run, scratch, 0),
-                        *right = left ? find_side(run, scratch, 1) : NULL;
-    report->annotations = (lw_annotations){0};
-    report->compares = right;
-    for (uint32_t side = 0; right && side < 2; side++)
-        LW_PUSH(&report->arena, report->annotations, *(side ? right : left));
-}
-
 // These are large, so the report takes over their memory.
 static void merge_kernels(lw_run *run)
 {
@@ -374,7 +335,7 @@ bool lw_merge_jobs(lw_run *run, lw_problem *problem)
     merge_failures(run, &scratch);
     merge_kernels(run);
     if (report->annotates && report->analysed && run->options.compare[0])
-        keep_compared(run, &scratch);
+        lw_keep_compared(run, &scratch);
     lw_arena_free(&scratch);
     return good;
 }

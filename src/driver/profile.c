@@ -140,6 +140,38 @@ static void profile_unit(lw_arena *arena, lw_run *run, lw_job *job, const lw_uni
     }
 }
 
+// The input is loaded twice, so that nothing runs before the choice is known to be clear.
+static void profile_job(lw_run *run, lw_job *job, lw_workshop *workshop)
+{
+    lw_problem problem = {.arena = &job->arena};
+    run->visit = survey_unit;
+    lw_job_load(run, job, workshop);
+    if (job->failures.count || job->no_entry)
+        return;
+    lw_text names = {.arena = &job->arena};
+    for (uint32_t i = 0; i < LW_MIN(run->candidates.count, MOST_NAMES_LISTED); i++)
+        lw_text_printf(&names, "%s`%.100s`", i ? ", " : "", run->candidates.items[i]);
+    if (job->language == LW_TEXT_IR)
+        lw_problem_set(&problem, LW_UNSUPPORTED,
+                       "the IR's text has no data, so it cannot be run; give its source");
+    else if (!run->candidates.count)
+        lw_problem_set(&problem, LW_BAD_INPUT,
+                       "it has no kernel or compute shader%s, and `profile` runs nothing else",
+                       job->recipe.entry ? " of that name" : "");
+    else if (run->candidates.count > 1)
+        lw_problem_set(&problem, LW_BAD_USAGE,
+                       "there are %u to choose from, so name one with --kernel\nthey are %s%s",
+                       run->candidates.count, lw_text_string(&names),
+                       run->candidates.count > MOST_NAMES_LISTED ? " and more" : "");
+    if (problem.status != LW_OK) {
+        lw_job_fail(run, job, &problem, NULL);
+        return;
+    }
+    run->visit = profile_unit;
+    job->assumptions.count = job->identities.count = 0;
+    lw_job_load(run, job, workshop);
+}
+
 // The capture gives the launch, where the options do not.
 static bool plan_replay(lw_run *run, const lw_strings *paths, lw_problem *problem)
 {
@@ -165,7 +197,7 @@ static bool plan_replay(lw_run *run, const lw_strings *paths, lw_problem *proble
 
 void lw_begin_profile(lw_run *run)
 {
-    run->perform = lw_profile_job;
+    run->perform = profile_job;
     run->memory = lw_memory_size();
     run->report->profiles = true;
     run->report->with_instructions = run->options.instructions;
@@ -197,36 +229,4 @@ bool lw_plan_profile(lw_run *run, const lw_strings *paths, lw_problem *problem)
                     "`profile` runs one file with one set of options, and %s has %u; name the "
                     "file, and use --no-config with -D to choose a permutation",
                     LW_LAST(*paths), run->jobs.count));
-}
-
-// The input is loaded twice, so that nothing runs before the choice is known to be clear.
-void lw_profile_job(lw_run *run, lw_job *job, lw_workshop *workshop)
-{
-    lw_problem problem = {.arena = &job->arena};
-    run->visit = survey_unit;
-    lw_job_load(run, job, workshop);
-    if (job->failures.count || job->no_entry)
-        return;
-    lw_text names = {.arena = &job->arena};
-    for (uint32_t i = 0; i < LW_MIN(run->candidates.count, MOST_NAMES_LISTED); i++)
-        lw_text_printf(&names, "%s`%.100s`", i ? ", " : "", run->candidates.items[i]);
-    if (job->language == LW_TEXT_IR)
-        lw_problem_set(&problem, LW_UNSUPPORTED,
-                       "the IR's text has no data, so it cannot be run; give its source");
-    else if (!run->candidates.count)
-        lw_problem_set(&problem, LW_BAD_INPUT,
-                       "it has no kernel or compute shader%s, and `profile` runs nothing else",
-                       job->recipe.entry ? " of that name" : "");
-    else if (run->candidates.count > 1)
-        lw_problem_set(&problem, LW_BAD_USAGE,
-                       "there are %u to choose from, so name one with --kernel\nthey are %s%s",
-                       run->candidates.count, lw_text_string(&names),
-                       run->candidates.count > MOST_NAMES_LISTED ? " and more" : "");
-    if (problem.status != LW_OK) {
-        lw_job_fail(run, job, &problem, NULL);
-        return;
-    }
-    run->visit = profile_unit;
-    job->assumptions.count = job->identities.count = 0;
-    lw_job_load(run, job, workshop);
 }

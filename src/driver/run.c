@@ -168,6 +168,8 @@ static void work(void *data)
     run->report->compiler_runs += w->runs;
     run->report->cache_hits += w->hits;
     run->cache_stores += w->stores;
+    if (w->unstored)
+        run->report->unwritable_cache = lw_strdup(&run->report->arena, w->cache);
     lw_strings_append(&run->arena, &run->read, &w->read);
     lw_arena_adopt(&run->arena, w->read_ids.arena);
     lw_lock_give(run->lock);

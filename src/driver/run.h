@@ -31,6 +31,7 @@ typedef enum lw_language {
 
 /// What a job that reads a saved result has beyond the others.
 typedef struct lw_saved {
+    const char *here; // where its relative paths start
     lw_severity level;
     uint32_t permutations;
     lw_source_uses sources;
@@ -173,14 +174,11 @@ const lw_source_file *lw_job_source(lw_arena *arena, lw_run *run, const lw_job *
 /// An absolute path from a compiler, as the user would write it.
 const char *lw_shown_path(lw_arena *arena, const lw_job *job, const char *path);
 
-// kernels.c
-/// Whether the options choose it.
+// choice.c
+/// Leaves the two annotations that --compare names.
+void lw_keep_compared(lw_run *run, lw_arena *scratch);
 bool lw_kernel_is_wanted(lw_arena *arena, const lw_run *run, const lw_job *job,
                          const lw_kernel *kernel);
-/// In the job's arena.
-const char *lw_explain_passed_over(const lw_run *run, lw_job *job, const lw_strings *names);
-/// Says which instructions were not known.
-void lw_note_unknown(lw_arena *arena, lw_job *job, const lw_strings *mnemonics);
 /// By its symbol, or its demangled name with or without its namespace, arguments and parameters.
 bool lw_kernel_matches(lw_arena *arena, const char *pattern, const lw_kernel *kernel);
 
@@ -208,7 +206,6 @@ lw_unit_visitor lw_analyse_unit;
 bool lw_entry_is_wanted(const lw_job *job, const lw_unit *unit, const lw_entry *entry);
 
 // profile.c
-lw_performer lw_profile_job;
 /// Makes it a run of `profile`.
 void lw_begin_profile(lw_run *run);
 /// `paths` are a file; or a capture, and perhaps a file with the kernel to replay it on.

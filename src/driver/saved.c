@@ -7,30 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct reader {
-    lw_arena *arena;
-    lw_job *job;
-    const char *here;
-    lw_problem *problem;
-} reader;
+typedef const lw_json_reader reader;
 
-static void refuse(const reader *r, const char *key)
+static lw_job *job_of(reader *r)
 {
-    lw_problem_set(r->problem, LW_BAD_INPUT,
-                   "the saved result is damaged: `%s` is missing or wrong", key);
+    return r->into;
 }
 
-static const char *optional_text(const reader *r, const json_t *object, const char *key)
+static const char *optional_text(reader *r, const json_t *object, const char *key)
 {
     return lw_strdup(r->arena, json_string_value(json_object_get(object, key)));
-}
-
-static const char *text_at(const reader *r, const json_t *object, const char *key)
-{
-    const char *text = optional_text(r, object, key);
-    if (!text)
-        refuse(r, key);
-    return text ? text : "";
 }
 
 static uint32_t number_at(const json_t *object, const char *key)
@@ -39,7 +25,7 @@ static uint32_t number_at(const json_t *object, const char *key)
     return (uint32_t)LW_MAX(LW_MIN(number, INT32_MAX), 0);
 }
 
-static lw_strings texts_at(const reader *r, const json_t *object, const char *key)
+static lw_strings texts_at(reader *r, const json_t *object, const char *key)
 {
     lw_strings texts = {0};
     const json_t *list = json_object_get(object, key);
@@ -48,14 +34,14 @@ static lw_strings texts_at(const reader *r, const json_t *object, const char *ke
     return texts;
 }
 
-static const char *identity_of(const reader *r, const char *source)
+static const char *identity_of(reader *r, const char *source)
 {
-    return lw_path_join(r->arena, r->here, source);
+    return lw_path_join(r->arena, job_of(r)->saved->here, source);
 }
 
-static lw_place place_of(const reader *r, const json_t *item)
+static lw_place place_of(reader *r, const json_t *item)
 {
-    return (lw_place){.file = text_at(r, item, "file"),
+    return (lw_place){.file = lw_json_text_at(r, item, "file"),
                       .line = number_at(item, "line"),
                       .column = number_at(item, "column"),
                       .end_line = number_at(item, "end_line"),
@@ -65,13 +51,13 @@ static lw_place place_of(const reader *r, const json_t *item)
                       .address = number_at(item, "address")};
 }
 
-static void read_finding(const reader *r, const json_t *item)
+static void read_finding(reader *r, const json_t *item)
 {
-    lw_finding f = {.rule = text_at(r, item, "rule"),
-                    .severity = lw_severity_named(text_at(r, item, "severity")),
+    lw_finding f = {.rule = lw_json_text_at(r, item, "rule"),
+                    .severity = lw_severity_named(lw_json_text_at(r, item, "severity")),
                     .possible = json_is_true(json_object_get(item, "possible")),
                     .place = place_of(r, item),
-                    .message = text_at(r, item, "message"),
+                    .message = lw_json_text_at(r, item, "message"),
                     .label = optional_text(r, item, "label"),
                     .expression = optional_text(r, item, "expression"),
                     .resource = optional_text(r, item, "resource"),
@@ -82,19 +68,19 @@ static void read_finding(const reader *r, const json_t *item)
                     .entries = texts_at(r, item, "entry_points"),
                     .permutations = number_at(item, "permutations"),
                     .command = optional_text(r, item, "command")};
-    f.place.identity = identity_of(r, text_at(r, item, "source"));
+    f.place.identity = identity_of(r, lw_json_text_at(r, item, "source"));
     if (!f.severity)
-        refuse(r, "severity");
+        lw_json_refuse(r, "severity");
     const json_t *evidence = json_object_get(item, "evidence");
     for (size_t i = 0; i < json_array_size(evidence); i++)
         LW_PUSH(r->arena, f.evidence,
                 (lw_step){place_of(r, json_array_get(evidence, i)),
-                          text_at(r, json_array_get(evidence, i), "message")});
-    LW_PUSH(r->arena, r->job->findings, f);
+                          lw_json_text_at(r, json_array_get(evidence, i), "message")});
+    LW_PUSH(r->arena, job_of(r)->findings, f);
 }
 
 // Of one that is not listed, there is only what tells it from the others.
-static void read_unlisted(const reader *r, const json_t *item)
+static void read_unlisted(reader *r, const json_t *item)
 {
     const char *at = json_is_string(item) ? json_string_value(item) : "", *words[8];
     for (size_t i = 0; i < LW_COUNT(words); i++) {
@@ -111,17 +97,17 @@ static void read_unlisted(const reader *r, const json_t *item)
     if (!f.severity || !lw_parse_u32(words[3], &f.place.line) ||
         !lw_parse_u32(words[4], &f.place.column) || !lw_parse_u32(words[5], &f.place.end_column) ||
         !lw_parse_u32(words[6], &f.place.address) ||
-        !(f.waived || f.accepted || f.severity < r->job->saved->level))
-        refuse(r, "unlisted");
-    LW_PUSH(r->arena, r->job->findings, f);
+        !(f.waived || f.accepted || f.severity < job_of(r)->saved->level))
+        lw_json_refuse(r, "unlisted");
+    LW_PUSH(r->arena, job_of(r)->findings, f);
 }
 
-static void read_failure(const reader *r, const json_t *item)
+static void read_failure(reader *r, const json_t *item)
 {
     const json_t *at = json_object_get(item, "location");
     lw_problem problem = {r->arena,
                           LW_BAD_INPUT,
-                          text_at(r, item, "reason"),
+                          lw_json_text_at(r, item, "reason"),
                           optional_text(r, at, "file"),
                           number_at(at, "line"),
                           number_at(at, "column")};
@@ -129,36 +115,36 @@ static void read_failure(const reader *r, const json_t *item)
     error.place.excerpt = optional_text(r, item, "excerpt");
     error.permutations = number_at(item, "permutations");
     error.command = optional_text(r, item, "command");
-    LW_PUSH(r->arena, r->job->failures, error);
+    LW_PUSH(r->arena, job_of(r)->failures, error);
 }
 
-static void read_source(const reader *r, const json_t *item)
+static void read_source(reader *r, const json_t *item)
 {
-    LW_PUSH(r->arena, r->job->saved->sources,
-            (lw_source_use){identity_of(r, text_at(r, item, "source")),
+    LW_PUSH(r->arena, job_of(r)->saved->sources,
+            (lw_source_use){identity_of(r, lw_json_text_at(r, item, "source")),
                             number_at(item, "permutations"),
                             json_is_true(json_object_get(item, "input"))});
 }
 
-static void read_skipped(const reader *r, const json_t *item)
+static void read_skipped(reader *r, const json_t *item)
 {
-    LW_PUSH(r->arena, r->job->saved->skipped,
-            (lw_remark){optional_text(r, item, "file"), text_at(r, item, "message")});
+    LW_PUSH(r->arena, job_of(r)->saved->skipped,
+            (lw_remark){optional_text(r, item, "file"), lw_json_text_at(r, item, "message")});
 }
 
-static void read_assumption(const reader *r, const json_t *item)
+static void read_assumption(reader *r, const json_t *item)
 {
-    LW_PUSH(r->arena, r->job->saved->assumptions,
-            (lw_remark){optional_text(r, item, "file"), text_at(r, item, "message")});
+    LW_PUSH(r->arena, job_of(r)->saved->assumptions,
+            (lw_remark){optional_text(r, item, "file"), lw_json_text_at(r, item, "message")});
 }
 
-static void read_measure(const reader *r, const json_t *item)
+static void read_measure(reader *r, const json_t *item)
 {
-    lw_measure m = {.file = text_at(r, item, "file"),
-                    .name = text_at(r, item, "name"),
-                    .signature = text_at(r, item, "signature"),
-                    .options = text_at(r, item, "options"),
-                    .target = text_at(r, item, "target"),
+    lw_measure m = {.file = lw_json_text_at(r, item, "file"),
+                    .name = lw_json_text_at(r, item, "name"),
+                    .signature = lw_json_text_at(r, item, "signature"),
+                    .options = lw_json_text_at(r, item, "options"),
+                    .target = lw_json_text_at(r, item, "target"),
                     .sampled = json_is_true(json_object_get(item, "sampled"))};
     for (lw_metric i = 0; i < LW_METRICS; i++) {
         const json_t *value =
@@ -166,11 +152,11 @@ static void read_measure(const reader *r, const json_t *item)
                               : NULL;
         if (value && (!json_is_number(value) || json_number_value(value) < 0 ||
                       json_number_value(value) > 0x1p63))
-            refuse(r, "metrics");
+            lw_json_refuse(r, "metrics");
         else if (value)
             lw_set_metric(&m, i, json_number_value(value));
     }
-    LW_PUSH(r->arena, r->job->measures, m);
+    LW_PUSH(r->arena, job_of(r)->measures, m);
 }
 
 static lw_step_change step_at(const json_t *occupancy, const char *key)
@@ -180,7 +166,7 @@ static lw_step_change step_at(const json_t *occupancy, const char *key)
                             number_at(step, "shared_bytes"), number_at(step, "warps")};
 }
 
-static lw_binding_loads loads_of(const reader *r, const json_t *item)
+static lw_binding_loads loads_of(reader *r, const json_t *item)
 {
     bool bound = json_is_integer(json_object_get(item, "binding"));
     return (lw_binding_loads){optional_text(r, item, "resource"),
@@ -189,12 +175,12 @@ static lw_binding_loads loads_of(const reader *r, const json_t *item)
                               number_at(item, "scalar"), number_at(item, "vector")};
 }
 
-static void read_kernel(const reader *r, const json_t *item)
+static void read_kernel(reader *r, const json_t *item)
 {
     const json_t *occupancy = json_object_get(item, "occupancy");
-    const char *target = text_at(r, item, "target");
-    lw_kernel k = {.file = text_at(r, item, "file"),
-                   .name = text_at(r, item, "name"),
+    const char *target = lw_json_text_at(r, item, "target");
+    lw_kernel k = {.file = lw_json_text_at(r, item, "file"),
+                   .name = lw_json_text_at(r, item, "name"),
                    .signature = optional_text(r, item, "signature"),
                    .symbol = optional_text(r, item, "symbol"),
                    .is_kernel = json_is_true(json_object_get(item, "is_kernel")),
@@ -216,28 +202,18 @@ static void read_kernel(const reader *r, const json_t *item)
                    .below = step_at(occupancy, "cliff_below"),
                    .wave = number_at(item, "wave"),
                    .scalar_registers = number_at(item, "scalar_registers")};
-    k.limiter = k.most_warps ? text_at(r, occupancy, "limiter") : NULL;
+    k.limiter = k.most_warps ? lw_json_text_at(r, occupancy, "limiter") : NULL;
     if (!lw_starts_with(target, "sm_") || !lw_parse_u32(target + strlen("sm_"), &k.architecture))
         k.processor = target;
     const json_t *loads = json_object_get(item, "loads");
     for (size_t i = 0; i < json_array_size(loads); i++)
         LW_PUSH(r->arena, k.loads, loads_of(r, json_array_get(loads, i)));
-    LW_PUSH(r->arena, r->job->kernels, k);
+    LW_PUSH(r->arena, job_of(r)->kernels, k);
 }
 
-static void read_list(const reader *r, const json_t *object, const char *key,
-                      void (*read)(const reader *, const json_t *))
+static void read_result(reader *r, const json_t *root, bool only_measures)
 {
-    const json_t *list = json_object_get(object, key);
-    if (!json_is_array(list))
-        refuse(r, key);
-    for (size_t i = 0; i < json_array_size(list) && r->problem->status == LW_OK; i++)
-        read(r, json_array_get(list, i));
-}
-
-static void read_result(const reader *r, const json_t *root, bool only_measures)
-{
-    lw_job *job = r->job;
+    lw_job *job = job_of(r);
     const json_t *merging = json_object_get(root, "merging"),
                  *verdicts = json_object_get(root, "verdicts");
     if (!json_object_get(root, "schema") || !json_object_get(root, "analysed"))
@@ -252,18 +228,18 @@ static void read_result(const reader *r, const json_t *root, bool only_measures)
                                number_at(verdicts, "divergent")};
     job->saved->permutations = number_at(root, "permutations");
     job->saved->inputs = texts_at(r, root, "inputs");
-    read_list(r, root, "entry_points", read_measure);
-    read_list(r, root, "failures", read_failure);
-    read_list(r, root, "skipped", read_skipped);
+    lw_json_read_list(r, root, "entry_points", read_measure);
+    lw_json_read_list(r, root, "failures", read_failure);
+    lw_json_read_list(r, root, "skipped", read_skipped);
     if (only_measures)
         return;
-    if (!(job->saved->level = lw_severity_named(text_at(r, merging, "level"))))
-        refuse(r, "level");
-    read_list(r, root, "assumptions", read_assumption);
-    read_list(r, root, "findings", read_finding);
-    read_list(r, root, "kernels", read_kernel);
-    read_list(r, merging, "unlisted", read_unlisted);
-    read_list(r, merging, "sources", read_source);
+    if (!(job->saved->level = lw_severity_named(lw_json_text_at(r, merging, "level"))))
+        lw_json_refuse(r, "level");
+    lw_json_read_list(r, root, "assumptions", read_assumption);
+    lw_json_read_list(r, root, "findings", read_finding);
+    lw_json_read_list(r, root, "kernels", read_kernel);
+    lw_json_read_list(r, merging, "unlisted", read_unlisted);
+    lw_json_read_list(r, merging, "sources", read_source);
 }
 
 static void load_saved(lw_run *run, lw_job *job, lw_workshop *workshop)
@@ -273,8 +249,9 @@ static void load_saved(lw_run *run, lw_job *job, lw_workshop *workshop)
     lw_problem problem = {.arena = &scratch};
     json_t *root = lw_read_json(&scratch, job->recipe.path, &problem);
     job->saved = LW_NEW(&job->arena, lw_saved, 1);
+    job->saved->here = run->report->folder;
     if (root)
-        read_result(&(reader){&job->arena, job, run->report->folder, &problem}, root,
+        read_result(&(reader){&job->arena, &problem, "saved result", job}, root,
                     run->only_measures);
     json_decref(root);
     if (problem.status != LW_OK) {

@@ -39,7 +39,8 @@ static bool parse_number(lw_binder *b, const char *name, const char *text, lw_el
     return true;
 }
 
-bool lw_parse_numbers(lw_binder *b, const char *name, const char *text, lw_filler *filler)
+// A number, or several with commas between them, as elements.
+static bool parse_numbers(lw_binder *b, const char *name, const char *text, lw_filler *filler)
 {
     filler->kind = LW_FILL_LIST;
     for (const char *at = text;; at++) {
@@ -60,7 +61,7 @@ static bool parse_fill(lw_binder *b, const char *name, const char *text, lw_fill
         return true;
     if (!lw_starts_with_folded(text, "random"))
         return strchr("+-.0123456789ntfi", *text) && *text
-                   ? lw_parse_numbers(b, name, text, filler)
+                   ? parse_numbers(b, name, text, filler)
                    : LW_FAIL(b->problem, LW_BAD_USAGE,
                              "the fill of %s should be a number, a list, `iota`, `random` or "
                              "`random:LOW..HIGH`, not `%s`",
@@ -123,7 +124,7 @@ bool lw_write_value(lw_binder *b, const char *name, const char *text, lw_element
 {
     lw_given given = lw_made_up_contents(b, name, element);
     bool listed = !lw_is_buffer_text(text);
-    if (listed ? !lw_parse_numbers(b, name, text, &given.filler)
+    if (listed ? !parse_numbers(b, name, text, &given.filler)
                : !lw_parse_buffer(b, name, text, &given))
         return false;
     uint64_t each = given.filler.element.bytes,

@@ -6,7 +6,8 @@ enum {
     SCALAR_COST = 40 // of a step that goes lane by lane, in vector steps
 };
 
-void lw_emit_lanes(lw_decoder *d, lw_step step)
+// A step for 32 lanes, repeated for a wider wave.
+static void emit_lanes(lw_decoder *d, lw_step step)
 {
     step.to.high = step.to.high == LW_SLOT_ZEROS ? LW_SLOT_SINK : step.to.high;
     lw_emit(d, step);
@@ -39,9 +40,9 @@ void lw_emit_move(lw_decoder *d, lw_value to, lw_value from, uint32_t mask)
 {
     lw_handler *move = d->program->hot->narrow[LW_OP_MOV];
     if (to.low != from.low)
-        lw_emit_lanes(d, step_of(move, low_of(to), (lw_value[3]){from, LW_ZERO, LW_ZERO}, mask));
+        emit_lanes(d, step_of(move, low_of(to), (lw_value[3]){from, LW_ZERO, LW_ZERO}, mask));
     if (to.high != LW_SLOT_ZEROS && to.high != from.high)
-        lw_emit_lanes(
+        emit_lanes(
             d, step_of(move, high_of(to), (lw_value[3]){high_of(from), LW_ZERO, LW_ZERO}, mask));
 }
 
@@ -72,7 +73,7 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
     lw_step step = step_of(hot->narrow[opcode], to, in, mask);
     if (fits_narrow(opcode, width, source_width)) {
         step.keep = (uint32_t)lw_low_bits(width);
-        lw_emit_lanes(d, step);
+        emit_lanes(d, step);
     } else if (opcode == LW_OP_SELECT) {
         emit_alu(d, opcode, 32, 1, low_of(to), in, mask);
         emit_alu(d, opcode, 32, 1, high_of(to),
@@ -83,7 +84,7 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
         lw_emit_move(d, low_of(to), in[0], mask);
     } else if (source_width == 64 && (width == 64 || width == 1)) {
         step.run = hot->wide[opcode];
-        lw_emit_lanes(d, step);
+        emit_lanes(d, step);
     } else {
         step.run = lw_run_scalar;
         step.number = opcode;
@@ -166,8 +167,8 @@ static void decode_element(lw_decoder *d, const lw_op *op, lw_operand result, co
         emit_alu(d, LW_OP_SEXT, width, index_width, index = lw_scratch(d, width),
                  (lw_value[3]){in[1], LW_ZERO, LW_ZERO}, mask);
     if (width <= 32) {
-        lw_emit_lanes(d, step_of(d->program->hot->multiply_add, lw_destination(d, result),
-                                 (lw_value[3]){index, stride, in[0]}, mask));
+        emit_lanes(d, step_of(d->program->hot->multiply_add, lw_destination(d, result),
+                              (lw_value[3]){index, stride, in[0]}, mask));
         return;
     }
     lw_value distance = lw_scratch(d, width);
@@ -323,8 +324,8 @@ bool lw_decode_wide_product(lw_decoder *d, const lw_insn *insn)
              to = lw_destination(d, results[0]);
     to.high = lw_destination(d, results[1]).low;
     const lw_steps *hot = d->program->hot;
-    lw_emit_lanes(d, step_of(is_high_product(d, sum[0], factors, true) ? hot->signed_wide_product
-                                                                       : hot->unsigned_wide_product,
-                             to, in, lw_mask_for(d, results[0])));
+    emit_lanes(d, step_of(is_high_product(d, sum[0], factors, true) ? hot->signed_wide_product
+                                                                    : hot->unsigned_wide_product,
+                          to, in, lw_mask_for(d, results[0])));
     return true;
 }

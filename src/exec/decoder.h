@@ -94,8 +94,6 @@ void lw_emit_uncovered(lw_decoder *d);
 lw_task *lw_make_task(lw_decoder *d, const lw_op *op);
 
 // decode_arithmetic.c
-/// A step for 32 lanes, repeated for a wider wave.
-void lw_emit_lanes(lw_decoder *d, lw_step step);
 void lw_emit_move(lw_decoder *d, lw_value to, lw_value from, uint32_t mask);
 /// An ALU operation, with or without a rounding mode, or an ELEMENT.
 void lw_decode_arithmetic(lw_decoder *d, const lw_op *op);

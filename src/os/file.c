@@ -94,7 +94,8 @@ static bool end_reading(int file, int result, lw_problem *problem)
     if (file >= 0)
         done(&request, uv_fs_close(NULL, &request, file, NULL));
     return result >= 0 ||
-           LW_FAIL(problem, LW_BAD_INPUT, "cannot read the file: %s", uv_strerror(result));
+           LW_FAIL(problem, LW_BAD_INPUT, "cannot read the file: %s",
+                   result == UV_EFBIG ? "it is over the limit of 1 GiB" : uv_strerror(result));
 }
 
 bool lw_file_read(lw_arena *arena, const char *path, lw_bytes *bytes, lw_problem *problem)
@@ -203,8 +204,10 @@ const char *lw_file_real_path(lw_arena *arena, const char *path)
 
 const char *lw_file_find(lw_arena *arena, const char *folder, const char *path)
 {
+    // Windows would find it however it is spelled, but reports should spell it as the disk does.
+    const bool folds = *LW_PROGRAM_SUFFIX;
     const char *exact = lw_path_join(arena, folder, path);
-    if (lw_file_info_of(exact).kind != LW_MISSING)
+    if (!folds && lw_file_info_of(exact).kind != LW_MISSING)
         return exact;
     path = lw_replace(arena, path, "\\", "/");
     const char *found =
@@ -213,15 +216,16 @@ const char *lw_file_find(lw_arena *arena, const char *folder, const char *path)
          path += strspn(path, "/")) {
         const char *part = lw_strndup(arena, path, strcspn(path, "/"));
         path += strlen(part);
-        if (lw_file_info_of(lw_path_join(arena, found, part)).kind == LW_MISSING) {
+        bool missing = lw_file_info_of(lw_path_join(arena, found, part)).kind == LW_MISSING;
+        if (missing || folds) {
             lw_strings names = {0};
             uint32_t i = 0;
             lw_folder_list(arena, found, &names, NULL);
             while (i < names.count && !lw_equal_folded(names.items[i], part))
                 i++;
-            if (i == names.count)
+            if (i == names.count && missing)
                 return NULL;
-            part = names.items[i];
+            part = i < names.count ? names.items[i] : part;
         }
         found = lw_path_join(arena, found, part);
     }

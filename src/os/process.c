@@ -83,13 +83,30 @@ static void release(lw_process *p)
     free(p);
 }
 
+// What a compiler leaves among the temporary files, if it is killed, then goes with its folder.
+static char **environment_for(lw_arena *arena)
+{
+    uv_env_item_t *items = NULL;
+    int count = 0;
+    if (uv_os_environ(&items, &count) < 0)
+        return NULL;
+    char **variables = LW_NEW(arena, char *, (size_t)count + 2), **next = variables;
+    *next++ = "TMPDIR=.";
+    for (int i = 0; i < count; i++)
+        if (!lw_equal(items[i].name, "TMPDIR"))
+            *next++ = lw_format(arena, "%s=%s", items[i].name, items[i].value);
+    uv_os_free_environ(items, count);
+    return variables;
+}
+
 static int spawn(lw_process *p, const lw_strings *words, const char *folder, uv_file output)
 {
     uv_file ends[2];
     int result = uv_pipe(ends, UV_NONBLOCK_PIPE, 0);
     if (result < 0)
         return result;
-    char **arguments = lw_must(calloc(words->count + 1, sizeof *arguments));
+    lw_arena arena = {0};
+    char **arguments = LW_NEW(&arena, char *, words->count + 1);
     for (uint32_t i = 0; i < words->count; i++)
         arguments[i] = (char *)words->items[i];
     uv_stdio_container_t stdio[] = {
@@ -99,6 +116,7 @@ static int spawn(lw_process *p, const lw_strings *words, const char *folder, uv_
     uv_process_options_t options = {.exit_cb = on_child_exit,
                                     .file = arguments[0],
                                     .args = arguments,
+                                    .env = folder ? environment_for(&arena) : NULL,
                                     .cwd = folder,
                                     .stdio_count = 3,
                                     .stdio = stdio};
@@ -108,7 +126,7 @@ static int spawn(lw_process *p, const lw_strings *words, const char *folder, uv_
     uv_pipe_open(&p->channel, ends[0]);
     result = uv_spawn(&p->loop, &p->child, &options);
     close_file(ends[1]);
-    free(arguments);
+    lw_arena_free(&arena);
     return result;
 }
 

@@ -27,7 +27,8 @@ typedef struct lw_patience {
     void *data;
 } lw_patience;
 
-/// `words` starts with the program's path. It runs in `folder`, or here if that is NULL.
+/// `words` starts with the program's path. It runs in `folder` and keeps its temporary files there,
+/// unless that is NULL.
 lw_process *lw_process_start(const lw_strings *words, const char *folder, lw_problem *problem);
 /// Sends `request`, and reads until the output ends with a zero byte or the process ends.
 lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request,

@@ -83,7 +83,7 @@ void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_setup *setup)
 
 // modules.c
 /// A loader for the session's card, whose problem goes in `problem`'s arena.
-lw_cuda_loader lw_device_loader(lw_device *d, lw_problem *problem);
+lw_loader lw_device_loader(lw_device *d, lw_problem *problem);
 /// Settles the session's card. Unless the user named one, it is what the fat binary's code is for.
 bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem);
 /// These return a number from 1, or 0 for none.

@@ -60,7 +60,7 @@ static bool make_setup(launch *l, lw_bytes payload)
     return true;
 }
 
-static const lw_section *find_section(launch *l, lw_cuda_loader *loader)
+static const lw_section *find_section(launch *l, lw_loader *loader)
 {
     lw_loaded_cubin *home = l->kernel->home;
     lw_listing listing;
@@ -82,7 +82,7 @@ static bool lower(launch *l)
     memcpy(shape.block, l->order.block, sizeof shape.block);
     if (k->files.unit && !memcmp(&shape, &k->lowered_for, sizeof shape))
         return true;
-    lw_cuda_loader loader = lw_device_loader(l->device, l->problem);
+    lw_loader loader = lw_device_loader(l->device, l->problem);
     loader.setup = &l->setup;
     loader.dynamic_shared = l->setup.shared;
     const lw_section *section = find_section(l, &loader);

@@ -7,24 +7,24 @@
 #include "gpu/memory.h"
 #include "gpu/occupancy.h"
 
-lw_cuda_loader lw_device_loader(lw_device *d, lw_problem *problem)
+lw_loader lw_device_loader(lw_device *d, lw_problem *problem)
 {
     static const lw_arguments none;
     lw_session *s = d->session;
     uint32_t target = (uint32_t)s->card.architecture;
-    return (lw_cuda_loader){.arena = problem->arena,
-                            .run = s->run,
-                            .job = s->job,
-                            .workshop = s->workshop,
-                            .arguments = &none,
-                            .problem = problem,
-                            .data = d,
-                            .target = target,
-                            .target_name = lw_format(problem->arena, "sm_%u", target),
-                            .compiled = s->run->sources.count};
+    return (lw_loader){.arena = problem->arena,
+                       .run = s->run,
+                       .job = s->job,
+                       .workshop = s->workshop,
+                       .arguments = &none,
+                       .problem = problem,
+                       .data = d,
+                       .target = target,
+                       .target_name = lw_format(problem->arena, "sm_%u", target),
+                       .compiled = s->run->sources.count};
 }
 
-static void keep_architecture(lw_cuda_loader *l, lw_bytes bytes)
+static void keep_architecture(lw_loader *l, lw_bytes bytes)
 {
     lw_cubin cubin;
     if (lw_cubin_read(l->arena, bytes, &cubin, l->problem))
@@ -34,7 +34,7 @@ static void keep_architecture(lw_cuda_loader *l, lw_bytes bytes)
 bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
 {
     lw_session *s = d->session;
-    lw_cuda_loader l = lw_device_loader(d, problem);
+    lw_loader l = lw_device_loader(d, problem);
     if (s->card.name || !lw_settle_target(&l))
         return s->card.name;
     l.keep = keep_architecture;
@@ -57,7 +57,7 @@ bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
     return true;
 }
 
-static void keep_cubin(lw_cuda_loader *l, lw_bytes bytes)
+static void keep_cubin(lw_loader *l, lw_bytes bytes)
 {
     lw_device *d = l->data;
     lw_loaded_cubin *c = LW_NEW(&d->arena, lw_loaded_cubin, 1);
@@ -87,7 +87,7 @@ static void keep_cubin(lw_cuda_loader *l, lw_bytes bytes)
 
 uint32_t lw_device_load(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
 {
-    lw_cuda_loader l = lw_device_loader(d, problem);
+    lw_loader l = lw_device_loader(d, problem);
     l.keep = keep_cubin;
     d->modules++;
     lw_load_binary(&l, fat_binary, false);

@@ -66,8 +66,9 @@ static void explain_silence(lw_session *s, lw_problem *problem)
     else if (!s->matched && s->others.count)
         lw_problem_set(problem, LW_BAD_USAGE, "%s",
                        lw_replace(problem->arena,
-                                  lw_explain_passed_over(s->run, s->job, &s->others), "it has",
-                                  "it launched"));
+                                  lw_explain_passed_over(&(lw_loader){
+                                      .run = s->run, .job = s->job, .passed_over = s->others}),
+                                  "it has", "it launched"));
     else if (s->matched)
         lw_problem_set(problem, LW_BAD_USAGE,
                        "--launch-skip %u left nothing to measure: %" PRIu64 " launch%s matched",
@@ -84,7 +85,7 @@ static const char *build(lw_session *s, const char *runtime, const char *folder,
                          lw_problem *problem)
 {
     lw_arena *arena = problem->arena;
-    lw_cuda_loader l = lw_device_loader(&(lw_device){.session = s}, problem);
+    lw_loader l = lw_device_loader(&(lw_device){.session = s}, problem);
     lw_tool nvcc;
     if (!lw_settle_target(&l) || !lw_need_tool(s->run, LW_NVCC, &nvcc, problem))
         return NULL;

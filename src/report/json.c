@@ -204,8 +204,15 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
 
 void lw_json_print(lw_text *out, const json_t *value, bool indented)
 {
+    size_t start = out->size;
     json_dump_callback(value, append, out,
                        indented ? JSON_INDENT(2) : JSON_COMPACT | JSON_REAL_PRECISION(15));
+    // In a CI log, `##[` would start a command. It can only be inside a string.
+    if (strstr(lw_text_string(out) + start, "##")) {
+        const char *safe = lw_replace(out->arena, out->data + start, "##", "#\\u0023");
+        out->size = start;
+        lw_text_put(out, safe);
+    }
     lw_text_char(out, '\n');
 }
 

@@ -27,6 +27,26 @@ static uint32_t cells(uint32_t c)
     return c == '\t' ? TAB : wide ? 2 : 1;
 }
 
+static bool ends_with(const lw_text *out, const char *text)
+{
+    return out->size >= strlen(text) && lw_equal(out->data + out->size - strlen(text), text);
+}
+
+// GitHub's and Azure's runners obey `##[` and `##vso[` anywhere in a log.
+static bool would_command(const lw_text *out, uint32_t c)
+{
+    return c == '[' && (ends_with(out, "##") || ends_with(out, "##vso"));
+}
+
+// GitHub's also obeys a line that starts with `::` after any white space.
+static bool starts_line(const lw_text *out)
+{
+    size_t at = out->size;
+    while (at && (out->data[at - 1] == ' ' || out->data[at - 1] & 0x80))
+        at--;
+    return !at || out->data[at - 1] == '\n';
+}
+
 // Copies one character and returns its width.
 static uint32_t copy_character(lw_text *out, const char **at)
 {
@@ -36,7 +56,7 @@ static uint32_t copy_character(lw_text *out, const char **at)
     if (c == '\t')
         lw_text_repeat(out, ' ', TAB);
     else
-        lw_text_code_point(out, is_unsafe(c) ? 0xfffd : c);
+        lw_text_code_point(out, is_unsafe(c) || would_command(out, c) ? 0xfffd : c);
     return cells(c);
 }
 
@@ -56,8 +76,11 @@ void lw_paint(lw_terminal *t, const char *style, const char *format, ...)
     va_end(arguments);
     if (t->colour && style)
         lw_text_printf(t->out, "\033[%sm", style);
-    while (*text)
+    while (*text) {
+        if (lw_starts_with(text, "::") && starts_line(t->out))
+            lw_text_char(t->out, '\\');
         copy_character(t->out, &text);
+    }
     if (t->colour && style)
         lw_text_put(t->out, "\033[0m");
 }

@@ -247,4 +247,11 @@ void lw_write_failures(lw_text *out, const lw_report *report, bool colour)
     lw_terminal t = {out, colour, 0};
     for (uint32_t i = 0; i < report->failures.count; i++)
         write_failure(&t, &report->failures.items[i]);
+    if (!report->unwritable_cache)
+        return;
+    lw_paint(&t, NULL,
+             "note: cannot write to the cache in %s, so the next run will compile again; "
+             "--cache-dir names another",
+             report->unwritable_cache);
+    lw_end_line(&t);
 }

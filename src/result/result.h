@@ -107,6 +107,7 @@ struct lw_report {
     lw_severity level;
     lw_tally verdicts;
     uint32_t compiler_runs, cache_hits;
+    const char *unwritable_cache; // its folder, or NULL
 };
 
 /// LW_SEVERITY_DEFAULT if there is none of that name.

@@ -79,8 +79,7 @@ lw_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
     bool stores = lw_node_at(ssa, access)->opcode == LW_OP_STORE, same_name = true,
          same_text = true;
     const char *known = name_in_code(lint, access), *best_name = NULL;
-    lw_lookups lookups = lw_find_subscripts(
-        lint->arena, lint->source_is_code ? NULL : lw_source_of(lint, at), at.line);
+    lw_lookups lookups = lw_find_subscripts(lint->arena, lw_source_of(lint, at), at.line);
     lw_lookup best = {0};
     uint32_t top = 0;
     for (uint32_t i = 0; i < lookups.count; i++) {

@@ -6,7 +6,7 @@
 
 const lw_source *lw_source_of(const lw_lint *lint, lw_location location)
 {
-    return location.line ? lint->files[location.file].source : NULL;
+    return location.line && !lint->source_is_code ? lint->files[location.file].source : NULL;
 }
 
 // Slang places a statement that a macro expands to in the macro's definition. Its use is the next
@@ -63,7 +63,7 @@ lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
     // A listing's lines are not statements, and nor are Python's.
     bool by_line = lint->source_is_code || lw_ends_with_folded(file->path, ".py");
     if (by_line)
-        span = lw_find_line(lw_source_of(lint, location), location.line);
+        span = lw_find_line(file->source, location.line);
     else if (!span.source)
         span = lw_find_statement(lw_source_of(lint, location), location.line, location.column);
     for (uint32_t i = 0; span.source && span.source != file->source && i < lint->file_count; i++)

@@ -72,7 +72,8 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
     lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
     lw_strings *words = &stub.arguments;
     add_words(arena, words,
-              "-S -O3 -gline-tables-only -nogpulib -fno-color-diagnostics @" LW_OPTIONS_NAME);
+              "-S -O3 -gline-tables-only -nogpulib -fno-color-diagnostics -fno-crash-diagnostics "
+              "@" LW_OPTIONS_NAME);
     if (wave != lw_usual_wave(order->processor))
         LW_PUSH(arena, *words, "-mwavefrontsize64");
     if (hip) {

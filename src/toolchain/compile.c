@@ -32,6 +32,11 @@ bool lw_workshop_clear(lw_arena *arena, lw_workshop *w, lw_problem *problem)
     return w->folder;
 }
 
+void lw_workshop_store(lw_arena *arena, lw_workshop *w, lw_key key, lw_compiled compiled)
+{
+    ++*(lw_cache_put(arena, w->cache, key, compiled) ? &w->stores : &w->unstored);
+}
+
 static bool stock(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_problem *problem)
 {
     lw_key wanted = lw_key_add_string(order->key, order->tool->name);
@@ -102,6 +107,16 @@ static bool ended_well(lw_arena *arena, const lw_workshop *w, const lw_tool *too
     return true;
 }
 
+// Some compilers ignore a full disk or blame the source for it, and the cache would keep that.
+static bool has_room(lw_arena *arena, const lw_workshop *w, lw_problem *problem)
+{
+    static const char filler[8192];
+    const char *path = lw_path_join(arena, w->folder, "lanewise.room");
+    bool good = lw_file_write(path, (lw_bytes){filler, sizeof filler}, problem);
+    lw_file_remove(path);
+    return good;
+}
+
 bool lw_workshop_run(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
                      const lw_strings *arguments, bool prints, lw_outcome *outcome,
                      lw_problem *problem)
@@ -113,7 +128,7 @@ bool lw_workshop_run(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     return lw_process_run_into(arena, &words, w->folder,
                                prints ? lw_path_join(arena, w->folder, LW_OUTPUT_NAME) : NULL,
                                w->patience, outcome, problem) &&
-           ended_well(arena, w, tool, outcome, problem);
+           has_room(arena, w, problem) && ended_well(arena, w, tool, outcome, problem);
 }
 
 bool lw_workshop_output(lw_arena *arena, const lw_workshop *w, const lw_tool *tool,
@@ -138,8 +153,10 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
     lw_outcome outcome;
     w->runs++;
     if (!stock(arena, w, order, problem) ||
-        !(tool->worker ? ask_worker(arena, w, tool, arguments, &outcome, problem)
-                       : lw_process_run(arena, &words, w->folder, w->patience, &outcome, problem)))
+        !(tool->worker
+              ? ask_worker(arena, w, tool, arguments, &outcome, problem)
+              : lw_process_run(arena, &words, w->folder, w->patience, &outcome, problem)) ||
+        !has_room(arena, w, problem))
         return false;
     // An error message is the better explanation of a crash that follows it.
     bool explained =
@@ -148,11 +165,11 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
         return false;
 
     *compiled = (lw_compiled){outcome.code == 0, outcome.output};
-    lw_problem unread = {.arena = arena};
     // Preprocessed text may come on standard output instead.
-    return !compiled->succeeded ||
-           lw_workshop_output(arena, w, tool, &compiled->bytes, order->entry ? problem : &unread) ||
-           !order->entry;
+    bool printed =
+        !order->entry && !lw_file_info_of(lw_path_join(arena, w->folder, LW_OUTPUT_NAME)).size;
+    return !compiled->succeeded || printed ||
+           lw_workshop_output(arena, w, tool, &compiled->bytes, problem);
 }
 
 bool lw_compile(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_bytes *output,
@@ -174,7 +191,7 @@ bool lw_compile(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_bytes
     } else if (cacheable &&
                (compiled.succeeded || lw_blames_source(arena, order, compiled.bytes.data))) {
         // A failure that names no file may be the machine's, such as a full disk.
-        w->stores += lw_cache_put(arena, w->cache, key, compiled);
+        lw_workshop_store(arena, w, key, compiled);
     }
     if (!compiled.succeeded)
         lw_explain_rejection(arena, order, compiled.bytes.data, problem);

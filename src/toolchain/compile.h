@@ -19,14 +19,15 @@ typedef struct lw_workshop {
     lw_process *worker;
     const char *worker_library;
     uint32_t worker_runs;
-    lw_strings read;             // the files that kernels' compilers said that they read
-    uint32_t runs, hits, stores; // of a compiler; in the cache
+    lw_strings read;                       // the files that kernels' compilers said that they read
+    uint32_t runs, hits, stores, unstored; // of a compiler; in the cache
 } lw_workshop;
 
 void lw_workshop_close(lw_workshop *workshop);
 
 /// Makes the folder, or empties it.
 bool lw_workshop_clear(lw_arena *arena, lw_workshop *workshop, lw_problem *problem);
+void lw_workshop_store(lw_arena *arena, lw_workshop *workshop, lw_key key, lw_compiled compiled);
 /// Runs a tool in the folder. If it `prints` its output, that goes to LW_OUTPUT_NAME. False if it
 /// did not come to an ordinary end.
 bool lw_workshop_run(lw_arena *arena, lw_workshop *workshop, const lw_tool *tool,

@@ -36,6 +36,7 @@ bool lw_convert(lw_arena *arena, lw_workshop *w, const lw_tool *tool, lw_bytes i
     }
     if (!lw_workshop_output(arena, w, tool, output, problem))
         return false;
-    w->stores += w->cache && lw_cache_put(arena, w->cache, key, (lw_compiled){true, *output});
+    if (w->cache)
+        lw_workshop_store(arena, w, key, (lw_compiled){true, *output});
     return true;
 }

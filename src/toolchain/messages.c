@@ -116,6 +116,28 @@ bool lw_blames_source(lw_arena *arena, const lw_order *order, const char *output
     return strstr(output, "E9999") != NULL; // Slang's own internal errors repeat too
 }
 
+// In the words of DXC, Slang, glslang, NVIDIA's tools and LLVM's.
+static bool blames_options(const char *output)
+{
+    static const char *const phrases[] = {"nknown argument",
+                                          "nknown command-line option",
+                                          "nrecognized command-line option",
+                                          "nknown option",
+                                          "--target-env expected",
+                                          "nknown SPIR-V target",
+                                          "nsupported gpu architecture",
+                                          "is not defined for option",
+                                          "nsupported .version",
+                                          "unsupported GNU version",
+                                          "Cannot decode architecture",
+                                          "invalid target ID",
+                                          "unknown target CPU"};
+    for (size_t i = 0; i < LW_COUNT(phrases); i++)
+        if (strstr(output, phrases[i]))
+            return true;
+    return false;
+}
+
 static const char *users_path(const lw_order *order, const char *file)
 {
     const lw_member *member = file && order->bundle ? lw_bundle_member(order->bundle, file) : NULL;
@@ -154,7 +176,12 @@ void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *ou
         lw_text_put(
             &text,
             "\nif the build defines macros for this shader, give them with -D or in lanewise.json");
-    if (order->tool->compiler == LW_SLANG && !order->recipe->compiler && !lw_is_slang_source(order))
+    if (blames_options(output))
+        lw_text_printf(
+            &text, "\n%s may be too old or too new for this; `lanewise doctor` gives its version",
+            order->tool->path);
+    else if (order->tool->compiler == LW_SLANG && !order->recipe->compiler &&
+             !lw_is_slang_source(order))
         lw_text_put(&text,
                     "\nSlang stood in for DXC; if DXC accepts this shader, put `dxc` on PATH");
     if (found.count && found.items[0].file && problem->status == LW_OK) {

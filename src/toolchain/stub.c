@@ -126,8 +126,8 @@ static void store(const job *j, lw_strings paths, lw_key key, lw_bytes output, i
     }
     lw_text_char(&entry, '\0');
     lw_text_add(&entry, output.data, output.size);
-    j->workshop->stores += paths.count && lw_cache_put(j->arena, j->workshop->cache, key,
-                                                       (lw_compiled){true, lw_text_bytes(&entry)});
+    if (paths.count)
+        lw_workshop_store(j->arena, j->workshop, key, (lw_compiled){true, lw_text_bytes(&entry)});
 }
 
 static bool fetch(const job *j, lw_key key, lw_bytes *output)

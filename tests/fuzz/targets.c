@@ -45,15 +45,20 @@ static lw_bytes take_part(lw_bytes *input)
     return part;
 }
 
-// Whatever went in, what comes out is JSON, and has nothing for a terminal to obey.
+// Whatever went in, what comes out is JSON, and has nothing for a terminal or a CI runner to obey.
 static void render(lw_report *report)
 {
     static const lw_rendering texts[] = {LW_RENDER_TEXT, LW_RENDER_FAILURES, LW_RENDER_GITHUB},
                               objects[] = {LW_RENDER_JSON, LW_RENDER_SARIF};
     size_t others = report && !report->annotates && !report->profiles;
-    for (size_t i = 0; report && i < 2 + others; i++)
-        if (strpbrk(lw_report_render(report, texts[i], false), "\033\r\a\b"))
+    for (size_t i = 0; report && i < 2 + others; i++) {
+        const char *text = lw_report_render(report, texts[i], false);
+        if (strpbrk(text, "\033\r\a\b") || strstr(text, "##["))
             abort();
+        for (const char *line = text; i < 2 && *line; line += strcspn(line, "\n"))
+            if (lw_starts_with(line += strspn(line, " \n"), "::"))
+                abort();
+    }
     for (size_t i = 0; report && i < 1 + others; i++)
         json_decref(lw_must(json_loads(lw_report_render(report, objects[i], false), 0, NULL)));
 }

@@ -59,8 +59,29 @@ typedef struct searcher {
     uint32_t *searches; // the last to have been at each instruction, and to have found it
     uint32_t *finds;
     uint32_t search;
+    bool *busy[COUNTERS]; // whether anything can be in flight after each instruction
     LW_VEC(step) work;
 } searcher;
+
+// With this, a search stops where there is nothing to find, and so costs little in a long function.
+static bool *find_busy(amd_reader *r, counter which)
+{
+    bool *busy = LW_NEW(r->scratch, bool, r->count);
+    lw_ids work = {0};
+    for (uint32_t i = 0; i < r->count; i++)
+        if (counts_on(r, &r->code[i], which))
+            LW_PUSH(r->scratch, work, i);
+    while (work.count) {
+        uint32_t i = LW_POP(work);
+        if (i >= r->count || busy[i] || !allowance(&r->code[i], which))
+            continue;
+        busy[i] = true;
+        LW_PUSH(r->scratch, work, r->code[i].target);
+        if (r->code[i].flow != AMD_JUMP && r->code[i].flow < AMD_END)
+            LW_PUSH(r->scratch, work, i + 1);
+    }
+    return busy;
+}
 
 static void look_before(searcher *s, step at)
 {
@@ -78,11 +99,12 @@ static void search(searcher *s, uint32_t waiter, counter which)
     if (allowed == LW_NONE)
         return;
     s->search++;
+    s->busy[which] = s->busy[which] ? s->busy[which] : find_busy(r, which);
     look_before(s, (step){waiter, 0, DEEPEST});
     while (s->work.count) {
         step at = LW_POP(s->work);
         const amd_instruction *in = &r->code[at.index];
-        if (s->searches[at.index] == s->search)
+        if (s->searches[at.index] == s->search || !s->busy[which][at.index])
             continue;
         s->searches[at.index] = s->search;
         if (allowance(in, which) < DEEPEST)

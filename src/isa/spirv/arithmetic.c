@@ -8,7 +8,9 @@ enum {
     MOST_OPERANDS = 4
 };
 
-lw_operand *spv_each_component(spv_reader *r, const spv_value *const *operands, uint32_t count)
+// The row's operation or formula, for each component. A scalar operand serves them all.
+static lw_operand *spv_each_component(spv_reader *r, const spv_value *const *operands,
+                                      uint32_t count)
 {
     for (uint32_t k = 0; k < count; k++)
         if (operands[k]->count != 1 && operands[k]->count != r->type->scalars)

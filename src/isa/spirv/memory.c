@@ -161,7 +161,7 @@ static lw_operand *load_handles(spv_reader *r, lw_operand *out, lw_operand handl
     return out;
 }
 
-const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const spv_type *type)
+static const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const spv_type *type)
 {
     const spv_slot *slots = spv_slots(r, type, pointer->layout);
     lw_operand *results = spv_new_scalars(r, type->scalars);

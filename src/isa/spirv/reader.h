@@ -243,7 +243,6 @@ void spv_finish_entries(spv_reader *r);
 // types.c
 extern const spv_type spv_void;
 void spv_declare_type(spv_reader *r);
-const spv_type *spv_type_at(spv_reader *r, uint32_t id);
 const spv_type *spv_next_type(spv_reader *r);
 bool spv_is_physical(const spv_type *pointer);
 bool spv_storage_is_decorated(uint32_t storage);
@@ -304,8 +303,6 @@ void spv_lower_fold(spv_reader *r);
 void spv_lower_product(spv_reader *r);
 void spv_lower_extended(spv_reader *r);
 void spv_lower_as(spv_reader *r, void (*lower)(spv_reader *r), lw_opcode opcode, const char *shape);
-/// The row's operation or formula, for each component. A scalar operand serves them all.
-lw_operand *spv_each_component(spv_reader *r, const spv_value *const *operands, uint32_t count);
 
 // formulas.c
 void spv_lower_formula(spv_reader *r);
@@ -321,7 +318,6 @@ lw_space spv_space_of(uint32_t storage);
 
 // memory.c
 const spv_value *spv_next_pointer(spv_reader *r);
-const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const spv_type *type);
 void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
                const lw_operand *scalars);
 /// Stores the results of `opcode` over all that `pointer` points to.

@@ -29,7 +29,7 @@ static spv_type *new_type(spv_reader *r, spv_id *id)
     return id->type;
 }
 
-const spv_type *spv_type_at(spv_reader *r, uint32_t number)
+static const spv_type *spv_type_at(spv_reader *r, uint32_t number)
 {
     spv_id *id = spv_id_at(r, number);
     if (id->kind == SPV_MAYBE_TYPE) {

@@ -1,0 +1,124 @@
+#!/usr/bin/env python3
+"""How lanewise's own time grows, on inputs that are made here at one size and at ten times that.
+
+usage: bench/scale.py [CASE...]
+
+Compilers run once beforehand, into a cache. A ratio of 10 is linear.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import LANEWISE, seconds
+
+Files = dict[str, str]
+LIMIT = 60
+HEAD = """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer B { float b[]; };
+layout(binding = 1) uniform U { vec4 rows[64]; uint n; };
+"""
+
+
+def shader(body: str, before: str = "") -> Files:
+    start = "void main() {\nuint t = gl_GlobalInvocationID.x; float x = b[t];\n"
+    return {"a.comp": f"{HEAD}{before}{start}{body}b[t] = x;\n}}\n"}
+
+
+def repeat(count: int, text: str) -> str:
+    return "".join(text.replace("#", str(i + 1)).replace("@", str(i)) for i in range(count))
+
+
+def calls(count: int) -> Files:
+    """Chains 200 deep."""
+    text, body = "", ""
+    for chain in range(count // 200):
+        text += f"float c{chain}_0(float v) {{ return v + b[n]; }}\n"
+        text += repeat(199, f"float c{chain}_#(float v) {{ return v > #.0 ? c{chain}_@(v * 2) : v; }}\n")
+        body += f"x = c{chain}_199(x);\n"
+    return shader(body, text)
+
+
+def tree(count: int) -> Files:
+    """Each level calls the one below twice."""
+    levels = repeat(7, "float f#(float v) { return f@(v) * f@(v + 1); }\n")
+    leaf = "float f0(float v) { if (v > 3) { b[n] = v; } return v; }\n"
+    return shader(repeat(count // 125, "x = f7(x);\n"), leaf + levels)
+
+
+def sass(count: int, text: str) -> Files:
+    start = "S2R R0, SR_TID.X ;\nMOV R7, 0x4 ;\nIMAD.WIDE R2, R0, R7, c[0x0][0x160] ;\nLDG.E R4, [R2.64] ;\n"
+    return {"a.sass": f"{start}{repeat(count, text)}STG.E [R2.64], R4 ;\nEXIT ;\n"}
+
+
+def amd(count: int) -> Files:
+    branch = """v_cmp_gt_f32_e32 vcc_lo, #, v1
+s_and_saveexec_b32 s8, vcc_lo
+s_cbranch_execz .LBB0_#
+global_load_dword v1, v0, s[0:1]
+s_waitcnt vmcnt(0)
+.LBB0_#:
+s_or_b32 exec_lo, exec_lo, s8
+"""
+    text = f"global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\n{repeat(count, branch)}global_store_dword v0, v1, s[0:1]\ns_endpgm\n"
+    return {"a.amdgcn": text}
+
+
+BRANCH = "if (x > #.0) { x = b[t + #u] * sin(x); b[t + @u] = x; }\n"
+SASS_BRANCH = """FSETP.GT.AND P0, PT, R4, #, PT ;
+BSSY B0, `(.L_x_#0) ;
+!P0 BRA `(.L_x_#1) ;
+LDG.E R4, [R2.64+#00] ;
+.L_x_#1:
+BSYNC B0 ;
+.L_x_#0:
+"""
+
+
+def sass_branches(count: int) -> Files:
+    return {name: text.replace("!P0", "@!P0") for name, text in sass(count, SASS_BRANCH).items()}
+
+
+# Each gives the files for a count.
+CASES: dict[str, Callable[[int], Files]] = {
+    "statements": lambda n: shader(repeat(n, "x = x * b[t + #u] + rows[n].x;\n")),
+    "findings": lambda n: shader(repeat(n, "x += rows[(t + #u) & 63].x;\n")),
+    "branches": lambda n: shader(repeat(n, BRANCH)),
+    "early-returns": lambda n: shader(repeat(n, "if (x > #.0) return;\nx = b[t + #u];\n")),
+    "switch": lambda n: shader(f"switch (uint(x)) {{\n{repeat(n, 'case #: x = b[t + #u]; break; ')}}}\n"),
+    "loops": lambda n: shader(repeat(n, "for (uint i = t; i < n; i += 64) x += b[i + #u];\n")),
+    "deep-calls": calls,
+    "call-tree": tree,
+    "sass-statements": lambda n: sass(n, "LDG.E R5, [R2.64+#00] ;\nFFMA R4, R4, R5, R4 ;\n"),
+    "sass-branches": sass_branches,
+    "amd-branches": amd,
+    "files": lambda n: {f"{i // 100}/{i}.comp": shader("x += rows[t].x;\n")["a.comp"] for i in range(n)},
+}
+
+
+def measure(files: Files, command: str) -> float | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name, text in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).write_text(text)
+        target = folder / next(iter(files)) if len(files) == 1 else folder
+        words: list[str | Path] = [LANEWISE, command, "-j1", "--cache-dir", folder / ".cache", target]
+        first = seconds(words, LIMIT, check=True)
+        return first and min(first, seconds(words, LIMIT) or first)
+
+
+def main(names: list[str]) -> None:
+    for name in names or CASES:
+        for command in ("check", "annotate"):
+            small, large = (measure(CASES[name](count), command) for count in (1000, 10000))
+            figures = f"{small:7.3f} s {large:7.3f} s {large / small:5.1f}" if small and large else f"over {LIMIT} s"
+            print(f"{name:16} {command:9} {figures}", flush=True)
+
+
+if __name__ == "__main__":
+    if not set(sys.argv[1:]) <= CASES.keys():
+        sys.exit(f"{__doc__}\nThe cases are {', '.join(CASES)}.")
+    main(sys.argv[1:])
