@@ -11,7 +11,9 @@ LANEWISE = ROOT / "build" / "lanewise"
 THREADS: dict[str, list[str]] = {"one thread": ["-j1"], "all threads": []}
 
 
-def seconds(words: list[str | Path], limit: float | None = None, check: bool = False) -> float | None:
+def seconds(
+    words: list[str | Path], limit: float | None = None, check: bool = False
+) -> float | None:
     """The wall time of a command, or None if it passes the limit. `check` refuses a failure."""
     start = time.perf_counter()
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:

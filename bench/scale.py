@@ -36,7 +36,9 @@ def calls(count: int) -> Files:
     text, body = "", ""
     for chain in range(count // 200):
         text += f"float c{chain}_0(float v) {{ return v + b[n]; }}\n"
-        text += repeat(199, f"float c{chain}_#(float v) {{ return v > #.0 ? c{chain}_@(v * 2) : v; }}\n")
+        text += repeat(
+            199, f"float c{chain}_#(float v) {{ return v > #.0 ? c{chain}_@(v * 2) : v; }}\n"
+        )
         body += f"x = c{chain}_199(x);\n"
     return shader(body, text)
 
@@ -87,14 +89,18 @@ CASES: dict[str, Callable[[int], Files]] = {
     "findings": lambda n: shader(repeat(n, "x += rows[(t + #u) & 63].x;\n")),
     "branches": lambda n: shader(repeat(n, BRANCH)),
     "early-returns": lambda n: shader(repeat(n, "if (x > #.0) return;\nx = b[t + #u];\n")),
-    "switch": lambda n: shader(f"switch (uint(x)) {{\n{repeat(n, 'case #: x = b[t + #u]; break; ')}}}\n"),
+    "switch": lambda n: shader(
+        f"switch (uint(x)) {{\n{repeat(n, 'case #: x = b[t + #u]; break; ')}}}\n"
+    ),
     "loops": lambda n: shader(repeat(n, "for (uint i = t; i < n; i += 64) x += b[i + #u];\n")),
     "deep-calls": calls,
     "call-tree": tree,
     "sass-statements": lambda n: sass(n, "LDG.E R5, [R2.64+#00] ;\nFFMA R4, R4, R5, R4 ;\n"),
     "sass-branches": sass_branches,
     "amd-branches": amd,
-    "files": lambda n: {f"{i // 100}/{i}.comp": shader("x += rows[t].x;\n")["a.comp"] for i in range(n)},
+    "files": lambda n: {
+        f"{i // 100}/{i}.comp": shader("x += rows[t].x;\n")["a.comp"] for i in range(n)
+    },
 }
 
 
@@ -105,7 +111,14 @@ def measure(files: Files, command: str) -> float | None:
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
         target = folder / next(iter(files)) if len(files) == 1 else folder
-        words: list[str | Path] = [LANEWISE, command, "-j1", "--cache-dir", folder / ".cache", target]
+        words: list[str | Path] = [
+            LANEWISE,
+            command,
+            "-j1",
+            "--cache-dir",
+            folder / ".cache",
+            target,
+        ]
         first = seconds(words, LIMIT, check=True)
         return first and min(first, seconds(words, LIMIT) or first)
 
@@ -114,7 +127,11 @@ def main(names: list[str]) -> None:
     for name in names or CASES:
         for command in ("check", "annotate"):
             small, large = (measure(CASES[name](count), command) for count in (1000, 10000))
-            figures = f"{small:7.3f} s {large:7.3f} s {large / small:5.1f}" if small and large else f"over {LIMIT} s"
+            figures = (
+                f"{small:7.3f} s {large:7.3f} s {large / small:5.1f}"
+                if small and large
+                else f"over {LIMIT} s"
+            )
             print(f"{name:16} {command:9} {figures}", flush=True)
 
 

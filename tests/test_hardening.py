@@ -11,7 +11,12 @@ import pytest
 from conftest import LANEWISE, PIXEL, VERTEX, cuda_tool, script
 
 KERNEL = "__global__ void k(float *v) { v[threadIdx.x * 32] = 1; }\n"
-SOURCES = {"a.vert": VERTEX, "a.hlsl": PIXEL, "a.cu": KERNEL, "a.cl": "kernel void k(global int *v) { *v = 1; }"}
+SOURCES = {
+    "a.vert": VERTEX,
+    "a.hlsl": PIXEL,
+    "a.cu": KERNEL,
+    "a.cl": "kernel void k(global int *v) { *v = 1; }",
+}
 
 
 @pytest.fixture
@@ -19,19 +24,26 @@ def tidy(lanewise):
     """Fails a test that leaves a temporary file."""
     folder = lanewise.folder / ".tmp"
     folder.mkdir()
-    lanewise.environment.update(TMPDIR=str(folder), LANEWISE_CACHE_DIR=str(lanewise.folder / ".cache"))
+    lanewise.environment.update(
+        TMPDIR=str(folder), LANEWISE_CACHE_DIR=str(lanewise.folder / ".cache")
+    )
     yield
     assert list(folder.iterdir()) == []
 
 
 def start(lanewise, *words, **options):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-    return subprocess.Popen([LANEWISE, *words], cwd=lanewise.folder, env=lanewise.environment, text=True, **options)
+    return subprocess.Popen(
+        [LANEWISE, *words], cwd=lanewise.folder, env=lanewise.environment, text=True, **options
+    )
 
 
 def working_in(folder):
     """The processes whose working folder is or was inside it."""
-    found = subprocess.run(["find", "/proc", "-maxdepth", "2", "-name", "cwd", "-lname", f"{folder}/*"], capture_output=True)
+    found = subprocess.run(
+        ["find", "/proc", "-maxdepth", "2", "-name", "cwd", "-lname", f"{folder}/*"],
+        capture_output=True,
+    )
     return found.stdout.split()
 
 
@@ -81,14 +93,20 @@ def test_a_closed_pipe(lanewise, tidy, words):
 def test_a_compiler_that_hangs_is_ended_with_its_children(lanewise, tidy, name, how):
     lanewise.write({name: '#include "endless"\n' + SOURCES[name]})
     os.mkfifo(lanewise.folder / "endless")
-    with start(lanewise, "check", name, "-o", "out", f"--timeout={1 if how == 'timeout' else 99}") as run:
+    with start(
+        lanewise, "check", name, "-o", "out", f"--timeout={1 if how == 'timeout' else 99}"
+    ) as run:
         if how == "interrupt":
             await_true(lambda: len(working_in(lanewise.folder / ".tmp")) > (name == "a.cu"))
             run.send_signal(signal.SIGINT)
         said = run.stderr.read()
     await_true(lambda: not working_in(lanewise.folder / ".tmp"))
     if how == "interrupt":
-        assert run.returncode == -signal.SIGINT and "stopped" in said and not (lanewise.folder / "out").exists()
+        assert (
+            run.returncode == -signal.SIGINT
+            and "stopped" in said
+            and not (lanewise.folder / "out").exists()
+        )
     else:
         assert run.returncode == 2 and "did not finish in 1 s" in said
 
@@ -96,7 +114,12 @@ def test_a_compiler_that_hangs_is_ended_with_its_children(lanewise, tidy, name, 
 @pytest.mark.parametrize(
     ("variable", "name", "body", "message"),
     [
-        ("NVCC", "a.cu", "echo \"nvcc fatal   : Unsupported gpu architecture 'compute_86'\"; exit 1", "too old"),
+        (
+            "NVCC",
+            "a.cu",
+            "echo \"nvcc fatal   : Unsupported gpu architecture 'compute_86'\"; exit 1",
+            "too old",
+        ),
         ("DXC", "a.hlsl", "echo \"dxc failed : Unknown argument: '-spirv'\"; exit 1", "too old"),
         ("GLSLANG", "a.vert", "echo garbage > lanewise.out", "not SPIR-V"),
         ("GLSLANG", "a.vert", "true", "wrote no output"),
@@ -111,21 +134,44 @@ def test_a_compiler_of_the_wrong_version(lanewise, tidy, variable, name, body, m
 
 def test_links_that_lead_nowhere_or_never_end(lanewise, tidy):
     lanewise.write({"a.vert": VERTEX, "b.vert": VERTEX.replace("void", '#include "loop.h"\nvoid')})
-    for name, target in {"loop.hlsl": "loop.hlsl", "loop.h": "loop.h", "up": ".", "zero.spv": "/dev/zero"}.items():
+    for name, target in {
+        "loop.hlsl": "loop.hlsl",
+        "loop.h": "loop.h",
+        "up": ".",
+        "zero.spv": "/dev/zero",
+    }.items():
         (lanewise.folder / name).symlink_to(target)
     os.mkfifo(lanewise.folder / "pipe.hlsl")
     report = lanewise.json(".", status=2)
     messages = {f["file"]: f["message"] for f in report["failures"]}
-    assert report["analysed"] == 1 and sorted(messages) == ["b.vert", "loop.hlsl", "pipe.hlsl", "zero.spv"]
+    assert report["analysed"] == 1 and sorted(messages) == [
+        "b.vert",
+        "loop.hlsl",
+        "pipe.hlsl",
+        "zero.spv",
+    ]
     assert "too many symbolic links" in messages["loop.hlsl"]
 
 
 def test_no_name_or_setting_becomes_a_command(lanewise, tidy):
     touch = "$(touch $MARK)`touch $MARK`;touch $MARK;"
     folders = [f"{touch}'\"", "-fplugin=x", "@x", "a,-fplugin=x"]
-    lanewise.write({f"{folder}/-{touch}{name}": text for folder in folders[:2] for name, text in SOURCES.items()})
+    lanewise.write(
+        {
+            f"{folder}/-{touch}{name}": text
+            for folder in folders[:2]
+            for name, text in SOURCES.items()
+        }
+    )
     lanewise.write({f"{folder}/.keep": "" for folder in folders})
-    lanewise.write({"lanewise.json": {"include_dirs": folders, "defines": {"A": f'"{touch}" -fplugin=x.so', "B": "1,-fplugin=x"}}})
+    lanewise.write(
+        {
+            "lanewise.json": {
+                "include_dirs": folders,
+                "defines": {"A": f'"{touch}" -fplugin=x.so', "B": "1,-fplugin=x"},
+            }
+        }
+    )
     for program in ("nvcc", "dxc", "slangc", "glslang", "gcc", "cicc"):
         script(lanewise.folder / program, "touch $MARK")
     mark = lanewise.folder / "mark"
@@ -154,7 +200,15 @@ def test_settings_that_could_run_or_write_are_refused(lanewise, setting):
 
 def test_a_binarys_names_cannot_place_a_file(lanewise, tidy):
     lanewise.write({"XXXXXXXXescaped.cu": KERNEL})
-    lanewise.tool(cuda_tool("nvcc"), "-fatbin", "-lineinfo", "-arch=sm_86", "-o", "a.fatbin", "XXXXXXXXescaped.cu")
+    lanewise.tool(
+        cuda_tool("nvcc"),
+        "-fatbin",
+        "-lineinfo",
+        "-arch=sm_86",
+        "-o",
+        "a.fatbin",
+        "XXXXXXXXescaped.cu",
+    )
     binary = (lanewise.folder / "a.fatbin").read_bytes()
     lanewise.write({"a.fatbin": binary.replace(b"XXXXXXXX", b"../../ab", 1)})
     before = {*os.listdir(lanewise.folder), ".cache"}
@@ -173,16 +227,29 @@ def test_a_link_in_the_outputs_place_is_replaced(lanewise):
 
 @pytest.mark.parametrize("form", ["text", "json", "github", "sarif", "html"])
 def test_no_output_commands_a_ci_runner(lanewise, form):
-    lanewise.write({"::error::a.vert": VERTEX.replace("}\n", "} // ##[error]x ##vso[task.complete]\n"), "::b ##[x].vert": VERTEX + "x"})
+    lanewise.write(
+        {
+            "::error::a.vert": VERTEX.replace("}\n", "} // ##[error]x ##vso[task.complete]\n"),
+            "::b ##[x].vert": VERTEX + "x",
+        }
+    )
     for command in ["check", *["annotate"] * (form == "text")]:
         done = lanewise(command, ".", "--format", form, status=2)
         said = done.stdout + done.stderr
-        assert "##[" not in said and "##vso[" not in said and not re.search(r"^\s*::(error::|b)", said, re.M)
+        assert (
+            "##[" not in said
+            and "##vso[" not in said
+            and not re.search(r"^\s*::(error::|b)", said, re.M)
+        )
 
 
 def functions(count, body):
-    chain = "".join(f"float f{i + 1}(float v) {{ return {body.format(f'f{i}')}; }}\n" for i in range(count))
-    return VERTEX.replace("void", f"float f0(float v) {{ return v + rows[row].x; }}\n{chain}void").replace("rows[row];", f"vec4(f{count}(1));")
+    chain = "".join(
+        f"float f{i + 1}(float v) {{ return {body.format(f'f{i}')}; }}\n" for i in range(count)
+    )
+    return VERTEX.replace(
+        "void", f"float f0(float v) {{ return v + rows[row].x; }}\n{chain}void"
+    ).replace("rows[row];", f"vec4(f{count}(1));")
 
 
 @pytest.mark.parametrize(
@@ -190,8 +257,17 @@ def functions(count, body):
     [
         ("deep.vert", functions(300, "{0}(v)"), "256"),
         ("wide.vert", functions(60, "{0}(v) * {0}(v + 1)"), "8000000"),
-        ("array.vert", VERTEX.replace("{ gl_", "{ float a[9999999], b[9999999] = a; gl_"), "1048576"),
-        ("nest.sass", "".join(f".L_x_{i}:\nNOP ;\n" for i in range(1100)) + "".join(f"@P0 BRA `(.L_x_{i}) ;\n" for i in reversed(range(1100))), "1024"),
+        (
+            "array.vert",
+            VERTEX.replace("{ gl_", "{ float a[9999999], b[9999999] = a; gl_"),
+            "1048576",
+        ),
+        (
+            "nest.sass",
+            "".join(f".L_x_{i}:\nNOP ;\n" for i in range(1100))
+            + "".join(f"@P0 BRA `(.L_x_{i}) ;\n" for i in reversed(range(1100))),
+            "1024",
+        ),
     ],
     ids=lambda value: value[:10],
 )
@@ -204,4 +280,7 @@ def test_a_file_and_a_buffer_that_are_too_large(lanewise):
     lanewise.write({"a.cu": KERNEL, "huge.spv": ""})
     os.truncate(lanewise.folder / "huge.spv", 1 << 31)
     assert "1 GiB" in lanewise("check", "huge.spv", status=2).stderr
-    assert "can spare" in lanewise("profile", "a.cu", "--block=32", "--arg=f32[99999999999999]=1", status=2).stderr
+    assert (
+        "can spare"
+        in lanewise("profile", "a.cu", "--block=32", "--arg=f32[99999999999999]=1", status=2).stderr
+    )

@@ -182,15 +182,11 @@ def test_a_program_builds_with_pkg_config(lanewise, installed):
     flags = lanewise.tool(
         "pkg-config", "--cflags", "--libs", "lanewise", PKG_CONFIG_PATH=str(folder)
     ).split()
-    lanewise.tool(
-        "cc",
-        "-Wall",
-        "-Werror",
-        "-fsanitize=address,undefined",
-        "main.c",
-        *flags,
-        f"-Wl,-rpath,{folder.parent}",
-    )
+    sanitizers = re.search(
+        "^LANEWISE_SANITIZE:.*=(.*)", (BUILD / "CMakeCache.txt").read_text(), re.M
+    )[1]
+    flags += [f"-fsanitize={sanitizers}"] if sanitizers else []
+    lanewise.tool("cc", "-Wall", "-Werror", "main.c", *flags, f"-Wl,-rpath,{folder.parent}")
     done = subprocess.run(
         ["./a.out", "a.vert"],
         cwd=lanewise.folder,

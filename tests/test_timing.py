@@ -157,6 +157,40 @@ def test_advice_foretells_a_real_fix(lanewise, kind, grid, block):
         assert FIXES.read_text().splitlines()[advice["line"] - 1].endswith(f"// {kind}")
 
 
+PRODUCT = """__global__ void product(const float *a, const float *b, float *c, const int *order) {
+    int row = (blockIdx.y * 8 + threadIdx.y) * TILE, column = blockIdx.x * 32 * TILE + threadIdx.x;
+    float sums[TILE][TILE] = {};
+#pragma unroll 4
+    for (int k = 0; k < 256; k++)
+        for (int i = 0; i < TILE * TILE; i++)
+            sums[i / TILE][i % TILE] += a[(row + i / TILE) * 256 + AT] * b[k * 1024 + column + i % TILE * 32];
+    for (int i = 0; i < TILE * TILE; i++)
+        c[(row + i / TILE) * 1024 + column + i % TILE * 32] = sums[i / TILE][i % TILE];
+}"""
+
+
+def test_tiling_is_advised_where_threads_can_know_what_they_share(lanewise):
+    lanewise.write({"a.cu": PRODUCT})
+    before, after, looked_up = (
+        launch(
+            lanewise,
+            "product",
+            f"{32 // tile},{128 // tile}",
+            "32,8",
+            f"-DTILE={tile}",
+            f"-DAT={at}",
+            file="a.cu",
+        )
+        for tile, at in [(1, "k"), (4, "k"), (1, "order[k]")]
+    )
+    advice = before["advice"][0]
+    gain = 1 - after["estimates"]["cycles"] / before["estimates"]["cycles"]
+    assert (advice["kind"], advice["line"]) == ("reuse", 7) and abs(
+        gain - advice["gain"]
+    ) < 0.25 < gain
+    assert "reuse" not in [a["kind"] for a in looked_up["advice"]]
+
+
 def test_loads_that_depend_on_each_other_are_not_batched(lanewise):
     ring = ["--arg=stride=32", "--arg=words=65536", "--arg=steps=99", "--arg=zeros=u32[65536]=0"]
     for profile in launch(lanewise, "chase", 1, 1, *ring), launch(lanewise, "running_sum", 1, 32):

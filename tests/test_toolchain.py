@@ -186,4 +186,7 @@ def test_the_cache_is_bounded(lanewise):
 def test_a_cache_that_cannot_be_written_only_costs_time(lanewise):
     lanewise.write({"a.vert": VERTEX, ".cache": "a file"})
     assert [runs(lanewise, "a.vert", status=1) for _ in range(2)] == [1, 1]
-    assert "cannot write to the cache" in lanewise("check", "a.vert", "--cache-dir=.cache", status=1).stderr
+    assert (
+        "cannot write to the cache"
+        in lanewise("check", "a.vert", "--cache-dir=.cache", status=1).stderr
+    )

@@ -4,6 +4,7 @@
 #include "advice/advice.h"
 
 #include "advice/edits.h"
+#include "advice/reuse.h"
 #include "analysis/chains.h"
 #include "os/system.h"
 
@@ -14,10 +15,14 @@ enum {
     MOST_THREADS = 4, // since each has a copy of the traces
     MOST_IN_FLIGHT = 16,
     MOST_REGISTERS = 255,
+    MOST_SUMS = 64, // that a thread is told to keep
 };
 
 // A dearer fix is offered only if it gains this much more than a cheaper one.
 static const double WORTH_MORE = 0.02;
+
+// It means a new kernel, so it is offered only if it gains this much, and more than any fix.
+static const double WORTH_TILING = 0.2;
 
 typedef struct trial {
     lw_advice advice;
@@ -202,6 +207,37 @@ static void try_batching(bench *b, uint32_t id)
     }
 }
 
+// A square tile of outputs with n on a side needs 1/n of the loads for each.
+static void try_reuse(bench *b, uint32_t loop, lw_space space)
+{
+    lw_reuse reuse = lw_find_reuse(b->arena, b->advisor, loop, space);
+    uint32_t side = 4;
+    while (side > 1 && (side * side * reuse.sums > MOST_SUMS || 2 * side > reuse.times))
+        side /= 2;
+    if (side == 1)
+        return;
+    const char *message =
+        lw_format(b->arena,
+                  "use each loaded value %u times from a register, since a block loads each about "
+                  "%.0f times: let a thread compute a tile of "
+                  "outputs, in a matrix product %u times as many each way. Its sums then take %u "
+                  "registers, so the block may need fewer threads",
+                  side, reuse.times, side, side * side * reuse.sums);
+    LW_PUSH(b->arena, b->trials,
+            (trial){.advice = {.kind = "reuse", .insn = reuse.worst, .message = message},
+                    .editor = lw_edit_reuse,
+                    .edit = {.chosen = reuse.spared, .factor = side},
+                    .resident = b->advisor->sample->resident});
+}
+
+static bool is_worth_tiling(const bench *b, const trial *tiling)
+{
+    for (const trial *t = b->trials.items; t < b->trials.items + b->trials.count; t++)
+        if (t->good && t->advice.gain > tiling->advice.gain)
+            return false;
+    return tiling->advice.gain >= WORTH_TILING;
+}
+
 static const char *describe_cuts(lw_arena *arena, lw_demand from, lw_demand to)
 {
     const char *registers = to.registers < from.registers
@@ -302,13 +338,18 @@ lw_advice_list lw_advise(lw_arena *arena, const lw_advisor *advisor, double *tog
                .architecture = lw_architecture_of((uint32_t)advisor->sample->card->architecture)};
     for (size_t i = 0; i < LW_COUNT(hazards); i++)
         try_hazard(&b, &hazards[i]);
-    for (uint32_t loop = 1; advisor->facts && loop < advisor->facts->ssa->loops.count; loop++)
+    for (uint32_t loop = 1; advisor->facts && loop < advisor->facts->ssa->loops.count; loop++) {
         try_batching(&b, loop);
+        try_reuse(&b, loop, LW_SPACE_GLOBAL);
+        try_reuse(&b, loop, LW_SPACE_SHARED);
+    }
     try_occupancy(&b);
     lw_run_threads(LW_MIN(LW_MIN(advisor->threads, MOST_THREADS), b.trials.count), run_trials, &b);
     lw_advice_list list = {0};
     bool offered = false;
     for (const trial *t = b.trials.items; t && t < b.trials.items + b.trials.count; t++) {
+        if (t->editor == lw_edit_reuse && !is_worth_tiling(&b, t))
+            continue;
         offered &= t->is_variant;
         if (t->good && !offered)
             LW_PUSH(arena, list, t->advice);

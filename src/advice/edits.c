@@ -254,6 +254,33 @@ bool lw_edit_batch(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
     return true;
 }
 
+// One in every few of each instruction stays. A load that brings the block new data stays as
+// traffic.
+bool lw_edit_reuse(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
+{
+    uint32_t *turns = LW_NEW(arena, uint32_t, sample->module->insns.count);
+    EACH_TRACE (trace, sample) {
+        layout seen = {.ids.arena = arena};
+        own_warps(arena, trace);
+        for (lw_events *events = trace->warps; events < trace->warps + trace->warp_count;
+             events++) {
+            lw_events kept = {LW_NEW(arena, lw_event, events->count), 0, events->count};
+            for (const lw_event *e = events->items; e < events->items + events->count; e++) {
+                bool fresh = reaches_global(trace, e) &&
+                             new_sectors(&seen, trace, &trace->requests.items[e->detail]);
+                if (!kept.count || !edit->chosen[e->insn] ||
+                    (turns[e->insn]++ + e->insn) % edit->factor == 0)
+                    kept.items[kept.count++] = *e;
+                else if (fresh)
+                    kept.items[kept.count++] = (lw_event){e->insn, e->lanes, e->detail,
+                                                          e->request_count, LW_EVENT_DETACHED};
+            }
+            *events = kept;
+        }
+    }
+    return true;
+}
+
 bool lw_edit_drop(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
 {
     EACH_TRACE (trace, sample) {

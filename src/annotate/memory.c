@@ -70,7 +70,7 @@ static void add_notes(lw_annotator *a, lw_line *line, const lw_access *access,
     if (factor)
         lw_line_note(a, line,
                      lw_format(arena,
-                               "the stride is a multiple of `%s`; `--arg %s=N` gives its value",
+                               "the stride is a multiple of `%s`; `--arg %s=VALUE` gives its value",
                                factor, factor));
 }
 

@@ -200,10 +200,11 @@ static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)
                                "--block may settle them, and --possible lists them");
         for (uint32_t i = 0; i < lint.unknown_factors.count; i++)
             lw_job_assume(
-                job, lw_format(&arena,
-                               "accesses whose stride is a multiple of the parameter `%s` were not "
-                               "judged; `--arg %s=N` gives its value, and --possible lists them",
-                               lint.unknown_factors.items[i], lint.unknown_factors.items[i]));
+                job,
+                lw_format(&arena,
+                          "accesses whose stride is a multiple of the parameter `%s` were not "
+                          "judged; `--arg %s=VALUE` gives its value, and --possible lists them",
+                          lint.unknown_factors.items[i], lint.unknown_factors.items[i]));
         lw_tally_add(&job->verdicts, &lint.verdicts);
         job->analysed += !kernel.is_shader;
     } else {

@@ -127,7 +127,7 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
     lw_arena *arena = t->out->arena;
     double apart = 1;
     for (uint32_t i = 0; i < e->advice.count; i++)
-        apart *= lw_is_one_of(e->advice.items[i].kind, "occupancy batch-loads")
+        apart *= lw_is_one_of(e->advice.items[i].kind, "occupancy batch-loads reuse")
                      ? 1
                      : 1 - e->advice.items[i].gain;
     bool hidden = 1 - e->gain_together < apart * (1 - 2 * LW_LEAST_GAIN);
@@ -145,7 +145,9 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
             lw_write_line_heading(t, a->spot.file, a->spot.line, a->spot.text);
         lw_write_aside(t, gains || hidden ? "change" : "no need to", a->message);
         if (gains)
-            lw_write_aside(t, "gain", gain_text(arena, a->gain));
+            lw_write_aside(t, "gain",
+                           lw_replace(arena, gain_text(arena, a->gain), "up to",
+                                      lw_equal(a->kind, "reuse") ? "roughly" : "up to"));
         lw_text_char(t->out, '\n');
     }
     if (e->untried)

@@ -51,6 +51,6 @@ void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_s
         factor ? lw_format(lint->arena, "`%s`", factor) : "a value that is not known", harm);
     finding->label = "the stride is not known here";
     lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
-    lw_lint_help(lint, finding, "for a definite answer, give the %s's value with `--arg %s=N`",
+    lw_lint_help(lint, finding, "for a definite answer, give the %s's value with `--arg %s=VALUE`",
                  lw_lint_spell(lint, "constant", "constant", "parameter"), field ? field : "NAME");
 }

@@ -1,0 +1,117 @@
+#include "advice/reuse.h"
+
+#include "base/integer.h"
+#include "base/map.h"
+
+enum {
+    SECTOR_WORDS = 8
+};
+
+static bool is_data(lw_space space)
+{
+    return space == LW_SPACE_GLOBAL || space == LW_SPACE_SHARED || space == LW_SPACE_PRIVATE;
+}
+
+// Marks what computes a node within the loop. False if data has a part in it, as in a table lookup,
+// since threads cannot then know what they share.
+static bool mark_slice(lw_arena *arena, lw_facts *facts, const lw_loop *loop, uint32_t node,
+                       bool *marks)
+{
+    const lw_ssa *ssa = facts->ssa;
+    lw_ids work = {0};
+    LW_PUSH(arena, work, node);
+    while (work.count) {
+        const lw_node *n = lw_node_at(ssa, node = LW_POP(work));
+        if (!lw_facts_visit(facts, node))
+            continue;
+        if (n->opcode == LW_OP_ATOMIC || n->opcode == LW_OP_UNKNOWN ||
+            (n->opcode == LW_OP_LOAD && is_data(lw_node_space(ssa, node))))
+            return false;
+        if (n->insn != LW_NONE && n->opcode != LW_OP_PHI && lw_loop_contains(loop, n->block))
+            marks[n->insn] = true;
+        for (uint32_t i = 0; i < n->source_count; i++)
+            LW_PUSH(arena, work, lw_sources(ssa, node)[i]);
+    }
+    return true;
+}
+
+static bool is_sum(const lw_ssa *ssa, const lw_loop *loop, uint32_t phi)
+{
+    for (uint32_t i = 0; i < lw_node_at(ssa, phi)->source_count; i++) {
+        const lw_node *n = lw_node_at(ssa, lw_sources(ssa, phi)[i]);
+        if (lw_loop_contains(loop, n->block) && (n->opcode == LW_OP_FMA || n->opcode == LW_OP_FADD))
+            return true;
+    }
+    return false;
+}
+
+// `words` is what a lane of each load moves, by instruction.
+static double global_times(lw_arena *arena, const lw_block_trace *trace, const uint32_t *words)
+{
+    lw_map sectors = {.arena = arena};
+    double loaded = 0;
+    for (const lw_events *events = trace->warps; events < trace->warps + trace->warp_count;
+         events++) {
+        for (const lw_event *e = events->items; e < events->items + events->count; e++) {
+            if (!words[e->insn] || !e->request_count)
+                continue;
+            const lw_request *r = &trace->requests.items[e->detail];
+            loaded += words[e->insn] * (double)__builtin_popcount(e->lanes);
+            for (uint32_t i = 0; i < r->line_count * (uint32_t)LW_LINE_SECTORS; i++) {
+                lw_line_touch touch = trace->lines.items[r->first_line + i / LW_LINE_SECTORS];
+                uint64_t sector = (touch & ~lw_low_bits(LW_LINE_SECTORS)) | i % LW_LINE_SECTORS;
+                if (touch >> i % LW_LINE_SECTORS & 1)
+                    lw_map_intern(&sectors, &sector, sizeof sector, 0);
+            }
+        }
+    }
+    return loaded / LW_MAX(sectors.count, 1) / SECTOR_WORDS;
+}
+
+// Traces have no addresses for shared memory, but each value that is in it was stored once.
+static double shared_times(const lw_advisor *advisor, const uint32_t *words)
+{
+    const lw_ssa *ssa = advisor->facts->ssa;
+    double loaded = 0, stored = 0;
+    for (uint32_t i = 0; i < ssa->module->insns.count; i++)
+        loaded += words[i] * (double)advisor->counts[i].of[LW_COUNT_THREAD_INSTRUCTIONS];
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        if (n->opcode == LW_OP_STORE && n->insn != LW_NONE &&
+            lw_node_space(ssa, node) == LW_SPACE_SHARED)
+            stored += (n->source_count - 2) *
+                      (double)advisor->counts[n->insn].of[LW_COUNT_THREAD_INSTRUCTIONS];
+    }
+    return stored > 0 ? loaded / stored : 0;
+}
+
+lw_reuse lw_find_reuse(lw_arena *arena, const lw_advisor *advisor, uint32_t id, lw_space space)
+{
+    lw_facts *facts = advisor->facts;
+    const lw_ssa *ssa = facts->ssa;
+    const lw_loop *loop = &ssa->loops.items[id];
+    lw_reuse reuse = {.spared = LW_NEW(arena, bool, ssa->module->insns.count), .worst = LW_NONE};
+    uint32_t *words = LW_NEW(arena, uint32_t, ssa->module->insns.count);
+    lw_facts_begin_walk(facts);
+    for (uint32_t node = lw_block_at(ssa, loop->header)->first;
+         node < lw_block_at(ssa, loop->end - 1)->end; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        bool loads = n->opcode == LW_OP_LOAD && lw_node_space(ssa, node) == space;
+        if (lw_block_at(ssa, n->block)->loop != id)
+            continue;
+        reuse.sums += n->opcode == LW_OP_PHI && n->block == loop->header && is_sum(ssa, loop, node);
+        if ((loads || n->opcode == LW_OP_BRANCH) &&
+            !mark_slice(arena, facts, loop, lw_sources(ssa, node)[loads], reuse.spared))
+            return reuse;
+        if (!loads || !advisor->counts[n->insn].of[LW_COUNT_WARP_INSTRUCTIONS])
+            continue;
+        reuse.spared[n->insn] = true;
+        words[n->insn] = lw_node_op(ssa, node)->result_count;
+        reuse.worst = LW_MIN(reuse.worst, n->insn);
+    }
+    if (reuse.sums && reuse.worst != LW_NONE)
+        reuse.times = space == LW_SPACE_SHARED
+                          ? shared_times(advisor, words)
+                          : global_times(arena, advisor->sample->traces.items, words);
+    return reuse;
+}
