@@ -341,3 +341,15 @@ def test_the_labs_binary_is_of_its_source(lanewise):
     words = ["--kernel", "shared_stride", "--block", "32", "--arg", "auto", "--arg", "4"]
     fresh, kept = (lanewise.profile(file, *words, "--arg", "8")["counts"] for file in files[:2])
     assert fresh["shared_wavefronts"] == kept["shared_wavefronts"] == 32
+
+
+def test_a_programs_kernels_are_ranked_and_chosen(lanewise, page):
+    program = """__global__ void light(float *v) { v[threadIdx.x] = 1; }
+__global__ void heavy(float *v) { for (int i = 0; i < 500; i++) v[threadIdx.x] = sinf(v[i % 32]); }
+int main() { float *v; cudaMalloc(&v, 128); light<<<1, 32>>>(v); light<<<1, 32>>>(v); heavy<<<1, 32>>>(v); }"""
+    lanewise.write({"a.cu": program})
+    page.open(lanewise("profile", "--format=html", "a.cu", "--").stdout)
+    assert page.texts(".ranking button") == ["heavy", "light"]
+    assert "Launches: 2, in 1 shape" in page.texts(".ranking li")[1]
+    page.press(".ranking", "light")
+    assert Select(page.all("select")[0]).first_selected_option.text.startswith("light")

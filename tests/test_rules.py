@@ -143,7 +143,7 @@ def test_every_rule_has_a_page(in_tests):
 
 def test_examples(in_tests):
     report = in_tests.json("../examples")
-    assert report["analysed"] == 7
+    assert report["analysed"] == 8
     assert [(Path(f["file"]).name, f["severity"]) for f in report["findings"]] == [
         ("material_table.hlsl", "error"),
         ("material_table.hlsl", "warning"),

@@ -1,0 +1,75 @@
+"""Runs the commands that the README and the tutorial show, and follows the manual's links."""
+
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import LANEWISE, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+@pytest.fixture
+def shell(lanewise):
+    """Runs a command as if in a checkout, and keeps any change of folder."""
+    shutil.copytree(ROOT / "examples", lanewise.folder / "examples")
+    (lanewise.folder / "build").symlink_to(Path(LANEWISE).parent)
+    environment = lanewise.environment | {
+        "PATH": f"{Path(LANEWISE).parent}:{lanewise.environment['PATH']}"
+    }
+
+    def run(command):
+        words = ["bash", "-c", f"{command}\nstatus=$?; pwd; exit $status"]
+        done = subprocess.run(
+            words, cwd=lanewise.folder, env=environment, capture_output=True, text=True
+        )
+        assert done.returncode in (0, 1) and done.stderr == "", command
+        *lines, lanewise.folder = done.stdout.splitlines()
+        return lines
+
+    return run
+
+
+def check_shown(shown, lines):
+    """They appear in order, and `...` stands for anything."""
+    rest = iter(lines)
+    for line in shown:
+        pattern = ".*".join(re.escape(part.strip()) for part in line.split("..."))
+        assert any(re.fullmatch(pattern, said.strip()) for said in rest), "\n".join([line, *lines])
+
+
+def test_the_tutorial(shell):
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S)
+    steps = re.split(r"^\$ ", "".join(blocks), flags=re.M)[1:]
+    assert len(steps) > 10
+    for command, *shown in map(str.splitlines, steps):
+        check_shown(shown, shell(command))
+
+
+def test_the_readme(shell):
+    text = (ROOT / "README.md").read_text()
+    commands = re.findall(r"^build/lanewise .*", text, re.M)
+    assert len(commands) > 5
+    said = [line for command in commands for line in shell(command)]
+    check_shown(re.search(r"```\n(warning.*?)```", text, re.S)[1].splitlines(), said)
+
+
+def test_every_command_is_in_the_reference(lanewise):
+    commands = re.findall(r"^  ([a-z]\w+) ", lanewise("--help").stdout, re.M)
+    assert set(re.findall(r"^\| `(\w+)", (ROOT / "docs/commands.md").read_text(), re.M)) == set(
+        commands
+    )
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
+        ]
