@@ -62,7 +62,9 @@ class Client:
         return self.wait(lambda m: m.get("id") == self.requests and "method" not in m)
 
     def start(self) -> Message:
-        answer = self.ask("initialize", {"rootUri": self.folder.as_uri(), "capabilities": {}})
+        actions = {"codeActionLiteralSupport": {"codeActionKind": {"valueSet": ["quickfix"]}}}
+        able = {"textDocument": {"codeAction": actions}}
+        answer = self.ask("initialize", {"rootUri": self.folder.as_uri(), "capabilities": able})
         self.notify("initialized", {})
         return answer
 

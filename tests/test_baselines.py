@@ -125,3 +125,73 @@ def test_a_damaged_result_fails_alone(lanewise):
     lanewise.write({"good.json": good, "bad.json": {**good, "findings": [{}]}})
     done = lanewise("merge", "bad.json", "good.json", status=2)
     assert "bad.json" in done.stderr and "damaged" in done.stderr and "1 warning" in done.stdout
+
+
+TWO = """layout(binding = 0) uniform Table { vec4 rows[64]; };
+vec4 first(uint i) {
+    return rows[i];
+}
+vec4 second(uint i) {
+    return rows[i];
+}
+"""
+
+
+def user_of(function):
+    return f'#version 450\n#include "two.glsl"\nlayout(location = 0) in uint row;\nvoid main() {{ gl_Position = {function}(row); }}\n'
+
+
+def accepted(lanewise):
+    entries = json.loads((lanewise.folder / "base.json").read_text())["accepted"]
+    return [entry["function"] for entry in entries]
+
+
+def test_a_function_is_renamed_only_if_its_name_is_gone(lanewise):
+    adopt(lanewise, {"two.glsl": TWO, "a.vert": user_of("first")})
+    lanewise.write({"b.vert": user_of("second")})
+    lanewise("check", "b.vert", "--baseline", "base.json", status=1)
+    lanewise.write({"two.glsl": TWO.replace("first", "third"), "a.vert": user_of("third")})
+    lanewise("check", "a.vert", "--baseline", "base.json", status=0)
+
+
+def test_a_part_drops_only_its_own_entries_of_a_header(lanewise):
+    adopt(lanewise, {"two.glsl": TWO, "a.vert": user_of("first"), "b.vert": user_of("second")})
+    assert lanewise.json("a.vert", "--baseline", "base.json")["gone"] == 0
+    lanewise("check", "a.vert", "--write-baseline", "base.json", status=0)
+    assert accepted(lanewise) == ["first", "second"]
+    lanewise.write({"a.vert": user_of("vec4")})
+    assert "1 dropped" in lanewise("check", "a.vert", "--write-baseline", "base.json").stdout
+    assert accepted(lanewise) == ["second"]
+
+
+def test_a_merge_matches_the_steps_baseline_once(lanewise):
+    adopt(lanewise, {"two.glsl": TWO, "a.vert": user_of("first"), "b.vert": user_of("second")})
+    before = (lanewise.folder / "base.json").read_text()
+    for name in "ab":
+        report = lanewise.json(f"{name}.vert", "--baseline", "base.json", status=0)
+        lanewise.write({f"out/{name}.json": report})
+    assert "2 in the baseline\n" in lanewise("merge", "out", status=0).stdout
+    assert "2 warnings" in lanewise("merge", "out", "--no-baseline", status=1).stdout
+    lanewise("merge", "out", "--write-baseline", "base.json", status=0)
+    assert (lanewise.folder / "base.json").read_text() == before
+    assert "next merge" in lanewise("merge", "out", "-o", "out/all.json", status=2).stderr
+
+
+def test_a_step_at_a_higher_level_hides_only_its_own(lanewise):
+    lanewise.write({"a.vert": VERTEX, "b.vert": VERTEX})
+    lanewise.write(
+        {"a.json": lanewise.json("a.vert"), "b.json": lanewise.json("b.vert", "--level=error")}
+    )
+    report = json.loads(lanewise("merge", "a.json", "b.json", "--format=json").stdout)
+    assert places(report) == [("a.vert", 4)] and report["counts"]["warning"] == 2
+    assert "only counted" in report["skipped"][0]["message"]
+
+
+def test_a_result_with_absolute_paths_moves_with_its_tree(lanewise):
+    root = lanewise.folder
+    lanewise.write({"farm/a.vert": VERTEX})
+    lanewise.folder = root / "farm"
+    lanewise("check", "a.vert", "--write-baseline", "base.json")
+    lanewise.write({"a.json": lanewise.json(root / "farm/a.vert")})
+    lanewise.folder = lanewise.folder.rename(root / "desk")
+    lanewise("merge", "a.json", "--baseline", "base.json", status=0)

@@ -140,7 +140,42 @@ def test_a_depfile_names_all_that_was_read(lanewise):
         lanewise("check", "a $#.hlsl", "k.cu", "-o", "out", "--depfile", "out.d")
         rule = (lanewise.folder / "out.d").read_text().replace(f"{lanewise.folder}/", "")
         own = [line.strip(" \\") for line in rule.splitlines() if "/" not in line]
-        assert own == ["out:", r"a\ $$\#.hlsl", "k.cu", "k.h", "lanewise.json", "t.hlsli"]
+        names = [r"a\ $$\#.hlsl", "k.cu", "k.h", "lanewise.json", "t.hlsli"]
+        assert own == ["out:", *names, *(f"{name}:" for name in names)]
+
+
+def test_make_follows_headers_that_go_and_come(lanewise):
+    step = f"{LANEWISE} check a.hlsl --fail-on never --format json -o out --depfile out.d"
+    lanewise.write(
+        {
+            "Makefile": f"out:\n\t-{step}\n-include out.d\n",
+            "a.hlsl": '#include "t.h"\n',
+            "t.h": PIXEL,
+        }
+    )
+
+    def failures():
+        lanewise.tool("make")
+        return len(json.loads((lanewise.folder / "out").read_text())["failures"])
+
+    assert failures() == 0
+    (lanewise.folder / "t.h").unlink()
+    assert failures() == 1
+    lanewise.write({"t.h": PIXEL})
+    assert failures() == 0
+    lanewise.tool("make", "--question")
+
+
+def test_github_gets_paths_in_the_repository_and_a_line(lanewise):
+    lanewise.write({"real/a.vert": VERTEX})
+    lanewise.tool("glslangValidator", "-V", "real/a.vert", "-o", "real/a.spv")
+    link = lanewise.folder / "link"
+    link.symlink_to("real")
+    done = lanewise("check", link / "a.spv", "--format=sarif", GITHUB_WORKSPACE=link)
+    (result,) = json.loads(done.stdout)["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]) == ("a.spv", {"startLine": 1})
+    assert result["partialFingerprints"]["primaryLocationLineHash"]
 
 
 @pytest.fixture(scope="module")

@@ -109,6 +109,51 @@ def test_an_edited_header_rechecks_its_includers(editor, lanewise):
     assert "fetch" in editor.diagnostics("open.vert", since)[0]["message"]
 
 
+def test_a_hover_tells_a_member_from_a_variable(editor):
+    text = """#version 450
+layout(local_size_x = 64) in;
+layout(binding = 0) buffer B { uint b[]; };
+void main() {
+    uvec3 t = gl_LocalInvocationID;
+    uint x = b[gl_WorkGroupID.x];
+    b[t.x] = x;
+    x += t.x;
+    b[0] = x;
+}
+"""
+    editor.edit("a.comp", text)
+    assert "is divergent" in hover(editor, "a.comp", 6, 8)
+    assert "is uniform" in hover(editor, "a.comp", 6, 13)
+    assert "`x`, which" not in hover(editor, "a.comp", 6, 13)
+    assert "is divergent" in hover(editor, "a.comp", 7, 4)
+
+
+def test_a_header_follows_its_includers_on_disk(editor, lanewise):
+    def after(files):
+        since = len(editor.seen)
+        lanewise.write(files)
+        editor.notify("workspace/didChangeWatchedFiles", {"changes": []})
+        return [d.get("code") or d["message"] for d in editor.diagnostics("table.glsl", since)]
+
+    header = HEADER.replace("[0]", "[i]")
+    lanewise.write({"table.glsl": header, "old.vert": INCLUDER.replace("(row)", "(0)")})
+    editor.edit("table.glsl", header)
+    assert editor.diagnostics("table.glsl") == []
+    assert after({"new.vert": INCLUDER}) == [INDEX]
+    (remark,) = after({"new.vert": INCLUDER + "oops"})
+    assert remark.startswith("not analysed through new.vert")
+    (lanewise.folder / "new.vert").unlink()
+    assert after({}) == []
+
+
+def test_a_file_that_is_open_under_two_names(editor, lanewise):
+    lanewise.write({"a.vert": VERTEX})
+    (lanewise.folder / "link.vert").symlink_to("a.vert")
+    editor.edit("a.vert", VERTEX)
+    editor.edit("link.vert", VERTEX.replace("[row]", "[0]"))
+    assert [len(editor.diagnostics(name)) for name in ("a.vert", "link.vert")] == [1, 0]
+
+
 def test_what_was_not_analysed_does_not_look_clean(editor):
     editor.edit("lonely.hlsli", "float f() { return 1; }\n")
     assert "not analysed" in editor.diagnostics("lonely.hlsli")[0]["message"]

@@ -69,7 +69,14 @@ static const char *root_of(finder *f, uint32_t node)
         (n->opcode >= LW_OP_VOTE_ALL && n->opcode <= LW_OP_VOTE_EQUAL))
         return lw_format(lint->arena, "a %s operation, whose result every lane gets",
                          lw_lint_wave(lint));
-    if (lw_node_load(ssa, node, &component) != LW_NONE || n->opcode == LW_OP_IMAGE_READ)
+    uint32_t load = lw_node_load(ssa, node, &component);
+    // A local's name is not that of the memory which it was loaded from.
+    if (n->name)
+        name = load != LW_NONE && lw_node_at(ssa, load)->object != LW_NONE
+                   ? ssa->module->objects.items[lw_node_at(ssa, load)->object].name
+                   : NULL;
+    name = name && *name ? name : NULL;
+    if (load != LW_NONE || n->opcode == LW_OP_IMAGE_READ)
         return lw_format(lint->arena,
                          name ? "`%s`, which all lanes read from one address"
                               : "%s that all lanes read from one address",

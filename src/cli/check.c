@@ -44,21 +44,29 @@ static void put_make_path(lw_text *out, const char *path)
         lw_text_printf(out, *path == '$' ? "$%c" : strchr(" #", *path) ? "\\%c" : "%c", *path);
 }
 
+// Each name has an empty rule too, or make would stop once it is deleted. A step that failed may
+// lack a file that it could not name, so it depends on one that never exists and always runs again.
 static bool write_depfile(lw_arena *arena, const cli_request *request, const lw_report *report)
 {
-    lw_text rule = {.arena = arena};
+    lw_text rule = {.arena = arena}, empty = rule;
+    lw_strings names = {0};
+    lw_strings_append(arena, &names, &report->dependencies);
+    if (report->failures.count)
+        LW_PUSH(arena, names, lw_format(arena, "%s.failed", request->output));
     put_make_path(&rule, request->output);
     lw_text_char(&rule, ':');
-    for (uint32_t i = 0; i < report->dependencies.count; i++) {
+    for (uint32_t i = 0; i < names.count; i++) {
         // Each of these would let a file's name add a rule or a command, and make has no way to
         // quote them all.
-        if (strpbrk(report->dependencies.items[i] + 2, "\n\r\t;|=:\\"))
-            return !cli_complain("--depfile: make cannot be given the name `%s`",
-                                 report->dependencies.items[i]);
+        if (i < report->dependencies.count &&
+            strpbrk(names.items[i] + LW_MIN(strlen(names.items[i]), 2), "\n\r\t;|=:\\"))
+            return !cli_complain("--depfile: make cannot be given the name `%s`", names.items[i]);
         lw_text_put(&rule, " \\\n  ");
-        put_make_path(&rule, report->dependencies.items[i]);
+        put_make_path(&rule, names.items[i]);
+        put_make_path(&empty, names.items[i]);
+        lw_text_put(&empty, ":\n");
     }
-    lw_text_char(&rule, '\n');
+    lw_text_printf(&rule, "\n%s", lw_text_string(&empty));
     return cli_deliver(arena, request->depfile, lw_text_string(&rule));
 }
 
@@ -129,6 +137,16 @@ int cli_merge(lw_arena *arena, char **words)
     }
     if (!request.paths.count || request.has_dashes)
         return cli_complain("name the results to merge; `lanewise merge --help` says more");
+    const char *home = request.output && lw_ends_with_folded(request.output, ".json")
+                           ? lw_file_real_path(arena, lw_path_folder(arena, request.output))
+                           : NULL;
+    for (uint32_t i = 0; home && i < request.paths.count; i++) {
+        const char *folder = lw_file_real_path(arena, request.paths.items[i]);
+        if (folder && (lw_equal(folder, home) || lw_path_within(folder, home)))
+            return cli_complain("%s is inside %s, where the next merge would take it for a result; "
+                                "put it elsewhere",
+                                request.output, request.paths.items[i]);
+    }
     return run(arena, &request, lw_merge_results, request.paths.items);
 }
 

@@ -126,7 +126,7 @@ static const option options[] = {
      "Fail if any entry point gets worse by more; total.METRIC is for their sum"},
     {FINDING | CLI_LSP, NULL, "--baseline", "FILE", TEXT, OPTION(baseline),
      "Leave out the findings that this has"},
-    {CLI_CHECK | CLI_LSP, NULL, "--no-baseline", NULL, SWITCH, OPTION(no_baseline),
+    {FINDING | CLI_LSP, NULL, "--no-baseline", NULL, SWITCH, OPTION(no_baseline),
      "Ignore the one that lanewise.json names"},
     {FINDING, NULL, "--write-baseline", "FILE", TEXT, OPTION(write_baseline),
      "Accept the present findings, and record them here"},

@@ -58,6 +58,7 @@ static void keep_findings(const lw_unit_files *a, const lw_findings *findings,
             command = lw_job_command(&job->arena, a->run, job,
                                      a->unit->kernel ? a->unit->kernel->symbol : entry->name);
         copy.command = command;
+        copy.input = job->identities.items[0];
         copy.waived = is_waived(a, finding);
         LW_PUSH(&job->arena, copy.entries, name);
         LW_PUSH(&job->arena, job->findings, copy);

@@ -440,6 +440,10 @@ bool lw_bind_shader(lw_binder *b)
         if (!lw_strings_contain(&b->samplers_set, lw_strndup(b->arena, *at, strcspn(*at, "="))))
             return LW_FAIL(b->problem, LW_BAD_USAGE,
                            "--sampler %s: the shader uses no sampler of that name", *at);
+    if (module->flags & LW_OTHER_FLOAT_MODES)
+        lw_assume(
+            b,
+            "floats round to nearest and keep their subnormals, though the shader asks otherwise");
     if (module->specialised.count)
         lw_assume(b, "specialisation constants that --arg does not give have their defaults");
     return true;

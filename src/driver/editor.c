@@ -84,6 +84,12 @@ lw_strings lw_find_includers(lw_arena *arena, const lw_editor_order *order,
     return found;
 }
 
+const char *lw_source_pattern(lw_arena *arena)
+{
+    return lw_format(arena, "**/*.{%s}",
+                     lw_replace(arena, lw_source_suffixes(arena) + 1, " .", ","));
+}
+
 bool lw_is_slow_to_check(const char *path)
 {
     return lw_language_of(path) >= LW_OPENCL;

@@ -26,4 +26,7 @@ lw_strings lw_find_includers(lw_arena *arena, const lw_editor_order *order,
 /// Whether a check of it runs a compiler that takes seconds.
 bool lw_is_slow_to_check(const char *path);
 
+/// A glob for the files whose changes may matter.
+const char *lw_source_pattern(lw_arena *arena);
+
 #endif

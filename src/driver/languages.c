@@ -15,29 +15,41 @@ static bool has_suffix(const char *path, const char *suffixes)
     return *lower && lw_is_one_of(lower, suffixes);
 }
 
+static const struct {
+    const char *suffixes;
+    lw_language language;
+} kinds[] = {
+    {".spv .spirv", LW_SPIRV},
+    {".lwir", LW_TEXT_IR},
+    {".hlsl .hlsli .fx .fxh", LW_HLSL},
+    {".slang", LW_SLANG_SOURCE},
+    {".glsl .glsli", LW_GLSL},
+    {".vert .frag .comp .geom .tesc .tese .mesh .task .rgen .rint .rahit .rchit .rmiss .rcall "
+     ".vsh .fsh .psh .csh",
+     LW_HLSL_OR_GLSL},
+    {".cl .ocl", LW_OPENCL},
+    {".hip", LW_HIP},
+    {".hsaco", LW_CODE_OBJECT},
+    {".amdgcn", LW_AMD_ASSEMBLY},
+    {".cu", LW_CUDA_SOURCE},
+    {".ptx", LW_PTX},
+    {".cubin", LW_CUBIN},
+    {".fatbin", LW_CONTAINER},
+};
+
+const char *lw_source_suffixes(lw_arena *arena)
+{
+    lw_text all = {.arena = arena};
+    lw_text_put(&all, ".h .hpp .cuh .inc .inl .ush");
+    for (size_t i = 0; i < LW_COUNT(kinds); i++)
+        if ((kinds[i].language >= LW_HLSL && kinds[i].language <= LW_HIP) ||
+            kinds[i].language == LW_CUDA_SOURCE)
+            lw_text_printf(&all, " %s", kinds[i].suffixes);
+    return lw_text_string(&all);
+}
+
 lw_language lw_language_of(const char *path)
 {
-    static const struct {
-        const char *suffixes;
-        lw_language language;
-    } kinds[] = {
-        {".spv .spirv", LW_SPIRV},
-        {".lwir", LW_TEXT_IR},
-        {".hlsl .hlsli .fx .fxh", LW_HLSL},
-        {".slang", LW_SLANG_SOURCE},
-        {".glsl .glsli", LW_GLSL},
-        {".vert .frag .comp .geom .tesc .tese .mesh .task .rgen .rint .rahit .rchit .rmiss .rcall "
-         ".vsh .fsh .psh .csh",
-         LW_HLSL_OR_GLSL},
-        {".cl .ocl", LW_OPENCL},
-        {".hip", LW_HIP},
-        {".hsaco", LW_CODE_OBJECT},
-        {".amdgcn", LW_AMD_ASSEMBLY},
-        {".cu", LW_CUDA_SOURCE},
-        {".ptx", LW_PTX},
-        {".cubin", LW_CUBIN},
-        {".fatbin", LW_CONTAINER},
-    };
     for (size_t i = 0; i < LW_COUNT(kinds); i++)
         if (has_suffix(path, kinds[i].suffixes))
             return kinds[i].language;

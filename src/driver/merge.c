@@ -84,29 +84,81 @@ static const lw_config **list_configs(const lw_run *run, lw_arena *scratch)
     return configs;
 }
 
-static bool apply_baselines(lw_run *run, lw_findings *findings, const lw_map *covered,
-                            lw_problem *problem)
+// A baseline's entry that finds no match is gone only if the run would have found it.
+static lw_coverage find_coverage(lw_run *run, const lw_findings *findings)
+{
+    const lw_report *report = run->report;
+    lw_arena *arena = &run->arena;
+    lw_coverage coverage = {.inputs.arena = arena};
+    lw_map failed = {.arena = arena};
+    for (uint32_t i = 0; i < report->failures.count; i++) {
+        const char *input = report->failures.items[i].input,
+                   *real = input ? lw_file_real_path(arena, input) : NULL;
+        if (real)
+            lw_map_intern_string(&failed, real, i);
+    }
+    bool narrowed = run->options.entry || run->options.profile;
+    for (uint32_t i = 0; !narrowed && i < report->uses.count; i++) {
+        const lw_source_use *use = &report->uses.items[i];
+        if (use->is_input && lw_map_get_string(&failed, use->identity) == LW_NONE)
+            lw_map_intern_string(&coverage.inputs, use->identity, i);
+    }
+    for (uint32_t i = 0; i < findings->count; i++)
+        if (findings->items[i].only_counted && !findings->items[i].waived)
+            coverage.unknown = LW_MAX(coverage.unknown, findings->items[i].severity);
+    return coverage;
+}
+
+static void add_baseline(lw_run *run, lw_strings *paths, const char *path)
+{
+    lw_report *report = run->report;
+    const char *real = lw_file_real_path(&report->arena, path);
+    if (lw_strings_contain(&report->baselines, real ? real : path))
+        return;
+    LW_PUSH(&report->arena, report->baselines, real ? real : lw_strdup(&report->arena, path));
+    LW_PUSH(&run->arena, *paths, path);
+}
+
+// The one that the options name, or else those of the configurations and the saved results.
+static lw_strings list_baselines(lw_run *run)
 {
     const lw_options *o = &run->options;
+    lw_strings paths = {0};
+    if (o->baseline)
+        add_baseline(run, &paths, o->baseline);
+    if (o->baseline || o->no_baseline)
+        return paths;
+    for (const lw_config **c = list_configs(run, &run->arena); *c; c++)
+        if ((*c)->baseline)
+            add_baseline(run, &paths, (*c)->baseline);
+    for (uint32_t j = 0; j < run->jobs.count; j++) {
+        const lw_saved *saved = run->jobs.items[j].saved;
+        for (uint32_t i = 0; saved && i < saved->baselines.count; i++)
+            add_baseline(run, &paths, saved->baselines.items[i]);
+    }
+    return paths;
+}
+
+static bool apply_baselines(lw_run *run, lw_findings *findings, lw_problem *problem)
+{
+    const char *written = run->options.write_baseline;
     lw_arena *arena = &run->arena;
     lw_report *report = run->report;
-    lw_strings paths = {0};
-    if (report->annotates || report->profiles || run->only_measures)
+    if (report->annotates || report->profiles || run->only_measures ||
+        (written && !report->analysed))
         return true;
-
-    bool writes = o->write_baseline && report->analysed;
-    if (writes &&
-        !lw_write_baseline(arena, o->write_baseline, findings, report->level, covered, problem))
-        return false;
-    if (writes || o->baseline)
-        LW_PUSH(arena, paths, writes ? o->write_baseline : o->baseline);
-    for (const lw_config **c = list_configs(run, arena);
-         *c && !o->write_baseline && !o->baseline && !o->no_baseline; c++)
-        if ((*c)->baseline && !lw_strings_contain(&paths, (*c)->baseline))
-            LW_PUSH(arena, paths, (*c)->baseline);
+    lw_coverage coverage = find_coverage(run, findings);
+    if (written) {
+        report->wrote_baseline = true;
+        bool good = lw_write_baseline(arena, written, findings, report->level, &coverage,
+                                      &report->gone, problem);
+        add_baseline(run, &run->read, written);
+        return good;
+    }
+    lw_strings paths = list_baselines(run);
     lw_strings_append(arena, &run->read, &paths);
     for (uint32_t i = 0; i < paths.count; i++)
-        if (!lw_apply_baseline(arena, paths.items[i], findings, covered, &report->gone, problem))
+        if (!lw_apply_baseline(arena, paths.items[i], findings, &coverage, &report->gone, problem))
             return false;
     return true;
 }
@@ -114,21 +166,31 @@ static bool apply_baselines(lw_run *run, lw_findings *findings, const lw_map *co
 static void list_findings(lw_report *report, const lw_findings *merged)
 {
     lw_arena *arena = &report->arena;
+    uint32_t unsaved = 0;
     for (uint32_t i = 0; i < merged->count; i++) {
         const lw_finding *f = &merged->items[i];
+        bool shown = !f->waived && !f->accepted && f->severity >= report->level;
         ++*(f->waived     ? &report->waived
             : f->accepted ? &report->accepted
                           : &report->counts[f->severity]);
-        if (!f->waived && !f->accepted && f->severity >= report->level)
+        unsaved += shown && f->only_counted;
+        if (shown && !f->only_counted)
             LW_PUSH(arena, report->findings, lw_finding_copy(arena, f));
+        else if (f->accepted)
+            LW_PUSH(arena, report->unlisted, lw_finding_copy(arena, f));
         else
             LW_PUSH(arena, report->unlisted,
                     (lw_finding){.rule = lw_strdup(arena, f->rule),
                                  .severity = f->severity,
                                  .waived = f->waived,
-                                 .accepted = f->accepted,
                                  .place = lw_place_copy(arena, &f->place)});
     }
+    if (unsaved)
+        LW_PUSH(arena, report->skipped,
+                (lw_remark){NULL,
+                            lw_format(arena,
+                                      "%u finding%s that a step with a higher --level only counted",
+                                      unsaved, lw_plural(unsaved))});
 }
 
 static void list_dependencies(lw_run *run, lw_arena *scratch)
@@ -143,7 +205,8 @@ static void list_dependencies(lw_run *run, lw_arena *scratch)
     }
     for (uint32_t i = 0; i < run->read.count; i++) {
         const char *path = lw_path_join(scratch, report->folder, run->read.items[i]);
-        if (lw_map_intern_string(&seen, path, i) == i && lw_file_info_of(path).kind == LW_REGULAR)
+        if (lw_map_intern_string(&seen, path, i) == i &&
+            (lw_file_info_of(path).kind == LW_REGULAR || lw_file_info_of(path).kind == LW_FOLDER))
             LW_PUSH(&report->arena, report->dependencies, lw_strdup(&report->arena, path));
     }
     lw_strings_sort(&report->dependencies);
@@ -291,7 +354,7 @@ static void add_use(lw_report *report, counter *users, lw_source_use use, uint32
 static void add_saved(lw_report *report, const lw_saved *saved, counter *users, counter *remarks,
                       uint32_t job)
 {
-    report->level = LW_MAX(report->level, saved->level);
+
     report->permutations += saved->permutations;
     for (uint32_t i = 0; i < saved->sources.count; i++)
         add_use(report, users, saved->sources.items[i], job);
@@ -310,12 +373,15 @@ bool lw_merge_jobs(lw_run *run, lw_problem *problem)
     lw_report *report = run->report;
     lw_arena scratch = {0};
     counter users = {.ids.arena = &scratch}, remarks = users;
+    lw_severity fullest = LW_SEVERITY_DEFAULT; // the lowest level that a result was saved at
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         const lw_job *job = &run->jobs.items[j];
         report->analysed += job->analysed;
         lw_tally_add(&report->verdicts, &job->verdicts);
-        if (job->saved)
+        if (job->saved) {
             add_saved(report, job->saved, &users, &remarks, j);
+            fullest = fullest ? LW_MIN(fullest, job->saved->level) : job->saved->level;
+        }
         if (job->saved || (!job->analysed && !report->program.command))
             continue;
         report->permutations++;
@@ -326,13 +392,14 @@ bool lw_merge_jobs(lw_run *run, lw_problem *problem)
                        report->program.command ? NULL : job->recipe.path,
                        job->assumptions.items[i]);
     }
+    report->level = LW_MAX(report->level, fullest);
     settle_empty_jobs(run, &scratch, &remarks);
     note_unused_arguments(run, &scratch, &remarks);
     lw_findings findings = merge_findings(run, &scratch, &users);
-    bool good = apply_baselines(run, &findings, &users.ids, problem);
+    merge_failures(run, &scratch);
+    bool good = apply_baselines(run, &findings, problem);
     list_findings(report, &findings);
     list_dependencies(run, &scratch);
-    merge_failures(run, &scratch);
     merge_kernels(run);
     if (report->annotates && report->analysed && run->options.compare[0])
         lw_keep_compared(run, &scratch);

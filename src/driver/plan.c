@@ -161,6 +161,7 @@ static bool plan_folder(lw_run *run, const char *folder, bool named, lw_problem 
 
     lw_strings names = {0};
     lw_problem unlisted = {.arena = &run->arena};
+    LW_PUSH(&run->arena, run->read, real ? real : folder);
     if (!lw_folder_list(&run->arena, folder, &names, &unlisted))
         fail(run, &unlisted, folder);
     for (uint32_t i = 0; i < names.count && problem->status == LW_OK; i++) {

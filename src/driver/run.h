@@ -35,7 +35,7 @@ typedef struct lw_saved {
     lw_severity level;
     uint32_t permutations;
     lw_source_uses sources;
-    lw_strings inputs;
+    lw_strings inputs, baselines;
     lw_remarks skipped, assumptions;
 } lw_saved;
 
@@ -187,6 +187,8 @@ lw_language lw_language_by_content(lw_arena *arena, const char *path, lw_bytes b
 
 lw_language lw_language_of(const char *path);
 bool lw_is_header(const char *path);
+/// Those of sources and of what they usually include, with their dots, between spaces.
+const char *lw_source_suffixes(lw_arena *arena);
 
 // load.c
 /// Reads or compiles a job's modules and hands each to the run's visitor. Failures go into the job.

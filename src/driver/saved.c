@@ -51,6 +51,27 @@ static lw_place place_of(reader *r, const json_t *item)
                       .address = number_at(item, "address")};
 }
 
+// A step that was given absolute paths may have run in a tree elsewhere. The finding's file shows
+// where, since its source is relative.
+static void move_here(reader *r, lw_finding *f, const char *source)
+{
+    const char *here = job_of(r)->saved->here;
+    if (!lw_path_is_absolute(f->place.file) || lw_path_is_absolute(source) ||
+        !lw_ends_with_folded(f->place.file, lw_format(r->arena, "/%s", source)))
+        return;
+    const char *there =
+        lw_strndup(r->arena, f->place.file, strlen(f->place.file) - strlen(source) - 1);
+    if (lw_equal(lw_file_real_path(r->arena, there), here))
+        return;
+    f->place.file = f->place.identity;
+    for (uint32_t i = 0; i < f->evidence.count; i++) {
+        const char **file = &f->evidence.items[i].place.file,
+                   *inside = lw_path_within(there, *file);
+        *file = inside ? lw_path_join(r->arena, here, inside) : *file;
+    }
+}
+
+// Those that a baseline accepted come back as new, since it is matched once against them all.
 static void read_finding(reader *r, const json_t *item)
 {
     lw_finding f = {.rule = lw_json_text_at(r, item, "rule"),
@@ -68,7 +89,9 @@ static void read_finding(reader *r, const json_t *item)
                     .entries = texts_at(r, item, "entry_points"),
                     .permutations = number_at(item, "permutations"),
                     .command = optional_text(r, item, "command")};
-    f.place.identity = identity_of(r, lw_json_text_at(r, item, "source"));
+    const char *source = lw_json_text_at(r, item, "source");
+    f.place.identity = identity_of(r, source);
+    f.input = identity_of(r, lw_json_text_at(r, item, "input"));
     if (!f.severity)
         lw_json_refuse(r, "severity");
     const json_t *evidence = json_object_get(item, "evidence");
@@ -76,6 +99,7 @@ static void read_finding(reader *r, const json_t *item)
         LW_PUSH(r->arena, f.evidence,
                 (lw_step){place_of(r, json_array_get(evidence, i)),
                           lw_json_text_at(r, json_array_get(evidence, i), "message")});
+    move_here(r, &f, source);
     LW_PUSH(r->arena, job_of(r)->findings, f);
 }
 
@@ -92,12 +116,11 @@ static void read_unlisted(reader *r, const json_t *item)
                     .rule = words[2],
                     .message = "",
                     .waived = lw_equal(words[0], "waived"),
-                    .accepted = lw_equal(words[0], "accepted"),
+                    .only_counted = true,
                     .place = {.file = words[7], .identity = identity_of(r, words[7])}};
     if (!f.severity || !lw_parse_u32(words[3], &f.place.line) ||
         !lw_parse_u32(words[4], &f.place.column) || !lw_parse_u32(words[5], &f.place.end_column) ||
-        !lw_parse_u32(words[6], &f.place.address) ||
-        !(f.waived || f.accepted || f.severity < job_of(r)->saved->level))
+        !lw_parse_u32(words[6], &f.place.address))
         lw_json_refuse(r, "unlisted");
     LW_PUSH(r->arena, job_of(r)->findings, f);
 }
@@ -237,6 +260,8 @@ static void read_result(reader *r, const json_t *root, bool only_measures)
         lw_json_refuse(r, "level");
     lw_json_read_list(r, root, "assumptions", read_assumption);
     lw_json_read_list(r, root, "findings", read_finding);
+    lw_json_read_list(r, merging, "accepted", read_finding);
+    job->saved->baselines = texts_at(r, merging, "baselines");
     lw_json_read_list(r, root, "kernels", read_kernel);
     lw_json_read_list(r, merging, "unlisted", read_unlisted);
     lw_json_read_list(r, merging, "sources", read_source);

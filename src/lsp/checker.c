@@ -56,7 +56,7 @@ static lw_editor_order make_order(lw_arena *arena, task *t)
     order.options.progress_data = t;
     for (uint32_t i = 0; i < s->files.count; i++) {
         const lsp_file *f = s->files.items[i];
-        if (f->text)
+        if (f->text && (f == t->file || !lw_equal(f->path, t->file->path)))
             LW_PUSH(arena, order.overlays,
                     (lw_overlay){f->path, {lw_strndup(arena, f->text, f->size), f->size}});
     }
@@ -68,7 +68,7 @@ static void add_part(lsp_server *s, lw_arena *scratch, lsp_file *owner, const ch
     lsp_file *part = path && !lw_is_toolkit_header(path) ? lsp_file_at(s, scratch, path) : owner;
     for (uint32_t i = 0; i < owner->parts.count; i++)
         part = owner->parts.items[i] == part ? owner : part;
-    if (part != owner)
+    if (!lw_equal(part->path, owner->path))
         LW_PUSH(&s->arena, owner->parts, part);
 }
 
@@ -138,13 +138,9 @@ static void search(lw_arena *arena, task *t)
         return;
     file->search = LSP_SEARCHED;
     file->touched = true;
-    for (uint32_t i = 0; i < LW_MIN(found.count, MOST_INCLUDERS); i++) {
-        lsp_file *includer = lsp_file_at(s, arena, found.items[i]);
-        includer->changes += !lsp_is_checked(includer);
-        includer->keepers++;
-        LW_PUSH(&s->arena, file->includers, includer);
-    }
     file->has_more_includers = found.count > MOST_INCLUDERS;
+    found.count = LW_MIN(found.count, MOST_INCLUDERS);
+    lsp_set_includers(s, arena, file, &found);
 }
 
 void lsp_run_checker(lsp_server *s, bool slow)

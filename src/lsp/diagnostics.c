@@ -17,12 +17,13 @@ typedef struct gatherer {
     lsp_file *file;
     lw_map seen;
     json_t *list;
+    bool stands_alone; // it has entry points of its own
 } gatherer;
 
 static bool is_here(gatherer *g, const char *path)
 {
-    return path &&
-           (lw_equal(path, g->file->path) || lsp_file_at(g->server, g->arena, path) == g->file);
+    return path && (lw_equal(path, g->file->path) ||
+                    lw_equal(lsp_file_at(g->server, g->arena, path)->path, g->file->path));
 }
 
 // NULL if there is one like it already.
@@ -61,16 +62,20 @@ static void add_finding(gatherer *g, const lw_finding *f)
     json_object_set_new(item, "relatedInformation", steps);
 }
 
-// An error in a header shows in its includer too, which would otherwise seem clean.
+// An error in a header shows in its includer, and the other way round, or that would seem clean.
 static void add_failure(gatherer *g, const lsp_file *owner, const lw_error *e)
 {
     if (is_here(g, e->place.file)) {
         add(g, e->message, &e->place, ERROR, e->reason);
         return;
     }
-    json_t *item = owner == g->file ? add(g, e->message, &(lw_place){0}, ERROR,
-                                          lw_format(g->arena, "not analysed: %s", e->message))
-                                    : NULL;
+    bool own = owner == g->file;
+    const char *through = own ? "" : lw_format(g->arena, " through %s", lw_path_name(owner->path));
+    json_t *item =
+        own || (g->file->text && !g->stands_alone)
+            ? add(g, own ? e->message : owner->path, &(lw_place){0}, own ? ERROR : INFORMATION,
+                  lw_format(g->arena, "not analysed%s: %s", through, e->message))
+            : NULL;
     if (item && e->place.file)
         json_object_set_new(item, "relatedInformation",
                             json_pack("[o]", related(g, &e->place, e->reason)));
@@ -91,8 +96,8 @@ static bool has_used(const lw_report *report, const lsp_file *file)
 
 json_t *lsp_diagnostics(lsp_server *s, lw_arena *scratch, lsp_file *file)
 {
-    gatherer g = {s, scratch, file, {.arena = scratch}, json_array()};
     const lw_report *own = lsp_report_on(file, file);
+    gatherer g = {s, scratch, file, {.arena = scratch}, json_array(), own && own->analysed};
     bool analysed = false;
     for (uint32_t k = 0; k < s->files.count; k++) {
         const lw_report *r = lsp_report_on(s->files.items[k], file);

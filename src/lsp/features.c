@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static const char WORD[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+#define WORD "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 typedef struct query {
     lsp_server *server;
@@ -30,33 +30,74 @@ static bool is_here(query *q, const char *path)
     uint32_t known = lw_map_get_string(&q->paths, path);
     return known != LW_NONE
                ? known
-               : lw_map_intern_string(&q->paths, path,
-                                      lsp_file_at(q->server, q->arena, path) == q->file);
+               : lw_map_intern_string(
+                     &q->paths, path,
+                     lw_equal(lsp_file_at(q->server, q->arena, path)->path, q->file->path));
 }
 
-// A value's name may be a path, such as `input.uv`.
-static bool names(const char *name, const char *word)
+// A value's name may be a path, such as `input.uv`. `wanted` is best its start; a member of a
+// nameless block, or of an element, comes later. 0 is no match.
+static int likeness(const char *name, const char *wanted)
 {
-    for (size_t size = 0; *name; name += size + (name[size] != 0))
-        if ((size = strcspn(name, ".")) == strlen(word) && !strncmp(name, word, size))
-            return true;
-    return false;
+    size_t size = strlen(wanted);
+    for (const char *at = name; (at = strstr(at, wanted)); at++)
+        if ((at == name || at[-1] == '.' || *wanted == '.') && (!at[size] || at[size] == '.'))
+            return at == name ? 2 : 1;
+    return 0;
 }
 
 // The worst over the entry points, of the uses on the line, or if it `assigns`, the definitions.
-static const lw_named_value *find_value(query *q, uint32_t line, const char *word, bool assigns)
+static const lw_named_value *find_value(query *q, uint32_t line, const char *wanted, bool assigns)
 {
     const lw_named_value *best = NULL;
+    int most = 0;
     for (uint32_t k = 0; k < q->annotations.count; k++) {
         for (uint32_t i = 0; i < q->annotations.items[k]->values.count; i++) {
             const lw_named_value *v = &q->annotations.items[k]->values.items[i];
-            if (v->line == line && names(v->name, word) && is_here(q, v->file) &&
-                (!best ||
-                 (v->defines != best->defines ? v->defines == assigns : v->rank > best->rank)))
+            int like = v->line == line && is_here(q, v->file) ? likeness(v->name, wanted) : 0;
+            int score = like ? 2 * like + (v->defines == assigns) : 0;
+            if (score > most || (best && score == most && v->rank > best->rank)) {
                 best = v;
+                most = score;
+            }
         }
     }
     return best;
+}
+
+// Whether `=`, `+=`, `<<=`, `++` or their like changes what is between these.
+static bool is_assigned(lw_bytes line, size_t start, size_t end)
+{
+    const char *after = line.data + end + strspn(line.data + end, WORD ".");
+    after += strspn(after, " \t");
+    if (lw_starts_with(after, "++") || lw_starts_with(after, "--") ||
+        (start >= 2 && (lw_starts_with(line.data + start - 2, "++") ||
+                        lw_starts_with(line.data + start - 2, "--"))))
+        return true;
+    if (lw_starts_with(after, "<<") || lw_starts_with(after, ">>"))
+        after += 2;
+    else if (*after && strchr("+-*/%&|^", *after))
+        after++;
+    return after[0] == '=' && after[1] != '=';
+}
+
+// That of `a.b.c` with the cursor on `c`, or if it has none of its own, of `a.b` or `a`.
+static const lw_named_value *value_at(query *q, uint32_t number, size_t start, size_t end,
+                                      const char **name)
+{
+    lw_bytes line = lsp_line(q->file, number);
+    while (start && strchr(WORD ".", line.data[start - 1]))
+        start--;
+    bool assigns = is_assigned(line, start, end);
+    char *wanted = lw_strndup(q->arena, line.data + start, end - start);
+    while (*wanted) {
+        const lw_named_value *value = find_value(q, number, wanted, assigns);
+        *name = wanted + (*wanted == '.');
+        if (value || !strchr(wanted, '.'))
+            return value;
+        *strrchr(wanted, '.') = 0;
+    }
+    return NULL;
 }
 
 static void say(query *q, lw_text *out, const char *before, const char *text)
@@ -74,17 +115,17 @@ static json_t *hover(query *q)
            end = start + strspn(line.data + start, WORD);
     while (start && strchr(WORD, line.data[start - 1]))
         start--;
-    const char *word = lw_strndup(q->arena, line.data + start, end - start),
-               *after = line.data + end + strspn(line.data + end, " \t");
-    const lw_named_value *value =
-        *word ? find_value(q, number, word, after[0] == '=' && after[1] != '=') : NULL;
+    if (start == end)
+        return NULL;
+    const char *name = NULL;
+    const lw_named_value *value = value_at(q, number, start, end, &name);
     lw_text text = {.arena = q->arena};
     if (value)
-        say(q, &text, "", lw_format(q->arena, "`%s` %s.", word, value->verdict));
+        say(q, &text, "", lw_format(q->arena, "`%s` %s.", name, value->verdict));
     for (uint32_t i = 0; value && i < value->why.count; i++)
         say(q, &text, i ? "- " : "\n- ", value->why.items[i]);
     lw_strings notes = {0};
-    for (uint32_t k = 0; *word && k < q->annotations.count; k++) {
+    for (uint32_t k = 0; k < q->annotations.count; k++) {
         for (uint32_t i = 0; i < q->annotations.items[k]->lines.count; i++) {
             const lw_line *own = &q->annotations.items[k]->lines.items[i];
             for (uint32_t n = 0;
@@ -144,6 +185,9 @@ static json_t *inlay_hints(query *q)
     const json_t *range = json_object_get(q->params, "range");
     uint32_t first = line_of(json_object_get(range, "start")),
              last = line_of(json_object_get(range, "end")), count = lsp_line_count(q->file);
+    // A hint is at the end of its line, which a range may stop short of.
+    last -= json_integer_value(json_object_get(json_object_get(range, "end"), "character")) <
+            lsp_units(lsp_line(q->file, last), UINT32_MAX);
     hint *hints = LW_NEW(q->arena, hint, count + 1);
     for (uint32_t k = 0; k < q->annotations.count; k++) {
         for (uint32_t i = 0; i < q->annotations.items[k]->lines.count; i++) {
@@ -217,7 +261,7 @@ static json_t *code_actions(query *q)
     bool wanted = !json_is_array(only);
     for (size_t i = 0; i < json_array_size(only); i++)
         wanted |= lw_equal(json_string_value(json_array_get(only, i)), "quickfix");
-    for (size_t i = 0; wanted && i < json_array_size(all); i++) {
+    for (size_t i = 0; wanted && q->server->takes_edits && i < json_array_size(all); i++) {
         json_t *diagnostic = json_array_get(all, i), *own = json_object_get(diagnostic, "range");
         const char *rule = json_string_value(json_object_get(diagnostic, "code"));
         uint32_t line = line_of(json_object_get(own, "start")), before = offered.count;

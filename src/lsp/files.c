@@ -107,6 +107,19 @@ static const char *path_for(lsp_server *s, lw_arena *scratch, const char *uri, c
                         lw_format(scratch, "untitled-%u.%s", s->files.count, language));
 }
 
+// A file that is open under a second name, through a link, is a second document with its own text.
+static lsp_file *new_document(lsp_server *s, lw_arena *scratch, const char *path)
+{
+    lsp_file *file = lsp_file_at(s, scratch, path);
+    for (uint32_t i = 0; file->text && i < s->files.count; i++)
+        file = lw_equal(s->files.items[i]->path, file->path) ? s->files.items[i] : file;
+    if (!file->text)
+        return file;
+    lsp_file twin = {.path = lw_strdup(&s->arena, file->path)};
+    LW_PUSH(&s->arena, s->files, lw_copy(&s->arena, &twin, 1, sizeof twin));
+    return LW_LAST(s->files);
+}
+
 void lsp_open(lsp_server *s, const json_t *params)
 {
     const char *uri = document_text(params, "uri"), *text = document_text(params, "text");
@@ -115,8 +128,8 @@ void lsp_open(lsp_server *s, const json_t *params)
     lw_arena scratch = {0};
     lsp_file *file = lsp_document(s, params);
     file = file ? file
-                : lsp_file_at(s, &scratch,
-                              path_for(s, &scratch, uri, document_text(params, "languageId")));
+                : new_document(s, &scratch,
+                               path_for(s, &scratch, uri, document_text(params, "languageId")));
     lw_arena_free(&scratch);
     file->uri = lw_equal(file->uri, uri) ? file->uri : lw_strdup(&s->arena, uri);
     set_text(file, (lw_bytes){text, strlen(text)});
@@ -171,6 +184,25 @@ static void forget_if_unchecked(lsp_file *file)
     file->report = NULL;
 }
 
+void lsp_set_includers(lsp_server *s, lw_arena *scratch, lsp_file *file, const lw_strings *paths)
+{
+    // The new are kept before the old are let go, so that one in both keeps its report.
+    uint32_t old = file->includers.count;
+    for (uint32_t i = 0; i < paths->count; i++) {
+        lsp_file *includer = lsp_file_at(s, scratch, paths->items[i]);
+        includer->changes += !lsp_is_checked(includer);
+        includer->keepers++;
+        LW_PUSH(&s->arena, file->includers, includer);
+    }
+    for (uint32_t i = 0; i < old; i++) {
+        file->includers.items[i]->keepers--;
+        forget_if_unchecked(file->includers.items[i]);
+    }
+    for (uint32_t i = 0; i < paths->count; i++)
+        file->includers.items[i] = file->includers.items[old + i];
+    file->includers.count = paths->count;
+}
+
 void lsp_close(lsp_server *s, const json_t *params)
 {
     lsp_file *file = lsp_document(s, params);
@@ -180,11 +212,7 @@ void lsp_close(lsp_server *s, const json_t *params)
     free(file->text);
     file->text = NULL;
     file->search = LSP_UNSEARCHED;
-    while (file->includers.count) {
-        lsp_file *includer = LW_POP(file->includers);
-        includer->keepers--;
-        forget_if_unchecked(includer);
-    }
+    lsp_set_includers(s, NULL, file, &(lw_strings){0});
     forget_if_unchecked(file);
 }
 
@@ -197,7 +225,8 @@ void lsp_save(lsp_server *s, const json_t *params)
         bool failed = !file->report || file->report->failures.count || !file->report->analysed;
         file->changes +=
             lsp_is_checked(file) && (!saved || failed || lw_ends_with_folded(saved->path, ".json"));
-        if (file->search == LSP_SEARCHED && !file->includers.count && failed)
+        // Any other file may have begun or ceased to include it.
+        if (file->search != LSP_UNSEARCHED && file != saved && (failed || file->includers.count))
             file->search = LSP_SEARCH_DUE;
     }
 }

@@ -41,12 +41,15 @@ static json_t *initialise(lsp_server *s, const json_t *params)
         json_is_true(MEMBER(params, "capabilities", "workspace", "inlayHint", "refreshSupport"));
     s->watches = json_is_true(MEMBER(params, "capabilities", "workspace", "didChangeWatchedFiles",
                                      "dynamicRegistration"));
+    s->takes_edits =
+        MEMBER(params, "capabilities", "textDocument", "codeAction", "codeActionLiteralSupport");
     s->initialised = true;
-    return json_pack("{s{ss s{sb si sb} sb sb s{s[s]}} s{ss ss}}", "capabilities",
-                     "positionEncoding", "utf-16", "textDocumentSync", "openClose", true, "change",
-                     INCREMENTAL, "save", true, "hoverProvider", true, "inlayHintProvider", true,
-                     "codeActionProvider", "codeActionKinds", "quickfix", "serverInfo", "name",
-                     "lanewise", "version", lw_version());
+    return json_pack("{s{ss s{sb si sb} sb sb so} s{ss ss}}", "capabilities", "positionEncoding",
+                     "utf-16", "textDocumentSync", "openClose", true, "change", INCREMENTAL, "save",
+                     true, "hoverProvider", true, "inlayHintProvider", true, "codeActionProvider",
+                     s->takes_edits ? json_pack("{s[s]}", "codeActionKinds", "quickfix")
+                                    : json_false(),
+                     "serverInfo", "name", "lanewise", "version", lw_version());
 }
 
 static void watch_files(lsp_server *s, const json_t *params)
@@ -57,7 +60,7 @@ static void watch_files(lsp_server *s, const json_t *params)
                               "method", "client/registerCapability", "params", "registrations",
                               "id", "files", "method", "workspace/didChangeWatchedFiles",
                               "registerOptions", "watchers", "globPattern", "**/lanewise*.json",
-                              "globPattern", "**/*.{hlsl,hlsli,fxh,ush,slang,glsl,h,cuh}"));
+                              "globPattern", lw_source_pattern(&s->arena)));
 }
 
 static void cancel(lsp_server *s, const json_t *params)

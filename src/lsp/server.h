@@ -54,7 +54,7 @@ typedef struct lsp_server {
     FILE *in, *out;
     lw_options options;
     bool initialised, shut_down, ending;
-    bool markdown, refreshes_hints, watches; // what the client can take
+    bool markdown, refreshes_hints, watches, takes_edits; // what the client can take
     uint32_t requests_sent;
     lw_strings folders;
     lw_map file_ids;
@@ -92,6 +92,8 @@ void lsp_close(lsp_server *s, const json_t *params);
 /// Something on disk has changed, so everything is checked again.
 void lsp_save(lsp_server *s, const json_t *params);
 bool lsp_is_checked(const lsp_file *file);
+/// Has these files checked for its sake, instead of those before.
+void lsp_set_includers(lsp_server *s, lw_arena *scratch, lsp_file *file, const lw_strings *paths);
 /// The report of `owner`, if it is up to date and can say something of `file`.
 const lw_report *lsp_report_on(const lsp_file *owner, const lsp_file *file);
 /// Whether what is known of the file is worth showing yet.

@@ -69,6 +69,7 @@ static json_t *finding_of(lw_arena *arena, const lw_report *report, const lw_fin
     set_place(arena, object, &finding->place, finding->message);
     json_object_set_new(object, "possible", json_boolean(finding->possible));
     set_text(arena, object, "source", source_name(report, finding->place.identity));
+    set_text(arena, object, "input", source_name(report, finding->input));
     set_text(arena, object, "label", finding->label);
     set_text(arena, object, "expression", finding->expression);
     set_text(arena, object, "resource", finding->resource);
@@ -126,7 +127,11 @@ static int append(const char *data, size_t size, void *out)
 // What `merge` needs to count each finding and permutation once. driver/saved.c reads it.
 static json_t *merging_of(lw_arena *arena, const lw_report *report)
 {
-    json_t *sources = json_array(), *unlisted = json_array();
+    json_t *sources = json_array(), *unlisted = json_array(), *accepted = json_array(),
+           *baselines = json_array();
+    for (uint32_t i = 0; i < report->baselines.count; i++)
+        json_array_append_new(baselines,
+                              lw_json_text(arena, source_name(report, report->baselines.items[i])));
     for (uint32_t i = 0; i < report->uses.count; i++) {
         const lw_source_use *use = &report->uses.items[i];
         json_array_append_new(sources,
@@ -136,18 +141,22 @@ static json_t *merging_of(lw_arena *arena, const lw_report *report)
     }
     for (uint32_t i = 0; i < report->unlisted.count; i++) {
         const lw_finding *f = &report->unlisted.items[i];
+        if (f->accepted) {
+            json_array_append_new(accepted, finding_of(arena, report, f));
+            continue;
+        }
         json_array_append_new(
             unlisted,
             lw_json_text(arena, lw_format(arena, "%s %s %s %u %u %u %u %s",
-                                          f->waived     ? "waived"
-                                          : f->accepted ? "accepted"
-                                                        : "hidden",
+                                          f->waived ? "waived"
+
+                                                    : "hidden",
                                           lw_severity_name(f->severity), f->rule, f->place.line,
                                           f->place.column, f->place.end_column, f->place.address,
                                           source_name(report, f->place.identity))));
     }
-    return json_pack("{ss so so}", "level", lw_severity_name(report->level), "sources", sources,
-                     "unlisted", unlisted);
+    return json_pack("{ss so so so so}", "level", lw_severity_name(report->level), "sources",
+                     sources, "unlisted", unlisted, "accepted", accepted, "baselines", baselines);
 }
 
 static void add_findings(lw_arena *arena, json_t *root, const lw_report *report)

@@ -50,9 +50,10 @@ static json_t *location_of(const writer *w, const lw_place *place)
     for (size_t i = 0; place->line && i < LW_COUNT(keys); i++)
         if (numbers[i])
             json_object_set_new(region, keys[i], json_integer(numbers[i]));
-    if (place->line)
-        json_object_set(physical, "region", region);
-    json_decref(region);
+    // GitHub shows no result that lacks a line, so one about a whole file is put on its first.
+    if (!place->line)
+        json_object_set_new(region, "startLine", json_integer(1));
+    json_object_set_new(physical, "region", region);
     if (place->function)
         json_object_set_new(location, "logicalLocations",
                             json_pack("[{so ss}]", "name", lw_json_text(w->arena, place->function),
@@ -86,7 +87,8 @@ static uint32_t rule_index(writer *w, const char *name)
 }
 
 // It stays the same when lines move.
-static json_t *fingerprint_of(writer *w, const lw_finding *f)
+// GitHub reads only `primaryLocationLineHash`.
+static json_t *fingerprints_of(writer *w, const lw_finding *f)
 {
     const char *key =
         lw_format(w->arena, "%s\n%s\n%s\n%s\n%s", f->rule,
@@ -96,8 +98,10 @@ static json_t *fingerprint_of(writer *w, const lw_finding *f)
     uint32_t id = lw_map_intern_string(&w->fingerprints, key, w->occurrences.count);
     if (id >= w->occurrences.count)
         LW_PUSH(w->arena, w->occurrences, 0);
-    return json_sprintf("%016" PRIx64 ":%u", (uint64_t)XXH3_64bits(key, strlen(key)),
-                        ++w->occurrences.items[id]);
+    const char *print =
+        lw_format(w->arena, "%016" PRIx64 ":%u", (uint64_t)XXH3_64bits(key, strlen(key)),
+                  ++w->occurrences.items[id]);
+    return json_pack("{ss ss}", "lanewise/v1", print, "primaryLocationLineHash", print);
 }
 
 static json_t *flow_step(const writer *w, const lw_place *place, const char *message)
@@ -109,12 +113,12 @@ static json_t *flow_step(const writer *w, const lw_place *place, const char *mes
 
 static json_t *result_of(writer *w, const lw_finding *f)
 {
-    json_t *result = json_pack(
-        "{so si ss so s[o] s{so}}", "ruleId", lw_json_text(w->arena, f->rule), "ruleIndex",
-        rule_index(w, f->rule), "level",
-        f->severity >= LW_SEVERITY_WARNING ? lw_severity_name(f->severity) : "note", "message",
-        message_of(w, lw_finding_in_full(w->arena, f, false)), "locations",
-        location_of(w, &f->place), "partialFingerprints", "lanewise/v1", fingerprint_of(w, f));
+    json_t *result =
+        json_pack("{so si ss so s[o] so}", "ruleId", lw_json_text(w->arena, f->rule), "ruleIndex",
+                  rule_index(w, f->rule), "level",
+                  f->severity >= LW_SEVERITY_WARNING ? lw_severity_name(f->severity) : "note",
+                  "message", message_of(w, lw_finding_in_full(w->arena, f, false)), "locations",
+                  location_of(w, &f->place), "partialFingerprints", fingerprints_of(w, f));
     if (!f->evidence.count)
         return result;
     json_t *steps = json_array();

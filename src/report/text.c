@@ -172,7 +172,10 @@ static void write_summary(lw_terminal *t, const lw_report *report)
         if (report->accepted)
             lw_text_printf(t->out, "; %u in the baseline", report->accepted);
         if (report->gone)
-            lw_text_printf(t->out, "; %u of the baseline's not found (--write-baseline drops them)",
+            lw_text_printf(t->out,
+                           report->wrote_baseline
+                               ? "; %u dropped from it"
+                               : "; %u of the baseline's not found (--write-baseline drops them)",
                            report->gone);
     }
     if (failed)

@@ -1,6 +1,6 @@
 #include "result/result.h"
 
-#include "base/path.h"
+#include "os/file.h"
 
 #include <string.h>
 
@@ -47,8 +47,8 @@ lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
 {
     lw_finding copy = *finding;
     copy.place = lw_place_copy(arena, &finding->place);
-    const char **strings[] = {&copy.rule,     &copy.message, &copy.label,  &copy.expression,
-                              &copy.resource, &copy.binding, &copy.command};
+    const char **strings[] = {&copy.rule,     &copy.message, &copy.label,   &copy.expression,
+                              &copy.resource, &copy.binding, &copy.command, &copy.input};
     for (size_t i = 0; i < LW_COUNT(strings); i++)
         *strings[i] = lw_strdup(arena, *strings[i]);
     copy.costs = copy_strings(arena, &finding->costs);
@@ -73,6 +73,8 @@ const char *lw_finding_key(lw_arena *arena, const lw_finding *finding)
 
 bool lw_finding_outranks(const lw_finding *a, const lw_finding *b)
 {
+    if (a->only_counted != b->only_counted && a->severity == b->severity)
+        return b->only_counted;
     return a->possible != b->possible ? b->possible : a->severity > b->severity;
 }
 
@@ -96,6 +98,9 @@ const char *lw_repository_path(lw_arena *arena, const lw_report *report, const c
 {
     const char *whole = lw_path_tidy(arena, lw_path_join(arena, report->folder, path)),
                *inside = lw_path_within(report->repository, whole);
+    // The repository's path is real, and this one may lead there through a link.
+    const char *real = inside ? NULL : lw_file_real_path(arena, whole);
+    inside = real ? lw_path_within(report->repository, real) : inside;
     return inside ? inside : whole;
 }
 

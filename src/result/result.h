@@ -25,6 +25,7 @@ struct lw_finding {
     lw_severity severity;
     bool possible;         // it rests on a verdict of "possibly divergent"
     bool waived, accepted; // by a comment, and by a baseline
+    bool only_counted;     // it was saved with no more than its key
     lw_place place;
     const char *message;
     const char *label; // beside the underlined expression
@@ -37,6 +38,7 @@ struct lw_finding {
     uint32_t permutations; // that have it
     uint32_t compiled;     // permutations that use its file
     const char *command;   // that reproduces it
+    const char *input;     // the identity of the first input that has it
 };
 
 struct lw_error {
@@ -84,7 +86,8 @@ struct lw_report {
     lw_strings inputs;       // as they were given
     lw_strings dependencies; // the files that were read
     lw_source_uses uses;
-    lw_findings unlisted; // those that are only counted, with no more than their keys
+    lw_findings unlisted; // those that are only counted; but for the accepted, just their keys
+    lw_strings baselines; // that were applied
     lw_measures measures;
     lw_findings findings; // sorted by place
     lw_errors failures;
@@ -103,7 +106,8 @@ struct lw_report {
     uint32_t analysed, files, permutations;
     uint32_t counts[LW_SEVERITY_ERROR + 1]; // by severity, shown or not
     uint32_t waived, accepted;
-    uint32_t gone; // of the baseline's findings in the files that were analysed
+    uint32_t gone;       // of the baseline's findings in the inputs that were analysed
+    bool wrote_baseline; // which dropped those
     lw_severity level;
     lw_tally verdicts;
     uint32_t compiler_runs, cache_hits;
