@@ -53,7 +53,7 @@ bool lw_element_of_type(lw_arena *arena, const char *type, lw_element *element, 
         at += strlen(word);
         word += lw_starts_with(word, "std::") && word[strlen("std::")] ? strlen("std::") : 0;
         if (lw_is_one_of(word, "const volatile restrict __restrict __restrict__ signed") ||
-            (found && lw_equal(word, "int")))
+            (found && lw_is_one_of(word, "int unsigned")))
             continue;
         if (!read_word(arena, word, element, count))
             return false;

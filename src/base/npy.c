@@ -26,7 +26,7 @@ uint64_t lw_shape_count(const lw_shape *shape)
 static const char *value_of(const char *header, const char *key)
 {
     const char *at = strstr(header, key);
-    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
+    return at ? at + strlen(key) + strspn(at + strlen(key), "'\": \t\r\n") : "";
 }
 
 static bool read_shape(const char *at, lw_shape *shape)
@@ -34,8 +34,8 @@ static bool read_shape(const char *at, lw_shape *shape)
     *shape = (lw_shape){0};
     if (*at++ != '(')
         return false;
-    for (char *end = NULL; *(at += strspn(at, ", L")) != ')'; at = end) {
-        if (*at < '0' || *at > '9' || shape->rank == LW_MOST_AXES - 1)
+    for (char *end = NULL; *(at += strspn(at, ", \t\r\nL")) != ')'; at = end) {
+        if (*at < '0' || *at > '9' || shape->rank == LW_MOST_AXES)
             return false;
         shape->extents[shape->rank++] = strtoull(at, &end, 10);
     }
@@ -46,23 +46,24 @@ static bool read_header(lw_arena *arena, const char *header, lw_element *element
                         lw_problem *problem)
 {
     const char *type = value_of(header, "descr");
-    if (!*type || !read_shape(value_of(header, "shape"), shape))
-        return LW_FAIL(problem, LW_BAD_INPUT,
-                       "its header has no type, or no shape of up to %d axes", LW_MOST_AXES - 1);
-    if (*type == '[' || type[1] == 'O')
+    if (*type && !strchr("<>|=[", *type))
+        type = lw_format(arena, "=%s", type);
+    if (*type == '[' || (*type && type[1] == 'O'))
         return LW_FAIL(problem, LW_UNSUPPORTED,
                        *type == '[' ? "it holds records rather than plain numbers; save "
                                       "`array.view(numpy.uint8)` instead"
                                     : "it holds Python objects; convert them with `array.astype`");
+    if (!*type || !read_shape(value_of(header, "shape"), shape))
+        return LW_FAIL(problem, LW_BAD_INPUT,
+                       "its header has no type, or no shape of up to %d axes", LW_MOST_AXES);
     bool complex = type[1] == 'c';
     unsigned long bytes = type[1] ? strtoul(type + 2, NULL, 10) >> complex : 0;
-    if (!strchr("<>|=", *type) || bytes > 8 ||
-        !lw_element_parse(lw_format(arena, "%c%lu",
-                                    complex          ? 'f'
-                                    : type[1] == 'b' ? 'u'
-                                                     : type[1],
-                                    bytes * 8),
-                          element))
+    if (bytes > 8 || !lw_element_parse(lw_format(arena, "%c%lu",
+                                                 complex          ? 'f'
+                                                 : type[1] == 'b' ? 'u'
+                                                                  : type[1],
+                                                 bytes * 8),
+                                       element))
         return LW_FAIL(
             problem, LW_UNSUPPORTED,
             "it holds `%.*s` rather than plain numbers; save `array.view(numpy.uint8)` instead",

@@ -48,7 +48,8 @@ static rt_error find_rows(side s, rt_extent extent, rows *out)
                                 s.array->extent.height ? s.array->extent.height : 1};
     }
     bool layered = extent.depth > 1 || s.at.z;
-    if (extent.width > s.memory.pitch && !s.array)
+    if (!s.array &&
+        (extent.width > s.memory.pitch || (extent.height > 1 && s.memory.pitch > INT32_MAX)))
         return RT_InvalidPitchValue;
     if ((double)s.at.x + (double)extent.width > (double)s.memory.pitch ||
         ((s.array || layered) && (double)s.at.y + (double)extent.height > (double)s.memory.height))
@@ -106,6 +107,9 @@ static rt_error fill(rt_pitched memory, int value, rt_extent extent)
     rows to;
     if (bytes_in(extent) == 0)
         return RT_Success;
+    // One row has no use for a pitch.
+    if (extent.height == 1 && extent.depth == 1)
+        memory.pitch = extent.width;
     if (find_rows((side){.memory = memory}, extent, &to) || to.kind < 0)
         return RT_InvalidValue;
     for (size_t z = 0; z < extent.depth; z++)
@@ -146,6 +150,12 @@ static rt_error copy_box(const box_copy *given)
     for (int i = 0; i < 2; i++) {
         if (!rt_is_handle(RT_ARRAY, sides[i]->array))
             continue;
+        if (i && rt_is_handle(RT_ARRAY, c.from.array) &&
+            c.from.array->texel_bytes != c.to.array->texel_bytes)
+            return RT_InvalidValue;
+        // This call, unlike the others, takes an array to be on the device whatever it is told.
+        if (c.direction < BY_POINTERS)
+            c.direction |= i ? HOST_TO_DEVICE : DEVICE_TO_HOST;
         c.extent.width = given->extent.width * sides[i]->array->texel_bytes;
         sides[i]->at.x *= sides[i]->array->texel_bytes;
     }

@@ -16,7 +16,11 @@ enum {
 };
 
 // The stack, printf's buffer, the heap, two for launches from the device, and two for L2
-static size_t limits[] = {1024, 1 << 20, 8 << 20, 0, 2048, 64, 0};
+#define USUAL_LIMITS                                                                               \
+    {                                                                                              \
+        1024, 1 << 20, 8 << 20, 0, 2048, 64, 0                                                     \
+    }
+static size_t limits[] = USUAL_LIMITS;
 static unsigned device_flags, cache_choice;
 
 static rt_error check(int device)
@@ -163,7 +167,10 @@ static rt_error reset(void)
     rt_forget_handles();
     rt_forget_registered();
     rt_forget_textures();
+    memcpy(limits, (size_t[])USUAL_LIMITS, sizeof limits);
+    cache_choice = 0;
     RT_ASK(LW_ASK_RESET, 0);
+    rt_replace_managed();
     return RT_Success;
 }
 

@@ -9,9 +9,13 @@ enum {
     ROW_ALIGNMENT = 512,
     HOST_FLAGS = 7,
     REGISTER_FLAGS = 15,
+    REGISTER_READ_ONLY = 8,
     ATTACH_GLOBAL = 1,
     ATTACH_HOST = 2,
-    POOL_ATTRIBUTES = 4, // those that can be set; all are hints
+    ATTACH_SINGLE = 4,
+    POOL_HINTS = 4, // the first attributes of a pool; two later ones can be set, but only to zero
+    RESERVED_HIGH = 6,
+    USED_HIGH = 8,
 };
 
 /// Memory of the program's own. lanewise cannot see it, so kernels get a copy at another address.
@@ -122,8 +126,10 @@ RT_API(cudaDeviceGetMemPool, void **pool, int device)
 
 RT_API(cudaMemPoolSetAttribute, void *pool, unsigned which, void *value)
 {
-    return RT_CALL(pool == &default_pool && which - 1 < POOL_ATTRIBUTES && value ? RT_Success
-                                                                                 : RT_InvalidValue);
+    bool resets = (which == RESERVED_HIGH || which == USED_HIGH) && value && !*(uint64_t *)value;
+    return RT_CALL(pool == &default_pool && (which - 1 < POOL_HINTS || resets) && value
+                       ? RT_Success
+                       : RT_InvalidValue);
 }
 
 RT_API(cudaMallocManaged, void **pointer, size_t size, unsigned flags)
@@ -192,6 +198,8 @@ static rt_error register_memory(char *start, size_t size, unsigned flags)
 {
     if (!start || !size || flags > REGISTER_FLAGS || is_ours(start))
         return RT_InvalidValue;
+    if (flags & REGISTER_READ_ONLY) // the device's attributes say that it cannot
+        return RT_NotSupported;
     for (const registered *r = registrations; r; r = r->next)
         if (is_in(start, r->start, r->size) || is_in(r->start, start, size))
             return RT_HostMemoryAlreadyRegistered;
@@ -232,7 +240,7 @@ void rt_forget_registered(void)
         unregister_memory(registrations->start);
 }
 
-// Memory that was registered as read-only must not be written even with its own bytes.
+// The program's memory may be read-only, so it is not written even with its own bytes.
 void rt_exchange_registered(bool to_device)
 {
     for (const registered *r = registrations; r; r = r->next)
@@ -318,7 +326,19 @@ RT_API(cudaMemAdvise, const void *pointer, size_t size, unsigned advice, locatio
     return RT_CALL(advice - 1 < 6 ? check_hint(pointer, size, place) : RT_InvalidValue);
 }
 
+// It takes a whole allocation, and only a stream of the program's can have one to itself.
+static rt_error check_attachment(const rt_stream *stream, void *pointer, size_t size,
+                                 unsigned flags)
+{
+    rt_found found = rt_find(pointer);
+    bool known = flags == ATTACH_GLOBAL || flags == ATTACH_HOST ||
+                 (flags == ATTACH_SINGLE && (uintptr_t)stream > 1);
+    return known && found.start == pointer && (!size || size == found.size)
+               ? check_managed(pointer, size)
+               : RT_InvalidValue;
+}
+
 RT_API(cudaStreamAttachMemAsync, rt_stream *stream, void *pointer, size_t size, unsigned flags)
 {
-    return RT_QUEUE(stream, flags ? check_managed(pointer, size) : RT_InvalidValue);
+    return RT_QUEUE(stream, check_attachment(stream, pointer, size, flags));
 }

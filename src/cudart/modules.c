@@ -24,6 +24,7 @@ typedef struct module {
     struct entity *entities;
     uint64_t id;         // 0 if none of it runs on the card
     unsigned generation; // in which it was loaded, from 1
+    bool placed;         // the host has its managed variables' addresses
 } module;
 
 typedef struct entity {
@@ -157,8 +158,9 @@ static void add(module *m, const void *host, const char *symbol, unsigned kind)
     rt_lock(false);
 }
 
-static rt_error place_managed(const module *m)
+static rt_error place_managed(module *m)
 {
+    m->placed = true;
     char *address = NULL;
     for (const entity *e = m->entities; e; e = e->next) {
         rt_error error =
@@ -169,6 +171,13 @@ static rt_error place_managed(const module *m)
             *(void **)e->host = address;
     }
     return RT_Success;
+}
+
+void rt_replace_managed(void)
+{
+    for (module *m = modules; m; m = m->next)
+        if (m->binary && m->placed)
+            place_managed(m);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are the names that nvcc's code calls.

@@ -153,6 +153,8 @@ typedef struct rt_kernel {
 /// By the address of its function on the host.
 rt_error rt_find_kernel(const void *function, rt_kernel **kernel);
 rt_error rt_find_variable(const void *variable, char **address, size_t *size);
+/// After a reset. The host's code asks for their addresses only once.
+void rt_replace_managed(void);
 /// The first with something in it, or NULL.
 const void *rt_first_fat_binary(size_t *size);
 

@@ -4,6 +4,7 @@
 #include "cudart/runtime.h"
 
 enum {
+    LEGACY_STREAM = 1,
     PER_THREAD_STREAM = 2, // this and the two numbers below it are the default streams
     NON_BLOCKING = 1,
     HIGHEST_PRIORITY = -5,
@@ -87,7 +88,7 @@ RT_API(cudaStreamGetDevice, rt_stream *stream, int *device)
 
 RT_API(cudaStreamGetId, rt_stream *stream, unsigned long long *id)
 {
-    return RT_QUEUE(stream, RT_GIVE(id, (uintptr_t)stream));
+    return RT_QUEUE(stream, RT_GIVE(id, stream ? (uintptr_t)stream : LEGACY_STREAM));
 }
 
 // No stream can be, since cudaStreamBeginCapture ends the program.

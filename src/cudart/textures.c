@@ -80,8 +80,12 @@ static rt_error create_array(rt_array **out, const rt_format *format, rt_extent 
     if (flags & ~(unsigned)PLAIN_FLAGS)
         rt_unsupported(flags & CUBE ? "cudaMalloc3DArray for a cube map"
                                     : "for a sparse or shared array");
-    if (!out || !format || e.width - 1 >= WIDEST || e.height > WIDEST || e.depth > WIDEST ||
-        (flags & LAYERED ? !e.depth : e.depth && !e.height))
+    // These are the limits that the device's properties give.
+    rt_extent most = flags & LAYERED ? (rt_extent){32768, 32768, 2048}
+                     : e.depth       ? (rt_extent){16384, 16384, 16384}
+                                     : (rt_extent){WIDEST, 65536, 0};
+    if (!out || !format || e.width - 1 >= most.width || e.height > most.height ||
+        e.depth > most.depth || (flags & LAYERED ? !e.depth : e.depth && !e.height))
         return RT_InvalidValue;
     if (!take_format(&t, format))
         return RT_InvalidChannelDescriptor;

@@ -44,6 +44,8 @@ static uint64_t source_lane(const lw_task *task, uint64_t own, uint64_t given)
 {
     switch (task->op->method) {
     case LW_METHOD_RELATIVE:
+        if (task->op->count) // it rotates within clusters of that many
+            return own - own % task->op->count + (own + given) % task->op->count;
         return task->op->combiner == LW_OP_XOR    ? own ^ given
                : task->op->combiner == LW_OP_IADD ? own + given
                                                   : own - given;
@@ -141,6 +143,18 @@ static uint64_t lanes_holding(lw_warp *warp, lw_value value, uint64_t bits)
     return lanes;
 }
 
+// With a `width` they are floats, so the two zeros are equal and a NaN equals nothing.
+static bool are_all_equal(lw_warp *warp, lw_value value, uint32_t width)
+{
+    uint64_t first = lw_get(warp, value, lw_first_lane(warp->lanes));
+    if (!width)
+        return lanes_holding(warp, value, first) == warp->lanes;
+    LW_EACH_LANE (lane, warp->lanes)
+        if (lw_real_value(lw_get(warp, value, lane), width) != lw_real_value(first, width))
+            return false;
+    return true;
+}
+
 // For the operations that have one result for the whole wave.
 static uint64_t of_wave(const lw_task *task, lw_warp *warp)
 {
@@ -154,9 +168,7 @@ static uint64_t of_wave(const lw_task *task, lw_warp *warp)
         return lanes_holding(warp, task->sources[0], 1) != 0;
     case LW_OP_VOTE_EQUAL:
         for (uint32_t i = 0; i < op->source_count; i++)
-            equal &= lanes_holding(warp, task->sources[i],
-                                   lw_get(warp, task->sources[i], lw_first_lane(warp->lanes))) ==
-                     warp->lanes;
+            equal &= are_all_equal(warp, task->sources[i], op->count);
         return equal;
     case LW_OP_DIVERGED:
         return (first & warp->alive) != warp->active;

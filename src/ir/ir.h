@@ -319,6 +319,8 @@ enum lw_module_flags {
     LW_MACHINE_CODE = 1 << 3,    // no compiler comes after this
     LW_USES_RESERVED_SHARED = 1 << 4, // that lies after the kernel's own; set only for a run
     LW_SYNCS_GRID = 1 << 5,           // it reads where the grid's barrier is; likewise
+    LW_OTHER_FLOAT_MODES =
+        1 << 6, // a shader asks for rounding or flushing that its operations lack
 };
 
 typedef struct lw_module {

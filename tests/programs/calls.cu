@@ -226,10 +226,53 @@ static void threads_and_reset()
         thread.join();
     OK(cudaDeviceSynchronize());
     EXPECT(data[1] == 20 && data[3] == 60);
+    size_t stack;
+    tally = 1;
+    OK(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
     OK(cudaDeviceReset());
+    EXPECT(tally == 7);
+    OK(cudaDeviceGetLimit(&stack, cudaLimitStackSize));
+    EXPECT(stack == 1024);
     GIVES(cudaErrorInvalidValue, cudaFree(data));
     OK(cudaMemcpyFromSymbol(&value, counter, 4));
     EXPECT(value == 5);
+}
+
+static void corners()
+{
+    char *managed;
+    float host[4] = {1, 2, 3, 4}, back[4] = {};
+    OK(cudaMallocManaged(&managed, 64));
+    OK(cudaStreamAttachMemAsync(0, managed, 0, cudaMemAttachHost));
+    GIVES(cudaErrorInvalidValue, cudaStreamAttachMemAsync(0, managed, 0, cudaMemAttachSingle));
+    GIVES(cudaErrorInvalidValue, cudaStreamAttachMemAsync(0, managed, 8, cudaMemAttachHost));
+    GIVES(cudaErrorNotSupported, cudaHostRegister(host, 16, cudaHostRegisterReadOnly));
+    OK(cudaMemset3D({managed, 0, 0, 0}, 3, {64, 1, 1}));
+    EXPECT(managed[63] == 3);
+
+    cudaArray_t floats, bytes;
+    cudaChannelFormatDesc wide = cudaCreateChannelDesc<float>(), narrow = cudaCreateChannelDesc<char>();
+    GIVES(cudaErrorInvalidValue, cudaMallocArray(&floats, &wide, 1, 65537));
+    OK(cudaMallocArray(&floats, &wide, 4, 1));
+    OK(cudaMallocArray(&bytes, &narrow, 16, 1));
+    cudaMemcpy3DParms box = {};
+    box.srcPtr = {host, 16, 4, 1}, box.dstArray = floats, box.extent = {4, 1, 1};
+    box.kind = cudaMemcpyHostToHost;
+    OK(cudaMemcpy3D(&box));
+    OK(cudaMemcpy2DFromArray(back, 16, floats, 0, 0, 16, 1, cudaMemcpyDeviceToHost));
+    EXPECT(back[3] == 4);
+    box.srcPtr = {}, box.srcArray = bytes;
+    GIVES(cudaErrorInvalidValue, cudaMemcpy3D(&box));
+
+    cudaMemPool_t pool;
+    unsigned long long zero = 0, first, second;
+    OK(cudaDeviceGetDefaultMemPool(&pool, 0));
+    OK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &zero));
+    OK(cudaStreamGetId(0, &first));
+    OK(cudaStreamGetId(cudaStreamLegacy, &second));
+    EXPECT(first == second);
+    EXPECT(!strcmp(cudaGetErrorName(cudaErrorInvalidPtx), "cudaErrorInvalidPtx"));
+    cudaGetLastError();
 }
 
 int main()
@@ -240,6 +283,7 @@ int main()
     symbols();
     launches();
     streams();
+    corners();
     threads_and_reset();
     return finish();
 }

@@ -18,11 +18,15 @@ static void read_decoration(spv_reader *r, spv_notes *notes)
 {
     // clang-format off
     switch (spv_word(r)) {
+    case SpvDecorationFPRoundingMode:
+        r->module->flags |= spv_word(r) == SpvFPRoundingModeRTE ? 0 : LW_OTHER_FLOAT_MODES;
+        break;
     case SpvDecorationBlock:         notes->flags |= SPV_BLOCK; break;
     case SpvDecorationBufferBlock:   notes->flags |= SPV_BUFFER_BLOCK; break;
     case SpvDecorationNonWritable:   notes->flags |= SPV_NON_WRITABLE; break;
     case SpvDecorationNonUniform:    notes->flags |= SPV_NON_UNIFORM; break;
     case SpvDecorationRowMajor:      notes->flags |= SPV_ROW_MAJOR; break;
+    case SpvDecorationVolatile:      notes->flags |= SPV_VOLATILE; break;
     case SpvDecorationFlat:
     case SpvDecorationPerVertexKHR:
     case SpvDecorationPerPrimitiveEXT: notes->flags |= SPV_FLAT; break;
@@ -85,6 +89,7 @@ void spv_note_group(spv_reader *r)
             r->opcode == SpvOpGroupDecorate ? &spv_next_id(r)->notes : member_notes(r);
         notes->flags |= group.flags;
         inherit(&notes->builtin, group.builtin);
+        inherit(&notes->spec_id, group.spec_id);
         inherit(&notes->set, group.set);
         inherit(&notes->binding, group.binding);
         inherit(&notes->offset, group.offset);

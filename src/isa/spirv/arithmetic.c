@@ -8,6 +8,15 @@ enum {
     MOST_OPERANDS = 4
 };
 
+// The size of a cluster, or the width of the floats that a vote compares.
+static uint32_t count_of(const spv_row *row)
+{
+    return row->method == LW_METHOD_REDUCE || row->method == LW_METHOD_RELATIVE ||
+                   row->op == LW_OP_VOTE_EQUAL
+               ? row->number
+               : 0;
+}
+
 // The row's operation or formula, for each component. A scalar operand serves them all.
 static lw_operand *spv_each_component(spv_reader *r, const spv_value *const *operands,
                                       uint32_t count)
@@ -24,7 +33,7 @@ static lw_operand *spv_each_component(spv_reader *r, const spv_value *const *ope
         lw_op op = {.opcode = r->row.op,
                     .method = r->row.method,
                     .combiner = r->row.combiner,
-                    .count = r->row.method == LW_METHOD_REDUCE ? r->row.number : 0,
+                    .count = count_of(&r->row),
                     .stride = r->row.method == LW_METHOD_BALLOT ? i : 0,
                     .source_count = count};
         results[i] = r->row.formula ? r->row.formula(r, sources, slots[i].width)
@@ -63,7 +72,9 @@ void spv_lower_whole(spv_reader *r)
         while (*c == '*' && spv_more(r))
             spv_gather(r, &sources, spv_next_value(r));
     }
-    spv_emit_result(r, (lw_op){.opcode = r->row.op, .method = r->row.method}, &sources);
+    spv_emit_result(
+        r, (lw_op){.opcode = r->row.op, .method = r->row.method, .count = count_of(&r->row)},
+        &sources);
 }
 
 void spv_lower_fold(spv_reader *r)

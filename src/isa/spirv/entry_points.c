@@ -49,6 +49,8 @@ void spv_declare_entry(spv_reader *r)
 void spv_declare_mode(spv_reader *r)
 {
     uint32_t function_id = spv_word(r), mode = spv_word(r), operands = r->next;
+    if (mode == SpvExecutionModeRoundingModeRTZ || mode == SpvExecutionModeDenormFlushToZero)
+        r->module->flags |= LW_OTHER_FLOAT_MODES;
     for (uint32_t i = 0; i < r->entries.count; i++) {
         lw_entry *entry = &r->module->entries.items[i];
         if (r->entries.items[i].function_id != function_id)

@@ -17,8 +17,13 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
 {
     uint32_t from = spv_width(r, x[0]);
     switch (r->opcode) {
-    case SpvOpQuantizeToF16:
-        return COMPUTE(r, FTOF, width, COMPUTE(r, FTOF, 16, x[0]));
+    case SpvOpQuantizeToF16: {
+        lw_operand half = COMPUTE(r, FTOF, width, COMPUTE(r, FTOF, 16, x[0])),
+                   tiny = COMPUTE(r, FLT, 1, COMPUTE(r, FABS, width, half),
+                                  spv_real(r, 0x1p-14, width));
+        return COMPUTE(r, SELECT, width, tiny, COMPUTE(r, FMUL, width, half, spv_real(r, 0, width)),
+                       half);
+    }
     case SpvOpFMod: {
         lw_operand whole = COMPUTE(r, FLOOR, width, COMPUTE(r, FDIV, width, x[0], x[1]));
         return COMPUTE(r, FSUB, width, x[0], COMPUTE(r, FMUL, width, x[1], whole));

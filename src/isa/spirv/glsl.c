@@ -35,7 +35,7 @@ static const glsl_row rows[GLSLstd450Count] = {
     ROW(UMin, UMIN, "vv"),      ROW(UMax, UMAX, "vv"),      ROW(UClamp, PURE, "vvv"),
     ROW(SMin, SMIN, "vv"),      ROW(SMax, SMAX, "vv"),      ROW(SClamp, PURE, "vvv"),
     ROW(FMix, PURE, "vvv"),     ROW(Step, PURE, "vv"),      ROW(SmoothStep, PURE, "vvv"),
-    ROW(Fma, FMA, "vvv"),       ROW(Ldexp, LDEXP, "vv"),    ROW(FindILsb, PURE, "v"),
+    ROW(Fma, FMA, "vvv"),       ROW(Ldexp, PURE, "vv"),     ROW(FindILsb, PURE, "v"),
     ROW(FindSMsb, PURE, "v"),   ROW(FindUMsb, MSB, "v"),
 };
 // clang-format on
@@ -50,6 +50,8 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
     case GLSLstd450SSign:
         return DO(SMIN, DO(SMAX, x[0], spv_constant(r, UINT64_MAX, width)),
                   spv_constant(r, 1, width));
+    case GLSLstd450Ldexp:
+        return DO(LDEXP, x[0], spv_width(r, x[1]) < 32 ? COMPUTE(r, SEXT, 32, x[1]) : x[1]);
     case GLSLstd450Radians:
         return DO(FMUL, x[0], REAL(LW_TURN / 360));
     case GLSLstd450Degrees:

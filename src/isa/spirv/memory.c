@@ -180,7 +180,10 @@ static const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const
         lw_operand sources[] = {from.handle, advance(r, from.offset, slots[first].offset)};
         lw_op op = {.opcode = LW_OP_LOAD,
                     .space = spv_space_of(pointer->type->storage),
-                    .flags = r->opcode == SpvOpAtomicLoad ? LW_VOLATILE : 0,
+                    .flags = r->opcode == SpvOpAtomicLoad ||
+                                     (pointer->layout.is_volatile && pointer->layout.decorated)
+                                 ? LW_VOLATILE
+                                 : 0,
                     .name = pointer->name,
                     .result_count = end - first,
                     .source_count = 2};
@@ -225,7 +228,10 @@ void spv_lower_load(spv_reader *r)
     if (!spv_failed(r) && r->type->kind != SPV_HANDLE && r->type->kind != SPV_SAMPLED_IMAGE &&
         pointer->layout.decorated && pointer->marked)
         spv_id_at(r, r->result)->notes.flags &= ~(uint32_t)SPV_NON_UNIFORM;
-    spv_value *value = spv_define(r, spv_load(r, pointer, r->type), r->type->scalars);
+    spv_value from = *pointer;
+    from.layout.is_volatile |=
+        r->opcode == SpvOpLoad && spv_more(r) && spv_word(r) & SpvMemoryAccessVolatileMask;
+    spv_value *value = spv_define(r, spv_load(r, &from, r->type), r->type->scalars);
     value->name = pointer->name;
     value->subscripts = pointer->subscripts;
 }

@@ -40,6 +40,7 @@ enum spv_decoration_flags {
     SPV_NON_UNIFORM = 1 << 3,
     SPV_FLAT = 1 << 4,
     SPV_ROW_MAJOR = 1 << 5,
+    SPV_VOLATILE = 1 << 6,
 };
 
 /// The name and decorations of an id or a member. Numbers that are not given are LW_NONE.
@@ -81,7 +82,7 @@ typedef struct spv_type {
 /// How the memory behind a pointer is laid out.
 typedef struct spv_layout {
     bool decorated; // by Offset and ArrayStride; otherwise packed
-    bool row_major;
+    bool row_major, is_volatile;
     uint32_t matrix_stride, component_stride;
 } spv_layout;
 
@@ -200,6 +201,7 @@ struct spv_reader {
     const spv_value *group_size;
     LW_VEC(spv_move) initialisers; // of global variables
     lw_ids payloads;
+    uint32_t shared_block; // the object that every Block of shared memory is, plus 1
 
     // The function at hand
     lw_function *function;
@@ -249,6 +251,8 @@ bool spv_storage_is_decorated(uint32_t storage);
 /// Steps into a member or an element, updating `layout`; returns its offset or stride.
 uint32_t spv_member_offset(const spv_type *type, uint32_t index, spv_layout *layout);
 uint32_t spv_element_stride(const spv_type *type, spv_layout *layout);
+/// The bytes up to the end of its last scalar.
+uint32_t spv_extent(const spv_type *type, spv_layout layout);
 /// Where each scalar of `type` lies. NULL after a failure.
 const spv_slot *spv_slots(spv_reader *r, const spv_type *type, spv_layout layout);
 
@@ -334,6 +338,7 @@ void spv_lower_image(spv_reader *r);
 void spv_lower_sampled_image(spv_reader *r);
 void spv_lower_group(spv_reader *r);
 void spv_lower_all_equal(spv_reader *r);
+void spv_lower_rotate(spv_reader *r);
 void spv_lower_barrier(spv_reader *r);
 void spv_lower_trace(spv_reader *r);
 void spv_lower_unknown(spv_reader *r);

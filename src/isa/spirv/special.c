@@ -107,7 +107,24 @@ void spv_lower_group(spv_reader *r)
 // A vector gets one answer, though DXC has asked for one per component.
 void spv_lower_all_equal(spv_reader *r)
 {
+    uint32_t start = r->next;
+    if (*r->row.shape == '-')
+        spv_word(r);
+    const spv_type *type = spv_next_value(r)->type;
+    r->row.number = type->real ? type->width : 0;
+    r->next = start;
     (r->type->scalars > 1 ? spv_lower_each : spv_lower_whole)(r);
+}
+
+// The size of a cluster may follow the scope, the value and the distance.
+void spv_lower_rotate(spv_reader *r)
+{
+    uint32_t start = r->next;
+    for (int i = 0; i < 3; i++)
+        spv_word(r);
+    r->row.number = spv_more(r) ? spv_next_constant(r) : 0;
+    r->next = start;
+    spv_lower_each(r);
 }
 
 void spv_lower_barrier(spv_reader *r)

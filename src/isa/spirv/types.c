@@ -214,6 +214,7 @@ uint32_t spv_member_offset(const spv_type *type, uint32_t index, spv_layout *lay
 {
     const spv_member *member = &type->members[index];
     layout->row_major = member->notes.flags & SPV_ROW_MAJOR;
+    layout->is_volatile |= (member->notes.flags & SPV_VOLATILE) != 0;
     layout->matrix_stride =
         member->notes.matrix_stride == LW_NONE ? 0 : member->notes.matrix_stride;
     return layout->decorated && member->notes.offset != LW_NONE ? member->notes.offset
@@ -254,6 +255,24 @@ static spv_slot *place(spv_slot *slot, const spv_type *type, spv_layout layout, 
             *slot++ = (spv_slot){offset + i * type->align, type->width, type->real};
     }
     return slot;
+}
+
+uint32_t spv_extent(const spv_type *type, spv_layout layout)
+{
+    uint64_t end = 0;
+    if (type->kind < SPV_VECTOR || !type->scalars)
+        return type->size;
+    if (type->kind != SPV_STRUCT) {
+        end = (uint64_t)spv_element_stride(type, &layout) * (type->length - 1);
+        return saturate(end + spv_extent(type->element, layout));
+    }
+    // Members do not overlap, so the one that starts last ends last.
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < type->length; i++)
+        if (spv_member_offset(type, i, &layout) > spv_member_offset(type, last, &layout))
+            last = i;
+    end = spv_member_offset(type, last, &layout);
+    return saturate(end + spv_extent(type->members[last].type, layout));
 }
 
 const spv_slot *spv_slots(spv_reader *r, const spv_type *type, spv_layout layout)

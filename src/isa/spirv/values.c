@@ -252,7 +252,7 @@ void spv_declare_spec_op(spv_reader *r)
     spv_row row = spv_row_of(r->opcode);
     if (row.lower == spv_lower_each || row.lower == spv_lower_extract ||
         row.lower == spv_lower_insert || row.lower == spv_lower_shuffle ||
-        row.lower == spv_lower_bitcast) {
+        row.lower == spv_lower_bitcast || r->opcode == SpvOpQuantizeToF16) {
         r->row = row;
         row.lower(r);
     } else {

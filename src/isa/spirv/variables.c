@@ -242,6 +242,20 @@ static void describe_buffer(spv_reader *r, lw_object *object, const spv_type *ty
                              : 0;
 }
 
+// With SPV_KHR_workgroup_memory_explicit_layout, each Block of shared memory is a view of the same
+// bytes.
+static uint32_t add_object(spv_reader *r, const lw_object *object, bool is_shared_block)
+{
+    if (is_shared_block && r->shared_block) {
+        lw_object *first = &r->module->objects.items[r->shared_block - 1];
+        first->size = LW_MAX(first->size, object->size);
+        return r->shared_block - 1;
+    }
+    LW_PUSH(r->module->arena, r->module->objects, *object);
+    r->shared_block = is_shared_block ? r->module->objects.count : r->shared_block;
+    return r->module->objects.count - 1;
+}
+
 // Shape: `u` for an untyped variable, which names its data type separately.
 void spv_declare_variable(spv_reader *r)
 {
@@ -272,7 +286,11 @@ void spv_declare_variable(spv_reader *r)
     if (object.origin == LW_ORIGIN_FLAT && r->from_slang && r->has_names && !object.name &&
         id->notes.builtin == LW_NONE)
         object.origin = LW_ORIGIN_INSTANCE;
-    spv_layout layout = {.decorated = spv_storage_is_decorated(storage)};
+    bool is_shared_block = storage == SpvStorageClassWorkgroup && inner->notes.flags & SPV_BLOCK;
+    spv_layout layout = {.decorated = spv_storage_is_decorated(storage) || is_shared_block,
+                         .is_volatile = id->notes.flags & SPV_VOLATILE};
+    if (is_shared_block)
+        object.size = spv_extent(type, layout);
     if (type->kind == SPV_STRUCT &&
         (object.space == LW_SPACE_CONSTANT || object.space == LW_SPACE_INPUT))
         add_fields(r, &object, type, layout, object.name, 0, id->stage);
@@ -280,13 +298,12 @@ void spv_declare_variable(spv_reader *r)
         describe_image(&object, inner);
     else if (object.space == LW_SPACE_GLOBAL || object.space == LW_SPACE_CONSTANT)
         describe_buffer(r, &object, inner, layout);
-    LW_PUSH(r->module->arena, r->module->objects, object);
-
-    lw_operand address[] = {lw_operand_of(LW_OBJECT, r->module->objects.count - 1),
+    lw_operand address[] = {lw_operand_of(LW_OBJECT, add_object(r, &object, is_shared_block)),
                             spv_constant(r, 0, 32)};
     spv_value *pointer = spv_define(r, lw_copy(r->scratch, address, 2, sizeof *address), 2);
     pointer->name = object.name;
     pointer->pointee = type;
+    pointer->layout = layout;
     if (storage == SpvStorageClassRayPayloadKHR || storage == SpvStorageClassCallableDataKHR)
         LW_PUSH(r->scratch, r->payloads, r->result);
 
