@@ -51,7 +51,10 @@ def tree(count: int) -> Files:
 
 
 def sass(count: int, text: str) -> Files:
-    start = "S2R R0, SR_TID.X ;\nMOV R7, 0x4 ;\nIMAD.WIDE R2, R0, R7, c[0x0][0x160] ;\nLDG.E R4, [R2.64] ;\n"
+    start = (
+        "S2R R0, SR_TID.X ;\nMOV R7, 0x4 ;\nIMAD.WIDE R2, R0, R7, c[0x0][0x160] ;\n"
+        "LDG.E R4, [R2.64] ;\n"
+    )
     return {"a.sass": f"{start}{repeat(count, text)}STG.E [R2.64], R4 ;\nEXIT ;\n"}
 
 
@@ -64,7 +67,10 @@ s_waitcnt vmcnt(0)
 .LBB0_#:
 s_or_b32 exec_lo, exec_lo, s8
 """
-    text = f"global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\n{repeat(count, branch)}global_store_dword v0, v1, s[0:1]\ns_endpgm\n"
+    text = (
+        "global_load_dword v1, v0, s[0:1]\ns_waitcnt vmcnt(0)\n"
+        f"{repeat(count, branch)}global_store_dword v0, v1, s[0:1]\ns_endpgm\n"
+    )
     return {"a.amdgcn": text}
 
 

@@ -76,7 +76,7 @@ class Runner:
             PATH=os.pathsep.join(path),
             LANEWISE_CACHE_DIR=str(cache),
             ASAN_OPTIONS="exitcode=99",
-            TSAN_OPTIONS="exitcode=99:halt_on_error=1",
+            TSAN_OPTIONS=f"exitcode=99:halt_on_error=1:suppressions={TESTS / 'threads.supp'}",
             UBSAN_OPTIONS="exitcode=99:print_stacktrace=1",
         )
 

@@ -138,7 +138,10 @@ vec4 second(uint i) {
 
 
 def user_of(function):
-    return f'#version 450\n#include "two.glsl"\nlayout(location = 0) in uint row;\nvoid main() {{ gl_Position = {function}(row); }}\n'
+    return (
+        '#version 450\n#include "two.glsl"\nlayout(location = 0) in uint row;\n'
+        f"void main() {{ gl_Position = {function}(row); }}\n"
+    )
 
 
 def accepted(lanewise):

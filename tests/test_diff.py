@@ -121,7 +121,9 @@ def test_only_the_worst_ten_are_listed(lanewise):
 def test_profiles(lanewise):
     lanewise.write(
         {
-            "k.cu": "__global__ void k(float *v) { v[(blockIdx.x * 256 + threadIdx.x) * STRIDE] += 1; }"
+            "k.cu": (
+                "__global__ void k(float *v) { v[(blockIdx.x * 256 + threadIdx.x) * STRIDE] += 1; }"
+            )
         }
     )
     for name, stride in ("old.json", 1), ("new.json", 8):

@@ -84,7 +84,8 @@ def test_github_commands_hold_any_name(lanewise):
     failure, finding, summary = done.stdout.splitlines()
     assert failure.startswith("::error file=in/bad.vert,line=5,") and "1 warning" in summary
     assert finding.startswith(
-        "::warning file=in/a%2Cb%3A%25%0A%3A%3Aerror%3A%3Ax.vert,line=4,endLine=4,col=29,endColumn=37,title="
+        "::warning file=in/a%2Cb%3A%25%0A%3A%3Aerror%3A%3Ax.vert,line=4,endLine=4,"
+        "col=29,endColumn=37,title="
     )
     assert done.stderr == ""
 
@@ -275,7 +276,11 @@ def test_the_man_page_and_completions(lanewise, installed):
         text=True,
     )
     assert page.stderr == "" and "--write-baseline" in page.stdout
-    bash = f"source {share}/bash-completion/completions/lanewise; COMP_WORDS=(lanewise diff --thr); COMP_CWORD=2; _lanewise lanewise --thr diff; echo $COMPREPLY"
+    bash = (
+        f"source {share}/bash-completion/completions/lanewise; "
+        "COMP_WORDS=(lanewise diff --thr); COMP_CWORD=2; "
+        "_lanewise lanewise --thr diff; echo $COMPREPLY"
+    )
     assert lanewise.tool("bash", "-c", bash).strip() == "--threshold"
     fish = (
         f"source {share}/fish/vendor_completions.d/lanewise.fish; complete -C 'lanewise diff --thr'"

@@ -12,8 +12,14 @@ import pytest
 from conftest import INDEX, LANEWISE, PIXEL, ROOT, TESTS, VERTEX, script
 from lsp_client import Client
 
-HEADER = "layout(binding = 0) uniform Table { vec4 rows[64]; };\nvec4 fetch(uint i) { return rows[0]; }\n"
-INCLUDER = '#version 450\n#include "table.glsl"\nlayout(location = 0) in uint row;\nvoid main() { gl_Position = fetch(row); }\n'
+HEADER = (
+    "layout(binding = 0) uniform Table { vec4 rows[64]; };\n"
+    "vec4 fetch(uint i) { return rows[0]; }\n"
+)
+INCLUDER = (
+    '#version 450\n#include "table.glsl"\nlayout(location = 0) in uint row;\n'
+    "void main() { gl_Position = fetch(row); }\n"
+)
 
 
 @pytest.fixture

@@ -346,7 +346,8 @@ def test_the_labs_binary_is_of_its_source(lanewise):
 def test_a_programs_kernels_are_ranked_and_chosen(lanewise, page):
     program = """__global__ void light(float *v) { v[threadIdx.x] = 1; }
 __global__ void heavy(float *v) { for (int i = 0; i < 500; i++) v[threadIdx.x] = sinf(v[i % 32]); }
-int main() { float *v; cudaMalloc(&v, 128); light<<<1, 32>>>(v); light<<<1, 32>>>(v); heavy<<<1, 32>>>(v); }"""
+int main() { float *v; cudaMalloc(&v, 128); light<<<1, 32>>>(v); light<<<1, 32>>>(v);
+    heavy<<<1, 32>>>(v); }"""
     lanewise.write({"a.cu": program})
     page.open(lanewise("profile", "--format=html", "a.cu", "--").stdout)
     assert page.texts(".ranking button") == ["heavy", "light"]

@@ -190,7 +190,8 @@ def test_printf_comes_in_order_when_the_program_waits(lanewise, scenes):
         ("misaligned", "misaligned"),
         (
             "assert",
-            "void insist(int): block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < most` failed.",
+            "void insist(int): block: [0,0,0], thread: [3,0,0] Assertion `threadIdx.x < "
+            "most` failed.",
         ),
         ("trap", "trap instruction"),
         ("uncooperative", "cudaLaunchCooperativeKernel"),
@@ -224,7 +225,10 @@ def test_what_cannot_be_run_is_named(lanewise, scenes):
 
 
 def test_what_goes_round_the_runtime_is_named(lanewise):
-    opens = '#include <dlfcn.h>\nextern "C" int closedCreate() { return ((int (*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0) + 1; }\n'
+    opens = (
+        '#include <dlfcn.h>\nextern "C" int closedCreate() { return ((int '
+        '(*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0) + 1; }\n'
+    )
     lanewise.write(
         {
             "plain.cu": "int main() { return cudaFree(0); }",
@@ -270,7 +274,11 @@ def test_several_files_are_built_and_their_errors_placed(lanewise):
     kernel = (
         "static __global__ void own(int *p) { *p += %d; }\nvoid %s(int *p) { own<<<1, 1>>>(p); }\n"
     )
-    main = '#include <cstdio>\nvoid a(int *), b(int *);\nint main(int, char **v) { int *p; cudaMallocManaged(&p, 4); a(p); b(p); cudaDeviceSynchronize(); printf("%s %d\\n", v[1], *p * N); }\n'
+    main = (
+        "#include <cstdio>\nvoid a(int *), b(int *);\n"
+        "int main(int, char **v) { int *p; cudaMallocManaged(&p, 4); a(p); b(p); "
+        'cudaDeviceSynchronize(); printf("%s %d\\n", v[1], *p * N); }\n'
+    )
     lanewise.write(
         {
             "a.cu": kernel % (1, "a"),

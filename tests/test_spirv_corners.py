@@ -1,4 +1,4 @@
-"""Parts of SPIR-V and NPY that compilers and NumPy seldom write. Expected values follow the specifications."""
+"""Parts of SPIR-V and NPY that tools seldom write, with values from their specifications."""
 
 import struct
 
@@ -86,7 +86,8 @@ def test_a_specialised_constant_is_quantised(lanewise):
 
 def test_blocks_of_shared_memory_are_one_memory(lanewise):
     notes = """OpDecorate %Near Block\nOpMemberDecorate %Near 0 Offset 16
-        OpDecorate %Far Block\nOpMemberDecorate %Far 0 Offset 0\nOpMemberDecorate %Far 1 Offset 16"""
+        OpDecorate %Far Block\nOpMemberDecorate %Far 0 Offset 0
+        OpMemberDecorate %Far 1 Offset 16"""
     declarations = """%Near = OpTypeStruct %float\n%Far = OpTypeStruct %uint %float
         %to_near = OpTypePointer Workgroup %Near\n%to_far = OpTypePointer Workgroup %Far
         %to_shared = OpTypePointer Workgroup %float

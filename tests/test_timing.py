@@ -163,7 +163,8 @@ PRODUCT = """__global__ void product(const float *a, const float *b, float *c, c
 #pragma unroll 4
     for (int k = 0; k < 256; k++)
         for (int i = 0; i < TILE * TILE; i++)
-            sums[i / TILE][i % TILE] += a[(row + i / TILE) * 256 + AT] * b[k * 1024 + column + i % TILE * 32];
+            sums[i / TILE][i % TILE] += a[(row + i / TILE) * 256 + AT] *
+                                        b[k * 1024 + column + i % TILE * 32];
     for (int i = 0; i < TILE * TILE; i++)
         c[(row + i / TILE) * 1024 + column + i % TILE * 32] = sums[i / TILE][i % TILE];
 }"""

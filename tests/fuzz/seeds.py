@@ -224,13 +224,14 @@ def small_ones():
         seed("ir" if path.suffix == ".lwir" else "source", path.read_bytes()[:4000])
     seed(
         "source",
-        '#pragma once\n#define N "input.hlsl"\n#include N\n#include <INPUT.hlsl>\nimport a.b;\n'.encode(
-            "utf-16"
-        ),
+        (
+            '#pragma once\n#define N "input.hlsl"\n#include N\n#include <INPUT.hlsl>\nimport a.b;\n'
+        ).encode("utf-16"),
     )
     seed(
         "source",
-        "input.hlsl:1:2: error: a\ninput.hlsl(2): error 3: b\nERROR: input.hlsl:3: c\n --> input.hlsl:1:1\n",
+        "input.hlsl:1:2: error: a\ninput.hlsl(2): error 3: b\nERROR: input.hlsl:3: c\n"
+        " --> input.hlsl:1:1\n",
     )
     for kind, shape in [("<f4", (2, 3)), (">i8", (3,)), ("?", ()), ("c8", (1, 2)), ("f2", (0,))]:
         for version in (1, 2, 3):
