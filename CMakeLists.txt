@@ -61,6 +61,9 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} 
 list(FILTER core_sources EXCLUDE REGEX "^src/(cli|cudart|toolchain/radv)/|/slang_worker\\.c$")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   list(REMOVE_ITEM core_sources src/program/elsewhere.c)
+  # Never linked. It is compiled so that warnings and the linter see it.
+  add_library(elsewhere OBJECT src/program/elsewhere.c)
+  target_link_libraries(elsewhere PRIVATE core)
 else()
   list(FILTER core_sources EXCLUDE REGEX "^src/program/|^src/os/host\\.c$")
   list(APPEND core_sources src/program/elsewhere.c)

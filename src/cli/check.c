@@ -73,6 +73,7 @@ static bool write_depfile(lw_arena *arena, const cli_request *request, const lw_
 static int present(lw_arena *arena, const cli_request *request, lw_report *report)
 {
     // On a terminal the failures come first, so that the summary is the last thing seen.
+    assert(request->output || !request->depfile);
     if (request->rendering != LW_RENDER_GITHUB || request->output)
         cli_print_failures(arena, request, report);
     if ((request->depfile && !write_depfile(arena, request, report)) ||

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares the name
 #define EACH_COMMAND(c) for (const cli_command_info *c = cli_commands; (c)->name; (c)++)
 
 static const char *roff(lw_arena *arena, const char *text)

@@ -11,7 +11,7 @@
 static void on_signal(int number)
 {
     signal(number, SIG_DFL);
-    lw_end_input();
+    lw_end_input(); // NOLINT(bugprone-signal-handler): it is `open` and `dup2`, which are safe here
 }
 
 int cli_lsp(lw_arena *arena, char **words)

@@ -19,6 +19,7 @@ typedef struct parser {
     int help, statistics;
 } parser;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): this is the order in which a row reads
 typedef struct option {
     unsigned commands;
     const char *letter, *name, *value; // `value` is NULL for a switch

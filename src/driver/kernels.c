@@ -193,7 +193,7 @@ static lw_resources find_resources(const lw_loader *l, const lw_cubin *cubin, lw
 {
     lw_resources resources = {0};
     const unsigned *block = l->setup && !l->run->capture ? l->setup->block : l->run->options.block;
-    if (lw_cubin_function(cubin, kernel->symbol)) {
+    if (cubin && lw_cubin_function(cubin, kernel->symbol)) {
         resources = *lw_cubin_function(cubin, kernel->symbol);
         kernel->sized = !cubin->unlinked;
         kernel->registers = resources.registers;

@@ -367,6 +367,7 @@ static bool has_yielded(const lw_worker *worker)
 // A block goes on until it may be waiting for another, so that waits add few instructions.
 bool lw_run_together(lw_worker *worker, uint64_t blocks)
 {
+    assert(blocks);
     lw_resident *all = LW_NEW(&worker->arena, lw_resident, blocks);
     for (uint64_t i = 0; i < blocks; i++) {
         all[i] = make_room(worker);

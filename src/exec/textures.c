@@ -142,6 +142,7 @@ const lw_step *lw_run_texture(const lw_step *step, lw_warp *warp)
     LW_EACH_LANE (lane, warp->lanes) {
         if (!find(step, warp, (uint32_t)lane, (uint32_t)lw_get(warp, task->sources[2], lane), &f))
             return NULL;
+        assert(f.texture && f.region);
         uint32_t layer = (uint32_t)lw_get(warp, task->sources[3], lane), places[3], words[4] = {0};
         int64_t at[3] = {0, 0, LW_MIN(layer, f.texture->size[2] - 1)};
         for (uint32_t axis = 0; axis < op->count; axis++)
