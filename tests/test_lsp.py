@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import shutil
 import signal
 import subprocess
@@ -201,7 +202,10 @@ def test_it_outlives_a_compiler(lanewise):
     workers = subprocess.run(
         ["pgrep", "-P", str(editor.process.pid), "slang"], capture_output=True
     ).stdout.split()
+    death = os.pidfd_open(int(workers[0]))
     os.kill(int(workers[0]), signal.SIGSEGV)
+    assert select.select([death], [], [], 60)[0]
+    os.close(death)
     editor.edit("a.hlsl", PIXEL + "\n")
     assert editor.diagnostics("a.hlsl")[0]["code"] == INDEX
     assert editor.stop() == 0

@@ -7,7 +7,7 @@
 
 enum {
     QUANTUM = 1 << 16,      // instructions in one turn
-    REPORT_EVERY = 1 << 22, // instructions
+    REPORT_EVERY = 1 << 18, // instructions
 };
 
 static void *aligned(lw_arena *arena, size_t size)
