@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Time from an edit to its diagnostics, for each shader of 250 to 350 lines in a folder.
+"""Time from an edit to its diagnostics, for each shader of 200 to 400 lines in a folder.
 
 usage: bench/editor.py FOLDER
 """
@@ -36,7 +36,7 @@ def main(folder: Path) -> None:
     times = []
     for path in sorted(p for p in folder.rglob("*") if p.suffix in SUFFIXES):
         name, text = str(path.relative_to(folder)), path.read_text(errors="replace")
-        if 250 <= text.count("\n") <= 350 and (took := time_edits(client, name, text)):
+        if 200 <= text.count("\n") <= 400 and (took := time_edits(client, name, text)):
             print(f"{took:6.0f} ms  {took / TARGET:.2f} of the target  {name}")
             times.append(took)
     client.stop()

@@ -32,9 +32,9 @@ def repeat(count: int, text: str) -> str:
 
 
 def calls(count: int) -> Files:
-    """Chains 200 deep."""
+    """Chains 200 deep, one for each thousand: glslang takes minutes over 10,000 functions."""
     text, body = "", ""
-    for chain in range(count // 200):
+    for chain in range(count // 1000):
         text += f"float c{chain}_0(float v) {{ return v + b[n]; }}\n"
         text += repeat(
             199, f"float c{chain}_#(float v) {{ return v > #.0 ? c{chain}_@(v * 2) : v; }}\n"

@@ -126,7 +126,7 @@ bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const ch
     lw_strings members = split_members(b->arena, text);
     uint32_t each = size / members.count, at = 0;
     for (uint32_t i = 0; i < members.count; i++)
-        if (size % members.count || each > 8 || each & (each - 1) ||
+        if (size % members.count || !each || each > 8 || each & (each - 1) ||
             strchr(members.items[i], ':') || lw_is_buffer_text(members.items[i]))
             each = 4;
     lw_text kinds = {.arena = b->arena};

@@ -84,14 +84,17 @@ static void release(lw_process *p)
 }
 
 // What a compiler leaves among the temporary files, if it is killed, then goes with its folder.
+// Slang is about a tenth quicker when glibc's allocator keeps what is freed.
 static char **environment_for(lw_arena *arena)
 {
     uv_env_item_t *items = NULL;
     int count = 0;
     if (uv_os_environ(&items, &count) < 0)
         return NULL;
-    char **variables = LW_NEW(arena, char *, (size_t)count + 2), **next = variables;
+    char **variables = LW_NEW(arena, char *, (size_t)count + 3), **next = variables;
     *next++ = "TMPDIR=.";
+    if (!getenv("GLIBC_TUNABLES"))
+        *next++ = "GLIBC_TUNABLES=glibc.malloc.tcache_count=60000:glibc.malloc.top_pad=16000000";
     for (int i = 0; i < count; i++)
         if (!lw_equal(items[i].name, "TMPDIR"))
             *next++ = lw_format(arena, "%s=%s", items[i].name, items[i].value);
