@@ -12,6 +12,8 @@ import pytest
 TESTS = Path(__file__).parent
 ROOT = TESTS.parent
 LANEWISE = os.environ.get("LANEWISE", str(ROOT / "build" / "lanewise"))
+# The sanitizers slow the interpreter and the model some twenty times, so long runs do without.
+OPTIMISED = os.environ.get("LANEWISE_OPTIMISED", LANEWISE)
 INDEX = "divergent-buffer-index-on-uniform-resource"
 
 # One warning, on line 4. GLSL is the quickest to compile.
@@ -68,7 +70,8 @@ def top_stall(estimates):
 
 
 class Runner:
-    def __init__(self, folder, cache):
+    def __init__(self, folder, cache, program=LANEWISE):
+        self.program = program
         self.folder = folder
         path = [p for p in os.get_exec_path() if not shutil.which("dxc", path=p)]
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith("LANEWISE_")}
@@ -82,7 +85,7 @@ class Runner:
 
     def __call__(self, *words, status=None, piped=b"", **environment):
         done = subprocess.run(
-            [LANEWISE, *map(str, words)],
+            [self.program, *map(str, words)],
             cwd=self.folder,
             env={**self.environment, **{k: str(v) for k, v in environment.items()}},
             capture_output=True,
@@ -124,9 +127,10 @@ def cache(tmp_path_factory):
 
 
 @pytest.fixture
-def lanewise(tmp_path, cache):
+def lanewise(tmp_path, cache, request):
     """Runs in an empty folder."""
-    return Runner(tmp_path, cache)
+    long = request.node.get_closest_marker("long")
+    return Runner(tmp_path, cache, OPTIMISED if long else LANEWISE)
 
 
 @pytest.fixture(scope="session")

@@ -77,7 +77,7 @@ def test_a_full_disk_leaves_the_old_output(lanewise, tidy, option):
     assert (lanewise.folder / "kept").read_bytes() == kept
 
 
-@pytest.mark.parametrize("words", [["check", "a.hlsl"], ["explain", "divergent-branch"], ["lab"]])
+@pytest.mark.parametrize("words", [["check", "a.hlsl"], ["explain", "divergent-branch"], ["cards"]])
 def test_a_closed_pipe(lanewise, tidy, words):
     lanewise.write(SOURCES)
     reading, writing = os.pipe()

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from conftest import LANEWISE, ROOT
+from conftest import OPTIMISED, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
@@ -15,9 +15,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 def shell(lanewise):
     """Runs a command as if in a checkout, and keeps any change of folder."""
     shutil.copytree(ROOT / "examples", lanewise.folder / "examples")
-    (lanewise.folder / "build").symlink_to(Path(LANEWISE).parent)
+    (lanewise.folder / "build").symlink_to(Path(OPTIMISED).parent)
     environment = lanewise.environment | {
-        "PATH": f"{Path(LANEWISE).parent}:{lanewise.environment['PATH']}"
+        "PATH": f"{Path(OPTIMISED).parent}:{lanewise.environment['PATH']}"
     }
 
     def run(command):

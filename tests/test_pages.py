@@ -6,7 +6,7 @@ import re
 
 import numpy
 import pytest
-from conftest import LANEWISE, PIXEL, ROOT, Runner, script
+from conftest import LANEWISE, OPTIMISED, PIXEL, ROOT, Runner, script
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
@@ -100,7 +100,7 @@ def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
     for name in "nvcc", "nvdisasm", "cuobjdump", "ptxas":
         script(folder / "bin" / name, "exit 1")
-    run = Runner(folder, folder / "cache")
+    run = Runner(folder, folder / "cache", OPTIMISED)
     run.environment.update(PATH=str(folder / "bin"), CUDA_HOME=str(folder))
     return run("lab").stdout, json.loads(run("lab", "--format", "json").stdout)
 
@@ -324,6 +324,7 @@ def test_lab_false_suspects(page, lab, lanewise):
     assert shown == lanewise("lop3", "0xc0").stdout.splitlines()[0]
 
 
+@pytest.mark.long
 def test_the_labs_commands_run(lab, lanewise):
     lanewise.write({"kernel.cu": "__global__ void k(int *v) { v[threadIdx.x] += 1; }"})
     commands = re.findall(r"<pre>lanewise (.*)</pre>", lab[0])

@@ -150,6 +150,7 @@ def test_threads_and_vector_instructions_change_no_count(gather):
     )
 
 
+@pytest.mark.long
 def test_a_large_launch_is_sampled(lanewise):
     # What is never run costs nothing, but counts toward the choice to sample.
     lanewise.write(

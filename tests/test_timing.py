@@ -22,6 +22,7 @@ def launch(lanewise, kernel, grid, block, *words, file=LIMITS):
 
 
 @pytest.mark.parametrize("name", CARDS)
+@pytest.mark.long
 def test_a_stream_takes_the_time_of_its_bytes(lanewise, name):
     card = figures(lanewise, name)
     estimates = launch(lanewise, "stream", 8192, 256, "--target", name, "--no-advice")["estimates"]
@@ -31,6 +32,7 @@ def test_a_stream_takes_the_time_of_its_bytes(lanewise, name):
     assert estimates["checked"] == ("no measurements" not in estimates["accuracy"])
 
 
+@pytest.mark.long
 def test_dram_keeps_its_own_time_at_any_clock(lanewise):
     slow, fast = (
         launch(lanewise, "stream", 16384, 256, f"--clock={mhz}")["estimates"]
@@ -45,6 +47,7 @@ def test_dram_keeps_its_own_time_at_any_clock(lanewise):
     ("kind", "rate", "limit"),
     [("float", "fp32_rate", "issue"), ("double", "fp64_rate", "arithmetic")],
 )
+@pytest.mark.long
 def test_arithmetic_runs_at_the_cards_rate(lanewise, kind, rate, limit):
     card = figures(lanewise)
     blocks = 12 * card["sms"]
@@ -69,6 +72,7 @@ def test_each_level_of_memory_has_its_latency(lanewise):
     assert dram - l2 == pytest.approx(card["dram_ns"] * card["clock_mhz"] / 1000, rel=0.05)
 
 
+@pytest.mark.long
 def test_later_waves_are_extrapolated(lanewise):
     card = figures(lanewise)
     few, more, many = (
@@ -121,6 +125,7 @@ def test_the_tape_shows_each_hollow(in_tests):
     assert all(a["cycle"] < b["cycle"] for a, b in zip(tape, tape[1:], strict=False))
 
 
+@pytest.mark.long
 def test_the_sweep_finds_where_warps_stop_helping(lanewise):
     def sweep(kernel, *words):
         return launch(lanewise, kernel, 2016, 128, "--sweep=warps", *words)["estimates"]
@@ -144,6 +149,7 @@ def test_the_sweep_finds_where_warps_stop_helping(lanewise):
         ("local-memory", 1008, 256),
     ],
 )
+@pytest.mark.long
 def test_advice_foretells_a_real_fix(lanewise, kind, grid, block):
     before, after = (
         launch(lanewise, f"{kind.replace('-', '_')}<{fixed}>", grid, block, file=FIXES)
@@ -170,6 +176,7 @@ PRODUCT = """__global__ void product(const float *a, const float *b, float *c, c
 }"""
 
 
+@pytest.mark.long
 def test_tiling_is_advised_where_threads_can_know_what_they_share(lanewise):
     lanewise.write({"a.cu": PRODUCT})
     before, after, looked_up = (
@@ -206,6 +213,7 @@ def test_a_hazard_that_costs_no_time_is_said_to(lanewise):
     assert "cost next to no time" in text and "at its memory limit" in text
 
 
+@pytest.mark.long
 def test_hazards_that_hide_each_other_are_not_called_harmless(lanewise):
     words = [LIMITS, "--kernel=two_hazards", "--grid=1008", "--block=256"]
     profile = lanewise.profile(*words)
