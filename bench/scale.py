@@ -104,9 +104,7 @@ CASES: dict[str, Callable[[int], Files]] = {
     "sass-statements": lambda n: sass(n, "LDG.E R5, [R2.64+#00] ;\nFFMA R4, R4, R5, R4 ;\n"),
     "sass-branches": sass_branches,
     "amd-branches": amd,
-    "files": lambda n: {
-        f"{i // 100}/{i}.comp": shader("x += rows[t].x;\n")["a.comp"] for i in range(n)
-    },
+    "files": lambda n: {f"{i}/a.comp": shader("x += rows[t].x;\n")["a.comp"] for i in range(n)},
 }
 
 
