@@ -75,6 +75,10 @@ static bool read_header(lw_arena *arena, const char *header, lw_element *element
         return LW_FAIL(problem, LW_UNSUPPORTED,
                        "it is in Fortran order, as a transposed array is; save "
                        "`numpy.ascontiguousarray(array)` instead");
+    if (complex && shape->rank == LW_MOST_AXES)
+        return LW_FAIL(problem, LW_UNSUPPORTED,
+                       "it has over %d axes, counting one for the parts of its complex numbers",
+                       LW_MOST_AXES);
     if (complex)
         shape->extents[shape->rank++] = 2;
     return true;

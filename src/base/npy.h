@@ -12,7 +12,7 @@ enum {
 /// The last axis is the one whose elements are neighbours.
 typedef struct lw_shape {
     uint32_t rank;
-    uint64_t extents[LW_MOST_AXES + 1]; // a complex number's parts are one more
+    uint64_t extents[LW_MOST_AXES];
 } lw_shape;
 
 /// Saturates.

@@ -197,7 +197,7 @@ static bool note_declaration(scanner *s, uint32_t start, uint32_t body, uint32_t
         } else if (lw_token_is(source, i, "(") && lw_token_partner(source, i) < body) {
             // An unexpanded macro before the return type looks like a function too.
             uint32_t after = lw_token_partner(source, i) + 1;
-            if (after == body || lw_token_is(source, after, ":")) {
+            if (i > start && (after == body || lw_token_is(source, after, ":"))) {
                 LW_PUSH(s->arena, s->functions,
                         (function){start, i - 1, body, end, LW_LAST(s->prefixes)});
                 return false;
