@@ -90,7 +90,13 @@ static bool serve(const slang *s, void *session, const char *const *arguments, i
     bool preprocess = false;
     for (int i = 0; i < count; i++)
         preprocess |= strcmp(arguments[i], "-E") == 0;
-    if (!freopen(output, "wb", stdout)) {
+#ifdef _WIN32
+    // Slang has a C library of its own there, whose standard output has to stay on the pipe.
+    FILE *file = fopen(output, "wb");
+#else
+    FILE *file = freopen(output, "wb", stdout);
+#endif
+    if (!file) {
         perror(output);
         return false;
     }
@@ -101,13 +107,13 @@ static bool serve(const slang *s, void *session, const char *const *arguments, i
         blob *code = NULL;
         good = s->target_code(request, 0, &code) >= 0 && code;
         if (good) {
-            good = fwrite(code->methods->data(code), code->methods->size(code), 1, stdout) == 1;
+            good = fwrite(code->methods->data(code), code->methods->size(code), 1, file) == 1;
             code->methods->release(code);
         }
     }
 
     s->destroy_request(request);
-    return fflush(stdout) == 0 && good;
+    return (file == stdout ? fflush(file) : fclose(file)) == 0 && good;
 }
 
 // Reads up to a zero byte. NULL at the end of the input.
