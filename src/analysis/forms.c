@@ -150,6 +150,7 @@ static lw_form divide(lw_lanes *lanes, uint32_t width, const lw_form *a, int64_t
         quotient.scaled_by = a->scaled_by;
         return quotient;
     }
+    assert(step);
     lw_scopes agree = buckets(lanes, a, step, quotients);
     if (step != divisor)
         return multiple_of(1, agree);
