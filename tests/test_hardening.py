@@ -129,7 +129,8 @@ def test_a_compiler_that_hangs_is_ended_with_its_children(lanewise, tidy, name, 
 def test_a_compiler_of_the_wrong_version(lanewise, tidy, variable, name, body, message):
     lanewise.write(SOURCES)
     tool = script(lanewise.folder / variable.lower(), body)
-    assert message in lanewise("check", name, status=2, **{f"LANEWISE_{variable}": tool}).stderr
+    said = lanewise("check", name, status=2, **{f"LANEWISE_{variable}": tool}).stderr
+    assert message in " ".join(said.split())  # where it wraps depends on the path
 
 
 def test_links_that_lead_nowhere_or_never_end(lanewise, tidy):
