@@ -197,7 +197,7 @@ int lw_descriptor_lay_out(const lw_descriptor *d, unsigned wave, uint32_t frame,
     if (!d->processor || (wave != 32 && wave != 64))
         return 0;
     addressing a = addressing_of(d);
-    uint64_t addresses[64];
+    uint64_t addresses[64] = {0};
     for (unsigned lane = 0; lane < wave; lane++)
         addresses[lane] = address_in(&a, lane, 0, 0);
     uint32_t line = lw_cache_line_of(d->processor);
