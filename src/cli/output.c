@@ -2,9 +2,12 @@
 
 #include "cli/cli.h"
 
+#include "driver/capture.h"
+#include "driver/outputs.h"
 #include "os/file.h"
 #include "os/system.h"
 #include "report/terminal.h"
+#include "result/result.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -43,23 +46,70 @@ bool cli_colours_output(lw_arena *arena, const cli_request *request)
                            : cli_wants_colour(arena, request->colour, 1);
 }
 
-static bool is_place_for_file(lw_arena *arena, const char *path)
-{
-    return !path ||
-           (lw_file_info_of(lw_path_folder(arena, path)).kind == LW_FOLDER &&
-            lw_file_info_of(path).kind != LW_FOLDER) ||
-           !cli_complain("%s is not a place for a file", path);
-}
-
 // A device or a pipe cannot be replaced. A link is, so that a repository cannot lead a write away.
 static bool is_written_in_place(lw_arena *arena, const char *path)
 {
-    const char *folder = lw_file_real_path(arena, lw_path_folder(arena, path));
-    return lw_starts_with(path, "/dev/std") || lw_starts_with(path, "/dev/fd/") ||
-           lw_starts_with(path, "/proc/") ||
-           (lw_file_info_of(path).kind == LW_SPECIAL && folder &&
-            lw_equal(lw_file_real_path(arena, path),
-                     lw_path_join(arena, folder, lw_path_name(path))));
+    const char *folder = lw_path_folder(arena, path);
+    bool is_descriptor = lw_is_one_of(path, "/dev/stdout /dev/stderr") ||
+                         lw_is_one_of(folder, "/dev/fd /proc/self/fd");
+    return is_descriptor || (lw_file_info_of(path).kind == LW_SPECIAL && !lw_file_is_link(path));
+}
+
+typedef struct output {
+    const char *option, *path;
+} output;
+
+typedef LW_VEC(output) outputs;
+
+static outputs list_outputs(lw_arena *arena, const cli_request *request)
+{
+    const output named[] = {{"-o", request->output},
+                            {"--depfile", request->depfile},
+                            {"--write-baseline", request->options.write_baseline}};
+    outputs list = {0};
+    for (size_t i = 0; i < LW_COUNT(named); i++)
+        if (named[i].path && !is_written_in_place(arena, named[i].path))
+            LW_PUSH(arena, list, named[i]);
+    return list;
+}
+
+// The other option that would write the same file as `list->items[index]`, or NULL.
+static const char *find_clash(lw_arena *arena, const cli_request *request, const outputs *list,
+                              uint32_t index)
+{
+    const char *path = list->items[index].path, *capture = request->options.capture;
+    for (uint32_t i = 0; i < index; i++)
+        if (lw_same_file(arena, path, list->items[i].path))
+            return list->items[i].option;
+    for (const char *const *save = request->options.saves; save && *save; save++)
+        if (lw_same_file(arena, path, lw_saved_file(*save)))
+            return "--save";
+    if (capture && lw_is_capture_file(lw_path_name(path)) &&
+        lw_same_file(arena, capture, lw_path_folder(arena, path)))
+        return "--capture";
+    return NULL;
+}
+
+// The library checks --save and --capture, and reads a baseline before it writes one. `inputs` are
+// the files that the run is known to read so far. False after a complaint.
+static bool check_outputs(lw_arena *arena, const cli_request *request, const lw_strings *inputs)
+{
+    outputs list = list_outputs(arena, request);
+    lw_problem problem = {.arena = arena};
+    for (uint32_t i = 0; i < list.count; i++) {
+        const char *option = list.items[i].option, *path = list.items[i].path,
+                   *other = find_clash(arena, request, &list, i);
+        if (lw_file_info_of(lw_path_folder(arena, path)).kind != LW_FOLDER ||
+            lw_file_info_of(path).kind == LW_FOLDER)
+            return !cli_complain("%s is not a place for a file", path);
+        if (other)
+            return !cli_complain("%s and %s would both write %s", other, option, path);
+        if (path != request->options.write_baseline &&
+            !(lw_check_output_is_no_input(arena, option, path, inputs, &problem) &&
+              lw_check_output(arena, option, path, LW_OUTPUT_REPORT, &problem)))
+            return !cli_complain("%s", problem.message);
+    }
+    return true;
 }
 
 bool cli_deliver(lw_arena *arena, const char *path, const char *text)
@@ -71,7 +121,7 @@ bool cli_deliver(lw_arena *arena, const char *path, const char *text)
         clearerr(stdout);
         return written || !cli_complain("cannot write the output: %s", strerror(errno));
     }
-    return (is_written_in_place(arena, path) ? lw_file_write(path, bytes, &problem)
+    return (is_written_in_place(arena, path) ? lw_file_append(path, bytes, &problem)
                                              : lw_file_save(arena, path, &bytes, 1, &problem)) ||
            !cli_complain("%s", problem.message);
 }
@@ -133,8 +183,7 @@ static int on_progress(void *data, size_t done, size_t total)
 lw_report *cli_run(lw_arena *arena, const cli_request *request, cli_action *act,
                    const char *const *words, const char *verb)
 {
-    if (!is_place_for_file(arena, request->output) || !is_place_for_file(arena, request->depfile) ||
-        !is_place_for_file(arena, request->options.write_baseline))
+    if (!check_outputs(arena, request, &request->paths))
         return NULL;
     progress shown = {.verb = is_capable_terminal(arena, 2) ? verb : NULL};
     lw_options options = request->options;
@@ -150,5 +199,9 @@ lw_report *cli_run(lw_arena *arena, const cli_request *request, cli_action *act,
     if (!report)
         cli_complain("%s", lw_error_message(error));
     lw_error_free(error);
+    if (report && !check_outputs(arena, request, &report->dependencies)) {
+        lw_report_free(report);
+        return NULL;
+    }
     return report;
 }

@@ -22,6 +22,8 @@ static inline const char *lw_captured_memory(lw_arena *arena, const char *folder
 }
 
 // capture_write.c
+/// Whether a capture could have a file of this name.
+bool lw_is_capture_file(const char *name);
 /// Whether a capture can go in the folder, which is made if need be.
 bool lw_check_capture_folder(lw_arena *arena, const char *folder, lw_problem *problem);
 /// Before the launch: leaves in `capture->setup` only the memory that it can reach, and writes

@@ -3,6 +3,7 @@
 
 #include "driver/capture.h"
 
+#include "driver/json_file.h"
 #include "os/file.h"
 #include "report/json_values.h"
 
@@ -67,44 +68,86 @@ static void keep_reachable(lw_arena *arena, lw_setup *setup)
     setup->variables = kept.variables;
 }
 
-static bool exists(lw_arena *arena, const char *folder, const char *name)
+bool lw_is_capture_file(const char *name)
 {
-    return lw_file_info_of(lw_path_join(arena, folder, name)).kind != LW_MISSING;
+    size_t prefix = strlen("memory"),
+           digits = lw_starts_with_folded(name, "memory") ? strspn(name + prefix, "0123456789") : 0;
+    return lw_equal_folded(name, LW_CAPTURE_NAME) || lw_equal_folded(name, LW_CAPTURED_CUBIN) ||
+           (digits && lw_equal_folded(name + prefix + digits, ".bin"));
+}
+
+// The names of the files of the capture in a folder. There are none if it holds no capture.
+static lw_map list_capture(lw_arena *arena, const char *folder)
+{
+    lw_map names = {.arena = arena};
+    json_t *root = lw_read_json(arena, lw_path_join(arena, folder, LW_CAPTURE_NAME),
+                                &(lw_problem){.arena = arena}),
+           *memory = json_object_get(root, "memory");
+    if (json_is_integer(json_object_get(root, "version")) && json_is_array(memory) &&
+        json_is_string(json_object_get(root, "symbol")) &&
+        json_is_array(json_object_get(root, "parameters"))) {
+        lw_map_intern_string(&names, LW_CAPTURE_NAME, 0);
+        lw_map_intern_string(&names, LW_CAPTURED_CUBIN, 0);
+        for (uint32_t i = 0; i < json_array_size(memory); i++)
+            lw_map_intern_string(&names, lw_path_name(lw_captured_memory(arena, folder, i)), 0);
+    }
+    json_decref(root);
+    return names;
 }
 
 bool lw_check_capture_folder(lw_arena *arena, const char *folder, lw_problem *problem)
 {
-    if (!lw_folder_make(arena, folder))
+    lw_strings names = {0};
+    if (!lw_folder_make(arena, folder) || !lw_folder_list(arena, folder, &names, NULL))
         return LW_FAIL(problem, LW_BAD_USAGE, "--capture: cannot make the folder %s", folder);
-    return exists(arena, folder, LW_CAPTURE_NAME) ||
-           !(exists(arena, folder, LW_CAPTURED_CUBIN) || exists(arena, folder, "memory0.bin")) ||
-           LW_FAIL(problem, LW_BAD_USAGE,
-                   "--capture: %s is not a capture, and has files that one would replace", folder);
+    lw_map replaceable = list_capture(arena, folder);
+    for (uint32_t i = 0; i < names.count; i++)
+        if (lw_is_capture_file(names.items[i]) &&
+            lw_map_get_string(&replaceable, names.items[i]) == LW_NONE)
+            return LW_FAIL(problem, LW_BAD_USAGE,
+                           "--capture: %s is not a capture, and one would replace its file %s; "
+                           "name another folder",
+                           folder, names.items[i]);
+    return true;
 }
 
-static void remove_capture(lw_arena *arena, const char *folder)
+// The folder has been checked, so these are all of an earlier capture or of this one.
+static void remove_capture(lw_arena *arena, const char *folder, const char *kept)
 {
-    lw_file_remove(lw_path_join(arena, folder, LW_CAPTURE_NAME));
-    lw_file_remove(lw_path_join(arena, folder, LW_CAPTURED_CUBIN));
-    for (uint32_t i = 0; lw_file_info_of(lw_captured_memory(arena, folder, i)).kind == LW_REGULAR;
-         i++)
-        lw_file_remove(lw_captured_memory(arena, folder, i));
+    lw_strings names = {0};
+    lw_folder_list(arena, folder, &names, NULL);
+    for (uint32_t i = 0; i < names.count; i++)
+        if (lw_is_capture_file(names.items[i]) && !lw_equal(names.items[i], kept))
+            lw_file_remove(lw_path_join(arena, folder, names.items[i]));
+}
+
+// The cubin is written first, with the permissions of the one that it replaces, and the other files
+// get the same.
+static bool save_file(lw_arena *arena, const char *folder, const char *path, lw_bytes bytes,
+                      lw_problem *problem)
+{
+    if (lw_file_save_like(arena, path, lw_path_join(arena, folder, LW_CAPTURED_CUBIN), &bytes, 1,
+                          problem))
+        return true;
+    remove_capture(arena, folder, NULL);
+    return false;
 }
 
 bool lw_begin_capture(lw_arena *arena, lw_capture *capture, lw_bytes cubin, lw_problem *problem)
 {
+    // The program has run since the first check, and may have put its own files there.
     const char *folder = capture->folder;
+    if (!lw_check_capture_folder(arena, folder, problem))
+        return false;
     keep_reachable(arena, &capture->setup);
-    remove_capture(arena, folder);
+    remove_capture(arena, folder, LW_CAPTURED_CUBIN);
     bool good =
-        lw_file_save(arena, lw_path_join(arena, folder, LW_CAPTURED_CUBIN), &cubin, 1, problem);
+        save_file(arena, folder, lw_path_join(arena, folder, LW_CAPTURED_CUBIN), cubin, problem);
     for (uint32_t i = 0; good && i < capture->setup.memory.count; i++) {
         const lw_allocation *a = &capture->setup.memory.items[i];
-        good = lw_file_save(arena, lw_captured_memory(arena, folder, i),
-                            &(lw_bytes){(const char *)a->bytes, a->size}, 1, problem);
+        good = save_file(arena, folder, lw_captured_memory(arena, folder, i),
+                         (lw_bytes){(const char *)a->bytes, a->size}, problem);
     }
-    if (!good)
-        remove_capture(arena, folder);
     return good;
 }
 
@@ -164,9 +207,6 @@ bool lw_end_capture(lw_arena *arena, const lw_capture *capture, bool finished, l
     lw_text text = {.arena = arena};
     lw_json_print(&text, root, true);
     json_decref(root);
-    if (lw_file_save(arena, lw_path_join(arena, capture->folder, LW_CAPTURE_NAME),
-                     (lw_bytes[]){lw_text_bytes(&text)}, 1, problem))
-        return true;
-    remove_capture(arena, capture->folder);
-    return false;
+    return save_file(arena, capture->folder, lw_path_join(arena, capture->folder, LW_CAPTURE_NAME),
+                     lw_text_bytes(&text), problem);
 }

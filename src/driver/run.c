@@ -4,6 +4,7 @@
 
 #include "driver/capture.h"
 #include "driver/card_file.h"
+#include "driver/outputs.h"
 #include "driver/page.h"
 
 #include <stdlib.h>
@@ -176,8 +177,20 @@ static void work(void *data)
     lw_workshop_close(&own);
 }
 
+static bool check_saves(lw_run *run, lw_problem *problem)
+{
+    lw_strings values = strings_of(&run->arena, run->options.symbols);
+    lw_strings_append(&run->arena, &values, &run->arguments);
+    for (uint32_t i = 0; i < run->jobs.count; i++)
+        if (run->jobs.items[i].config)
+            lw_strings_append(&run->arena, &values, &run->jobs.items[i].config->arguments);
+    return lw_check_saves(&run->arena, run->options.saves, &values, problem);
+}
+
 lw_report *lw_run_finish(lw_run *run, lw_problem *problem)
 {
+    if (run->options.saves && !check_saves(run, problem))
+        return NULL;
     uint32_t threads = run->options.jobs ? run->options.jobs : lw_processor_count();
     lw_run_threads(LW_MIN(threads, run->jobs.count), work, run);
     if (run->cache_stores)

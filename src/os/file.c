@@ -38,6 +38,27 @@ lw_file_info lw_file_info_of(const char *path)
     };
 }
 
+bool lw_file_is_link(const char *path)
+{
+    uv_fs_t request;
+    return done(&request, uv_fs_lstat(NULL, &request, path, NULL)) >= 0 &&
+           (request.statbuf.st_mode & S_IFMT) == S_IFLNK;
+}
+
+static const char *real_path_once_made(lw_arena *arena, const char *path)
+{
+    const char *real = lw_file_real_path(arena, path),
+               *folder = real ? NULL : lw_file_real_path(arena, lw_path_folder(arena, path));
+    if (folder)
+        return lw_path_join(arena, folder, lw_path_name(path));
+    return real ? real : path;
+}
+
+bool lw_same_file(lw_arena *arena, const char *a, const char *b)
+{
+    return lw_equal(real_path_once_made(arena, a), real_path_once_made(arena, b));
+}
+
 int64_t lw_file_time_now(void)
 {
     uv_timeval64_t now = {0};
@@ -115,6 +136,18 @@ bool lw_file_read_into(const char *path, void *to, uint64_t size, lw_problem *pr
                        problem);
 }
 
+lw_bytes lw_file_read_part(lw_arena *arena, const char *path, uint64_t offset, uint32_t size)
+{
+    uv_fs_t request;
+    uv_buf_t buffer = uv_buf_init(lw_alloc(arena, (size_t)size + 1, 1), size);
+    int file = open_to_read(path);
+    if (file < 0)
+        return (lw_bytes){"", 0};
+    int got = done(&request, uv_fs_read(NULL, &request, file, &buffer, 1, (int64_t)offset, NULL));
+    done(&request, uv_fs_close(NULL, &request, file, NULL));
+    return (lw_bytes){buffer.base, (size_t)LW_MAX(got, 0)};
+}
+
 static int write_and_close(int file, const lw_bytes *parts, size_t count)
 {
     uv_fs_t request;
@@ -131,14 +164,23 @@ static int write_and_close(int file, const lw_bytes *parts, size_t count)
     return result < 0 ? result : closed;
 }
 
-bool lw_file_write(const char *path, lw_bytes bytes, lw_problem *problem)
+static bool write_file(const char *path, int flags, lw_bytes bytes, lw_problem *problem)
 {
     uv_fs_t request;
     int result = write_and_close(
-        done(&request, uv_fs_open(NULL, &request, path, O_WRONLY | O_CREAT | O_TRUNC, 0644, NULL)),
-        &bytes, 1);
+        done(&request, uv_fs_open(NULL, &request, path, O_WRONLY | flags, 0644, NULL)), &bytes, 1);
     return result >= 0 ||
            LW_FAIL(problem, LW_TOOL_FAILED, "cannot write %s: %s", path, uv_strerror(result));
+}
+
+bool lw_file_write(const char *path, lw_bytes bytes, lw_problem *problem)
+{
+    return write_file(path, O_CREAT | O_TRUNC, bytes, problem);
+}
+
+bool lw_file_append(const char *path, lw_bytes bytes, lw_problem *problem)
+{
+    return write_file(path, O_APPEND, bytes, problem);
 }
 
 bool lw_file_replace(lw_arena *arena, const char *path, lw_bytes bytes)
@@ -155,14 +197,41 @@ bool lw_file_replace(lw_arena *arena, const char *path, lw_bytes bytes)
     return false;
 }
 
+// Makes `draft`, which only those who may read `model` can ever read, if that is a file.
+static int open_draft(const char *draft, const char *model)
+{
+    uv_fs_t request;
+    bool copies = done(&request, uv_fs_lstat(NULL, &request, model, NULL)) >= 0 &&
+                  S_ISREG(request.statbuf.st_mode);
+    uv_stat_t old = request.statbuf;
+    int file = done(&request, uv_fs_open(NULL, &request, draft, O_WRONLY | O_CREAT | O_EXCL,
+                                         copies ? 0600 : 0666, NULL));
+    if (file < 0 || !copies)
+        return file;
+    // Only root may give a file away. Another group must not gain the rights of the old one.
+    done(&request, uv_fs_fchown(NULL, &request, file, (uv_uid_t)old.st_uid, (uv_gid_t)-1, NULL));
+    bool same_group = done(&request, uv_fs_fchown(NULL, &request, file, (uv_uid_t)-1,
+                                                  (uv_gid_t)old.st_gid, NULL)) >= 0;
+    int mode = (int)old.st_mode & (same_group ? 0777 : 0707);
+    done(&request, uv_fs_fchmod(NULL, &request, file, mode, NULL));
+    return file;
+}
+
 bool lw_file_save(lw_arena *arena, const char *path, const lw_bytes *parts, size_t count,
                   lw_problem *problem)
 {
+    return lw_file_save_like(arena, path, path, parts, count, problem);
+}
+
+bool lw_file_save_like(lw_arena *arena, const char *path, const char *model, const lw_bytes *parts,
+                       size_t count, lw_problem *problem)
+{
     uv_fs_t request;
+    // Root could rename a file over /dev/null or /dev/stdout.
+    if (lw_equal(lw_file_real_path(arena, lw_path_folder(arena, path)), "/dev"))
+        return LW_FAIL(problem, LW_BAD_USAGE, "%s is not a place for a file", path);
     const char *draft = lw_format(arena, "%s.%d.partial", path, (int)uv_os_getpid());
-    int file = done(&request,
-                    uv_fs_open(NULL, &request, draft, O_WRONLY | O_CREAT | O_EXCL, 0666, NULL)),
-        result = write_and_close(file, parts, count);
+    int file = open_draft(draft, model), result = write_and_close(file, parts, count);
     if (result >= 0)
         result = done(&request, uv_fs_rename(NULL, &request, draft, path, NULL));
     if (result < 0 && file >= 0)

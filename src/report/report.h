@@ -13,4 +13,7 @@ void lw_write_sarif(lw_text *out, const lw_report *report);
 void lw_write_github(lw_text *out, const lw_report *report);
 void lw_write_json(lw_text *out, const lw_report *report);
 
+/// Whether a file that starts and ends like this is a report or a depfile of lanewise's.
+bool lw_looks_like_report(lw_arena *arena, const char *start, const char *end);
+
 #endif
