@@ -90,7 +90,10 @@ def test_two_outputs_cannot_share_a_file(lanewise):
 
 
 REPORTS = [
-    *(["check", "a.vert", "--format", form] for form in "text json sarif github html".split()),
+    *(
+        ["check", "a.vert", "--format", form]
+        for form in ("text", "json", "sarif", "github", "html")
+    ),
     ["check", "a.vert", "--color", "always"],
     ["check", "broken.vert"],
     ["annotate", "a.vert"],

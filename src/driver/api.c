@@ -20,6 +20,8 @@ static lw_status give_error(const lw_problem *problem, const char *input, lw_err
 
 bool lw_plan_paths(lw_run *run, const lw_strings *paths, lw_problem *problem)
 {
+    for (uint32_t i = 0; i < paths->count; i++)
+        lw_run_allow_named(run, paths->items[i]);
     for (uint32_t i = 0; i < paths->count; i++) {
         LW_PUSH(&run->report->arena, run->report->inputs,
                 lw_strdup(&run->report->arena, paths->items[i]));

@@ -13,9 +13,14 @@ static bool open_run(lw_run *run, const lw_editor_order *order, lw_problem *prob
     options.jobs = 1;
     options.no_cache = true;
     bool good = lw_run_open(run, &options, problem);
-    for (uint32_t i = 0; i < order->overlays.count; i++)
+    // An editor's working folder need not be the project's, so what the user has opened counts too.
+    lw_files_allow_quoting(run->files,
+                           lw_project_root(&run->arena, lw_path_folder(&run->arena, order->path)));
+    for (uint32_t i = 0; i < order->overlays.count; i++) {
+        lw_files_allow_quoting(run->files, order->overlays.items[i].path);
         lw_files_overlay(run->files, &run->arena, order->overlays.items[i].path,
                          order->overlays.items[i].text);
+    }
     return good;
 }
 

@@ -3,6 +3,8 @@
 #include "os/file.h"
 #include "source/source.h"
 
+#include <string.h>
+
 json_t *lw_read_json(lw_arena *arena, const char *path, lw_problem *problem)
 {
     lw_bytes bytes;
@@ -12,7 +14,11 @@ json_t *lw_read_json(lw_arena *arena, const char *path, lw_problem *problem)
         value = json_loadb(bytes.data, bytes.size, JSON_REJECT_DUPLICATES, &error);
     if (value)
         return value;
-    lw_problem_set(problem, LW_BAD_INPUT, "invalid JSON: %s", error.text);
+    // Jansson's message ends with some of the text, and a configuration can name any file.
+    const char *quotation = strstr(error.text, " near '");
+    lw_problem_set(problem, LW_BAD_INPUT, "invalid JSON: %.*s",
+                   (int)(quotation ? (size_t)(quotation - error.text) : strlen(error.text)),
+                   error.text);
     problem->file = path;
     problem->line = (uint32_t)LW_MAX(error.line, 0);
     problem->column = (uint32_t)LW_MAX(error.column, 0);

@@ -40,7 +40,7 @@ static void keep_source(lw_run *run, lw_map *seen, const char *path, const char 
     lw_map_intern_string(seen, path, 0);
     const lw_source_file *file =
         lw_files_open(run->files, &run->arena, path, &(lw_problem){.arena = &run->arena});
-    if (file)
+    if (file && file->quotable)
         LW_PUSH(&report->arena, report->sources,
                 (lw_quoted_file){path, lw_strdup(&report->arena, file->source->text)});
 }

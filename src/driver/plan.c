@@ -128,6 +128,9 @@ bool lw_plan_one(lw_run *run, const char *path, lw_problem *problem)
 {
     lw_job job = {.recipe.path = path, .named = true};
     const char *real_path = lw_file_real_path(&run->arena, path);
+    lw_run_allow_named(run, path);
+    for (uint32_t i = 0; i < run->sources.count; i++)
+        lw_run_allow_named(run, run->sources.items[i]);
     if (run->sources.count &&
         !find_config(run, lw_path_folder(&run->arena, path), &job.config, problem))
         return false;
@@ -179,13 +182,33 @@ static bool plan_folder(lw_run *run, const char *folder, bool named, lw_problem 
     return problem->status == LW_OK;
 }
 
-static bool plan_recipes(lw_run *run, const lw_recipes *recipes, lw_problem *problem)
+// `database` is NULL for a command that the user gave.
+static bool plan_recipes(lw_run *run, const lw_recipes *recipes, const char *database,
+                         lw_problem *problem)
 {
-    for (uint32_t i = 0; i < recipes->count; i++)
-        if (!plan_file(run, (lw_job){.recipe = recipes->items[i], .named = true, .varied = true},
-                       problem))
+    lw_job job = {.named = true, .varied = true, .typed = !database, .database = database};
+    for (uint32_t i = 0; i < recipes->count; i++) {
+        job.recipe = recipes->items[i];
+        if (!plan_file(run, job, problem))
             return false;
+    }
     return true;
+}
+
+// Only what the user typed counts. A response file may be the repository's.
+static void allow_if_typed(lw_run *run, const lw_strings *words, const char *path)
+{
+    const char *tidy = lw_path_tidy(&run->arena, path);
+    for (uint32_t i = 0; i < words->count; i++) {
+        // It may be a word, the end of one such as `-Ifolder`, or one of a list.
+        for (const char *at = words->items[i]; *at; at++) {
+            bool starts = at - words->items[i] <= 2 || strchr("=,;", at[-1]);
+            if (starts &&
+                lw_equal(lw_path_tidy(&run->arena, lw_strndup(&run->arena, at, strcspn(at, ",;"))),
+                         tidy))
+                lw_run_allow_named(run, path);
+        }
+    }
 }
 
 bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem)
@@ -200,7 +223,12 @@ bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem)
             lw_is_one_of(lw_path_name(program),
                          "dxc" LW_PROGRAM_SUFFIX " slangc" LW_PROGRAM_SUFFIX))
             recipes.items[i].compiler = program;
-    return plan_recipes(run, &recipes, problem);
+    for (uint32_t i = 0; i < recipes.count; i++) {
+        allow_if_typed(run, words, recipes.items[i].path);
+        for (uint32_t k = 0; k < recipes.items[i].include_dirs.count; k++)
+            allow_if_typed(run, words, recipes.items[i].include_dirs.items[k]);
+    }
+    return plan_recipes(run, &recipes, NULL, problem);
 }
 
 static lw_strings words_of(lw_arena *arena, json_t *entry)
@@ -249,7 +277,7 @@ static bool plan_database(lw_run *run, const char *path, lw_problem *problem)
         skip(run, path,
              lw_format(arena, "%u command%s for programs that are not shader compilers", others,
                        lw_plural(others)));
-    return plan_recipes(run, &recipes, problem);
+    return plan_recipes(run, &recipes, path, problem);
 }
 
 void lw_plan_check_sets(lw_run *run)

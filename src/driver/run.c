@@ -95,6 +95,11 @@ bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
     o->timeout_seconds = o->timeout_seconds ? o->timeout_seconds : DEFAULT_TIMEOUT;
     o->cache_megabytes = o->cache_megabytes ? o->cache_megabytes : DEFAULT_CACHE_MEGABYTES;
     o->cache_dir = o->no_cache ? NULL : lw_cache_folder(&run->arena, o->cache_dir);
+    run->root = lw_project_root(&run->arena, report->folder);
+    if (here)
+        lw_files_allow_quoting(run->files, run->root);
+    for (const char *const *folder = o->include_dirs; folder && *folder; folder++)
+        lw_files_allow_quoting(run->files, *folder);
     run->arguments = strings_of(&run->arena, o->arguments);
     run->recipe = (lw_recipe){
         .entry = o->entry,
@@ -108,6 +113,16 @@ bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem)
         .nvcc_options = strings_of(&run->arena, o->nvcc_options),
     };
     return lw_run_check(run, problem);
+}
+
+// A repository can hold a link to any file, and `*.vert` would name it. Build systems link to
+// sources too, but those have the names of sources.
+void lw_run_allow_named(lw_run *run, const char *path)
+{
+    const char *real = lw_file_real_path(&run->arena, path);
+    if (real && (!lw_file_is_link(path) || lw_file_info_of(real).kind == LW_FOLDER ||
+                 lw_equal_folded(lw_path_suffix(real), lw_path_suffix(path))))
+        lw_files_allow_quoting(run->files, real);
 }
 
 lw_tool lw_run_tool(lw_run *run, lw_compiler compiler, const char *choice)

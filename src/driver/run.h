@@ -46,7 +46,9 @@ typedef struct lw_job {
     const lw_config *config; // or NULL
     bool named;              // by the user, rather than found in a folder
     bool piped;
-    bool varied; // its options are more than the command line's
+    bool varied;          // its options are more than the command line's
+    bool typed;           // they are those of a compiler's command that the user gave
+    const char *database; // the compilation database that they come from, or NULL
 
     // What came of it, in its own arena
     lw_arena arena;
@@ -106,6 +108,7 @@ struct lw_run {
     LW_VEC(const lw_config *) configs; // NULL stands for none
     const lw_config *forced_config;
 
+    const char *root; // of the project: the git checkout, or else the working folder
     lw_files *files;
     lw_lock *lock; // for what follows, and for the arena once threads run
     LW_VEC(lw_tool) tools;
@@ -140,6 +143,8 @@ typedef struct lw_unit_files {
 bool lw_run_open(lw_run *run, const lw_options *options, lw_problem *problem);
 /// The same for options that were changed since.
 bool lw_run_check(lw_run *run, lw_problem *problem);
+/// Lets reports quote a file or folder that the user named.
+void lw_run_allow_named(lw_run *run, const char *path);
 /// Does the jobs and gives up the report, or returns NULL if it was cancelled.
 lw_report *lw_run_finish(lw_run *run, lw_problem *problem);
 void lw_run_close(lw_run *run);

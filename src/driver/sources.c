@@ -5,6 +5,14 @@
 bool lw_job_read(lw_arena *arena, const lw_run *run, const lw_job *job, lw_bytes *bytes,
                  lw_problem *problem)
 {
+    // Nearly all that is said of assembly quotes it.
+    bool is_assembly = job->language == LW_TEXT_IR || job->language == LW_SASS ||
+                       job->language == LW_AMD_ASSEMBLY || job->language == LW_PTX;
+    if (is_assembly && !job->piped && lw_files_is_private(run->files, arena, job->recipe.path))
+        return LW_FAIL(problem, LW_BAD_INPUT,
+                       "it is assembly from outside the project, which a report would quote; to "
+                       "analyse it, name %s",
+                       job->real_path);
     if (!job->piped)
         return lw_file_read(arena, job->recipe.path, bytes, problem);
     *bytes = run->input;

@@ -4,6 +4,12 @@
 
 #include <string.h>
 
+// A file that may not be quoted is analysed like one whose text is lost, but keeps its waivers.
+static const lw_source *quotable_source(const lw_source_file *file)
+{
+    return file->quotable ? file->source : NULL;
+}
+
 static void add_file(lw_unit_files *a, const char *path, const char *identity,
                      const lw_source *source, lw_waivers waivers)
 {
@@ -27,21 +33,26 @@ static void add_foreign_file(lw_unit_files *a, const lw_file *file)
         file->text ? lw_source_new(a->arena, file->path, (lw_bytes){file->text, strlen(file->text)},
                                    &ignored)
                    : NULL;
+    // What a module of the user's holds is theirs to show. One compiled here holds its includes.
+    bool text_is_users = embedded && !a->unit->bundle &&
+                         !lw_files_is_private(a->run->files, a->arena, a->job->real_path);
     if (on_disk && (!embedded || lw_equal(embedded->text, on_disk->source->text))) {
-        add_file(a, path, on_disk->real_path, on_disk->source, on_disk->waivers);
+        add_file(a, path, on_disk->real_path, text_is_users ? embedded : quotable_source(on_disk),
+                 on_disk->waivers);
         return;
     }
     // Two modules may each have a `main.hlsl` of their own.
     const char *identity = lw_format(
         a->arena, "%s %llx", file->path,
         embedded ? (unsigned long long)lw_key_add_string((lw_key){0}, embedded->text).low : 0);
-    add_file(a, file->path, identity, embedded,
+    add_file(a, file->path, identity, text_is_users ? embedded : NULL,
              embedded ? lw_find_waivers(a->arena, embedded) : (lw_waivers){0});
 }
 
 static void add_member(lw_unit_files *a, const lw_member *member)
 {
-    add_file(a, member->path, member->file->real_path, member->file->source, member->file->waivers);
+    add_file(a, member->path, member->file->real_path, quotable_source(member->file),
+             member->file->waivers);
 }
 
 void lw_find_unit_files(lw_unit_files *a)
@@ -63,7 +74,7 @@ void lw_find_unit_files(lw_unit_files *a)
     for (uint32_t i = 0; bundle && i < bundle->members.count; i++) {
         bool listed = false;
         for (uint32_t k = 0; k < module->files.count; k++)
-            listed |= a->files.items[k].source == bundle->members.items[i].file->source;
+            listed |= a->files.items[k].identity == bundle->members.items[i].file->real_path;
         if (!listed)
             add_member(a, &bundle->members.items[i]);
     }

@@ -70,5 +70,8 @@ bool lw_blames_source(lw_arena *arena, const lw_order *order, const char *output
 /// Sets the problem from the first errors in a compiler's output.
 void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *output,
                           lw_problem *problem);
+/// The same for a compiler that read `sources` where they are, so that the order has no bundle.
+void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
+                             const char *output, lw_problem *problem);
 
 #endif

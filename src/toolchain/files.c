@@ -17,6 +17,7 @@ struct lw_files {
     lw_lock *lock;
     lw_map ids; // by real path, and by each path that has led to it
     LW_VEC(slot *) slots;
+    lw_quotable quotable;
     bool overlaid;
 };
 
@@ -24,7 +25,7 @@ lw_files *lw_files_new(void)
 {
     lw_files *files = lw_must(calloc(1, sizeof *files));
     files->lock = lw_lock_new();
-    files->ids.arena = &files->arena;
+    files->ids.arena = files->quotable.paths.arena = &files->arena;
     return files;
 }
 
@@ -35,6 +36,17 @@ void lw_files_free(lw_files *files)
     lw_lock_free(files->lock);
     lw_arena_free(&files->arena);
     free(files);
+}
+
+void lw_files_allow_quoting(lw_files *files, const char *path)
+{
+    lw_quotable_add(&files->quotable, path);
+}
+
+bool lw_files_is_private(const lw_files *files, lw_arena *scratch, const char *path)
+{
+    return lw_file_info_of(path).kind != LW_MISSING &&
+           !lw_may_quote(&files->quotable, scratch, path);
 }
 
 static const char *unquoted(lw_arena *arena, const lw_source *source, uint32_t token)
@@ -162,7 +174,7 @@ static const lw_source_file *share(lw_files *files, const char *path, const char
 static const lw_source_file *add(lw_files *files, const char *path, const char *real_path,
                                  lw_bytes bytes, lw_problem *problem)
 {
-    slot fresh = {0};
+    slot fresh = {.file.owner = files};
     fresh.file.real_path = lw_strdup(&fresh.arena, real_path);
     const lw_source *source = fresh.file.source =
         lw_source_new(&fresh.arena, fresh.file.real_path, bytes, problem);
@@ -172,6 +184,7 @@ static const lw_source_file *add(lw_files *files, const char *path, const char *
     }
     fresh.file.converted =
         source->size != bytes.size || memcmp(source->text, bytes.data, bytes.size) != 0;
+    fresh.file.quotable = !lw_files_is_private(files, &fresh.arena, real_path);
     survey(&fresh.arena, &fresh.file);
     return share(files, path, fresh.file.real_path, &fresh);
 }

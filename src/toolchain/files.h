@@ -4,6 +4,7 @@
 
 #include "source/source.h"
 #include "source/waivers.h"
+#include "toolchain/quotable.h"
 
 typedef enum lw_reference_kind {
     LW_INCLUDE,
@@ -27,7 +28,10 @@ typedef struct lw_reference {
     bool angled;       // the path is in angle brackets
 } lw_reference;
 
+typedef struct lw_files lw_files;
+
 typedef struct lw_source_file {
+    const lw_files *owner;
     const char *real_path;
     const lw_source *source;
     LW_VEC(lw_reference) references;
@@ -35,14 +39,17 @@ typedef struct lw_source_file {
     const char *guard; // the macro of its include guard, or NULL
     bool once;         // #pragma once
     bool converted;    // its text is not the bytes that were saved
+    bool quotable;     // reports may show its text
     bool ends_in_comment;
     bool looks_like_glsl, has_main, mentions_vulkan;
 } lw_source_file;
 
-typedef struct lw_files lw_files;
-
 lw_files *lw_files_new(void);
 void lw_files_free(lw_files *files);
+/// Lets reports show the text of a file, or of all in a folder. It comes before they are opened.
+void lw_files_allow_quoting(lw_files *files, const char *path);
+/// Whether the file exists and reports may not show its text.
+bool lw_files_is_private(const lw_files *files, lw_arena *scratch, const char *path);
 /// Safe from several threads. The file lives as long as `files`. NULL on failure.
 const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const char *path,
                                     lw_problem *problem);

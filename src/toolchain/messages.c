@@ -9,6 +9,8 @@
 
 #include "toolchain/compile.h"
 
+#include "toolchain/redact.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -144,11 +146,53 @@ static const char *users_path(const lw_order *order, const char *file)
     return member ? member->path : file;
 }
 
+// A compiler works in a temporary folder, so a relative path that leaves it is not the project's.
+static bool is_private(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
+                       const char *file)
+{
+    const lw_member *member =
+        order->bundle || !lw_path_is_absolute(file) ? lw_bundle_member(sources, file) : NULL;
+    if (member && !strstr(file, ".."))
+        return !member->file->quotable;
+    return lw_path_is_absolute(file)
+               ? lw_files_is_private(sources->members.items[0].file->owner, arena, file)
+               : strstr(file, "..") != NULL;
+}
+
+// A message quotes the file that it is about. One with no place may be a line of the excerpt under
+// the message before it.
+static void hide_private_text(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
+                              messages *found)
+{
+    uint32_t kept = 0;
+    bool hidden = false;
+    for (uint32_t i = 0; i < found->count; i++) {
+        message m = found->items[i];
+        bool follows_hidden = hidden;
+        hidden = m.file ? is_private(arena, order, sources, m.file) : hidden;
+        if (hidden)
+            m.text = LW_NOT_QUOTED;
+        else if (kept < MOST_SHOWN)
+            m.text = lw_redact(arena, sources, m.text);
+        if (!hidden || !follows_hidden)
+            found->items[kept++] = m;
+    }
+    found->count = kept;
+}
+
 void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *output,
                           lw_problem *problem)
 {
+    lw_explain_rejection_of(arena, order, order->bundle, output, problem);
+}
+
+void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
+                             const char *output, lw_problem *problem)
+{
     messages found = read_messages(arena, output);
     lw_text text = {.arena = arena};
+    if (sources)
+        hide_private_text(arena, order, sources, &found);
     if (!found.count) {
         output += strspn(output, " \r\n");
         lw_text_put(&text, *output
