@@ -21,6 +21,7 @@ typedef struct lw_descriptor {
 /// All zeros, for a target such as "gfx1030".
 LW_API int lw_descriptor_init(lw_descriptor *descriptor, const char *target);
 /// The one for scratch memory, with a base of 0. `wave` is 32, 64, or 0 for the target's usual.
+/// It fails for gfx1250 and gfx1251, which have no such descriptor.
 LW_API int lw_descriptor_scratch(lw_descriptor *descriptor, const char *target, unsigned wave);
 
 /// The names of the fields that its generation has, such as "INDEX_STRIDE"; NULL past the last.

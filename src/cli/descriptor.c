@@ -17,7 +17,7 @@ static const char HELP[] =
     "WORDS are hexadecimal: all four from word 0, word 3 alone, or words 2 and 3, which may be "
     "one\n"
     "64-bit number. The exit status is 1 if something is wrong with the descriptor.\n\n"
-    "      --target GPU          gfx600 to gfx1201, or a generation such as gfx9\n"
+    "      --target GPU          gfx600 to gfx1251, or a generation such as gfx9\n"
     "      --wave N              32 or 64 (the target's usual, or what INDEX_STRIDE says)\n"
     "      --frame BYTES         Each lane's scratch, in which overlaps are looked for (256)\n"
     "      --stride BYTES        Override STRIDE\n"
@@ -142,28 +142,37 @@ static int override(lw_arena *arena, const char *option, const char *value,
 static int settle(const request *r, bool builds, lw_descriptor_review *review)
 {
     lw_descriptor *d = &review->descriptor;
-    lw_strings names = lw_processor_names(r->arena);
     if (!r->target)
         return cli_complain("descriptor needs --target, such as gfx803 or gfx1030");
     if (!lw_descriptor_init(d, r->target))
-        return cli_complain("`%s` is not one of AMD's targets%s", r->target,
-                            lw_suggest(r->arena, r->target, names.items, names.count));
-    if (r->wave && (!lw_parse_u32(r->wave, &review->wave) ||
-                    (review->wave != 64 && review->wave != lw_usual_wave(d->processor))))
-        return cli_complain("a wave of %s has %s lanes, not `%s`", d->processor->name,
-                            lw_usual_wave(d->processor) == 32 ? "32 or 64" : "64", r->wave);
+        return cli_complain("%s", lw_explain_amd_target(r->arena, r->target));
+    if (r->wave &&
+        (!lw_parse_u32(r->wave, &review->wave) || !lw_has_wave(d->processor, review->wave)))
+        return cli_complain(
+            "a wave of %s has %u%s lanes, not `%s`", d->processor->name,
+            lw_usual_wave(d->processor),
+            lw_has_wave(d->processor, 32) && lw_has_wave(d->processor, 64) ? " or 64" : "",
+            r->wave);
     if (!lw_parse_u32(r->frame, &review->frame) || !review->frame)
         return cli_complain("--frame takes a number of bytes, not `%s`", r->frame);
     if (!lw_is_one_of(r->format, "text json") || !lw_is_one_of(r->colour, "auto always never"))
         return cli_complain("--format takes text or json, and --color takes auto, always or never");
     if (builds && r->numbers.count)
         return cli_complain("scratch takes no words; `descriptor decode` does");
-    int status =
-        builds ? !lw_descriptor_scratch(d, r->target, review->wave) : take_numbers(r, review);
+    if (builds && !lw_descriptor_scratch(d, r->target, review->wave))
+        return cli_complain(
+            "%s has no scratch descriptor: its descriptors lack ADD_TID_ENABLE, and "
+            "compilers use scratch_load and scratch_store",
+            d->processor->name);
+    int status = builds ? EXIT_CLEAN : take_numbers(r, review);
     if (!review->wave)
         review->wave = lw_descriptor_index_stride(d) == 64 ? 64 : lw_usual_wave(d->processor);
     for (uint32_t i = 0; !status && i < r->overrides.count; i += 2)
         status = override(r->arena, r->overrides.items[i], r->overrides.items[i + 1], review);
+    if (!status && !lw_descriptor_has_known_layout(d))
+        return cli_complain("lanewise does not know the addresses that SWIZZLE_ENABLE or "
+                            "STRIDE_SCALE gives on %s; --set clears them",
+                            d->processor->name);
     return status;
 }
 

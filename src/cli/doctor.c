@@ -16,7 +16,8 @@ static bool describe(lw_arena *arena, lw_compiler compiler)
     const char *version = tool.path ? lw_tool_version(arena, &tool) : NULL;
     const char *state = version ? lw_format(arena, "%s (%s)", tool.path, version)
                         : tool.path && compiler == LW_RADV
-                            ? "not found: install the package mesa-vulkan-drivers"
+                            ? "not found: install the package mesa-vulkan-drivers, and from Mesa "
+                              "26 also mesa-drm-shim"
                         : tool.path ? lw_format(arena, "%s does not run", tool.path)
                                     : lw_format(arena, "not found: %s", tool.missing);
     printf("  %-13s %s\n", tool.name, lw_printable(arena, state));

@@ -12,6 +12,11 @@ static uint32_t wave_of(const lw_loader *l)
     return l->run->options.wave || !l->job->config ? l->run->options.wave : l->job->config->wave;
 }
 
+static lw_amd_target target_of(const lw_loader *l)
+{
+    return lw_amd_target_named(l->processor ? l->run->options.target : LW_DEFAULT_PROCESSOR);
+}
+
 static lw_amd_options options_for(const lw_loader *l, const lw_processor *processor)
 {
     const unsigned *block = l->run->options.block;
@@ -24,9 +29,7 @@ static void load_source(lw_loader *l)
     lw_tool clang;
     lw_bytes text;
     bool hip = l->job->language == LW_HIP, linked = false;
-    lw_amd_order order = {&clang, &l->job->recipe,
-                          l->processor ? l->processor : lw_processor_named(LW_DEFAULT_PROCESSOR),
-                          wave_of(l)};
+    lw_amd_order order = {&clang, &l->job->recipe, target_of(l), wave_of(l)};
     if (!lw_need_tool(l->run, LW_CLANG, &clang, l->problem))
         return;
     if (!lw_compile_for_amd(l->arena, l->workshop, l->run->files, &order, hip, &text, &linked,
@@ -40,87 +43,129 @@ static void load_source(lw_loader *l)
                                     "calls; install rocm-device-libs"
                                   : "the built-in functions were not found, so even get_global_id "
                                     "is a call; install libclc-22");
-    lw_amd_listing listing = lw_amd_parse(l->arena, text.data);
-    lw_load_amd_functions(l, &listing, options_for(l, order.processor));
+    lw_amd_listing listing = lw_amd_parse(l->arena, text.data, 0);
+    lw_load_amd_functions(l, &listing, options_for(l, order.target.processor));
+}
+
+static const char *list_targets(lw_arena *arena, const lw_amd_parts *parts, uint32_t *count)
+{
+    lw_map seen = {.arena = arena};
+    lw_text list = {.arena = arena};
+    for (uint32_t i = 0; i < parts->count; i++) {
+        uint32_t fresh = seen.count;
+        if (lw_map_intern_string(&seen, parts->items[i].name, fresh) == fresh)
+            lw_text_printf(&list, "%s%s", fresh ? ", " : "", parts->items[i].name);
+    }
+    *count = seen.count;
+    return lw_text_string(&list);
+}
+
+// As the runtime does, this takes generic code only where there is none for the processor itself.
+static lw_amd_parts parts_that_run(lw_arena *arena, const lw_amd_parts *parts, lw_amd_target named)
+{
+    lw_amd_parts own = {0}, generic = {0};
+    for (uint32_t i = 0; i < parts->count; i++) {
+        lw_amd_part part = parts->items[i];
+        if (!lw_amd_code_runs_on(part.target, named))
+            continue;
+        lw_amd_parts *kind = part.target.processor == named.processor ? &own : &generic;
+        part.target.processor = named.processor;
+        LW_PUSH(arena, *kind, part);
+    }
+    return own.count ? own : generic;
+}
+
+// `check` judges the code for every target that was not ruled out. `annotate` has room for one.
+static lw_amd_parts choose_parts(lw_loader *l, const lw_amd_parts *parts)
+{
+    uint32_t count = 0;
+    const char *all = list_targets(l->arena, parts, &count);
+    lw_amd_parts wanted = l->processor ? parts_that_run(l->arena, parts, target_of(l)) : *parts,
+                 chosen = {0};
+    if (!wanted.count)
+        lw_problem_set(l->problem, LW_BAD_INPUT, "it has code only for %s, and not for %s", all,
+                       lw_amd_target_name(l->arena, target_of(l)));
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        const lw_amd_part *part = &wanted.items[i];
+        if (l->run->report->annotates && !lw_equal(part->name, wanted.items[0].name)) {
+            lw_job_assume(l->job, lw_format(l->arena,
+                                            "it has code for %s, and that for %s is shown; "
+                                            "--target chooses",
+                                            all, wanted.items[0].name));
+        } else if (part->target.processor) {
+            LW_PUSH(l->arena, chosen, *part);
+        } else {
+            lw_problem_set(l->problem, LW_UNSUPPORTED,
+                           "it has code for %s, which lanewise does not know%s", part->name,
+                           count > 1 ? lw_format(l->arena, "; --target chooses among %s", all)
+                                     : "");
+            return (lw_amd_parts){0};
+        }
+    }
+    return chosen;
 }
 
 static void load_listing(lw_loader *l, const char *text)
 {
-    lw_amd_listing listing = lw_amd_parse(l->arena, text);
-    if (listing.processor && l->processor && listing.processor != l->processor) {
-        lw_problem_set(l->problem, LW_BAD_INPUT, "its code is for %s, and not %s",
-                       listing.processor->name, l->processor->name);
-        return;
-    }
-    lw_amd_options options = options_for(l, listing.processor ? listing.processor : l->processor);
-    if (!options.processor) {
-        options.processor = lw_amd_guess_processor(text);
+    lw_amd_parts parts = lw_split_amd_listing(l->arena, text);
+    bool guessed = !parts.items[0].name && !l->processor;
+    if (parts.items[0].name)
+        parts = choose_parts(l, &parts);
+    else
+        parts.items[0].target.processor = guessed ? lw_amd_guess_processor(text) : l->processor;
+    if (guessed)
         lw_job_assume(
             l->job,
             lw_format(
                 l->arena,
                 "the listing names no processor, so it was read as %s; --target gives the real one",
-                options.processor->name));
+                parts.items[0].target.processor->name));
+    for (uint32_t i = 0; i < parts.count; i++) {
+        const lw_amd_part *part = &parts.items[i];
+        lw_amd_listing listing = lw_amd_parse(l->arena, part->bytes.data, part->lines_before);
+        lw_amd_options options = options_for(l, part->target.processor);
+        options.processor_is_guessed = guessed;
+        options.listing_path = l->job->recipe.path;
+        lw_load_amd_functions(l, &listing, options);
     }
-    options.listing_path = l->job->recipe.path;
-    lw_load_amd_functions(l, &listing, options);
 }
 
-// A program holds one for each processor and source file.
+// A program holds one for each target and source file.
 static void load_code_objects(lw_loader *l, lw_bytes file)
 {
-    lw_code_objects objects = lw_find_code_objects(l->arena, file);
+    lw_amd_parts objects = lw_find_code_objects(l->arena, file);
     lw_tool readelf, objdump;
-    lw_strings names = {0};
-    lw_text list = {.arena = l->arena};
-    const lw_processor *chosen = l->processor;
-    if (!objects.count)
-        lw_problem_set(l->problem, LW_BAD_INPUT,
-                       "it holds no code object of AMD's, or only compressed ones");
-    if (!objects.count || !lw_need_tool(l->run, LW_READELF, &readelf, l->problem) ||
+    if (lw_has_compressed_bundle(file))
+        lw_problem_set(l->problem, LW_UNSUPPORTED,
+                       "it holds compressed code objects; build it without --offload-compress, or "
+                       "unpack them with clang-offload-bundler --unbundle");
+    else if (!objects.count)
+        lw_problem_set(l->problem, LW_BAD_INPUT, "it holds no code object of AMD's");
+    if (l->problem->status != LW_OK || !lw_need_tool(l->run, LW_READELF, &readelf, l->problem) ||
         !lw_need_tool(l->run, LW_OBJDUMP, &objdump, l->problem))
         return;
+    objects = choose_parts(l, &objects);
     for (uint32_t i = 0; i < objects.count; i++) {
-        lw_bytes header, code;
-        if (!lw_describe_code_object(l->arena, l->workshop, &readelf, objects.items[i], &header,
-                                     l->problem))
-            return;
-        const lw_processor *own = lw_amd_parse(l->arena, header.data).processor;
-        const char *name = own ? own->name : "a processor that lanewise does not know";
-        chosen = chosen ? chosen : own;
-        if (!lw_strings_contain(&names, name))
-            lw_text_printf(&list, "%s%s", names.count ? ", " : "", name);
-        LW_PUSH(l->arena, names, name);
-        if (!own || own != chosen)
-            continue;
-        if (!lw_disassemble_code_object(l->arena, l->workshop, &objdump, objects.items[i], &code,
+        const lw_amd_part *object = &objects.items[i];
+        lw_bytes metadata, code;
+        if (!lw_describe_code_object(l->arena, l->workshop, &readelf, object->bytes, &metadata,
+                                     l->problem) ||
+            !lw_disassemble_code_object(l->arena, l->workshop, &objdump, object->bytes, &code,
                                         l->problem))
             return;
         lw_amd_listing listing = lw_amd_parse(
-            l->arena, lw_format(l->arena, "%s\n.section none\n%s", code.data, header.data));
-        lw_load_amd_functions(l, &listing, options_for(l, own));
+            l->arena, lw_format(l->arena, "%s\n.section none\n%s", code.data, metadata.data), 0);
+        lw_load_amd_functions(l, &listing, options_for(l, object->target.processor));
     }
-    if (!chosen || !lw_strings_contain(&names, chosen->name))
-        lw_problem_set(l->problem, LW_BAD_INPUT, "it has code only for %s", lw_text_string(&list));
-    else if (!lw_equal(lw_text_string(&list), chosen->name))
-        lw_job_assume(
-            l->job,
-            lw_format(l->arena,
-                      "it has code for %s, and only that for %s was analysed; --target chooses",
-                      lw_text_string(&list), chosen->name));
 }
 
 static bool settle_target(lw_loader *l)
 {
     const char *target = l->run->options.target;
-    lw_strings names = lw_processor_names(l->arena);
     l->processor = lw_processor_named(target);
     return l->processor || !target || lw_equal_folded(target, "amd") ||
-           LW_FAIL(l->problem, LW_BAD_USAGE,
-                   "this is compiled for AMD, and `%s` is not one of its processors%s", target,
-                   lw_starts_with_folded(target, "gfx")
-                       ? lw_suggest(l->arena, target, names.items, names.count)
-                       : "; name one such as gfx1030");
+           LW_FAIL(l->problem, LW_BAD_USAGE, "this is compiled for AMD, and %s",
+                   lw_explain_amd_target(l->arena, target));
 }
 
 void lw_load_amd(lw_loader *l)
@@ -162,26 +207,27 @@ static void load_shader(lw_loader *l, const lw_entry *entry, const char *name, l
                         : entry->stage == LW_STAGE_VERTEX ? "vertex"
                         : entry->stage == LW_STAGE_PIXEL  ? "pixel"
                                                           : NULL;
-    if (!stage || !l->processor->family) {
+    if (!stage || !l->processor->radv_names) {
         lw_job_assume(
-            l->job,
-            !stage ? "only compute, vertex and pixel shaders go through RADV, so there is no "
-                     "machine code for the rest"
-                   : lw_format(l->arena,
-                               "RADV does not compile for %s here, so there is no machine code",
-                               l->processor->name));
+            l->job, !stage
+                        ? "only compute, vertex and pixel shaders go through RADV, so there is no "
+                          "machine code for the rest"
+                        : lw_format(l->arena,
+                                    "RADV shows code only for single graphics chips from gfx8 on, "
+                                    "so there is no machine code for %s",
+                                    l->processor->name));
         return;
     }
     lw_tool worker;
     lw_bytes text;
     uint32_t wave = entry->wave ? entry->wave : wave_of(l);
-    lw_amd_order order = {&worker, &l->job->recipe, l->processor,
-                          wave == 64 || wave == lw_usual_wave(l->processor) ? wave : 0};
+    lw_amd_order order = {&worker, &l->job->recipe, target_of(l),
+                          lw_has_wave(l->processor, wave) ? wave : 0};
     if (!lw_need_tool(l->run, LW_RADV, &worker, l->problem) ||
         !lw_compile_with_radv(l->arena, l->workshop, &order, spirv, entry->name, stage, &text,
                               l->problem))
         return;
-    lw_amd_listing listing = lw_amd_parse(l->arena, text.data);
+    lw_amd_listing listing = lw_amd_parse(l->arena, text.data, 0);
     if (!listing.instructions.count) {
         lw_problem_set(l->problem, LW_TOOL_FAILED,
                        "RADV gave no assembly; it needs to be built with LLVM for that");

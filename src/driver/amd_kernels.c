@@ -17,12 +17,6 @@ static bool is_called(const lw_amd_listing *listing, const char *symbol)
     return false;
 }
 
-// On the four SIMDs that share their LDS, with this many waves on each.
-static uint32_t whole_groups(lw_wave_demand demand, uint32_t waves)
-{
-    return waves * 4 / ((demand.threads + demand.wave - 1) / demand.wave);
-}
-
 static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
                            const lw_amd_function *f, const lw_amd_options *options,
                            const lw_entry *entry, lw_kernel *k)
@@ -46,22 +40,34 @@ static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
     k->threads = entry->group[0] * entry->group[1] * entry->group[2];
     k->threads_assumed = !k->threads;
     k->threads = k->threads ? k->threads : entry->bound ? entry->bound : LW_ASSUMED_BLOCK;
-    if (!k->is_kernel || !k->sized)
+    if (!k->is_kernel || !k->sized || options->processor_is_guessed)
         return;
-    lw_wave_demand demand = {k->wave, k->threads, k->registers, k->scalar_registers,
-                             k->shared + l->run->options.shared_bytes};
+    lw_wave_demand demand = {
+        .wave = k->wave,
+        .threads = k->threads,
+        .vgprs = k->registers,
+        .sgprs = k->scalar_registers,
+        .lds = k->shared + l->run->options.shared_bytes,
+        .reserved_vgprs = lw_amd_setting(listing, f, "NumVGPRsForWavesPerEU next_free_vgpr", 0),
+        .cu_mode =
+            !lw_amd_setting(listing, f, "workgroup_processor_mode .workgroup_processor_mode", 1)};
     lw_wave_occupancy now = lw_wave_occupancy_of(options->processor, demand);
     k->dynamic_shared = l->run->options.shared_bytes;
     k->warps = now.waves;
     k->most_warps = now.most;
     k->limiter = now.limiter;
-    k->blocks = whole_groups(demand, now.waves);
+    k->blocks = now.groups;
     k->threads = options->shader && options->shader->stage != LW_STAGE_COMPUTE ? 0 : k->threads;
-    for (demand.vgprs = LW_MIN(demand.vgprs, 512); !k->above.exists && demand.vgprs-- > 1;) {
-        uint32_t waves = lw_wave_occupancy_of(options->processor, demand).waves;
+    // A descriptor reserves what the code uses, rounded up, unless the kernel asks for fewer waves.
+    lw_wave_demand used = demand;
+    used.reserved_vgprs = 0;
+    if (lw_wave_occupancy_of(options->processor, used).waves > now.waves)
+        return;
+    for (used.vgprs = LW_MIN(used.vgprs, LW_AMD_MOST_VGPRS);
+         !k->above.exists && used.vgprs-- > 1;) {
+        lw_wave_occupancy then = lw_wave_occupancy_of(options->processor, used);
         // Room for more waves helps only once another whole group fits.
-        bool more = whole_groups(demand, waves) > k->blocks;
-        k->above = (lw_step_change){more, demand.vgprs, demand.lds, waves};
+        k->above = (lw_step_change){then.groups > now.groups, used.vgprs, used.lds, then.waves};
     }
 }
 

@@ -85,7 +85,7 @@ lw_language lw_language_by_content(lw_arena *arena, const char *path, lw_bytes b
         return LW_CUBIN;
     if (starts_with(bytes, "\x03\x02\x23\x07") || starts_with(bytes, "\x07\x23\x02\x03"))
         return LW_SPIRV;
-    if (lw_find_code_objects(arena, bytes).count)
+    if (lw_find_code_objects(arena, bytes).count || lw_has_compressed_bundle(bytes))
         return LW_CODE_OBJECT;
     // ELF, an archive, a fat binary, and Windows's executables and objects.
     if (starts_with(bytes, "\177ELF") || starts_with(bytes, "!<arch>\n") ||

@@ -5,8 +5,6 @@
 
 #include "gpu/descriptor.h"
 
-#include "base/integer.h"
-
 enum {
     WORD = 4,
     FLOAT_32 = 22,       // in FORMAT
@@ -44,17 +42,12 @@ static const lw_descriptor_row *row_named(const lw_descriptor *d, const char *fi
     return row;
 }
 
-// No field crosses from one half of the descriptor to the other.
-static uint64_t half_of(const lw_descriptor *d, const lw_descriptor_row *row)
-{
-    return d->words[(size_t)row->first / 64 * 2] |
-           (uint64_t)d->words[(size_t)row->first / 64 * 2 + 1] << 32;
-}
-
 int lw_descriptor_get(const lw_descriptor *d, const char *field, uint64_t *bits)
 {
     const lw_descriptor_row *row = row_named(d, field);
-    *bits = row ? half_of(d, row) >> row->first % 64 & lw_low_bits(row->width) : 0;
+    *bits = 0;
+    for (uint32_t i = 0; row && i < row->width; i++)
+        *bits |= (uint64_t)(d->words[(row->first + i) / 32] >> (row->first + i) % 32 & 1) << i;
     return row != NULL;
 }
 
@@ -70,10 +63,10 @@ int lw_descriptor_set(lw_descriptor *d, const char *field, uint64_t bits)
     const lw_descriptor_row *row = row_named(d, field);
     if (!row || bits >> row->width)
         return 0;
-    uint32_t shift = row->first % 64, *words = d->words + (size_t)row->first / 64 * 2;
-    uint64_t half = (half_of(d, row) & ~(lw_low_bits(row->width) << shift)) | bits << shift;
-    words[0] = (uint32_t)half;
-    words[1] = (uint32_t)(half >> 32);
+    for (uint32_t i = 0; i < row->width; i++) {
+        uint32_t *word = &d->words[(row->first + i) / 32], bit = 1U << (row->first + i) % 32;
+        *word = bits >> i & 1 ? *word | bit : *word & ~bit;
+    }
     return 1;
 }
 
@@ -92,8 +85,8 @@ void lw_descriptor_swizzle(lw_descriptor *d)
 // Words 2 and 3 are LLVM's. Setting a field that the generation lacks does nothing.
 int lw_descriptor_scratch(lw_descriptor *d, const char *target, unsigned wave)
 {
-    if (!lw_descriptor_init(d, target) ||
-        (wave && wave != 64 && wave != lw_usual_wave(d->processor)))
+    if (!lw_descriptor_init(d, target) || !row_named(d, "ADD_TID_ENABLE") ||
+        (wave && !lw_has_wave(d->processor, wave)))
         return 0;
     lw_descriptor_swizzle(d);
     lw_descriptor_set(d, "NUM_RECORDS", UINT32_MAX);
@@ -110,11 +103,19 @@ int lw_descriptor_scratch(lw_descriptor *d, const char *target, unsigned wave)
     return 1;
 }
 
+bool lw_descriptor_has_known_layout(const lw_descriptor *d)
+{
+    return d->processor->generation < LW_GFX12_5 ||
+           !(lw_descriptor_bits(d, "SWIZZLE_ENABLE") || lw_descriptor_bits(d, "STRIDE_SCALE"));
+}
+
 uint32_t lw_descriptor_stride(const lw_descriptor *d)
 {
     bool extended = d->processor->generation >= LW_GFX8 && lw_descriptor_bits(d, "ADD_TID_ENABLE");
+    static const uint32_t scales[] = {1, 4, 8, 32};
     return (uint32_t)(lw_descriptor_bits(d, "STRIDE") |
-                      (extended ? lw_descriptor_bits(d, "DATA_FORMAT") << 14 : 0));
+                      (extended ? lw_descriptor_bits(d, "DATA_FORMAT") << 14 : 0)) *
+           scales[lw_descriptor_bits(d, "STRIDE_SCALE")];
 }
 
 // From gfx11 the size is in SWIZZLE_ENABLE, and between the two it is fixed.
@@ -194,7 +195,7 @@ static void find_overlap(const addressing *a, unsigned wave, uint32_t frame,
 int lw_descriptor_lay_out(const lw_descriptor *d, unsigned wave, uint32_t frame,
                           lw_descriptor_layout *layout)
 {
-    if (!d->processor || (wave != 32 && wave != 64))
+    if (!d->processor || (wave != 32 && wave != 64) || !lw_descriptor_has_known_layout(d))
         return 0;
     addressing a = addressing_of(d);
     uint64_t addresses[64] = {0};

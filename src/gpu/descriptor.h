@@ -19,6 +19,8 @@ const lw_descriptor_row *lw_descriptor_row_at(const lw_descriptor *d, size_t ind
 /// 0 for a field that its generation lacks.
 uint64_t lw_descriptor_bits(const lw_descriptor *d, const char *field);
 /// These three are decoded, into bytes or lanes.
+/// False for the swizzle and the stride's scale of gfx1250, of which LLVM gives only the places.
+bool lw_descriptor_has_known_layout(const lw_descriptor *d);
 uint32_t lw_descriptor_stride(const lw_descriptor *d);
 uint32_t lw_descriptor_element(const lw_descriptor *d);
 uint32_t lw_descriptor_index_stride(const lw_descriptor *d);

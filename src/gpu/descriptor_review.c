@@ -53,8 +53,12 @@ const char *lw_descriptor_meaning(lw_arena *arena, const lw_descriptor *d, const
     lw_generation generation = d->processor->generation;
     if (lw_starts_with(field, "DST_SEL"))
         return selections[bits];
+    if (lw_equal(field, "OOB_SELECT") && generation >= LW_GFX12_5)
+        return bits ? "bytes, and the offset within a record" : "bytes";
     if (lw_equal(field, "OOB_SELECT"))
         return checks[bits];
+    if (lw_equal(field, "STRIDE_SCALE"))
+        return lw_format(arena, "records of %u bytes", lw_descriptor_stride(d));
     if (lw_equal(field, "INDEX_STRIDE"))
         return lw_format(arena, "%u lanes", lw_descriptor_index_stride(d));
     if (lw_equal(field, "ELEMENT_SIZE") ||
@@ -90,9 +94,10 @@ static void review_encoding(lw_arena *arena, lw_descriptor_review *r)
     if (generation >= LW_GFX11 && lw_descriptor_bits(d, "SWIZZLE_ENABLE") == 2)
         FAULT(false, "SWIZZLE_ENABLE", "a SWIZZLE_ENABLE of 2 is reserved");
     const char *format = generation >= LW_GFX10 ? "FORMAT" : "DATA_FORMAT";
-    if (lw_equal(lw_descriptor_meaning(arena, d, format), "invalid"))
+    if (generation < LW_GFX12_5 && lw_equal(lw_descriptor_meaning(arena, d, format), "invalid"))
         FAULT(false, format, "%s is invalid, which marks a buffer that is not bound", format);
-    if (r->given & 4 && !d->words[2] && lw_descriptor_bits(d, "OOB_SELECT") != 2)
+    if (r->given & (generation < LW_GFX12_5 ? 4 : 2) && !lw_descriptor_bits(d, "NUM_RECORDS") &&
+        lw_descriptor_bits(d, "OOB_SELECT") != 2)
         FAULT(false, "NUM_RECORDS", "NUM_RECORDS is 0, so every access is out of bounds");
 }
 
@@ -119,7 +124,7 @@ static void review_scratch(lw_arena *arena, lw_descriptor_review *r)
         FAULT(false, d->processor->generation <= LW_GFX8 ? "ELEMENT_SIZE" : "SWIZZLE_ENABLE",
               "an element is %u bytes, and compilers reach scratch in elements of 4",
               lw_descriptor_element(d));
-    if (stride != lw_descriptor_bits(d, "STRIDE"))
+    if (stride != lw_descriptor_bits(d, "STRIDE") && lw_descriptor_bits(d, "DATA_FORMAT"))
         FAULT(false, "DATA_FORMAT",
               "with ADD_TID_ENABLE, DATA_FORMAT holds the top of the stride, which it makes %u "
               "bytes%s; clear it",
@@ -144,7 +149,7 @@ void lw_review_descriptor(lw_arena *arena, lw_descriptor_review *r)
         LW_PUSH(arena, r->notes,
                 "word 1 was not given, so it is taken to be what drivers set: STRIDE 0 and "
                 "SWIZZLE_ENABLE 1");
-    } else if (!(r->given & 2)) {
+    } else if (!(r->given & 2) && d->processor->generation < LW_GFX12_5) {
         LW_PUSH(arena, r->notes, "word 1 was not given, so it is taken to have a STRIDE of 0");
     }
     bool records = !r->for_scratch && lw_descriptor_stride(d), words = !r->for_scratch && !records;

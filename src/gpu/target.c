@@ -1,5 +1,6 @@
 #include "gpu/target.h"
 
+#include "gpu/amd.h"
 #include "gpu/card.h"
 
 #include <stdlib.h>
@@ -38,10 +39,13 @@ bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem
     *vendor = LW_EVERY_VENDOR;
     if (!target)
         return true;
-    *vendor = is_architecture(target, "gfx") ? LW_AMD : LW_NVIDIA;
-    if (is_architecture(target, "gfx") || is_architecture(target, "sm_") ||
-        lw_card_named(target, &(lw_card){0}))
+    bool amd = is_architecture(target, "gfx") || lw_processor_named(target);
+    *vendor = amd ? LW_AMD : LW_NVIDIA;
+    if (amd || is_architecture(target, "sm_") || lw_card_named(target, &(lw_card){0}))
         return true;
+    if (lw_starts_with_folded(target, "gfx"))
+        return LW_FAIL(problem, LW_BAD_USAGE, "unknown target `%s`: %s", target,
+                       lw_explain_amd_target(problem->arena, target));
     lw_strings names = lw_card_names(problem->arena);
     for (size_t i = 0; i < LW_COUNT(vendors); i++) {
         *vendor = (lw_vendor)(1 << i);

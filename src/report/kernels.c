@@ -126,7 +126,7 @@ static void write_amd_kernel(lw_terminal *t, const lw_kernel *k)
     if (k->is_kernel)
         lw_write_aside(t, "occupancy",
                        k->most_warps ? lw_text_string(&text)
-                                     : "not known without the kernel's metadata");
+                                     : "not known without the kernel's metadata and its processor");
     write_loads(t, k);
 }
 

@@ -43,9 +43,11 @@ static bool link_rocm(lw_arena *arena, lw_strings *to, const lw_amd_order *order
         for (uint32_t k = 0; k < names.count; k++)
             link(arena, to, folders[i], names.items[k]);
         if (!link(arena, to, folders[i],
-                  lw_format(arena, "oclc_isa_version_%s", order->processor->name + strlen("gfx"))))
+                  lw_format(arena, "oclc_isa_version_%s",
+                            order->target.processor->name + strlen("gfx"))))
             link(arena, to, folders[i],
-                 order->processor->accelerator ? "oclc_isa_version_90a" : "oclc_isa_version_1030");
+                 order->target.processor->features & LW_HAS_UNIFIED_FILE ? "oclc_isa_version_90a"
+                                                                         : "oclc_isa_version_1030");
         return true;
     }
     return false;
@@ -67,14 +69,16 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
                                      "#define __device__ __attribute__((device))\n"
                                      "#define __shared__ __attribute__((shared))\n"
                                      "#define __constant__ __attribute__((constant))\n";
-    const char *name = order->processor->name;
-    uint32_t wave = order->wave == 64 ? 64 : lw_usual_wave(order->processor);
+    const char *name = lw_amd_target_name(arena, order->target);
+    uint32_t wave = lw_has_wave(order->target.processor, order->wave)
+                        ? order->wave
+                        : lw_usual_wave(order->target.processor);
     lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
     lw_strings *words = &stub.arguments;
     add_words(arena, words,
               "-S -O3 -gline-tables-only -nogpulib -fno-color-diagnostics -fno-crash-diagnostics "
               "@" LW_OPTIONS_NAME);
-    if (wave != lw_usual_wave(order->processor))
+    if (wave != lw_usual_wave(order->target.processor))
         LW_PUSH(arena, *words, "-mwavefrontsize64");
     if (hip) {
         // Headers from before ROCm 6.3 need the macro, which clang no longer defines.
@@ -109,7 +113,7 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
 bool lw_describe_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *readelf,
                              lw_bytes object, lw_bytes *text, lw_problem *problem)
 {
-    lw_strings words = lw_split_command(arena, "--file-header --notes " LW_INPUT_NAME);
+    lw_strings words = lw_split_command(arena, "--notes " LW_INPUT_NAME);
     return lw_convert(arena, w, readelf, object, &words, text, problem);
 }
 
@@ -125,8 +129,12 @@ bool lw_compile_with_radv(lw_arena *arena, lw_workshop *w, const lw_amd_order *o
                           lw_bytes spirv, const char *entry, const char *stage, lw_bytes *listing,
                           lw_problem *problem)
 {
-    const char *words[] = {order->processor->family, stage, entry,
-                           lw_format(arena, "%u", order->wave), LW_INPUT_NAME};
+    const char *words[] = {order->target.processor->name,
+                           order->target.processor->radv_names,
+                           stage,
+                           entry,
+                           lw_format(arena, "%u", order->wave),
+                           LW_INPUT_NAME};
     lw_outcome outcome;
     if (!lw_run_on(arena, w, order->tool, spirv, &(lw_strings){words, LW_COUNT(words), 0}, true,
                    &outcome, problem))

@@ -8,7 +8,7 @@
 typedef struct lw_amd_order {
     const lw_tool *tool;
     const lw_recipe *recipe;
-    const lw_processor *processor;
+    lw_amd_target target;
     uint32_t wave; // or 0 for the compiler's choice
 } lw_amd_order;
 
@@ -16,7 +16,7 @@ typedef struct lw_amd_order {
 bool lw_compile_for_amd(lw_arena *arena, lw_workshop *workshop, lw_files *files,
                         const lw_amd_order *order, bool hip, lw_bytes *listing, bool *linked,
                         lw_problem *problem);
-/// Its header and metadata.
+/// Its metadata.
 bool lw_describe_code_object(lw_arena *arena, lw_workshop *workshop, const lw_tool *readelf,
                              lw_bytes object, lw_bytes *text, lw_problem *problem);
 bool lw_disassemble_code_object(lw_arena *arena, lw_workshop *workshop, const lw_tool *objdump,

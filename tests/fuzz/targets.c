@@ -142,6 +142,7 @@ static void take_cubin(lw_arena *arena, lw_bytes input)
 {
     lw_bytes listing = take_part(&input);
     lw_find_code_objects(arena, input);
+    lw_has_compressed_bundle(input);
     analyse_and_run(arena, (subject){"input.cubin", input, listing, {.block = {64}}}, true);
 }
 

@@ -41,17 +41,16 @@ typedef struct lw_amd_listing {
     LW_VEC(lw_amd_listed) instructions;
     LW_VEC(lw_amd_function) functions;
     LW_VEC(lw_amd_place) constants, resources;
-    lw_map labels;                 // a function's number and a label, to an instruction
-    lw_map settings;               // a symbol and a key, to a number
-    const lw_processor *processor; // or NULL
-    bool addressed;                // branches give distances, as llvm-objdump prints them
+    lw_map labels;   // a function's number and a label, to an instruction
+    lw_map settings; // a symbol and a key, to a number
+    bool addressed;  // branches give distances, as llvm-objdump prints them
     bool marks_spills;
 } lw_amd_listing;
 
 // listing.c
 /// Whether text seems to be AMD's assembly, with or without the headers of a listing.
 bool lw_is_amd_listing(const char *text);
-lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text);
+lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text, uint32_t lines_before);
 /// The oldest processor that has the listing's instructions, of those that differ most.
 const lw_processor *lw_amd_guess_processor(const char *text);
 /// Whether a path is a header of the compiler's or of ROCm's.
@@ -63,12 +62,28 @@ uint32_t lw_amd_setting(const lw_amd_listing *listing, const lw_amd_function *fu
                         const char *keys, uint32_t absent);
 /// Rather than a function that kernels call.
 bool lw_amd_is_kernel(const lw_amd_listing *listing, const lw_amd_function *function);
-/// Those of a file that is one, or holds some, as a HIP program does.
-typedef LW_VEC(lw_bytes) lw_code_objects;
-lw_code_objects lw_find_code_objects(lw_arena *arena, lw_bytes file);
+
+/// A code object or a listing, for one target.
+typedef struct lw_amd_part {
+    lw_bytes bytes;
+    const char *name;      // of the target; NULL if a listing names none
+    lw_amd_target target;  // with no processor if the name is not known
+    uint32_t lines_before; // of a listing, in its file
+} lw_amd_part;
+
+typedef LW_VEC(lw_amd_part) lw_amd_parts;
+
+// parts.c
+/// Those of a file that is one, or holds some uncompressed, as a HIP program does.
+lw_amd_parts lw_find_code_objects(lw_arena *arena, lw_bytes file);
+/// Whether a file holds an offload bundle that clang's --offload-compress made.
+bool lw_has_compressed_bundle(lw_bytes file);
+/// There is always at least one part.
+lw_amd_parts lw_split_amd_listing(lw_arena *arena, const char *text);
 
 typedef struct lw_amd_options {
     const lw_processor *processor;
+    bool processor_is_guessed;
     const char *name;         // of the entry point
     const char *listing_path; // where to place instructions that have no source lines
     const lw_entry *shader;   // that RADV compiled, or NULL

@@ -97,7 +97,7 @@ static void set_thread_ids(amd_reader *r, uint32_t axes)
     amd_value packed = amd_input(r, AMD_LOCAL_ID, 0);
     for (uint32_t axis = 1; axis < LW_MIN(axes, 3); axis++) {
         amd_value id = amd_input(r, AMD_LOCAL_ID, 4 * axis);
-        if (p->accelerator || p->generation >= LW_GFX11)
+        if (p->features & LW_HAS_UNIFIED_FILE || p->generation >= LW_GFX11)
             packed = COMPUTE(r, IADD, 32, packed, COMPUTE(r, SHL, 32, id, WORD(r, 10 * axis)));
         else
             amd_put(r, AMD_VGPR + axis, id);

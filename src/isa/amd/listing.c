@@ -55,11 +55,12 @@ bool lw_is_amd_listing(const char *text)
 const lw_processor *lw_amd_guess_processor(const char *text)
 {
     static const char *const signs[][2] = {
-        {"s_wait_", "gfx1200"},  {"s_delay_alu", "gfx1100"},  {"v_dual_", "gfx1100"},
-        {"_load_b", "gfx1100"},  {"_store_b32", "gfx1100"},   {"v_lshl_add_u64", "gfx942"},
-        {"v_mfma_", "gfx942"},   {"_nc_", "gfx1030"},         {"v_cmpx_", "gfx1030"},
-        {"s_clause", "gfx1030"}, {"saveexec_b32", "gfx1030"}, {"global_", "gfx900"},
-        {"v_add_co_", "gfx900"}, {"v_lshl_add", "gfx900"}};
+        {"scale_offset", "gfx1250"},  {"s_wait_xcnt", "gfx1250"}, {"_pc_i64", "gfx1250"},
+        {"s_wait_", "gfx1200"},       {"s_delay_alu", "gfx1100"}, {"v_dual_", "gfx1100"},
+        {"_load_b", "gfx1100"},       {"_store_b32", "gfx1100"},  {"v_bitop3_", "gfx950"},
+        {"v_lshl_add_u64", "gfx942"}, {"v_mfma_", "gfx942"},      {"_nc_", "gfx1030"},
+        {"v_cmpx_", "gfx1030"},       {"s_clause", "gfx1030"},    {"saveexec_b32", "gfx1030"},
+        {"global_", "gfx900"},        {"v_add_co_", "gfx900"},    {"v_lshl_add", "gfx900"}};
     for (size_t i = 0; i < LW_COUNT(signs); i++)
         if (strstr(text, signs[i][0]))
             return lw_processor_named(signs[i][1]);
@@ -282,13 +283,14 @@ static void read_line(splitter *s, const char *line, size_t indent)
     }
 }
 
-lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text)
+lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text, uint32_t lines_before)
 {
     lw_map empty = {.arena = arena};
     splitter s = {.p = {.arena = arena, .listing = {.labels = empty, .settings = empty}},
                   .targets = empty,
                   .file_ids = empty,
-                  .section = ".text"};
+                  .section = ".text",
+                  .line = lines_before};
     for (const char *at = text; *(at += strspn(at, " \t\r\n")); at += strcspn(at, "\n")) {
         const char *label = at + strcspn(at, " \t\n");
         label += strspn(label, " \t");

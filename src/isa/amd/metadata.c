@@ -7,12 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LONGEST_KEY = 4096,
-    MACHINE_AMDGPU = 224,
-    ELF_HEADER = 64,
-};
-
 static void remember(amd_parser *p, const char *symbol, const char *key, uint32_t value)
 {
     if (symbol && value != LW_NONE)
@@ -50,14 +44,6 @@ static uint32_t number_in(const char *text)
     return end == text || number >= LW_NONE ? LW_NONE : (uint32_t)number;
 }
 
-static void find_processor(amd_parser *p, const char *line)
-{
-    const char *name = strstr(line, "gfx");
-    if (name && !p->listing.processor)
-        p->listing.processor =
-            lw_processor_named(lw_strndup(p->arena, name, strcspn(name, ":,\"' \t")));
-}
-
 // `offset size space set binding name`
 static void read_resource(amd_parser *p, const char *text)
 {
@@ -84,10 +70,7 @@ bool amd_read_setting(amd_parser *p, const char *line)
 {
     size_t word = strcspn(line, " \t");
     const char *rest = line + word + strspn(line + word, " \t");
-    if (lw_starts_with(line, ".amdgcn_target") || lw_starts_with(line, ".amd_amdgpu_isa") ||
-        lw_starts_with(line, "Flags:")) {
-        find_processor(p, line);
-    } else if (lw_starts_with(line, ".amdhsa_kernel")) {
+    if (lw_starts_with(line, ".amdhsa_kernel")) {
         p->subject = rest;
     } else if (lw_starts_with(line, ".amdhsa_")) {
         remember(p, p->subject,
@@ -144,7 +127,6 @@ bool amd_read_metadata(amd_parser *p, const char *line, size_t indent)
     if (lw_starts_with(line, "amdhsa.") ||
         (p->in_metadata && (lw_equal(line, "...") || lw_starts_with(line, ".end_")))) {
         amd_end_metadata(p);
-        find_processor(p, line);
         p->in_metadata = *line != '.';
         p->kernel_indent = 0;
         return true;
@@ -173,23 +155,4 @@ bool amd_read_metadata(amd_parser *p, const char *line, size_t indent)
         describe_kernel(p, lw_format(p->arena, "%s%u", p->list, p->items++), line);
     }
     return true;
-}
-
-// An ELF file from LLVM ends with its table of sections.
-lw_code_objects lw_find_code_objects(lw_arena *arena, lw_bytes file)
-{
-    lw_code_objects found = {0};
-    const char *end = file.data + file.size;
-    for (const char *at = file.data;
-         (at = memchr(at, 0x7f, (size_t)(end - at))) && end - at >= ELF_HEADER; at++) {
-        lw_bytes rest = {at, (size_t)(end - at)};
-        if (memcmp(at, "\177ELF", 4) != 0 || lw_number_at(rest, 18, 2) != MACHINE_AMDGPU)
-            continue;
-        uint64_t size =
-            lw_number_at(rest, 40, 8) + lw_number_at(rest, 58, 2) * lw_number_at(rest, 60, 2);
-        rest.size = at == file.data || size < ELF_HEADER ? rest.size : LW_MIN(size, rest.size);
-        LW_PUSH(arena, found, rest);
-        at += rest.size - 1;
-    }
-    return found;
 }

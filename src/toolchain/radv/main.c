@@ -1,9 +1,7 @@
-// Loads the driver, and prints what it made of the shader. The driver is opened without Vulkan's
-// loader, so no layer and no other driver is involved.
+// Has the driver compile the shader, and prints what it made.
 
 #include "toolchain/radv/worker.h"
 
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,49 +33,6 @@ void *radv_allocate(size_t count, size_t size)
     if (!memory)
         radv_fail(RADV_FAILED, "the RADV worker ran out of memory");
     return memory;
-}
-
-PFN_vkVoidFunction radv_function(const radv_driver *d, const char *name)
-{
-    PFN_vkVoidFunction function = d->find(d->instance, name);
-    if (!function)
-        radv_fail(RADV_MISSING, "this RADV lacks %s; lanewise needs Mesa 22.1 or later", name);
-    return function;
-}
-
-static void open_driver(radv_driver *d, const char *family)
-{
-    const char *chosen = getenv("LANEWISE_RADV");
-    void *library = dlopen(chosen ? chosen : "libvulkan_radeon.so", RTLD_NOW),
-         *symbol = library ? dlsym(library, "vk_icdGetInstanceProcAddr") : NULL;
-    if (!symbol)
-        radv_fail(RADV_MISSING, "RADV was not found: install the package mesa-vulkan-drivers, or "
-                                "name its libvulkan_radeon.so in LANEWISE_RADV");
-    memcpy((void *)&d->find, (void *)&symbol, sizeof symbol);
-    setenv("RADV_FORCE_FAMILY", family, 1);
-    setenv("MESA_SHADER_CACHE_DISABLE", "true", 1);
-    VkApplicationInfo application = {TYPE(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
-    radv_check(VK(d, CreateInstance)(&(VkInstanceCreateInfo){TYPE(INSTANCE_CREATE_INFO),
-                                                             .pApplicationInfo = &application},
-                                     NULL, &d->instance),
-               "start");
-    uint32_t count = 1;
-    if (VK(d, EnumeratePhysicalDevices)(d->instance, &count, &d->physical) < VK_SUCCESS || !count)
-        radv_fail(RADV_MISSING, "this RADV has no null device for %s; Debian 12's has", family);
-}
-
-static void open_device(radv_driver *d)
-{
-    static const char *const extension = "VK_KHR_pipeline_executable_properties";
-    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR capture = {
-        TYPE(PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR),
-        .pipelineExecutableInfo = VK_TRUE};
-    VkDeviceQueueCreateInfo queue = {TYPE(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
-                                     .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo info = {TYPE(DEVICE_CREATE_INFO),   .pNext = &capture,
-                               .queueCreateInfoCount = 1,  .pQueueCreateInfos = &queue,
-                               .enabledExtensionCount = 1, .ppEnabledExtensionNames = &extension};
-    radv_check(VK(d, CreateDevice)(d->physical, &info, NULL, &d->device), "make a device");
 }
 
 static radv_shader read_shader(const char *path)
@@ -115,7 +70,16 @@ static void print_statistics(const radv_driver *d, const VkPipelineExecutableInf
                            (k + 1 == LW_COUNT(names) ? wave : 1));
 }
 
-static void print_assembly(const radv_driver *d, const VkPipelineExecutableInfoKHR *which)
+// Where its LLVM cannot disassemble, RADV prints its own IR instead, which has no encodings.
+static bool has_encodings(const char *text)
+{
+    for (const char *at = text; (at = strstr(at, " ; ")); at++)
+        if (strspn(at + strlen(" ; "), "0123456789abcdef") == 8)
+            return true;
+    return false;
+}
+
+static bool print_assembly(const radv_driver *d, const VkPipelineExecutableInfoKHR *which)
 {
     VkPipelineExecutableInternalRepresentationKHR forms[MOST];
     uint32_t count = MOST;
@@ -130,30 +94,33 @@ static void print_assembly(const radv_driver *d, const VkPipelineExecutableInfoK
             "give the assembly");
     }
     for (uint32_t i = 0; i < count; i++)
-        if (strcmp(forms[i].name, "Assembly") == 0)
-            puts(forms[i].pData);
+        if (strcmp(forms[i].name, "Assembly") == 0 && has_encodings(forms[i].pData))
+            return puts(forms[i].pData) >= 0;
+    return false;
 }
 
 int main(int count, char **words)
 {
     radv_driver d = {0};
-    if (count != 6) {
+    if (count != 7) {
         VkPhysicalDeviceDriverProperties driver = {TYPE(PHYSICAL_DEVICE_DRIVER_PROPERTIES)};
-        open_driver(&d, "fiji");
+        // The version has to be the first line, and the driver remarks on each try.
+        if (!freopen("/dev/null", "w", stderr))
+            return RADV_FAILED;
+        radv_open_driver(&d, "gfx1030", "navi21");
         VK(&d, GetPhysicalDeviceProperties2)
         (d.physical,
          &(VkPhysicalDeviceProperties2){TYPE(PHYSICAL_DEVICE_PROPERTIES_2), .pNext = &driver});
-        return puts(driver.driverInfo) < 0;
+        _Exit(puts(driver.driverInfo) < 0 || fflush(stdout) != 0);
     }
-    VkShaderStageFlagBits stage = *words[2] == 'c'   ? VK_SHADER_STAGE_COMPUTE_BIT
-                                  : *words[2] == 'v' ? VK_SHADER_STAGE_VERTEX_BIT
+    VkShaderStageFlagBits stage = *words[3] == 'c'   ? VK_SHADER_STAGE_COMPUTE_BIT
+                                  : *words[3] == 'v' ? VK_SHADER_STAGE_VERTEX_BIT
                                                      : VK_SHADER_STAGE_FRAGMENT_BIT;
-    radv_shader shader = read_shader(words[5]);
+    radv_shader shader = read_shader(words[6]);
     radv_reflect(&shader);
-    open_driver(&d, words[1]);
-    open_device(&d);
+    radv_open_driver(&d, words[1], words[2]);
     VkPipeline pipeline =
-        radv_build(&d, &shader, stage, words[3], (uint32_t)strtoul(words[4], NULL, 10));
+        radv_build(&d, &shader, stage, words[4], (uint32_t)strtoul(words[5], NULL, 10));
     VkPipelineExecutablePropertiesKHR executables[MOST];
     uint32_t found = MOST, index = 0;
     for (uint32_t i = 0; i < MOST; i++)
@@ -171,6 +138,11 @@ int main(int count, char **words)
                                          .executableIndex = index};
     puts("shader:");
     print_statistics(&d, &which, executables[index].subgroupSize);
-    print_assembly(&d, &which);
+    if (!print_assembly(&d, &which))
+        radv_fail(
+            RADV_MISSING,
+            "RADV compiled the shader, but the LLVM that it was built with cannot disassemble "
+            "code for %s; install a mesa-vulkan-drivers that is built with a later LLVM",
+            words[1]);
     _Exit(fflush(stdout) != 0);
 }

@@ -1,7 +1,8 @@
-// lanewise-radv-worker compiles one shader with Mesa's RADV on its null device, which needs no GPU.
+// lanewise-radv-worker compiles one shader with Mesa's RADV, and needs no GPU.
 //
-//   lanewise-radv-worker FAMILY compute|vertex|pixel ENTRY WAVE FILE
+//   lanewise-radv-worker PROCESSOR NAMES compute|vertex|pixel ENTRY WAVE FILE
 //
+// NAMES are Mesa's names for the processor, in one argument with spaces between them.
 // It prints a listing, with LLVM's remarks for the registers and a `Resource` remark for each
 // binding.
 #ifndef LW_TOOLCHAIN_RADV_RADV_H

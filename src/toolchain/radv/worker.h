@@ -36,7 +36,12 @@ typedef struct radv_driver {
 _Noreturn void radv_fail(int status, const char *format, ...) LW_PRINTF(2, 3);
 void radv_check(VkResult result, const char *step);
 void *radv_allocate(size_t count, size_t size);
+
+// device.c
 PFN_vkVoidFunction radv_function(const radv_driver *driver, const char *name);
+/// Opens a device of the processor, which Mesa knows by one of the space-separated `names`.
+/// It may start the worker again, so nothing may have been printed.
+void radv_open_driver(radv_driver *driver, const char *processor, const char *names);
 
 // reflect.c
 /// Finds the resources, and moves resource i to binding 2i + 1 of set 0. That parts HLSL's

@@ -1,0 +1,92 @@
+"""How lanewise gets a device from each version of RADV. The tests marked `mesa` use the real Mesa 25
+and 26, and are run by scripts/test-mesa."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from conftest import LANEWISE, ROOT, TESTS, script
+
+SHADER = ROOT / "examples" / "skinning.vert"
+
+
+@pytest.fixture(scope="module")
+def fakes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("radv")
+    for name, flags in ("driver.so", []), ("shim.so", ["-DSHIM"]):
+        source = TESTS / "radv" / "fake_driver.c"
+        subprocess.run(["gcc", "-shared", "-fPIC", *flags, source, "-o", folder / name], check=True)
+    return folder
+
+
+def compile_for(lanewise, target, status=0, **environment):
+    """The kernel's record, or the message of the failure."""
+    words = ["annotate", SHADER, "--target", target, "--format=json"]
+    options = lanewise.environment["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
+    report = json.loads(lanewise(*words, status=status, ASAN_OPTIONS=options, **environment).stdout)
+    if status:
+        assert report["kernels"] == []
+        return report["failures"][0]["message"]
+    (kernel,) = report["kernels"]
+    (loads,) = [loads for loads in kernel["loads"] if loads["resource"] == "Skeleton"]
+    assert (loads["scalar"], loads["vector"], kernel["unknown_instructions"]) == (0, 4, 0)
+    return kernel
+
+
+def test_each_name_of_a_chip_is_tried(lanewise, fakes):
+    picky = {"LANEWISE_RADV": fakes / "driver.so", "FAKE_MESA": "picky"}
+    assert compile_for(lanewise, "gfx803", **picky)["target"] == "gfx803"
+    message = compile_for(lanewise, "gfx900", 2, **picky)
+    assert "does not know gfx900" in message and "mesa-vulkan-drivers" in message
+
+
+def test_without_a_null_device_the_shim_is_used(lanewise, fakes):
+    new = {"LANEWISE_RADV": fakes / "driver.so", "FAKE_MESA": "26"}
+    shim = {"LANEWISE_DRM_SHIM": fakes / "shim.so"}
+    assert compile_for(lanewise, "gfx1030", **new, **shim) == compile_for(lanewise, "gfx1030")
+    assert compile_for(lanewise, "gfx803", **new, **shim)["target"] == "gfx803"
+    assert "no device for gfx900" in compile_for(lanewise, "gfx900", 2, **new, **shim)
+    message = compile_for(lanewise, "gfx1030", 2, **new, LANEWISE_DRM_SHIM="absent.so")
+    assert "mesa-drm-shim" in message
+
+
+def test_another_chip_is_never_taken_for_the_one_named(lanewise, fakes):
+    other = {"LANEWISE_RADV": fakes / "driver.so", "FAKE_MESA": "other"}
+    assert compile_for(lanewise, "gfx1030", **other)["target"] == "gfx1030"
+    compile_for(lanewise, "gfx1031", 2, **other)
+
+
+def unpacked(lanewise, version):
+    """The worker, run with the loader and the libraries of another Debian."""
+    (libraries,) = Path(os.environ["MESA_FOLDER"], version).glob("usr/lib/*-linux-gnu")
+    (loader,) = libraries.glob("ld-linux*")
+    worker = Path(LANEWISE).parent / "lanewise-radv-worker"
+    body = f'exec "{loader}" --library-path "{libraries}" "{worker}" "$@"'
+    return {"LANEWISE_RADV_WORKER": script(lanewise.folder / "worker", body)}
+
+
+BOTH = "gfx803 gfx810 gfx900 gfx902 gfx906 gfx909 gfx90c gfx1010 gfx1030 gfx1033 gfx1035 gfx1036"
+BOTH += " gfx1100 gfx1102 gfx1103 gfx1150 gfx1201"
+ONLY_25 = "gfx801 gfx802 gfx904 gfx1011 gfx1012 gfx1031 gfx1032 gfx1034 gfx1101 gfx1151 gfx1200"
+
+
+@pytest.mark.mesa
+def test_mesa_25(lanewise):
+    mesa = unpacked(lanewise, "25")
+    assert "Mesa 25" in lanewise("doctor", **mesa).stdout
+    for target in BOTH.split() + ONLY_25.split():
+        assert compile_for(lanewise, target, **mesa)["target"] == target
+    assert "does not know gfx1013" in compile_for(lanewise, "gfx1013", 2, **mesa)
+    assert "cannot disassemble" in compile_for(lanewise, "gfx1153", 2, **mesa)
+
+
+@pytest.mark.mesa
+def test_mesa_26(lanewise):
+    mesa = unpacked(lanewise, "26")
+    assert "Mesa 26" in lanewise("doctor", **mesa).stdout
+    for target in BOTH.split():
+        assert compile_for(lanewise, target, **mesa)["target"] == target
+    for target in ONLY_25.split():
+        assert f"no device for {target}" in compile_for(lanewise, target, 2, **mesa)
