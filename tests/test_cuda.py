@@ -263,10 +263,10 @@ def test_failures_name_their_place(lanewise):
     assert report["analysed"] == 0
 
 
-def test_a_tree_of_shaders_needs_no_toolkit(lanewise):
+def test_shaders_are_checked_though_a_kernel_lacks_its_toolkit(lanewise):
     lanewise.write({"a.cu": PITCHED, "a.vert": "#version 450\nvoid main() {}\n"})
-    report = lanewise.json(".", status=0, LANEWISE_NVCC="/none")
-    assert (report["analysed"], report["skipped"][0]["file"]) == (1, "a.cu")
+    report = lanewise.json(".", status=2, LANEWISE_NVCC="/none")
+    assert (report["analysed"], report["failures"][0]["file"]) == (1, "a.cu")
 
 
 def paste(runner, text, *words, status=0):

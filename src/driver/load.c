@@ -22,7 +22,6 @@ const char *lw_job_command(lw_arena *arena, const lw_run *run, const lw_job *job
     if (entry)
         recipe.entry = entry;
     lw_text_put(&text, job->config ? "lanewise check --no-config" : "lanewise check");
-    lw_recipe_spell(&text, &recipe);
     lw_strings arguments = {0};
     if (job->config)
         lw_strings_append(arena, &arguments, &job->config->arguments);
@@ -39,7 +38,9 @@ const char *lw_job_command(lw_arena *arena, const lw_run *run, const lw_job *job
         lw_text_printf(&text, " --block %u,%u,%u", options->block[0], options->block[1],
                        options->block[2]);
     lw_text_put(&text, options->possible ? " --possible" : "");
-    lw_text_put(&text, options->level == LW_SEVERITY_HINT ? " --level hint " : " ");
+    lw_text_put(&text, options->level == LW_SEVERITY_HINT ? " --level hint" : "");
+    lw_recipe_spell(&text, &recipe);
+    lw_text_char(&text, ' ');
     lw_text_shell_word(&text, job->piped            ? "-"
                               : *recipe.path == '-' ? lw_format(arena, "./%s", recipe.path)
                                                     : recipe.path);
@@ -305,20 +306,6 @@ static lw_language find_language(const lw_loader *l)
     return language;
 }
 
-static void load_kernels(lw_loader *l, lw_problem *problem)
-{
-    lw_job *job = l->job;
-    if (job->language < LW_CUDA_SOURCE)
-        lw_load_amd(l);
-    else
-        lw_load_cuda(l, job->language);
-    // Checking a tree for its shaders never needs the toolkit.
-    if (problem->status == LW_TOOL_MISSING && !job->named) {
-        job->no_entry = lw_strdup(&job->arena, problem->message);
-        problem->status = LW_OK;
-    }
-}
-
 void lw_job_load(lw_run *run, lw_job *job, lw_workshop *workshop)
 {
     lw_arena arena = {0};
@@ -350,8 +337,10 @@ void lw_job_load(lw_run *run, lw_job *job, lw_workshop *workshop)
                        "it take any name as a shader");
     else if (job->piped && !run->input.size)
         lw_problem_set(&problem, LW_BAD_INPUT, "standard input is empty");
+    else if (language >= LW_CUDA_SOURCE)
+        lw_load_cuda(&l, language);
     else if (language >= LW_OPENCL)
-        load_kernels(&l, &problem);
+        lw_load_amd(&l);
     else if (language == LW_SPIRV || language == LW_TEXT_IR)
         load_module(&l, language, &problem);
     else

@@ -184,6 +184,31 @@ static bool has_cycle(lw_arena *arena, const lw_bundle *bundle)
     return peeled.count < bundle->members.count;
 }
 
+// One that is not found may be the compiler's own.
+static void add_forced(gatherer *g, const char *path, lw_problem *problem)
+{
+    uint32_t id =
+        lw_file_info_of(path).kind == LW_REGULAR ? add_member(g, path, 0, problem) : LW_NONE;
+    LW_PUSH(g->arena, g->bundle->forced, id == LW_NONE ? path : g->bundle->members.items[id].name);
+}
+
+// Not every glslang has -P and --glsl-version, so the copy is given what they stand for.
+static void read_glsl_options(lw_arena *arena, const lw_recipe *recipe, lw_bundle *bundle)
+{
+    lw_text preamble = {.arena = arena};
+    for (uint32_t i = 0; i < recipe->options.count; i++) {
+        const char *option = recipe->options.items[i];
+        if (lw_starts_with(option, "-P"))
+            lw_text_printf(&preamble, "\n%s", option + 2);
+        else if (lw_starts_with(option, "-U"))
+            lw_text_printf(&preamble, "\n#undef %s", option + 2);
+        else if (i && lw_equal(recipe->options.items[i - 1], "--glsl-version"))
+            bundle->version = option;
+    }
+    bundle->preamble = preamble.size ? lw_text_string(&preamble) : NULL;
+    bundle->glsl = bundle->version;
+}
+
 bool lw_bundle_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe, lw_bundle *bundle,
                       lw_problem *problem)
 {
@@ -192,7 +217,11 @@ bool lw_bundle_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe,
     lw_strings_append(arena, &bundle->defines, &recipe->defines);
     gatherer g = {arena,           files, include_dirs, &recipe->defines, bundle, {.arena = arena},
                   {.arena = arena}};
+    if (recipe->dialect == LW_GLSLANG)
+        read_glsl_options(arena, recipe, bundle);
     add_member(&g, recipe->path, LW_NONE, problem);
+    for (uint32_t i = 0; i < recipe->forced_includes.count && problem->status == LW_OK; i++)
+        add_forced(&g, recipe->forced_includes.items[i], problem);
     for (uint32_t id = 0; id < bundle->members.count && problem->status == LW_OK; id++)
         if (follow(&g, id, problem) && id + 1 == bundle->members.count)
             follow_macros(&g, problem);
@@ -206,7 +235,8 @@ bool lw_bundle_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe,
 
 lw_key lw_bundle_key(const lw_bundle *bundle)
 {
-    lw_key key = {0};
+    lw_key key = lw_key_add_string((lw_key){0}, bundle->version ? bundle->version : "");
+    key = lw_key_add_string(key, bundle->preamble ? bundle->preamble : "");
     for (uint32_t id = 0; id < bundle->members.count; id++) {
         const lw_member *member = &bundle->members.items[id];
         key = lw_key_add_string(key, member->name);
@@ -253,6 +283,24 @@ static bool write_include(copier *c, const lw_reference *reference, uint32_t tar
     return tested;
 }
 
+// Writes GLSL's #version and what must follow it. Returns whether that added lines.
+static bool write_version(copier *c, lw_bytes original)
+{
+    const lw_bundle *bundle = c->bundle;
+    int digits = bundle->version ? (int)strspn(bundle->version, "0123456789") : 0;
+    if (bundle->version)
+        lw_text_printf(&c->out, "#version %.*s %s", digits, bundle->version,
+                       bundle->version + digits);
+    else
+        lw_text_add(&c->out, original.data, original.size);
+    // glslc allows includes without being asked.
+    if (bundle->members.count > 1)
+        lw_text_put(&c->out, "\n#extension GL_GOOGLE_include_directive : enable");
+    if (bundle->preamble)
+        lw_text_put(&c->out, bundle->preamble);
+    return bundle->members.count > 1 || bundle->preamble;
+}
+
 // Writes what stands for the reference's tokens. Returns whether that added lines.
 static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, lw_bytes original)
 {
@@ -263,6 +311,8 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
     }
     if (reference->kind == LW_INCLUDE)
         return write_include(c, reference, target);
+    if (reference->kind == LW_VERSION && c->compiler == LW_GLSLANG)
+        return write_version(c, original);
     if (reference->kind == LW_LINE)
         return false;
     if (reference->kind == LW_HAS_INCLUDE && target == LW_NONE) {
@@ -290,12 +340,6 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
         lw_text_printf(&c->out, "\n#define %s", once_macro(c->out.arena, c->id));
         return true;
     }
-    // glslc allows includes without being asked.
-    if (reference->kind == LW_VERSION && c->compiler == LW_GLSLANG &&
-        c->bundle->members.count > 1) {
-        lw_text_put(&c->out, "\n#extension GL_GOOGLE_include_directive : enable");
-        return true;
-    }
     return false;
 }
 
@@ -307,6 +351,11 @@ static void copy(copier *c)
     // nvcc's line table then names the user's file.
     if (c->compiler == LW_NVCC && !strpbrk(member->file->real_path, "\"\\\n\r"))
         lw_text_printf(&c->out, "#line 1 \"%s\"\n", member->file->real_path);
+    if (c->compiler == LW_GLSLANG && !c->id && !member->file->looks_like_glsl &&
+        c->bundle->version) {
+        write_version(c, (lw_bytes){"", 0});
+        lw_text_put(&c->out, "\n#line 1\n");
+    }
     for (uint32_t i = 0; i < member->file->references.count; i++) {
         const lw_reference *reference = &member->file->references.items[i];
         const lw_token *first = lw_token_at(source, reference->first),

@@ -21,6 +21,9 @@ typedef struct lw_member {
 typedef struct lw_bundle {
     LW_VEC(lw_member) members; // the first is the shader
     lw_strings defines;        // the recipe's, naming the copies where they name includes
+    lw_strings forced;         // the recipe's forced includes, by the names of their copies
+    const char *version;       // of GLSL, to replace the shader's own; or NULL
+    const char *preamble;      // text that goes after GLSL's #version, or NULL
     lw_strings search;         // where else a compiler must look, if the members may not be all
     bool open; // an include is named in a way that we cannot follow, so they may not be
     bool glsl, has_main, mentions_vulkan, cyclic;

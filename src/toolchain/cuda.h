@@ -26,6 +26,8 @@ uint32_t lw_read_nvcc_option(lw_arena *arena, const char *const *words, uint32_t
 /// The architecture that the last -arch or -gencode names, such as "sm_80"; or NULL.
 const char *lw_nvcc_architecture(lw_arena *arena, const lw_strings *options);
 bool lw_names_architecture(const char *option);
+/// How a recipe's options say that clang is not to optimise. To nvcc, -O0 is about host code only.
+#define LW_CLANG_DEBUGGING "--optimize=0"
 bool lw_asks_for_debugging(const char *option);
 
 // cuda.c

@@ -73,7 +73,7 @@ uint32_t lw_read_nvcc_option(lw_arena *arena, const char *const *words, uint32_t
 
 bool lw_asks_for_debugging(const char *option)
 {
-    return lw_is_one_of(option, "-G --device-debug");
+    return lw_is_one_of(option, "-G --device-debug " LW_CLANG_DEBUGGING);
 }
 
 bool lw_names_architecture(const char *option)

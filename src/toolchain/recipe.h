@@ -14,7 +14,16 @@ typedef struct lw_recipe {
     const char *hlsl_version, *target_env;
     bool enable_16bit_types;
     lw_strings nvcc_options;
+
+    // Only a compile command gives these.
+    const char *language; // hlsl, slang, glsl, cuda, hip or cl; or NULL to go by the file's name
+    lw_strings forced_includes;
+    lw_compiler dialect; // the compiler whose spelling `options` has
+    lw_strings options;  // others that shape the code; for CUDA, those of the host's preprocessor
 } lw_recipe;
+
+/// In `options`, what comes before the AMD processor to compile for.
+#define LW_AMD_TARGET_OPTION "--offload-arch="
 
 typedef LW_VEC(lw_recipe) lw_recipes;
 
@@ -22,8 +31,12 @@ typedef LW_VEC(lw_recipe) lw_recipes;
 lw_recipe lw_recipe_merge(lw_arena *arena, const lw_recipe *base, const lw_recipe *over);
 /// Checks what will reach a compiler's command line.
 bool lw_recipe_check(lw_arena *arena, const lw_recipe *recipe, lw_problem *problem);
-/// The options of `lanewise check` that stand for the recipe, each after a space.
+/// The options of `lanewise check` that stand for the recipe, each after a space. They may end with
+/// `--` and the start of a compile command, so only the path can follow them.
 void lw_recipe_spell(lw_text *out, const lw_recipe *recipe);
+
+/// What follows `prefix` in the last of the recipe's `options` that starts with it, or NULL.
+const char *lw_recipe_option(const lw_recipe *recipe, const char *prefix);
 
 /// The shader compiler's part of a build step such as `cd x && cmake -E env dxc ...`, or nothing.
 /// A `cd` changes `*folder`.

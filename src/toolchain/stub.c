@@ -5,12 +5,16 @@
 // preprocessor. The user's files are compiled where they are. If that fails and one of them is
 // saved in a way that nvcc cannot read, clean copies are tried (bundle.h).
 //
-// A cache entry lists the files that were read, each with its size and time, and then the output.
+// A cache entry has a line with a fingerprint (dependencies.h), a line for each file that was read,
+// a zero byte, and the output.
 
 #include "toolchain/stub.h"
 
 #include "os/system.h"
+#include "toolchain/cuda.h"
+#include "toolchain/dependencies.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define DEPENDENCIES_NAME "lanewise.d"
@@ -21,7 +25,9 @@ typedef struct job {
     const lw_stub_order *order;
     lw_strings arguments;
     lw_text options;
+    lw_strings forced; // the headers that the stub includes before the source
     lw_strings copied; // the files that were compiled as copies
+    lw_files *files;
 } job;
 
 static void add_option(lw_text *out, const char *flag, const char *value)
@@ -52,14 +58,35 @@ static void prepare(job *j)
         if (folder)
             add_option(&j->options, "-I", folder);
     }
+    for (uint32_t i = 0; i < recipe->options.count; i++)
+        if (!lw_asks_for_debugging(recipe->options.items[i]) &&
+            !lw_starts_with(recipe->options.items[i], LW_AMD_TARGET_OPTION))
+            add_option(&j->options, "", recipe->options.items[i]);
+    // The stub is compiled in another folder.
+    for (uint32_t i = 0; i < recipe->forced_includes.count; i++) {
+        const char *path = recipe->forced_includes.items[i],
+                   *folder = lw_file_real_path(j->arena, lw_path_folder(j->arena, path));
+        LW_PUSH(j->arena, j->forced,
+                folder && lw_file_info_of(path).kind == LW_REGULAR
+                    ? lw_path_join(j->arena, folder, lw_path_name(path))
+                    : path);
+    }
     lw_text_char(&j->options, '\n');
 }
 
-static bool run(job *j, const char *include, lw_outcome *outcome, lw_problem *problem)
+static bool run(job *j, const lw_strings *forced, const char *include, lw_outcome *outcome,
+                lw_problem *problem)
 {
     lw_workshop *w = j->workshop;
     lw_text stub = {.arena = j->arena};
-    lw_text_printf(&stub, "%s#include \"%s\"\n", j->order->prelude, include);
+    lw_text_put(&stub, j->order->prelude);
+    for (uint32_t i = 0; i < forced->count; i++) {
+        if (strpbrk(forced->items[i], "\"\n\r"))
+            return LW_FAIL(problem, LW_UNSUPPORTED,
+                           "the path of a forced include has a quote or a line break in it");
+        lw_text_printf(&stub, "#include \"%s\"\n", forced->items[i]);
+    }
+    lw_text_printf(&stub, "#include \"%s\"\n", include);
     return lw_file_write(lw_path_join(j->arena, w->folder, stub_name(j)), lw_text_bytes(&stub),
                          problem) &&
            lw_file_write(lw_path_join(j->arena, w->folder, LW_OPTIONS_NAME),
@@ -68,11 +95,10 @@ static bool run(job *j, const char *include, lw_outcome *outcome, lw_problem *pr
 }
 
 // `outcome` is that of the user's own files, unless they were not tried.
-static bool run_on_copies(job *j, lw_files *files, bool tried, lw_outcome *outcome,
-                          lw_problem *problem)
+static bool run_on_copies(job *j, bool tried, lw_outcome *outcome, lw_problem *problem)
 {
     lw_bundle bundle;
-    if (!lw_bundle_gather(j->arena, files, j->order->recipe, &bundle, problem))
+    if (!lw_bundle_gather(j->arena, j->files, j->order->recipe, &bundle, problem))
         return false;
     bool worthwhile = !tried || strstr(outcome->output.data, "No such file") ||
                       strstr(outcome->output.data, "file not found");
@@ -83,7 +109,7 @@ static bool run_on_copies(job *j, lw_files *files, bool tried, lw_outcome *outco
     return !worthwhile ||
            (lw_workshop_clear(j->arena, j->workshop, problem) &&
             lw_bundle_write(j->arena, &bundle, LW_NVCC, j->workshop->folder, problem) &&
-            run(j, bundle.members.items[0].name, outcome, problem));
+            run(j, &bundle.forced, bundle.members.items[0].name, outcome, problem));
 }
 
 // The absolute paths in a rule for make. The rest are the workshop's own files.
@@ -112,22 +138,98 @@ static void note_read(lw_workshop *w, const char *path)
         LW_PUSH(arena, w->read, lw_strdup(arena, path));
 }
 
-// A file that changed while nvcc ran may not be what it read.
+// The compiler's arguments, with those that the environment adds.
+static lw_strings all_arguments(const job *j)
+{
+    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
+    lw_strings words = {0};
+    lw_strings_append(j->arena, &words, &j->arguments);
+    for (size_t i = 0; i < LW_COUNT(variables); i++) {
+        const char *value = lw_environment(j->arena, variables[i]);
+        lw_strings more = lw_split_command(j->arena, value ? value : "");
+        lw_strings_append(j->arena, &words, &more);
+    }
+    return words;
+}
+
+// The files and folders that the arguments name, as in `-I/a,/b` or `--options-file=/a`.
+static lw_strings paths_in_arguments(const job *j, lw_file_kind kind)
+{
+    lw_strings words = all_arguments(j), paths = {0};
+    for (uint32_t i = 0; i < words.count; i++) {
+        for (const char *at = words.items[i]; (at = strchr(at, '/')); at += strcspn(at, ",")) {
+            const char *path = lw_strndup(j->arena, at, strcspn(at, ","));
+            if (lw_file_info_of(path).kind == kind)
+                LW_PUSH(j->arena, paths, path);
+        }
+    }
+    return paths;
+}
+
+static lw_strings search_folders(const job *j)
+{
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
+    const lw_strings *given = &j->order->recipe->include_dirs;
+    lw_strings folders = paths_in_arguments(j, LW_FOLDER);
+    for (uint32_t i = 0; i < given->count; i++) {
+        const char *folder = lw_file_real_path(j->arena, given->items[i]);
+        if (folder)
+            LW_PUSH(j->arena, folders, folder);
+    }
+    for (size_t i = 0; i < LW_COUNT(variables); i++) {
+        const char *at = lw_environment(j->arena, variables[i]);
+        for (; at && *(at += strspn(at, ":")); at += strcspn(at, ":"))
+            LW_PUSH(j->arena, folders, lw_strndup(j->arena, at, strcspn(at, ":")));
+    }
+    return folders;
+}
+
+// The first line of an entry, or NULL if a file is unreadable or was modified after `started`.
+// Copies find their includes by other rules than a compiler does, so their own key is part of it.
+static const char *fingerprint_line(const job *j, const lw_strings *paths, bool copied,
+                                    int64_t started)
+{
+    const lw_recipe *recipe = j->order->recipe;
+    lw_dependencies dependencies = {.files = *paths, .folders = search_folders(j)};
+    lw_strings_append(j->arena, &dependencies.names, &j->forced);
+    for (uint32_t i = 0; i < recipe->defines.count; i++) {
+        const char *value = strpbrk(recipe->defines.items[i], "\"<");
+        if (value)
+            LW_PUSH(j->arena, dependencies.names,
+                    lw_strndup(j->arena, value + 1, strcspn(value + 1, "\">")));
+    }
+    lw_fingerprint print = lw_fingerprint_of(&dependencies);
+    lw_bundle bundle;
+    if (!print.complete || print.newest >= started ||
+        (copied &&
+         !lw_bundle_gather(j->arena, j->files, recipe, &bundle, &(lw_problem){.arena = j->arena})))
+        return NULL;
+    lw_key key = copied ? lw_bundle_key(&bundle) : (lw_key){0};
+    key = lw_key_add(key, (lw_bytes){(const char *)&print.key, sizeof print.key});
+    return lw_format(j->arena, "%c%016" PRIx64 "%016" PRIx64 "\n", copied ? 'c' : 'p', key.high,
+                     key.low);
+}
+
+// A file that changed while the compiler ran may not be what it read.
 static void store(const job *j, lw_strings paths, lw_key key, lw_bytes output, int64_t started)
 {
-    lw_text entry = {.arena = j->arena};
+    lw_strings saved = {0};
     for (uint32_t i = 0; i < paths.count; i++) {
-        lw_file_info info = lw_file_info_of(paths.items[i]);
-        if (lw_equal(paths.items[i], LW_STANDARD_INPUT))
-            continue;
-        if (info.kind != LW_REGULAR || info.modified >= started || strchr(paths.items[i], '\n'))
+        if (strchr(paths.items[i], '\n'))
             return;
-        lw_text_printf(&entry, "%s\n%s\n", paths.items[i], lw_file_stamp(j->arena, paths.items[i]));
+        if (!lw_equal(paths.items[i], LW_STANDARD_INPUT))
+            LW_PUSH(j->arena, saved, paths.items[i]);
     }
+    const char *first = paths.count ? fingerprint_line(j, &saved, j->copied.count, started) : NULL;
+    if (!first)
+        return;
+    lw_text entry = {.arena = j->arena};
+    lw_text_put(&entry, first);
+    for (uint32_t i = 0; i < saved.count; i++)
+        lw_text_printf(&entry, "%s\n", saved.items[i]);
     lw_text_char(&entry, '\0');
     lw_text_add(&entry, output.data, output.size);
-    if (paths.count)
-        lw_workshop_store(j->arena, j->workshop, key, (lw_compiled){true, lw_text_bytes(&entry)});
+    lw_workshop_store(j->arena, j->workshop, key, (lw_compiled){true, lw_text_bytes(&entry)});
 }
 
 static bool fetch(const job *j, lw_key key, lw_bytes *output)
@@ -135,24 +237,23 @@ static bool fetch(const job *j, lw_key key, lw_bytes *output)
     lw_compiled entry;
     if (!lw_cache_get(j->arena, j->workshop->cache, key, &entry))
         return false;
-    const char *at = entry.bytes.data;
-    while (*at) {
-        const char *path = lw_strndup(j->arena, at, strcspn(at, "\n")),
-                   *now = lw_format(j->arena, "%s\n%s\n", path, lw_file_stamp(j->arena, path));
-        if (!lw_starts_with(at, now))
-            return false;
-        note_read(j->workshop, path);
-        at += strlen(now);
-    }
-    *output = (lw_bytes){at + 1, entry.bytes.size - (size_t)(at + 1 - entry.bytes.data)};
+    const char *text = entry.bytes.data;
+    lw_strings paths = {0};
+    for (const char *at = strchr(text, '\n'); at && at[1]; at = strchr(at + 1, '\n'))
+        LW_PUSH(j->arena, paths, lw_strndup(j->arena, at + 1, strcspn(at + 1, "\n")));
+    const char *first = fingerprint_line(j, &paths, *text == 'c', INT64_MAX);
+    size_t start = strlen(text) + 1;
+    if (!first || !lw_starts_with(text, first) || start > entry.bytes.size)
+        return false;
+    for (uint32_t i = 0; i < paths.count; i++)
+        note_read(j->workshop, paths.items[i]);
+    *output = (lw_bytes){text + start, entry.bytes.size - start};
     j->workshop->hits++;
     return true;
 }
 
 static lw_key key_of(const job *j, const lw_source_file *file)
 {
-    static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
-                                            "CPATH", "CPLUS_INCLUDE_PATH"};
     const char *folder =
         lw_file_real_path(j->arena, lw_path_folder(j->arena, j->order->recipe->path));
     const char *parts[] = {j->order->tool->stamp, LW_VERSION_STRING,  file->real_path,
@@ -162,10 +263,12 @@ static lw_key key_of(const job *j, const lw_source_file *file)
         key = lw_key_add_string(key, parts[i]);
     for (uint32_t i = 0; i < j->arguments.count; i++)
         key = lw_key_add_string(key, j->arguments.items[i]);
-    for (size_t i = 0; i < LW_COUNT(variables); i++) {
-        const char *value = lw_environment(j->arena, variables[i]);
-        key = lw_key_add_string(key, value ? value : "");
-    }
+    for (uint32_t i = 0; i < j->forced.count; i++)
+        key = lw_key_add_string(key, j->forced.items[i]);
+    // Options files and libraries of bitcode are read too, but no rule for make lists them.
+    lw_strings named = paths_in_arguments(j, LW_REGULAR);
+    for (uint32_t i = 0; i < named.count; i++)
+        key = lw_key_add_string(key, lw_tool_file_stamp(j->arena, named.items[i]));
     return key;
 }
 
@@ -176,7 +279,7 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     const lw_source_file *file = lw_files_open(files, arena, path, problem);
     if (!file)
         return false;
-    job j = {.arena = arena, .workshop = w, .order = order, .options.arena = arena};
+    job j = {.arena = arena, .workshop = w, .order = order, .files = files, .options.arena = arena};
     prepare(&j);
     lw_key key = key_of(&j, file);
     if (w->cache && fetch(&j, key, output))
@@ -188,8 +291,9 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     bool in_place = !lw_files_have_overlays(files) &&
                     !lw_equal(file->real_path, LW_STANDARD_INPUT) && !strpbrk(path, "\"\n\r");
     lw_outcome outcome = {.code = 1};
-    if ((in_place && !(lw_workshop_clear(arena, w, problem) && run(&j, path, &outcome, problem))) ||
-        (outcome.code && !run_on_copies(&j, files, in_place, &outcome, problem)))
+    if ((in_place &&
+         !(lw_workshop_clear(arena, w, problem) && run(&j, &j.forced, path, &outcome, problem))) ||
+        (outcome.code && !run_on_copies(&j, in_place, &outcome, problem)))
         return false;
     if (outcome.code) {
         lw_explain_rejection(arena, &(lw_order){.tool = order->tool, .recipe = order->recipe},

@@ -2,7 +2,9 @@
 
 #include "os/process.h"
 #include "os/system.h"
+#include "toolchain/cache.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 typedef struct description {
@@ -23,6 +25,7 @@ typedef struct description {
     }
 
 enum {
+    LARGEST_HASHED = 1 << 20, // bytes of a tool's file
     NEWEST_LLVM = 30,
     OLDEST_LLVM = 16, // that knows gfx1100
 };
@@ -154,9 +157,58 @@ static const char *find_library(lw_arena *arena, const char *program, const char
     return NULL;
 }
 
-static const char *stamp_of(lw_arena *arena, const char *path)
+const char *lw_tool_file_stamp(lw_arena *arena, const char *path)
 {
-    return path ? lw_format(arena, "%s %s", path, lw_file_stamp(arena, path)) : " 0 0";
+    lw_arena scratch = {0};
+    lw_bytes bytes;
+    bool small = lw_file_info_of(path).size <= LARGEST_HASHED &&
+                 lw_file_read(&scratch, path, &bytes, &(lw_problem){.arena = &scratch});
+    lw_key key = small ? lw_key_add((lw_key){0}, bytes) : (lw_key){0};
+    lw_arena_free(&scratch);
+    return lw_format(arena, "%s %s %" PRIx64 "\n", path, lw_file_stamp(arena, path), key.low);
+}
+
+// The variables that can change what a tool makes. nvcc.profile adds to those from INCLUDES on.
+static const char *const variables[LW_COMPILER_COUNT] = {
+    [LW_CLANG] = "CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH CCC_OVERRIDE_OPTIONS COMPILER_PATH "
+                 "CLANG_NO_DEFAULT_CONFIG ROCM_PATH HIP_PATH HIP_DEVICE_LIB_PATH",
+    [LW_NVCC] = "NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS NVCC_CCBIN CPATH C_INCLUDE_PATH "
+                "CPLUS_INCLUDE_PATH GCC_EXEC_PREFIX COMPILER_PATH INCLUDE CL _CL_ INCLUDES "
+                "SYSTEM_INCLUDES CUDAFE_FLAGS NVVM_FLAGS PTXAS_FLAGS OCG_FLAGS",
+};
+
+// nvcc only drives these, and the host's compiler.
+static void stamp_toolkit(lw_text *stamp, const char *nvcc)
+{
+    static const char *const parts[] = {"nvcc.profile", "ptxas" LW_PROGRAM_SUFFIX,
+                                        "../nvvm/bin/cicc" LW_PROGRAM_SUFFIX,
+                                        "../nvvm/libdevice/libdevice.10.bc"};
+    lw_arena *arena = stamp->arena;
+    for (size_t i = 0; i < LW_COUNT(parts); i++)
+        lw_text_put(stamp, lw_tool_file_stamp(
+                               arena, lw_path_join(arena, lw_path_folder(arena, nvcc), parts[i])));
+    const char *host = lw_environment(arena, "NVCC_CCBIN");
+    if (!host || !lw_path_is_absolute(host))
+        host = lw_find_program(arena, host ? host : *LW_PROGRAM_SUFFIX ? "cl" : "gcc");
+    if (host)
+        lw_text_put(stamp, lw_tool_file_stamp(arena, host));
+}
+
+static const char *stamp_of(lw_arena *arena, const lw_tool *tool, const char *real_path)
+{
+    lw_text stamp = {.arena = arena};
+    lw_text_put(&stamp, lw_tool_file_stamp(arena, real_path));
+    if (tool->library)
+        lw_text_put(&stamp, lw_tool_file_stamp(arena, tool->library));
+    if (tool->compiler == LW_NVCC)
+        stamp_toolkit(&stamp, real_path);
+    const char *own = variables[tool->compiler],
+               *names = lw_format(arena, "LD_LIBRARY_PATH DYLD_LIBRARY_PATH %s", own ? own : "");
+    for (const char *at = names; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        const char *value = lw_environment(arena, lw_strndup(arena, at, strcspn(at, " ")));
+        lw_text_printf(&stamp, "%s\n", value ? value : "");
+    }
+    return lw_text_string(&stamp);
 }
 
 lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path)
@@ -180,11 +232,11 @@ lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path)
     // nvcc finds the rest of its toolkit from its own path.
     if (compiler == LW_NVCC && lw_equal(lw_path_name(real), "nvcc"))
         tool.path = real;
-    if (compiler < LW_GLSLANG)
+    if (d->library)
         tool.library = find_library(arena, real, d->library);
     if (compiler == LW_SLANG && tool.library)
         tool.worker = find_own(arena, "lanewise-slang-worker" LW_PROGRAM_SUFFIX);
-    tool.stamp = lw_format(arena, "%s %s", stamp_of(arena, real), stamp_of(arena, tool.library));
+    tool.stamp = stamp_of(arena, &tool, real);
     return tool;
 }
 

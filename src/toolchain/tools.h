@@ -27,13 +27,16 @@ typedef struct lw_tool {
     const char *missing; // if so, what to do about it
     const char *library; // that holds the compiler proper, or NULL
     const char *worker;  // lanewise's program that keeps Slang's library loaded, or NULL
-    const char *stamp;   // changes when the compiler does, and costs no run of it to find
+    const char *stamp; // changes when the compiler or its environment does, and costs no run of it
 } lw_tool;
 
 /// From `path` if that is not NULL; else the tool's environment variable, the folder that
 /// scripts/setup fills, PATH, and the folder that `doctor --install` fills, in that order. For
 /// NVIDIA's tools an installed toolkit comes first.
 lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path);
+/// Changes when one of a tool's files does. A small file, such as a wrapper script, is told by its
+/// content. A large one is told by its size and date, since reading it would slow every warm run.
+const char *lw_tool_file_stamp(lw_arena *arena, const char *path);
 /// Which compiler a name such as "dxc" or a path such as "C:\sdk\slangc.exe" stands for.
 bool lw_compiler_named(lw_arena *arena, const char *name, lw_compiler *compiler);
 /// What the tool says its version is, or NULL if it does not run.
