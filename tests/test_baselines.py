@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from conftest import PIXEL, TESTS, VERTEX, places
+from conftest import INDEX, PIXEL, TESTS, VERTEX, places
 
 pytestmark = pytest.mark.windows
 AGAIN = VERTEX.replace("rows[row]; }", "rows[row];\n    gl_Position += rows[row + 1]; }")
@@ -188,6 +188,9 @@ def test_a_step_at_a_higher_level_hides_only_its_own(lanewise):
     report = json.loads(lanewise("merge", "a.json", "b.json", "--format=json").stdout)
     assert places(report) == [("a.vert", 4)] and report["counts"]["warning"] == 2
     assert "only counted" in report["skipped"][0]["message"]
+    lanewise.write({"a.vert": VERTEX.replace("[row]", "[0]")})
+    lanewise.write({"a.json": lanewise.json("a.vert")})
+    assert lanewise("merge", "a.json", "b.json").stdout.endswith(" analysed: 1 warning\n")
 
 
 def test_a_result_with_absolute_paths_moves_with_its_tree(lanewise):
@@ -198,3 +201,166 @@ def test_a_result_with_absolute_paths_moves_with_its_tree(lanewise):
     lanewise.write({"a.json": lanewise.json(root / "farm/a.vert")})
     lanewise.folder = lanewise.folder.rename(root / "desk")
     lanewise("merge", "a.json", "--baseline", "base.json", status=0)
+
+
+PERMUTED = """#version 450
+layout(binding = 0) uniform Table { vec4 bones[64]; vec4 tints[64]; };
+layout(location = 0) in uint row;
+void main() {
+#ifdef SKIN
+    gl_Position = bones[row];
+#else
+    gl_Position = tints[row];
+#endif
+}
+"""
+PERMUTATIONS = {"shaders": [{"files": "a.vert", "permutations": {"SKIN": [None, 1]}}]}
+TWO_ENTRIES = """RWStructuredBuffer<float> o;
+[numthreads(64,1,1)] void A(uint i : SV_GroupIndex) { if (i < 7) AllMemoryBarrierWithGroupSync(); }
+[numthreads(64,1,1)] void B(uint i : SV_GroupIndex) { if (i < 9) AllMemoryBarrierWithGroupSync(); }
+"""
+TWO_KERNELS = """template <int N> __global__ void A(float *o) { o[threadIdx.x * N] = 1; }
+template __global__ void A<64>(float *);
+__global__ void B(float *o) { o[threadIdx.x * 128] = 1; }
+"""
+
+
+def database(*options):
+    return [{"directory": ".", "command": f"glslc {o} a.vert", "file": "a.vert"} for o in options]
+
+
+@pytest.fixture(params=["check", "merge"])
+def rewrite(request, lanewise):
+    """Writes the baseline from a run, or from its saved result, and counts the entries."""
+
+    def rewrite(*words):
+        if request.param == "merge":
+            lanewise("check", "--format=json", "-o", "step.json", *words)
+            words = ["step.json"]
+        lanewise(request.param, "--write-baseline", "base.json", *words)
+        return len(json.loads((lanewise.folder / "base.json").read_text())["accepted"])
+
+    return rewrite
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        ["--", "glslc", "-DSKIN", "a.vert"],
+        ["--", "glslc", "a.vert"],
+        ["a.vert", "-DSKIN"],
+        ["a.vert", "--no-config"],
+        ["db.json"],
+    ],
+    ids=" ".join,
+)
+def test_a_permutation_keeps_the_others_entries(lanewise, rewrite, part):
+    lanewise.write({"a.vert": PERMUTED, "lanewise.json": PERMUTATIONS, "db.json": database("")})
+    assert (rewrite("."), rewrite(*part)) == (2, 2)
+    assert lanewise.json(".", "--baseline", "base.json", status=0)["gone"] == 0
+    lanewise.write({"a.vert": PERMUTED.replace("[row]", "[0]")})
+    rewrite(*part)
+    assert rewrite(".") == 0
+
+
+def test_the_whole_run_repeats_a_typed_command(lanewise, rewrite):
+    lanewise.write({"a.vert": PERMUTED, "lanewise.json": PERMUTATIONS})
+    assert rewrite("--", "glslc", "-DSKIN", "a.vert") == 1
+    lanewise.write({"a.vert": PERMUTED.replace("bones[row]", "bones[0]")})
+    assert rewrite(".") == 1 and "bones" not in (lanewise.folder / "base.json").read_text()
+
+
+@pytest.mark.parametrize("other", ["gl_Position = bones[row];", "gl_Position = -bones[row];"])
+def test_lines_that_look_alike_keep_an_entry_each(lanewise, rewrite, other):
+    source = PERMUTED.replace("gl_Position = tints[row];", other)
+    lanewise.write({"a.vert": source, "db.json": database("", "-DSKIN")})
+    assert rewrite("db.json") == 2
+    for options in ("", "-DSKIN", ""):
+        lanewise.write({"one.json": database(options)})
+        assert rewrite("one.json") == 2
+    lanewise("check", "db.json", "--baseline", "base.json", status=0)
+
+
+def test_a_database_with_other_commands_keeps_what_it_cannot_find(lanewise, rewrite):
+    lanewise.write({"a.vert": PERMUTED, "db.json": database("", "-DSKIN")})
+    assert rewrite("db.json") == 2
+    lanewise.write({"db.json": database("-DSKIN -DVERSION=2")})
+    assert rewrite("db.json") == 2
+    lanewise.write({"a.vert": PERMUTED.replace("[row]", "[0]")})
+    assert rewrite("db.json") == 1 and "tints" in (lanewise.folder / "base.json").read_text()
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "fixes"),
+    [
+        ("two.hlsl", TWO_ENTRIES, ("i < 7", "true")),
+        ("two.cu", TWO_KERNELS, (" * N", "")),
+    ],
+    ids=["hlsl", "cuda"],
+)
+def test_an_entry_point_keeps_the_others_entries(lanewise, rewrite, name, source, fixes):
+    lanewise.write({name: source})
+    assert (rewrite(name, "-E", "A"), rewrite(name, "-E", "B")) == (1, 2)
+    lanewise.write({name: source.replace(*fixes)})
+    assert (rewrite(name, "-E", "B"), rewrite(name, "-E", "A")) == (2, 1)
+    lanewise.write({name: source.replace("void B", "void C").replace(*fixes)})
+    assert rewrite(name) == 1 and "-E B" not in (lanewise.folder / "base.json").read_text()
+    assert rewrite(name, "-E", "A") == 1
+
+
+def test_a_headers_entry_stays_while_any_includer_may_have_it(lanewise, rewrite):
+    lanewise.write({"two.glsl": TWO, "a.vert": user_of("first"), "b.vert": user_of("first")})
+    assert rewrite(".") == 1
+    lanewise.write({"a.vert": user_of("vec4")})
+    assert rewrite("a.vert") == 1
+    (lanewise.folder / "a.vert").unlink()
+    lanewise.write({"c.vert": user_of("vec4"), "b.vert": user_of("vec4")})
+    assert (rewrite("c.vert"), rewrite("b.vert")) == (1, 0)
+
+
+POSSIBLE = VERTEX.replace("rows[row]", "rows[gl_InstanceIndex]")
+STRIDED = "__global__ void k(float *o, int n) { o[threadIdx.x * n] = 1; }\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "first", "second"),
+    [
+        ("a.vert", VERTEX, [], ["--level=error"]),
+        ("a.vert", POSSIBLE, ["--possible"], []),
+        ("a.cu", STRIDED, ["--arg=n=64"], ["--arg=n=1"]),
+    ],
+    ids=["level", "possible", "argument"],
+)
+def test_other_settings_keep_an_entry(lanewise, rewrite, name, source, first, second):
+    lanewise.write({name: source})
+    assert (rewrite(name, *first), rewrite(name, *second)) == (1, 1)
+
+
+@pytest.mark.parametrize("config", [{"rules": {INDEX: "off"}}, {"exclude": ["two.glsl"]}])
+def test_what_a_configuration_hides_is_kept(lanewise, rewrite, config):
+    lanewise.write({"two.glsl": TWO, "a.vert": user_of("first")})
+    assert rewrite(".") == 1
+    lanewise.write({"lanewise.json": config})
+    assert rewrite(".") == 1
+
+
+def test_an_entry_whose_source_is_only_in_its_module_is_kept(lanewise, rewrite):
+    lanewise.write({"a.vert": VERTEX, "b.vert": VERTEX})
+    lanewise.tool("glslangValidator", "-V", "-g", "a.vert", "-o", "a.spv")
+    (lanewise.folder / "a.vert").unlink()
+    assert (rewrite("a.spv"), rewrite("b.vert")) == (1, 2)
+
+
+def test_entries_and_results_without_searches_still_open(lanewise, rewrite):
+    lanewise.write({"two.glsl": TWO, "a.vert": user_of("first"), "b.vert": VERTEX})
+    result = lanewise.json(".")
+    del result["merging"]["searches"], result["merging"]["ignored"]
+    lanewise.write({"old.json": result})
+    lanewise("merge", "old.json", "--write-baseline", "base.json", status=0)
+    old = json.loads((lanewise.folder / "base.json").read_text())
+    for entry in old["accepted"]:
+        del entry["found_in"]
+    lanewise.write({"base.json": old})
+    assert lanewise.json(".", "--baseline", "base.json", status=0)["accepted"] == 2
+    lanewise.write({"a.vert": user_of("vec4"), "b.vert": VERTEX.replace("[row]", "[0]")})
+    assert (rewrite("b.vert", "-DX"), rewrite("a.vert", "b.vert"), rewrite(".")) == (2, 1, 0)

@@ -176,7 +176,7 @@ def test_github_gets_paths_in_the_repository_and_a_line(lanewise):
     (result,) = json.loads(done.stdout)["runs"][0]["results"]
     place = result["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]) == ("a.spv", {"startLine": 1})
-    assert result["partialFingerprints"]["primaryLocationLineHash"]
+    assert list(result["partialFingerprints"]) == ["lanewise/v1"]
 
 
 @pytest.fixture(scope="module")

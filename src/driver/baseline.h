@@ -2,20 +2,19 @@
 #ifndef LW_DRIVER_BASELINE_H
 #define LW_DRIVER_BASELINE_H
 
-#include "base/map.h"
-#include "result/result.h"
+#include "driver/coverage.h"
 
-/// What a run can say is gone.
-typedef struct lw_coverage {
-    lw_map inputs;       // the identities of those that were analysed whole
-    lw_severity unknown; // findings up to this one were only counted
-} lw_coverage;
+/// What became of the entries that match no finding.
+typedef struct lw_baseline_tally {
+    uint32_t gone; // every search that had them has been made again
+    uint32_t kept; // in an input that was analysed, but other options or inputs had them
+} lw_baseline_tally;
 
-/// Marks the findings that the baseline has, and counts those of its own that are gone.
+/// Marks the findings that the baseline has.
 bool lw_apply_baseline(lw_arena *arena, const char *path, lw_findings *findings,
-                       const lw_coverage *coverage, uint32_t *gone, lw_problem *problem);
+                       const lw_coverage *coverage, lw_baseline_tally *tally, lw_problem *problem);
 /// Records and marks those of at least `level`. Of what the file had, only what is gone is dropped.
 bool lw_write_baseline(lw_arena *arena, const char *path, lw_findings *findings, lw_severity level,
-                       const lw_coverage *coverage, uint32_t *gone, lw_problem *problem);
+                       const lw_coverage *coverage, lw_baseline_tally *tally, lw_problem *problem);
 
 #endif

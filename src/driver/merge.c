@@ -4,6 +4,7 @@
 #include "driver/run.h"
 
 #include "driver/baseline.h"
+#include "driver/searches.h"
 
 #include <string.h>
 
@@ -41,16 +42,31 @@ static uint32_t count_of(const counter *c, const char *key)
     return id >= c->counts.count ? 0 : c->counts.items[id];
 }
 
+static void add_new_searches(lw_map *found, uint32_t place, const lw_searches *more,
+                             lw_searches *searches)
+{
+    for (uint32_t i = 0; i < more->count; i++) {
+        const char *key =
+            lw_format(found->arena, "%u %s", place, lw_search_key(found->arena, more->items[i]));
+        uint32_t fresh = found->count;
+        if (lw_map_intern_string(found, key, fresh) == fresh)
+            LW_PUSH(found->arena, *searches, more->items[i]);
+    }
+}
+
 static lw_findings merge_findings(lw_run *run, lw_arena *scratch, const counter *users)
 {
     counter places = {.ids.arena = scratch};
     lw_findings merged = {0};
+    lw_map found = {.arena = scratch}; // each place with each of its searches
     for (uint32_t j = 0; j < run->jobs.count; j++) {
         for (uint32_t i = 0; i < run->jobs.items[j].findings.count; i++) {
             const lw_finding *finding = &run->jobs.items[j].findings.items[i];
             uint32_t id = count_by(&places, lw_finding_key(scratch, finding), j,
                                    LW_MAX(finding->permutations, 1));
             lw_strings entries = id < merged.count ? merged.items[id].entries : (lw_strings){0};
+            lw_searches searches = id < merged.count ? merged.items[id].found_by : (lw_searches){0};
+            add_new_searches(&found, id, &finding->found_by, &searches);
             if (id >= merged.count)
                 LW_PUSH(scratch, merged, *finding);
             else if (lw_finding_outranks(finding, &merged.items[id]))
@@ -60,6 +76,7 @@ static lw_findings merge_findings(lw_run *run, lw_arena *scratch, const counter 
                 if (!lw_strings_contain(&entries, finding->entries.items[k]))
                     LW_PUSH(scratch, entries, finding->entries.items[k]);
             merged.items[id].entries = entries;
+            merged.items[id].found_by = searches;
         }
     }
     for (uint32_t id = 0; id < merged.count; id++) {
@@ -84,38 +101,13 @@ static const lw_config **list_configs(const lw_run *run, lw_arena *scratch)
     return configs;
 }
 
-// A baseline's entry that finds no match is gone only if the run would have found it.
-static lw_coverage find_coverage(lw_run *run, const lw_findings *findings)
-{
-    const lw_report *report = run->report;
-    lw_arena *arena = &run->arena;
-    lw_coverage coverage = {.inputs.arena = arena};
-    lw_map failed = {.arena = arena};
-    for (uint32_t i = 0; i < report->failures.count; i++) {
-        const char *input = report->failures.items[i].input,
-                   *real = input ? lw_file_real_path(arena, input) : NULL;
-        if (real)
-            lw_map_intern_string(&failed, real, i);
-    }
-    bool narrowed = run->options.entry || run->options.profile;
-    for (uint32_t i = 0; !narrowed && i < report->uses.count; i++) {
-        const lw_source_use *use = &report->uses.items[i];
-        if (use->is_input && lw_map_get_string(&failed, use->identity) == LW_NONE)
-            lw_map_intern_string(&coverage.inputs, use->identity, i);
-    }
-    for (uint32_t i = 0; i < findings->count; i++)
-        if (findings->items[i].only_counted && !findings->items[i].waived)
-            coverage.unknown = LW_MAX(coverage.unknown, findings->items[i].severity);
-    return coverage;
-}
-
 static void add_baseline(lw_run *run, lw_strings *paths, const char *path)
 {
     lw_report *report = run->report;
-    const char *real = lw_file_real_path(&report->arena, path);
-    if (lw_strings_contain(&report->baselines, real ? real : path))
+    const char *real = lw_file_real_path_once_made(&run->arena, path);
+    if (lw_strings_contain(&report->baselines, real))
         return;
-    LW_PUSH(&report->arena, report->baselines, real ? real : lw_strdup(&report->arena, path));
+    LW_PUSH(&report->arena, report->baselines, lw_strdup(&report->arena, real));
     LW_PUSH(&run->arena, *paths, path);
 }
 
@@ -147,20 +139,24 @@ static bool apply_baselines(lw_run *run, lw_findings *findings, lw_problem *prob
     if (report->annotates || report->profiles || run->only_measures ||
         (written && !report->analysed))
         return true;
-    lw_coverage coverage = find_coverage(run, findings);
-    if (written) {
-        report->wrote_baseline = true;
-        bool good = lw_write_baseline(arena, written, findings, report->level, &coverage,
-                                      &report->gone, problem);
-        add_baseline(run, &run->read, written);
-        return good;
-    }
-    lw_strings paths = list_baselines(run);
+    lw_strings paths = {0};
+    if (written)
+        add_baseline(run, &paths, written);
+    else
+        paths = list_baselines(run);
+    if (!paths.count)
+        return true;
     lw_strings_append(arena, &run->read, &paths);
-    for (uint32_t i = 0; i < paths.count; i++)
-        if (!lw_apply_baseline(arena, paths.items[i], findings, &coverage, &report->gone, problem))
-            return false;
-    return true;
+    lw_coverage coverage = lw_find_coverage(arena, report, findings);
+    lw_baseline_tally tally = {0};
+    bool good = !written || lw_write_baseline(arena, written, findings, report->level, &coverage,
+                                              &tally, problem);
+    for (uint32_t i = 0; good && !written && i < paths.count; i++)
+        good = lw_apply_baseline(arena, paths.items[i], findings, &coverage, &tally, problem);
+    report->wrote_baseline = written;
+    report->gone = tally.gone;
+    report->kept = tally.kept;
+    return good;
 }
 
 static void list_findings(lw_report *report, const lw_findings *merged)
@@ -205,8 +201,9 @@ static void list_dependencies(lw_run *run, lw_arena *scratch)
     }
     for (uint32_t i = 0; i < run->read.count; i++) {
         const char *path = lw_path_join(scratch, report->folder, run->read.items[i]);
-        if (lw_map_intern_string(&seen, path, i) == i &&
-            (lw_file_info_of(path).kind == LW_REGULAR || lw_file_info_of(path).kind == LW_FOLDER))
+        lw_file_kind kind =
+            lw_map_intern_string(&seen, path, i) == i ? lw_file_info_of(path).kind : LW_MISSING;
+        if (kind == LW_REGULAR || kind == LW_FOLDER)
             LW_PUSH(&report->arena, report->dependencies, lw_strdup(&report->arena, path));
     }
     lw_strings_sort(&report->dependencies);
@@ -354,7 +351,6 @@ static void add_use(lw_report *report, counter *users, lw_source_use use, uint32
 static void add_saved(lw_report *report, const lw_saved *saved, counter *users, counter *remarks,
                       uint32_t job)
 {
-
     report->permutations += saved->permutations;
     for (uint32_t i = 0; i < saved->sources.count; i++)
         add_use(report, users, saved->sources.items[i], job);
@@ -395,6 +391,8 @@ bool lw_merge_jobs(lw_run *run, lw_problem *problem)
     report->level = LW_MAX(report->level, fullest);
     settle_empty_jobs(run, &scratch, &remarks);
     note_unused_arguments(run, &scratch, &remarks);
+    if (!report->annotates && !report->profiles && !run->only_measures)
+        lw_record_searches(run, &scratch);
     lw_findings findings = merge_findings(run, &scratch, &users);
     merge_failures(run, &scratch);
     bool good = apply_baselines(run, &findings, problem);

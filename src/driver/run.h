@@ -35,7 +35,8 @@ typedef struct lw_saved {
     lw_severity level;
     uint32_t permutations;
     lw_source_uses sources;
-    lw_strings inputs, baselines;
+    lw_searches searches;
+    lw_strings inputs, baselines, ignored;
     lw_remarks skipped, assumptions;
 } lw_saved;
 

@@ -149,6 +149,34 @@ static void read_source(reader *r, const json_t *item)
                             json_is_true(json_object_get(item, "input"))});
 }
 
+static void read_search(reader *r, const json_t *item)
+{
+    lw_job *job = job_of(r);
+    const char *input = lw_json_text_at(r, item, "input");
+    lw_search search = {identity_of(r, input), lw_json_text_at(r, item, "options")};
+    LW_PUSH(r->arena, job->saved->searches, search);
+    const json_t *found = json_object_get(item, "found");
+    for (size_t i = 0; i < json_array_size(found); i++) {
+        json_int_t position = json_integer_value(json_array_get(found, i));
+        if (position >= 0 && position < job->findings.count)
+            LW_PUSH(r->arena, job->findings.items[position].found_by, search);
+        else
+            lw_json_refuse(r, "found");
+    }
+}
+
+// A result that lists no searches can add to a baseline, but cannot show that an entry is gone.
+static void read_searches(reader *r, const json_t *merging)
+{
+    if (json_object_get(merging, "searches"))
+        lw_json_read_list(r, merging, "searches", read_search);
+    lw_strings ignored = texts_at(r, merging, "ignored");
+    for (uint32_t i = 0; i < ignored.count; i++)
+        LW_PUSH(r->arena, job_of(r)->saved->ignored,
+                lw_rule_index(ignored.items[i]) == LW_NONE ? identity_of(r, ignored.items[i])
+                                                           : ignored.items[i]);
+}
+
 static void read_skipped(reader *r, const json_t *item)
 {
     LW_PUSH(r->arena, job_of(r)->saved->skipped,
@@ -261,6 +289,7 @@ static void read_result(reader *r, const json_t *root, bool only_measures)
     lw_json_read_list(r, root, "assumptions", read_assumption);
     lw_json_read_list(r, root, "findings", read_finding);
     lw_json_read_list(r, merging, "accepted", read_finding);
+    read_searches(r, merging);
     job->saved->baselines = texts_at(r, merging, "baselines");
     lw_json_read_list(r, root, "kernels", read_kernel);
     lw_json_read_list(r, merging, "unlisted", read_unlisted);

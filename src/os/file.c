@@ -45,7 +45,7 @@ bool lw_file_is_link(const char *path)
            (request.statbuf.st_mode & S_IFMT) == S_IFLNK;
 }
 
-static const char *real_path_once_made(lw_arena *arena, const char *path)
+const char *lw_file_real_path_once_made(lw_arena *arena, const char *path)
 {
     const char *real = lw_file_real_path(arena, path),
                *folder = real ? NULL : lw_file_real_path(arena, lw_path_folder(arena, path));
@@ -56,7 +56,7 @@ static const char *real_path_once_made(lw_arena *arena, const char *path)
 
 bool lw_same_file(lw_arena *arena, const char *a, const char *b)
 {
-    return lw_equal(real_path_once_made(arena, a), real_path_once_made(arena, b));
+    return lw_equal(lw_file_real_path_once_made(arena, a), lw_file_real_path_once_made(arena, b));
 }
 
 int64_t lw_file_time_now(void)

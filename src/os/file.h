@@ -49,6 +49,8 @@ void lw_file_remove(const char *path);
 void lw_file_touch(const char *path);
 /// Absolute and without links, or NULL.
 const char *lw_file_real_path(lw_arena *arena, const char *path);
+/// The same for a file that may not exist yet; `path` itself if its folder does not either.
+const char *lw_file_real_path_once_made(lw_arena *arena, const char *path);
 /// Finds `path` from `folder` as Windows would: `\` separates, and letter case does not matter.
 const char *lw_file_find(lw_arena *arena, const char *folder, const char *path);
 

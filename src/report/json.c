@@ -2,6 +2,7 @@
 
 #include "report/report.h"
 
+#include "base/map.h"
 #include "base/path.h"
 #include "report/json_values.h"
 
@@ -124,14 +125,52 @@ static int append(const char *data, size_t size, void *out)
     return 0;
 }
 
+static void list_as_found(lw_map *ids, json_t *searches, const lw_finding *f, uint32_t position)
+{
+    for (uint32_t i = 0; i < f->found_by.count; i++) {
+        uint32_t id = lw_map_get_string(ids, lw_search_key(ids->arena, f->found_by.items[i]));
+        json_t *search = json_array_get(searches, id);
+        if (!json_object_get(search, "found"))
+            json_object_set_new(search, "found", json_array());
+        json_array_append_new(json_object_get(search, "found"), json_integer(position));
+    }
+}
+
+// Each search lists what it found, by position in `findings` and then in `accepted`.
+static json_t *searches_of(lw_arena *arena, const lw_report *report)
+{
+    json_t *searches = json_array();
+    lw_map ids = {.arena = arena};
+    for (uint32_t i = 0; i < report->searches.count; i++) {
+        lw_search search = report->searches.items[i];
+        lw_map_intern_string(&ids, lw_search_key(arena, search), i);
+        json_array_append_new(searches,
+                              json_pack("{so so}", "input",
+                                        lw_json_text(arena, source_name(report, search.input)),
+                                        "options", lw_json_text(arena, search.options)));
+    }
+    uint32_t position = 0;
+    for (uint32_t i = 0; i < report->findings.count; i++)
+        list_as_found(&ids, searches, &report->findings.items[i], position++);
+    for (uint32_t i = 0; i < report->unlisted.count; i++)
+        if (report->unlisted.items[i].accepted)
+            list_as_found(&ids, searches, &report->unlisted.items[i], position++);
+    return searches;
+}
+
+static json_t *source_names(lw_arena *arena, const lw_report *report, const lw_strings *identities)
+{
+    json_t *names = json_array();
+    for (uint32_t i = 0; i < identities->count; i++)
+        json_array_append_new(names,
+                              lw_json_text(arena, source_name(report, identities->items[i])));
+    return names;
+}
+
 // What `merge` needs to count each finding and permutation once. driver/saved.c reads it.
 static json_t *merging_of(lw_arena *arena, const lw_report *report)
 {
-    json_t *sources = json_array(), *unlisted = json_array(), *accepted = json_array(),
-           *baselines = json_array();
-    for (uint32_t i = 0; i < report->baselines.count; i++)
-        json_array_append_new(baselines,
-                              lw_json_text(arena, source_name(report, report->baselines.items[i])));
+    json_t *sources = json_array(), *unlisted = json_array(), *accepted = json_array();
     for (uint32_t i = 0; i < report->uses.count; i++) {
         const lw_source_use *use = &report->uses.items[i];
         json_array_append_new(sources,
@@ -147,16 +186,17 @@ static json_t *merging_of(lw_arena *arena, const lw_report *report)
         }
         json_array_append_new(
             unlisted,
-            lw_json_text(arena, lw_format(arena, "%s %s %s %u %u %u %u %s",
-                                          f->waived ? "waived"
-
-                                                    : "hidden",
-                                          lw_severity_name(f->severity), f->rule, f->place.line,
-                                          f->place.column, f->place.end_column, f->place.address,
-                                          source_name(report, f->place.identity))));
+            lw_json_text(arena,
+                         lw_format(arena, "%s %s %s %u %u %u %u %s",
+                                   f->waived ? "waived" : "hidden", lw_severity_name(f->severity),
+                                   f->rule, f->place.line, f->place.column, f->place.end_column,
+                                   f->place.address, source_name(report, f->place.identity))));
     }
-    return json_pack("{ss so so so so}", "level", lw_severity_name(report->level), "sources",
-                     sources, "unlisted", unlisted, "accepted", accepted, "baselines", baselines);
+    return json_pack("{ss so so so so so so}", "level", lw_severity_name(report->level), "sources",
+                     sources, "unlisted", unlisted, "accepted", accepted, "baselines",
+                     source_names(arena, report, &report->baselines), "searches",
+                     searches_of(arena, report), "ignored",
+                     source_names(arena, report, &report->ignored));
 }
 
 static void add_findings(lw_arena *arena, json_t *root, const lw_report *report)

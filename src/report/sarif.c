@@ -86,8 +86,8 @@ static uint32_t rule_index(writer *w, const char *name)
     return id;
 }
 
-// It stays the same when lines move.
-// GitHub reads only `primaryLocationLineHash`.
+// It stays the same when lines move. GitHub goes by `primaryLocationLineHash`, which upload-sarif
+// works out from the checkout, and warns of if a result brings another. So none is given here.
 static json_t *fingerprints_of(writer *w, const lw_finding *f)
 {
     const char *key =
@@ -101,7 +101,7 @@ static json_t *fingerprints_of(writer *w, const lw_finding *f)
     const char *print =
         lw_format(w->arena, "%016" PRIx64 ":%u", (uint64_t)XXH3_64bits(key, strlen(key)),
                   ++w->occurrences.items[id]);
-    return json_pack("{ss ss}", "lanewise/v1", print, "primaryLocationLineHash", print);
+    return json_pack("{ss}", "lanewise/v1", print);
 }
 
 static json_t *flow_step(const writer *w, const lw_place *place, const char *message)

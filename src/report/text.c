@@ -151,6 +151,7 @@ static void write_summary(lw_terminal *t, const lw_report *report)
         lw_paint(t, LW_BOLD, "%u entry point%s in %u file%s analysed:", report->analysed,
                  lw_plural(report->analysed), report->files, lw_plural(report->files));
         const char *joint = " ";
+        uint32_t shown = 0;
         for (lw_severity s = LW_SEVERITY_ERROR; s >= report->level; s--) {
             if (!report->counts[s])
                 continue;
@@ -158,8 +159,9 @@ static void write_summary(lw_terminal *t, const lw_report *report)
             lw_paint(t, styles[s], "%u %s%s", report->counts[s], lw_severity_name(s),
                      lw_plural(report->counts[s]));
             joint = ", ";
+            shown += report->counts[s];
         }
-        if (!report->findings.count)
+        if (!shown)
             lw_text_printf(t->out, " no %sfindings%s", report->accepted ? "new " : "",
                            failed ? " in those" : "");
         for (lw_severity s = report->level - 1; s >= LW_SEVERITY_HINT; s--)
@@ -177,6 +179,8 @@ static void write_summary(lw_terminal *t, const lw_report *report)
                                ? "; %u dropped from it"
                                : "; %u of the baseline's not found (--write-baseline drops them)",
                            report->gone);
+        if (report->kept)
+            lw_text_printf(t->out, "; %u kept for other options or inputs", report->kept);
     }
     if (failed)
         lw_paint(t, LW_RED, "; %u failure%s left input unchecked", failed, lw_plural(failed));

@@ -43,6 +43,16 @@ static lw_strings copy_strings(lw_arena *arena, const lw_strings *strings)
     return copy;
 }
 
+lw_search lw_search_copy(lw_arena *arena, lw_search search)
+{
+    return (lw_search){lw_strdup(arena, search.input), lw_strdup(arena, search.options)};
+}
+
+const char *lw_search_key(lw_arena *arena, lw_search search)
+{
+    return lw_format(arena, "%s\n%s", search.input, search.options);
+}
+
 lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
 {
     lw_finding copy = *finding;
@@ -54,6 +64,9 @@ lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
     copy.costs = copy_strings(arena, &finding->costs);
     copy.help = copy_strings(arena, &finding->help);
     copy.entries = copy_strings(arena, &finding->entries);
+    copy.found_by = (lw_searches){0};
+    for (uint32_t i = 0; i < finding->found_by.count; i++)
+        LW_PUSH(arena, copy.found_by, lw_search_copy(arena, finding->found_by.items[i]));
     copy.evidence.count = copy.evidence.capacity = 0;
     copy.evidence.items = NULL;
     for (uint32_t i = 0; i < finding->evidence.count; i++) {

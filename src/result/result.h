@@ -20,6 +20,23 @@ typedef struct lw_step {
     const char *message;
 } lw_step;
 
+/// One way in which an input was searched for findings.
+typedef struct lw_search {
+    const char *input;   // its identity
+    const char *options; // all that decides what is found there, as text
+} lw_search;
+
+typedef LW_VEC(lw_search) lw_searches;
+
+/// In a search's options, this comes before the name of the only entry point that was analysed.
+#define LW_SEARCH_ENTRY "-E "
+/// The options of a search that a baseline or saved result did not record. A search of the input
+/// with its usual options repeats it.
+#define LW_SEARCH_UNRECORDED "?"
+/// The same for a finding in a header, which other inputs may have had too. Only a walk or a
+/// database repeats it.
+#define LW_SEARCH_UNRECORDED_INCLUDERS "??"
+
 struct lw_finding {
     const char *rule;
     lw_severity severity;
@@ -39,6 +56,7 @@ struct lw_finding {
     uint32_t compiled;     // permutations that use its file
     const char *command;   // that reproduces it
     const char *input;     // the identity of the first input that has it
+    lw_searches found_by;
 };
 
 struct lw_error {
@@ -86,6 +104,8 @@ struct lw_report {
     lw_strings inputs;       // as they were given
     lw_strings dependencies; // the files that were read
     lw_source_uses uses;
+    lw_searches searches;
+    lw_strings ignored;   // rules that a configuration turns off, and headers that it excludes
     lw_findings unlisted; // those that are only counted; but for the accepted, just their keys
     lw_strings baselines; // that were applied
     lw_measures measures;
@@ -108,6 +128,7 @@ struct lw_report {
     uint32_t waived, accepted;
     uint32_t gone;       // of the baseline's findings in the inputs that were analysed
     bool wrote_baseline; // which dropped those
+    uint32_t kept;       // entries of those inputs that were not found, but that other searches had
     lw_severity level;
     lw_tally verdicts;
     uint32_t compiler_runs, cache_hits;
@@ -118,6 +139,8 @@ struct lw_report {
 lw_severity lw_severity_named(const char *name);
 void lw_tally_add(lw_tally *sum, const lw_tally *more);
 lw_place lw_place_copy(lw_arena *arena, const lw_place *place);
+lw_search lw_search_copy(lw_arena *arena, lw_search search);
+const char *lw_search_key(lw_arena *arena, lw_search search);
 lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding);
 /// The same for two findings when one rule has found them at one place.
 const char *lw_finding_key(lw_arena *arena, const lw_finding *finding);
