@@ -130,10 +130,17 @@ void spv_end_function(spv_reader *r)
     r->location = (lw_location){0};
 }
 
+// Only the copies of the source that Slang compiles have stand-ins. A method's name follows its
+// type's.
+static bool is_stand_in(const spv_reader *r, const char *name, const char *stand_in)
+{
+    return r->options->direct3d && r->from_slang && name && strstr(name, stand_in);
+}
+
 void spv_begin_insn(spv_reader *r)
 {
     lw_insn insn = {.text = r->row.text, .address = r->start * 4, .location = r->location};
-    if (r->function->name && strstr(r->function->name, LW_SPIRV_STAND_IN))
+    if (is_stand_in(r, r->function->name, LW_SPIRV_COUNTER_FUNCTION))
         insn.location = (lw_location){0};
     if (r->result)
         insn.name = spv_id_at(r, r->result)->notes.name;

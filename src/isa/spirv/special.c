@@ -33,6 +33,15 @@ static lw_operand own_pixel(spv_reader *r, const char *name)
                   address);
 }
 
+// Vulkan heeds NonUniform only on an image instruction's own operand. The IR shows that it is there
+// by a mark within the instruction.
+static lw_operand operand_handle(spv_reader *r, const spv_value *image, uint32_t which)
+{
+    if (!image->marked || r->options->direct3d)
+        return image->scalars[which];
+    return spv_convert(r, LW_OP_MARK, image->scalars[which], LW_HANDLE_WIDTH);
+}
+
 // Shape: `d` if it takes derivatives; `v` if one more value precedes the mask of image operands.
 void spv_lower_image(spv_reader *r)
 {
@@ -45,8 +54,8 @@ void spv_lower_image(spv_reader *r)
         return;
 
     lw_operands sources = {0};
-    LW_PUSH(r->scratch, sources, image->scalars[0]);
-    LW_PUSH(r->scratch, sources, image->scalars[sampled]);
+    LW_PUSH(r->scratch, sources, operand_handle(r, image, 0));
+    LW_PUSH(r->scratch, sources, operand_handle(r, image, sampled));
     spv_gather(r, &sources, coordinates);
     if (strchr(r->row.shape, 'v'))
         spv_gather(r, &sources, spv_next_value(r));

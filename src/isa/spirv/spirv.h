@@ -9,8 +9,8 @@
 /// spreads the real mark, so lanewise defines the intrinsic as such a function.
 #define LW_SPIRV_MARK_FUNCTION "lanewise_non_uniform"
 
-/// A function with this in its name is one that lanewise added, so it has no lines of its own.
-#define LW_SPIRV_STAND_IN "lanewise_"
+/// lanewise adds this function for Slang, which lacks it, so it has no lines of its own.
+#define LW_SPIRV_COUNTER_FUNCTION "lanewise_counter"
 
 typedef struct lw_spirv_options {
     const lw_arguments *arguments; // fix specialisation constants; may be NULL

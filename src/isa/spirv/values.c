@@ -89,11 +89,13 @@ void spv_gather(spv_reader *r, lw_operands *list, const spv_value *value)
 // Compilers put NonUniform on the index, the pointer, the loaded handle or the sampled image.
 static const lw_operand *marked(spv_reader *r, const lw_operand *scalars, uint32_t count)
 {
-    if (r->type->real || r->type->kind > SPV_VECTOR ||
+    bool written = r->opcode == SpvOpCopyObject;
+    if ((r->type->real && !written) || r->type->kind > SPV_VECTOR ||
         (r->type->kind == SPV_POINTER && spv_is_physical(r->type)))
         return scalars;
-    // DXC marks the pair when either of texture and sampler is marked, but Direct3D wants both.
-    if (r->opcode == SpvOpSampledImage && r->options->direct3d)
+    // DXC decorates a copy of the index, and then what is computed from it. The second step is only
+    // for Vulkan, so HLSL source is judged by the marks that its author wrote.
+    if (r->options->direct3d && (r->from_slang ? r->opcode == SpvOpSampledImage : !written))
         return scalars;
     lw_operand *copy = lw_copy(r->scratch, scalars, count, sizeof *scalars);
     for (uint32_t i = 0; i < (r->type->kind == SPV_POINTER ? 1 : count); i++)

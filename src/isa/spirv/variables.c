@@ -39,15 +39,12 @@ lw_space spv_space_of(uint32_t storage)
     }
 }
 
-// After the vertex stage, SV_InstanceID and its like are ordinary inputs, known only by name.
-static bool names_an_instance(const char *name)
+// After the vertex stage, SV_InstanceID is an ordinary input. DXC records an input's semantic with
+// a prefix that no identifier can have.
+static bool has_instance_semantic(const char *name)
 {
-    static const char *const endings[] = {"InstanceID", "InstanceIndex", "instance_id",
-                                          "instance_index"};
-    for (size_t i = 0; name && i < LW_COUNT(endings); i++)
-        if (lw_ends_with_folded(name, endings[i]))
-            return true;
-    return false;
+    return name && (lw_equal_folded(name, "in.var.SV_InstanceID") ||
+                    lw_equal_folded(name, "in.var.SV_InstanceID0"));
 }
 
 static lw_origin plain_input(uint32_t stage, uint32_t flags)
@@ -93,7 +90,8 @@ static lw_origin input_origin(uint32_t stage, const spv_notes *notes)
         return LW_ORIGIN_LANE;
     case SpvBuiltInSampleId: case SpvBuiltInSamplePosition:
         return LW_ORIGIN_SAMPLE;
-    case SpvBuiltInInstanceId: case SpvBuiltInInstanceIndex: case SpvBuiltInViewIndex:
+    case SpvBuiltInViewIndex:                 return LW_ORIGIN_VIEW;
+    case SpvBuiltInInstanceId: case SpvBuiltInInstanceIndex:
     case SpvBuiltInLayer: case SpvBuiltInViewportIndex: case SpvBuiltInShadingRateKHR:
         return ray ? LW_ORIGIN_HIT_OBJECT : LW_ORIGIN_INSTANCE;
     case SpvBuiltInInvocationId:
@@ -111,7 +109,7 @@ static lw_origin input_origin(uint32_t stage, const spv_notes *notes)
     case SpvBuiltInPosition: case SpvBuiltInPointSize: case SpvBuiltInClipDistance:
     case SpvBuiltInCullDistance: case SpvBuiltInTessLevelOuter: case SpvBuiltInTessLevelInner:
     case LW_NONE:
-        return names_an_instance(notes->name) ? LW_ORIGIN_INSTANCE : plain_input(stage, notes->flags);
+        return has_instance_semantic(notes->name) ? LW_ORIGIN_INSTANCE : plain_input(stage, notes->flags);
     default:
         return LW_ORIGIN_UNKNOWN;
     }
@@ -149,8 +147,7 @@ static void add_fields(spv_reader *r, lw_object *object, const spv_type *type, s
         }
         lw_field field = {name, offset, member->type->size, member->type->real, LW_ORIGIN_NONE};
         if (object->space == LW_SPACE_INPUT &&
-            (member->notes.flags & SPV_FLAT || names_an_instance(name) ||
-             member->notes.builtin != LW_NONE))
+            (member->notes.flags & SPV_FLAT || member->notes.builtin != LW_NONE))
             field.origin = input_origin(stage, &member->notes);
         if (member->type->kind != SPV_VECTOR || member->type->length > 4 || !name ||
             object->space == LW_SPACE_INPUT) {
