@@ -4,29 +4,36 @@ enum {
     MOST_STEPS = 256
 };
 
-static bool find_mark(lw_facts *facts, uint32_t node, int *left)
+static uint32_t find_mark(lw_facts *facts, uint32_t node, int *left)
 {
     const lw_node *n = lw_node_at(facts->ssa, node);
     if (n->opcode == LW_OP_MARK)
-        return true;
-    bool passes_on =
-        lw_opcodes[n->opcode].alu || n->opcode == LW_OP_PHI || n->opcode == LW_OP_LEAVE;
-    if (!passes_on || --*left < 0 || !lw_facts_visit(facts, node))
-        return false;
-    for (uint32_t i = 0; i < n->source_count; i++)
-        if (find_mark(facts, lw_sources(facts->ssa, node)[i], left))
-            return true;
-    return false;
+        return node;
+    bool computes = lw_opcodes[n->opcode].alu || n->opcode == LW_OP_PURE ||
+                    n->opcode == LW_OP_PHI || n->opcode == LW_OP_LEAVE || n->opcode == LW_OP_PICK ||
+                    n->opcode == LW_OP_PLACE;
+    if (!computes || --*left < 0 || !lw_facts_visit(facts, node))
+        return LW_NONE;
+    uint32_t mark = LW_NONE;
+    for (uint32_t i = 0; mark == LW_NONE && i < n->source_count; i++)
+        mark = find_mark(facts, lw_sources(facts->ssa, node)[i], left);
+    return mark;
 }
 
-// Compilers differ in how far a mark carries through variables and arithmetic. Here it carries all
-// the way, since an author who wrote it has seen the problem.
-bool lw_index_is_marked(lw_facts *facts, uint32_t index)
+uint32_t lw_find_mark(lw_facts *facts, uint32_t index)
 {
     int left = MOST_STEPS;
     lw_facts_begin_walk(facts);
     return find_mark(facts, index, &left);
 }
+
+// What has happened to a handle between the access and the node that is being looked at.
+typedef struct history {
+    uint32_t mark;
+    bool stored;
+} history;
+
+static const history untouched = {LW_NONE, false};
 
 typedef struct collector {
     lw_facts *facts;
@@ -35,7 +42,7 @@ typedef struct collector {
     int left;
 } collector;
 
-static void add(collector *c, uint32_t node, bool marked)
+static void add(collector *c, uint32_t node, history since)
 {
     const lw_ssa *ssa = c->facts->ssa;
     uint32_t index = lw_sources(ssa, node)[1];
@@ -49,8 +56,9 @@ static void add(collector *c, uint32_t node, bool marked)
         lw_verdict at_access = lw_verdict_at(c->facts, index, c->block, LW_WAVE);
         verdict = LW_MIN(verdict, at_access);
     }
+    bool marked = since.mark != LW_NONE || lw_find_mark(c->facts, index) != LW_NONE;
     c->found.items[c->found.count++] =
-        (lw_subscript){node, index, index, verdict, marked || lw_index_is_marked(c->facts, index)};
+        (lw_subscript){node, index, index, verdict, marked, since.mark, since.stored};
 }
 
 // An address that was uniform inside a loop can differ after it. `first` is the first subscript
@@ -67,7 +75,7 @@ static void note_leave(collector *c, uint32_t leave, uint32_t first)
     c->found.items[c->found.count - 1].witness = leave;
 }
 
-static void collect_offset(collector *c, uint32_t node, bool marked)
+static void collect_offset(collector *c, uint32_t node, history since)
 {
     const lw_ssa *ssa = c->facts->ssa;
     uint32_t opcode = lw_node_at(ssa, node)->opcode, first = c->found.count;
@@ -75,14 +83,14 @@ static void collect_offset(collector *c, uint32_t node, bool marked)
         return;
     if (opcode == LW_OP_ELEMENT || opcode == LW_OP_IADD || opcode == LW_OP_MOV ||
         opcode == LW_OP_LEAVE)
-        collect_offset(c, lw_sources(ssa, node)[0], marked);
+        collect_offset(c, lw_sources(ssa, node)[0], since);
     if (opcode == LW_OP_ELEMENT)
-        add(c, node, marked);
+        add(c, node, since);
     if (opcode == LW_OP_LEAVE)
         note_leave(c, node, first);
 }
 
-static void collect_handle(collector *c, uint32_t node, bool marked)
+static void collect_handle(collector *c, uint32_t node, history since)
 {
     const lw_ssa *ssa = c->facts->ssa;
     const lw_node *n = lw_node_at(ssa, node);
@@ -94,20 +102,23 @@ static void collect_handle(collector *c, uint32_t node, bool marked)
     case LW_OP_MOV:
     case LW_OP_MARK:
     case LW_OP_LEAVE:
-        collect_handle(c, lw_sources(ssa, node)[0], marked || n->opcode == LW_OP_MARK);
+        if (n->opcode == LW_OP_MARK && since.mark == LW_NONE)
+            since.mark = node;
+        since.stored |= n->opcode == LW_OP_MOV;
+        collect_handle(c, lw_sources(ssa, node)[0], since);
         if (n->opcode == LW_OP_DESCRIPTOR)
-            add(c, node, marked);
+            add(c, node, since);
         if (n->opcode == LW_OP_LEAVE)
             note_leave(c, node, first);
         break;
     case LW_OP_PICK: // from a local copy of an array of descriptors
-        collect_offset(c, lw_sources(ssa, node)[0], marked);
+        collect_offset(c, lw_sources(ssa, node)[0], since);
         break;
     case LW_OP_PHI:
     case LW_OP_SELECT:
         for (uint32_t i = n->opcode == LW_OP_SELECT; i < n->source_count; i++)
             if (lw_sources(ssa, node)[i] < node)
-                collect_handle(c, lw_sources(ssa, node)[i], marked);
+                collect_handle(c, lw_sources(ssa, node)[i], since);
         break;
     default:
         break;
@@ -127,7 +138,7 @@ lw_subscripts lw_descriptor_subscripts(lw_facts *facts, uint32_t access)
         return c.found;
     bool image = n->opcode == LW_OP_IMAGE_READ || n->opcode == LW_OP_IMAGE_WRITE;
     for (uint32_t i = 0; i <= image; i++)
-        collect_handle(&c, lw_sources(facts->ssa, access)[i], false);
+        collect_handle(&c, lw_sources(facts->ssa, access)[i], untouched);
     return c.found;
 }
 
@@ -137,7 +148,7 @@ lw_subscripts lw_element_subscripts(lw_facts *facts, uint32_t access)
     collector c = {.facts = facts, .block = n->block, .left = MOST_STEPS};
     collect_offset(
         &c, lw_sources(facts->ssa, access)[n->opcode != LW_OP_PICK && n->opcode != LW_OP_PLACE],
-        false);
+        untouched);
     return c.found;
 }
 

@@ -6,11 +6,13 @@
 
 /// One run-time subscript on the way to an access.
 typedef struct lw_subscript {
-    uint32_t node;      // the ELEMENT or DESCRIPTOR
-    uint32_t index;     // its index
-    uint32_t witness;   // the node whose trace explains the verdict: usually the index
-    lw_verdict verdict; // of the index, across the wave that makes the access
-    bool marked;        // with NonUniformResourceIndex or nonuniformEXT
+    uint32_t node;        // the ELEMENT or DESCRIPTOR
+    uint32_t index;       // its index
+    uint32_t witness;     // the node whose trace explains the verdict: usually the index
+    lw_verdict verdict;   // of the index, across the wave that makes the access
+    bool marked;          // it or its index has a mark somewhere, though that may be lost (marks.h)
+    uint32_t handle_mark; // the last MARK of the descriptor on its way to the access, or LW_NONE
+    bool handle_stored;   // the descriptor passes through a variable on that way
 } lw_subscript;
 
 enum {
@@ -27,7 +29,8 @@ lw_subscripts lw_descriptor_subscripts(lw_facts *facts, uint32_t access);
 /// The subscripts within the buffer or array that a LOAD, STORE, PICK or PLACE touches, outermost
 /// first.
 lw_subscripts lw_element_subscripts(lw_facts *facts, uint32_t access);
-bool lw_index_is_marked(lw_facts *facts, uint32_t index);
+/// A MARK that an index is computed from, or LW_NONE.
+uint32_t lw_find_mark(lw_facts *facts, uint32_t index);
 
 typedef enum lw_contents {
     LW_HOLDS_CONSTANTS,

@@ -45,6 +45,9 @@ bool lw_promote(lw_builder *builder);
 void lw_fold(lw_builder *builder);
 /// Replaces loads and stores of private variables with GET and SET.
 bool lw_split_private(lw_builder *builder);
+/// Turns the branches that nothing live depends on into jumps, and returns whether there were any.
+/// The loops must have been found, and must then be found again.
+bool lw_remove_dead_branches(lw_ssa *ssa);
 /// Finds the loops and renumbers the reachable blocks.
 bool lw_find_loops(lw_builder *builder);
 void lw_recover_junctions(lw_builder *builder);

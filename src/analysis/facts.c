@@ -54,9 +54,16 @@ static bool add_shader_views(lw_facts *facts, const lw_launch *launch, lw_proble
 {
     const lw_ssa *ssa = facts->ssa;
     bool groups = lw_stage_has_groups(ssa->entry->stage);
-    uint32_t fixed = ssa->entry->wave ? ssa->entry->wave : launch->wave;
-    uint32_t waves[] = {fixed ? fixed : 32, 64},
-             wave_count = fixed || !wave_size_matters(ssa) ? 1 : 2;
+    // The first view is the one in which banks and sectors are counted, so 32 leads.
+    static const uint32_t sizes[] = {32, 64, 16, 8, 4, 128};
+    uint32_t wanted = launch->waves ? launch->waves : 32 + 64;
+    if (lw_is_wave_size(ssa->entry->wave))
+        wanted = ssa->entry->wave;
+    uint32_t waves[LW_MOST_WAVE_SIZES], wave_count = 0,
+                                        most = wave_size_matters(ssa) ? LW_MOST_WAVE_SIZES : 1;
+    for (size_t i = 0; i < LW_COUNT(sizes) && wave_count < most; i++)
+        if (wanted & sizes[i])
+            waves[wave_count++] = sizes[i];
     uint32_t shapes[2][3], shape_count = groups ? find_shapes(ssa->entry, launch, shapes) : 1;
     facts->shape_assumed = shape_count > 1;
     for (uint32_t w = 0; w < wave_count; w++)
@@ -122,6 +129,52 @@ lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry
     lw_find_control(facts);
     lw_count_loops(facts);
     return facts;
+}
+
+// A copy that has no views yet. The views that it gets share their tables with the originals, so no
+// new forms may be evaluated in it.
+static lw_facts *variant_of(const lw_facts *facts)
+{
+    const lw_ssa *ssa = facts->ssa;
+    lw_facts variant = {.ssa = ssa,
+                        .shape_assumed = facts->shape_assumed,
+                        .conditions = facts->conditions,
+                        .counted = facts->counted,
+                        .visits = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count),
+                        .parents = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count)};
+    return lw_copy(ssa->arena, &variant, 1, sizeof variant);
+}
+
+lw_facts *lw_facts_at_wave_size(lw_facts *facts, uint32_t which)
+{
+    uint32_t shapes = 1;
+    while (shapes < facts->view_count &&
+           facts->views[shapes].lanes.wave == facts->views[0].lanes.wave)
+        shapes++;
+    if (shapes == facts->view_count || which * shapes >= facts->view_count)
+        return NULL;
+    if (!facts->at_wave_size[which]) {
+        lw_facts *variant = facts->at_wave_size[which] = variant_of(facts);
+        for (uint32_t i = 0; i < shapes; i++)
+            variant->views[variant->view_count++] = facts->views[which * shapes + i];
+        lw_find_control(variant);
+    }
+    return facts->at_wave_size[which];
+}
+
+lw_facts *lw_facts_with_mixed_instances(lw_facts *facts)
+{
+    if (!facts->with_mixed_instances) {
+        lw_facts *variant = facts->with_mixed_instances = variant_of(facts);
+        for (uint32_t i = 0; i < facts->view_count; i++) {
+            lw_view *view = &variant->views[variant->view_count++];
+            *view = facts->views[i];
+            view->mixes_instances = true;
+            lw_find_uniformity(view);
+        }
+        lw_find_control(variant);
+    }
+    return facts->with_mixed_instances;
 }
 
 lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scope scope)

@@ -9,7 +9,7 @@
 
 /// What the user knows of how the shader runs. Zero means "not given".
 typedef struct lw_launch {
-    uint32_t wave;
+    uint32_t waves;    // the wave sizes that it may get, added up: 32 + 64 unless given
     uint32_t block[3]; // for the axes that the shader leaves open
     const lw_arguments *arguments;
 } lw_launch;
@@ -32,7 +32,8 @@ typedef struct lw_counted_loop {
 } lw_counted_loop;
 
 enum {
-    LW_MOST_VIEWS = 4,
+    LW_MOST_WAVE_SIZES = 3,
+    LW_MOST_VIEWS = 2 * LW_MOST_WAVE_SIZES,
     LW_ASSUMED_BLOCK = 256, // threads, for a kernel that says nothing of it
     LW_ITERATIONS_KEPT = 64
 };
@@ -47,11 +48,19 @@ typedef struct lw_facts {
     lw_control *control[LW_SCOPE_COUNT]; // by block; machine code has only the group's
     lw_counted_loop *counted;            // by loop
     uint32_t *visits, *parents, walk;    // by node, for searches
+
+    // Other facts about the same entry point, which are made when they are first asked for.
+    struct lw_facts *at_wave_size[LW_MOST_WAVE_SIZES], *with_mixed_instances;
 } lw_facts;
 
 /// NULL if the entry point cannot be analysed. Everything lives in `arena`.
 lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry *entry,
                         const lw_launch *launch, lw_problem *problem);
+
+/// The facts at the `which`th of several wave sizes alone, or NULL if there is no such size.
+lw_facts *lw_facts_at_wave_size(lw_facts *facts, uint32_t which);
+/// The facts if a wave holds several instances, patches or hit objects, as hardware is free to do.
+lw_facts *lw_facts_with_mixed_instances(lw_facts *facts);
 
 /// The verdict of a value among the lanes that are active in `block`.
 lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scope scope);

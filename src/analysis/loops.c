@@ -155,6 +155,9 @@ bool lw_find_loops(lw_builder *builder)
     lw_ssa *ssa = builder->ssa;
     lw_arena scratch = {0};
     finder f = {builder, ssa, &scratch, lw_new_ids(&scratch, ssa->blocks.count), 0};
+    ssa->loops.count = 0;
+    for (uint32_t b = 0; b < ssa->blocks.count; b++)
+        lw_block_at(ssa, b)->loop = 0;
     LW_PUSH(ssa->arena, ssa->loops, (lw_loop){.parent = LW_NONE});
     bool found = place_loop(&f, 0, &ssa->tree.order);
     if (found)

@@ -64,7 +64,11 @@ static lw_verdicts loaded_verdicts(const lw_view *view, uint32_t node)
     bool is_id = origin >= LW_ORIGIN_WAVE_ID && origin <= LW_ORIGIN_GLOBAL_ID;
     if (is_id && (component > 2 || (form->modulus && !lw_stage_has_groups(ssa->entry->stage))))
         return LW_ALL_SCOPES;
-    return origin_verdicts[origin] | (lw_node_is_function(ssa, load) ? 0 : DRAW);
+    lw_verdicts verdicts = origin_verdicts[origin];
+    if (view->mixes_instances && origin != LW_ORIGIN_VIEW &&
+        lw_verdict_of(verdicts, LW_DRAW) == LW_DIVERGENT)
+        verdicts |= lw_divergent_in(verdicts & WAVE);
+    return verdicts | (lw_node_is_function(ssa, load) ? 0 : DRAW);
 }
 
 // The part of lw_own_verdicts that is not in the node's table.

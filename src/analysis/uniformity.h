@@ -43,6 +43,7 @@ typedef struct lw_view {
     lw_verdicts *rests;              // by node, for the rest of its form
     lw_blame *joins;                 // by node, for phis and LEAVEs
     lw_loop_blame *loops;
+    bool mixes_instances; // each wave is taken to hold several instances, patches or hit objects
 } lw_view;
 
 /// Fills in a view whose lanes and conditions are set.

@@ -146,13 +146,23 @@ static const char *spell_permutation(lw_arena *arena, const lw_run *run, const l
     return lw_text_string(&text);
 }
 
+static lw_mark_rules mark_rules_of(const lw_unit_files *a)
+{
+    if (!a->unit->bundle || a->unit->module->flags & LW_FROM_GLSL)
+        return LW_MARKS_OF_SPIRV;
+    if (lw_ends_with_folded(a->job->recipe.path, ".slang"))
+        return LW_MARKS_OF_SLANG;
+    return a->unit->bundle->mentions_vulkan ? LW_MARKS_OF_VULKAN_HLSL : LW_MARKS_OF_DXIL;
+}
+
 static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)
 {
     lw_job *job = a->job;
     const lw_options *options = &a->run->options;
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    lw_launch launch = {options->wave || !job->config ? options->wave : job->config->wave,
+    uint32_t wave = options->wave || !job->config ? options->wave : job->config->wave;
+    lw_launch launch = {wave ? wave : lw_target_waves(options->target),
                         {options->block[0], options->block[1], options->block[2]},
                         a->unit->arguments};
     lw_lint lint = {
@@ -163,6 +173,7 @@ static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)
         .file_count = a->files.count,
         .source_is_code = a->unit->source_is_code,
         .bindings_are_users = !a->unit->bundle,
+        .mark_rules = mark_rules_of(a),
         .vendor = a->unit->module->processor                 ? LW_AMD
                   : a->unit->module->flags & LW_MACHINE_CODE ? LW_NVIDIA
                                                              : a->run->vendor,

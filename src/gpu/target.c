@@ -34,6 +34,18 @@ const char *lw_target_architecture(lw_arena *arena, const char *target, uint32_t
                                                : "f");
 }
 
+uint32_t lw_target_waves(const char *target)
+{
+    if (!target || lw_equal_folded(target, "amd"))
+        return 32 + 64;
+    if (lw_equal_folded(target, "intel"))
+        return 8 + 16 + 32;
+    if (!lw_starts_with_folded(target, "gfx"))
+        return 32;
+    const lw_processor *processor = lw_processor_named(target);
+    return processor && processor->generation < LW_GFX10 ? 64 : 32 + 64;
+}
+
 bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem)
 {
     *vendor = LW_EVERY_VENDOR;

@@ -14,6 +14,9 @@ typedef enum lw_vendor {
 /// The vendor of an architecture or card. NULL stands for every vendor.
 bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem);
 
+/// The wave sizes at which a valid target may run a shader, added up. NULL stands for 32 and 64.
+uint32_t lw_target_waves(const char *target);
+
 /// The name of an NVIDIA target's architecture, such as "sm_90a", and its number; or NULL.
 const char *lw_target_architecture(lw_arena *arena, const char *target, uint32_t *number);
 

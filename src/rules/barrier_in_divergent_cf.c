@@ -57,16 +57,35 @@ static bool leaves_unrolled_loop(const lw_ssa *ssa, uint32_t branch)
     return controls_loop;
 }
 
+// The facts at a wave size at which only part of a group reaches the block, or NULL.
+static lw_facts *find_splitting_size(lw_facts *facts, uint32_t block)
+{
+    lw_facts *at_size = NULL;
+    for (uint32_t i = 0; (at_size = lw_facts_at_wave_size(facts, i)); i++)
+        if (at_size->control[LW_GROUP][block].verdict == LW_DIVERGENT &&
+            lw_block_runs(at_size, block))
+            break;
+    return at_size;
+}
+
 static void check(lw_lint *lint, uint32_t node)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     if (lw_node_at(ssa, node)->opcode != LW_OP_BARRIER)
         return;
-    lw_control control = lint->facts->control[LW_GROUP][lw_node_at(ssa, node)->block];
+    uint32_t block = lw_node_at(ssa, node)->block;
+    lw_control control = lint->facts->control[LW_GROUP][block];
+    lw_facts *at_size =
+        control.verdict == LW_POSSIBLY_DIVERGENT ? find_splitting_size(lint->facts, block) : NULL;
+    if (at_size)
+        control = at_size->control[LW_GROUP][block];
+    // With no target named, the shader may be meant only for machines with another wave size.
+    lw_severity severity =
+        at_size && lint->vendor == LW_EVERY_VENDOR ? LW_SEVERITY_WARNING : LW_SEVERITY_ERROR;
     if (control.verdict == LW_DIVERGENT &&
         (may_be_meant(lint, node, control.branch) || leaves_unrolled_loop(ssa, control.branch)))
         control.verdict = LW_POSSIBLY_DIVERGENT;
-    if (!lw_lint_wants(lint, node, LW_SEVERITY_ERROR, control.verdict))
+    if (!lw_lint_wants(lint, node, severity, control.verdict))
         return;
 
     const char *condition = lw_site_of_branch(lint, control.branch).part;
@@ -76,12 +95,16 @@ static void check(lw_lint *lint, uint32_t node)
                         "AllMemoryBarrierWithGroupSync controlBarrier Barrier __syncthreads sync");
     site.part = condition;
     lw_finding *finding = lw_lint_report(
-        lint, &site, LW_SEVERITY_ERROR, control.verdict,
-        "only part of a %s can reach this barrier, because %s %s between its threads",
+        lint, &site, severity, control.verdict,
+        "only part of a %s can reach this barrier, because %s %s between its threads%s",
         lw_lint_group(lint), lw_lint_quote(lint, "the condition", condition),
-        lw_differs(control.verdict));
+        lw_differs(control.verdict),
+        at_size ? lw_format(lint->arena, " when a wave has %u lanes", at_size->views[0].lanes.wave)
+                : "");
     finding->label = "some threads do not get here";
-    lw_lint_trace_branch(lint, finding, control.branch, LW_GROUP,
+    lw_lint tracing = *lint;
+    tracing.facts = at_size ? at_size : lint->facts;
+    lw_lint_trace_branch(&tracing, finding, control.branch, LW_GROUP,
                          lw_format(lint->arena, "the %s splits here", lw_lint_group(lint)));
     lw_lint_cost(
         lint, finding, LW_EVERY_VENDOR,

@@ -170,10 +170,11 @@ static void check(lw_lint *lint, uint32_t node)
     } else if (n->opcode == LW_OP_IMAGE_READ && op->flags & LW_TEXEL_BUFFER &&
                !(op->flags & LW_WRITABLE) && op->count) {
         uint32_t index = lw_sources(ssa, node)[2];
-        if (!lw_index_is_marked(lint->facts, index))
+        if (lw_find_mark(lint->facts, index) == LW_NONE)
             report(lint,
                    &(lw_subscript){node, index, index,
-                                   lw_verdict_at(lint->facts, index, n->block, LW_WAVE), false},
+                                   lw_verdict_at(lint->facts, index, n->block, LW_WAVE), false,
+                                   LW_NONE, false},
                    node, node, TYPED);
     }
 }

@@ -2,7 +2,7 @@
 #ifndef LW_RULES_LINT_H
 #define LW_RULES_LINT_H
 
-#include "analysis/facts.h"
+#include "analysis/marks.h"
 #include "gpu/target.h"
 #include "result/result.h"
 #include "source/source.h"
@@ -33,6 +33,7 @@ typedef struct lw_lint {
     uint32_t file_count;
     bool source_is_code;     // the lines are those of a listing
     bool bindings_are_users; // the module's numbers were not made up by a compile of our own
+    lw_mark_rules mark_rules;
     lw_vendor vendor;
     lw_severity level;
     bool possible;

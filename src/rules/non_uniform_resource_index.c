@@ -3,37 +3,146 @@
 
 #include "rules/rule.h"
 
-static void check(lw_lint *lint, uint32_t node)
+#include <string.h>
+
+// A subscript's verdict, and the facts that show it.
+typedef struct divergence {
+    lw_facts *facts;
+    lw_subscript subscript;
+    const char *when; // the condition under which the index differs, or NULL if there is none
+} divergence;
+
+static bool differs_in(lw_facts *facts, uint32_t access, divergence *found)
+{
+    lw_subscripts subscripts = lw_descriptor_subscripts(facts, access);
+    for (uint32_t i = 0; i < subscripts.count; i++) {
+        if (subscripts.items[i].node == found->subscript.node &&
+            subscripts.items[i].verdict == LW_DIVERGENT) {
+            found->facts = facts;
+            found->subscript = subscripts.items[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+// The shader has to be right however the hardware fills its waves.
+static divergence find_divergence(lw_lint *lint, const lw_subscript *subscript, uint32_t access)
+{
+    divergence found = {lint->facts, *subscript, NULL};
+    if (subscript->verdict != LW_POSSIBLY_DIVERGENT)
+        return found;
+    lw_facts *facts = NULL;
+    for (uint32_t i = 0; !found.when && (facts = lw_facts_at_wave_size(lint->facts, i)); i++)
+        if (differs_in(facts, access, &found))
+            found.when =
+                lw_format(lint->arena, "a wave has %u of them", facts->views[0].lanes.wave);
+    if (!found.when && differs_in(lw_facts_with_mixed_instances(lint->facts), access, &found))
+        found.when = "a wave holds several instances or primitives";
+    return found;
+}
+
+static const char *describe_loss(lw_lint *lint, const lw_mark_path *path)
+{
+    static const char *const places[LW_MARK_FATE_COUNT] = {
+        [LW_MARK_LOST_IN_VARIABLE] = "in a variable",
+        [LW_MARK_LOST_IN_CALL] = "in a function call",
+        [LW_MARK_LOST_IN_OPERATION] = "in what is computed from the marked value",
+        [LW_MARK_LOST_IN_VECTOR] = "when a component is taken from the marked vector",
+        [LW_MARK_LOST_IN_SAMPLER] = "when the texture and the sampler are combined",
+        [LW_MARK_LOST_IN_MODULE] = "before the access, whose operand is not decorated",
+    };
+    const char *place = path->variable
+                            ? lw_format(lint->arena, "in the variable `%s`", path->variable)
+                            : places[path->fate];
+    if (path->certain)
+        return lw_format(lint->arena, "is lost %s", place);
+    return lw_format(lint->arena, "is lost by some %s %s",
+                     lint->mark_rules == LW_MARKS_OF_SPIRV ? "drivers" : "compilers", place);
+}
+
+static void add_help(lw_lint *lint, lw_finding *finding, const lw_mark_path *path, const char *mark,
+                     const char *index, bool passes_resource)
+{
+    bool glsl = lint->facts->ssa->module->flags & LW_FROM_GLSL;
+    if (path->fate == LW_MARK_LOST_IN_SAMPLER && glsl)
+        lw_lint_help(lint, finding,
+                     "mark the combination, as in `nonuniformEXT(sampler2D(texture, sampler))`");
+    else if (path->fate == LW_MARK_LOST_IN_SAMPLER || path->fate == LW_MARK_LOST_IN_MODULE)
+        lw_lint_help(lint, finding,
+                     "write `%s`, the subscript and the access in one expression, so that the "
+                     "compiler decorates the access's operand with NonUniform",
+                     mark);
+    else if (passes_resource && glsl)
+        lw_lint_help(lint, finding,
+                     "declare the function's parameter `nonuniformEXT`, or pass the index and mark "
+                     "it in the subscript");
+    else if (index && strstr(index, mark))
+        lw_lint_help(lint, finding, "move `%s` outward, so that it encloses the whole index", mark);
+    else
+        lw_lint_help(lint, finding, "write `%s(%s)` in the subscript", mark,
+                     index ? index : "index");
+    if (path->fate == LW_MARK_MISSING)
+        lw_lint_help(lint, finding, "if all lanes do agree, `%s` says so and costs less",
+                     lw_lint_spell(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL));
+}
+
+static void report(lw_lint *lint, const divergence *found, const lw_mark_path *path,
+                   uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    if (ssa->module->flags & LW_DESCRIPTORS_MAY_DIVERGE)
+    const lw_subscript *s = &found->subscript;
+    lw_severity severity = path->certain && !found->when ? LW_SEVERITY_ERROR : LW_SEVERITY_WARNING;
+    if (!lw_lint_wants(lint, s->node, severity, s->verdict))
+        return;
+
+    const char *mark = lw_lint_spell(lint, "NonUniformResourceIndex", "nonuniformEXT", NULL);
+    lw_site site = lw_site_of_subscript(lint, s->node, access);
+    lw_finding *finding = lw_lint_report(lint, &site, severity, s->verdict, "%s", "");
+    finding->message =
+        lw_format(lint->arena, "%s %s between lanes%s, and picks a descriptor from %s%s",
+                  lw_lint_quote(lint, "the index", site.part), lw_differs(s->verdict),
+                  found->when ? lw_format(lint->arena, " when %s", found->when) : "",
+                  lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding),
+                  path->fate == LW_MARK_MISSING ? lw_format(lint->arena, " without `%s`", mark)
+                                                : lw_format(lint->arena, ", but its `%s` mark %s",
+                                                            mark, describe_loss(lint, path)));
+    finding->label = "lanes can get another lane's resource";
+
+    lw_lint tracing = *lint;
+    tracing.facts = found->facts;
+    lw_lint_trace(&tracing, finding, s->witness, LW_WAVE);
+    if (path->fate != LW_MARK_MISSING && finding->severity >= lint->level)
+        LW_PUSH(lint->arena, finding->evidence,
+                (lw_step){
+                    lw_site_of_call(lint, path->mark, mark).place,
+                    lw_format(lint->arena, "the mark is here, and %s", describe_loss(lint, path))});
+    lw_lint_cost(lint, finding, LW_AMD,
+                 path->certain ? "AMD gives every lane the first lane's descriptor, which is a "
+                                 "wrong result"
+                               : "where the mark is lost, AMD gives every lane the first lane's "
+                                 "descriptor, which is a wrong result");
+    lw_lint_cost(lint, finding, LW_NVIDIA | LW_INTEL,
+                 "the result is undefined on every vendor, even where it looks right today");
+    add_help(lint, finding, path, mark, site.part,
+             path->fate == LW_MARK_LOST_IN_CALL &&
+                 lw_node_at(ssa, access)->context != lw_node_at(ssa, s->node)->context);
+}
+
+static void check(lw_lint *lint, uint32_t node)
+{
+    if (lint->facts->ssa->module->flags & LW_DESCRIPTORS_MAY_DIVERGE)
         return;
     lw_subscripts subscripts = lw_descriptor_subscripts(lint->facts, node);
     for (uint32_t i = 0; i < subscripts.count; i++) {
         const lw_subscript *s = &subscripts.items[i];
-        if (s->marked ||
-            (s->verdict != LW_DIVERGENT && !(s->verdict != LW_UNIFORM && lint->possible)))
+        if (s->verdict == LW_UNIFORM)
             continue;
-        if (!lw_lint_wants(lint, s->node, LW_SEVERITY_ERROR, s->verdict))
+        lw_mark_path path = lw_follow_mark(lint->facts, lint->mark_rules, s, node);
+        if (path.fate == LW_MARK_ARRIVES)
             continue;
-
-        const char *mark = lw_lint_spell(lint, "NonUniformResourceIndex", "nonuniformEXT", NULL);
-        lw_site site = lw_site_of_subscript(lint, s->node, node);
-        lw_finding *finding = lw_lint_report(lint, &site, LW_SEVERITY_ERROR, s->verdict, "%s", "");
-        finding->message = lw_format(
-            lint->arena, "%s %s between lanes, and picks a descriptor from %s without `%s`",
-            lw_lint_quote(lint, "the index", site.part), lw_differs(s->verdict),
-            lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding), mark);
-        finding->label = "lanes can get another lane's resource";
-        lw_lint_trace(lint, finding, s->witness, LW_WAVE);
-        lw_lint_cost(lint, finding, LW_AMD,
-                     "AMD gives every lane the first lane's descriptor, which is a wrong result");
-        lw_lint_cost(lint, finding, LW_NVIDIA | LW_INTEL,
-                     "the result is undefined on every vendor, even where it looks right today");
-        lw_lint_help(lint, finding, "write `%s(%s)` in the subscript", mark,
-                     site.part ? site.part : "index");
-        lw_lint_help(lint, finding, "if all lanes do agree, `%s` says so and costs less",
-                     lw_lint_spell(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL));
+        divergence found = find_divergence(lint, s, node);
+        report(lint, &found, &path, node);
     }
 }
 

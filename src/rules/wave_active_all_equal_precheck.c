@@ -58,6 +58,7 @@ static void check(lw_lint *lint, uint32_t node)
         const lw_subscript *s = &subscripts.items[i];
         // The mark is the author's word that the index can diverge.
         if (!s->marked || s->verdict == LW_UNIFORM ||
+            lw_follow_mark(lint->facts, lint->mark_rules, s, node).fate != LW_MARK_ARRIVES ||
             was_tested(lint->facts, s->index, lw_node_at(ssa, node)->block) ||
             !lw_lint_wants(lint, s->node, LW_SEVERITY_HINT, LW_DIVERGENT))
             continue;

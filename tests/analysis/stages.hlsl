@@ -18,7 +18,7 @@ Vertex vertex(uint id : SV_VertexID, uint instance : SV_InstanceID) {
 
 float4 pixel(uint instance : SV_InstanceID, uint myInstanceIndex : TEXCOORD0, uint primitive : SV_PrimitiveID) : SV_Target {
     float4 sum = table[primitive]; // expect: divergent-buffer warning
-    sum += table[myInstanceIndex]; // possible: divergent-buffer
+    sum += table[myInstanceIndex]; // expect: divergent-buffer
     return sum + table[instance]; // expect-not: divergent-buffer
 }
 
