@@ -59,18 +59,18 @@ def test_results_match(lanewise, wave, filtering, wrap):
         f"--arg=special={SPECIALISED}",
     ]
     words += [
-        "--save=Out=Out.npy",
-        "--save=picture=picture.npy",
+        "--save=Out=results.npy",
+        "--save=picture=painted.npy",
         f"--sampler=sampled={filtering},{wrap}",
     ]
     lanewise("profile", "all.spv", "--grid", 2, "--wave", wave, *words)
     ours, theirs = (
-        np.load(lanewise.folder / "Out.npy"),
+        np.load(lanewise.folder / "results.npy"),
         np.fromfile(lanewise.folder / "b0", "f4").reshape(shapes["Out"]),
     )
     assert [
         v for n, v in enumerate(VALUES) if not np.allclose(ours[n], theirs[n], 1e-5, 1e-4)
     ] == []
     assert (
-        np.load(lanewise.folder / "picture.npy").ravel() == np.fromfile(lanewise.folder / "i", "f4")
+        np.load(lanewise.folder / "painted.npy").ravel() == np.fromfile(lanewise.folder / "i", "f4")
     ).all()

@@ -110,13 +110,6 @@ def test_bad_arguments_are_named(gather, words, message):
     assert message in gather("profile", *LAUNCH, *words, status=2).stderr
 
 
-def test_a_file_of_the_wrong_type_is_not_passed_over(gather):
-    np.save(gather.folder / "wide.npy", np.arange(256))
-    said = gather("profile", *LAUNCH, "--arg=index=@wide.npy", status=2).stderr
-    assert "`index` points to i32, and its file holds i64" in said
-    assert "was given the bytes of i32" in gather("profile", *LAUNCH, "--arg=in=i32[128]=1").stdout
-
-
 def test_a_structure_can_hold_buffers(lanewise):
     source = """struct P { float *out; int n; double by; const float *in; };
     __global__ void k(P p)

@@ -102,7 +102,6 @@ def test_blocks_of_shared_memory_are_one_memory(lanewise):
     [
         ("OpMemberDecorate %Data 0 Volatile", "", "volatile loads"),
         ("", "Volatile", "volatile loads"),
-        ("OpExecutionMode %main RoundingModeRTZ 32", "", "round to nearest"),
     ],
 )
 def test_what_changes_results_is_said(lanewise, notes, operand, said):

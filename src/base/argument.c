@@ -1,18 +1,30 @@
 #include "base/argument.h"
 
+#include "base/real.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 bool lw_is_buffer_text(const char *value)
 {
-    return lw_equal(value, "auto") || *value == '@' || value[strcspn(value, "[=")] == '[';
+    return lw_equal(value, "auto") || *value == '@' || lw_starts_with(value, LW_BYTES_PREFIX) ||
+           value[strcspn(value, "[=")] == '[';
+}
+
+// `maps[2]=auto` names an element of an array, where `f32[2]=1` is a buffer with no name.
+static bool names_an_element(const char *text)
+{
+    const char *equals = strchr(text, '=');
+    return *text != '@' && equals && equals > text && equals[-1] == ']' &&
+           lw_is_buffer_text(equals + 1);
 }
 
 bool lw_argument_parse(lw_arena *arena, const char *text, lw_argument *argument,
                        lw_problem *problem)
 {
-    const char *equals = lw_is_buffer_text(text) ? NULL : strchr(text, '='),
+    const char *equals =
+                   lw_is_buffer_text(text) && !names_an_element(text) ? NULL : strchr(text, '='),
                *value = equals ? equals + 1 : text;
     *argument =
         (lw_argument){.name = equals ? lw_strndup(arena, text, (size_t)(equals - text)) : NULL,
@@ -48,20 +60,16 @@ static bool names_match(const char *given, const char *path)
 bool lw_argument_use(const lw_arguments *arguments, const lw_argument *argument, bool real,
                      uint32_t width, uint64_t *bits)
 {
-    if (argument->is_buffer || (real ? width < 32 : !argument->whole))
+    // An integer may be written with a sign or without one.
+    bool fits = argument->whole &&
+                (width >= 64 || (argument->integer >= -(INT64_C(1) << (width - 1)) &&
+                                 argument->integer <= (int64_t)(UINT64_MAX >> (64 - width))));
+    if (argument->is_buffer || (real ? width < 16 : !fits))
         return false;
     if (arguments->used)
         arguments->used[argument - arguments->list.items] = true;
-    if (!real) {
-        *bits = (uint64_t)argument->integer & (UINT64_MAX >> (64 - width));
-    } else if (width == 64) {
-        memcpy(bits, &argument->real, sizeof *bits);
-    } else {
-        float single = (float)argument->real;
-        uint32_t word = 0;
-        memcpy(&word, &single, sizeof word);
-        *bits = word;
-    }
+    *bits = real ? lw_real_bits(argument->real, width)
+                 : (uint64_t)argument->integer & (UINT64_MAX >> (64 - width));
     return true;
 }
 

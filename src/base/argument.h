@@ -18,6 +18,9 @@ typedef struct lw_arguments {
     bool *used; // one per argument, set when a shader has the name; NULL if nobody asks
 } lw_arguments;
 
+/// Before a buffer, it says that the bytes are meant as they are, whatever their type.
+#define LW_BYTES_PREFIX "bytes:"
+
 /// Whether a value looks like `auto`, `@file.npy` or `f32[1024]=0`.
 bool lw_is_buffer_text(const char *value);
 /// Reads [NAME=]VALUE, where the value is a number, `true`, `false`, a list of those or a buffer.
@@ -36,7 +39,7 @@ const lw_argument *lw_argument_unnamed(const lw_arguments *arguments, uint32_t p
 /// The last argument for a parameter by its name, which may be NULL, or its position; or NULL.
 const lw_argument *lw_argument_for(const lw_arguments *arguments, const char *name,
                                    uint32_t position);
-/// Marks one of the arguments as used, unless it is a fraction given for an integer.
+/// Marks one of the arguments as used, unless it is a fraction or too large for an integer.
 bool lw_argument_use(const lw_arguments *arguments, const lw_argument *argument, bool real,
                      uint32_t width, uint64_t *bits);
 

@@ -3,6 +3,21 @@
 #include "base/integer.h"
 #include "base/real.h"
 
+#include <math.h>
+
+static const char KINDS[] = "fbiu";
+
+lw_element_set lw_element_set_of(lw_element element)
+{
+    return 1U << ((strchr(KINDS, element.kind) - KINDS) * 4 + __builtin_ctz(element.bytes));
+}
+
+lw_element lw_element_in(lw_element_set set)
+{
+    int bit = __builtin_ctz(set);
+    return (lw_element){KINDS[bit / 4], (uint8_t)(1 << bit % 4)};
+}
+
 bool lw_element_parse(const char *name, lw_element *element)
 {
     uint32_t width = 0;
@@ -48,8 +63,8 @@ static bool read_word(lw_arena *arena, const char *word, lw_element *element, ui
 bool lw_element_of_type(lw_arena *arena, const char *type, lw_element *element, uint32_t *count)
 {
     bool found = false;
-    for (const char *at = type; *(at += strspn(at, " *&"));) {
-        const char *word = lw_strndup(arena, at, strcspn(at, " *&"));
+    for (const char *at = type; *(at += strspn(at, " *&()")) && *at != '[';) {
+        const char *word = lw_strndup(arena, at, strcspn(at, " *&()["));
         at += strlen(word);
         word += lw_starts_with(word, "std::") && word[strlen("std::")] ? strlen("std::") : 0;
         if (lw_is_one_of(word, "const volatile restrict __restrict __restrict__ signed") ||
@@ -82,4 +97,23 @@ uint64_t lw_element_bits(lw_element element, double value)
     return (element.kind == 'i' ? lw_saturate_signed(value, width)
                                 : lw_saturate_unsigned(value, width)) &
            lw_low_bits(width);
+}
+
+bool lw_element_convert(lw_element from, lw_element to, uint64_t value, uint64_t *converted)
+{
+    uint64_t sign = UINT64_C(1) << (from.bytes * 8 - 1), all = lw_low_bits(to.bytes * 8U);
+    value &= lw_low_bits(from.bytes * 8U);
+    if (lw_element_is_real(from) || lw_element_is_real(to)) {
+        double real = lw_element_value(from, value);
+        *converted = lw_element_bits(to, real);
+        double kept = lw_element_value(to, *converted);
+        return lw_element_is_real(to) ? !isinf(kept) || isinf(real) : kept == real;
+    }
+    bool negative = from.kind == 'i' && value & sign;
+    uint64_t whole = negative ? (value ^ sign) - sign : value;
+    *converted = whole & all;
+    if (from.bytes == to.bytes)
+        return true;
+    return negative ? to.kind == 'i' && ~whole <= all / 2
+                    : whole <= (to.kind == 'i' ? all / 2 : all);
 }

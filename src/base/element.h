@@ -14,6 +14,18 @@ static inline bool lw_element_is_real(lw_element element)
     return element.kind == 'f' || element.kind == 'b';
 }
 
+static inline bool lw_elements_equal(lw_element a, lw_element b)
+{
+    return a.kind == b.kind && a.bytes == b.bytes;
+}
+
+/// A set of element types, with one bit for each.
+typedef uint32_t lw_element_set;
+
+lw_element_set lw_element_set_of(lw_element element);
+/// Some member of a set that is not empty.
+lw_element lw_element_in(lw_element_set set);
+
 /// From a name such as `f32`, `u8` or `bf16`.
 bool lw_element_parse(const char *name, lw_element *element);
 const char *lw_element_name(lw_arena *arena, lw_element element);
@@ -23,5 +35,9 @@ bool lw_element_of_type(lw_arena *arena, const char *type, lw_element *element, 
 double lw_element_value(lw_element element, uint64_t bits);
 /// An integer saturates.
 uint64_t lw_element_bits(lw_element element, double value);
+
+/// Gives `value` in another type. False if it is out of that type's range, or is a fraction and the
+/// type is an integer. Integers of one width share their bits, as in C.
+bool lw_element_convert(lw_element from, lw_element to, uint64_t value, uint64_t *converted);
 
 #endif

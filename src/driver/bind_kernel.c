@@ -40,24 +40,6 @@ static bool is_read(const lw_module *module, const lw_parameter *p)
     return false;
 }
 
-// NumPy's usual types are twice as wide as a kernel's, so that mismatch is seldom meant.
-static bool check_element(lw_binder *b, const char *label, lw_element wanted, const lw_given *given)
-{
-    lw_element has = given->filler.element;
-    const char *own = lw_element_name(b->arena, wanted), *other = lw_element_name(b->arena, has);
-    if (has.bytes == wanted.bytes &&
-        (has.kind == wanted.kind || !(lw_element_is_real(has) || lw_element_is_real(wanted))))
-        return true;
-    if (given->data && has.bytes == 8 && wanted.bytes > 1)
-        return LW_FAIL(
-            b->problem, LW_BAD_USAGE,
-            "%s points to %s, and its file holds %s; convert the array with `astype`, or "
-            "save `array.view(numpy.uint8)` if its bytes are meant",
-            label, own, other);
-    lw_assume(b, "%s points to %s, and was given the bytes of %s values", label, own, other);
-    return true;
-}
-
 bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, const char *text,
                      uint8_t *place)
 {
@@ -70,7 +52,7 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
     lw_given given = lw_made_up_contents(
         b, position == LW_NONE ? label : lw_format(b->arena, "%u", position), element);
     uint32_t id = lw_parse_buffer(b, label, text, &given) &&
-                          (!typed || check_element(b, label, element, &given))
+                          (!typed || lw_fit_buffer(b, label, lw_plain_type(element), &given))
                       ? lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL)
                       : LW_NONE;
     if (given.made_up && p->type &&
@@ -79,6 +61,7 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
                   label);
     if (id == LW_NONE)
         return false;
+    b->buffers.items[id].type_unknown = !typed && lw_equal(text, "auto");
     lw_name_buffer(b, id, p->name);
     lw_name_buffer(b, id, position == LW_NONE ? NULL : lw_format(b->arena, "%u", position));
     memcpy(place, &b->dispatch.allocations.items[id].address, LW_ADDRESS_BYTES);
@@ -141,9 +124,10 @@ bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const ch
         lw_text_printf(&kinds, "%s%s", i ? ", " : "",
                        points ? "a pointer" : lw_element_name(b->arena, element));
         lw_parameter member = {.name = lw_format(b->arena, "%s.%u", name, i)};
-        if (at <= size && !(points ? lw_bind_pointer(b, &member, LW_NONE, value, place + at - bytes)
-                                   : lw_write_value(b, label, typed ? colon + 1 : value, element,
-                                                    place + at - bytes, bytes)))
+        if (at <= size &&
+            !(points ? lw_bind_pointer(b, &member, LW_NONE, value, place + at - bytes)
+                     : lw_write_value(b, label, typed ? colon + 1 : value, element,
+                                      (lw_buffer_type){0}, place + at - bytes, bytes)))
             return false;
     }
     if (at > size || size - at >= LW_ADDRESS_BYTES)
@@ -218,7 +202,8 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
     if (lw_is_buffer_text(text) && (lw_equal(text, "auto") || (typed && count == 1)))
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s is not a pointer, so it cannot be `%s`", label,
                        text);
-    return lw_write_value(b, label, text, element, place, p->size);
+    return lw_write_value(b, label, text, element,
+                          typed ? lw_plain_type(element) : (lw_buffer_type){0}, place, p->size);
 }
 
 static uint32_t bind_parameters(lw_binder *b)

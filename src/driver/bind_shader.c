@@ -1,4 +1,7 @@
 // What an application would bind for a dispatch: buffers, constants, images and samplers.
+//
+// Variables that share a binding are views of one resource. Each element of an array is a resource
+// of its own, except that those which are only read, and which no option names, share one copy.
 
 #include "driver/binder.h"
 
@@ -6,64 +9,25 @@
 #include <string.h>
 
 enum {
-    CONSTANT_BYTES = 1 << 16, // the most that Direct3D binds
     USUAL_WAVE = 32,
     LARGEST_GROUP = 2048,
     WIDEST_WAVE = 64,
+    MOST_ELEMENTS = 1 << 22,   // in an array of resources; a Direct3D heap holds a million
+    MOST_OWN_ELEMENTS = 256,   // of a written array, that get memory without being named
+    ELEMENTS_BUDGET = 1 << 28, // bytes for the made-up elements of one array
 };
 
-// A flag for each function that the entry point can call.
-static bool *find_functions(const lw_binder *b)
-{
-    const lw_module *module = b->unit->module;
-    bool *reached = LW_NEW(b->arena, bool, module->functions.count);
-    lw_ids work = {0};
-    LW_PUSH(b->arena, work, b->dispatch.entry->function);
-    while (work.count) {
-        const lw_function *function = &module->functions.items[LW_POP(work)];
-        if (reached[function - module->functions.items])
-            continue;
-        reached[function - module->functions.items] = true;
-        for (const lw_op *op = lw_function_ops(module, function, false);
-             op < lw_function_ops(module, function, true); op++)
-            if (op->opcode == LW_OP_CALL)
-                LW_PUSH(b->arena, work, lw_op_sources(module, op)->id);
-    }
-    return reached;
-}
+// One binding, and the objects that are declared at it.
+typedef struct binding {
+    lw_ids objects;
+    lw_resource resource; // its object is the first that the shader uses
+    uint32_t position;
+    bool used, measured, written;
+} binding;
 
-typedef struct usage {
-    bool used, measured, indexed;
-    lw_ids offsets; // of the scalars that are read at constant places
-} usage;
-
-static void note_use(const lw_binder *b, const lw_op *op, usage *u)
+static const lw_object *object_at(const lw_binder *b, uint32_t id)
 {
-    const lw_module *module = b->unit->module;
-    const lw_operand *sources = lw_op_sources(module, op);
-    u->used = true;
-    u->measured |= op->method == LW_METHOD_LENGTH;
-    u->indexed |= op->opcode == LW_OP_DESCRIPTOR;
-    for (uint32_t i = 0;
-         op->opcode == LW_OP_LOAD && sources[1].kind == LW_CONSTANT && i < op->result_count; i++)
-        LW_PUSH(b->arena, u->offsets,
-                (uint32_t)module->constants.items[sources[1].id].bits + 4 * i);
-}
-
-static usage *find_usage(const lw_binder *b)
-{
-    const lw_module *module = b->unit->module;
-    const bool *reached = find_functions(b);
-    usage *uses = LW_NEW(b->arena, usage, module->objects.count);
-    for (uint32_t f = 0; f < module->functions.count; f++) {
-        const lw_function *function = &module->functions.items[f];
-        for (const lw_op *op = lw_function_ops(module, function, false);
-             reached[f] && op < lw_function_ops(module, function, true); op++)
-            for (uint32_t i = 0; i < op->source_count; i++)
-                if (lw_op_sources(module, op)[i].kind == LW_OBJECT)
-                    note_use(b, op, &uses[lw_op_sources(module, op)[i].id]);
-    }
-    return uses;
+    return &b->unit->module->objects.items[id];
 }
 
 static lw_strings names_of(const lw_binder *b, const lw_object *object)
@@ -85,22 +49,14 @@ static lw_strings names_of(const lw_binder *b, const lw_object *object)
     return names;
 }
 
-static const char *use(const lw_binder *b, const lw_argument *argument)
+// Records of several types are made of words, some of which are floats.
+static lw_given contents_for(const lw_binder *b, const lw_object *object, const char *seed)
 {
-    if (argument)
-        b->unit->arguments->used[argument - b->unit->arguments->list.items] = true;
-    return argument ? argument->value : NULL;
-}
-
-static lw_given contents_for(const lw_binder *b, const lw_object *object, const char *name)
-{
-    bool mixed = object->reals && object->reals != UINT32_MAX;
-    uint8_t bytes = mixed || (object->width != 8 && object->width != 16 && object->width != 64)
-                        ? 4
-                        : (uint8_t)(object->width / 8);
-    lw_given given =
-        lw_made_up_contents(b, name, (lw_element){object->reals && bytes > 1 ? 'f' : 'u', bytes});
-    if (mixed) {
+    bool plain = lw_has_one_element(object->contents);
+    lw_given given = lw_made_up_contents(
+        b, seed, plain ? lw_element_in(object->contents.types) : (lw_element){'u', 4});
+    given.limit = LW_OUT_OF_BOUNDS;
+    if (!plain && object->reals) {
         given.filler.start = object->start;
         given.filler.stride = object->stride ? object->stride : UINT32_MAX;
         given.filler.reals = object->reals;
@@ -108,269 +64,329 @@ static lw_given contents_for(const lw_binder *b, const lw_object *object, const 
     return given;
 }
 
-// The argument for a field, and if that is a whole vector's, which component this is.
-static const char *value_for(const lw_binder *b, const lw_field *field, const char **name)
+// Rows of three floats are the usual way to miss that an array of vec3 has four to an element.
+static bool check_padding(lw_binder *b, const lw_resource *r, const lw_given *given)
 {
-    size_t size = strlen(field->name);
-    bool component = size > 2 && field->name[size - 2] == '.' &&
-                     strchr("xyzw", field->name[size - 1]) && field->size <= 8;
-    const char *text = use(b, lw_argument_named(b->unit->arguments, field->name));
-    *name = component ? lw_strndup(b->arena, field->name, size - 2) : field->name;
-    if (text || !component || !(text = use(b, lw_argument_named(b->unit->arguments, *name))))
-        return text;
-    for (size_t skipped = strcspn("xyzw", field->name + size - 1); skipped && strchr(text, ',');
-         skipped--) {
-        text = strchr(text, ',') + 1;
-        if (skipped > 1 && !strchr(text, ','))
-            return "(nothing)";
-    }
-    return lw_strndup(b->arena, text, strcspn(text, ","));
+    const lw_object *object = object_at(b, r->object);
+    uint64_t each = given->filler.element.bytes;
+    if (given->as_bytes || given->shape.rank < 2 || object->unpadded >= object->stride ||
+        given->shape.extents[given->shape.rank - 1] * each != object->unpadded)
+        return true;
+    return LW_FAIL(b->problem, LW_BAD_USAGE,
+                   "the elements of %s are %u bytes apart, and the rows that it was given have %u; "
+                   "pad each row to %" PRIu64 " values",
+                   r->label, object->stride, object->unpadded, object->stride / each);
 }
 
-static bool is_read(const usage *u, const lw_field *field)
-{
-    for (uint32_t i = 0; i < u->offsets.count; i++)
-        if (u->offsets.items[i] - field->offset < field->size)
-            return true;
-    return false;
-}
-
-// An address of 64 bits can be given a buffer.
-static bool set_field(lw_binder *b, const lw_field *field, const char *text, uint8_t *place,
-                      uint64_t room)
-{
-    const char *label = lw_format(b->arena, "`%s`", field->name);
-    bool scalar = field->size <= 8 && !(field->size & (field->size - 1));
-    lw_element element = {field->real && field->size > 1 ? 'f' : 'i',
-                          scalar ? (uint8_t)LW_MAX(field->size, 1) : 4};
-    if (field->size != 8 || field->real || !lw_is_buffer_text(text))
-        return lw_write_value(b, label, text, element, place,
-                              scalar ? LW_MIN(field->size, room) : room);
-    lw_given given = lw_made_up_contents(b, field->name, (lw_element){'f', 4});
-    uint32_t id = room >= 8 && lw_parse_buffer(b, label, text, &given)
-                      ? lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL)
-                      : LW_NONE;
-    lw_name_buffer(b, id, field->name);
-    lw_name_buffer(b, id, strchr(field->name, '.') ? strrchr(field->name, '.') + 1 : NULL);
-    if (id != LW_NONE)
-        memcpy(place, &b->dispatch.allocations.items[id].address, 8);
-    return b->problem->status == LW_OK;
-}
-
-// Scalars that the shader reads are asked for, unless the whole block was given or left to
-// lanewise.
-static bool bind_fields(lw_binder *b, uint32_t object_id, const usage *u, const char *label,
-                        const char *whole)
-{
-    const lw_object *object = &b->unit->module->objects.items[object_id];
-    uint32_t id = b->bindings[object_id];
-    uint64_t size = b->dispatch.allocations.items[id].size;
-    bool seeds = !whole || lw_equal(whole, "auto"), *made_up = LW_NEW(b->arena, bool, size);
-    lw_text seeded = {.arena = b->arena};
-    for (const lw_field *f = object->fields.items; f < object->fields.items + object->fields.count;
-         f++) {
-        const char *name = f->name, *text = name ? value_for(b, f, &name) : NULL;
-        uint64_t end =
-            f + 1 < object->fields.items + object->fields.count && f[1].offset > f->offset
-                ? LW_MIN(f[1].offset, size)
-                : size;
-        uint8_t *place = b->dispatch.allocations.items[id].bytes + f->offset;
-        if (f->offset >= size || (!text && !seeds))
-            continue;
-        if (text && !lw_equal(text, "auto")) {
-            if (!set_field(b, f, text, place, end - f->offset))
-                return false;
-        } else if (text && f->size == 8 && !f->real) {
-            if (!set_field(b, f, text, place, end - f->offset))
-                return false;
-        } else if (!text && !whole && name && f->size <= 8 && is_read(u, f)) {
-            if (!lw_strings_contain(&b->missing, name))
-                LW_PUSH(b->arena, b->missing, name);
-        } else if (f->size > 8 || is_read(u, f)) {
-            lw_given given = lw_made_up_contents(
-                b, f->name ? f->name : label,
-                (lw_element){f->real ? 'f' : 'u',
-                             f->size == 8 || f->size == 2 ? (uint8_t)f->size : 4});
-            lw_fill(&given.filler, place, 0, end - f->offset);
-            memset(made_up + f->offset, true, end - f->offset);
-            const char *shown = lw_format(b->arena, "`%s`", name ? name : "(unnamed)");
-            if (!strstr(lw_text_string(&seeded), shown))
-                lw_text_printf(&seeded, "%s%s", seeded.size ? ", " : "", shown);
-        }
-    }
-    b->made_up[object_id] = (lw_made_up){made_up, seeded.size ? size : 0, false};
-    if (seeded.size)
-        lw_assume(b,
-                  "in %s, these were filled with seeded floats from 0 to 1 or small integers: %s",
-                  label, lw_text_string(&seeded));
-    return true;
-}
-
-static bool bind_constants(lw_binder *b, uint32_t object_id, const usage *u, const char *label,
-                           const char *text)
-{
-    const lw_object *object = &b->unit->module->objects.items[object_id];
-    lw_given given = contents_for(b, object, label);
-    if (text && !lw_parse_buffer(b, label, text, &given))
-        return false;
-    if (!given.shape.rank)
-        given.shape =
-            (lw_shape){1, {LW_MAX(CONSTANT_BYTES, object->size) / given.filler.element.bytes}};
-    bool by_field = object->fields.count && (!text || lw_equal(text, "auto"));
-    b->bindings[object_id] =
-        by_field ? lw_add_bytes(b, label, (lw_bytes){0},
-                                lw_shape_count(&given.shape) * given.filler.element.bytes,
-                                LW_SPACE_CONSTANT)
-                 : lw_add_buffer(b, label, &given, LW_SPACE_CONSTANT);
-    if (b->bindings[object_id] == LW_NONE || !bind_fields(b, object_id, u, label, text))
-        return false;
-    uint64_t size = b->dispatch.allocations.items[b->bindings[object_id]].size;
-    if (!by_field && given.made_up)
-        b->made_up[object_id] =
-            (lw_made_up){memset(LW_NEW(b->arena, bool, size), true, size), size, false};
-    return true;
-}
-
-static bool set_sampler(lw_binder *b, const lw_strings *names, lw_image *image, bool *given)
-{
-    static const char *const words[] = {"clamp", "repeat", "mirror", "border", "linear", "nearest"};
-    const char *name = NULL, *text = NULL;
-    for (uint32_t i = 0; b->options->samplers && b->options->samplers[i]; i++) {
-        if (!lw_split_setting(b, "--sampler", b->options->samplers[i], &name, &text))
-            return false;
-        for (; lw_strings_contain(names, name) && *text;
-             text += strcspn(text, ","), text += *text == ',') {
-            const char *word = lw_strndup(b->arena, text, strcspn(text, ","));
-            uint32_t which = 0;
-            while (which < LW_COUNT(words) && !lw_equal_folded(word, words[which]))
-                which++;
-            if (which == LW_COUNT(words))
-                return LW_FAIL(b->problem, LW_BAD_USAGE, "--sampler cannot be `%s`%s", word,
-                               lw_suggest(b->arena, word, words, LW_COUNT(words)));
-            image->wrap = which <= LW_BORDER ? which : image->wrap;
-            image->nearest = which <= LW_BORDER ? image->nearest : *word == 'n' || *word == 'N';
-            *given = true;
-            LW_PUSH(b->arena, b->samplers_set, name);
-        }
-    }
-    return true;
-}
-
-// A shape is (depth or layers, height, width), as far as the image has those, and perhaps channels.
-static bool shape_image(lw_binder *b, const lw_object *object, const char *label, lw_given *given,
-                        lw_image *image)
+static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool measured)
 {
     const lw_dispatch *d = &b->dispatch;
-    uint32_t axes = LW_MIN(object->dimensions, 3);
-    if (!given->shape.rank) {
-        given->shape.rank = axes + 1;
-        given->shape.extents[axes] = 4;
-        lw_text size = {.arena = b->arena};
-        for (uint32_t axis = 0; axis < axes; axis++) {
-            given->shape.extents[axes - 1 - axis] = (uint64_t)d->grid[axis] * d->block[axis];
-            lw_text_printf(&size, "%s%" PRIu64, axis ? " x " : "",
-                           given->shape.extents[axes - 1 - axis]);
-        }
-        lw_assume(b, "the image %s is the size of the dispatch, %s, with 4 channels", label,
-                  lw_text_string(&size));
-    }
-    const lw_shape *shape = &given->shape;
-    *image =
-        (lw_image){.size = {1, 1, 1},
-                   .channels = shape->rank > axes ? (uint32_t)LW_MIN(shape->extents[axes], 5) : 1,
-                   .element = given->filler.element};
-    for (uint32_t axis = 0; axis < axes && shape->rank >= axes; axis++)
-        image->size[axis] = (uint32_t)LW_MIN(shape->extents[axes - 1 - axis], INT32_MAX);
-    if (shape->rank - axes > 1 || image->channels > 4 || !lw_shape_count(shape))
-        return LW_FAIL(b->problem, LW_BAD_USAGE,
-                       "%s is an image of %u dimension%s, so its shape should be like f32[%s4], "
-                       "with up to 4 channels last",
-                       label, axes, lw_plural(axes),
-                       &"8,480,640,"[axes == 3   ? 0
-                                     : axes == 2 ? 2
-                                                 : 6]);
-    return object->reals || !lw_element_is_real(image->element) ||
-           LW_FAIL(b->problem, LW_BAD_USAGE, "%s is an image of integers, so it cannot hold floats",
-                   label);
-}
-
-static bool bind_image(lw_binder *b, uint32_t object_id, const lw_strings *names, const char *label,
-                       const char *text)
-{
-    const lw_object *object = &b->unit->module->objects.items[object_id];
-    lw_given given = contents_for(b, object, label);
-    lw_image image = {0};
-    bool is_sampler = object->flags & LW_SAMPLER, set = false;
-    if (!is_sampler && ((text && !lw_parse_buffer(b, label, text, &given)) ||
-                        !shape_image(b, object, label, &given, &image)))
-        return false;
-    uint32_t id = b->bindings[object_id] =
-        is_sampler ? lw_add_bytes(b, label, (lw_bytes){0}, 0, LW_SPACE_DESCRIPTOR)
-                   : lw_add_buffer(b, label, &given, LW_SPACE_DESCRIPTOR);
-    if (id == LW_NONE || !set_sampler(b, names, &image, &set))
-        return false;
-    if (!set && object->flags & (LW_SAMPLER | LW_COMBINED))
-        lw_assume(b,
-                  "%s samples linearly and clamps, from one mip level; `--sampler "
-                  "%s=nearest,repeat` changes that",
-                  label, names->items[0]);
-    b->dispatch.allocations.items[id].image = image;
-    return true;
-}
-
-static bool bind_buffer(lw_binder *b, uint32_t object_id, const usage *u, const char *label,
-                        const char *text)
-{
-    const lw_dispatch *d = &b->dispatch;
-    lw_given given = contents_for(b, &b->unit->module->objects.items[object_id], label);
-    uint32_t id = b->bindings[object_id] = !text || lw_parse_buffer(b, label, text, &given)
-                                               ? lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL)
-                                               : LW_NONE;
+    lw_given given = r->given;
+    if (r->text && !lw_equal(r->text, "auto") &&
+        (!lw_parse_buffer(b, r->label, r->text, &given) ||
+         !lw_fit_buffer(b, r->label, r->type, &given) || !check_padding(b, r, &given)))
+        return LW_NONE;
+    uint32_t id = lw_add_buffer(b, r->label, &given, LW_SPACE_GLOBAL);
     if (id == LW_NONE)
-        return false;
+        return LW_NONE;
     lw_allocation *allocation = &b->dispatch.allocations.items[id];
     allocation->elements = (uint64_t)LW_MIN((double)d->grid[0] * d->grid[1] * d->grid[2] *
                                                 d->block[0] * d->block[1] * d->block[2],
                                             INT32_MAX);
-    b->made_up[object_id].length = allocation->limit;
-    if (u->measured && allocation->limit)
-        lw_assume(b, "the length of %s reads as %" PRIu64 ", one for each thread", label,
+    b->made_up[r->object].length |= allocation->limit != 0;
+    if (measured && allocation->limit)
+        lw_assume(b, "the length of %s reads as %" PRIu64 ", one for each thread", r->label,
                   allocation->elements);
+    return id;
+}
+
+static uint32_t bind_resource(lw_binder *b, const binding *at, const lw_resource *r)
+{
+    switch (object_at(b, r->object)->space) {
+    case LW_SPACE_CONSTANT:
+        return lw_bind_constants(b, r);
+    case LW_SPACE_GLOBAL:
+        return bind_buffer(b, r, at->measured);
+    default:
+        return lw_bind_image(b, r);
+    }
+}
+
+static void give_names(lw_binder *b, const binding *at, uint32_t allocation)
+{
+    for (uint32_t i = 0; i < at->resource.names.count; i++)
+        lw_name_buffer(b, allocation, at->resource.names.items[i]);
+    lw_name_buffer(b, allocation, lw_format(b->arena, "%u", at->position));
+}
+
+// The index in NAME[INDEX], where NAME is one of the binding's; otherwise LW_NONE.
+static uint32_t index_named(const lw_binder *b, const binding *at, const char *name)
+{
+    const char *open = name ? strchr(name, '[') : NULL;
+    uint32_t index = 0;
+    if (!open || name[strlen(name) - 1] != ']' ||
+        !lw_parse_u32(lw_strndup(b->arena, open + 1, strlen(open) - 2), &index))
+        return LW_NONE;
+    const char *array = lw_strndup(b->arena, name, (size_t)(open - name));
+    return lw_strings_contain(&at->resource.names, array) ||
+                   lw_equal(array, lw_format(b->arena, "%u", at->position))
+               ? index
+               : LW_NONE;
+}
+
+typedef struct named_element {
+    uint32_t index, order;
+    const char *name;
+    const lw_argument *argument; // or NULL if another option names it
+} named_element;
+
+typedef LW_VEC(named_element) named_elements;
+
+static int compare_elements(const void *left, const void *right)
+{
+    const named_element *a = left, *b = right;
+    return a->index != b->index ? (a->index > b->index) - (a->index < b->index)
+                                : (a->order > b->order) - (a->order < b->order);
+}
+
+// The elements that --arg, --save and --sampler name, in the order of their indices.
+static named_elements find_named_elements(const lw_binder *b, const binding *at)
+{
+    named_elements all = {0}, found = {0};
+    const lw_arguments *arguments = b->unit->arguments;
+    for (uint32_t i = 0; i < arguments->list.count; i++)
+        LW_PUSH(b->arena, all,
+                (named_element){.name = arguments->list.items[i].name,
+                                .argument = &arguments->list.items[i]});
+    const char *const *lists[] = {b->options->saves, b->options->samplers};
+    for (size_t i = 0; i < LW_COUNT(lists); i++)
+        for (const char *const *text = lists[i]; text && *text; text++)
+            LW_PUSH(b->arena, all,
+                    (named_element){.name = lw_strndup(b->arena, *text, strcspn(*text, "="))});
+    for (uint32_t i = 0; i < all.count; i++) {
+        all.items[i].index = index_named(b, at, all.items[i].name);
+        all.items[i].order = i;
+        if (all.items[i].index != LW_NONE)
+            LW_PUSH(b->arena, found, all.items[i]);
+    }
+    lw_sort(found.items, found.count, sizeof *found.items, compare_elements);
+    return found;
+}
+
+// `named` are the mentions of this element. It takes the array's own value if it has none.
+static bool bind_element(lw_binder *b, const binding *at, lw_resource_array *array, uint32_t index,
+                         const named_element *named, uint32_t mentions)
+{
+    lw_resource r = at->resource;
+    const char *label = lw_format(b->arena, "`%s[%u]`", array->name, index);
+    r.names = (lw_strings){0};
+    lw_strings_append(b->arena, &r.names, &at->resource.names);
+    r.given = contents_for(b, object_at(b, r.object), label);
+    if (!mentions)
+        r.given.limit /= LW_MIN(array->length, MOST_OWN_ELEMENTS);
+    for (uint32_t i = 0; i < mentions; i++) {
+        LW_PUSH(b->arena, r.names, named[i].name);
+        r.text = named[i].argument ? lw_use_argument(b, named[i].argument) : r.text;
+        r.label = label;
+    }
+    uint32_t id = bind_resource(b, at, &r);
+    if (id == LW_NONE)
+        return false;
+    b->dispatch.allocations.items[id].name = label;
+    b->buffers.items[id].array = at->resource.label;
+    if (index == 0)
+        give_names(b, at, id);
+    for (uint32_t i = 0; i < mentions; i++)
+        lw_name_buffer(b, id, named[i].name);
+    LW_PUSH(b->arena, array->bound, (lw_bound_element){index, id});
     return true;
 }
 
-static bool bind_object(lw_binder *b, uint32_t id, uint32_t position, const usage *u)
+// Binds the named elements, and if the array is written, as many others as are worth the memory.
+static bool bind_elements(lw_binder *b, const binding *at, const named_elements *named,
+                          lw_resource_array *array)
 {
-    const lw_object *object = &b->unit->module->objects.items[id];
+    uint32_t own = at->written ? LW_MIN(array->length, MOST_OWN_ELEMENTS) : 0, next = 0;
+    // What the user sized for an array of known length is bound whole, as an application would.
+    uint64_t budget =
+        at->resource.text && array->length <= MOST_OWN_ELEMENTS ? UINT64_MAX : ELEMENTS_BUDGET;
+    for (uint32_t index = 0; index < own || next < named->count; index++) {
+        index = index < own ? index : named->items[next].index;
+        if (index >= array->length)
+            return LW_FAIL(b->problem, LW_BAD_USAGE, "there is no `%s`, since %s has %u element%s",
+                           named->items[next].name, at->resource.label, array->length,
+                           lw_plural(array->length));
+        uint32_t first = next;
+        while (next < named->count && named->items[next].index == index)
+            next++;
+        if (!bind_element(b, at, array, index, next > first ? &named->items[first] : NULL,
+                          next - first))
+            return false;
+        if (next == first) {
+            budget -= LW_MIN(budget, LW_LAST(b->dispatch.allocations).size);
+            own = budget ? own : 0;
+        }
+    }
+    return true;
+}
+
+static bool bind_array(lw_binder *b, const binding *at, const named_elements *named)
+{
+    lw_dispatch *d = &b->dispatch;
+    lw_resource_array array = {.name = at->resource.names.items[0], .rest = LW_NONE};
+    for (uint32_t i = 0; i < at->objects.count; i++)
+        array.length = LW_MAX(array.length, object_at(b, at->objects.items[i])->elements);
+    array.length = LW_MIN(array.length, MOST_ELEMENTS);
+    if (!bind_elements(b, at, named, &array))
+        return false;
+    if (!at->written && array.bound.count < array.length) {
+        array.rest = bind_resource(b, at, &at->resource);
+        if (array.rest == LW_NONE)
+            return false;
+        give_names(b, at, array.rest);
+    }
+    for (uint32_t i = 0; i < at->objects.count; i++) {
+        array.object = at->objects.items[i];
+        array.first_handle = d->arrays.count
+                                 ? LW_LAST(d->arrays).first_handle + LW_LAST(d->arrays).length
+                                 : d->module->objects.count;
+        if (array.first_handle >= LW_NONE - array.length)
+            return LW_FAIL(b->problem, LW_UNSUPPORTED,
+                           "the shader has more arrays of resources than `profile` can number");
+        LW_PUSH(b->arena, d->arrays, array);
+    }
+    return true;
+}
+
+// The last argument that names an object, or NULL. A plain number is for a member of that name.
+static const lw_argument *argument_for(const lw_binder *b, const lw_object *object)
+{
     lw_strings names = names_of(b, object);
-    const char *label = lw_format(b->arena, "`%s`", names.items[0]),
-               *text = use(b, lw_argument_unnamed(b->unit->arguments, position));
+    const lw_argument *found = NULL;
     for (uint32_t i = 0; i < names.count; i++) {
-        const lw_argument *named = lw_argument_for(&(lw_arguments){b->unit->arguments->list, NULL},
-                                                   names.items[i], LW_NONE);
-        text = named && (lw_is_buffer_text(named->value) || object->space != LW_SPACE_CONSTANT)
-                   ? use(b, named)
-                   : text;
+        const lw_argument *named = lw_argument_for(b->unit->arguments, names.items[i], LW_NONE);
+        if (named && (lw_is_buffer_text(named->value) || object->space != LW_SPACE_CONSTANT)) {
+            lw_use_argument(b, named);
+            found = named;
+        }
     }
-    if (!u->used && !text) {
-        for (uint32_t i = 0; i < object->fields.count; i++)
-            if (object->fields.items[i].name)
-                value_for(b, &object->fields.items[i], &(const char *){NULL});
+    return found;
+}
+
+// A value that is given by the name of one view has that view's type.
+static bool find_value(lw_binder *b, binding *at)
+{
+    lw_resource *r = &at->resource;
+    const lw_argument *found = NULL;
+    uint32_t view = LW_NONE, views = 0;
+    r->text = lw_use_argument(b, lw_argument_unnamed(b->unit->arguments, at->position));
+    for (uint32_t i = 0; i < at->objects.count; i++) {
+        const lw_argument *named = argument_for(b, object_at(b, at->objects.items[i]));
+        if (!named)
+            continue;
+        if (found && found != named && !lw_equal(found->value, named->value))
+            return LW_FAIL(b->problem, LW_BAD_USAGE,
+                           "`%s` and `%s` share a binding, so they are one resource; give only one",
+                           found->name, named->name);
+        found = named;
+        view = at->objects.items[i];
+        views++;
+    }
+    r->text = found ? found->value : r->text;
+    if (views == 1 && object_at(b, view)->space == LW_SPACE_GLOBAL) {
+        r->object = view;
+        r->type = object_at(b, view)->contents;
+        r->label = lw_format(b->arena, "`%s`", names_of(b, object_at(b, view)).items[0]);
+    }
+    return true;
+}
+
+static bool is_written(const lw_object *object)
+{
+    return !(object->flags & LW_READ_ONLY) &&
+           (object->space == LW_SPACE_GLOBAL || object->flags & LW_STORAGE_IMAGE);
+}
+
+static binding describe_binding(const lw_binder *b, lw_ids objects, uint32_t position,
+                                const lw_usage *uses)
+{
+    binding at = {.objects = objects, .position = position, .resource.object = objects.items[0]};
+    lw_resource *r = &at.resource;
+    for (uint32_t i = objects.count; i--;) {
+        r->object = uses[objects.items[i]].used ? objects.items[i] : r->object;
+        at.used |= uses[objects.items[i]].used;
+    }
+    r->names = names_of(b, object_at(b, r->object));
+    r->label = lw_format(b->arena, "`%s`", r->names.items[0]);
+    r->usage = &uses[r->object];
+    for (uint32_t i = 0; i < objects.count; i++) {
+        const lw_object *object = object_at(b, objects.items[i]);
+        lw_strings names = names_of(b, object);
+        if (objects.items[i] != r->object)
+            lw_strings_append(b->arena, &r->names, &names);
+        if (at.used && !uses[objects.items[i]].used)
+            continue;
+        r->type.types |= object->contents.types;
+        r->type.structured |= object->contents.structured;
+        at.measured |= uses[objects.items[i]].measured;
+        at.written |= is_written(object);
+    }
+    return at;
+}
+
+// Members that are set one by one would reach only one view of a block of constants.
+static bool check_constant_views(lw_binder *b, const binding *at, const lw_usage *uses)
+{
+    const lw_resource *r = &at->resource;
+    for (uint32_t i = 0; i < at->objects.count; i++) {
+        uint32_t id = at->objects.items[i];
+        if (id != r->object && uses[id].read && (!r->text || lw_equal(r->text, "auto")))
+            return LW_FAIL(b->problem, LW_BAD_USAGE,
+                           "%s and `%s` share a binding, so give all of its bytes, as in --arg "
+                           "%s=@FILE.npy",
+                           r->label, names_of(b, object_at(b, id)).items[0], r->names.items[0]);
+    }
+    return true;
+}
+
+static bool bind_objects(lw_binder *b, lw_ids objects, uint32_t position, const lw_usage *uses)
+{
+    binding at = describe_binding(b, objects, position, uses);
+    if (!find_value(b, &at))
+        return false;
+    const lw_object *object = object_at(b, at.resource.object);
+    named_elements named = object->elements ? find_named_elements(b, &at) : (named_elements){0};
+    bool is_given = at.resource.text || named.count;
+    for (uint32_t i = 0; i < objects.count; i++)
+        if (!uses[objects.items[i]].used)
+            lw_pass_over_fields(b, object_at(b, objects.items[i]));
+    if ((!at.used && !is_given) ||
+        (object->space == LW_SPACE_DESCRIPTOR && !(object->flags & LW_SAMPLER) &&
+         (!object->dimensions || object->dimensions > 3)))
+        return true;
+    // The views of a bindless array lead to different elements, so each gets data of its own type.
+    if (object->elements && objects.count > 1 && !at.written && !is_given) {
+        for (uint32_t i = 0; i < objects.count; i++)
+            if (!bind_objects(b, (lw_ids){&objects.items[i], 1, 1}, position, uses))
+                return false;
         return true;
     }
-    if (object->space == LW_SPACE_DESCRIPTOR && !(object->flags & LW_SAMPLER) &&
-        (!object->dimensions || object->dimensions > 3))
-        return true;
-    if (u->indexed)
-        lw_assume(b, "every element of the array %s is the same resource", label);
-    bool good = object->space == LW_SPACE_CONSTANT ? bind_constants(b, id, u, label, text)
-                : object->space == LW_SPACE_GLOBAL ? bind_buffer(b, id, u, label, text)
-                                                   : bind_image(b, id, &names, label, text);
-    for (uint32_t i = 0; good && i < names.count; i++)
-        lw_name_buffer(b, b->bindings[id], names.items[i]);
-    if (good)
-        lw_name_buffer(b, b->bindings[id], lw_format(b->arena, "%u", position));
-    return good;
+    at.resource.given = contents_for(b, object, at.resource.label);
+    if (object->elements) {
+        if (!bind_array(b, &at, &named))
+            return false;
+    } else {
+        uint32_t id =
+            check_constant_views(b, &at, uses) ? bind_resource(b, &at, &at.resource) : LW_NONE;
+        if (id == LW_NONE)
+            return false;
+        give_names(b, &at, id);
+        for (uint32_t i = 0; i < objects.count; i++)
+            b->bindings[objects.items[i]] = id;
+    }
+    for (uint32_t i = 0; i < objects.count; i++)
+        b->made_up[objects.items[i]] = b->made_up[at.resource.object];
+    return true;
 }
 
 static bool shape_dispatch(lw_binder *b)
@@ -414,17 +430,23 @@ static int compare_ranks(const void *left, const void *right)
                             : (a->object > b->object) - (a->object < b->object);
 }
 
+// Whether two objects with one set and number are views of one resource. In HLSL the number of a
+// register is not the whole of its name, so t0 is not u0.
+static bool are_views(const lw_binder *b, const lw_object *one, const lw_object *other)
+{
+    uint32_t kind = LW_SAMPLER | LW_LAYERED | LW_COMBINED | LW_STORAGE_IMAGE |
+                    (b->unit->module->flags & LW_REGISTER_BINDINGS ? LW_READ_ONLY : 0);
+    return one->space == other->space && !((one->flags ^ other->flags) & kind) &&
+           !one->elements == !other->elements && one->dimensions == other->dimensions &&
+           (one->space != LW_SPACE_DESCRIPTOR || one->contents.types == other->contents.types);
+}
+
 // Arguments with no names go to the bindings in order of set and number, and then to push
 // constants.
-bool lw_bind_shader(lw_binder *b)
+static bool bind_all(lw_binder *b)
 {
     const lw_module *module = b->unit->module;
-    if (!shape_dispatch(b))
-        return false;
-    if (b->options->symbols && *b->options->symbols)
-        return LW_FAIL(b->problem, LW_BAD_USAGE,
-                       "--symbol is for CUDA; a shader's constants take --arg");
-    const usage *uses = find_usage(b);
+    const lw_usage *uses = lw_find_usage(b->arena, module, b->dispatch.entry);
     LW_VEC(ranked) order = {0};
     for (uint32_t i = 0; i < module->objects.count; i++) {
         const lw_object *o = &module->objects.items[i];
@@ -433,17 +455,44 @@ bool lw_bind_shader(lw_binder *b)
             LW_PUSH(b->arena, order, (ranked){(uint64_t)o->set << 32 | o->binding, i});
     }
     lw_sort(order.items, order.count, sizeof *order.items, compare_ranks);
-    for (uint32_t i = 0; i < order.count; i++)
-        if (!bind_object(b, order.items[i].object, i, &uses[order.items[i].object]))
+    bool *bound = LW_NEW(b->arena, bool, order.count);
+    for (uint32_t i = 0, position = 0; i < order.count; i++) {
+        if (bound[i])
+            continue;
+        const lw_object *first = object_at(b, order.items[i].object);
+        lw_ids objects = {0};
+        LW_PUSH(b->arena, objects, order.items[i].object);
+        for (uint32_t k = i + 1; first->binding != LW_NONE && k < order.count &&
+                                 order.items[k].key == order.items[i].key;
+             k++) {
+            if (bound[k] || !are_views(b, first, object_at(b, order.items[k].object)))
+                continue;
+            bound[k] = true;
+            LW_PUSH(b->arena, objects, order.items[k].object);
+        }
+        if (!bind_objects(b, objects, position++, uses))
             return false;
+    }
+    return true;
+}
+
+bool lw_bind_shader(lw_binder *b)
+{
+    const lw_module *module = b->unit->module;
+    if (module->uncovered)
+        return LW_FAIL(b->problem, LW_UNSUPPORTED, "`profile` does not cover %s",
+                       module->uncovered);
+    if (!shape_dispatch(b))
+        return false;
+    if (b->options->symbols && *b->options->symbols)
+        return LW_FAIL(b->problem, LW_BAD_USAGE,
+                       "--symbol is for CUDA; a shader's constants take --arg");
+    if (!bind_all(b))
+        return false;
     for (const char *const *at = b->options->samplers; at && *at; at++)
         if (!lw_strings_contain(&b->samplers_set, lw_strndup(b->arena, *at, strcspn(*at, "="))))
             return LW_FAIL(b->problem, LW_BAD_USAGE,
                            "--sampler %s: the shader uses no sampler of that name", *at);
-    if (module->flags & LW_OTHER_FLOAT_MODES)
-        lw_assume(
-            b,
-            "floats round to nearest and keep their subnormals, though the shader asks otherwise");
     if (module->specialised.count)
         lw_assume(b, "specialisation constants that --arg does not give have their defaults");
     return true;

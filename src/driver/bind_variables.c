@@ -97,7 +97,7 @@ static bool set_symbol(lw_binder *b, const char *name, const char *text, uint32_
         lw_element element = {strpbrk(text, ".eE") ? 'f' : 'i', 4};
         lw_assume(b, "the type of %s is not known, so it was filled with %s as %s", label, text,
                   lw_element_name(b->arena, element));
-        return lw_write_value(b, label, text, element, place, size);
+        return lw_write_value(b, label, text, element, (lw_buffer_type){0}, place, size);
     }
     if (!lw_parse_buffer(b, label, text, &given))
         return false;
@@ -105,7 +105,7 @@ static bool set_symbol(lw_binder *b, const char *name, const char *text, uint32_
         (!given.shape.rank || lw_shape_count(&given.shape) * given.filler.element.bytes > size))
         return lw_bind_pointer(b, &(lw_parameter){.name = name}, LW_NONE, text, place);
     lw_give_type(b, id, given.filler.element);
-    return lw_write_value(b, label, text, given.filler.element, place, size);
+    return lw_write_value(b, label, text, given.filler.element, (lw_buffer_type){0}, place, size);
 }
 
 static bool set_symbols(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids, lw_strings *set)

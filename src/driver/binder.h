@@ -11,6 +11,7 @@
 /// How a buffer's elements get their values.
 typedef struct lw_filler {
     lw_element element;
+    lw_element written; // the type that the user wrote the fill in, if `element` is another
     enum {
         LW_FILL_RANDOM,
         LW_FILL_IOTA,
@@ -29,12 +30,16 @@ typedef struct lw_given {
     lw_shape shape; // of rank 0 if it is sized on demand
     uint8_t *data;  // from a file, or NULL
     bool made_up;
+    bool as_bytes;  // it is not to be converted
+    uint64_t limit; // the most bytes that it grows to if it is sized on demand; 0 for the usual
 } lw_given;
 
 /// What is kept beside each allocation.
 typedef struct lw_buffer {
     lw_strings names; // that --save knows it by
     lw_given given;
+    const char *array; // what notes call the array of resources that it is in, or NULL
+    bool type_unknown; // nothing says what it holds, so its element is a guess
     uint64_t reserved; // the bytes of its pages; 0 if it has none of its own
 } lw_buffer;
 
@@ -56,15 +61,26 @@ typedef struct lw_binder {
 // values.c: `name` is what messages call the thing, in quotes where it needs them
 /// Reads `auto`, `@FILE` or `TYPE[SHAPE]=FILL`. `*given` comes with what `auto` should be.
 bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_given *given);
-/// Writes numbers, or a buffer's contents, into bytes that exist already. One number fills them
-/// all.
+bool lw_parse_number(lw_binder *b, const char *name, const char *text, lw_element element,
+                     uint64_t *bits);
+/// Writes numbers, or a buffer's contents, into bytes that exist already and hold `type`. One
+/// number fills them all. Plain numbers are taken as `element`.
 bool lw_write_value(lw_binder *b, const char *name, const char *text, lw_element element,
-                    uint8_t *to, uint64_t size);
+                    lw_buffer_type type, uint8_t *to, uint64_t size);
 /// A filler of made-up values that depend on the seed and the name.
 lw_given lw_made_up_contents(const lw_binder *b, const char *name, lw_element element);
 void lw_fill(const void *filler, uint8_t *bytes, uint64_t from, uint64_t to);
 /// "seeded floats from 0 to 1"
 const char *lw_describe_filler(lw_arena *arena, const lw_filler *filler);
+
+// conversions.c
+/// The type of a buffer of one kind of number.
+lw_buffer_type lw_plain_type(lw_element element);
+bool lw_has_one_element(lw_buffer_type type);
+/// Converts each value. Fails if one does not fit.
+bool lw_convert_buffer(lw_binder *b, const char *name, lw_element to, lw_given *given);
+/// Converts, accepts or refuses what the user gave for a buffer that holds `type`.
+bool lw_fit_buffer(lw_binder *b, const char *name, lw_buffer_type type, lw_given *given);
 
 // buffers.c
 void lw_assume(lw_binder *b, const char *format, ...) LW_PRINTF(2, 3);
@@ -99,6 +115,44 @@ bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const ch
 bool lw_bind_variables(lw_binder *b, uint32_t parameters);
 /// Gives zeroed variables their initial values. One whose `bytes` are NULL only lends its address.
 void lw_initialise_variables(const lw_cubin *cubin, const lw_allocation *variables);
+
+/// What a shader's code does with an object.
+typedef struct lw_usage {
+    bool used;
+    bool measured; // it asks for the length
+    bool *read;    // for a block of constants, a flag for each of its first LW_CONSTANT_BYTES
+} lw_usage;
+
+enum {
+    LW_CONSTANT_BYTES = 1 << 16 // the most that Direct3D binds
+};
+
+/// One buffer, image or sampler of a shader, which may be an element of an array.
+typedef struct lw_resource {
+    uint32_t object; // that describes it
+    lw_buffer_type type;
+    const lw_usage *usage;
+    lw_strings names;  // that options know it by
+    const char *label; // that messages call it
+    const char *text;  // the user's value, or NULL
+    lw_given given;    // what it holds if there is none
+} lw_resource;
+
+// shader_usage.c
+/// By object, for the entry point and what it calls.
+const lw_usage *lw_find_usage(lw_arena *arena, const lw_module *module, const lw_entry *entry);
+
+// bind_constants.c
+/// Marks an argument as used, and returns its value. NULL gives NULL.
+const char *lw_use_argument(const lw_binder *b, const lw_argument *argument);
+/// Returns the allocation, or LW_NONE after a failure.
+uint32_t lw_bind_constants(lw_binder *b, const lw_resource *resource);
+/// Marks the arguments for the members of a block that the shader never reads.
+void lw_pass_over_fields(const lw_binder *b, const lw_object *object);
+
+// bind_images.c
+/// An image or a sampler. Returns the allocation, or LW_NONE after a failure.
+uint32_t lw_bind_image(lw_binder *b, const lw_resource *resource);
 
 // bind_shader.c
 bool lw_bind_shader(lw_binder *b);

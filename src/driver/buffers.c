@@ -10,8 +10,10 @@
 #include <stdatomic.h>
 #include <string.h>
 
-// Buffers lie far apart, so that no index of 32 bits gets from one to another.
+// Buffers lie far apart, so that a stray index does not get from one to another. A shader's can lie
+// further, since it does not pack addresses into 48 bits as some kernels do.
 static const uint64_t FIRST_ADDRESS = UINT64_C(0x7f00) << 32, SPACING = UINT64_C(1) << 36,
+                      SHADER_SPACING = (UINT64_C(1) << 48) + (UINT64_C(1) << 36),
                       LARGEST = UINT64_C(1) << 34;
 
 static const uint64_t SMALL = 1 << 16; // and not worth pages of its own
@@ -29,8 +31,9 @@ void lw_assume(lw_binder *b, const char *format, ...)
 
 static uint32_t add(lw_binder *b, lw_allocation allocation, lw_buffer buffer)
 {
+    uint64_t spacing = b->unit->kernel ? SPACING : SHADER_SPACING;
     allocation.address =
-        allocation.space == LW_SPACE_GLOBAL ? FIRST_ADDRESS + b->buffers.count * SPACING : 0;
+        allocation.space == LW_SPACE_GLOBAL ? FIRST_ADDRESS + b->buffers.count * spacing : 0;
     LW_PUSH(b->arena, b->dispatch.allocations, allocation);
     LW_PUSH(b->arena, b->buffers, buffer);
     return b->buffers.count - 1;
@@ -73,7 +76,9 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw
     }
     // A system that limits address space gives less.
     uint64_t least = LW_MAX(a.size, 1);
-    for (buffer.reserved = given->shape.rank ? least : LARGEST;
+    for (buffer.reserved = given->shape.rank ? least
+                           : given->limit    ? given->limit
+                                             : LARGEST;
          !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
         if (buffer.reserved <= least) {
             lw_problem_set(b->problem, LW_UNSUPPORTED, "the system has no memory for %s", name);
@@ -118,6 +123,7 @@ void lw_give_type(lw_binder *b, uint32_t allocation, lw_element element)
     lw_given *given = &b->buffers.items[allocation].given;
     if (size % element.bytes)
         return;
+    b->buffers.items[allocation].type_unknown = false;
     given->filler.element = element;
     given->shape.extents[0] = size / element.bytes;
 }
@@ -153,6 +159,13 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
     const lw_allocation *allocation = &b->dispatch.allocations.items[id];
     lw_given *given = &b->buffers.items[id].given;
     uint64_t each = given->filler.element.bytes;
+    if (writes && b->buffers.items[id].type_unknown)
+        lw_assume(b, "the type of %s is not known, so %s has its bytes as %s", allocation->name,
+                  path, lw_element_name(b->arena, given->filler.element));
+    if (writes && b->buffers.items[id].array && !strchr(name, '['))
+        lw_assume(b,
+                  "%s is an array, so %s has its first element; --save '%s[1]=FILE' saves the next",
+                  b->buffers.items[id].array, path, b->buffers.items[id].names.items[0]);
     lw_shape shape =
         given->shape.rank ? given->shape : (lw_shape){1, {(allocation->used + each - 1) / each}};
     lw_bytes parts[] = {lw_npy_header(b->arena, given->filler.element, &shape),
@@ -177,12 +190,13 @@ uint64_t lw_note_made_up(lw_binder *b)
         const lw_given *given = &b->buffers.items[i].given;
         if (!given->made_up)
             continue;
-        const char *values = lw_describe_filler(b->arena, &given->filler);
+        const char *values = lw_describe_filler(b->arena, &given->filler),
+                   *array = b->buffers.items[i].array;
         set |= UINT64_C(1) << i % 64;
         if (a->limit && a->used)
             lw_assume(b, "%s was made up: %" PRIu64 " bytes of %s", a->name, a->used, values);
         else if (!a->limit)
-            lw_assume(b, "%s was filled with %s", a->name, values);
+            lw_assume(b, "%s was filled with %s", array ? array : a->name, values);
     }
     return set;
 }

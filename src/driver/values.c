@@ -14,8 +14,8 @@
 // Small enough for an index into most tables, and for a count of iterations.
 static const double USUAL_INTEGERS = 128;
 
-static bool parse_number(lw_binder *b, const char *name, const char *text, lw_element element,
-                         uint64_t *bits)
+bool lw_parse_number(lw_binder *b, const char *name, const char *text, lw_element element,
+                     uint64_t *bits)
 {
     char *end = NULL;
     const char *number = lw_is_one_of(text, "true false") ? (*text == 't' ? "1" : "0") : text;
@@ -46,7 +46,7 @@ static bool parse_numbers(lw_binder *b, const char *name, const char *text, lw_f
     for (const char *at = text;; at++) {
         uint64_t bits = 0;
         size_t size = strcspn(at, ",");
-        if (!parse_number(b, name, lw_strndup(b->arena, at, size), filler->element, &bits))
+        if (!lw_parse_number(b, name, lw_strndup(b->arena, at, size), filler->element, &bits))
             return false;
         LW_PUSH(b->arena, filler->list, bits);
         if (!*(at += size))
@@ -97,7 +97,10 @@ bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_given 
 {
     if (lw_equal(text, "auto"))
         return true;
-    *given = (lw_given){.filler.seed = given->filler.seed};
+    *given = (lw_given){.filler.seed = given->filler.seed,
+                        .as_bytes = lw_starts_with(text, LW_BYTES_PREFIX),
+                        .limit = given->limit};
+    text += given->as_bytes ? strlen(LW_BYTES_PREFIX) : 0;
     if (*text == '@')
         return read_file(b, name, text + 1, given);
     const char *at = text + strcspn(text, "[");
@@ -120,12 +123,12 @@ bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_given 
 }
 
 bool lw_write_value(lw_binder *b, const char *name, const char *text, lw_element element,
-                    uint8_t *to, uint64_t size)
+                    lw_buffer_type type, uint8_t *to, uint64_t size)
 {
     lw_given given = lw_made_up_contents(b, name, element);
     bool listed = !lw_is_buffer_text(text);
     if (listed ? !parse_numbers(b, name, text, &given.filler)
-               : !lw_parse_buffer(b, name, text, &given))
+               : !lw_parse_buffer(b, name, text, &given) || !lw_fit_buffer(b, name, type, &given))
         return false;
     uint64_t each = given.filler.element.bytes,
              bytes = listed && given.filler.list.count > 1 ? given.filler.list.count * each
@@ -171,25 +174,28 @@ static inline uint64_t random_bits(const lw_filler *f, lw_element element, uint6
 void lw_fill(const void *filler, uint8_t *bytes, uint64_t from, uint64_t to)
 {
     const lw_filler *f = filler;
-    lw_element element = f->element;
+    lw_element element = f->element, own = f->written.bytes ? f->written : element;
     // The usual kind gets a loop of its own, in which the tests are constant.
-    if (f->kind == LW_FILL_RANDOM && !f->stride && element.kind == 'f' && element.bytes == 4) {
-        const lw_filler own = *f;
+    if (f->kind == LW_FILL_RANDOM && !f->stride && !f->written.bytes && element.kind == 'f' &&
+        element.bytes == 4) {
+        const lw_filler copy = *f;
         for (uint64_t i = from / 4; i < to / 4; i++)
-            memcpy(bytes + 4 * i, &(uint32_t){(uint32_t)random_bits(&own, (lw_element){'f', 4}, i)},
-                   4);
+            memcpy(bytes + 4 * i,
+                   &(uint32_t){(uint32_t)random_bits(&copy, (lw_element){'f', 4}, i)}, 4);
         return;
     }
     for (uint64_t at = from, i = from / element.bytes; at + element.bytes <= to;
          at += element.bytes, i++) {
         if (f->stride)
-            element.kind =
+            own.kind =
                 at >= f->start && f->reals >> (at - f->start) % f->stride / 4 % 32 & 1 ? 'f' : 'u';
-        uint64_t bits = f->kind == LW_FILL_RANDOM ? random_bits(f, element, i)
+        uint64_t bits = f->kind == LW_FILL_RANDOM ? random_bits(f, own, i)
                         : f->kind == LW_FILL_LIST
                             ? f->list.items[f->list.count > 1 ? i % f->list.count : 0]
-                        : lw_element_is_real(element) ? lw_element_bits(element, (double)i)
-                                                      : i;
+                        : lw_element_is_real(own) ? lw_element_bits(own, (double)i)
+                                                  : i;
+        if (f->written.bytes)
+            lw_element_convert(own, element, bits, &bits);
         if (element.bytes == 4)
             memcpy(bytes + at, &bits, 4);
         else

@@ -20,11 +20,8 @@ typedef struct request {
 
 lw_region *lw_region_of(lw_worker *worker, uint32_t handle)
 {
-    const lw_program *program = worker->program;
-    uint32_t id = handle < program->dispatch->module->objects.count
-                      ? program->object_regions[handle]
-                      : LW_NONE;
-    return id < program->regions.count ? &worker->regions[id] : NULL;
+    uint32_t id = lw_handle_region(worker->program, handle);
+    return id < worker->program->regions.count ? &worker->regions[id] : NULL;
 }
 
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic)
@@ -87,6 +84,11 @@ static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64
         region->top = LW_MAX(region->top, offset + bytes);
         return true;
     }
+    if (before && !worker->program->machine && !r->site->wide)
+        return lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
+                       "out of bounds: %s in %s, at an index that is negative, outside its array, "
+                       "or 2 GiB or more from the start",
+                       describe(r, bytes), region->name);
     bool grows = region->allocation != LW_NONE &&
                  worker->team->dispatch->allocations.items[region->allocation].limit;
     lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
@@ -253,7 +255,11 @@ const lw_step *lw_run_access(const lw_step *step, lw_warp *warp)
             lw_trace_write(warp->worker->tracer, region, offset, site->bytes);
         move(&r, region, lane, offset, site->bytes - missing);
         regions[lane] = region;
-        addresses[lane] = lw_traced_address(region, offset);
+        // Two elements of an array of resources are apart, even if they were made up as one.
+        uint32_t handle = site->region == LW_BY_HANDLE ? lw_slot(warp, site->handle)[lane] : 0;
+        addresses[lane] = handle < warp->worker->program->dispatch->module->objects.count
+                              ? lw_traced_address(region, offset)
+                              : offset + ((uint64_t)handle << 32);
         touched |= region->allocation == LW_NONE ? 0 : UINT64_C(1) << region->allocation % 64;
     }
     warp->worker->touched[step->insn] |= touched;

@@ -93,7 +93,7 @@ ALWAYS_INLINE uint8_t *locate(const lw_step *s, lw_warp *w, lw_memo *memo)
                    : base + (uint32_t)site->displacement;
     uint64_t start = offset + (uint64_t)memo->least,
              end = offset + (uint64_t)memo->most + site->bytes;
-    if (start > region->size || end > region->size ||
+    if (start > region->size || end > region->size || (!site->wide && end > LW_OUT_OF_BOUNDS) ||
         (offset | memo->bits) & (site->alignment - 1) ||
         (site->wide &&
          (((uint64_t)base + (uint64_t)memo->least) | ((uint64_t)base + (uint64_t)memo->most)) >>

@@ -103,9 +103,7 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
 void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3])
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
-    uint32_t rest = warp->index * dispatch->wave + lane;
-    for (int axis = 0; axis < 3; rest /= dispatch->block[axis++])
-        thread[axis] = rest % dispatch->block[axis];
+    lw_local_id(dispatch, warp->index * dispatch->wave + lane, thread);
 }
 
 const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,

@@ -63,6 +63,7 @@ lw_task *lw_make_task(lw_decoder *d, const lw_op *op)
     *task = (lw_task){.op = op,
                       .width = op->result_count ? lw_width_of(d, *results) : 0,
                       .source_width = op->source_count ? lw_width_of(d, *sources) : 0,
+                      .float_modes = d->dispatch->entry->float_modes,
                       .results = LW_NEW(d->arena, lw_value, op->result_count + SPARE_OPERANDS),
                       .sources = LW_NEW(d->arena, lw_value, op->source_count + SPARE_OPERANDS)};
     for (uint32_t i = 0; i < op->source_count + SPARE_OPERANDS; i++)
@@ -315,7 +316,8 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
         return;
     if (lw_opcodes[op->opcode].alu || op->method == LW_METHOD_APPLY ||
         op->opcode == LW_OP_ELEMENT || op->opcode == LW_OP_DESCRIPTOR) {
-        lw_decode_arithmetic(d, op);
+        if (d->program->machine || !lw_decode_shader_op(d, op))
+            lw_decode_arithmetic(d, op);
     } else if (op->opcode >= LW_OP_LOAD && op->opcode <= LW_OP_ATOMIC) {
         lw_decode_access(d, op);
     } else if (lw_is_terminator(op->opcode)) {
@@ -328,6 +330,7 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
     } else if (op->opcode == LW_OP_GROUP_COUNT) {
         lw_emit(d, (lw_step){.run = lw_run_group_count, .to = lw_destination(d, *results)});
     } else if (handler) {
+        d->program->communicates |= op->opcode == LW_OP_IMAGE_READ && op->flags & LW_VOLATILE;
         lw_emit(d, (lw_step){.run = handler,
                              .more = lw_make_task(d, op),
                              .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});

@@ -19,10 +19,9 @@ static uint32_t find_region(lw_decoder *d, const lw_op *op, lw_site *site)
         site->handle = lw_read(d, handle).low;
         return LW_BY_HANDLE;
     }
-    if (object >= d->module->objects.count)
-        return LW_NONE;
-    site->generic = d->module->objects.items[object].space == LW_SPACE_GENERIC;
-    return d->program->object_regions[object];
+    const lw_object *described = lw_handle_object(d->dispatch, (uint32_t)object);
+    site->generic = described && described->space == LW_SPACE_GENERIC;
+    return lw_handle_region(d->program, (uint32_t)object);
 }
 
 static const lw_operand *values_of(const lw_decoder *d, const lw_op *op, uint32_t *count)

@@ -100,6 +100,10 @@ void lw_decode_arithmetic(lw_decoder *d, const lw_op *op);
 /// Returns whether the whole instruction is a product of 64 bits, which is then one step.
 bool lw_decode_wide_product(lw_decoder *d, const lw_insn *insn);
 
+// decode_shader.c
+/// Returns whether the operation is one that a shader computes in its own way.
+bool lw_decode_shader_op(lw_decoder *d, const lw_op *op);
+
 // decode_access.c
 void lw_decode_access(lw_decoder *d, const lw_op *op);
 

@@ -11,6 +11,7 @@
 typedef struct lw_image {
     uint32_t size[3], channels;
     lw_element element;
+    bool made_up; // so its first corner serves as any smaller mip level
     bool nearest;
     lw_wrap wrap;
 } lw_image;
@@ -47,6 +48,19 @@ typedef struct lw_observation {
     const uint64_t *values;
 } lw_observation;
 
+typedef struct lw_bound_element {
+    uint32_t index, allocation;
+} lw_bound_element;
+
+/// An array of buffers, images or samplers, with its elements numbered over all its axes.
+typedef struct lw_resource_array {
+    const char *name;
+    uint32_t object;
+    uint32_t first_handle, length;  // the handles of its elements, which follow the objects' ids
+    LW_VEC(lw_bound_element) bound; // in the order of their indices
+    uint32_t rest;                  // the allocation that all other elements read, or LW_NONE
+} lw_resource_array;
+
 typedef LW_VEC(lw_texture) lw_textures;
 
 typedef struct lw_dispatch {
@@ -56,6 +70,7 @@ typedef struct lw_dispatch {
     uint32_t shared_bytes, stack_bytes; // for machine code, whose objects have no sizes
     LW_VEC(lw_allocation) allocations;
     const uint32_t *bindings; // each object's allocation, or LW_NONE
+    LW_VEC(lw_resource_array) arrays;
     LW_VEC(lw_external) externals;
     lw_textures textures; // an object's handle is its position from 1
     bool for_program;     // a program set it up, so its textures exist and its printf is heard

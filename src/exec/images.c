@@ -1,7 +1,8 @@
 // Images of one mip level, as the Vulkan specification samples them, and queries of sizes.
 //
 // A read outside an image gives zeros, and a write there is dropped. Integers in an image of floats
-// are normalised.
+// are normalised. A texel is kept in the type that the image was given in, with only the values and
+// the channels that the shader's format allows.
 
 #include "exec/machine.h"
 
@@ -28,7 +29,7 @@ static bool find(const lw_step *step, lw_warp *warp, uint64_t lane, uint32_t sou
         return false;
     }
     p->region = region;
-    p->object = &dispatch->module->objects.items[handle];
+    p->object = lw_handle_object(dispatch, handle);
     p->allocation = &dispatch->allocations.items[region->allocation];
     p->image = &p->allocation->image;
     p->axes = LW_MIN(p->object->dimensions - !!(p->object->flags & LW_LAYERED), 3);
@@ -48,24 +49,105 @@ static int64_t offset_of(const lw_image *image, const int64_t at[3])
     return texel * image->channels * image->element.bytes;
 }
 
-static double scale_of(const picture *p)
+static bool has_channel(const picture *p, size_t channel)
 {
-    lw_element element = p->image->element;
-    return p->object->reals && !lw_element_is_real(element)
-               ? (double)lw_low_bits(element.bytes * 8U - (element.kind == 'i'))
-               : 1;
+    return channel < p->image->channels &&
+           (p->object->format.kind == LW_TEXEL_UNKNOWN || p->object->format.bits[channel]);
 }
 
-static void read_texel(const picture *p, const int64_t at[3], double texel[4])
+// The whole number that stands for 1 in a normalised integer of this many bits.
+static double unit_of(uint32_t bits, bool is_signed)
+{
+    return (double)lw_low_bits(bits - is_signed);
+}
+
+// NaN becomes 0.
+static double normalise(double value, uint32_t bits, bool is_signed)
+{
+    return isnan(value) ? 0
+                        : rint(fmin(fmax(value, is_signed ? -1 : 0), 1) * unit_of(bits, is_signed));
+}
+
+// The floats of 11 and 10 bits have a half's exponent and no sign. They stop at their largest
+// value.
+static double to_unsigned_float(double value, int bits)
+{
+    if (!(value > 0) || isinf(value))
+        return value <= 0 ? 0 : value;
+    int fraction = bits - 5, last_place = LW_MAX(ilogb(value), -14) - fraction;
+    return fmin(ldexp(rint(ldexp(value, -last_place)), last_place),
+                0x1p16 - ldexp(1, 15 - fraction));
+}
+
+// The nearest value that a channel of the shader's format can hold.
+static double in_real_format(const picture *p, size_t channel, double value)
+{
+    uint32_t bits = p->object->format.bits[channel];
+    bool is_signed = p->object->format.kind == LW_TEXEL_SNORM;
+    if (is_signed || p->object->format.kind == LW_TEXEL_UNORM)
+        return normalise(value, bits, is_signed) / unit_of(bits, is_signed) + 0.0;
+    if (p->object->format.kind != LW_TEXEL_FLOAT || bits >= 32)
+        return value;
+    return bits == 16 ? lw_small_value(lw_small_bits(value, LW_HALF), LW_HALF)
+                      : to_unsigned_float(value, (int)bits);
+}
+
+// Vulkan leaves open what becomes of an integer that is too large for its channel. Direct3D clamps
+// it.
+static uint64_t clamp_integer(uint64_t value, uint32_t bits, bool is_signed)
+{
+    if (!bits)
+        return value;
+    if (!is_signed)
+        return LW_MIN(value, lw_low_bits(bits));
+    int64_t most = (int64_t)lw_low_bits(bits - 1);
+    return (uint64_t)LW_MAX(LW_MIN((int64_t)value, most), -most - 1);
+}
+
+// An image of floats gives a real value for each channel, and any other gives an integer.
+typedef struct channel_value {
+    double real;
+    uint64_t integer;
+} channel_value;
+
+static void read_texel(const picture *p, const int64_t at[3], channel_value texel[4])
 {
     int64_t offset = offset_of(p->image, at);
     lw_element element = p->image->element;
+    uint32_t width = element.bytes * 8U;
+    bool is_signed = element.kind == 'i';
     for (size_t i = 0; i < 4; i++) {
         uint64_t bits = 0;
-        if (offset >= 0 && i < p->image->channels)
+        texel[i] = (channel_value){i == 3, i == 3};
+        if (!has_channel(p, i))
+            continue;
+        if (offset >= 0)
             memcpy(&bits, p->allocation->bytes + offset + i * element.bytes, element.bytes);
-        texel[i] = i < p->image->channels ? lw_element_value(element, bits) / scale_of(p) : i == 3;
+        double value = lw_element_value(element, bits);
+        if (p->object->reals)
+            texel[i].real = in_real_format(
+                p, i,
+                lw_element_is_real(element) ? value : fmax(value / unit_of(width, is_signed), -1));
+        else
+            texel[i].integer = clamp_integer(is_signed ? (uint64_t)lw_signed(bits, width) : bits,
+                                             p->object->format.bits[i], is_signed);
     }
+}
+
+// The bits that the image keeps for a value that the shader writes.
+static uint64_t encode_channel(const picture *p, size_t channel, uint64_t bits)
+{
+    lw_element element = p->image->element;
+    uint32_t width = element.bytes * 8U;
+    bool is_signed = element.kind == 'i';
+    if (!p->object->reals) {
+        bits = is_signed ? (uint64_t)lw_signed(bits, p->object->width) : bits;
+        return clamp_integer(clamp_integer(bits, p->object->format.bits[channel], is_signed), width,
+                             is_signed);
+    }
+    double value = in_real_format(p, channel, lw_single((uint32_t)bits));
+    return lw_element_bits(
+        element, lw_element_is_real(element) ? value : normalise(value, width, is_signed));
 }
 
 static void write_texel(const picture *p, const int64_t at[3], lw_warp *warp, uint64_t lane,
@@ -76,11 +158,8 @@ static void write_texel(const picture *p, const int64_t at[3], lw_warp *warp, ui
     if (offset >= 0 && warp->worker->tracer)
         lw_trace_write(warp->worker->tracer, p->region, (uint64_t)offset,
                        (uint64_t)p->image->channels * element.bytes);
-    for (size_t i = 0; offset >= 0 && i < LW_MIN(p->image->channels, count); i++) {
-        uint64_t bits = lw_get(warp, values[i], lane);
-        double value = lw_single((uint32_t)bits) * scale_of(p);
-        if (p->object->reals)
-            bits = lw_element_bits(element, lw_element_is_real(element) ? value : rint(value));
+    for (size_t i = 0; offset >= 0 && i < count && has_channel(p, i); i++) {
+        uint64_t bits = encode_channel(p, i, lw_get(warp, values[i], lane));
         memcpy(p->allocation->bytes + offset + i * element.bytes, &bits, element.bytes);
     }
 }
@@ -97,7 +176,7 @@ int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode)
 
 // `at` starts as the offset in texels. With a `channel` below 4, this gathers it instead.
 static void sample(const picture *p, const lw_image *sampler, const double coordinates[3],
-                   int64_t at[3], uint64_t channel, double texel[4])
+                   int64_t at[3], uint64_t channel, channel_value texel[4])
 {
     static const uint32_t gathered[] = {3, 2, 0, 1};
     bool linear = channel < 4 || (!sampler->nearest && p->object->reals);
@@ -112,17 +191,20 @@ static void sample(const picture *p, const lw_image *sampler, const double coord
                                     p->image->size[p->axes], LW_CLAMP);
     for (uint32_t corner = 0; corner < (linear ? 1U << p->axes : 1); corner++) {
         int64_t own[3] = {at[0], at[1], at[2]};
-        double weight = 1, found[4];
+        double weight = 1;
+        channel_value found[4];
         for (uint32_t axis = 0; axis < p->axes; axis++) {
             own[axis] =
                 lw_wrap_texel(at[axis] + (corner >> axis & 1), p->image->size[axis], sampler->wrap);
             weight *= !linear ? 1 : corner >> axis & 1 ? fractions[axis] : 1 - fractions[axis];
         }
         read_texel(p, own, found);
-        for (uint32_t i = 0; channel >= 4 && weight != 0 && i < 4; i++)
-            texel[i] += weight * found[i];
         if (channel < 4)
             texel[gathered[corner % 4]] = found[channel];
+        else if (!linear)
+            memcpy(texel, found, sizeof found);
+        for (uint32_t i = 0; channel >= 4 && linear && weight != 0 && i < 4; i++)
+            texel[i].real += weight * found[i].real;
     }
 }
 
@@ -134,7 +216,8 @@ static bool run_lane(const lw_step *step, lw_warp *warp, uint64_t lane)
     if (!find(step, warp, lane, 0, &p) || !find(step, warp, lane, 1, &sampler))
         return false;
     int64_t at[3] = {0};
-    double coordinates[3] = {0}, texel[4] = {0};
+    double coordinates[3] = {0};
+    channel_value texel[4] = {0};
     for (uint32_t axis = 0; axis < LW_MIN(p.object->dimensions, 3); axis++) {
         uint32_t bits = (uint32_t)lw_get(warp, task->sources[2 + axis], lane);
         coordinates[axis] = lw_single(bits);
@@ -144,6 +227,11 @@ static bool run_lane(const lw_step *step, lw_warp *warp, uint64_t lane)
                         : 0;
     }
     const lw_value *rest = task->sources + 2 + op->count;
+    if (op->flags & LW_AT_LEVEL && lw_get(warp, *rest, lane) && !p.image->made_up)
+        return lw_stop(warp, step->insn, (uint32_t)lane, LW_UNSUPPORTED,
+                       "the shader reads mip level %d of %s, and an image of `profile` has only "
+                       "level 0",
+                       (int32_t)lw_get(warp, *rest, lane), p.region->name);
     if (op->opcode == LW_OP_IMAGE_WRITE)
         write_texel(&p, at, warp, lane, rest, op->source_count - 2 - op->count);
     else if (op->method == LW_METHOD_TEXEL)
@@ -153,8 +241,8 @@ static bool run_lane(const lw_step *step, lw_warp *warp, uint64_t lane)
                op->method == LW_METHOD_GATHER ? lw_get(warp, *rest, lane) % 4 : 4, texel);
     for (uint32_t i = 0; i < LW_MIN(op->result_count, 4); i++)
         lw_set(warp, task->results[i], lane,
-               p.object->reals ? lw_real_bits(texel[i], task->width)
-                               : lw_truncate(lw_saturate_signed(texel[i], 64), task->width));
+               p.object->reals ? lw_real_bits(texel[i].real, task->width)
+                               : lw_truncate(texel[i].integer, task->width));
     return true;
 }
 
@@ -173,8 +261,10 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
     const lw_allocation *allocation = p->allocation;
     int64_t at[3] = {0};
     switch (task->op->method) {
-    case LW_METHOD_SIZE:
-        return p->image->size[index % 3];
+    case LW_METHOD_SIZE: {
+        uint64_t level = index < p->axes ? LW_MIN(lw_get(warp, task->sources[1], lane), 31) : 0;
+        return LW_MAX(p->image->size[index % 3] >> level, 1);
+    }
     case LW_METHOD_LENGTH:
         if (allocation->limit)
             return allocation->elements;
@@ -184,8 +274,7 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
     case LW_METHOD_TEXEL_OFFSET:
         for (uint32_t axis = 0; axis < LW_MIN(task->op->count, 3); axis++)
             at[axis] = (int32_t)lw_get(warp, task->sources[1 + axis], lane);
-        return (uint32_t)(offset_of(p->image, at) < 0 ? allocation->size
-                                                      : (uint64_t)offset_of(p->image, at));
+        return LW_MIN((uint64_t)offset_of(p->image, at), LW_OUT_OF_BOUNDS);
     default:
         return 1;
     }
@@ -198,8 +287,15 @@ const lw_step *lw_run_query(const lw_step *step, lw_warp *warp)
         picture p;
         if (!find(step, warp, lane, 0, &p))
             return NULL;
+        if (task->op->method == LW_METHOD_TEXEL_OFFSET &&
+            (p.image->element.bytes * 8U != p.object->width ||
+             lw_element_is_real(p.image->element) != (p.object->reals != 0)))
+            return lw_stop(warp, step->insn, (uint32_t)lane, LW_BAD_INPUT,
+                           "an atomic needs texels of the shader's own type, and %s holds %s",
+                           p.region->name, lw_element_name(&warp->worker->arena, p.image->element));
         for (uint32_t i = 0; i < task->op->result_count; i++)
-            lw_set(warp, task->results[i], lane, answer(task, warp, lane, &p, i));
+            lw_set(warp, task->results[i], lane,
+                   lw_truncate(answer(task, warp, lane, &p, i), task->width));
     }
     return step + 1;
 }

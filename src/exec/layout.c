@@ -48,14 +48,28 @@ static uint64_t lanes_related(lw_origin origin, uint32_t lane, uint32_t wave)
            (origin >= LW_ORIGIN_LANES_LE ? below : 0);
 }
 
+void lw_local_id(const lw_dispatch *dispatch, uint32_t thread, uint32_t id[3])
+{
+    const uint32_t *shape = dispatch->block;
+    uint32_t place = thread % (shape[0] * shape[1]);
+    id[0] = place % shape[0];
+    id[1] = place / shape[0];
+    id[2] = thread / (shape[0] * shape[1]);
+    // With derivatives in quads, each four lanes are a square of two by two threads.
+    if (dispatch->entry->quads && shape[0] % 2 == 0 && shape[1] % 2 == 0) {
+        id[0] = place / 4 % (shape[0] / 2) * 2 + place % 2;
+        id[1] = place / 4 / (shape[0] / 2) * 2 + place / 2 % 2;
+    }
+}
+
 // One word of a system value in the first group. False if a run has no such value.
 static bool system_value(const lw_dispatch *dispatch, lw_origin origin, uint32_t word,
                          uint32_t thread, uint32_t *value)
 {
     const uint32_t *shape = dispatch->block, wave = dispatch->wave,
                    threads = shape[0] * shape[1] * shape[2];
-    uint32_t ids[] = {thread % shape[0], thread / shape[0] % shape[1], thread / shape[0] / shape[1],
-                      0};
+    uint32_t ids[INPUT_WORDS] = {0};
+    lw_local_id(dispatch, thread, ids);
     // clang-format off
     switch (origin) {
     case LW_ORIGIN_LOCAL_ID:
@@ -63,7 +77,7 @@ static bool system_value(const lw_dispatch *dispatch, lw_origin origin, uint32_t
     case LW_ORIGIN_GROUP_ID:    *value = 0;                           return true;
     case LW_ORIGIN_GROUP_SIZE:  *value = shape[word % 3];             return true;
     case LW_ORIGIN_GRID_SIZE:   *value = dispatch->grid[word % 3];    return true;
-    case LW_ORIGIN_LOCAL_INDEX: *value = thread;                      return true;
+    case LW_ORIGIN_LOCAL_INDEX: *value = (ids[2] * shape[1] + ids[1]) * shape[0] + ids[0]; return true;
     case LW_ORIGIN_LANE_ID:     *value = thread % wave;               return true;
     case LW_ORIGIN_WAVE_ID:     *value = thread / wave;               return true;
     case LW_ORIGIN_WAVE_SIZE:   *value = wave;                        return true;

@@ -55,7 +55,7 @@ typedef struct lw_task {
     uint32_t width, source_width; // of the first of each
     lw_value *results, *sources;
     const lw_step **targets; // of a switch, beside its sources
-
+    uint32_t float_modes;    // the entry point's
 } lw_task;
 
 /// A stretch of memory, as one thread of the host sees it.
@@ -321,6 +321,7 @@ static inline uint64_t lw_traced_address(const lw_region *region, uint64_t offse
 typedef struct lw_steps {
     lw_handler *narrow[LW_OPCODE_COUNT], *wide[LW_OPCODE_COUNT]; // for 32 bits and for 64
     lw_handler *multiply_add, *add_three, *signed_wide_product, *unsigned_wide_product;
+    lw_handler *element;
     lw_handler *segment, *guard, *unguard, *jump, *branch, *expect;
     lw_handler *load, *store, *private_access;
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
@@ -333,6 +334,10 @@ const lw_steps *lw_best_steps(void);
 // decode.c
 bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program,
                lw_problem *problem);
+
+// layout.c
+/// The place in its block of the thread with this number, counting lane by lane.
+void lw_local_id(const lw_dispatch *dispatch, uint32_t thread, uint32_t id[3]);
 
 // block.c
 void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team);
@@ -383,6 +388,16 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
 /// Reads a byte at a generic address, and counts nothing. False after a fault.
 bool lw_peek(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address, uint8_t *byte);
+
+// resources.c
+/// The id of the region that a handle names, LW_BY_ADDRESS, or LW_NONE.
+uint32_t lw_handle_region(const lw_program *program, uint32_t handle);
+/// The object that describes what a handle names, or NULL.
+const lw_object *lw_handle_object(const lw_dispatch *dispatch, uint32_t handle);
+/// The result of a DESCRIPTOR operation, or LW_NONE if there is no such resource.
+uint32_t lw_element_handle(const lw_dispatch *dispatch, const lw_op *op, uint32_t handle,
+                           uint64_t index);
+lw_handler lw_run_descriptor;
 
 // printing.c
 void lw_print(const lw_step *step, lw_warp *warp, uint32_t lane);

@@ -87,6 +87,26 @@ ALWAYS_INLINE void put(lw_warp *w, uint32_t slot, const void *values, uint32_t m
 #include "exec/accesses.inc"
 #include "exec/arithmetic.inc"
 
+// A shader's offset: c + a * b for an index `a` below `keep`, as LW_OUT_OF_BOUNDS describes it.
+// `number` is the bytes in a slot.
+static const lw_step *run_element(const lw_step *s, lw_warp *w)
+{
+    for (uint32_t at = 0; at < s->number; at += LW_CHUNK_BYTES) {
+        const uint32_t *index = lw_slot(w, s->a.low + at), *high = lw_slot(w, s->a.high + at),
+                       *stride = lw_slot(w, s->b.low + at), *base = lw_slot(w, s->c.low + at),
+                       limit = s->keep;
+        uint32_t out[LW_CHUNK_LANES];
+        EACH(lane)
+        {
+            uint32_t sum = base[lane] + index[lane] * stride[lane];
+            bool within = (index[lane] < limit) & !high[lane] & (sum < LW_OUT_OF_BOUNDS);
+            out[lane] = within ? sum : LW_OUT_OF_BOUNDS;
+        }
+        put(w, s->to.low + at, out, LW_SLOT_LANES + at);
+    }
+    return s + 1;
+}
+
 static inline const lw_step *run_segment(const lw_step *s, lw_warp *w)
 {
     if (__builtin_expect(w->quantum <= 0, false))
@@ -164,6 +184,7 @@ const lw_steps LW_STEPS = {
     .add_three = run_add_three,
     .signed_wide_product = run_signed_wide_product,
     .unsigned_wide_product = run_unsigned_wide_product,
+    .element = run_element,
     .segment = run_segment,
     .guard = run_guard,
     .unguard = run_unguard,

@@ -6,6 +6,7 @@
 #ifndef LW_IR_IR_H
 #define LW_IR_IR_H
 
+#include "base/element.h"
 #include "base/graph.h"
 #include "base/map.h"
 #include "base/problem.h"
@@ -134,7 +135,14 @@ enum lw_op_flags {
     LW_SIGNED_B = 1 << 13,
     LW_SATURATES = 1 << 14,
     LW_TRANSPOSED = 1 << 15,
+    LW_BOUNDED = 1 << 16,  // an element whose index is out of bounds unless it is below `count`
+    LW_AT_LEVEL = 1 << 17, // a read of a texel whose mip level follows its coordinates
 };
+
+/// A shader's offset of 32 bits never wraps. An ELEMENT whose index is negative or out of bounds
+/// gives this value, as does one whose result would pass it, or an IADD that saturates. An access
+/// there is a fault. Only an ELEMENT with LW_SIGNED_A may step backward.
+static const uint32_t LW_OUT_OF_BOUNDS = UINT32_C(1) << 31;
 
 typedef struct lw_op {
     uint32_t opcode;           // lw_opcode
@@ -246,12 +254,28 @@ typedef struct lw_function {
     LW_VEC(lw_block) blocks; // the first is the entry
 } lw_function;
 
+/// The types of the numbers in a buffer.
+typedef struct lw_buffer_type {
+    lw_element_set types; // empty if they are not known
+    bool structured;      // it holds structures, or has several members
+} lw_buffer_type;
+
+typedef struct lw_field_scalar {
+    uint32_t offset; // from the start of the object
+    lw_element element;
+} lw_field_scalar;
+
 /// A named scalar, vector or array inside an object.
 typedef struct lw_field {
     const char *name; // a dotted path
     uint32_t offset, size;
     uint32_t real;   // holds floats
     uint32_t origin; // lw_origin, where it differs from the object's
+    // For a shader's constants, so that a run can set them:
+    const lw_field_scalar *scalars; // in the order of their offsets; none in a very large array
+    uint32_t scalar_count;
+    bool is_pointer;
+    lw_buffer_type pointee;
 } lw_field;
 
 enum lw_object_flags {
@@ -263,7 +287,21 @@ enum lw_object_flags {
     LW_SAMPLER = 1 << 5,
     LW_LAYERED = 1 << 6,  // an image whose last dimension is an array
     LW_COMBINED = 1 << 7, // an image with its own sampler
+    LW_STORAGE_IMAGE = 1 << 8,
 };
+
+/// The format that a shader declares for a storage image.
+typedef struct lw_texel_format {
+    enum {
+        LW_TEXEL_UNKNOWN,
+        LW_TEXEL_FLOAT,
+        LW_TEXEL_UNORM,
+        LW_TEXEL_SNORM,
+        LW_TEXEL_SINT,
+        LW_TEXEL_UINT,
+    } kind;
+    uint8_t bits[4]; // of each channel; 0 for one that is absent
+} lw_texel_format;
 
 /// A variable, a buffer, or an array of descriptors.
 typedef struct lw_object {
@@ -281,6 +319,10 @@ typedef struct lw_object {
     uint32_t width;         // of their first scalar
     uint32_t reals;         // a bit for each of an element's words that holds floats, repeating
     uint32_t dimensions;    // of an image; 0 for anything else, or one that cannot be run
+    uint32_t unpadded;      // the bytes of the numbers in one element, which `stride` may exceed
+    uint32_t elements;      // of an array of resources, over all its axes; LW_NONE if unbounded
+    lw_buffer_type contents;
+    lw_texel_format format;
 } lw_object;
 
 /// A constant, the default of a specialisation constant, or the declaration of a register.
@@ -296,6 +338,16 @@ enum {
     LW_ASSUMED_WIDTH = 64
 };
 
+/// How a shader's arithmetic departs from IEEE 754's defaults, for floats of each width.
+enum lw_float_modes {
+    LW_FLUSH_16 = 1 << 0, // subnormal sources and results count as zeros
+    LW_FLUSH_32 = 1 << 1,
+    LW_FLUSH_64 = 1 << 2,
+    LW_TOWARD_ZERO_16 = 1 << 3,
+    LW_TOWARD_ZERO_32 = 1 << 4,
+    LW_TOWARD_ZERO_64 = 1 << 5,
+};
+
 typedef struct lw_entry {
     const char *name;
     uint32_t stage; // lw_stage
@@ -304,6 +356,7 @@ typedef struct lw_entry {
     uint32_t wave;     // 0 unless the shader fixes it
     uint32_t quads;    // the group is laid out in 2 x 2 quads, for derivatives
     uint32_t bound;    // the most threads that a group may have, or 0
+    uint32_t float_modes;
 } lw_entry;
 
 typedef struct lw_file {
@@ -319,14 +372,14 @@ enum lw_module_flags {
     LW_MACHINE_CODE = 1 << 3,    // no compiler comes after this
     LW_USES_RESERVED_SHARED = 1 << 4, // that lies after the kernel's own; set only for a run
     LW_SYNCS_GRID = 1 << 5,           // it reads where the grid's barrier is; likewise
-    LW_OTHER_FLOAT_MODES =
-        1 << 6, // a shader asks for rounding or flushing that its operations lack
+    LW_REGISTER_BINDINGS = 1 << 6,    // bindings are HLSL's registers, so t0 and u0 share a number
 };
 
 typedef struct lw_module {
     lw_arena *arena;
     uint32_t flags;
     const char *processor; // for AMD's machine code; otherwise NULL
+    const char *uncovered; // a declaration whose meaning a run would miss, or NULL
     LW_VEC(lw_file) files;
     LW_VEC(lw_location) call_sites;
     LW_VEC(lw_scalar) constants, specialised, registers;
@@ -410,6 +463,12 @@ static inline uint32_t lw_width_bytes(uint32_t width)
 /// False for any other operation.
 bool lw_evaluate(uint32_t opcode, uint32_t width, uint32_t source_width, const uint64_t sources[3],
                  uint64_t *result);
+
+/// The same in a shader's float modes. An operation with the method APPLY has its own rounding.
+bool lw_evaluate_in_modes(const lw_op *op, uint32_t float_modes, uint32_t width,
+                          uint32_t source_width, const uint64_t sources[3], uint64_t *result);
+/// Those of lw_float_modes that concern floats of this width.
+uint32_t lw_float_modes_of_width(uint32_t width);
 
 /// Checks everything that the analyses rely on. Every reader's output goes through it.
 bool lw_module_verify(const lw_module *module, lw_problem *problem);

@@ -3,14 +3,15 @@
 static const char *const module_flags[] = {"descriptors_may_diverge", "glsl", "discard_demotes",
                                            "machine_code"};
 static const char *const roles[LW_ROLE_COUNT] = {"none", "select", "minmax", "exit"};
-static const char *const object_flags[] = {"read_only", "push_constants", "parameter", "arguments",
-                                           "internal",  "sampler",        "layered",   "combined"};
+static const char *const object_flags[] = {"read_only", "push_constants", "parameter",
+                                           "arguments", "internal",       "sampler",
+                                           "layered",   "combined",       "storage_image"};
 static const char *const block_flags[] = {"loop", "flatten", "dont_flatten", "unroll",
                                           "dont_unroll"};
 static const char *const op_flags[] = {
     "implicit_lod", "texel_buffer", "writable",  "of_structs",  "of_components", "rarely",
     "volatile",     "asynchronous", "flushes",   "rounds_down", "rounds_up",     "rounds_to_zero",
-    "signed_a",     "signed_b",     "saturates", "transposed"};
+    "signed_a",     "signed_b",     "saturates", "transposed",  "bounded",       "at_level"};
 static const char *const opcodes[LW_OPCODE_COUNT] = {
 #define LW_ALU(name, text, ...) text,
 #define LW_FPU LW_ALU
@@ -58,6 +59,7 @@ const lw_attribute lw_object_syntax[] = {
     NUMBER("width", lw_object, width),
     NUMBER("reals", lw_object, reals),
     NUMBER("dimensions", lw_object, dimensions),
+    NUMBER("elements", lw_object, elements),
     FLAGS(lw_object, object_flags),
     {0},
 };
@@ -81,6 +83,7 @@ const lw_attribute lw_entry_syntax[] = {
     NUMBER("wave", lw_entry, wave),
     NUMBER("quads", lw_entry, quads),
     NUMBER("bound", lw_entry, bound),
+    NUMBER("float_modes", lw_entry, float_modes),
     {0},
 };
 

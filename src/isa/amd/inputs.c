@@ -57,8 +57,10 @@ amd_value amd_object_of(amd_reader *r, amd_object which)
         const lw_amd_argument *a = &r->source->arguments.items[i];
         if (!a->hidden)
             LW_PUSH(r->arena, object.fields,
-                    (lw_field){a->name, a->offset, a->size,
-                               a->type && lw_is_one_of(a->type, "float double"), 0});
+                    (lw_field){.name = a->name,
+                               .offset = a->offset,
+                               .size = a->size,
+                               .real = a->type && lw_is_one_of(a->type, "float double")});
     }
     return add_object(r, &r->objects[which], object);
 }

@@ -5,41 +5,13 @@
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 #include <string.h>
 
-const spv_notes spv_no_notes = {NULL,    0,       LW_NONE, LW_NONE, LW_NONE,
-                                LW_NONE, LW_NONE, LW_NONE, LW_NONE};
+const spv_notes spv_no_notes = {NULL,    0,       LW_NONE, LW_NONE, LW_NONE, LW_NONE,
+                                LW_NONE, LW_NONE, LW_NONE, LW_NONE, LW_NONE};
 
 static const char *read_name(spv_reader *r)
 {
     const char *name = spv_string(r);
     return *name ? name : NULL;
-}
-
-static void read_decoration(spv_reader *r, spv_notes *notes)
-{
-    // clang-format off
-    switch (spv_word(r)) {
-    case SpvDecorationFPRoundingMode:
-        r->module->flags |= spv_word(r) == SpvFPRoundingModeRTE ? 0 : LW_OTHER_FLOAT_MODES;
-        break;
-    case SpvDecorationBlock:         notes->flags |= SPV_BLOCK; break;
-    case SpvDecorationBufferBlock:   notes->flags |= SPV_BUFFER_BLOCK; break;
-    case SpvDecorationNonWritable:   notes->flags |= SPV_NON_WRITABLE; break;
-    case SpvDecorationNonUniform:    notes->flags |= SPV_NON_UNIFORM; break;
-    case SpvDecorationRowMajor:      notes->flags |= SPV_ROW_MAJOR; break;
-    case SpvDecorationVolatile:      notes->flags |= SPV_VOLATILE; break;
-    case SpvDecorationFlat:
-    case SpvDecorationPerVertexKHR:
-    case SpvDecorationPerPrimitiveEXT: notes->flags |= SPV_FLAT; break;
-    case SpvDecorationBuiltIn:       notes->builtin = spv_word(r); break;
-    case SpvDecorationDescriptorSet: notes->set = spv_word(r); break;
-    case SpvDecorationBinding:       notes->binding = spv_word(r); break;
-    case SpvDecorationOffset:        notes->offset = spv_word(r); break;
-    case SpvDecorationArrayStride:   notes->array_stride = spv_word(r); break;
-    case SpvDecorationMatrixStride:  notes->matrix_stride = spv_word(r); break;
-    case SpvDecorationSpecId:        notes->spec_id = spv_word(r); break;
-    default: break;
-    }
-    // clang-format on
 }
 
 // Members are annotated before their structure is declared, so their notes wait on its id.
@@ -67,12 +39,12 @@ void spv_note_member(spv_reader *r)
     if (r->opcode == SpvOpMemberName)
         notes->name = read_name(r);
     else
-        read_decoration(r, notes);
+        spv_read_decoration(r, notes);
 }
 
 void spv_note_decoration(spv_reader *r)
 {
-    read_decoration(r, &spv_next_id(r)->notes);
+    spv_read_decoration(r, &spv_next_id(r)->notes);
 }
 
 static void inherit(uint32_t *number, uint32_t from)
@@ -90,6 +62,8 @@ void spv_note_group(spv_reader *r)
         notes->flags |= group.flags;
         inherit(&notes->builtin, group.builtin);
         inherit(&notes->spec_id, group.spec_id);
+        inherit(&notes->rounding, group.rounding);
+        inherit(&notes->unknown_decoration, group.unknown_decoration);
         inherit(&notes->set, group.set);
         inherit(&notes->binding, group.binding);
         inherit(&notes->offset, group.offset);
@@ -158,6 +132,8 @@ void spv_note_source(spv_reader *r)
     r->from_slang = language == SPV_SOURCE_LANGUAGE_SLANG;
     if (language == SpvSourceLanguageGLSL || language == SpvSourceLanguageESSL)
         r->module->flags |= LW_FROM_GLSL;
+    if (language == SpvSourceLanguageHLSL || language == SPV_SOURCE_LANGUAGE_SLANG)
+        r->module->flags |= LW_REGISTER_BINDINGS;
     if (spv_more(r))
         begin_source(r);
     if (spv_more(r))

@@ -50,6 +50,8 @@ void spv_lower_each(spv_reader *r)
     for (const char *c = r->row.shape; *c; c++) {
         if (*c == '-') {
             spv_word(r);
+        } else if (*c == 's') {
+            spv_read_scope(r);
         } else if (*c == 'v') {
             operands[count++] = spv_next_value(r);
         } else {
@@ -67,6 +69,10 @@ void spv_lower_whole(spv_reader *r)
     for (const char *c = r->row.shape; *c; c++) {
         if (*c == '-')
             spv_word(r);
+        if (*c == 's')
+            spv_read_scope(r);
+        if (*c == '.')
+            spv_skip_rest(r);
         if (*c == 'v')
             spv_gather(r, &sources, spv_next_value(r));
         while (*c == '*' && spv_more(r))
@@ -99,13 +105,16 @@ void spv_lower_product(spv_reader *r)
         return;
     }
     uint32_t rows = left->count / inner;
+    bool fuses = !(spv_id_at(r, r->result)->notes.flags & SPV_NO_CONTRACTION);
     lw_operand *results = spv_new_scalars(r, r->type->scalars * inner);
     for (uint32_t i = 0; results && i < r->type->scalars; i++) {
         for (uint32_t k = 0; k < inner; k++) {
             lw_operand sources[] = {left->scalars[k * rows + i % rows],
                                     right->scalars[i / rows * inner + k], results[i]};
-            lw_op op = {.opcode = k ? LW_OP_FMA : LW_OP_FMUL, .source_count = k ? 3 : 2};
-            results[i] = spv_op(r, op, spv_width(r, sources[0]), sources);
+            lw_op op = {.opcode = k && fuses ? LW_OP_FMA : LW_OP_FMUL,
+                        .source_count = k && fuses ? 3 : 2};
+            lw_operand term = spv_op(r, op, spv_width(r, sources[0]), sources);
+            results[i] = k && !fuses ? spv_binary(r, LW_OP_FADD, results[i], term) : term;
         }
     }
     spv_define(r, results, r->type->scalars);
@@ -126,12 +135,14 @@ void spv_lower_extended(spv_reader *r)
         spv_fail(r, "names an id that is not an instruction set");
     } else if (lw_starts_with(set->string, "NonSemantic.Shader.DebugInfo.")) {
         spv_note_debug_info(r, instruction);
+        spv_skip_rest(r);
     } else if (r->block && lw_equal(set->string, "NonSemantic.DebugPrintf")) {
         r->row.method = LW_METHOD_NOTHING;
         spv_lower_as(r, spv_lower_whole, LW_OP_EFFECT, "-*");
     } else if (!r->block || lw_starts_with(set->string, "NonSemantic.") ||
                strstr(set->string, "DebugInfo")) {
         spv_claim(r, r->result, SPV_OTHER);
+        spv_skip_rest(r);
     } else if (lw_equal(set->string, "GLSL.std.450")) {
         spv_lower_glsl(r, instruction);
     } else if (lw_equal(set->string, "SPV_AMD_shader_trinary_minmax")) {

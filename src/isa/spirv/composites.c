@@ -57,6 +57,7 @@ void spv_lower_extract(spv_reader *r)
         spv_define(r, part, type->scalars);
         return;
     }
+    spv_skip_rest(r);
     lw_operands sources = {0};
     LW_PUSH(r->scratch, sources, *part);
     define_as_pure(r, &sources, LW_OP_UNKNOWN);
@@ -76,6 +77,7 @@ void spv_lower_insert(spv_reader *r)
     memcpy(scalars + first, part->scalars, part->count * sizeof *scalars);
     if (spv_more(r))
         scalars[first] = spv_binary(r, LW_OP_PURE, whole->scalars[first], part->scalars[0]);
+    spv_skip_rest(r);
     spv_define(r, scalars, whole->count);
 }
 
@@ -119,9 +121,12 @@ void spv_lower_dynamic(spv_reader *r)
     spv_define(r, scalars, inserts ? vector->count : 1);
 }
 
+// Shape: `-` if a hint follows the value.
 void spv_lower_copy(spv_reader *r)
 {
     const spv_value *from = spv_next_value(r);
+    if (*r->row.shape == '-')
+        spv_word(r);
     spv_value *copy = spv_define(r, from->scalars, from->count);
     copy->name = from->name;
     copy->subscripts = from->subscripts;

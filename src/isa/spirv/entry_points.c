@@ -1,4 +1,4 @@
-// Entry points: their stages, group sizes and wave sizes.
+// Entry points: their stages, group sizes, wave sizes and float modes.
 
 #include "isa/spirv/reader.h"
 
@@ -46,26 +46,73 @@ void spv_declare_entry(spv_reader *r)
     LW_PUSH(r->scratch, r->entries, (spv_entry){.function_id = function_id});
 }
 
+// Permissions, hints, and promises that a run keeps anyway.
+static bool is_harmless(uint32_t mode)
+{
+    enum {
+        QUAD_DERIVATIVES = 5088,
+        REQUIRE_FULL_QUADS = 5089,
+        SHADER_64_BIT_INDEXING = 5427,
+        MAXIMALLY_RECONVERGES = 6023,
+        FP_FAST_MATH_DEFAULT = 6028,
+    };
+    switch (mode) {
+    case SpvExecutionModeLocalSizeHint:
+    case SpvExecutionModeLocalSizeHintId:
+    case SpvExecutionModeSubgroupUniformControlFlowKHR:
+    case SpvExecutionModeDenormPreserve:
+    case SpvExecutionModeSignedZeroInfNanPreserve:
+    case SpvExecutionModeRoundingModeRTE:
+    case SpvExecutionModeDerivativeGroupLinearNV:
+    case QUAD_DERIVATIVES:
+    case REQUIRE_FULL_QUADS:
+    case SHADER_64_BIT_INDEXING:
+    case MAXIMALLY_RECONVERGES:
+    case FP_FAST_MATH_DEFAULT:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void read_mode(spv_reader *r, uint32_t mode, lw_entry *entry, spv_entry *ids)
+{
+    switch (mode) {
+    case SpvExecutionModeLocalSize:
+        for (int axis = 0; axis < 3; axis++)
+            entry->group[axis] = spv_word(r);
+        break;
+    case SpvExecutionModeLocalSizeId:
+        for (int axis = 0; axis < 3; axis++)
+            ids->size_ids[axis] = spv_word(r);
+        break;
+    case SpvExecutionModeSubgroupSize:
+        entry->wave = spv_word(r);
+        break;
+    case SpvExecutionModeDerivativeGroupQuadsNV:
+        entry->quads = true;
+        break;
+    case SpvExecutionModeDenormFlushToZero:
+        entry->float_modes |=
+            lw_float_modes_of_width(spv_word(r)) & (LW_FLUSH_16 | LW_FLUSH_32 | LW_FLUSH_64);
+        break;
+    case SpvExecutionModeRoundingModeRTZ:
+        entry->float_modes |= lw_float_modes_of_width(spv_word(r)) &
+                              (LW_TOWARD_ZERO_16 | LW_TOWARD_ZERO_32 | LW_TOWARD_ZERO_64);
+        break;
+    default:
+        if (entry->stage == LW_STAGE_COMPUTE && !is_harmless(mode))
+            spv_uncovered(r, "execution mode %u", mode);
+    }
+}
+
 void spv_declare_mode(spv_reader *r)
 {
     uint32_t function_id = spv_word(r), mode = spv_word(r), operands = r->next;
-    if (mode == SpvExecutionModeRoundingModeRTZ || mode == SpvExecutionModeDenormFlushToZero)
-        r->module->flags |= LW_OTHER_FLOAT_MODES;
     for (uint32_t i = 0; i < r->entries.count; i++) {
-        lw_entry *entry = &r->module->entries.items[i];
-        if (r->entries.items[i].function_id != function_id)
-            continue;
         r->next = operands;
-        for (int axis = 0; axis < 3; axis++) {
-            if (mode == SpvExecutionModeLocalSize)
-                entry->group[axis] = spv_word(r);
-            if (mode == SpvExecutionModeLocalSizeId)
-                r->entries.items[i].size_ids[axis] = spv_word(r);
-        }
-        if (mode == SpvExecutionModeSubgroupSize)
-            entry->wave = spv_word(r);
-        if (mode == SpvExecutionModeDerivativeGroupQuadsNV)
-            entry->quads = true;
+        if (r->entries.items[i].function_id == function_id)
+            read_mode(r, mode, &r->module->entries.items[i], &r->entries.items[i]);
     }
 }
 

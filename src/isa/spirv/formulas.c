@@ -13,12 +13,32 @@ static lw_operand low_ones(spv_reader *r, lw_operand count, uint32_t width)
                    count);
 }
 
+static lw_operand shift(spv_reader *r, lw_opcode opcode, lw_operand x, uint32_t distance)
+{
+    return spv_binary(r, opcode, x, spv_constant(r, distance, 32));
+}
+
+static lw_operand reverse_bits(spv_reader *r, lw_operand x, uint32_t width)
+{
+    if (width == 32)
+        return COMPUTE(r, REVERSE, 32, x);
+    lw_operand low = COMPUTE(r, REVERSE, 32, COMPUTE(r, ZEXT, 32, x));
+    if (width < 32)
+        return COMPUTE(r, ZEXT, width, shift(r, LW_OP_SHR, low, 32 - width));
+    lw_operand high = COMPUTE(r, REVERSE, 32, COMPUTE(r, HIGH, 32, x));
+    return COMPUTE(r, PACK, 64, high, low);
+}
+
 static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
 {
     uint32_t from = spv_width(r, x[0]);
     switch (r->opcode) {
     case SpvOpQuantizeToF16: {
-        lw_operand half = COMPUTE(r, FTOF, width, COMPUTE(r, FTOF, 16, x[0])),
+        // What is too large becomes infinite, whatever the shader's rounding mode.
+        r->rounding = SpvFPRoundingModeRTE;
+        lw_operand narrow = COMPUTE(r, FTOF, 16, x[0]);
+        r->rounding = LW_NONE;
+        lw_operand half = COMPUTE(r, FTOF, width, narrow),
                    tiny = COMPUTE(r, FLT, 1, COMPUTE(r, FABS, width, half),
                                   spv_real(r, 0x1p-14, width));
         return COMPUTE(r, SELECT, width, tiny, COMPUTE(r, FMUL, width, half, spv_real(r, 0, width)),
@@ -44,7 +64,7 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
         return COMPUTE(r, SAR, width, COMPUTE(r, SHL, width, field, spare), spare);
     }
     default:
-        return spv_convert(r, width == 32 ? LW_OP_REVERSE : LW_OP_PURE, x[0], width);
+        return reverse_bits(r, x[0], width);
     }
 }
 
@@ -66,6 +86,20 @@ static lw_operand term_of(spv_reader *r, const spv_value *side, uint32_t i, bool
     return spv_convert(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, part, width);
 }
 
+// A sum of 64 bits, which has no wider type to be clamped in.
+static lw_operand saturating_sum(spv_reader *r, lw_operand a, lw_operand b, bool is_signed)
+{
+    lw_operand sum = COMPUTE(r, IADD, 64, a, b), wrapped = COMPUTE(r, ULT, 1, sum, a),
+               limit = spv_constant(r, UINT64_MAX, 64);
+    if (is_signed) {
+        lw_operand lowers = COMPUTE(r, SLT, 1, b, spv_constant(r, 0, 64));
+        wrapped = COMPUTE(r, INE, 1, COMPUTE(r, SLT, 1, sum, a), lowers);
+        limit = COMPUTE(r, SELECT, 64, lowers, spv_constant(r, (uint64_t)INT64_MIN, 64),
+                        spv_constant(r, INT64_MAX, 64));
+    }
+    return COMPUTE(r, SELECT, 64, wrapped, limit, sum);
+}
+
 // Shape: `a` if it adds a third operand, with saturation.
 void spv_lower_integer_dot(spv_reader *r)
 {
@@ -79,20 +113,58 @@ void spv_lower_integer_dot(spv_reader *r)
     lw_operand *sum = spv_new_scalars(r, 1);
     if (!sum)
         return;
-    *sum = saturates
-               ? spv_convert(r, first_signed ? LW_OP_SEXT : LW_OP_ZEXT, spv_next_scalar(r), wide)
-               : spv_constant(r, 0, wide);
+    lw_operand addend = saturates ? spv_next_scalar(r) : (lw_operand){0};
+    uint32_t packing = spv_more(r) ? spv_word(r) : SpvPackedVectorFormatPackedVectorFormat4x8Bit;
+    if (packing != SpvPackedVectorFormatPackedVectorFormat4x8Bit)
+        spv_reject(r, "packed format %u", packing);
+    *sum = spv_constant(r, 0, wide);
     for (uint32_t i = 0; i < (a->count > 1 ? a->count : 4); i++) {
         lw_operand left = term_of(r, a, i, first_signed, wide);
         *sum = COMPUTE(r, IADD, wide,
                        COMPUTE(r, IMUL, wide, left, term_of(r, b, i, second_signed, wide)), *sum);
     }
-    if (saturates && width < 64) {
+    if (saturates && width == 64) {
+        *sum = saturating_sum(r, *sum, addend, first_signed);
+    } else if (saturates) {
         uint64_t most = lw_low_bits(width - first_signed);
+        *sum = COMPUTE(r, IADD, wide, *sum,
+                       spv_convert(r, first_signed ? LW_OP_SEXT : LW_OP_ZEXT, addend, wide));
         *sum = COMPUTE(r, SMAX, wide, *sum, spv_constant(r, first_signed ? ~most : 0, wide));
         *sum = COMPUTE(r, ZEXT, width, COMPUTE(r, SMIN, wide, *sum, spv_constant(r, most, wide)));
     }
     spv_define(r, sum, 1);
+}
+
+// The high half of a product of 64 bits, from the products of its factors' words.
+static lw_operand high_of_long_product(spv_reader *r, lw_operand x, lw_operand y, bool is_signed)
+{
+    lw_operand word = spv_constant(r, UINT32_MAX, 64), x_low = COMPUTE(r, AND, 64, x, word),
+               y_low = COMPUTE(r, AND, 64, y, word), x_high = shift(r, LW_OP_SHR, x, 32),
+               y_high = shift(r, LW_OP_SHR, y, 32),
+               carry = shift(r, LW_OP_SHR, COMPUTE(r, IMUL, 64, x_low, y_low), 32),
+               first = COMPUTE(r, IADD, 64, COMPUTE(r, IMUL, 64, x_high, y_low), carry),
+               kept = COMPUTE(r, AND, 64, first, word),
+               second = COMPUTE(r, IADD, 64, COMPUTE(r, IMUL, 64, x_low, y_high), kept),
+               high = COMPUTE(r, IMUL, 64, x_high, y_high);
+    high = COMPUTE(r, IADD, 64, high, shift(r, LW_OP_SHR, first, 32));
+    high = COMPUTE(r, IADD, 64, high, shift(r, LW_OP_SHR, second, 32));
+    if (!is_signed)
+        return high;
+    // A negative factor was taken as 2^64 too large.
+    high = COMPUTE(r, ISUB, 64, high, COMPUTE(r, AND, 64, shift(r, LW_OP_SAR, x, 63), y));
+    return COMPUTE(r, ISUB, 64, high, COMPUTE(r, AND, 64, shift(r, LW_OP_SAR, y, 63), x));
+}
+
+static lw_operand high_of_product(spv_reader *r, lw_operand x, lw_operand y, bool is_signed)
+{
+    uint32_t width = spv_width(r, x);
+    if (width == 32)
+        return spv_binary(r, is_signed ? LW_OP_SMULH : LW_OP_UMULH, x, y);
+    if (width > 32)
+        return high_of_long_product(r, x, y, is_signed);
+    x = spv_convert(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, x, 32);
+    y = spv_convert(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, y, 32);
+    return COMPUTE(r, ZEXT, width, shift(r, LW_OP_SHR, COMPUTE(r, IMUL, 32, x, y), width));
 }
 
 // The result has all the low parts, and then all the high ones.
@@ -113,11 +185,7 @@ void spv_lower_extended_integer(spv_reader *r)
             *high = COMPUTE(r, ZEXT, width, COMPUTE(r, ULT, 1, x, y));
         } else {
             results[i] = COMPUTE(r, IMUL, width, x, y);
-            *high = spv_binary(r,
-                               width != 32                      ? LW_OP_PURE
-                               : r->opcode == SpvOpUMulExtended ? LW_OP_UMULH
-                                                                : LW_OP_SMULH,
-                               x, y);
+            *high = high_of_product(r, x, y, r->opcode == SpvOpSMulExtended);
         }
     }
     spv_define(r, results, 2 * (uint64_t)a->count);

@@ -187,6 +187,7 @@ void spv_lower_merge(spv_reader *r)
     if (loop)
         next_block(r);
     uint32_t control = spv_word(r);
+    spv_skip_rest(r); // the parameters of the hints
     if (loop) {
         r->block->flags |= LW_LOOP_HEADER;
         r->block->flags |= control & SpvLoopControlUnrollMask ? LW_UNROLL : 0;
@@ -212,6 +213,7 @@ void spv_lower_phi(spv_reader *r)
         scalars[i] = spv_convert(r, LW_OP_MOV, incoming, spv_width(r, incoming));
     }
     spv_define(r, scalars, r->type->scalars);
+    spv_skip_rest(r); // plan_phi has read them
 }
 
 static void feed_phis(spv_reader *r)
@@ -280,8 +282,10 @@ void spv_lower_terminator(spv_reader *r)
         LW_PUSH(r->scratch, sources, spv_next_scalar(r));
     if (opcode == LW_OP_BRANCH || opcode == LW_OP_SWITCH || opcode == LW_OP_JUMP)
         add_target(r, &sources);
-    if (opcode == LW_OP_BRANCH)
+    if (opcode == LW_OP_BRANCH) {
         add_target(r, &sources);
+        spv_skip_rest(r); // the weights
+    }
     if (opcode == LW_OP_SWITCH && spv_more(r))
         add_cases(r, &sources);
     feed_phis(r);

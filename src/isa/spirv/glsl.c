@@ -40,8 +40,19 @@ static const glsl_row rows[GLSLstd450Count] = {
 };
 // clang-format on
 
+// LDEXP takes an exponent of 32 bits.
+static lw_operand exponent_word(spv_reader *r, lw_operand exponent)
+{
+    uint32_t width = spv_width(r, exponent);
+    if (width > 32)
+        exponent = DO(SMIN, DO(SMAX, exponent, spv_constant(r, (uint64_t)INT32_MIN, width)),
+                      spv_constant(r, INT32_MAX, width));
+    return width == 32 ? exponent : COMPUTE(r, SEXT, 32, exponent);
+}
+
 static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
 {
+    uint32_t from = spv_width(r, x[0]);
     switch (r->row.number) {
     case GLSLstd450FSign: {
         lw_operand above = DO(UTOF, COMPUTE(r, FLT, 1, REAL(0), x[0]));
@@ -51,7 +62,7 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
         return DO(SMIN, DO(SMAX, x[0], spv_constant(r, UINT64_MAX, width)),
                   spv_constant(r, 1, width));
     case GLSLstd450Ldexp:
-        return DO(LDEXP, x[0], spv_width(r, x[1]) < 32 ? COMPUTE(r, SEXT, 32, x[1]) : x[1]);
+        return DO(LDEXP, x[0], exponent_word(r, x[1]));
     case GLSLstd450Radians:
         return DO(FMUL, x[0], REAL(LW_TURN / 360));
     case GLSLstd450Degrees:
@@ -61,7 +72,7 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
     case GLSLstd450SClamp:
         return DO(SMIN, DO(SMAX, x[0], x[1]), x[2]);
     case GLSLstd450FMix:
-        return DO(FMA, x[1], x[2], DO(FMA, DO(FNEG, x[0]), x[2], x[0]));
+        return DO(FMA, x[1], x[2], DO(FMUL, x[0], DO(FSUB, REAL(1), x[2])));
     case GLSLstd450Step:
         return DO(UTOF, COMPUTE(r, FLEU, 1, x[0], x[1]));
     case GLSLstd450SmoothStep: {
@@ -70,12 +81,22 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
         return DO(FMUL, square, DO(FMA, t, REAL(-2), REAL(3)));
     }
     case GLSLstd450FindILsb:
-        return DO(MSB, DO(AND, x[0], DO(INEG, x[0])));
+        return DO(MSB, COMPUTE(r, AND, from, x[0], COMPUTE(r, INEG, from, x[0])));
     case GLSLstd450FindSMsb:
-        return DO(MSB, DO(XOR, x[0], DO(SAR, x[0], spv_constant(r, width - 1, 32))));
+        return DO(MSB, COMPUTE(r, XOR, from, x[0],
+                               COMPUTE(r, SAR, from, x[0], spv_constant(r, from - 1, 32))));
     default:
         return DO(FMIN, DO(FMAX, x[0], x[1]), x[2]);
     }
+}
+
+// It has the sign of `x` even when it is zero, as it is for an infinity.
+static lw_operand fraction_of(spv_reader *r, lw_operand x, lw_operand whole)
+{
+    uint32_t width = spv_width(r, x);
+    lw_operand sign = DO(AND, x, spv_constant(r, UINT64_C(1) << (width - 1), width)),
+               is_whole = COMPUTE(r, FEQ, 1, x, whole);
+    return DO(SELECT, is_whole, sign, DO(FSUB, x, whole));
 }
 
 // Modf and Frexp give their second part through a pointer, or after the first.
@@ -85,11 +106,15 @@ static void lower_split(spv_reader *r, bool is_modf)
     uint32_t count = value->count, width = value->type->width;
     if (!width || (pointer && pointer->pointee->scalars != count))
         spv_fail(r, "has operands that do not fit its result type");
+    const spv_type *second = pointer ? pointer->pointee : r->type;
+    if (!pointer && second->kind == SPV_STRUCT && second->length == 2)
+        second = second->members[1].type;
     lw_operand *parts = spv_new_scalars(r, 2 * (uint64_t)count);
     for (uint32_t i = 0; parts && i < count; i++) {
         lw_operand x = value->scalars[i];
-        parts[count + i] = is_modf ? DO(TRUNC, x) : COMPUTE(r, EXPONENT, 32, x);
-        parts[i] = is_modf ? DO(FSUB, x, parts[count + i]) : DO(SIGNIFICAND, x);
+        parts[count + i] =
+            is_modf ? DO(TRUNC, x) : COMPUTE(r, EXPONENT, second->width ? second->width : 32, x);
+        parts[i] = is_modf ? fraction_of(r, x, parts[count + i]) : DO(SIGNIFICAND, x);
     }
     if (parts && pointer)
         spv_store(r, pointer, pointer->pointee, parts + count);
@@ -273,7 +298,7 @@ void spv_lower_glsl(spv_reader *r, uint32_t instruction)
         lower_square(r, instruction == GLSLstd450MatrixInverse);
     } else if (instruction >= GLSLstd450InterpolateAtCentroid &&
                instruction <= GLSLstd450InterpolateAtOffset) {
-        spv_lower_load(r);
+        spv_lower_as(r, spv_lower_load, LW_OP_LOAD, ".");
     } else {
         spv_lower_unknown(r);
     }

@@ -23,17 +23,21 @@ static address address_of(const spv_value *pointer)
     return (address){pointer->scalars[0], pointer->scalars[1]};
 }
 
+// A logical offset saturates: see LW_OUT_OF_BOUNDS.
 static lw_operand advance(spv_reader *r, lw_operand offset, uint64_t bytes)
 {
-    uint64_t base = 0;
+    uint32_t width = spv_width(r, offset);
+    uint64_t base = 0, most = width == 64 ? UINT64_MAX : LW_OUT_OF_BOUNDS;
     if (!bytes)
         return offset;
     if (offset.kind == LW_CONSTANT && spv_known(r, offset, &base))
-        return spv_constant(r, base + bytes, spv_width(r, offset));
-    return spv_binary(r, LW_OP_IADD, offset, spv_constant(r, bytes, spv_width(r, offset)));
+        return spv_constant(r, LW_MIN(base + bytes, most), width);
+    lw_op sum = {.opcode = LW_OP_IADD, .flags = width == 64 ? 0 : LW_SATURATES, .source_count = 2};
+    return spv_op(r, sum, width,
+                  (lw_operand[]){offset, spv_constant(r, LW_MIN(bytes, most), width)});
 }
 
-static bool holds_descriptors(const spv_type *type, uint32_t storage)
+static bool holds_descriptors(const spv_type *type, uint32_t storage, spv_layout layout)
 {
     if (spv_space_of(storage) <= LW_SPACE_INPUT || spv_space_of(storage) == LW_SPACE_SHARED ||
         spv_space_of(storage) == LW_SPACE_STAGE || storage == SpvStorageClassPhysicalStorageBuffer)
@@ -41,7 +45,7 @@ static bool holds_descriptors(const spv_type *type, uint32_t storage)
     while (type->kind == SPV_ARRAY)
         type = type->element;
     if (type->kind == SPV_STRUCT)
-        return type->notes.flags & (SPV_BLOCK | SPV_BUFFER_BLOCK);
+        return !layout.in_structure && type->notes.flags & (SPV_BLOCK | SPV_BUFFER_BLOCK);
     return type->kind == SPV_HANDLE || type->kind == SPV_SAMPLED_IMAGE;
 }
 
@@ -69,6 +73,12 @@ static void step_into_member(spv_reader *r, spv_value *at, address *to)
     at->pointee = type->members[index].type;
 }
 
+// Whether a constant index is so plainly within bounds that a run need not check it.
+static bool is_plain_index(const lw_op *op, int64_t index)
+{
+    return index >= 0 && index <= INT32_MAX && (!(op->flags & LW_BOUNDED) || index < op->count);
+}
+
 static void subscript(spv_reader *r, spv_value *at, address *to, lw_op op)
 {
     lw_operand index = spv_next_scalar(r);
@@ -78,9 +88,9 @@ static void subscript(spv_reader *r, spv_value *at, address *to, lw_op op)
     op.subscript = at->subscripts++;
     if (op.opcode == LW_OP_DESCRIPTOR)
         to->handle = spv_op(r, op, LW_HANDLE_WIDTH, (lw_operand[]){to->handle, index});
-    else if (index.kind == LW_CONSTANT && spv_known(r, index, &bits))
-        to->offset =
-            advance(r, to->offset, (uint64_t)lw_signed(bits, spv_width(r, index)) * op.stride);
+    else if (index.kind == LW_CONSTANT && spv_known(r, index, &bits) &&
+             is_plain_index(&op, lw_signed(bits, spv_width(r, index))))
+        to->offset = advance(r, to->offset, bits * op.stride);
     else
         to->offset = spv_op(r, op, spv_width(r, to->offset), (lw_operand[]){to->offset, index});
 }
@@ -88,12 +98,16 @@ static void subscript(spv_reader *r, spv_value *at, address *to, lw_op op)
 static void step_into_element(spv_reader *r, spv_value *at, address *to)
 {
     const spv_type *type = at->pointee;
-    lw_op op = {.opcode = LW_OP_DESCRIPTOR, .count = type->length};
-    if (!holds_descriptors(type, at->type->storage)) {
+    lw_op op = {.opcode = LW_OP_DESCRIPTOR,
+                .stride = spv_count_resources(type->element),
+                .count = type->length};
+    if (!holds_descriptors(type, at->type->storage, at->layout)) {
         op.opcode = LW_OP_ELEMENT;
         op.stride = spv_element_stride(type, &at->layout);
         op.flags = type->element->kind == SPV_STRUCT ? LW_OF_STRUCTS : 0;
         op.flags |= type->kind != SPV_ARRAY ? LW_OF_COMPONENTS : 0;
+        // In a buffer, an index past one array reaches what the layout puts next, as on a GPU.
+        op.flags |= type->length && !at->layout.decorated ? LW_BOUNDED : 0;
     }
     subscript(r, at, to, op);
     at->pointee = type->element;
@@ -113,6 +127,7 @@ void spv_lower_chain(spv_reader *r)
         uint32_t stride = at.type->notes.array_stride;
         subscript(r, &at, &to,
                   (lw_op){.opcode = LW_OP_ELEMENT,
+                          .flags = LW_SIGNED_A,
                           .stride = stride == LW_NONE ? at.pointee->size : stride});
     }
     while (spv_more(r) && at.pointee->kind != SPV_OPAQUE) {
@@ -123,6 +138,10 @@ void spv_lower_chain(spv_reader *r)
         else
             spv_fail(r, "has more indices than its type has levels");
     }
+    // Whatever reaches into a type that is not known cannot be run.
+    if (spv_more(r))
+        spv_uncovered(r, "a pointer into a cooperative matrix or another opaque type");
+    spv_skip_rest(r);
     lw_operand *scalars =
         lw_copy(r->scratch, (lw_operand[]){to.handle, to.offset}, 2, sizeof *scalars);
     spv_value *result = spv_define(r, scalars + (at.count == 1), at.count);
@@ -154,7 +173,10 @@ static lw_operand *load_handles(spv_reader *r, lw_operand *out, lw_operand handl
         return out;
     }
     for (uint32_t i = 0; i < type->length && type->scalars; i++) {
-        lw_op op = {.opcode = LW_OP_DESCRIPTOR, .count = type->length, .source_count = 2};
+        lw_op op = {.opcode = LW_OP_DESCRIPTOR,
+                    .stride = spv_count_resources(type->element),
+                    .count = type->length,
+                    .source_count = 2};
         lw_operand sources[] = {handle, spv_constant(r, i, 32)};
         out = load_handles(r, out, spv_op(r, op, LW_HANDLE_WIDTH, sources), type->element);
     }
@@ -169,7 +191,7 @@ static const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const
         return NULL;
     address from = address_of(pointer);
     if (pointer->type->storage == SpvStorageClassUniformConstant &&
-        holds_descriptors(type, pointer->type->storage)) {
+        holds_descriptors(type, pointer->type->storage, pointer->layout)) {
         load_handles(r, results, from.handle, type);
         return results;
     }
@@ -220,6 +242,24 @@ void spv_overwrite(spv_reader *r, const spv_value *pointer, lw_opcode opcode)
               spv_emit(r, (lw_op){.opcode = opcode}, pointer->pointee, &(lw_operands){0}));
 }
 
+// Returns whether the access is volatile. The other memory operands are promises and hints, or
+// order accesses, which a run does anyway since all its memory is coherent.
+static bool read_memory_operands(spv_reader *r)
+{
+    const uint32_t with_word = SpvMemoryAccessAlignedMask |
+                               SpvMemoryAccessMakePointerAvailableMask |
+                               SpvMemoryAccessMakePointerVisibleMask,
+                   known = with_word | SpvMemoryAccessVolatileMask |
+                           SpvMemoryAccessNontemporalMask | SpvMemoryAccessNonPrivatePointerMask;
+    uint32_t mask = spv_more(r) ? spv_word(r) : 0;
+    for (int i = 0; i < __builtin_popcount(mask & with_word); i++)
+        spv_word(r);
+    if (mask & ~known)
+        spv_reject(r, "memory operands 0x%x", mask & ~known);
+    return mask & SpvMemoryAccessVolatileMask;
+}
+
+// Shape: `m` if memory operands may follow the pointer, or `.` if what follows is skipped.
 void spv_lower_load(spv_reader *r)
 {
     const spv_value *pointer = spv_next_pointer(r);
@@ -229,8 +269,10 @@ void spv_lower_load(spv_reader *r)
         pointer->layout.decorated && pointer->marked)
         spv_id_at(r, r->result)->notes.flags &= ~(uint32_t)SPV_NON_UNIFORM;
     spv_value from = *pointer;
-    from.layout.is_volatile |=
-        r->opcode == SpvOpLoad && spv_more(r) && spv_word(r) & SpvMemoryAccessVolatileMask;
+    if (*r->row.shape == 'm')
+        from.layout.is_volatile |= read_memory_operands(r);
+    else
+        spv_skip_rest(r);
     spv_value *value = spv_define(r, spv_load(r, &from, r->type), r->type->scalars);
     value->name = pointer->name;
     value->subscripts = pointer->subscripts;
@@ -239,14 +281,19 @@ void spv_lower_load(spv_reader *r)
 void spv_lower_store(spv_reader *r)
 {
     const spv_value *pointer = spv_next_pointer(r), *value = spv_next_value(r);
+    read_memory_operands(r);
     spv_store(r, pointer, value->type, value->scalars);
 }
 
 void spv_lower_copy_memory(spv_reader *r)
 {
-    const spv_value *to = spv_next_pointer(r), *from = spv_next_pointer(r);
-    const spv_type *type = from->pointee->kind == SPV_VOID ? to->pointee : from->pointee;
-    spv_store(r, to, type, spv_load(r, from, type));
+    const spv_value *to = spv_next_pointer(r);
+    spv_value from = *spv_next_pointer(r);
+    const spv_type *type = from.pointee->kind == SPV_VOID ? to->pointee : from.pointee;
+    // The target and the source may each have their own.
+    for (int i = 0; i < 2; i++)
+        from.layout.is_volatile |= read_memory_operands(r);
+    spv_store(r, to, type, spv_load(r, &from, type));
 }
 
 void spv_lower_atomic(spv_reader *r)
@@ -281,6 +328,7 @@ void spv_lower_texel_pointer(spv_reader *r)
     if (*r->row.shape)
         spv_next_type(r);
     const spv_value *image = spv_next_pointer(r), *texel = spv_next_value(r);
+    spv_word(r); // the sample, which is 0 in any image that can be run
     lw_operand *scalars = spv_new_scalars(r, 2);
     if (!scalars)
         return;
@@ -292,11 +340,12 @@ void spv_lower_texel_pointer(spv_reader *r)
     lw_operands sources = {0};
     LW_PUSH(r->scratch, sources, scalars[0]);
     spv_gather(r, &sources, texel);
-    scalars[1] = spv_op(r,
-                        (lw_op){.opcode = LW_OP_PURE,
-                                .method = LW_METHOD_TEXEL_OFFSET,
-                                .count = texel->count,
-                                .source_count = sources.count},
-                        32, sources.items);
+    scalars[1] =
+        spv_op(r,
+               (lw_op){.opcode = LW_OP_PURE,
+                       .method = texel->type->width == 32 ? LW_METHOD_TEXEL_OFFSET : LW_METHOD_NONE,
+                       .count = texel->count,
+                       .source_count = sources.count},
+               32, sources.items);
     spv_define(r, scalars, 2)->name = image->name;
 }

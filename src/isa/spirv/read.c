@@ -40,6 +40,28 @@ void spv_fail(spv_reader *r, const char *format, ...)
                    r->row.text ? r->row.text : "the instruction", r->start * 4, what);
 }
 
+void spv_reject(spv_reader *r, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    r->rejected = r->rejected ? r->rejected : lw_vformat(r->scratch, format, arguments);
+    va_end(arguments);
+}
+
+void spv_uncovered(spv_reader *r, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!r->module->uncovered)
+        r->module->uncovered = lw_vformat(r->module->arena, format, arguments);
+    va_end(arguments);
+}
+
+void spv_skip_rest(spv_reader *r)
+{
+    r->next = r->end;
+}
+
 bool spv_failed(const spv_reader *r)
 {
     return r->problem->status != LW_OK;
@@ -127,6 +149,42 @@ static spv_row guess_row(spv_reader *r)
     return row;
 }
 
+static void read_result_decorations(spv_reader *r)
+{
+    const spv_notes *notes = &spv_id_at(r, r->result)->notes;
+    // A specialisation constant's operation is named by its next word.
+    uint32_t opcode =
+        r->opcode == SpvOpSpecConstantOp && spv_more(r) ? r->words[r->next] : r->opcode;
+    bool converts =
+        opcode == SpvOpFConvert || opcode == SpvOpConvertSToF || opcode == SpvOpConvertUToF;
+    if (converts && notes->rounding <= SpvFPRoundingModeRTN)
+        r->rounding = notes->rounding;
+    else if (notes->rounding != LW_NONE)
+        spv_reject(r, "rounding mode %u", notes->rounding);
+    if (notes->unknown_decoration != LW_NONE && r->row.form == SPV_GIVES_VALUE)
+        spv_reject(r, "decoration %u", notes->unknown_decoration);
+}
+
+// What the instruction's own operations gave is replaced by unknown values, and a run stops there.
+static void make_unknown(spv_reader *r)
+{
+    const char *text = lw_format(r->module->arena, "%s with %s", r->row.text, r->rejected);
+    if (!r->block) {
+        spv_uncovered(r, "%s", text);
+        return;
+    }
+    LW_LAST(r->module->insns).text = text;
+    spv_id *id = r->result ? spv_id_at(r, r->result) : NULL;
+    bool has_value = id && id->kind == SPV_VALUE && id->value.count;
+    lw_operands sources = {0};
+    if (has_value)
+        spv_gather(r, &sources, &id->value);
+    const lw_operand *results =
+        spv_emit(r, (lw_op){.opcode = LW_OP_UNKNOWN}, has_value ? r->type : &spv_void, &sources);
+    if (has_value && results)
+        id->value.scalars = results;
+}
+
 static void read_instruction(spv_reader *r)
 {
     r->row = spv_row_of(r->opcode);
@@ -134,9 +192,12 @@ static void read_instruction(spv_reader *r)
         r->row = guess_row(r);
     r->type = &spv_void;
     r->result = 0;
+    r->rounding = LW_NONE;
+    r->rejected = NULL;
     if (r->row.form == SPV_GIVES_VALUE || r->row.form == SPV_GIVES_CONSTANT) {
         r->type = spv_next_type(r);
         r->result = spv_word(r);
+        read_result_decorations(r);
     }
     if (r->row.form >= SPV_GIVES_VALUE && !r->block)
         spv_fail(r, "is outside any block");
@@ -146,6 +207,10 @@ static void read_instruction(spv_reader *r)
         spv_begin_insn(r);
     if (r->row.lower)
         r->row.lower(r);
+    if (r->row.form != SPV_DECLARES && spv_more(r))
+        spv_reject(r, "more operands than lanewise knows");
+    if (r->rejected && !spv_failed(r))
+        make_unknown(r);
 }
 
 // Calls `visit` with the cursor on each instruction in turn.

@@ -41,6 +41,7 @@ enum spv_decoration_flags {
     SPV_FLAT = 1 << 4,
     SPV_ROW_MAJOR = 1 << 5,
     SPV_VOLATILE = 1 << 6,
+    SPV_NO_CONTRACTION = 1 << 7,
 };
 
 /// The name and decorations of an id or a member. Numbers that are not given are LW_NONE.
@@ -48,6 +49,8 @@ typedef struct spv_notes {
     const char *name;
     uint32_t flags;
     uint32_t builtin, set, binding, offset, array_stride, matrix_stride, spec_id;
+    uint32_t rounding;           // SpvFPRoundingMode
+    uint32_t unknown_decoration; // one that might change a result
 } spv_notes;
 
 typedef struct spv_member {
@@ -61,6 +64,7 @@ typedef struct spv_member {
 typedef struct spv_slot {
     uint32_t offset, width;
     bool real;
+    char number_kind; // as in lw_element
 } spv_slot;
 
 typedef struct spv_type {
@@ -68,12 +72,14 @@ typedef struct spv_type {
     spv_notes notes;
     uint32_t width; // of a scalar, or of the scalars in a vector or matrix
     bool real;
-    const struct spv_type *element; // also the pointee, and the image of a sampled image
+    char number_kind;               // of a scalar, as in lw_element
+    lw_element_set numbers;         // the types of all the numbers in it
+    const struct spv_type *element; // also the pointee, a sampled image's image, and a texel's part
     uint32_t length;                // elements or members; 0 for a runtime array
     spv_member *members;
-    uint32_t storage;   // of a pointer
-    uint32_t dimension; // of an image
-    bool storage_image, sampler, layered, real_texels;
+    uint32_t storage;           // of a pointer
+    uint32_t dimension, format; // of an image
+    bool storage_image, sampler, layered, multisampled;
     uint64_t scalars;     // saturates
     uint32_t size, align; // when packed, as in private and shared memory
     uint32_t depth;
@@ -83,6 +89,7 @@ typedef struct spv_type {
 typedef struct spv_layout {
     bool decorated; // by Offset and ArrayStride; otherwise packed
     bool row_major, is_volatile;
+    bool in_structure; // so a Block here is data, and not a resource of its own
     uint32_t matrix_stride, component_stride;
 } spv_layout;
 
@@ -189,6 +196,8 @@ struct spv_reader {
     spv_row row;
     const spv_type *type;
     uint32_t result;
+    uint32_t rounding;    // the SpvFPRoundingMode of the operations that it emits, or LW_NONE
+    const char *rejected; // something about it that has no meaning here, or NULL
 
     bool from_slang, has_names;
     bool other_floats; // some small float is not a half
@@ -214,6 +223,12 @@ struct spv_reader {
 
 // read.c: the instruction's operands
 void spv_fail(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
+/// Makes the instruction unknown, once it has been lowered, because of what the text names.
+void spv_reject(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
+/// Stops the module from being run, because of a declaration that the text names.
+void spv_uncovered(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
+/// Passes over the remaining operands, which change no result.
+void spv_skip_rest(spv_reader *r);
 bool spv_failed(const spv_reader *r);
 bool spv_more(const spv_reader *r);
 uint32_t spv_word(spv_reader *r);
@@ -236,6 +251,9 @@ void spv_note_source(spv_reader *r);
 void spv_note_more_source(spv_reader *r);
 void spv_note_line(spv_reader *r);
 void spv_note_debug_info(spv_reader *r, uint32_t instruction);
+
+// decorations.c
+void spv_read_decoration(spv_reader *r, spv_notes *notes);
 
 // entry_points.c
 void spv_declare_entry(spv_reader *r);
@@ -320,6 +338,16 @@ void spv_lower_glsl(spv_reader *r, uint32_t instruction);
 void spv_declare_variable(spv_reader *r);
 lw_space spv_space_of(uint32_t storage);
 
+// contents.c
+lw_element spv_element_of(char number_kind, uint32_t width);
+lw_buffer_type spv_contents_of(const spv_type *type);
+/// Each fills in what a run needs to know in order to make up or accept a value.
+void spv_describe_field(spv_reader *r, lw_field *field, const spv_type *type, spv_layout layout);
+void spv_describe_image(lw_object *object, const spv_type *type);
+void spv_describe_buffer(spv_reader *r, lw_object *object, const spv_type *type, spv_layout layout);
+/// The resources in a variable of this type, as lw_object counts them.
+uint32_t spv_count_resources(const spv_type *type);
+
 // memory.c
 const spv_value *spv_next_pointer(spv_reader *r);
 void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
@@ -333,11 +361,16 @@ void spv_lower_copy_memory(spv_reader *r);
 void spv_lower_atomic(spv_reader *r);
 void spv_lower_texel_pointer(spv_reader *r);
 
-// special.c
+// images.c
 void spv_lower_image(spv_reader *r);
+
+// special.c
 void spv_lower_sampled_image(spv_reader *r);
 void spv_lower_group(spv_reader *r);
+/// Reads the scope of a group operation, which has to be the wave.
+void spv_read_scope(spv_reader *r);
 void spv_lower_all_equal(spv_reader *r);
+void spv_lower_quad_vote(spv_reader *r);
 void spv_lower_rotate(spv_reader *r);
 void spv_lower_barrier(spv_reader *r);
 void spv_lower_trace(spv_reader *r);

@@ -1,8 +1,6 @@
-// Images, wave operations, barriers, rays, and instructions that we do not know.
+// Sampled images, wave operations, barriers, rays, and instructions that we do not know.
 
 #include "isa/spirv/reader.h"
-
-#include <string.h>
 
 void spv_lower_sampled_image(spv_reader *r)
 {
@@ -16,108 +14,65 @@ void spv_lower_sampled_image(spv_reader *r)
     result->subscripts = image->subscripts;
 }
 
-// A subpass input is read at the pixel's own position, though its coordinates are constant.
-static lw_operand own_pixel(spv_reader *r, const char *name)
+void spv_read_scope(spv_reader *r)
 {
-    lw_object pixel = {.name = name,
-                       .space = LW_SPACE_INPUT,
-                       .origin = LW_ORIGIN_PIXEL,
-                       .flags = LW_READ_ONLY,
-                       .set = LW_NONE,
-                       .binding = LW_NONE,
-                       .function = LW_NONE};
-    LW_PUSH(r->module->arena, r->module->objects, pixel);
-    lw_operand address[] = {lw_operand_of(LW_OBJECT, r->module->objects.count - 1),
-                            spv_constant(r, 0, 32)};
-    return spv_op(r, (lw_op){.opcode = LW_OP_LOAD, .space = LW_SPACE_INPUT, .source_count = 2}, 32,
-                  address);
+    uint32_t scope = spv_next_constant(r);
+    if (scope != SpvScopeSubgroup)
+        spv_reject(r, "scope %u", scope);
 }
 
-// Vulkan heeds NonUniform only on an image instruction's own operand. The IR shows that it is there
-// by a mark within the instruction.
-static lw_operand operand_handle(spv_reader *r, const spv_value *image, uint32_t which)
+static uint32_t next_cluster_size(spv_reader *r)
 {
-    if (!image->marked || r->options->direct3d)
-        return image->scalars[which];
-    return spv_convert(r, LW_OP_MARK, image->scalars[which], LW_HANDLE_WIDTH);
-}
-
-// Shape: `d` if it takes derivatives; `v` if one more value precedes the mask of image operands.
-void spv_lower_image(spv_reader *r)
-{
-    const spv_value *image = spv_next_value(r), *coordinates = spv_next_value(r);
-    bool sampled = image->type->kind == SPV_SAMPLED_IMAGE;
-    const spv_type *type = sampled ? image->type->element : image->type;
-    if (type->kind != SPV_HANDLE)
-        spv_fail(r, "has an operand that should be an image");
-    if (spv_failed(r))
-        return;
-
-    lw_operands sources = {0};
-    LW_PUSH(r->scratch, sources, operand_handle(r, image, 0));
-    LW_PUSH(r->scratch, sources, operand_handle(r, image, sampled));
-    spv_gather(r, &sources, coordinates);
-    if (strchr(r->row.shape, 'v'))
-        spv_gather(r, &sources, spv_next_value(r));
-    // The mask's operands follow in the order of its bits, and a gradient has two.
-    uint32_t mask = spv_more(r) ? spv_word(r) : 0, offset = 0,
-             before_offset =
-                 (uint32_t)__builtin_popcount(mask & 7) + !!(mask & SpvImageOperandsGradMask);
-    for (uint32_t i = 0; spv_more(r); i++) {
-        if (i == before_offset &&
-            mask & (SpvImageOperandsConstOffsetMask | SpvImageOperandsOffsetMask))
-            offset = sources.count;
-        spv_gather(r, &sources, spv_next_value(r));
-    }
-    if (type->dimension == SpvDimSubpassData)
-        LW_PUSH(r->scratch, sources, own_pixel(r, image->name));
-
-    lw_op op = {.opcode = r->row.op,
-                .method = mask & (SpvImageOperandsConstOffsetsMask | SpvImageOperandsSampleMask)
-                              ? LW_METHOD_NONE
-                              : r->row.method,
-                .space = LW_SPACE_DESCRIPTOR,
-                .stride = offset,
-                .count = coordinates->count,
-                .name = image->name,
-                .subscript = image->subscripts};
-    op.flags |= strchr(r->row.shape, 'd') ? LW_IMPLICIT_LOD : 0;
-    op.flags |= type->dimension == SpvDimBuffer ? LW_TEXEL_BUFFER : 0;
-    op.flags |= type->storage_image ? LW_WRITABLE : 0;
-    spv_emit_result(r, op, &sources);
+    uint32_t size = spv_next_constant(r);
+    if (!size || size & (size - 1))
+        spv_reject(r, "a cluster of %u lanes", size);
+    return size;
 }
 
 // Reductions and scans. The row's operation is the one for a reduction over the whole wave.
 void spv_lower_group(spv_reader *r)
 {
+    spv_read_scope(r);
+    uint32_t operation = spv_word(r), value = r->next;
     spv_word(r);
-    uint32_t operation = spv_word(r);
     if (operation == SpvGroupOperationClusteredReduce) {
-        uint32_t value = r->next;
-        spv_word(r);
-        uint32_t size = spv_next_constant(r);
-        r->next = value;
-        r->row.number = size;
+        uint32_t size = r->row.number = next_cluster_size(r);
         // A cluster of 32 or more is the whole wave on some machines only.
         r->row.op = size >= 32 ? LW_OP_UNKNOWN : size >= 4 ? LW_OP_QUAD_PICK : LW_OP_PURE;
+    } else if (operation > SpvGroupOperationClusteredReduce) {
+        // The partitioned forms differ by lane, and cannot be run.
+        r->row.op = LW_OP_SCAN;
+        r->row.method = LW_METHOD_NONE;
+        spv_skip_rest(r);
     } else if (operation != SpvGroupOperationReduce) {
         r->row.op = LW_OP_SCAN;
         // Each kind of reduction is followed by its two scans among the methods.
-        r->row.method = operation <= SpvGroupOperationExclusiveScan ? r->row.method + operation
-                                                                    : LW_METHOD_NONE;
+        r->row.method += operation;
     }
+    uint32_t end = r->next;
+    r->next = value;
     r->row.shape = "v";
     if (r->opcode == SpvOpGroupNonUniformBallotBitCount)
         spv_lower_whole(r);
     else
         spv_lower_each(r);
+    r->next = end;
+}
+
+// Shape: `&` for all the lanes of a quad, or `|` for any.
+void spv_lower_quad_vote(spv_reader *r)
+{
+    r->row.method = LW_METHOD_REDUCE;
+    r->row.combiner = *r->row.shape == '&' ? LW_OP_AND : LW_OP_OR;
+    r->row.number = 4;
+    spv_lower_as(r, spv_lower_each, r->row.op, "v");
 }
 
 // A vector gets one answer, though DXC has asked for one per component.
 void spv_lower_all_equal(spv_reader *r)
 {
     uint32_t start = r->next;
-    if (*r->row.shape == '-')
+    if (*r->row.shape == 's')
         spv_word(r);
     const spv_type *type = spv_next_value(r)->type;
     r->row.number = type->real ? type->width : 0;
@@ -131,14 +86,20 @@ void spv_lower_rotate(spv_reader *r)
     uint32_t start = r->next;
     for (int i = 0; i < 3; i++)
         spv_word(r);
-    r->row.number = spv_more(r) ? spv_next_constant(r) : 0;
+    r->row.number = spv_more(r) ? next_cluster_size(r) : 0;
+    uint32_t end = r->next;
     r->next = start;
     spv_lower_each(r);
+    r->next = end;
 }
 
 void spv_lower_barrier(spv_reader *r)
 {
-    bool whole_group = spv_next_constant(r) == SpvScopeWorkgroup;
+    uint32_t scope = spv_next_constant(r);
+    bool whole_group = scope == SpvScopeWorkgroup;
+    if (!whole_group && scope != SpvScopeSubgroup && scope != SpvScopeInvocation)
+        spv_reject(r, "scope %u", scope);
+    spv_skip_rest(r); // the order of memory, all of which is coherent in a run
     spv_emit_result(r,
                     (lw_op){.opcode = whole_group ? LW_OP_BARRIER : LW_OP_EFFECT,
                             .method = whole_group ? LW_METHOD_NONE : LW_METHOD_NOTHING},

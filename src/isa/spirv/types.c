@@ -63,6 +63,7 @@ static void make_pointer(spv_type *type, uint32_t storage)
     type->storage = storage;
     bool physical = spv_is_physical(type);
     make_leaf(type, SPV_POINTER, physical ? 1 : 2, physical ? 64 : 32);
+    type->numbers = physical ? lw_element_set_of((lw_element){'u', 8}) : 0;
 }
 
 static uint32_t saturate(uint64_t size)
@@ -83,6 +84,7 @@ static void make_sequence(spv_type *type, spv_type_kind kind, const spv_type *el
     type->length = length;
     type->width = element->width;
     type->real = element->real;
+    type->numbers = element->numbers;
     type->scalars = saturate(element->scalars * length);
     type->size = saturate((uint64_t)element->size * length);
     type->align = element->align;
@@ -102,6 +104,7 @@ static void make_struct(spv_reader *r, spv_type *type, const spv_id *id)
         type->scalars = saturate(type->scalars + inner->scalars);
         type->align = LW_MAX(type->align, inner->align);
         type->depth = LW_MAX(type->depth, inner->depth + 1);
+        type->numbers |= inner->numbers;
         type->real = inner->real && (type->real || !i);
     }
     type->size = saturate(round_up(type->size, type->align));
@@ -122,6 +125,13 @@ static void make_scalar(spv_reader *r, spv_type *type)
         make_leaf(type, SPV_SCALAR, 1, width);
     type->real = r->opcode == SpvOpTypeFloat;
     r->other_floats |= type->real && spv_more(r);
+    if (!type->real)
+        type->number_kind = spv_word(r) ? 'i' : 'u';
+    else if (!spv_more(r))
+        type->number_kind = 'f';
+    else // the encoding: bfloat16 is 0, and any other float is given and saved as its bits
+        type->number_kind = spv_word(r) == 0 ? 'b' : 'u';
+    type->numbers = lw_element_set_of(spv_element_of(type->number_kind, width));
 }
 
 static void make_vector(spv_reader *r, spv_type *type, bool matrix)
@@ -136,12 +146,13 @@ static void make_vector(spv_reader *r, spv_type *type, bool matrix)
 static void make_image(spv_reader *r, spv_type *type)
 {
     make_leaf(type, SPV_HANDLE, 1, LW_HANDLE_WIDTH);
-    type->real_texels = spv_next_type(r)->real;
+    type->element = spv_next_type(r);
     type->dimension = spv_word(r);
-    spv_word(r);
+    spv_word(r); // whether it holds depths, which Vulkan ignores
     type->layered = spv_word(r);
-    spv_word(r);
+    type->multisampled = spv_word(r);
     type->storage_image = spv_word(r) == 2;
+    type->format = spv_word(r);
 }
 
 static void fill(spv_reader *r, spv_type *type, const spv_id *id)
@@ -213,6 +224,7 @@ void spv_declare_type(spv_reader *r)
 uint32_t spv_member_offset(const spv_type *type, uint32_t index, spv_layout *layout)
 {
     const spv_member *member = &type->members[index];
+    layout->in_structure = true;
     layout->row_major = member->notes.flags & SPV_ROW_MAJOR;
     layout->is_volatile |= (member->notes.flags & SPV_VOLATILE) != 0;
     layout->matrix_stride =
@@ -237,7 +249,7 @@ uint32_t spv_element_stride(const spv_type *type, spv_layout *layout)
     return lw_width_bytes(type->width);
 }
 
-static spv_slot *place(spv_slot *slot, const spv_type *type, spv_layout layout, uint32_t offset)
+static spv_slot *place(spv_slot *slot, const spv_type *type, spv_layout layout, uint64_t offset)
 {
     if (!type->scalars)
         return slot;
@@ -249,10 +261,11 @@ static spv_slot *place(spv_slot *slot, const spv_type *type, spv_layout layout, 
     } else if (type->kind >= SPV_VECTOR) {
         uint32_t stride = spv_element_stride(type, &layout);
         for (uint32_t i = 0; i < type->length; i++)
-            slot = place(slot, type->element, layout, offset + i * stride);
+            slot = place(slot, type->element, layout, offset + (uint64_t)i * stride);
     } else {
         for (uint32_t i = 0; i < type->scalars; i++)
-            *slot++ = (spv_slot){offset + i * type->align, type->width, type->real};
+            *slot++ = (spv_slot){saturate(offset + (uint64_t)i * type->align), type->width,
+                                 type->real, type->number_kind};
     }
     return slot;
 }

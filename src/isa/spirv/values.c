@@ -137,6 +137,16 @@ static lw_operand specialised(spv_reader *r, uint64_t bits, uint32_t width)
     return lw_operand_of(LW_SPECIALISED, r->module->specialised.count - 1);
 }
 
+// A constant has one value, so the entry points have to agree on how it is computed.
+static uint32_t shared_float_modes(spv_reader *r)
+{
+    const lw_entry *entries = r->module->entries.items;
+    for (uint32_t i = 1; i < r->module->entries.count; i++)
+        if (entries[i].float_modes != entries[0].float_modes)
+            spv_reject(r, "entry points whose float modes differ");
+    return r->module->entries.count ? entries[0].float_modes : 0;
+}
+
 // An expression of specialisation constants is another, whose default follows from theirs.
 static lw_operand evaluate(spv_reader *r, lw_op op, uint32_t width, const lw_operand *sources)
 {
@@ -144,8 +154,13 @@ static lw_operand evaluate(spv_reader *r, lw_op op, uint32_t width, const lw_ope
     bool fixed = true;
     for (uint32_t i = 0; i < LW_MIN(op.source_count, 3); i++)
         fixed &= spv_known(r, sources[i], &bits[i]) && sources[i].kind == LW_CONSTANT;
-    fixed &=
-        op.source_count && lw_evaluate(op.opcode, width, spv_width(r, sources[0]), bits, &result);
+    uint32_t modes =
+        lw_opcodes[op.opcode].real || op.method == LW_METHOD_APPLY ? shared_float_modes(r) : 0;
+    if (!op.source_count ||
+        !lw_evaluate_in_modes(&op, modes, width, spv_width(r, sources[0]), bits, &result)) {
+        spv_reject(r, "operands that cannot be evaluated");
+        fixed = false;
+    }
     return fixed ? spv_constant(r, result, width) : specialised(r, result, width);
 }
 
@@ -154,6 +169,16 @@ lw_operand spv_op(spv_reader *r, lw_op op, uint32_t width, const lw_operand *sou
     if (r->other_floats && lw_opcodes[op.opcode].real &&
         (spv_width(r, sources[0]) < 32 || (width < 32 && width > 1)))
         op.opcode = LW_OP_PURE;
+    if (r->rounding != LW_NONE && lw_opcodes[op.opcode].real) {
+        static const uint32_t directions[] = {[SpvFPRoundingModeRTZ] = LW_ROUNDS_TO_ZERO,
+                                              [SpvFPRoundingModeRTP] = LW_ROUNDS_UP,
+                                              [SpvFPRoundingModeRTN] = LW_ROUNDS_DOWN};
+        op = (lw_op){.opcode = LW_OP_PURE,
+                     .method = LW_METHOD_APPLY,
+                     .combiner = op.opcode,
+                     .flags = directions[r->rounding],
+                     .source_count = op.source_count};
+    }
     if (!r->block)
         return evaluate(r, op, width, sources);
     lw_operand result = lw_function_temporary(r->module, r->function, width);
@@ -225,7 +250,9 @@ void spv_declare_constant(spv_reader *r)
     for (int axis = 0; open && axis < 3; axis++)
         if (r->defaults.values[axis] && r->defaults.spec_ids[axis] == notes->spec_id)
             bits = r->defaults.values[axis];
-    const lw_arguments *arguments = r->options->arguments;
+    // --arg knows no other float of 16 bits than the half.
+    const lw_arguments *arguments =
+        r->type->real && r->type->number_kind != 'f' ? NULL : r->options->arguments;
     if (open && !lw_argument_bits(arguments, notes->name, r->type->real, width, &bits) &&
         !lw_argument_bits(arguments, lw_format(r->scratch, "%u", notes->spec_id), r->type->real,
                           width, &bits))
@@ -245,6 +272,10 @@ void spv_declare_filled(spv_reader *r)
     for (uint32_t i = 0; slots && scalars && *r->row.shape && i < r->type->scalars; i++)
         scalars[i] = *r->row.shape == '0' ? spv_constant(r, 0, slots[i].width)
                                           : specialised(r, 1, slots[i].width);
+    if (r->opcode != SpvOpConstantNull && r->opcode != SpvOpUndef) {
+        spv_uncovered(r, "the constant that %s gives", r->row.text);
+        spv_skip_rest(r);
+    }
     spv_define(r, scalars, r->type->scalars);
 }
 

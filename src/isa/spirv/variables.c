@@ -145,18 +145,22 @@ static void add_fields(spv_reader *r, lw_object *object, const spv_type *type, s
             add_fields(r, object, member->type, layout, name, offset, stage);
             continue;
         }
-        lw_field field = {name, offset, member->type->size, member->type->real, LW_ORIGIN_NONE};
+        lw_field field = {
+            .name = name, .offset = offset, .size = member->type->size, .real = member->type->real};
         if (object->space == LW_SPACE_INPUT &&
             (member->notes.flags & SPV_FLAT || member->notes.builtin != LW_NONE))
             field.origin = input_origin(stage, &member->notes);
         if (member->type->kind != SPV_VECTOR || member->type->length > 4 || !name ||
             object->space == LW_SPACE_INPUT) {
+            if (object->space == LW_SPACE_CONSTANT)
+                spv_describe_field(r, &field, member->type, layout);
             LW_PUSH(r->module->arena, object->fields, field);
             continue;
         }
         field.size = member->type->element->size;
         for (uint32_t k = 0; k < member->type->length; k++, field.offset += field.size) {
             field.name = lw_format(r->module->arena, "%s.%c", name, "xyzw"[k]);
+            spv_describe_field(r, &field, member->type->element, layout);
             LW_PUSH(r->module->arena, object->fields, field);
         }
     }
@@ -196,47 +200,6 @@ static void place_object(lw_object *object, uint32_t storage, const spv_id *id,
     if (object->space == LW_SPACE_CONSTANT || object->space == LW_SPACE_INPUT ||
         read_only(&id->notes, inner))
         object->flags |= LW_READ_ONLY;
-}
-
-static void describe_image(lw_object *object, const spv_type *type)
-{
-    static const uint32_t dimensions[] = {
-        [SpvDim1D] = 1, [SpvDim2D] = 2, [SpvDim3D] = 3, [SpvDimRect] = 2, [SpvDimBuffer] = 1};
-    const spv_type *image = type->kind == SPV_SAMPLED_IMAGE ? type->element : type;
-    object->flags |= image->sampler ? LW_SAMPLER : image->layered ? LW_LAYERED : 0;
-    object->flags |= image != type ? LW_COMBINED : 0;
-    object->reals = image->real_texels ? UINT32_MAX : 0;
-    object->width = 32;
-    if (image->kind == SPV_HANDLE && !image->sampler && image->dimension < LW_COUNT(dimensions) &&
-        dimensions[image->dimension])
-        object->dimensions = dimensions[image->dimension] + image->layered;
-}
-
-// The elements are those of the array at the block's end, or else of its one array or itself.
-static void describe_buffer(spv_reader *r, lw_object *object, const spv_type *type,
-                            spv_layout layout)
-{
-    enum {
-        MOST_SCALARS = 256
-    };
-    if (type->kind == SPV_STRUCT && type->length) {
-        const spv_type *last = type->members[type->length - 1].type;
-        if (last->kind == SPV_ARRAY && (!last->length || type->length == 1)) {
-            object->start = spv_member_offset(type, type->length - 1, &layout);
-            object->stride = spv_element_stride(last, &layout);
-            type = last->element;
-        }
-    }
-    object->width = type->width ? type->width : 32;
-    object->reals = type->real ? UINT32_MAX : 0;
-    const spv_slot *slots =
-        type->kind == SPV_STRUCT && type->scalars && type->scalars <= MOST_SCALARS
-            ? spv_slots(r, type, layout)
-            : NULL;
-    for (uint32_t i = 0; slots && i < type->scalars; i++)
-        object->reals |= slots[i].real && slots[i].width == 32 && slots[i].offset < 128
-                             ? 1U << slots[i].offset / 4
-                             : 0;
 }
 
 // With SPV_KHR_workgroup_memory_explicit_layout, each Block of shared memory is a view of the same
@@ -292,9 +255,12 @@ void spv_declare_variable(spv_reader *r)
         (object.space == LW_SPACE_CONSTANT || object.space == LW_SPACE_INPUT))
         add_fields(r, &object, type, layout, object.name, 0, id->stage);
     if (object.space == LW_SPACE_DESCRIPTOR)
-        describe_image(&object, inner);
+        spv_describe_image(&object, inner);
     else if (object.space == LW_SPACE_GLOBAL || object.space == LW_SPACE_CONSTANT)
-        describe_buffer(r, &object, inner, layout);
+        spv_describe_buffer(r, &object, inner, layout);
+    if (object.space == LW_SPACE_DESCRIPTOR ||
+        (inner->notes.flags & (SPV_BLOCK | SPV_BUFFER_BLOCK) && spv_storage_is_decorated(storage)))
+        object.elements = spv_count_resources(type);
     lw_operand address[] = {lw_operand_of(LW_OBJECT, add_object(r, &object, is_shared_block)),
                             spv_constant(r, 0, 32)};
     spv_value *pointer = spv_define(r, lw_copy(r->scratch, address, 2, sizeof *address), 2);
@@ -309,5 +275,10 @@ void spv_declare_variable(spv_reader *r)
         spv_store(r, pointer, initial->type, initial->scalars);
     } else if (spv_more(r) && object.space <= LW_SPACE_OUTPUT) {
         LW_PUSH(r->scratch, r->initialisers, (spv_move){r->result, spv_word(r)});
+    } else if (spv_more(r) && object.space == LW_SPACE_SHARED) {
+        spv_word(r); // it can only be zeros, which shared memory starts as
+    } else if (spv_more(r)) {
+        spv_word(r);
+        spv_uncovered(r, "the initial value of `%s`", object.name ? object.name : "a uniform");
     }
 }
