@@ -29,17 +29,10 @@ static void check_waivers(const lw_unit_files *a)
 
 static bool is_waived(const lw_unit_files *a, const lw_finding *finding)
 {
-    for (uint32_t i = 0; i < a->files.count; i++) {
-        for (uint32_t k = 0; k < a->waivers.items[i].count &&
-                             lw_equal(a->files.items[i].identity, finding->place.identity);
-             k++) {
-            const lw_waiver *waiver = &a->waivers.items[i].items[k];
-            if (waiver->rule && lw_equal_folded(waiver->rule, finding->rule) &&
-                finding->place.line >= waiver->first_line &&
-                finding->place.line <= waiver->last_line)
-                return true;
-        }
-    }
+    for (uint32_t i = 0; i < a->files.count; i++)
+        if (lw_equal(a->files.items[i].identity, finding->place.identity) &&
+            lw_is_waived(a->arena, &a->waivers.items[i], finding->rule, finding->place.line))
+            return true;
     return false;
 }
 

@@ -47,6 +47,7 @@ static lw_place place_of(reader *r, const json_t *item)
                       .end_line = number_at(item, "end_line"),
                       .end_column = number_at(item, "end_column"),
                       .excerpt = optional_text(r, item, "excerpt"),
+                      .excerpt_skipped = number_at(item, "excerpt_skipped"),
                       .function = optional_text(r, item, "function"),
                       .address = number_at(item, "address")};
 }

@@ -64,6 +64,8 @@ json_t *lsp_position(uint32_t line, uint32_t units)
 json_t *lsp_range(const lsp_file *file, const lw_place *place)
 {
     const char *excerpt = place->excerpt ? place->excerpt : "";
+    // What a long line has before its excerpt is taken to be one unit for each character.
+    uint32_t unseen = file->text ? 0 : place->excerpt_skipped;
     lw_bytes first =
         file->text ? lsp_line(file, place->line) : (lw_bytes){excerpt, strlen(excerpt)};
     bool spans = place->column && place->end_line > place->line && file->text;
@@ -74,7 +76,10 @@ json_t *lsp_range(const lsp_file *file, const lw_place *place)
                    : !place->column || place->end_line > place->line
                        ? UINT32_MAX
                        : LW_MAX(place->end_column, place->column + 1) - 1 + skipped;
-    return json_pack("{so so}", "start", lsp_position(place->line, lsp_units(first, start)), "end",
-                     lsp_position(spans ? place->end_line : place->line,
-                                  lsp_units(spans ? lsp_line(file, place->end_line) : first, end)));
+    start -= LW_MIN(unseen, start);
+    end -= LW_MIN(unseen, end);
+    return json_pack(
+        "{so so}", "start", lsp_position(place->line, unseen + lsp_units(first, start)), "end",
+        lsp_position(spans ? place->end_line : place->line,
+                     unseen + lsp_units(spans ? lsp_line(file, place->end_line) : first, end)));
 }

@@ -52,6 +52,8 @@ static void set_place(lw_arena *arena, json_t *object, const lw_place *place, co
     set_text(arena, object, "function", place->function);
     set_number(object, "address", place->address);
     set_text(arena, object, "excerpt", place->excerpt);
+    if (place->excerpt_skipped)
+        set_number(object, "excerpt_skipped", place->excerpt_skipped);
     set_text(arena, object, "message", message);
 }
 

@@ -131,13 +131,14 @@ void lw_write_excerpt(lw_terminal *t, const lw_place *place, const lw_place *sho
     uint32_t start = LW_MAX(place->column, 1), end = place->end_line > place->line
                                                          ? UINT32_MAX
                                                          : LW_MAX(place->end_column, start + 1);
-    bool lengthy = strlen(place->excerpt) > WIDEST_EXCERPT;
+    bool lengthy = place->excerpt_skipped || strlen(place->excerpt) > WIDEST_EXCERPT;
     uint32_t first = lengthy && start > 2 * CONTEXT ? start - CONTEXT : 1,
              before = first > 1 ? 3 : 0, under = 0;
     lw_text line = {.arena = t->out->arena}, dropped = line;
     lw_text_repeat(&line, '.', before);
     const char *at = place->excerpt;
-    for (uint32_t column = 1; *at && column < first + WIDEST_EXCERPT; column++) {
+    for (uint32_t column = 1 + place->excerpt_skipped; *at && column < first + WIDEST_EXCERPT;
+         column++) {
         uint32_t width = copy_character(column < first ? &dropped : &line, &at);
         before += column >= first && column < start ? width : 0;
         under += column >= start && column < end ? width : 0;

@@ -10,7 +10,8 @@ typedef struct lw_place {
     const char *file;
     const char *identity;                        // the same for every way of naming the file
     uint32_t line, column, end_line, end_column; // the end is one past the last character
-    const char *excerpt;                         // the text of `line`, or NULL
+    const char *excerpt;      // the text of `line`, or part of it if it is long; or NULL
+    uint32_t excerpt_skipped; // characters of the line that come before the excerpt
     const char *function;
     uint32_t address;
 } lw_place;

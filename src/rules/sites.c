@@ -82,7 +82,8 @@ lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
     site.place.column = lw_source_column(span.source, first->line, first->offset);
     site.place.end_line = last->line;
     site.place.end_column = lw_source_column(span.source, last->line, last->offset + last->size);
-    site.place.excerpt = lw_source_line(lint->arena, span.source, first->line);
+    site.place.excerpt = lw_source_excerpt(lint->arena, span.source, first->line, site.place.column,
+                                           &site.place.excerpt_skipped);
     return site;
 }
 
@@ -221,7 +222,8 @@ static lw_lookup choose_lookup(lw_lint *lint, uint32_t node, bool stores)
     const lw_op *op = lw_node_op(ssa, node);
     lw_location at = lw_location_of(lint, node);
     const lw_source *source = lw_source_of(lint, at);
-    lw_lookups lookups = lw_find_lookups(lint->arena, source, at.line, op->name, op->subscript);
+    lw_lookups lookups =
+        lw_find_lookups(lint->arena, source, at.line, at.column, op->name, op->subscript);
     if (lookups.count <= 1)
         return lookups.count ? lookups.items[0] : (lw_lookup){0};
 
@@ -269,8 +271,8 @@ lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
     lw_location made = lw_location_of(lint, subscript), used = lw_node_location(ssa, access);
     lw_lookups again = {0};
     if (lookup.whole.source && used.line != made.line)
-        again = lw_find_lookups(lint->arena, lw_source_of(lint, used), used.line, op->name,
-                                op->subscript);
+        again = lw_find_lookups(lint->arena, lw_source_of(lint, used), used.line, used.column,
+                                op->name, op->subscript);
     for (uint32_t i = 0; i < again.count; i++) {
         if (lw_spans_match(again.items[i].whole, lookup.whole) &&
             again.items[i].whole.first != lookup.whole.first &&
@@ -312,8 +314,7 @@ static const char *binding_of(lw_lint *lint, const lw_object *object)
         lw_span span = source ? lw_find_register(source, object->name) : (lw_span){0};
         if (span.source)
             return lw_span_text(lint->arena, span);
-        for (uint32_t k = 0; source && !vulkan && k < source->tokens.count; k++)
-            vulkan = lw_token_is(source, k, "binding") && lw_token_is(source, k - 3, "vk");
+        vulkan = vulkan || (source && lw_has_vulkan_bindings(source));
     }
     if (object->binding == LW_NONE || !vulkan)
         return NULL;

@@ -8,35 +8,37 @@ static uint32_t skip_group(const lw_source *source, uint32_t token)
     return close == LW_NONE ? source->tokens.count : close + 1;
 }
 
+// A name is declared at one of its first uses, unless many functions each have one of that name.
+static lw_ids first_uses(const lw_source *source, const char *word)
+{
+    enum {
+        MOST_USES = 500
+    };
+    return source ? lw_uses_near(source, word, 0, source->tokens.count, 0, MOST_USES) : (lw_ids){0};
+}
+
 bool lw_declares(const lw_source *source, const char *qualifier, const char *name)
 {
-    for (uint32_t i = 0; source && i < source->tokens.count; i++) {
-        if (!lw_token_is(source, i, qualifier))
-            continue;
-        for (; i < source->tokens.count && !lw_token_is(source, i, ";"); i = skip_group(source, i))
+    lw_ids uses = first_uses(source, qualifier);
+    for (uint32_t k = 0; k < uses.count; k++)
+        for (uint32_t i = uses.items[k]; i < source->tokens.count && !lw_token_is(source, i, ";");
+             i = skip_group(source, i))
             if (lw_token_is(source, i, name))
                 return true;
-    }
     return false;
 }
 
 bool lw_declares_pointer(const lw_source *source, const char *name)
 {
-    for (uint32_t i = 0; source && i < source->tokens.count; i++)
-        if (lw_token_is(source, i, name) &&
-            ((lw_token_is_one_of(source, i - 1, "* & const __restrict__ __restrict auto") &&
-              lw_token_is_one_of(source, i + 1, "= , ) ;")) ||
-             (lw_token_is(source, i + 1, "[") && lw_token_is(source, i + 2, "]"))))
+    lw_ids uses = first_uses(source, name);
+    for (uint32_t k = 0; k < uses.count; k++) {
+        uint32_t i = uses.items[k];
+        if ((lw_token_is_one_of(source, i - 1, "* & const __restrict__ __restrict auto") &&
+             lw_token_is_one_of(source, i + 1, "= , ) ;")) ||
+            (lw_token_is(source, i + 1, "[") && lw_token_is(source, i + 2, "]")))
             return true;
+    }
     return false;
-}
-
-static uint32_t count_uses(const lw_source *source, const char *name)
-{
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < source->tokens.count; i++)
-        count += lw_token_is(source, i, name);
-    return count;
 }
 
 lw_strings lw_find_qualified(lw_arena *arena, const lw_source *source, const char *qualifier,
@@ -54,7 +56,7 @@ lw_strings lw_find_qualified(lw_arena *arena, const lw_source *source, const cha
             lw_token_at(source, last - 1)->kind != LW_TOKEN_WORD)
             continue;
         const char *name = lw_token_text(arena, source, last - 1);
-        if (!lw_strings_contain(&names, name) && (!unused || count_uses(source, name) == 1))
+        if (!lw_strings_contain(&names, name) && (!unused || lw_uses_of(source, name).count == 1))
             LW_PUSH(arena, names, name);
     }
     return names;

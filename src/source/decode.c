@@ -52,6 +52,17 @@ static lw_bytes narrow(lw_arena *arena, lw_bytes bytes, encoding e)
     return lw_text_bytes(&text);
 }
 
+// Each CR ends a line, unless LF follows the run of them. Returns the length of the run.
+static size_t end_lines(const char *returns, char **to)
+{
+    size_t count = strspn(returns, "\r");
+    if (returns[count] != '\n') {
+        memset(*to, '\n', count);
+        *to += count;
+    }
+    return count;
+}
+
 bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem *problem)
 {
     if (bytes.size > LARGEST_SOURCE)
@@ -86,8 +97,8 @@ bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem 
             *to++ = '?';
         else if (*from != '\r')
             *to++ = *from;
-        else if (from[strspn(from, "\r")] != '\n')
-            *to++ = '\n';
+        else
+            from += end_lines(from, &to) - 1;
     }
     *text = (lw_bytes){start, (size_t)(to - start)};
     return true;

@@ -99,6 +99,7 @@ lw_source *lw_source_new(lw_arena *arena, const char *path, lw_bytes bytes, lw_p
     for (size_t at = 0; at <= text.size; at += strcspn(text.data + at, "\n") + 1)
         LW_PUSH(arena, source->lines, (uint32_t)at);
     tokenise(arena, source);
+    lw_source_index(arena, source);
     return source;
 }
 
@@ -160,14 +161,6 @@ bool lw_token_is_directive(const lw_source *source, uint32_t token, const char *
 {
     return lw_token_at(source, token)->starts_line && lw_token_is(source, token, "#") &&
            !lw_token_at(source, token + 1)->starts_line && lw_token_is(source, token + 1, name);
-}
-
-uint32_t lw_source_column(const lw_source *source, uint32_t line, uint32_t offset)
-{
-    uint32_t column = 1;
-    for (uint32_t at = source->lines.items[line - 1]; at < offset; at++)
-        column += ((uint8_t)source->text[at] & 0xc0) != 0x80;
-    return column;
 }
 
 uint32_t lw_token_near(const lw_source *source, uint32_t line, uint32_t column)

@@ -3,6 +3,7 @@
 #ifndef LW_SOURCE_SOURCE_H
 #define LW_SOURCE_SOURCE_H
 
+#include "base/map.h"
 #include "base/problem.h"
 
 typedef enum lw_token_kind {
@@ -29,6 +30,11 @@ typedef struct lw_source {
     size_t size;
     lw_ids lines; // the offset of each
     lw_tokens tokens, comments;
+
+    // For index.c
+    uint32_t *characters_before; // each block of the text
+    lw_map word_ids;
+    LW_VEC(lw_ids) uses; // the tokens that spell each word
 } lw_source;
 
 /// Text as people save it, made UTF-8 with \n line ends and no byte order mark. UTF-16 and UTF-32
@@ -50,9 +56,22 @@ uint32_t lw_token_partner(const lw_source *source, uint32_t token);
 bool lw_token_is_directive(const lw_source *source, uint32_t token, const char *name);
 /// The first token at or after a line and column; a column of 0 is the start of the line.
 uint32_t lw_token_near(const lw_source *source, uint32_t line, uint32_t column);
-/// In characters, from 1.
-uint32_t lw_source_column(const lw_source *source, uint32_t line, uint32_t offset);
 /// NULL if there is no such line.
 const char *lw_source_line(lw_arena *arena, const lw_source *source, uint32_t line);
+
+// index.c
+/// The last step of lw_source_new.
+void lw_source_index(lw_arena *arena, lw_source *source);
+/// The tokens that spell a word, or a colon, in order.
+lw_ids lw_uses_of(const lw_source *source, const char *word);
+/// Those from the token `first` to `last`. Of more than `most`, only those around `near`.
+lw_ids lw_uses_near(const lw_source *source, const char *word, uint32_t first, uint32_t last,
+                    uint32_t near, uint32_t most);
+/// In characters, from 1.
+uint32_t lw_source_column(const lw_source *source, uint32_t line, uint32_t offset);
+/// A line, or the part of a long one around `column`, with `*skipped` characters before it left
+/// out. NULL if there is no such line.
+const char *lw_source_excerpt(lw_arena *arena, const lw_source *source, uint32_t line,
+                              uint32_t column, uint32_t *skipped);
 
 #endif

@@ -5,6 +5,7 @@
 enum {
     LONGEST_TEXT = 72,
     LONGEST_STATEMENT = 2000, // tokens searched in each direction
+    MOST_USES = 64,           // of one name that are considered, on a very long line
 };
 
 const char *lw_span_text(lw_arena *arena, lw_span span)
@@ -59,12 +60,12 @@ static lw_span widen(const lw_source *source, uint32_t first, uint32_t last)
 
 lw_span lw_find_line(const lw_source *source, uint32_t line)
 {
-    uint32_t first = source ? lw_token_near(source, line, 0) : 0, last = first;
+    uint32_t first = source ? lw_token_near(source, line, 0) : 0;
     if (!source || !line || lw_token_at(source, first)->line != line)
         return (lw_span){0};
-    while (lw_token_at(source, last + 1)->line == line)
-        last++;
-    return (lw_span){source, first, last};
+    uint32_t next = lw_token_near(source, line + 1, 0);
+    // A string can run on into the next line.
+    return (lw_span){source, first, next - (lw_token_at(source, next)->line != line)};
 }
 
 // The statements that touch a line.
@@ -72,6 +73,12 @@ static lw_span around_line(const lw_source *source, uint32_t line)
 {
     lw_span span = lw_find_line(source, line);
     return span.source ? widen(source, span.first, span.last) : span;
+}
+
+static lw_ids uses_in(lw_span range, const char *word, uint32_t near)
+{
+    return range.source ? lw_uses_near(range.source, word, range.first, range.last, near, MOST_USES)
+                        : (lw_ids){0};
 }
 
 // The token at a position, or the nearest on its line.
@@ -117,6 +124,18 @@ static bool opens_branch(const lw_source *source, uint32_t token)
 {
     return lw_token_is_one_of(source, token, "if while for switch") &&
            lw_token_is(source, token + 1, "(") && lw_token_partner(source, token + 1) != LW_NONE;
+}
+
+static uint32_t first_branch_in(lw_span range)
+{
+    static const char *const keywords[] = {"if", "while", "for", "switch"};
+    uint32_t first = LW_NONE;
+    for (size_t k = 0; k < LW_COUNT(keywords); k++) {
+        lw_ids uses = uses_in(range, keywords[k], range.first);
+        for (uint32_t i = 0; i < uses.count && uses.items[i] < first; i++)
+            first = opens_branch(range.source, uses.items[i]) ? uses.items[i] : first;
+    }
+    return first;
 }
 
 static uint32_t keyword_before(const lw_source *source, uint32_t token)
@@ -169,10 +188,8 @@ lw_span lw_find_branch(const lw_source *source, uint32_t line, uint32_t column, 
     if (!around_line(source, line).source)
         return (lw_span){0};
     uint32_t token = token_on_line(source, line, column), keyword = LW_NONE;
-    for (uint32_t i = token; !column && keyword == LW_NONE && lw_token_at(source, i)->line == line;
-         i++)
-        if (opens_branch(source, i))
-            keyword = i;
+    if (!column)
+        keyword = first_branch_in(lw_find_line(source, line));
     if (keyword == LW_NONE)
         keyword = keyword_before(source, token);
     if (keyword == LW_NONE) {
@@ -209,31 +226,45 @@ static uint32_t start_of_path(const lw_source *source, uint32_t token)
     return token;
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+    return (*(const uint32_t *)a > *(const uint32_t *)b) -
+           (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
 lw_span lw_find_call(const lw_source *source, uint32_t line, uint32_t column, const char *names)
 {
     lw_span range = around_line(source, line), best = {0};
     uint32_t near = range.source ? lw_token_near(source, line, column) : 0;
-    for (uint32_t i = range.first; range.source && i <= range.last; i++) {
-        uint32_t close = lw_token_is_one_of(source, i, names) && lw_token_is(source, i + 1, "(")
-                             ? lw_token_partner(source, i + 1)
-                             : LW_NONE;
+    lw_arena scratch = {0};
+    lw_ids calls = {0};
+    for (const char *at = names; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
+        lw_ids uses = uses_in(range, lw_strndup(&scratch, at, strcspn(at, " ")), near);
+        for (uint32_t i = 0; i < uses.count; i++)
+            LW_PUSH(&scratch, calls, uses.items[i]);
+    }
+    lw_sort(calls.items, calls.count, sizeof *calls.items, compare_ids);
+    for (uint32_t k = 0; k < calls.count; k++) {
+        uint32_t i = calls.items[k], close = lw_token_is(source, i + 1, "(")
+                                                 ? lw_token_partner(source, i + 1)
+                                                 : LW_NONE;
         if (close != LW_NONE &&
             (!best.source || best.last < near || start_of_path(source, i) <= near))
             best = (lw_span){source, start_of_path(source, i), close};
     }
+    lw_arena_free(&scratch);
     return best;
 }
 
 static lw_span name_in(const lw_source *source, lw_span range, const char *name)
 {
-    for (uint32_t i = range.first; range.source && i <= range.last; i++) {
-        if (!lw_token_is(source, i, name))
-            continue;
-        bool member = lw_token_is(source, i + 1, ".") && !lw_token_is(source, i + 3, "(") &&
-                      i + 2 <= range.last;
-        return (lw_span){source, start_of_path(source, i), member ? i + 2 : i};
-    }
-    return (lw_span){0};
+    lw_ids uses = uses_in(range, name, range.first);
+    if (!uses.count)
+        return (lw_span){0};
+    uint32_t i = uses.items[0];
+    bool member =
+        lw_token_is(source, i + 1, ".") && !lw_token_is(source, i + 3, "(") && i + 2 <= range.last;
+    return (lw_span){source, start_of_path(source, i), member ? i + 2 : i};
 }
 
 lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, const char *name)
@@ -272,12 +303,17 @@ static bool in_struct_named(const lw_source *source, uint32_t token, uint32_t fi
 
 lw_span lw_find_input(const lw_source *source, const char *entry, const char *word)
 {
-    uint32_t name = 0;
-    while (name < source->tokens.count &&
-           !(lw_token_is(source, name, entry) && lw_token_is(source, name + 1, "(")))
-        name++;
-    uint32_t close = lw_token_partner(source, name + 1);
-    for (uint32_t i = close; close != LW_NONE && i > 0; i--) {
+    lw_ids names = lw_uses_of(source, entry);
+    uint32_t k = 0;
+    while (k < names.count && !lw_token_is(source, names.items[k] + 1, "("))
+        k++;
+    uint32_t name = k < names.count ? names.items[k] : LW_NONE,
+             close = k < names.count ? lw_token_partner(source, name + 1) : LW_NONE;
+    lw_ids colons = close == LW_NONE
+                        ? (lw_ids){0}
+                        : lw_uses_near(source, ":", 1, close, close, LONGEST_STATEMENT);
+    while (colons.count) {
+        uint32_t i = LW_POP(colons);
         lw_span input = input_at(source, i, word);
         if (input.source && (i > name || in_struct_named(source, i, name + 2, close)))
             return input;
@@ -343,7 +379,7 @@ static int compare_ends(const void *a, const void *b)
     return (x->whole.last > y->whole.last) - (x->whole.last < y->whole.last);
 }
 
-lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line,
+lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line, uint32_t column,
                            const char *name, uint32_t subscript)
 {
     lw_lookups found = {0};
@@ -351,9 +387,16 @@ lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t li
     if (name && strchr(name, '.'))
         name = strrchr(name, '.') + 1;
     lw_span range = name ? around_line(source, line) : (lw_span){0};
-    for (uint32_t i = range.first; range.source && i <= range.last; i++) {
+    lw_ids uses = uses_in(range, name, range.source ? lw_token_near(source, line, column) : 0);
+    // The right one may not be among these, so only the name can be shown.
+    if (uses.count == MOST_USES && !column) {
+        lw_span first = {source, uses.items[0], uses.items[0]};
+        LW_PUSH(arena, found, (lw_lookup){.whole = first, .name = first});
+        return found;
+    }
+    for (uint32_t i = 0; i < uses.count; i++) {
         lw_lookup lookup = {0};
-        if (lw_token_is(source, i, name) && read_lookup(source, i, subscript, &lookup))
+        if (read_lookup(source, uses.items[i], subscript, &lookup))
             LW_PUSH(arena, found, lookup);
     }
     lw_sort(found.items, found.count, sizeof *found.items, compare_ends);
@@ -364,6 +407,9 @@ lw_lookups lw_find_subscripts(lw_arena *arena, const lw_source *source, uint32_t
 {
     lw_lookups found[2] = {{0}, {0}};
     lw_span range = around_line(source, line);
+    // Among so many, no instruction could be matched with its own.
+    if (range.last - range.first > 3 * LONGEST_STATEMENT)
+        return found[0];
     for (uint32_t i = range.first; range.source && i <= range.last; i++) {
         lw_lookup lookup = {0};
         if (lw_token_at(source, i)->kind != LW_TOKEN_WORD || !lw_token_is(source, i + 1, "["))
@@ -380,17 +426,29 @@ lw_lookups lw_find_subscripts(lw_arena *arena, const lw_source *source, uint32_t
     return found[found[1].count > 0];
 }
 
+// A declaration comes before the uses of its name, or is among the first few.
 lw_span lw_find_register(const lw_source *source, const char *name)
 {
-    for (uint32_t i = 2; i < source->tokens.count; i++) {
-        if (!lw_token_is(source, i, "register") || !lw_token_is(source, i - 1, ":") ||
-            lw_token_at(source, i)->in_directive)
+    lw_ids uses = lw_uses_near(source, name, 0, source->tokens.count, 0, MOST_USES);
+    for (uint32_t i = 0; i < uses.count; i++) {
+        uint32_t colon = uses.items[i] + 1;
+        while (lw_token_is(source, colon, "[") && lw_token_partner(source, colon) != LW_NONE)
+            colon = lw_token_partner(source, colon) + 1;
+        if (!lw_token_is(source, colon, ":") || !lw_token_is(source, colon + 1, "register") ||
+            lw_token_at(source, colon)->in_directive)
             continue;
-        uint32_t declared = i - 2, close = lw_token_partner(source, i + 1);
-        while (lw_token_is(source, declared, "]") && lw_token_partner(source, declared) != LW_NONE)
-            declared = lw_token_partner(source, declared) - 1;
-        if (lw_token_is(source, declared, name) && close != LW_NONE && close > i + 2)
-            return (lw_span){source, i + 2, close - 1};
+        uint32_t close = lw_token_partner(source, colon + 2);
+        if (close != LW_NONE && close > colon + 3)
+            return (lw_span){source, colon + 3, close - 1};
     }
     return (lw_span){0};
+}
+
+bool lw_has_vulkan_bindings(const lw_source *source)
+{
+    lw_ids uses = lw_uses_near(source, "vk", 0, source->tokens.count, 0, LONGEST_STATEMENT);
+    for (uint32_t i = 0; i < uses.count; i++)
+        if (lw_token_is(source, uses.items[i] + 3, "binding"))
+            return true;
+    return false;
 }

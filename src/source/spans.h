@@ -41,13 +41,16 @@ typedef struct lw_lookup {
 typedef LW_VEC(lw_lookup) lw_lookups;
 
 /// The lookups in `name` whose subscript number `subscript` is not a literal, in the statements
-/// that touch a line, in the order in which they are evaluated.
-lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line,
+/// that touch a line, in the order in which they are evaluated. Of very many, only those near
+/// the column.
+lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line, uint32_t column,
                            const char *name, uint32_t subscript);
 /// Every `name[i][j]` in the statements that touch a line, with `whole` running to its last
 /// bracket. Those on the line itself are the only ones, if there are any.
 lw_lookups lw_find_subscripts(lw_arena *arena, const lw_source *source, uint32_t line);
 /// The `register(...)` with which the source declares `name`.
 lw_span lw_find_register(const lw_source *source, const char *name);
+/// Whether it has a `[[vk::binding]]` attribute.
+bool lw_has_vulkan_bindings(const lw_source *source);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "source/spans.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *skip_spaces(const char *at)
@@ -91,10 +92,35 @@ static void read_comment(lw_arena *arena, const lw_source *source, const lw_toke
     }
 }
 
+static const char *key_of(lw_arena *arena, uint32_t line, const char *rule)
+{
+    char *key = lw_format(arena, "%u %s", line, rule);
+    for (char *at = key; *at; at++)
+        *at = (char)tolower((uint8_t)*at);
+    return key;
+}
+
 lw_waivers lw_find_waivers(lw_arena *arena, const lw_source *source)
 {
-    lw_waivers waivers = {0};
+    lw_waivers waivers = {.covered.arena = arena};
     for (uint32_t i = 0; i < source->comments.count; i++)
         read_comment(arena, source, &source->comments.items[i], &waivers);
+    for (const lw_waiver *w = waivers.items; w < waivers.items + waivers.count; w++) {
+        if (w->rule && w->last_line == UINT32_MAX) {
+            lw_map_intern_string(&waivers.covered, key_of(arena, 0, w->rule), 0);
+            continue;
+        }
+        // Only lines with code, since a statement can hold any number of blank ones.
+        for (uint32_t line = w->first_line; w->rule && line && line <= w->last_line;
+             line = LW_MAX(lw_token_at(source, lw_token_near(source, line + 1, 0))->line, line + 1))
+            lw_map_intern_string(&waivers.covered, key_of(arena, line, w->rule), 0);
+    }
     return waivers;
+}
+
+bool lw_is_waived(lw_arena *scratch, const lw_waivers *waivers, const char *rule, uint32_t line)
+{
+    return waivers->count &&
+           (lw_map_get_string(&waivers->covered, key_of(scratch, 0, rule)) != LW_NONE ||
+            lw_map_get_string(&waivers->covered, key_of(scratch, line, rule)) != LW_NONE);
 }

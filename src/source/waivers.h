@@ -11,9 +11,14 @@ typedef struct lw_waiver {
     uint32_t first_line, last_line; // that it covers
 } lw_waiver;
 
-typedef LW_VEC(lw_waiver) lw_waivers;
+typedef struct lw_waivers {
+    lw_waiver *items;
+    uint32_t count, capacity;
+    lw_map covered; // each "line rule", with 0 for every line
+} lw_waivers;
 
 lw_waivers lw_find_waivers(lw_arena *arena, const lw_source *source);
+bool lw_is_waived(lw_arena *scratch, const lw_waivers *waivers, const char *rule, uint32_t line);
 
 /// Whether a waiver on a line of its own above this one would cover the whole file.
 bool lw_line_starts_code(lw_arena *arena, lw_bytes text, uint32_t line);

@@ -179,7 +179,7 @@ static void search_line(lw_arena *arena, const lw_source *source, uint32_t token
     for (size_t i = 0; i < LW_COUNT(spans); i++)
         if (spans[i].source && !lw_spans_match(spans[i], test))
             lw_span_text(arena, spans[i]);
-    lw_find_lookups(arena, source, t->line, word, token % 2);
+    lw_find_lookups(arena, source, t->line, token % 3, word, token % 2);
     lw_find_subscripts(arena, source, t->line);
     lw_find_parameters(arena, source, word, t->line);
     lw_find_entry_points(arena, source, word, LW_NONE);
