@@ -40,7 +40,7 @@ int cli_ir(lw_arena *arena, char **words)
     lw_report *report = NULL;
     request.options.jobs = 1;
     if (lw_run_open(&run, &request.options, &problem) &&
-        lw_plan_path(&run, request.paths.items[0], &problem)) {
+        lw_plan_paths(&run, &request.paths, &problem)) {
         run.visit = print_unit;
         report = lw_run_finish(&run, &problem);
     }
