@@ -139,8 +139,8 @@ LW_API lw_status lw_profile_file(const char *path, const lw_options *options, lw
 LW_API lw_status lw_profile_capture(const char *folder, const char *path, const lw_options *options,
                                     lw_report **report, lw_error **error);
 /// Runs a CUDA program with this process's standard streams, and profiles its launches. `words` are
-/// the program and its arguments; or source files to build it from, "--", and its arguments.
-/// `built` says which.
+/// the program and its arguments; or what to build it from (sources, object files, libraries,
+/// -lNAME and -LFOLDER), "--", and its arguments. `built` says which.
 LW_API lw_status lw_profile_program(const char *const *words, int built, const lw_options *options,
                                     lw_report **report, lw_error **error);
 /// That program's exit status, or 128 plus the signal that ended it.

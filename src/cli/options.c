@@ -15,6 +15,7 @@ typedef struct parser {
     cli_command command;
     cli_request request;
     lw_strings include_dirs, defines, arguments, nvcc_options, symbols, samplers, saves;
+    lw_strings libraries, library_folders;
     const char *format, *level, *fail_on, *block, *grid, *clock, *sweep;
     int help, statistics;
 } parser;
@@ -65,6 +66,10 @@ static const option options[] = {
     {COMPILING, NULL, "--target-env", "ENV", TEXT, OPTION(target_env), "For GLSL (vulkan1.2)"},
     {COMPILING, NULL, "--nvcc", "OPTION", LIST, offsetof(parser, nvcc_options),
      "Pass this to nvcc; its usual ones, such as -std, need no --nvcc"},
+    {CLI_PROFILE, "-l", "--library", "NAME", LIST, offsetof(parser, libraries),
+     "Link a program that is built with this library"},
+    {CLI_PROFILE, "-L", "--library-path", "FOLDER", LIST, offsetof(parser, library_folders),
+     "Look here for those libraries"},
     {COMPILING, NULL, "The machine and the launch", NULL, HEADING, 0, NULL},
     {COMPILING, NULL, "--target", "GPU", TEXT, OPTION(target),
      "A vendor, card or architecture: amd, a100, my.json, sm_90 (for CUDA, sm_86)"},
@@ -373,6 +378,20 @@ static uint32_t read_option(parser *p, char **words)
     return words[taken] ? taken + 1 : !cli_complain("%s needs two names", o->name);
 }
 
+// Libraries join the files that a program is built from, as they do in nvcc's own command.
+static bool add_libraries(parser *p)
+{
+    cli_request *r = &p->request;
+    if ((p->libraries.count || p->library_folders.count) && !(r->has_dashes && r->paths.count))
+        return !cli_complain(
+            "-l and -L are for building a program, as in `lanewise profile app.cu -lm --`");
+    for (uint32_t i = 0; i < p->library_folders.count; i++)
+        LW_PUSH(p->arena, r->paths, lw_format(p->arena, "-L%s", p->library_folders.items[i]));
+    for (uint32_t i = 0; i < p->libraries.count; i++)
+        LW_PUSH(p->arena, r->paths, lw_format(p->arena, "-l%s", p->libraries.items[i]));
+    return true;
+}
+
 bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *request)
 {
     parser p = {.arena = arena,
@@ -391,7 +410,7 @@ bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *
     p.request.has_dashes = *words;
     while (*words && *++words)
         LW_PUSH(arena, p.request.command, *words);
-    if (!finish(&p))
+    if (!add_libraries(&p) || !finish(&p))
         return false;
     *request = p.request;
     return true;

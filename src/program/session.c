@@ -4,7 +4,7 @@
 #include "program/device.h"
 
 #include "driver/capture.h"
-#include "toolchain/cuda.h"
+#include "toolchain/program.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -171,18 +171,24 @@ static bool plan_given(lw_run *run, const lw_strings *words, lw_problem *problem
 
 static bool plan_built(lw_run *run, const lw_strings *words, lw_problem *problem)
 {
+    const char *first_file = NULL;
     uint32_t i = 0;
     for (; i < words->count && !lw_equal(words->items[i], "--"); i++) {
-        if (!lw_is_one_of(lw_path_suffix(words->items[i]), ".cu .CU .cpp .cc .cxx .c"))
-            return LW_FAIL(problem, LW_BAD_USAGE,
-                           "a program is built from CUDA, C++ or C, which %s is not; one that is "
-                           "built already goes after the `--`",
-                           words->items[i]);
-        LW_PUSH(&run->arena, run->sources, words->items[i]);
+        const char *word = words->items[i];
+        lw_part_kind kind = lw_part_kind_of(word);
+        if (kind == LW_PART_UNKNOWN)
+            return LW_FAIL(
+                problem, LW_BAD_USAGE,
+                "a program is built from CUDA, C++, C, object files and libraries, and %s "
+                "is none of those; one that is built already goes after the `--`",
+                word);
+        if (!first_file && kind != LW_PART_LIBRARY_NAME && kind != LW_PART_LIBRARY_FOLDER)
+            first_file = word;
+        LW_PUSH(&run->arena, run->sources, word);
     }
-    if (!i)
+    if (!first_file)
         return LW_FAIL(problem, LW_BAD_USAGE, "there is no source to build the program from");
-    LW_PUSH(&run->arena, run->program, words->items[0]);
+    LW_PUSH(&run->arena, run->program, first_file);
     while (++i < words->count)
         LW_PUSH(&run->arena, run->program, words->items[i]);
     return plan(run, problem);

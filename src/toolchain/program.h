@@ -1,0 +1,25 @@
+// Building a whole program for `profile`.
+#ifndef LW_TOOLCHAIN_PROGRAM_H
+#define LW_TOOLCHAIN_PROGRAM_H
+
+#include "toolchain/cuda.h"
+
+#define LW_NO_DEVICE_RUNTIME                                                                       \
+    "the program calls the CUDA runtime from a kernel (dynamic parallelism), which lanewise does " \
+    "not support"
+
+/// What a word that a program is built from names.
+typedef enum lw_part_kind {
+    LW_PART_UNKNOWN,
+    LW_PART_CUDA,
+    LW_PART_CXX,
+    LW_PART_C,
+    LW_PART_OBJECTS, // an object file or a static library
+    LW_PART_SHARED_LIBRARY,
+    LW_PART_LIBRARY_NAME,   // -lNAME
+    LW_PART_LIBRARY_FOLDER, // -LFOLDER
+} lw_part_kind;
+
+lw_part_kind lw_part_kind_of(const char *word);
+
+#endif
