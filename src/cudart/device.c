@@ -2,6 +2,8 @@
 
 #include "cudart/runtime.h"
 
+#include "gpu/memory.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -18,7 +20,7 @@ enum {
 // The stack, printf's buffer, the heap, two for launches from the device, and two for L2
 #define USUAL_LIMITS                                                                               \
     {                                                                                              \
-        1024, 1 << 20, 8 << 20, 0, 2048, 64, 0                                                     \
+        1024, 1 << 20, LW_DEFAULT_HEAP, 0, 2048, 64, 0                                             \
     }
 static size_t limits[] = USUAL_LIMITS;
 static unsigned device_flags, cache_choice;
@@ -123,10 +125,18 @@ RT_API(cudaDeviceCanAccessPeer, int *can, int device, int peer)
     return RT_QUERY(device || peer ? RT_InvalidDevice : RT_GIVE(can, 0));
 }
 
+size_t rt_limit_of(rt_limit which)
+{
+    return limits[which];
+}
+
 static rt_error reach_limit(unsigned which, size_t *value, bool sets)
 {
     if (which >= sizeof limits / sizeof *limits)
         return RT_UnsupportedLimit;
+    if (sets && ((which == RT_STACK_LIMIT && *value > LW_LARGEST_STACK) ||
+                 (which == RT_HEAP_LIMIT && rt.heap_exists)))
+        return RT_InvalidValue;
     if (sets)
         limits[which] = *value;
     return RT_GIVE(value, limits[which]);
@@ -169,6 +179,7 @@ static rt_error reset(void)
     rt_forget_textures();
     memcpy(limits, (size_t[])USUAL_LIMITS, sizeof limits);
     cache_choice = 0;
+    rt.heap_exists = false;
     RT_ASK(LW_ASK_RESET, 0);
     rt_replace_managed();
     return RT_Success;

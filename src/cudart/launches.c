@@ -94,6 +94,7 @@ static void run(const rt_kernel *k, lw_launch_order order, void **arguments)
     lw_message answer =
         rt_ask_with((lw_message){.kind = LW_ASK_LAUNCH, .values = {k->id}}, payload, size, &said);
     rt_exchange_registered(false);
+    rt.heap_exists = answer.values[3];
     rt.pending = (rt_error)answer.values[0];
     rt.clock_ns += (double)answer.values[1] / 1000;
     rt_keep_output(said, answer.values[2], answer.size);
@@ -126,7 +127,9 @@ static rt_error launch(const void *function, const configuration *c, void **argu
                               cooperative,
                               rt.timed,
                               rt.paused,
-                              0},
+                              0,
+                              rt_limit_of(RT_STACK_LIMIT),
+                              rt_limit_of(RT_HEAP_LIMIT)},
             arguments);
     return RT_Success;
 }

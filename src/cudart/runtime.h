@@ -94,6 +94,7 @@ extern struct rt_state {
     unsigned generation; // counts the resets, each of which unloads the modules
     double clock_ns;
     bool timed, paused;
+    bool heap_exists; // so its size can no longer be set
 } rt;
 
 // session.c
@@ -118,6 +119,15 @@ void rt_keep_output(const char *text, size_t printed, size_t size);
 void rt_flush_output(void);
 /// Shows that, and makes a pending fault sticky. Returns the sticky error.
 rt_error rt_synchronise(void);
+
+// device.c
+typedef enum rt_limit {
+    RT_STACK_LIMIT,
+    RT_PRINTF_LIMIT,
+    RT_HEAP_LIMIT,
+} rt_limit;
+
+size_t rt_limit_of(rt_limit which);
 
 // handles.c
 void *rt_handle_new(rt_handle_kind kind, size_t size) __attribute__((returns_nonnull));

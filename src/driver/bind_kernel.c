@@ -9,8 +9,8 @@
 #include <string.h>
 
 enum {
-    RESERVED_SHARED = 1024, // from sm_90, before the kernel's own
-    RECURSION_STACK = 1 << 14,
+    RESERVED_SHARED = 1024,  // from sm_90, before the kernel's own
+    DYNAMIC_STACK = 1 << 14, // for recursion and alloca, unless a program asks for more
     MOST_SMS = 256,
 };
 
@@ -213,6 +213,9 @@ static uint32_t bind_parameters(lw_binder *b)
     for (uint32_t i = 0; i < parameters->count; i++)
         end = LW_MAX(end, (parameters->items[i].offset + parameters->items[i].size + 15) / 16 * 16);
     uint32_t bank = lw_add_bytes(b, "the parameters", (lw_bytes){0}, end, LW_SPACE_CONSTANT);
+    // A __grid_constant__ parameter can be passed to a function by its address.
+    if (bank != LW_NONE)
+        b->dispatch.allocations.items[bank].address = (uint64_t)LW_PARAMETER_WINDOW << 32;
     for (uint32_t i = 0; bank != LW_NONE && i < parameters->count; i++) {
         const lw_parameter *p = &parameters->items[i];
         if (!bind_parameter(b, p, i, b->dispatch.allocations.items[bank].bytes + p->offset))
@@ -221,19 +224,25 @@ static uint32_t bind_parameters(lw_binder *b)
     return bank;
 }
 
-// A function moves the stack pointer only if it recurses or is called by pointer. The cubin's stack
-// size then leaves it out.
-static bool has_frames(const lw_module *module, uint32_t entry)
+static uint32_t count_stack_moves(const lw_module *module, const lw_function *f)
 {
-    for (uint32_t i = 0; i < module->functions.count; i++) {
-        const lw_function *f = &module->functions.items[i];
-        if (i == entry || !f->blocks.count)
-            continue;
-        for (const lw_op *op = lw_function_ops(module, f, false);
-             op < lw_function_ops(module, f, true); op++)
-            if (op->result_count && lw_op_results(module, op)->kind == LW_REGISTER &&
-                lw_equal(module->registers.items[lw_op_results(module, op)->id].name, "R1"))
-                return true;
+    uint32_t count = 0;
+    for (const lw_op *op = lw_function_ops(module, f, false); op < lw_function_ops(module, f, true);
+         op++)
+        count += op->result_count && lw_op_results(module, op)->kind == LW_REGISTER &&
+                 lw_equal(module->registers.items[lw_op_results(module, op)->id].name, "R1");
+    return count;
+}
+
+// A kernel sets the stack pointer once, and moves it once if it has a frame. Any other move is for
+// alloca, or in a function that may recurse, and the cubin's stack size can leave those out.
+static bool has_dynamic_stack(const lw_dispatch *d, uint32_t frame)
+{
+    for (uint32_t i = 0; i < d->module->functions.count; i++) {
+        const lw_function *f = &d->module->functions.items[i];
+        uint32_t usual = i == d->entry->function ? 1 + (frame > 0) : 0;
+        if (f->blocks.count && count_stack_moves(d->module, f) > usual)
+            return true;
     }
     return false;
 }
@@ -271,10 +280,13 @@ static bool shape_launch(lw_binder *b)
         (k->dynamic_shared ? (k->shared + 15) / 16 * 16 + k->dynamic_shared : k->shared) +
         (k->architecture >= 90 || d->module->flags & LW_USES_RESERVED_SHARED ? RESERVED_SHARED : 0);
 
+    uint32_t static_stack = resources->whole_stack == UINT32_MAX
+                                ? resources->stack
+                                : LW_MAX(resources->stack, resources->whole_stack);
     d->stack_bytes =
-        resources->whole_stack == UINT32_MAX || has_frames(d->module, d->entry->function)
-            ? resources->stack + RECURSION_STACK
-            : LW_MAX(resources->stack, resources->whole_stack);
+        resources->whole_stack == UINT32_MAX || has_dynamic_stack(d, resources->stack)
+            ? static_stack + LW_MAX(b->setup ? b->setup->stack_limit : 0, DYNAMIC_STACK)
+            : static_stack;
     d->stack_bytes = (d->stack_bytes + 15) / 16 * 16;
     return true;
 }

@@ -14,8 +14,8 @@ static uint64_t target_of(const lw_cubin *cubin, uint32_t index, const lw_alloca
 {
     const lw_relocation *r = &cubin->relocations.items[index];
     return r->addend + (r->variable != LW_NONE ? variables[r->variable].address
-                        : r->external ? ((uint64_t)LW_EXTERNAL_WINDOW << 32) + (uint64_t)index * 16
-                                      : (uint64_t)LW_CONSTANT_WINDOW << 32);
+                        : r->external          ? lw_function_address(r->symbol)
+                                               : (uint64_t)LW_CONSTANT_WINDOW << 32);
 }
 
 static void put_address(const lw_allocation *holder, uint64_t offset, uint64_t address)
@@ -164,7 +164,7 @@ static bool fill_banks(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids,
         const lw_relocation *r = &cubin->relocations.items[i];
         if (r->external)
             LW_PUSH(b->arena, b->dispatch.externals,
-                    (lw_external){target_of(cubin, i, variables), r->external});
+                    (lw_external){lw_function_address(r->symbol), r->external});
         if (r->bank)
             put_address(&all[banks[r->bank - 3]], r->offset, target_of(cubin, i, variables));
     }
@@ -178,6 +178,17 @@ static bool fill_banks(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids,
         memcpy(user->bytes + v->offset, all[ids[i]].bytes, v->size);
     }
     return true;
+}
+
+// A program has a heap of its own, which lasts from one launch to the next.
+static void add_heap(lw_binder *b)
+{
+    uint64_t address = (uint64_t)LW_HEAP_WINDOW << 32;
+    b->dispatch.uses_heap = true;
+    if ((!b->setup || lw_setup_find(b->setup, address, 0) == LW_NONE) &&
+        lw_add_bytes(b, "the heap", (lw_bytes){0}, lw_heap_size(LW_DEFAULT_HEAP),
+                     LW_SPACE_GLOBAL) != LW_NONE)
+        LW_LAST(b->dispatch.allocations).address = address;
 }
 
 bool lw_bind_variables(lw_binder *b, uint32_t parameters)
@@ -196,6 +207,8 @@ bool lw_bind_variables(lw_binder *b, uint32_t parameters)
         lw_add_bytes(b, "the grid's workspace", (lw_bytes){0}, WORKSPACE_BYTES, LW_SPACE_GLOBAL) !=
             LW_NONE)
         LW_LAST(b->dispatch.allocations).address = (uint64_t)LW_GRID_WINDOW << 32;
+    if (cubin->uses_heap)
+        add_heap(b);
     if (!ids || b->problem->status != LW_OK)
         return false;
     lw_initialise_variables(cubin, variables);

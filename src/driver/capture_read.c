@@ -3,6 +3,7 @@
 #include "driver/capture.h"
 
 #include "driver/json_file.h"
+#include "gpu/memory.h"
 #include "os/file.h"
 #include "os/pages.h"
 
@@ -122,6 +123,8 @@ static bool read_description(reader *r, const json_t *root)
     c->card = lw_strdup(r->arena, json_string_value(json_object_get(root, "card")));
     c->setup.shared = (uint32_t)number_at(r, root, "shared", 0, INT32_MAX);
     c->setup.cooperative = json_is_true(json_object_get(root, "cooperative"));
+    if (json_object_get(root, "stack_limit"))
+        c->setup.stack_limit = (uint32_t)number_at(r, root, "stack_limit", 0, LW_LARGEST_STACK);
     read_numbers(r, root, "grid", c->setup.grid, 3, 1, INT32_MAX);
     read_numbers(r, root, "block", c->setup.block, 3, 1, UINT16_MAX);
     c->results = LW_NEW(r->arena, uint64_t, json_array_size(json_object_get(root, "memory")));

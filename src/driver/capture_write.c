@@ -4,6 +4,7 @@
 #include "driver/capture.h"
 
 #include "driver/json_file.h"
+#include "gpu/memory.h"
 #include "os/file.h"
 #include "report/json_values.h"
 
@@ -49,6 +50,7 @@ static void keep_reachable(lw_arena *arena, lw_setup *setup)
         reach(&m, setup->variables.items[i].allocation);
     for (uint32_t i = 0; i < setup->textures.count; i++)
         reach(&m, lw_setup_find(setup, setup->textures.items[i].address, 0));
+    reach(&m, lw_setup_find(setup, (uint64_t)LW_HEAP_WINDOW << 32, 0));
     while (m.pending.count) {
         const lw_allocation *a = &setup->memory.items[LW_POP(m.pending)];
         scan(&m, a->bytes, a->size);
@@ -193,12 +195,13 @@ static json_t *describe(lw_arena *arena, const lw_capture *capture, bool finishe
     }
     for (uint32_t i = 0; i < s->textures.count; i++)
         json_array_append_new(textures, texture_of(&s->textures.items[i]));
-    return json_pack(
-        "{si so so so so so si sb so so so so}", "version", 1, "kernel",
-        lw_json_text(arena, capture->name), "symbol", lw_json_text(arena, capture->symbol), "card",
-        lw_json_text(arena, capture->card), "grid", lw_json_numbers(s->grid, 3), "block",
-        lw_json_numbers(s->block, 3), "shared", s->shared, "cooperative", s->cooperative,
-        "parameters", parameters, "memory", memory, "variables", variables, "textures", textures);
+    return json_pack("{si so so so so so si sb si so so so so}", "version", 1, "kernel",
+                     lw_json_text(arena, capture->name), "symbol",
+                     lw_json_text(arena, capture->symbol), "card",
+                     lw_json_text(arena, capture->card), "grid", lw_json_numbers(s->grid, 3),
+                     "block", lw_json_numbers(s->block, 3), "shared", s->shared, "cooperative",
+                     s->cooperative, "stack_limit", s->stack_limit, "parameters", parameters,
+                     "memory", memory, "variables", variables, "textures", textures);
 }
 
 bool lw_end_capture(lw_arena *arena, const lw_capture *capture, bool finished, lw_problem *problem)

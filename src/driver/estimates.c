@@ -194,19 +194,22 @@ static void add_sweep(lw_arena *scratch, lw_arena *arena, const lw_sample *sampl
 }
 
 void lw_finish_estimates(lw_binder *b, const lw_unit_files *files, lw_estimator *e,
-                         const lw_executed *outcome, lw_estimates *out)
+                         const lw_executed *outcome, lw_profile *profile)
 {
     lw_arena *arena = &files->job->arena;
+    lw_estimates *out = &profile->estimates;
     if (e->failure)
         lw_assume(b,
-                  "there is no timing, since a block that was not counted has a fault, which "
-                  "--exact will place: %s",
+                  "there is no timing, since the model runs only some blocks, and one of them then "
+                  "met a fault that it does not meet in the counted run: %s",
                   e->failure);
     if (!e->sampled)
         return;
     for (uint32_t i = 0; i < b->unit->module->insns.count; i++)
         e->sample.whole +=
-            (double)outcome->counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] / (double)outcome->blocks_run;
+            lw_profile_estimate(profile, outcome->counts[i].of[LW_COUNT_WARP_INSTRUCTIONS],
+                                outcome->certain_counts[i].of[LW_COUNT_WARP_INSTRUCTIONS]) /
+            (double)profile->blocks;
     e->spots = LW_NEW(b->arena, const lw_spot *, b->unit->module->insns.count);
     e->timing = lw_estimate(b->arena, &e->sample);
     lw_sample typical = e->sample;

@@ -19,7 +19,7 @@ typedef struct lw_estimator {
 /// why.
 bool lw_begin_estimates(lw_binder *b, const lw_run *run, lw_estimator *estimator);
 void lw_finish_estimates(lw_binder *b, const lw_unit_files *files, lw_estimator *estimator,
-                         const lw_executed *outcome, lw_estimates *estimates);
+                         const lw_executed *outcome, lw_profile *profile);
 /// It lives as long as the job. NULL for LW_NONE.
 const lw_spot *lw_spot_of(lw_estimator *estimator, const lw_unit_files *files, uint32_t insn);
 

@@ -52,9 +52,10 @@ static int compare_lines(const void *left, const void *right)
 }
 
 // Code from the toolkit's headers counts for the line that calls it.
-static void place_counts(lw_arena *arena, const lw_unit_files *files, const lw_counts *counts,
+static void place_counts(lw_arena *arena, const lw_unit_files *files, const lw_executed *outcome,
                          const lw_example *examples, lw_estimator *estimator, lw_profile *profile)
 {
+    const lw_counts *counts = outcome->counts, *certain = outcome->certain_counts;
     const lw_module *module = files->unit->module;
     lw_map ids = {.arena = files->arena};
     for (uint32_t i = 0; i < module->insns.count; i++) {
@@ -87,10 +88,13 @@ static void place_counts(lw_arena *arena, const lw_unit_files *files, const lw_c
         LW_PUSH(arena, line->instructions,
                 (lw_counted){lw_strdup(arena, insn->text ? insn->text : "(initialisers)"),
                              insn->address, counts[i], stalls, awaited,
-                             examples ? lw_example_copy(arena, &examples[i]) : (lw_example){0}});
+                             examples ? lw_example_copy(arena, &examples[i]) : (lw_example){0},
+                             certain[i]});
         lw_stalls_add(&line->stalls, &stalls, 1);
         lw_counts_add(&line->counts, &counts[i]);
+        lw_counts_add(&line->certain, &certain[i]);
         lw_counts_add(&profile->counts, &counts[i]);
+        lw_counts_add(&profile->certain, &certain[i]);
     }
     lw_sort(profile->lines.items, profile->lines.count, sizeof *profile->lines.items,
             compare_lines);
@@ -108,26 +112,30 @@ static lw_profile make_profile(lw_binder *b, const lw_unit_files *files, const l
                           .machine_code = b->unit->kernel,
                           .wave = d->wave,
                           .blocks = (uint64_t)d->grid[0] * d->grid[1] * d->grid[2],
-                          .blocks_run = outcome->blocks_run};
+                          .blocks_run = outcome->blocks_run,
+                          .certain_blocks = outcome->certain_blocks};
     memcpy(profile.grid, d->grid, sizeof profile.grid);
     memcpy(profile.block, d->block, sizeof profile.block);
     if (d->together && profile.blocks > 1)
         lw_assume(b, "the blocks took turns, so the instructions that they spent in waiting for "
                      "each other are not a GPU's");
     else if (outcome->in_order && profile.blocks > 1)
-        lw_assume(b, "blocks can see each other's progress through atomics or volatile loads, so "
-                     "they ran one at a time, in order");
+        lw_assume(
+            b,
+            "blocks can see each other's progress through atomics, volatile loads or the heap, so "
+            "they ran one at a time%s",
+            profile.blocks_run < profile.blocks ? "" : ", in order");
     if (b->options->saves && *b->options->saves &&
         d->block[0] * d->block[1] * d->block[2] > d->wave)
         lw_assume(b, "each warp ran to its next barrier before another began, so a race can give "
                      "other results than a GPU's");
     if (outcome->passed_over)
-        lw_assume(b, b->dispatch.for_program ? "printf wrote over 64 MiB, and the rest was dropped"
-                                             : "calls to printf did nothing");
-    lw_finish_estimates(b, files, estimator, outcome, &profile.estimates);
+        lw_assume(b, "printf wrote over 64 MiB, and the rest was dropped, as a GPU drops what "
+                     "overflows its buffer");
+    lw_finish_estimates(b, files, estimator, outcome, &profile);
     for (uint32_t i = 0; i < b->assumptions.count; i++)
         LW_PUSH(&job->arena, profile.assumptions, lw_strdup(&job->arena, b->assumptions.items[i]));
-    place_counts(&job->arena, files, outcome->counts, examples, estimator, &profile);
+    place_counts(&job->arena, files, outcome, examples, estimator, &profile);
     return profile;
 }
 

@@ -112,7 +112,8 @@ static void run_entry(const lw_unit_files *files, const lw_entry *entry)
             profile.against_capture =
                 lw_compare_with_capture(&job->arena, run->capture, b.dispatch.allocations.items);
         if (outcome.printed.size)
-            LW_PUSH(&job->arena, profile.assumptions, "what printf wrote is not shown in a replay");
+            profile.printed =
+                lw_utf8_repair(&job->arena, outcome.printed.data, outcome.printed.size);
         lw_strings_append(&job->arena, &profile.assumptions, &job->assumptions);
         job->assumptions.count = 0;
         LW_PUSH(&job->arena, job->profiles, profile);

@@ -14,6 +14,7 @@ typedef struct lw_placed {
 typedef struct lw_setup {
     uint32_t grid[3], block[3], shared;
     bool cooperative;
+    uint32_t stack_limit; // for each thread, from cudaDeviceSetLimit; 0 if it is not known
     LW_VEC(lw_bytes) parameters;
     LW_VEC(lw_allocation) memory; // in the order of its addresses
     LW_VEC(lw_placed) variables;

@@ -63,9 +63,9 @@ static lw_warp *new_frame(lw_worker *worker)
     warp->worker = worker;
     warp->tallies = worker->tallies;
     warp->memos = worker->memos;
-    warp->returns = program->calls
-                        ? LW_NEW(&worker->arena, uint32_t, (size_t)LW_DEEPEST_CALL * LW_WIDEST_WAVE)
-                        : NULL;
+    warp->returns = program->calls ? LW_NEW(&worker->arena, uint32_t,
+                                            (size_t)program->deepest_call * LW_WIDEST_WAVE)
+                                   : NULL;
     fill(warp, LW_SLOT_ONES, LW_WIDEST_WAVE, UINT32_MAX);
     for (uint32_t i = 0; i < program->constants.count; i++)
         fill(warp, program->constants.items[i].slot, program->slot_lanes,

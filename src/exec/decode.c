@@ -147,6 +147,8 @@ static void decode_call(coder *c, const lw_op *op)
         lw_emit(d, (lw_step){.run = lw_run_indirect_call,
                              .more = argument_registers(d),
                              .a = {lw_read(d, sources[1]).low, lw_read(d, sources[2]).low}});
+        // Blocks share the heap, and its addresses must not depend on the host's threads.
+        d->program->communicates |= d->dispatch->uses_heap;
         for (uint32_t i = 0; i < d->module->functions.count; i++)
             if (d->module->functions.items[i].blocks.count)
                 want(c, i);
@@ -463,10 +465,9 @@ static void resolve_links(coder *c)
             steps + (l->function == LW_NONE ? l->block : c->layouts[l->function].starts[l->block]);
     for (uint32_t i = 1; i < c->functions.count; i++) {
         uint32_t id = c->functions.items[i];
-        const lw_insn *first =
-            &c->d.module->insns.items[c->d.module->functions.items[id].blocks.items[0].first_insn];
         LW_PUSH(c->d.arena, program->callees,
-                (lw_callee){first->address, steps + c->layouts[id].starts[0]});
+                (lw_callee){c->d.module->functions.items[id].address,
+                            steps + c->layouts[id].starts[0]});
     }
 }
 
@@ -485,6 +486,9 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program
                             .warps = (threads + dispatch->wave - 1) / dispatch->wave,
                             .slot_lanes = LW_MAX(dispatch->wave, LW_CHUNK_LANES),
                             .frame_bytes = LW_FIRST_SLOT};
+    // A function that recurses keeps at least its return address on the stack.
+    program->deepest_call =
+        LW_MIN(LW_MAX(dispatch->stack_bytes / LW_ADDRESS_BYTES, LW_DEEPEST_CALL), UINT16_MAX);
     coder c = {.d = {.arena = arena,
                      .program = program,
                      .dispatch = dispatch,

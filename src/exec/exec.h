@@ -73,8 +73,10 @@ typedef struct lw_dispatch {
     LW_VEC(lw_resource_array) arrays;
     LW_VEC(lw_external) externals;
     lw_textures textures; // an object's handle is its position from 1
-    bool for_program;     // a program set it up, so its textures exist and its printf is heard
+    bool for_program;     // a program set it up, so its textures exist
     bool together;        // all its blocks are resident at once
+    bool uses_heap;       // it may call `malloc` or `free`, for the allocation at LW_HEAP_WINDOW
+    uint64_t suspect;     // a block that any sample must hold; the first is always there
 
     uint64_t budget;       // the most warp instructions that one block may take
     uint64_t memory_limit; // for all that is sized on demand
@@ -109,12 +111,19 @@ typedef struct lw_executed {
     lw_counts *counts; // by instruction
     uint64_t *touched; // by instruction: bit i % 64 if it reached allocation i through an address
     uint64_t blocks_run;
+    // A sample holds some blocks for certain, and these stand for no others. Their counts are by
+    // instruction, and are also part of `counts`.
+    uint64_t certain_blocks;
+    lw_counts *certain_counts;
     uint64_t longest, longest_block; // the most instructions that one took, and the first to do so
     bool in_order;    // blocks can see each other's progress, so they ran one after another
     lw_bytes printed; // in the order of the blocks
     bool passed_over; // some of that was not kept
     lw_fault fault;   // after a failure; `insn` is LW_NONE if no instruction caused it
 } lw_executed;
+
+/// The size of the allocation for a heap that can give out `capacity` bytes. It starts as zeros.
+uint64_t lw_heap_size(uint64_t capacity);
 
 /// A faulty kernel is a failure, with the status LW_BAD_INPUT. The counts do not depend on the
 /// number of threads.

@@ -1,19 +1,34 @@
 // A whole launch: which blocks run, on which threads, and their counts together.
 //
-// A few blocks from all over the grid run first. If their cost says that the rest would take too
-// long, only some more of them run. Cost is counted, not timed, so the choice is the same on every
-// machine. Blocks that can see each other's progress run in order on one thread instead, and their
-// sample is the start of the grid.
+// The grid's corners and a few blocks from all over it run first. If their cost says that the rest
+// would take too long, only some more of them run. Cost is counted, not timed, so the choice is the
+// same on every machine. The sample is stratified: the corners are in it for certain, since bounds
+// checks fail there, and so they are counted apart and stand only for themselves.
+//
+// Blocks that can see each other's progress run on one thread, and from the start of the grid. They
+// are sampled only if the corners can finish without the blocks before them.
 
 #include "exec/machine.h"
 
 enum {
     PILOTS = 8,
+    CORNERS = 8,
+    MOST_CERTAIN = PILOTS + CORNERS + 1, // with the suspect
+    // A block that runs this many times as long as any other, and this many instructions more, is
+    // taken to be waiting.
+    PATIENCE = 4,
+    PATIENCE_INSTRUCTIONS = 1 << 22,
     CHUNK_COST = 1 << 16, // that a thread takes at once
 };
 
 static const uint64_t AFFORDABLE = 1000000000; // steps: a few seconds
 static const uint64_t FRAME_ALLOWANCE = 150 << 20, LARGEST_FRAMES = UINT64_C(2) << 30;
+
+typedef enum block_order {
+    IN_ORDER,
+    SCATTERED,
+    LISTED, // the blocks in `early`
+} block_order;
 
 typedef struct launch {
     lw_team team;
@@ -21,9 +36,9 @@ typedef struct launch {
     lw_worker *workers;
     _Atomic uint32_t next_worker;
     uint64_t blocks, stride;
-    uint64_t pilots[PILOTS]; // that have run, when the rest go in order
-    uint32_t pilot_count;
-    bool scattered;
+    uint64_t early[MOST_CERTAIN + PILOTS]; // blocks that run before the rest
+    uint32_t early_count;
+    block_order order;
     _Atomic uint64_t next;
     uint64_t end, chunk;
 } launch;
@@ -48,15 +63,47 @@ static uint64_t golden_stride(uint64_t blocks)
     return stride;
 }
 
+static bool is_early(const launch *l, uint64_t block)
+{
+    for (uint32_t i = 0; i < l->early_count; i++)
+        if (l->early[i] == block)
+            return true;
+    return false;
+}
+
+static void add_early(launch *l, uint64_t block)
+{
+    if (block < l->blocks && !is_early(l, block))
+        l->early[l->early_count++] = block;
+}
+
+static void add_corners(launch *l)
+{
+    const uint32_t *grid = l->team.dispatch->grid;
+    for (uint32_t corner = 0; corner < CORNERS; corner++) {
+        uint64_t block = 0;
+        for (int axis = 2; axis >= 0; axis--)
+            block = block * grid[axis] + (corner >> axis & 1 ? grid[axis] - 1 : 0);
+        add_early(l, block);
+    }
+    add_early(l, l->team.dispatch->suspect);
+}
+
+static uint64_t scattered_block(const launch *l, uint64_t position)
+{
+    __extension__ typedef unsigned __int128 product;
+    return (uint64_t)((product)position * l->stride % l->blocks);
+}
+
 // False for a block that has run already.
 static bool block_at(const launch *l, uint64_t position, uint64_t *block)
 {
-    __extension__ typedef unsigned __int128 product;
-    *block = l->scattered ? (uint64_t)((product)position * l->stride % l->blocks) : position;
-    for (uint32_t i = 0; i < l->pilot_count; i++)
-        if (l->pilots[i] == *block)
-            return false;
-    return true;
+    if (l->order == LISTED) {
+        *block = l->early[position];
+        return true;
+    }
+    *block = l->order == SCATTERED ? scattered_block(l, position) : position;
+    return !is_early(l, *block);
 }
 
 static void keep_longer(uint64_t *longest, uint64_t *which, uint64_t length, uint64_t block)
@@ -93,8 +140,10 @@ static void work(void *data)
     }
 }
 
-static bool run_positions(launch *l, uint32_t threads, uint64_t first, uint64_t end)
+static bool run_positions(launch *l, uint32_t threads, block_order order, uint64_t first,
+                          uint64_t end)
 {
+    l->order = order;
     l->next = first;
     l->end = end;
     l->next_worker = 0;
@@ -123,31 +172,6 @@ static void work_together(void *data)
     lw_run_together(l->workers, l->blocks);
 }
 
-static bool run_blocks(launch *l, uint32_t threads)
-{
-    if (l->team.dispatch->together) {
-        lw_run_threads(1, work_together, l);
-        return l->team.done == l->blocks;
-    }
-    bool in_order = l->program->communicates;
-    uint64_t pilots = LW_MIN(l->blocks, PILOTS);
-    l->scattered = !in_order && !l->team.dispatch->exact && l->blocks > PILOTS;
-    l->chunk = 1;
-    if (!run_positions(l, threads, 0, pilots))
-        return false;
-    uint64_t each = cost_so_far(l, threads) / pilots + 1;
-    l->chunk = LW_MAX(LW_MIN(CHUNK_COST / each, l->blocks / threads / 16), 1);
-    if (!l->team.dispatch->exact && AFFORDABLE / each < l->blocks) {
-        l->team.total = LW_MAX(AFFORDABLE / each, pilots);
-        return run_positions(l, threads, pilots, l->team.total);
-    }
-    for (uint32_t i = 0; i < pilots; i++)
-        block_at(l, i, &l->pilots[i]);
-    l->pilot_count = (uint32_t)pilots;
-    l->scattered = false;
-    return l->blocks == pilots || run_positions(l, threads, 0, l->blocks);
-}
-
 static bool is_branch(const lw_module *module, const lw_insn *insn)
 {
     uint32_t opcode =
@@ -157,30 +181,125 @@ static bool is_branch(const lw_module *module, const lw_insn *insn)
     return opcode >= LW_OP_CALL && opcode <= LW_OP_SWITCH && insn->role != LW_ROLE_EXIT;
 }
 
-static void gather(const lw_worker *worker, lw_dispatch *dispatch, lw_executed *outcome)
+static void add_counts(const lw_worker *worker, lw_counts *sums)
 {
-    const lw_module *module = dispatch->module;
-    for (uint32_t i = 0; i < module->insns.count; i++) {
-        lw_counts_add(&outcome->counts[i], &worker->counts[i]);
-        outcome->touched[i] |= worker->touched[i];
-    }
+    const lw_module *module = worker->program->dispatch->module;
+    for (uint32_t i = 0; i < module->insns.count; i++)
+        lw_counts_add(&sums[i], &worker->counts[i]);
     for (uint32_t s = 0; s < worker->program->segments.count; s++) {
         const lw_segment *segment = &worker->program->segments.items[s];
         for (uint32_t i = segment->first_insn; i < segment->end; i++) {
             if (!lw_is_counted(module, &module->insns.items[i]))
                 continue;
-            uint64_t *counts = outcome->counts[i].of;
+            uint64_t *counts = sums[i].of;
             counts[LW_COUNT_WARP_INSTRUCTIONS] += worker->tallies[s].runs;
             counts[LW_COUNT_THREAD_INSTRUCTIONS] += worker->tallies[s].lanes;
             counts[LW_COUNT_BRANCHES] +=
                 is_branch(module, &module->insns.items[i]) ? worker->tallies[s].runs : 0;
         }
     }
+}
+
+static void gather(const lw_worker *worker, lw_dispatch *dispatch, lw_executed *outcome)
+{
+    add_counts(worker, outcome->counts);
+    for (uint32_t i = 0; i < dispatch->module->insns.count; i++)
+        outcome->touched[i] |= worker->touched[i];
     for (uint32_t i = 0; i < dispatch->allocations.count; i++)
         dispatch->allocations.items[i].used =
             LW_MAX(dispatch->allocations.items[i].used, worker->regions[i].top);
     outcome->passed_over |= worker->passed_over;
     keep_longer(&outcome->longest, &outcome->longest_block, worker->longest, worker->longest_block);
+}
+
+// Tries the early blocks from `first` on, and undoes what they wrote. A fault is left for the real
+// run to report.
+static bool waits_for_others(const launch *l, uint32_t first)
+{
+    lw_arena arena = {0};
+    lw_problem problem = {.arena = &arena};
+    lw_trace_limits limits = {l->workers->longest * PATIENCE + PATIENCE_INSTRUCTIONS, 0, 1};
+    lw_block_trace trace = {0};
+    lw_tracer *tracer = lw_tracer_open(l->team.dispatch, LW_TRACE_LENGTH, &problem);
+    for (uint32_t i = first; tracer && i < l->early_count && !trace.cut; i++)
+        if (!lw_trace_block(tracer, &arena, l->early[i], limits, &trace, &problem))
+            break;
+    if (tracer)
+        lw_tracer_close(tracer);
+    lw_arena_free(&arena);
+    return trace.cut;
+}
+
+// Keeps the counts so far as those of the blocks that the sample holds for certain.
+static void keep_certain(const launch *l, uint32_t threads, lw_executed *outcome)
+{
+    outcome->certain_blocks = l->team.done;
+    for (const lw_worker *worker = l->workers; worker < l->workers + threads; worker++)
+        if (worker->program)
+            add_counts(worker, outcome->certain_counts);
+}
+
+// Adds blocks from all over the grid to the early ones, and returns the position after them.
+static uint64_t add_pilots(launch *l)
+{
+    uint64_t position = 0;
+    for (uint32_t end = l->early_count + PILOTS; l->early_count < end && position < l->blocks;)
+        add_early(l, scattered_block(l, position++));
+    return position;
+}
+
+// Sizes the chunks for blocks of a cost, and returns how many of those are affordable.
+static uint64_t pace(launch *l, uint32_t threads, uint64_t cost, uint64_t blocks)
+{
+    uint64_t each = cost / LW_MAX(blocks, 1) + 1;
+    l->chunk = LW_MAX(LW_MIN(CHUNK_COST / each, l->blocks / threads / 16), 1);
+    return AFFORDABLE / each;
+}
+
+// Runs a sample, or every block if that proves affordable. The early blocks before `done` have run,
+// and the others are the corners.
+static bool run_sample(launch *l, uint32_t threads, uint32_t done, lw_executed *outcome)
+{
+    uint32_t certain = l->early_count;
+    l->chunk = 1;
+    if (!run_positions(l, threads, LISTED, done, certain))
+        return false;
+    keep_certain(l, threads, outcome);
+    uint64_t before = cost_so_far(l, threads), next = add_pilots(l);
+    if (!run_positions(l, threads, LISTED, certain, l->early_count))
+        return false;
+    uint64_t affordable =
+        pace(l, threads, cost_so_far(l, threads) - before, l->early_count - certain);
+    if (affordable >= l->blocks)
+        return run_positions(l, threads, IN_ORDER, 0, l->blocks);
+    l->team.total = LW_MAX(affordable, next) + certain;
+    return run_positions(l, threads, SCATTERED, next, affordable);
+}
+
+static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
+{
+    if (l->team.dispatch->together) {
+        lw_run_threads(1, work_together, l);
+        return l->team.done == l->blocks;
+    }
+    bool may_sample = !l->team.dispatch->exact && l->blocks > PILOTS;
+    if (may_sample && !l->program->communicates) {
+        add_corners(l);
+        return run_sample(l, threads, 0, outcome);
+    }
+    uint32_t pilots = (uint32_t)LW_MIN(l->blocks, PILOTS);
+    l->chunk = 1;
+    if (!run_positions(l, threads, IN_ORDER, 0, pilots))
+        return false;
+    if (pace(l, threads, cost_so_far(l, threads), pilots) < l->blocks && may_sample) {
+        for (uint32_t i = 0; i < pilots; i++)
+            add_early(l, i);
+        add_corners(l);
+        if (!waits_for_others(l, pilots))
+            return run_sample(l, threads, pilots, outcome);
+        l->early_count = 0;
+    }
+    return run_positions(l, threads, IN_ORDER, pilots, l->blocks);
 }
 
 static int compare_printed(const void *left, const void *right)
@@ -223,9 +342,11 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
 {
     lw_arena scratch = {0};
     lw_program program = {0};
-    *outcome = (lw_executed){.counts = LW_NEW(arena, lw_counts, dispatch->module->insns.count),
-                             .touched = LW_NEW(arena, uint64_t, dispatch->module->insns.count),
-                             .fault.insn = LW_NONE};
+    *outcome =
+        (lw_executed){.counts = LW_NEW(arena, lw_counts, dispatch->module->insns.count),
+                      .touched = LW_NEW(arena, uint64_t, dispatch->module->insns.count),
+                      .certain_counts = LW_NEW(arena, lw_counts, dispatch->module->insns.count),
+                      .fault.insn = LW_NONE};
     bool good = lw_decode(&scratch, dispatch, &program, problem);
     uint64_t frames = (uint64_t)program.frame_bytes * program.warps;
     if (!good || frames > LARGEST_FRAMES) {
@@ -246,7 +367,7 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
                 .blocks = (uint64_t)dispatch->grid[0] * dispatch->grid[1] * dispatch->grid[2]};
     l.team.total = l.blocks;
     l.stride = golden_stride(l.blocks);
-    good = run_blocks(&l, threads);
+    good = run_blocks(&l, threads, outcome);
     if (!good)
         report_failure(arena, &l, threads, outcome, problem);
     outcome->printed = join_printed(arena, &l, threads);

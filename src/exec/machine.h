@@ -20,8 +20,8 @@ enum {
     LW_CHUNK_BYTES = 4 * LW_CHUNK_LANES,
     LW_WIDEST_WAVE = 64,
     LW_BARRIERS = 16,
-    LW_DEEPEST_CALL = 256,
-    LW_MOST_PARTS = 8, // values that one access moves
+    LW_DEEPEST_CALL = 256, // unless the stack has room for more
+    LW_MOST_PARTS = 8,     // values that one access moves
 };
 
 typedef struct lw_step lw_step;
@@ -196,7 +196,7 @@ typedef struct lw_program {
     uint32_t threads, warps, slot_lanes;
     uint32_t frame_bytes, cleared_end; // the slots up to there start as zeros
     uint32_t expectations;             // the first slot of the convergence barriers
-    uint32_t shared_bytes, site_count;
+    uint32_t shared_bytes, site_count, deepest_call;
     LW_VEC(lw_step) steps;
     LW_VEC(lw_segment) segments;
     LW_VEC(lw_constant) constants;
@@ -398,6 +398,12 @@ const lw_object *lw_handle_object(const lw_dispatch *dispatch, uint32_t handle);
 uint32_t lw_element_handle(const lw_dispatch *dispatch, const lw_op *op, uint32_t handle,
                            uint64_t index);
 lw_handler lw_run_descriptor;
+
+// heap.c
+/// The address, or 0 if the heap has no room.
+uint64_t lw_heap_allocate(lw_worker *worker, uint64_t bytes);
+/// An address that is not allocated is a fault.
+void lw_heap_free(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address);
 
 // printing.c
 void lw_print(const lw_step *step, lw_warp *warp, uint32_t lane);

@@ -166,9 +166,9 @@ static bool push_return(const lw_step *step, lw_warp *warp, uint64_t lanes)
 {
     uint32_t next = (uint32_t)(step + 1 - warp->worker->program->steps.items);
     LW_EACH_LANE (lane, lanes) {
-        if (warp->depths[lane] == LW_DEEPEST_CALL)
+        if (warp->depths[lane] == warp->worker->program->deepest_call)
             return lw_stop(warp, step->insn, (uint32_t)lane, LW_BAD_INPUT,
-                           "calls nest more than %d deep", LW_DEEPEST_CALL);
+                           "calls nest more than %u deep", warp->worker->program->deepest_call);
         warp->returns[(size_t)warp->depths[lane]++ * LW_WIDEST_WAVE + lane] = next;
     }
     return true;
@@ -192,10 +192,14 @@ static const lw_step *callee_at(const lw_step *step, lw_warp *warp, uint32_t lan
         const lw_external *external = &program->dispatch->externals.items[i];
         if (external->address != address)
             continue;
-        if (lw_equal(external->name, "vprintf") && program->dispatch->for_program)
+        // The first argument and the result are in the first two of the call's registers.
+        const lw_value *registers = step->more, pair = {registers[0].low, registers[1].low};
+        if (lw_equal(external->name, "vprintf"))
             lw_print(step, warp, lane);
-        else if (lw_equal(external->name, "vprintf"))
-            warp->worker->passed_over = true;
+        else if (lw_equal(external->name, "malloc"))
+            lw_set(warp, pair, lane, lw_heap_allocate(warp->worker, lw_get(warp, pair, lane)));
+        else if (lw_equal(external->name, "free"))
+            lw_heap_free(step, warp, lane, lw_get(warp, pair, lane));
         else if (lw_equal(external->name, "__assertfail"))
             lw_fail_assertion(step, warp);
         else

@@ -80,10 +80,12 @@ bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limi
     memset(t->warps, 0, sizeof t->warps);
     memset(t->openings, 0, sizeof t->openings);
     t->worker.cut_after = limits.instructions;
-    if (!lw_run_block(&t->worker, block))
+    if (!lw_run_block(&t->worker, block)) {
+        t->team.dispatch->suspect = block;
         return t->team.cancelled
                    ? LW_FAIL(problem, LW_CANCELLED, "stopped before any block was counted")
                    : LW_FAIL(problem, t->worker.problem.status, "%s", t->worker.problem.message);
+    }
     trace->instructions = t->worker.block.spent;
     trace->cut = t->worker.block.live_warps > 0;
     return true;

@@ -69,7 +69,8 @@ lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *p
 void lw_tracer_keep_examples(lw_tracer *tracer, lw_example *examples);
 /// Whether blocks can wait for earlier ones, and so must be traced in order from the first.
 bool lw_tracer_needs_order(const lw_tracer *tracer);
-/// False after a fault, or if the run was cancelled. The tracer is then only good for closing.
+/// False after a fault, or if the run was cancelled. The tracer is then only good for closing,
+/// and the block is the dispatch's suspect.
 bool lw_trace_block(lw_tracer *tracer, lw_arena *arena, uint64_t block, lw_trace_limits limits,
                     lw_block_trace *trace, lw_problem *problem);
 /// Undoes what the blocks wrote.

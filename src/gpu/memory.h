@@ -13,13 +13,17 @@ enum {
     LW_BANK_BYTES = 4,
     LW_WIDEST_ACCESS = 16,
     LW_ADDRESS_BYTES = 8,
-    LW_CONSTANT_BANK = 1 << 16, // bytes
+    LW_CONSTANT_BANK = 1 << 16,   // bytes
+    LW_LARGEST_STACK = 512 << 10, // bytes, for each thread
+    LW_DEFAULT_HEAP = 8 << 20,    // bytes, for a kernel's `malloc`
 };
 
 /// The high words of the generic addresses at which a run shows CUDA's other spaces.
 enum {
-    LW_GRID_WINDOW = 0x7a00,     // the driver's workspace for a cooperative launch
-    LW_EXTERNAL_WINDOW = 0x7b00, // the driver's functions
+    LW_HEAP_WINDOW = 0x7700,      // what a kernel's `malloc` gives out
+    LW_PARAMETER_WINDOW = 0x7900, // the kernel's parameters
+    LW_GRID_WINDOW = 0x7a00,      // the driver's workspace for a cooperative launch
+    LW_EXTERNAL_WINDOW = 0x7b00,  // the driver's functions, and those that were linked
     LW_CONSTANT_WINDOW = 0x7c00,
     LW_LOCAL_WINDOW = 0x7d00,
     LW_SHARED_WINDOW = 0x7e00,

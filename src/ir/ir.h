@@ -252,6 +252,7 @@ typedef struct lw_function {
     uint32_t parameter_count; // the first temporaries
     LW_VEC(lw_temporary) temporaries;
     LW_VEC(lw_block) blocks; // the first is the entry
+    uint64_t address;        // in machine code that is to run, what a pointer to it holds
 } lw_function;
 
 /// The types of the numbers in a buffer.

@@ -62,6 +62,7 @@ typedef struct lw_device {
     uint64_t device_base, host_base;
     LW_VEC(lw_stretch) stretches; // in the order of their offsets
     uint64_t next_offset, used, allocations;
+    lw_allocation heap; // for kernels' `malloc`; it has no bytes until one needs it
 
     uint32_t modules;
     LW_VEC(lw_loaded_cubin *) cubins;
@@ -78,6 +79,9 @@ lw_stretch *lw_device_find(lw_device *d, uint64_t address);
 uint64_t lw_device_address(const lw_device *d, const lw_stretch *stretch);
 void lw_device_free(lw_device *d, lw_stretch *stretch);
 uint64_t lw_device_room(const lw_device *d);
+/// Makes the heap, unless it exists. False if there is no room for it.
+bool lw_device_open_heap(lw_device *d, uint64_t capacity);
+void lw_device_close_heap(lw_device *d);
 /// Adds all of it to a setup.
 void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_setup *setup);
 

@@ -5,7 +5,9 @@
 
 #include "driver/capture.h"
 #include "driver/launch.h"
+#include "gpu/memory.h"
 #include "report/estimates.h"
+#include "toolchain/program.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -49,7 +51,13 @@ static bool make_setup(launch *l, lw_bytes payload)
     memcpy(s->block, l->order.block, sizeof s->block);
     s->shared = l->order.shared;
     s->cooperative = l->order.cooperative;
+    s->stack_limit = (uint32_t)LW_MIN(l->order.stack_limit, LW_LARGEST_STACK);
     s->textures = l->device->textures;
+    if (home->cubin.uses_heap && !lw_device_open_heap(l->device, l->order.heap_limit))
+        return LW_FAIL(l->problem, LW_UNSUPPORTED,
+                       "there is no memory for the heap of %" PRIu64
+                       " MiB that the program asks for",
+                       l->order.heap_limit >> 20);
     lw_device_list_memory(arena, l->device, s);
     for (uint32_t i = 0; i < home->cubin.variables.count; i++) {
         const lw_variable *v = &home->cubin.variables.items[i];
@@ -64,6 +72,13 @@ static const lw_section *find_section(launch *l, lw_loader *loader)
 {
     lw_loaded_cubin *home = l->kernel->home;
     lw_listing listing;
+    // The device runtime is NVIDIA's own code, which may not be disassembled.
+    for (uint32_t i = 0; !home->listing && i < home->cubin.functions.count; i++) {
+        if (lw_starts_with(home->cubin.functions.items[i].symbol, "__cudaCDP")) {
+            lw_problem_set(l->problem, LW_UNSUPPORTED, LW_NO_DEVICE_RUNTIME);
+            return NULL;
+        }
+    }
     if (!home->listing && lw_list_cubin(loader, &l->device->arena, home->bytes, NULL, &listing))
         home->listing = lw_copy(&l->device->arena, &listing, 1, sizeof listing);
     for (uint32_t i = 0; home->listing && i < home->listing->sections.count; i++)
@@ -105,6 +120,7 @@ static void find_group(launch *l)
         lw_launch_order order;
     } key = {l->kernel->code, l->order};
     key.order.timed = key.order.paused = false;
+    key.order.heap_limit = key.order.stack_limit = 0;
     uint32_t id = lw_map_intern(&s->group_ids, &key, sizeof key, s->groups.count);
     if (id == s->groups.count)
         LW_PUSH(s->group_ids.arena, s->groups,
@@ -261,6 +277,7 @@ lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes order
     }
     lw_text said = {.arena = problem->arena};
     answer->values[2] = l.outcome.printed.size;
+    answer->values[3] = d->heap.bytes != NULL;
     lw_text_add(&said, l.outcome.printed.size ? l.outcome.printed.data : "",
                 l.outcome.printed.size);
     lw_text_put(&said, l.outcome.fault.complaint ? l.outcome.fault.complaint : "");

@@ -3,6 +3,9 @@
 
 #include "program/device.h"
 
+#include "gpu/memory.h"
+#include "os/pages.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -99,6 +102,29 @@ void lw_device_free(lw_device *d, lw_stretch *s)
     memmove(s, s + 1, (size_t)(d->stretches.items + --d->stretches.count - s) * sizeof *s);
 }
 
+// The program cannot reach the heap, so it is not in the shared pages.
+bool lw_device_open_heap(lw_device *d, uint64_t capacity)
+{
+    if (d->heap.bytes || capacity > lw_device_room(d))
+        return d->heap.bytes;
+    d->heap = (lw_allocation){.name = "the heap",
+                              .space = LW_SPACE_GLOBAL,
+                              .address = (uint64_t)LW_HEAP_WINDOW << 32,
+                              .size = lw_heap_size(capacity)};
+    d->heap.bytes = lw_pages_reserve(d->heap.size);
+    d->used += d->heap.bytes ? d->heap.size : 0;
+    return d->heap.bytes;
+}
+
+void lw_device_close_heap(lw_device *d)
+{
+    if (!d->heap.bytes)
+        return;
+    lw_pages_free(d->heap.bytes, d->heap.size);
+    d->used -= d->heap.size;
+    d->heap.bytes = NULL;
+}
+
 void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_setup *setup)
 {
     uint64_t bases[] = {LW_MIN(d->device_base, d->host_base), LW_MAX(d->device_base, d->host_base)};
@@ -113,5 +139,14 @@ void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_setup *setup)
                                         .bytes = d->pages.bytes + s->offset,
                                         .size = s->size});
         }
+    }
+    if (!d->heap.bytes)
+        return;
+    LW_PUSH(arena, setup->memory, d->heap);
+    // A system may have mapped the program's memory above the heap.
+    lw_allocation *all = setup->memory.items;
+    for (uint32_t i = setup->memory.count - 1; i && all[i - 1].address > all[i].address; i--) {
+        all[i] = all[i - 1];
+        all[i - 1] = d->heap;
     }
 }

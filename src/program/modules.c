@@ -173,5 +173,6 @@ void lw_device_reset(lw_device *d)
         lw_arena_free(&d->kernels.items[i]->arena);
     while (d->stretches.count)
         lw_device_free(d, &LW_LAST(d->stretches));
+    lw_device_close_heap(d);
     d->kernels.count = d->cubins.count = d->textures.count = 0;
 }

@@ -28,7 +28,7 @@ typedef enum lw_request_kind {
     LW_ASK_VARIABLE, // module, kind; a symbol           address or 0, size
     LW_ASK_BLOCKS,   // kernel, threads, shared bytes    the blocks that an SM holds
     LW_ASK_TEXTURE,  // handle from 1; lw_texture
-    LW_ASK_LAUNCH,   // kernel; lw_launch_order          ending, picoseconds, bytes printed; those, and a complaint
+    LW_ASK_LAUNCH,   // kernel; lw_launch_order          ending, picoseconds, bytes printed, whether the heap exists; the text, and a complaint
     LW_ASK_RESET,
     LW_ASK_NOTE,     // an assumption for the report
     LW_ASK_REFUSE,   // why the program cannot go on
@@ -75,6 +75,7 @@ typedef struct lw_launch_order {
     uint8_t timed;  // an event has been recorded, so the program may ask how long this took
     uint8_t paused; // by cudaProfilerStop
     uint8_t unused;
+    uint64_t stack_limit, heap_limit; // from cudaDeviceSetLimit, in bytes
 } lw_launch_order;
 
 /// These are the runtime's error codes.

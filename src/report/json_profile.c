@@ -3,7 +3,8 @@
 #include "report/json_values.h"
 
 // An instruction has only the counts that are not zero.
-static void add_counts(json_t *object, const lw_profile *p, const lw_counts *counts, bool sparse)
+static void add_counts(json_t *object, const lw_profile *p, const lw_counts *counts,
+                       const lw_counts *certain, bool sparse)
 {
     json_t *exact = json_object(), *estimates = json_object(), *made_up = json_array();
     for (int c = 0; c < LW_COUNTERS; c++) {
@@ -14,7 +15,8 @@ static void add_counts(json_t *object, const lw_profile *p, const lw_counts *cou
             continue;
         json_object_set_new(exact, name, json_integer((json_int_t)counts->of[c]));
         if (p->blocks_run < p->blocks)
-            json_object_set_new(estimates, name, json_real(lw_profile_estimate(p, counts->of[c])));
+            json_object_set_new(estimates, name,
+                                json_real(lw_profile_estimate(p, counts->of[c], certain->of[c])));
     }
     if (!sparse || counts->most_ways)
         json_object_set_new(exact, "most_ways", json_integer(counts->most_ways));
@@ -53,14 +55,14 @@ static json_t *line_of(lw_arena *arena, const lw_profile *p, const lw_counted_li
     json_t *object = json_pack("{so sI}", "file", lw_json_text(arena, line->file), "line",
                                (json_int_t)line->line),
            *instructions = json_array();
-    add_counts(object, p, &line->counts, false);
+    add_counts(object, p, &line->counts, &line->certain, false);
     if (p->estimates.card)
         lw_json_add_stalls(json_object_get(object, "estimates"), &line->stalls, true);
     for (uint32_t i = 0; i < line->instructions.count; i++) {
         const lw_counted *insn = &line->instructions.items[i];
         json_t *one = json_pack("{sI so}", "address", (json_int_t)insn->address, "text",
                                 lw_json_text(arena, insn->text));
-        add_counts(one, p, &insn->counts, true);
+        add_counts(one, p, &insn->counts, &insn->certain, true);
         if (p->estimates.card)
             lw_json_add_stalls(json_object_get(one, "estimates"), &insn->stalls, true);
         if (insn->awaited)
@@ -122,12 +124,14 @@ json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with
                    lw_json_numbers(p->block, 3), "wave", p->wave, "blocks", (json_int_t)p->blocks,
                    "blocks_run", (json_int_t)p->blocks_run, "sampled", p->blocks_run < p->blocks,
                    "assumptions", lw_json_list(arena, &p->assumptions));
-        add_counts(object, p, &p->counts, false);
+        add_counts(object, p, &p->counts, &p->certain, false);
         json_object_set_new(object, "symbol", lw_json_text(arena, p->kernel.symbol));
         if (p->total.launches) {
             json_object_set_new(object, "first_launch", json_integer((json_int_t)p->first_launch));
             json_object_set_new(object, "total", total_of(&p->total, p->estimates.card));
         }
+        if (p->printed)
+            json_object_set_new(object, "printed", lw_json_text(arena, p->printed));
         if (p->against_capture)
             json_object_set_new(object, "against_capture", lw_json_text(arena, p->against_capture));
         for (uint32_t i = 0; i < p->lines.count; i++)

@@ -219,7 +219,8 @@ static void write_totals(const writer *w)
                  lw_grouped(w->arena, p->counts.of[c]), p->counts.made_up >> c & 1 ? '*' : ' ');
         if (sampled)
             lw_paint(w->t, NULL, "%18s ",
-                     lw_format(w->arena, "~%.3g", lw_profile_estimate(p, p->counts.of[c])));
+                     lw_format(w->arena, "~%.3g",
+                               lw_profile_estimate(p, p->counts.of[c], p->certain.of[c])));
         if (lw_counter_infos[c].nsight && (p->machine_code || c > LW_COUNT_DIVERGENT_WAYS))
             lw_paint(w->t, LW_DIM, " %s", lw_counter_infos[c].nsight);
         lw_end_line(w->t);
@@ -234,6 +235,25 @@ static const char *shape_text(lw_arena *arena, const uint32_t shape[3])
                      : shape[1] > 1 ? "%u x %u"
                                     : "%u",
                      shape[0], shape[1], shape[2]);
+}
+
+static void write_printed(lw_terminal *t, const char *text)
+{
+    enum {
+        MOST_LINES = 20
+    };
+    size_t count = 0;
+    for (size_t size = 0; *text; text += size + (text[size] == '\n')) {
+        size = strcspn(text, "\n");
+        if (count++ >= MOST_LINES)
+            continue;
+        lw_paint(t, LW_BOLD, "printed:");
+        lw_paint(t, NULL, " %.*s", (int)size, text);
+        lw_text_char(t->out, '\n');
+    }
+    if (count > MOST_LINES)
+        lw_text_printf(t->out, "The kernel printed %s lines in all; --format json has every one.\n",
+                       lw_grouped(t->out->arena, count));
 }
 
 void lw_write_profile(lw_terminal *t, const lw_profile *p, const lw_report *report)
@@ -269,6 +289,8 @@ void lw_write_profile(lw_terminal *t, const lw_profile *p, const lw_report *repo
                  lw_grouped(w.arena, p->blocks_run), lw_grouped(w.arena, p->blocks), block);
         lw_text_char(t->out, '\n');
     }
+    if (p->printed)
+        write_printed(t, p->printed);
     lw_text_char(t->out, '\n');
     if (p->estimates.card)
         lw_write_verdict(t, p);

@@ -61,9 +61,10 @@ static void add_launch(lw_measure *m, const lw_profile *p)
         lw_metric metric = c == LW_COUNT_DIVERGENT_BRANCHES ? LW_METRIC_DIVERGENT_BRANCHES
                                                             : LW_METRIC_FIRST_COUNT + (lw_metric)c;
         lw_set_metric(m, metric,
-                      m->of[metric] + (p->total.launches
-                                           ? (double)p->total.counts.of[c]
-                                           : round(lw_profile_estimate(p, p->counts.of[c]))));
+                      m->of[metric] +
+                          (p->total.launches
+                               ? (double)p->total.counts.of[c]
+                               : round(lw_profile_estimate(p, p->counts.of[c], p->certain.of[c]))));
     }
     if (e->card)
         lw_set_metric(

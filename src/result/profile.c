@@ -7,9 +7,13 @@ const lw_counter_info lw_counter_infos[LW_COUNTERS] = {
 #include "gpu/counts.def"
 };
 
-double lw_profile_estimate(const lw_profile *profile, uint64_t count)
+double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t certain)
 {
-    return (double)count * (double)profile->blocks / (double)profile->blocks_run;
+    uint64_t others = profile->blocks - profile->certain_blocks,
+             drawn = profile->blocks_run - profile->certain_blocks;
+    if (drawn == others || !drawn)
+        return (double)count;
+    return (double)certain + (double)(count - certain) * (double)others / (double)drawn;
 }
 
 uint64_t lw_counts_excess(const lw_counts *counts, uint32_t wave)

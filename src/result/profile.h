@@ -12,13 +12,14 @@ typedef struct lw_counted {
     lw_stalls stalls;       // estimated, for each instruction that the launch issues
     const lw_spot *awaited; // what its scoreboard waits are mostly for, or NULL
     lw_example example;     // only for a page
+    lw_counts certain;      // the part of `counts` that is from a sample's certain blocks
 } lw_counted;
 
 typedef struct lw_counted_line {
     const char *file;
     uint32_t line;    // 0 where the code has none
     const char *text; // NULL if the source is not to be had
-    lw_counts counts;
+    lw_counts counts, certain;
     lw_stalls stalls;
     LW_VEC(lw_counted) instructions; // that ran
 } lw_counted_line;
@@ -35,6 +36,10 @@ typedef struct lw_profile {
     bool machine_code;
     uint32_t grid[3], block[3], wave;
     uint64_t blocks, blocks_run;
+    uint64_t
+        certain_blocks; // that any sample would hold, such as the corners; they stand for no others
+    lw_counts certain;  // the part of `counts` that is theirs
+    const char *printed; // by the kernel's printf, or NULL; a program prints it itself
     lw_strings assumptions;
     lw_counts counts;              // of the blocks that ran
     LW_VEC(lw_counted_line) lines; // by file and line
@@ -77,8 +82,9 @@ typedef struct lw_counter_info {
 extern const lw_counter_info lw_counter_infos[LW_COUNTERS];
 
 lw_example lw_example_copy(lw_arena *arena, const lw_example *example);
-/// A count of the blocks that ran, scaled to the whole launch.
-double lw_profile_estimate(const lw_profile *profile, uint64_t count);
+/// A count of the blocks that ran, scaled to the whole launch. `certain` is the part of it that is
+/// from the certain blocks.
+double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t certain);
 /// What some counts hold beyond the least that they could: the sectors, wavefronts and replays over
 /// their ideals, all local traffic, and the instructions that idle lanes add up to. Each is about
 /// one turn of some unit, so the sum ranks lines. It is not a time.

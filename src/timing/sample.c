@@ -29,7 +29,7 @@ static bool run_pilot(lw_arena *arena, lw_dispatch *dispatch, const lw_sample *s
         lw_block_trace trace;
         uint64_t block = lw_tracer_needs_order(tracer) || count == 1
                              ? i
-                             : (sample->blocks - 1) / (count - 1) * i;
+                             : (sample->blocks - 1) * i / (count - 1);
         good =
             lw_trace_block(tracer, arena, block, (lw_trace_limits){longest, 0, 1}, &trace, problem);
         *pilot = trace.instructions > pilot->instructions ? trace : *pilot;

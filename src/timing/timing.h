@@ -39,7 +39,8 @@ typedef struct lw_sample {
     const struct lw_issue *issues;    // by instruction
 } lw_sample;
 
-/// Traces blocks of a launch that has not run yet. Set the card and the demand first.
+/// Traces blocks of a launch that has not run yet. Set the card and the demand first. A block that
+/// faults becomes the dispatch's suspect, so that the counted run holds it too.
 bool lw_take_sample(lw_arena *arena, lw_dispatch *dispatch, lw_sample *sample, lw_problem *problem);
 
 /// Makes a sample hold just one block, which has an SM to itself. As many SMs share the

@@ -9,18 +9,19 @@
 typedef struct layout {
     uint32_t block_size, grid_size, stack_top, parameters;
     uint32_t dynamic_shared, descriptor, local_window, constant_window;
-    uint32_t scratch;   // where in shared memory cooperative groups keep theirs
-    uint32_t workspace; // the address of a cooperative launch's, high word first
+    uint32_t scratch;          // where in shared memory cooperative groups keep theirs
+    uint32_t workspace;        // the address of a cooperative launch's, high word first
+    uint32_t parameter_window; // the generic address of the parameters; before sm_90, of the bank
 } layout;
 
 static layout layout_of(const sass_reader *r)
 {
     uint32_t architecture = r->options->architecture;
-    layout l = architecture >= 100
-                   ? (layout){0x360, 0x370, 0x37c, 0x380, 0x2ac, 0x358, 0x2f8, 0x120, 0x27c, 0x254}
+    layout l = architecture >= 100 ? (layout){0x360, 0x370, 0x37c, 0x380, 0x2ac, 0x358,
+                                              0x2f8, 0x120, 0x27c, 0x254, 0x348}
                : architecture >= 90
-                   ? (layout){0, 0xc, 0x28, 0x210, 0x2c, 0x208, 0x20, 0xd0, 0x6c, 0x44}
-                   : (layout){0, 0xc, 0x28, 0x160, 0x2c, 0x118, 0x20, 0x50, 0x124, 0x8c};
+                   ? (layout){0, 0xc, 0x28, 0x210, 0x2c, 0x208, 0x20, 0xd0, 0x6c, 0x44, 0x198}
+                   : (layout){0, 0xc, 0x28, 0x160, 0x2c, 0x118, 0x20, 0x50, 0x124, 0x8c, 0x40};
     const lw_resources *resources = r->options->resources;
     if (resources && resources->parameter_base)
         l.parameters = resources->parameter_base;
@@ -81,6 +82,12 @@ bool sass_driver_word(sass_reader *r, uint32_t offset, uint64_t *bits)
     if (offset == l.workspace || offset == l.workspace + 4) {
         r->module->flags |= r->options->cooperative ? LW_SYNCS_GRID : 0;
         *bits = r->options->cooperative && offset == l.workspace ? LW_GRID_WINDOW : 0;
+        return true;
+    }
+    if (pair == l.parameter_window) {
+        uint64_t address = ((uint64_t)LW_PARAMETER_WINDOW << 32) -
+                           (r->options->architecture < 90 ? l.parameters : 0);
+        *bits = (uint32_t)(address >> offset % 8 * 8);
         return true;
     }
     *bits = pair == l.local_window                                   ? LW_LOCAL_WINDOW

@@ -96,7 +96,7 @@ static void read_records(const sass_elf *r, lw_resources *f, lw_bytes bytes)
 
 bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem *problem)
 {
-    *cubin = (lw_cubin){.function_ids.arena = arena};
+    *cubin = (lw_cubin){.function_ids.arena = arena, .address_slots.arena = arena};
     sass_elf r = {.arena = arena, .cubin = cubin};
     if (!lw_is_cubin(bytes))
         return LW_FAIL(problem, LW_BAD_INPUT,
@@ -110,7 +110,7 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
         lw_number_at(bytes, 8, 1) >= 8 ? cubin->architecture : (uint32_t)lw_number_at(bytes, 50, 1);
     cubin->unlinked = lw_number_at(bytes, 16, 2) == RELOCATABLE;
 
-    for (const sass_elf_section *s = r.sections; s < r.sections + r.count; s++) {
+    for (sass_elf_section *s = r.sections; s < r.sections + r.count; s++) {
         if (!lw_starts_with(s->name, ".text."))
             continue;
         // Older compilers keep the counts of registers and barriers in the section's header.
@@ -118,9 +118,9 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
                           .code = s->bytes,
                           .registers = (uint32_t)(s->info >> 24),
                           .barriers = s->flags >> 20 & 31};
-        if (lw_map_intern_string(&cubin->function_ids, f.symbol, cubin->functions.count) ==
-            cubin->functions.count)
-            LW_PUSH(arena, cubin->functions, f);
+        s->function = cubin->functions.count;
+        lw_map_intern_string(&cubin->function_ids, f.symbol, s->function);
+        LW_PUSH(arena, cubin->functions, f);
     }
     for (const sass_elf_section *s = r.sections; s < r.sections + r.count; s++) {
         cubin->for_debugging |= lw_equal(s->name, ".nv_debug_info_reg_sass");

@@ -52,7 +52,8 @@ bool sass_read_elf(sass_elf *r, lw_bytes file, lw_problem *problem)
                                 .flags = lw_number_at(file, at + 8, 8),
                                 .size = lw_number_at(file, at + 32, 8),
                                 .link = sass_word_at(file, at + 40),
-                                .info = sass_word_at(file, at + 44)};
+                                .info = sass_word_at(file, at + 44),
+                                .function = LW_NONE};
         if (s->type != NO_BITS && start <= file.size && s->size <= file.size - start)
             s->bytes = (lw_bytes){file.data + start, s->size};
     }

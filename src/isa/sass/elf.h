@@ -11,7 +11,8 @@ enum {
 typedef struct sass_elf_section {
     const char *name;
     uint64_t type, flags, size, link, info;
-    lw_bytes bytes; // empty for one that takes no room in the file
+    lw_bytes bytes;    // empty for one that takes no room in the file
+    uint32_t function; // whose code it holds, or LW_NONE
 } sass_elf_section;
 
 typedef struct sass_elf {

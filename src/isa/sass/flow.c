@@ -205,6 +205,18 @@ static uint32_t callee_of(const walker *w, const sass_instruction *in)
                : listing->sections.items[other].first;
 }
 
+// In linked code, a pointer can lead to any function whose address is taken.
+static void add_pointer_targets(sass_reader *r)
+{
+    for (uint32_t i = 0; !r->has_pointer_targets && i < r->listing->sections.count; i++) {
+        const lw_section *section = &r->listing->sections.items[i];
+        const lw_resources *resources = sass_resources_of(r, i);
+        if (resources && resources->address && !section->is_kernel && section->first < section->end)
+            sass_function_at(r, section->first);
+    }
+    r->has_pointer_targets = true;
+}
+
 // A call that cannot be followed is to a function with no body.
 static void lower_call(const walker *w)
 {
@@ -219,6 +231,15 @@ static void lower_call(const walker *w)
     bool indirect = r->in.count && sass_is_register(&r->in.operands[0]);
     for (uint32_t i = 0; i < 2; i++)
         sources[1 + i] = indirect ? sass_word(r, &r->in.operands[0], i) : WORD(r, 0);
+    if (indirect && r->options->to_run)
+        add_pointer_targets(r);
+    // Linked code calls the driver's functions by name.
+    if (r->options->to_run && r->in.count == 1 && r->in.operands[0].kind == SASS_SYMBOL) {
+        lw_operand address = sass_linked_address(r, 0);
+        sources[1] = COMPUTE(r, ZEXT, 32, address);
+        sources[2] = COMPUTE(r, HIGH, 32, address);
+        indirect = !r->malformed;
+    }
     for (uint32_t i = 0; i < RESULTS; i++)
         results[i] = sass_register(r, SASS_REGISTER, FIRST_RESULT + i);
     lw_insn_append(r->module,
@@ -371,6 +392,11 @@ static void name_function(sass_reader *r, uint32_t start)
                          : start == section->first ? section->symbol
                                                    : NULL;
 
+    const lw_listed *first = &listing->instructions.items[start];
+    const lw_resources *resources = sass_resources_of(r, first->section);
+    // A pointer to a subroutine is its offset in its kernel.
+    r->function.address =
+        resources && start == section->first ? resources->address : first->address;
     if (symbol && start != r->section->first)
         r->function.name = lw_demangle(r->arena, symbol).name;
     r->function.helper = r->function.name && lw_starts_with(r->function.name, "__");

@@ -72,8 +72,7 @@ static lw_location location_of(sass_reader *r, const lw_listed *listed)
 static uint32_t control_of(sass_reader *r, const lw_listed *listed)
 {
     if (listed->section != r->code_section) {
-        const lw_resources *home = lw_cubin_function(
-            r->options->cubin, r->listing->sections.items[listed->section].symbol);
+        const lw_resources *home = sass_resources_of(r, listed->section);
         r->code = home ? home->code : (lw_bytes){0};
         r->code_section = listed->section;
     }

@@ -118,7 +118,8 @@ struct sass_reader {
     const char *place;
     lw_location location;
 
-    lw_operand table_offset; // of the last read of a jump table, with its displacement apart
+    lw_operand table_offset;  // of the last read of a jump table, with its displacement apart
+    bool has_pointer_targets; // the functions that a pointer can reach are in `starts`
     bool stack_surveyed;
     bool stack_escapes; // the section makes an address from the stack pointer
     lw_map last_uses;   // the stack offsets that an LDL.LU reads
@@ -185,6 +186,10 @@ lw_operand sass_compute(sass_reader *r, lw_opcode opcode, uint32_t width,
 /// The bytes from `offset` of a parameter whose value the user gave.
 bool sass_known_argument(const sass_reader *r, uint32_t offset, uint32_t size, uint64_t *bits);
 lw_operand sass_load_word(sass_reader *r, sass_object which, uint32_t offset);
+/// What the cubin records of one of the listing's sections, or NULL.
+const lw_resources *sass_resources_of(const sass_reader *r, uint32_t section);
+/// In a run, the 64-bit address of the symbol that the instruction names.
+lw_operand sass_linked_address(sass_reader *r, int64_t addend);
 /// Word `index` of an operand, without its sign.
 lw_operand sass_word(sass_reader *r, const sass_operand *operand, uint32_t index);
 /// A 32-bit integer with its sign or inversion applied.

@@ -23,6 +23,7 @@ typedef struct lw_resources {
     uint32_t bound[3], required[3]; // the block's size, from __launch_bounds__ and .reqntid
     uint32_t parameter_base;        // in constant bank 0; 0 if it is not recorded
     lw_parameters parameters;
+    uint64_t address; // what a pointer to it holds; 0 if linked code never takes one
 } lw_resources;
 
 /// A __device__ or __constant__ variable, or a string.
@@ -33,27 +34,35 @@ typedef struct lw_variable {
     uint32_t offset;  // in bank 3; LW_NONE for one in global memory
 } lw_variable;
 
-/// A place for an address of 64 bits: a variable's, an external function's, or failing both, that
-/// of bank 3.
+/// A place for an address of 64 bits: a variable's, a function's, or failing both, that of bank 3.
 typedef struct lw_relocation {
     uint32_t bank, holder; // 3 or 4; or 0, and the variable that it is in
     uint64_t offset;
     uint32_t variable;    // or LW_NONE
-    const char *external; // or NULL
+    const char *external; // the name of a function, the driver's or a linked one; or NULL
     uint64_t addend;
+    uint32_t symbol; // its position in the table of symbols
 } lw_relocation;
+
+/// The address that a run gives to the function at a position in the table of symbols.
+uint64_t lw_function_address(uint32_t index);
 
 typedef struct lw_cubin {
     uint32_t architecture;
     uint32_t ptx_architecture; // its __CUDA_ARCH__ / 10
     bool unlinked;             // so sizes and offsets are not final
     bool for_debugging;
-    LW_VEC(lw_resources) functions;
+    bool uses_heap;                 // it calls `malloc` or `free`
+    LW_VEC(lw_resources) functions; // in the order of their sections; two may have one name
     lw_map function_ids;
     LW_VEC(lw_field) constants;       // the user's __constant__ variables
     lw_bytes user_bank, address_bank; // 3 and 4
     LW_VEC(lw_variable) variables;    // of both kinds
     LW_VEC(lw_relocation) relocations;
+    // In linked code the driver writes addresses into the instructions. Here each gets a slot at
+    // the end of bank 4 instead. This maps a function and an instruction's address to the slot's
+    // offset.
+    lw_map address_slots;
 } lw_cubin;
 
 /// Whether the bytes start as a cubin does.
@@ -61,6 +70,9 @@ bool lw_is_cubin(lw_bytes bytes);
 bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem *problem);
 /// NULL if the cubin, which may be NULL, does not have it.
 const lw_resources *lw_cubin_function(const lw_cubin *cubin, const char *symbol);
+
+/// Where in bank 4 the address is that an instruction of a function names, or LW_NONE.
+uint32_t lw_address_slot(const lw_cubin *cubin, const lw_resources *function, uint32_t instruction);
 
 /// One instruction of a listing.
 typedef struct lw_listed {

@@ -212,18 +212,46 @@ lw_operand sass_load_word(sass_reader *r, sass_object which, uint32_t offset)
         r->malformed |= !sass_driver_word(r, offset, &bits);
         return WORD(r, bits);
     }
-    r->malformed |= which == SASS_LINKER && r->options->to_run;
     const lw_resources *resources = r->options->resources;
     if (which == SASS_BLOCK_SIZE && resources && resources->required[0] && offset % 4 == 0)
         return WORD(r, resources->required[offset / 4]);
     return COMPUTE(r, LOAD, 32, sass_object_of(r, which), WORD(r, offset));
 }
 
+// nvdisasm keeps the order of the sections, but renames one whose name is taken.
+const lw_resources *sass_resources_of(const sass_reader *r, uint32_t section)
+{
+    const lw_cubin *cubin = r->options->cubin;
+    const char *symbol = r->listing->sections.items[section].symbol;
+    if (cubin && symbol && section < cubin->functions.count &&
+        cubin->functions.count == r->listing->sections.count &&
+        lw_starts_with(symbol, cubin->functions.items[section].symbol))
+        return &cubin->functions.items[section];
+    return lw_cubin_function(cubin, symbol);
+}
+
+lw_operand sass_linked_address(sass_reader *r, int64_t addend)
+{
+    const lw_resources *home = sass_resources_of(r, r->in.listed->section);
+    uint32_t slot =
+        home ? lw_address_slot(r->options->cubin, home, r->in.listed->address) : LW_NONE;
+    if (slot == LW_NONE) {
+        r->malformed = true;
+        return sass_number(r, 0, 64);
+    }
+    lw_operand low = sass_load_word(r, SASS_ADDRESS_BANK, slot),
+               address = COMPUTE(r, PACK, 64, low, sass_load_word(r, SASS_ADDRESS_BANK, slot + 4));
+    return COMPUTE(r, IADD, 64, address, sass_number(r, (uint64_t)addend, 64));
+}
+
 static lw_operand symbol_value(sass_reader *r, const sass_operand *operand)
 {
+    bool high = operand->kind == SASS_SYMBOL && lw_starts_with(operand->text.data, "32@hi");
+    if (r->options->to_run)
+        return sass_compute(r, high ? LW_OP_HIGH : LW_OP_ZEXT, 32,
+                            (lw_operand[3]){sass_linked_address(r, operand->value)});
     uint32_t id = lw_map_intern(&r->symbol_ids, operand->symbol.data, operand->symbol.size,
                                 r->symbol_ids.count);
-    bool high = operand->kind == SASS_SYMBOL && lw_starts_with(operand->text.data, "32@hi");
     return COMPUTE(r, IADD, 32, sass_load_word(r, SASS_LINKER, id * 8 + high * 4),
                    WORD(r, high ? 0 : (uint64_t)operand->value));
 }
