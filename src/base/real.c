@@ -9,10 +9,9 @@ typedef struct layout {
 } layout;
 
 static const layout layouts[] = {
-    [LW_HALF] = {10, 5, 0x7bff},
-    [LW_BFLOAT16] = {7, 8, 0x7f7f},
-    [LW_E4M3] = {3, 4, 0x7e},
-    [LW_E5M2] = {2, 5, 0x7b},
+    [LW_HALF] = {10, 5, 0x7bff}, [LW_BFLOAT16] = {7, 8, 0x7f7f}, [LW_E4M3] = {3, 4, 0x7e},
+    [LW_E5M2] = {2, 5, 0x7b},    [LW_E2M3] = {3, 2, 0x1f},       [LW_E3M2] = {2, 3, 0x1f},
+    [LW_E2M1] = {1, 2, 0x7},
 };
 
 static double power_of_two(int exponent)

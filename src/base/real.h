@@ -13,6 +13,9 @@ typedef enum lw_small_format {
     LW_BFLOAT16,
     LW_E4M3,
     LW_E5M2,
+    LW_E2M3, // these three have no infinity and no NaN
+    LW_E3M2,
+    LW_E2M1,
 } lw_small_format;
 
 static inline float lw_single(uint32_t bits)
@@ -75,7 +78,8 @@ static inline bool lw_division_is_unusual(uint32_t dividend, uint32_t divisor)
 }
 
 double lw_small_value(uint32_t bits, lw_small_format format);
-/// Rounds in the current mode. The formats of 8 bits saturate.
+/// Rounds in the current mode. The formats of 8 bits or fewer saturate, and those with no NaN
+/// make it their largest number.
 uint32_t lw_small_bits(double value, lw_small_format format);
 /// For 16, 32 or 64 bits.
 double lw_real_value(uint64_t bits, uint32_t width);

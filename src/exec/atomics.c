@@ -36,6 +36,11 @@ static uint64_t combine(uint32_t opcode, uint32_t width, uint64_t a, uint64_t b)
     return result;
 }
 
+static uint64_t flush(uint64_t single)
+{
+    return combine(LW_OP_FLUSH, 32, single, 0);
+}
+
 static uint64_t combine_halves(const lw_op *op, uint64_t a, uint64_t b)
 {
     lw_small_format format = op->method == LW_METHOD_COMBINE_HALVES ? LW_HALF : LW_BFLOAT16;
@@ -53,6 +58,8 @@ static uint64_t changed(const lw_task *task, uint64_t old, uint64_t first, uint6
 {
     switch (task->op->method) {
     case LW_METHOD_COMBINE:
+        if (task->op->flags & LW_FLUSHES && task->source_width == 32)
+            return flush(combine(task->op->combiner, 32, flush(old), flush(first)));
         return combine(task->op->combiner, task->source_width, old, first);
     case LW_METHOD_COMBINE_HALVES:
     case LW_METHOD_COMBINE_BFLOATS:

@@ -41,7 +41,7 @@ void sass_lower_atomic(sass_reader *r)
     lw_operand sources[4] = {sass_object_of(r, r->in.row->argument)};
     lw_op op = {.opcode = LW_OP_ATOMIC, .source_count = 2};
     choose_method(&r->in, &op);
-    op.method = bytes < 4 ? LW_METHOD_NONE : op.method;
+    op.flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0;
     const sass_operand *flag = sass_take_predicate(r), *address = sass_take(r),
                        *to = sass_is_register(address) ? address : NULL;
     sources[1] = sass_offset_of(r, r->in.row->argument, to ? sass_take(r) : address);
@@ -130,7 +130,6 @@ void sass_lower_phase(sass_reader *r)
         sass_store(r, (lw_op){0}, sources, 8);
         return;
     }
-    r->malformed |= !sass_has(in, "PHASECHK");
     sources[1] = COMPUTE(r, IADD, 32, sources[1], WORD(r, 4));
     lw_operand high = sass_emit(
         r, (lw_op){.opcode = LW_OP_LOAD, .flags = LW_VOLATILE, .source_count = 2}, 32, sources);
@@ -145,10 +144,6 @@ void sass_lower_phase(sass_reader *r)
 void sass_lower_bulk_copy(sass_reader *r)
 {
     bool inward = sass_text_is(r->in.modifiers, ".S.G");
-    if (!inward && !sass_text_is(r->in.modifiers, ".G.S")) {
-        sass_lower_effect(r);
-        return;
-    }
     const sass_operand *to = sass_take(r), *from = sass_take(r), *shared = inward ? to : from,
                        *global = inward ? from : to;
     lw_operand sources[5] = {sass_address_word(r, shared, true, 0),

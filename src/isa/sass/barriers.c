@@ -33,7 +33,7 @@ void sass_lower_converge(sass_reader *r)
     lw_method method = r->in.row->argument;
     const sass_operand *predicate = sass_take_predicate(r);
     uint32_t number = method == LW_METHOD_YIELD ? 0 : number_of(sass_take(r));
-    r->malformed |= number == LW_NONE || (method != LW_METHOD_ABANDON && sass_keeps(predicate));
+    r->malformed |= number == LW_NONE;
     steer(r, method, number,
           method == LW_METHOD_ABANDON ? (lw_operand[]){sass_truth(r, predicate, true)} : NULL);
 }
@@ -98,6 +98,12 @@ void sass_lower_barrier(sass_reader *r)
     lw_op op = {.opcode = LW_OP_BARRIER, .source_count = LW_MIN(in->count - reduces, 2)};
     for (uint32_t i = 0; i < op.source_count; i++)
         sources[i] = sass_word(r, sass_take(r), 0);
+    // When both are in registers they share one, with the count in its upper half.
+    if (op.source_count > 1 && sass_is_register(&in->operands[0]) &&
+        sass_is_register(&in->operands[1])) {
+        sources[0] = sass_field(r, sources[0], 0, 4, false);
+        sources[1] = sass_field(r, sources[1], 16, 12, false);
+    }
     if (op.source_count > 1 || arrives) {
         op.opcode = LW_OP_EFFECT;
         op.method = arrives ? LW_METHOD_ARRIVE : LW_METHOD_WAIT;
@@ -117,7 +123,6 @@ void sass_lower_barrier(sass_reader *r)
 
 void sass_lower_barrier_result(sass_reader *r)
 {
-    r->malformed |= !sass_has(&r->in, "RESULT");
     sass_put(r, sass_take(r), 0, hidden(r, &BARRIER_COUNT));
     sass_put(r, sass_take_predicate(r), 0, hidden(r, &BARRIER_VERDICT));
 }

@@ -1,10 +1,8 @@
-// Floating point of 32 and 64 bits, and conversions.
+// Floating-point arithmetic of 32 and 64 bits.
 
 #include "isa/sass/reader.h"
 
 #include "base/real.h"
-
-static const uint32_t ONE = 0x3f800000;
 
 uint32_t sass_rounding(const sass_instruction *in)
 {
@@ -12,32 +10,49 @@ uint32_t sass_rounding(const sass_instruction *in)
     return which == LW_NONE ? 0 : (uint32_t)LW_ROUNDS_DOWN << which;
 }
 
-lw_operand sass_rounded(sass_reader *r, lw_opcode opcode, uint32_t width,
+lw_operand sass_in_mode(sass_reader *r, lw_opcode opcode, uint32_t flags, uint32_t width,
                         const lw_operand sources[3])
 {
-    lw_op op = {.opcode = LW_OP_PURE,
-                .method = LW_METHOD_APPLY,
-                .combiner = opcode,
-                .flags = sass_rounding(&r->in),
-                .source_count = (uint32_t)lw_opcodes[opcode].sources};
-    return op.flags ? sass_emit(r, op, width, sources) : sass_compute(r, opcode, width, sources);
+    lw_op op = {
+        .opcode = opcode, .flags = flags, .source_count = (uint32_t)lw_opcodes[opcode].sources};
+    if (flags & ~(uint32_t)LW_FLUSHES) {
+        op.opcode = LW_OP_PURE;
+        op.method = LW_METHOD_APPLY;
+        op.combiner = opcode;
+    }
+    return flags ? sass_emit(r, op, width, sources) : sass_compute(r, opcode, width, sources);
 }
 
-void sass_flush(sass_reader *r)
+lw_operand sass_arithmetic(sass_reader *r, lw_opcode opcode, uint32_t width,
+                           const lw_operand sources[3])
 {
-    const lw_insn *insn = &LW_LAST(r->module->insns);
-    for (uint32_t i = 0; i < insn->op_count; i++) {
-        lw_op *op = &r->module->ops.items[insn->first_op + i];
-        uint32_t opcode = op->method == LW_METHOD_APPLY ? op->combiner : op->opcode;
-        if (lw_opcodes[opcode].real && opcode != LW_OP_FNEG && opcode != LW_OP_FABS &&
-            opcode != LW_OP_FTOU && opcode != LW_OP_FTOS)
-            op->flags |= LW_FLUSHES;
-    }
+    // A half's .FTZ is applied as it is read and written.
+    bool flushes =
+        sass_has(&r->in, "FTZ") && lw_operand_width(r->module, &r->function, sources[0]) != 16;
+    return sass_in_mode(r, opcode, sass_rounding(&r->in) | (flushes ? LW_FLUSHES : 0), width,
+                        sources);
+}
+
+static void put_saturated(sass_reader *r, const sass_operand *to, lw_operand value)
+{
+    sass_put(r, to, 0, sass_has(&r->in, "SAT") ? COMPUTE(r, SATURATE, 32, value) : value);
+}
+
+// FMUL can also scale by a power of two, with one rounding. In doubles the product is exact.
+static lw_operand scaled_product(sass_reader *r, const lw_operand factors[3], double scale)
+{
+    uint32_t flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0;
+    lw_operand product = sass_number(r, lw_double_bits(scale), 64);
+    for (uint32_t i = 0; i < 2; i++)
+        product = COMPUTE(r, FMUL, 64, product,
+                          sass_in_mode(r, LW_OP_FTOF, flags, 64, (lw_operand[3]){factors[i]}));
+    return sass_arithmetic(r, LW_OP_FTOF, 32, (lw_operand[3]){product});
 }
 
 // The row gives the operation, and the mnemonic's first letter the width.
 void sass_lower_float(sass_reader *r)
 {
+    static const double scales[] = {0.125, 0.25, 0.5, 2, 4, 8};
     const sass_instruction *in = &r->in;
     lw_opcode opcode = in->row->argument;
     uint32_t width = *in->row->mnemonic == 'D' ? 64 : 32, count = opcode == LW_OP_FMA ? 3 : 2;
@@ -45,18 +60,50 @@ void sass_lower_float(sass_reader *r)
     lw_operand sources[3] = {0};
     for (uint32_t i = 0; i < count; i++)
         sources[i] = sass_float(r, sass_take(r), width);
-    uint32_t scale =
-        sass_which(in, (const char *[]){"D8", "D4", "D2", "FMZ", "M2", "M4", "M8", NULL});
-    if (scale == 3) {
-        sass_put(
-            r, to, 0,
-            sass_emit(r, (lw_op){.opcode = LW_OP_PURE, .source_count = count}, width, sources));
-        return;
+    uint32_t scale = sass_which(in, (const char *[]){"D8", "D4", "D2", "M2", "M4", "M8", NULL});
+    put_saturated(r, to,
+                  scale < LW_COUNT(scales) ? scaled_product(r, sources, scales[scale])
+                                           : sass_arithmetic(r, opcode, width, sources));
+}
+
+// The low or high float of a pair of registers. A number stands for both.
+static lw_operand float_of_pair(sass_reader *r, const sass_operand *operand, bool high)
+{
+    if (operand->kind == SASS_NUMBER)
+        return sass_float(r, operand, 32);
+    lw_operand value = sass_word(r, operand, high ? !operand->high_is_low : operand->low_is_high);
+    if (operand->absolute)
+        value = COMPUTE(r, FABS, 32, value);
+    return operand->negated != (high && operand->high_negated) ? COMPUTE(r, FNEG, 32, value)
+                                                               : value;
+}
+
+// FADD2, FMUL2 and FFMA2. The row gives the operation.
+void sass_lower_float_pairs(sass_reader *r)
+{
+    const sass_instruction *in = &r->in;
+    lw_operand results[2];
+    for (uint32_t high = 0; high < 2; high++) {
+        lw_operand sources[3] = {0};
+        for (uint32_t i = 1; i < in->count && i <= 3; i++)
+            sources[i - 1] = float_of_pair(r, &in->operands[i], high);
+        results[high] = sass_arithmetic(r, in->row->argument, 32, sources);
     }
-    if (scale != LW_NONE)
-        sources[0] = COMPUTE(r, FMUL, 32, sources[0], WORD(r, ONE + ((scale - 3) << 23)));
-    lw_operand result = sass_rounded(r, opcode, width, sources);
-    sass_put(r, to, 0, sass_has(in, "SAT") ? COMPUTE(r, SATURATE, width, result) : result);
+    sass_put(r, &in->operands[0], 1, results[1]);
+    sass_put(r, &in->operands[0], 0, results[0]);
+}
+
+// FHADD and FHFMA: the last source and the result are floats, and the other sources are halves or
+// bfloat16s. The row gives the operation.
+void sass_lower_mixed(sass_reader *r)
+{
+    const sass_operand *to = sass_take(r);
+    uint32_t count = r->in.row->argument == LW_OP_FMA ? 3 : 2;
+    sass_format narrow = sass_has(&r->in, "BF16") ? SASS_BF16 : SASS_F16;
+    lw_operand sources[3] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        sources[i] = sass_real(r, sass_take(r), i + 1 < count ? narrow : SASS_F32);
+    put_saturated(r, to, sass_arithmetic(r, r->in.row->argument, 32, sources));
 }
 
 lw_operand sass_float_extreme(sass_reader *r, lw_operand a, lw_operand b, lw_operand least)
@@ -65,11 +112,11 @@ lw_operand sass_float_extreme(sass_reader *r, lw_operand a, lw_operand b, lw_ope
     uint64_t bits = 0;
     lw_operand sides[3] = {a, b}, result;
     if (sass_is_number(r, least, &bits)) {
-        result = sass_compute(r, bits ? LW_OP_FMIN : LW_OP_FMAX, width, sides);
+        result = sass_arithmetic(r, bits ? LW_OP_FMIN : LW_OP_FMAX, width, sides);
     } else {
-        result = sass_compute(r, LW_OP_FMIN, width, sides);
+        result = sass_arithmetic(r, LW_OP_FMIN, width, sides);
         result =
-            COMPUTE(r, SELECT, width, least, result, sass_compute(r, LW_OP_FMAX, width, sides));
+            COMPUTE(r, SELECT, width, least, result, sass_arithmetic(r, LW_OP_FMAX, width, sides));
     }
     LW_LAST(r->module->insns).role = LW_ROLE_MINMAX;
     for (uint32_t i = 0; i < 2 && sass_has(&r->in, "NAN"); i++)
@@ -78,63 +125,50 @@ lw_operand sass_float_extreme(sass_reader *r, lw_operand a, lw_operand b, lw_ope
     return result;
 }
 
+lw_operand sass_product_sign(sass_reader *r, lw_operand value, lw_operand a, lw_operand b)
+{
+    if (!sass_has(&r->in, "XORSIGN"))
+        return value;
+    uint32_t width = lw_operand_width(r->module, &r->function, value);
+    lw_operand sign = COMPUTE(r, AND, width, COMPUTE(r, XOR, width, a, b),
+                              sass_number(r, UINT64_C(1) << (width - 1), width)),
+               number = COMPUTE(r, OR, width, COMPUTE(r, FABS, width, value), sign);
+    return COMPUTE(r, SELECT, width, COMPUTE(r, FEQ, 1, value, value), number, value);
+}
+
 // The row gives the number of terms. The last operand is true for the minimum.
 void sass_lower_float_extreme(sass_reader *r)
 {
     const sass_operand *to = sass_take(r);
-    lw_operand terms[3] = {0};
+    lw_operand terms[3] = {0}, signs[2] = {0};
     uint32_t count = LW_MIN(r->in.row->argument, 3);
     for (uint32_t i = 0; i < count; i++)
         terms[i] = sass_float(r, sass_take(r), 32);
     lw_operand least = sass_truth(r, sass_take(r), true), result = terms[0];
     for (uint32_t i = 1; i < count; i++)
         result = sass_float_extreme(r, result, terms[i], least);
-    if (sass_has(&r->in, "XORSIGN"))
-        result = COMPUTE(r, OR, 32, result,
-                         COMPUTE(r, AND, 32,
-                                 COMPUTE(r, XOR, 32, sass_word(r, &r->in.operands[1], 0),
-                                         sass_word(r, &r->in.operands[2], 0)),
-                                 WORD(r, 0x80000000)));
-    sass_put(r, to, 0, result);
-}
-
-typedef enum format {
-    F32,
-    F16,
-    BF16,
-    F64
-} format;
-
-// The format that the instruction names after `skipped` others; F32 if there is none.
-static format format_of(const sass_instruction *in, uint32_t skipped)
-{
-    static const char *const names[] = {".F32", ".F16", ".BF16", ".F64"};
-    for (size_t at = 0; at < in->modifiers.size; at++)
-        for (format f = F32; f <= F64; f++)
-            if (lw_starts_with(in->modifiers.data + at, names[f]) && !skipped--)
-                return f;
-    return F32;
-}
-
-// A small float is widened to 32 bits.
-static lw_operand read_real(sass_reader *r, const sass_operand *operand, format f)
-{
-    if (f == F32 || f == F64)
-        return sass_float(r, operand, f == F64 ? 64 : 32);
-    lw_operand half = sass_half(r, operand, operand->byte / 2U, f == BF16);
-    return f == BF16 ? half : COMPUTE(r, FTOF, 32, half);
-}
-
-// `opcode` makes a float of the value, in one rounding.
-static void put_real(sass_reader *r, const sass_operand *to, lw_opcode opcode, lw_operand value,
-                     format f)
-{
-    if (f == BF16) {
-        value = sass_compute(r, opcode, 64, (lw_operand[3]){value});
-        opcode = LW_OP_FTOBF;
+    for (uint32_t i = 0; i < 2 && sass_has(&r->in, "XORSIGN"); i++) {
+        sass_operand with_sign = r->in.operands[1 + i];
+        with_sign.absolute = false;
+        signs[i] = sass_float(r, &with_sign, 32);
     }
-    value = sass_rounded(r, opcode, f == F64 ? 64 : f == F32 ? 32 : 16, (lw_operand[3]){value});
-    sass_put(r, to, 0, f == F16 || f == BF16 ? COMPUTE(r, ZEXT, 32, value) : value);
+    sass_put(r, to, 0, sass_product_sign(r, result, signs[0], signs[1]));
+}
+
+// Of a double, whose denormals become zeros.
+static lw_operand flush_high_word(sass_reader *r, lw_operand word)
+{
+    lw_operand tiny =
+        COMPUTE(r, IEQ, 1, COMPUTE(r, AND, 32, word, WORD(r, 0x7ff00000)), WORD(r, 0));
+    return COMPUTE(r, SELECT, 32, tiny, COMPUTE(r, AND, 32, word, WORD(r, 0x80000000)), word);
+}
+
+static lw_operand double_of_high_word(sass_reader *r, const sass_operand *operand)
+{
+    lw_operand word = operand->kind == SASS_NUMBER
+                          ? COMPUTE(r, HIGH, 32, sass_float(r, operand, 64))
+                          : sass_float(r, operand, 32);
+    return COMPUTE(r, PACK, 64, WORD(r, 0), flush_high_word(r, word));
 }
 
 // MUFU gives approximations, whose errors division and square root then correct, so exact values
@@ -147,28 +181,19 @@ void sass_lower_transcendental(sass_reader *r)
     static const lw_opcode opcodes[] = {LW_OP_FDIV, LW_OP_RSQRT,     LW_OP_SQRT,      LW_OP_EXP2,
                                         LW_OP_LOG2, LW_OP_SIN_TURNS, LW_OP_COS_TURNS, LW_OP_TANH};
     uint32_t which = sass_which(&r->in, names), width = which >= LW_COUNT(opcodes) ? 64 : 32;
-    format f = format_of(&r->in, 0);
-    if (which == LW_NONE || sass_has(&r->in, "PACKED") || sass_has(&r->in, "F16_V2") ||
-        sass_has(&r->in, "BF16_V2")) {
-        sass_lower_opaque(r);
-        return;
-    }
-    const sass_operand *to = sass_take(r), *from = sass_take(r);
-    lw_operand value =
-        width == 64 && from->kind == SASS_NUMBER ? sass_float(r, from, 64) : read_real(r, from, f);
-    if (width == 64 && from->kind != SASS_NUMBER)
-        value = COMPUTE(r, PACK, 64, WORD(r, 0), value);
+    sass_format format = sass_format_of(&r->in, 0);
     lw_opcode opcode = opcodes[which % LW_COUNT(opcodes)];
-    value = opcode == LW_OP_FDIV
-                ? COMPUTE(r, FDIV, width, sass_number(r, lw_real_bits(1, width), width), value)
-                : sass_compute(r, opcode, width, (lw_operand[3]){value});
-    if (f != F32) {
-        put_real(r, to, LW_OP_FTOF, value, f);
-        return;
-    }
-    sass_put(r, to, 0, width == 64 ? COMPUTE(r, HIGH, 32, value) : value);
-    if (opcode != LW_OP_TANH)
-        sass_flush(r);
+    const sass_operand *to = sass_take(r), *from = sass_take(r);
+    lw_operand value = width == 64 ? double_of_high_word(r, from) : sass_real(r, from, format);
+    lw_operand sources[3] = {value, value};
+    if (opcode == LW_OP_FDIV)
+        sources[0] = sass_number(r, lw_real_bits(1, width), width);
+    value = sass_in_mode(r, opcode, opcode == LW_OP_TANH || width == 64 ? 0 : LW_FLUSHES, width,
+                         sources);
+    if (format != SASS_F32)
+        sass_put_real(r, to, LW_OP_FTOF, value, format);
+    else
+        sass_put(r, to, 0, width == 64 ? flush_high_word(r, COMPUTE(r, HIGH, 32, value)) : value);
 }
 
 // FCHK: whether a division needs its slow path.
@@ -181,75 +206,4 @@ void sass_lower_range_check(sass_reader *r)
     sass_put(r, to, 0,
              sass_emit(r, (lw_op){.opcode = LW_OP_FCHK, .flags = LW_RARELY, .source_count = 2}, 1,
                        sides));
-}
-
-uint32_t sass_integer_width(const sass_instruction *in, bool *is_signed)
-{
-    uint32_t type = sass_which(in, (const char *[]){"U4", "S4", "U8", "S8", "U16", "S16", "U32",
-                                                    "S32", "U64", "S64", NULL});
-    *is_signed = type % 2;
-    return type == LW_NONE ? 32 : 4U << type / 2;
-}
-
-void sass_lower_to_float(sass_reader *r)
-{
-    const sass_operand *to = sass_take(r), *from = sass_take(r);
-    bool is_signed = false;
-    uint32_t width = sass_integer_width(&r->in, &is_signed);
-    lw_operand value = width == 64 ? sass_pair(r, from) : sass_integer(r, from);
-    if (width < 32)
-        value = sass_field(r, value, from->byte * 8U, width, is_signed);
-    format f = format_of(&r->in, 0);
-    // Integer division starts with this one, so the analysis has to be able to evaluate it.
-    if (sass_rounding(&r->in) == LW_ROUNDS_UP && width <= 32 && f == F32)
-        sass_put(
-            r, to, 0,
-            sass_compute(r, is_signed ? LW_OP_STOF_UP : LW_OP_UTOF_UP, 32, (lw_operand[3]){value}));
-    else
-        put_real(r, to, is_signed ? LW_OP_STOF : LW_OP_UTOF, value, f);
-}
-
-lw_operand sass_whole_number(sass_reader *r, lw_operand value)
-{
-    static const lw_opcode opcodes[] = {LW_OP_FLOOR, LW_OP_CEIL, LW_OP_TRUNC};
-    uint32_t which = sass_which(&r->in, (const char *[]){"FLOOR", "CEIL", "TRUNC", NULL});
-    return sass_compute(r, which == LW_NONE ? LW_OP_RINT : opcodes[which],
-                        lw_operand_width(r->module, &r->function, value), (lw_operand[3]){value});
-}
-
-// NaN gives the top bit, unless .NTZ makes it zero.
-void sass_lower_to_integer(sass_reader *r)
-{
-    const sass_operand *to = sass_take(r);
-    bool is_signed = false;
-    uint32_t width = sass_integer_width(&r->in, &is_signed);
-    lw_operand value = read_real(r, sass_take(r), format_of(&r->in, 0)),
-               result = sass_compute(r, is_signed ? LW_OP_FTOS : LW_OP_FTOU, width,
-                                     (lw_operand[3]){sass_whole_number(r, value)});
-    if (!sass_has(&r->in, "NTZ"))
-        result = COMPUTE(r, SELECT, width, COMPUTE(r, FEQ, 1, value, value), result,
-                         sass_number(r, UINT64_C(1) << (width - 1), width));
-    sass_put(r, to, 0,
-             width < 32
-                 ? sass_compute(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, 32, (lw_operand[3]){result})
-                 : result);
-}
-
-void sass_lower_round(sass_reader *r)
-{
-    const sass_operand *to = sass_take(r);
-    format f = format_of(&r->in, 0);
-    lw_operand value = sass_whole_number(r, read_real(r, sass_take(r), f));
-    if (f == F16 || f == BF16)
-        put_real(r, to, LW_OP_FTOF, value, f);
-    else
-        sass_put(r, to, 0, value);
-}
-
-// F2F names the result's format and then the source's.
-void sass_lower_resize(sass_reader *r)
-{
-    const sass_operand *to = sass_take(r);
-    put_real(r, to, LW_OP_FTOF, read_real(r, sass_take(r), format_of(&r->in, 1)),
-             format_of(&r->in, 0));
 }

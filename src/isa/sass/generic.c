@@ -51,7 +51,7 @@ static void emit(sass_reader *r, lw_opcode opcode, uint32_t words)
     op.result_count = words ? take_results(r, LW_MIN(words, MOST_RESULTS), results) : 0;
     op.source_count = take_sources(r, sources);
     lw_insn_append(r->module, op, results, sources);
-    for (uint32_t i = 0; opcode != LW_OP_PURE && i < op.result_count; i++)
+    for (uint32_t i = 0; i < op.result_count; i++)
         if (results[i].kind == LW_REGISTER && r->module->registers.items[results[i].id].uniform)
             lw_insn_append(r->module,
                            (lw_op){.opcode = LW_OP_WAVE_PICK, .result_count = 1, .source_count = 1},
@@ -73,13 +73,6 @@ static uint32_t words_of(const sass_instruction *in)
 void sass_lower_nothing(sass_reader *r)
 {
     (void)r;
-}
-
-// A function of one lane's sources that the IR has no operation for.
-void sass_lower_opaque(sass_reader *r)
-{
-    r->malformed |= r->in.count < 2;
-    emit(r, LW_OP_PURE, 1);
 }
 
 // It writes no register.

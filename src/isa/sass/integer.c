@@ -42,6 +42,10 @@ static wide read_wide(sass_reader *r, const sass_operand *operand)
 {
     wide value = {sass_word(r, operand, 0), {0}};
     value.high = sass_word(r, operand, 1);
+    if (operand->inverted) {
+        value.low = COMPUTE(r, NOT, 32, value.low);
+        value.high = COMPUTE(r, NOT, 32, value.high);
+    }
     if (!subtracts(operand))
         return value;
     lw_operand borrow = COMPUTE(r, IEQ, 1, value.low, WORD(r, 0));
@@ -60,16 +64,26 @@ static wide add_wide(sass_reader *r, wide a, wide b, lw_operand in, lw_operand *
     return (wide){add_bit(r, add(r, a.low, b.low), in), high};
 }
 
+// The hardware subtracts by adding the complement and one, so subtracting zero carries.
+static lw_operand with_borrow(sass_reader *r, lw_operand out, const sass_operand *operand)
+{
+    if (!subtracts(operand))
+        return out;
+    lw_operand zero = COMPUTE(r, IEQ, 1, sass_pair(r, operand), sass_number(r, 0, 64));
+    return COMPUTE(r, OR, 1, out, zero);
+}
+
 static void put_wide(sass_reader *r, const sass_operand *to, wide value)
 {
     sass_put(r, to, 0, value.low);
     sass_put(r, to, 1, value.high);
 }
 
+// The row is true for a mnemonic that always moves 64 bits.
 void sass_lower_move(sass_reader *r)
 {
     const sass_operand *to = sass_take(r), *from = sass_take(r);
-    if (sass_has(&r->in, "64"))
+    if (r->in.row->argument || sass_has(&r->in, "64"))
         put_wide(r, to, read_wide(r, from));
     else
         sass_put(r, to, 0, sass_integer(r, from));
@@ -120,36 +134,62 @@ static void put_sum(sass_reader *r, const sass_operand *to, const sass_operand *
     sass_put(r, carries[1], 0, out[1]);
 }
 
+// Each of the additions has a carry in and a carry out.
+static void put_wide_sum(sass_reader *r, const sass_operand *to,
+                         const sass_operand *const carries[2])
+{
+    uint32_t count = LW_MIN(r->in.row->argument, 3);
+    const sass_operand *terms = &r->in.operands[r->next];
+    bool carries_out = sass_keeps(carries[0]) || sass_keeps(carries[1]);
+    lw_operand out[2] = {no(r), no(r)};
+    wide sum = read_wide(r, terms);
+    r->next += count;
+    for (uint32_t i = 0; i + 1 < count; i++) {
+        wide next = read_wide(r, &terms[i + 1]);
+        sum = add_wide(r, sum, next, sass_truth(r, sass_take_predicate(r), false),
+                       carries_out ? &out[i] : NULL);
+        out[i] = carries_out ? with_borrow(r, out[i], &terms[i + 1]) : out[i];
+    }
+    if (carries_out)
+        out[0] = with_borrow(r, out[0], terms);
+    if (!sass_keeps(carries[1]))
+        out[0] = COMPUTE(r, OR, 1, out[0], out[1]);
+    put_wide(r, to, sum);
+    for (uint32_t i = 0; i < 2; i++)
+        sass_put(r, carries[i], 0, out[i]);
+}
+
 // The row gives the number of terms.
 void sass_lower_add(sass_reader *r)
 {
-    if (sass_part_width(&r->in, &(bool){false}) < 32) {
-        sass_lower_packed_add(r);
-        return;
-    }
     const sass_operand *to = sass_take(r), *carries[2];
     for (uint32_t i = 0; i < 2; i++)
         carries[i] = sass_take_predicate(r);
-    term terms[3] = {[2] = {WORD(r, 0), false}};
-    if (!sass_has(&r->in, "64")) {
-        for (uint32_t i = 0; i < LW_MIN(r->in.row->argument, 3); i++) {
-            const sass_operand *operand = sass_take(r);
-            terms[i] = term_of(r, operand, sass_word(r, operand, 0));
-        }
-        r->malformed |= r->in.modifiers.size && !sass_has(&r->in, "X") && !sass_has(&r->in, "32") &&
-                        !sass_has(&r->in, "U32") && !sass_has(&r->in, "S32");
-        put_sum(r, to, carries, terms);
+    if (sass_has(&r->in, "64")) {
+        put_wide_sum(r, to, carries);
         return;
     }
-    lw_operand out = no(r);
-    wide sum = read_wide(r, sass_take(r));
-    for (uint32_t i = 1; i < r->in.row->argument; i++) {
-        wide next = read_wide(r, sass_take(r));
-        sum = add_wide(r, sum, next, sass_truth(r, sass_take_predicate(r), false),
-                       sass_keeps(carries[0]) && i == 1 ? &out : NULL);
+    term terms[3] = {[2] = {WORD(r, 0), false}};
+    for (uint32_t i = 0; i < LW_MIN(r->in.row->argument, 3); i++) {
+        const sass_operand *operand = sass_take(r);
+        terms[i] = term_of(r, operand, sass_word(r, operand, 0));
     }
-    put_wide(r, to, sum);
-    sass_put(r, carries[0], 0, out);
+    put_sum(r, to, carries, terms);
+}
+
+// VIADD.S32.ISAT
+void sass_lower_saturating_add(sass_reader *r)
+{
+    const sass_operand *to = sass_take(r);
+    lw_operand sum = sass_number(r, 0, 64);
+    for (uint32_t i = 0; i < 2; i++) {
+        const sass_operand *operand = sass_take(r);
+        sum = sass_compute(r, subtracts(operand) ? LW_OP_ISUB : LW_OP_IADD, 64,
+                           (lw_operand[3]){sum, COMPUTE(r, SEXT, 64, sass_word(r, operand, 0))});
+    }
+    sum = COMPUTE(r, SMAX, 64, sum, sass_number(r, (uint64_t)INT32_MIN, 64));
+    sum = COMPUTE(r, SMIN, 64, sum, sass_number(r, INT32_MAX, 64));
+    sass_put(r, to, 0, COMPUTE(r, ZEXT, 32, sum));
 }
 
 static lw_operand high_product(sass_reader *r, lw_operand a, lw_operand b, bool is_signed)
@@ -182,6 +222,8 @@ void sass_lower_multiply(sass_reader *r)
     product.low = COMPUTE(r, IMUL, 32, a, b);
     wide sum = add_wide(r, product, addend, sass_truth(r, sass_take_predicate(r), false),
                         sass_keeps(carry_out) ? &out : NULL);
+    if (sass_keeps(carry_out))
+        out = with_borrow(r, out, c);
     if (whole)
         put_wide(r, to, sum);
     else
@@ -260,29 +302,20 @@ void sass_lower_shift(sass_reader *r)
     }
 }
 
-// The row gives an operation that takes the operands as they come.
+// The row gives an operation of one source.
 void sass_lower_plain(sass_reader *r)
 {
-    lw_opcode opcode = r->in.row->argument;
     const sass_operand *to = sass_take(r);
-    lw_operand sources[3] = {0};
-    for (int i = 0; i < lw_opcodes[opcode].sources && i < 3; i++)
-        sources[i] = sass_integer(r, sass_take(r));
-    // PRMT.F4E takes four bytes in a row.
-    bool funnels = sass_text_is(r->in.modifiers, ".F4E");
-    if (funnels)
-        sources[1] = add(
-            r, COMPUTE(r, IMUL, 32, COMPUTE(r, AND, 32, sources[1], WORD(r, 3)), WORD(r, 0x1111)),
-            WORD(r, 0x3210));
-    r->malformed |= r->in.modifiers.size && !funnels;
-    sass_put(r, to, 0, sass_compute(r, opcode, 32, sources));
+    sass_put(
+        r, to, 0,
+        sass_compute(r, r->in.row->argument, 32, (lw_operand[3]){sass_integer(r, sass_take(r))}));
 }
 
 // FLO: the highest bit that differs from the sign, or with .SH the shift that brings it to the top.
 void sass_lower_leading_one(sass_reader *r)
 {
     const sass_operand *to = sass_take(r);
-    r->malformed |= sass_keeps(sass_take_predicate(r));
+    sass_take_predicate(r);
     lw_operand value = sass_integer(r, sass_take(r));
     if (!sass_has(&r->in, "U32"))
         value = COMPUTE(r, XOR, 32, value, COMPUTE(r, SAR, 32, value, WORD(r, 31)));
@@ -356,26 +389,30 @@ void sass_lower_extreme(sass_reader *r)
     uint32_t width = sass_part_width(in, &is_signed);
     if (width == 32)
         width = sass_integer_width(in, &is_signed);
-    // Later forms can also say which side won, before or after the result.
-    const sass_operand *to = NULL;
-    while (r->next < in->count && (!to || sass_is_predicate(&in->operands[r->next]))) {
-        const sass_operand *next = sass_take(r);
-        r->malformed |= sass_is_predicate(next) && sass_keeps(next);
-        to = sass_is_predicate(next) ? to : next;
-    }
-    lw_operand terms[3] = {0};
+    // IMNMX can have two predicates before its result, which are always discarded. Those after
+    // VIMNMX's say whether the low and the high half came from the first term.
+    while (sass_take_predicate(r))
+        continue;
+    const sass_operand *to = sass_take(r), *first_won[2];
+    for (uint32_t i = 0; i < 2; i++)
+        first_won[i] = sass_take_predicate(r);
     uint32_t count = LW_MIN(in->row->argument, 3);
-    for (uint32_t i = 0; i < count; i++)
-        terms[i] = width == 64 ? sass_pair(r, sass_take(r)) : sass_integer(r, sass_take(r));
-    lw_operand least = sass_truth(r, sass_take(r), true),
-               result = width < 32 ? WORD(r, 0) : extreme_of(r, terms, least, width, is_signed);
-    for (uint32_t start = 0; width < 32 && start < 32; start += width) {
+    const sass_operand *terms = &in->operands[r->next];
+    r->next += count;
+    lw_operand least = sass_truth(r, sass_take(r), true), result = WORD(r, 0),
+               won[2] = {no(r), no(r)};
+    for (uint32_t start = 0, n = 0; start < 32; start += width, n++) {
         lw_operand parts[3] = {0};
         for (uint32_t i = 0; i < count; i++)
-            parts[i] = sass_field(r, terms[i], start, width, is_signed);
-        result =
-            sass_insert(r, result, extreme_of(r, parts, least, width, is_signed), start, width);
+            parts[i] = width == 64 ? sass_pair(r, &terms[i])
+                                   : sass_part(r, &terms[i], start, width, is_signed);
+        lw_operand best = extreme_of(r, parts, least, width, is_signed);
+        if (n < 2 && sass_keeps(first_won[n]))
+            won[n] = COMPUTE(r, IEQ, 1, best, parts[0]);
+        result = width < 32 ? sass_insert(r, result, best, start, width) : best;
     }
     sass_put(r, to, 0, result);
+    for (uint32_t i = 0; i < 2; i++)
+        sass_put(r, first_won[i], 0, won[i]);
     LW_LAST(r->module->insns).role = LW_ROLE_MINMAX;
 }

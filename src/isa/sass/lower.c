@@ -84,13 +84,26 @@ static uint32_t control_of(sass_reader *r, const lw_listed *listed)
     return sass_control_of(high);
 }
 
+static void count_unknown(sass_reader *r)
+{
+    const sass_instruction *in = &r->in;
+    const char *name = lw_strndup(r->arena, in->mnemonic.data,
+                                  in->mnemonic.size + (in->row ? in->modifiers.size : 0));
+    r->census->unknown++;
+    if (lw_map_intern_string(&r->unknown_ids, name, r->census->mnemonics.count) ==
+        r->census->mnemonics.count)
+        LW_PUSH(r->arena, r->census->mnemonics, name);
+}
+
 void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
 {
     const lw_listed *listed = &r->listing->instructions.items[index];
     const sass_instruction *in = &r->in;
     sass_decode(listed, &r->in);
     r->next = 0;
-    r->malformed = in->guard.kind != SASS_ABSENT && !sass_is_predicate(&in->guard);
+    const sass_row *row = sass_fitting_row(in);
+    r->in.row = row ? row : in->row;
+    r->malformed = !row || (in->guard.kind != SASS_ABSENT && !sass_is_predicate(&in->guard));
     lw_insn insn = {.text = listed->text,
                     .address = listed->address,
                     .location = location_of(r, listed),
@@ -104,19 +117,21 @@ void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
     }
     lw_block_append(r->module, block, insn);
     r->census->instructions++;
+    // The graph follows an unknown form of a branch as it would a plain one, but a run stops at it.
+    if (r->malformed && sass_flow_of(in->row) != SASS_NEXT) {
+        lw_insn_append(r->module, (lw_op){.opcode = LW_OP_UNKNOWN}, NULL, NULL);
+        count_unknown(r);
+    }
 }
 
 void sass_lower_operations(sass_reader *r)
 {
     lw_module *module = r->module;
     const sass_instruction *in = &r->in;
-    if (in->row && in->row->lower)
+    if (!r->malformed)
         in->row->lower(r);
-    if (in->row && in->row->lower && !r->malformed) {
-        if (sass_has(in, "FTZ"))
-            sass_flush(r);
+    if (!r->malformed)
         return;
-    }
     // An unknown form of a known instruction starts again.
     lw_insn *insn = &LW_LAST(module->insns);
     module->ops.count = insn->first_op;
@@ -124,13 +139,7 @@ void sass_lower_operations(sass_reader *r)
     insn->gloss = NULL;
     r->table_offset = (lw_operand){0};
     sass_lower_unknown(r);
-
-    const char *name = lw_strndup(r->arena, in->mnemonic.data,
-                                  in->mnemonic.size + (in->row ? in->modifiers.size : 0));
-    r->census->unknown++;
-    if (lw_map_intern_string(&r->unknown_ids, name, r->census->mnemonics.count) ==
-        r->census->mnemonics.count)
-        LW_PUSH(r->arena, r->census->mnemonics, name);
+    count_unknown(r);
 }
 
 lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_section *section,

@@ -9,6 +9,7 @@
 enum {
     STACK_POINTER = 1,
     WIDEST = 8, // words
+    ALL_WORDS = (1 << WIDEST) - 1,
 };
 
 lw_operand sass_address_word(sass_reader *r, const sass_operand *address, bool uniform,
@@ -38,14 +39,14 @@ static lw_operand moving_part(sass_reader *r, const sass_operand *address)
 
 lw_operand sass_offset_of(sass_reader *r, sass_object which, const sass_operand *address)
 {
-    r->malformed |= address->kind != SASS_MEMORY;
     lw_operand displacement = WORD(r, (uint64_t)address->value);
-    if (r->malformed)
-        return displacement;
     if (which != SASS_GLOBAL && which != SASS_GENERIC)
         return COMPUTE(r, IADD, 32, moving_part(r, address), displacement);
+    r->malformed |= address->symbol.size && r->options->to_run;
     lw_operand low = sass_address_word(r, address, false, 0),
-               high = address->narrow ? WORD(r, 0) : sass_address_word(r, address, false, 1);
+               high = address->narrow || !sass_has(&r->in, "E")
+                          ? WORD(r, 0)
+                          : sass_address_word(r, address, false, 1);
     if (address->uniform != SASS_ZERO) {
         lw_operand base = sass_address_word(r, address, true, 0),
                    carry = COMPUTE(r, CARRY, 1, low, base, sass_number(r, 0, 1));
@@ -113,8 +114,9 @@ static sass_object space_of(sass_reader *r, const sass_operand *address)
                : SASS_STACK;
 }
 
-// A load of 256 bits names two groups of registers.
-static void load_into(sass_reader *r, const sass_operand *const to[2], lw_op op,
+// A load of 256 bits has a group of registers for each four words. The words that `kept` has a bit
+// for go to the first registers of their group, and the others are dropped.
+static void load_into(sass_reader *r, const sass_operand *const to[2], uint32_t kept, lw_op op,
                       const lw_operand address[2])
 {
     bool is_signed = false;
@@ -129,8 +131,9 @@ static void load_into(sass_reader *r, const sass_operand *const to[2], lw_op op,
     }
     lw_operand results[WIDEST];
     op.result_count = size / 4;
-    for (uint32_t i = 0; i < op.result_count; i++)
-        results[i] = sass_destination(r, to[i / 4], i % 4);
+    for (uint32_t i = 0, used[2] = {0}; i < op.result_count; i++)
+        results[i] =
+            kept >> i & 1 ? sass_destination(r, to[i / 4], used[i / 4]++) : sass_temporary(r, 32);
     lw_insn_append(r->module, op, results, address);
 }
 
@@ -146,17 +149,28 @@ static void take_fill(sass_reader *r)
         lw_insn_append(r->module, op, NULL, (lw_operand[]){sass_truth(r, reads, true)});
 }
 
+// An access of 256 bits can have a mask of the words that it moves.
+static uint32_t take_word_mask(sass_reader *r)
+{
+    if (r->next == r->in.count || r->in.operands[r->next].kind != SASS_NUMBER)
+        return ALL_WORDS;
+    const sass_operand *mask = sass_take(r);
+    r->malformed |= mask->negated || (uint64_t)mask->value > ALL_WORDS;
+    return (uint32_t)mask->value & ALL_WORDS;
+}
+
 // The row gives the space.
 void sass_lower_load(sass_reader *r)
 {
-    r->malformed |= sass_keeps(sass_take_predicate(r));
+    sass_take_predicate(r);
     const sass_operand *first = sass_take(r),
                        *second = sass_has(&r->in, "256") ? sass_take(r) : first,
                        *address = sass_take(r);
     sass_object which = space_of(r, address);
     lw_operand place[] = {sass_object_of(r, which), sass_offset_of(r, which, address)};
+    uint32_t kept = take_word_mask(r);
     take_fill(r);
-    load_into(r, (const sass_operand *[]){second, first}, (lw_op){.flags = flags_of(&r->in)},
+    load_into(r, (const sass_operand *[]){second, first}, kept, (lw_op){.flags = flags_of(&r->in)},
               place);
 }
 
@@ -165,9 +179,6 @@ void sass_lower_constant_load(sass_reader *r)
     const sass_operand *to = sass_take(r), *from = sass_take(r);
     bool is_signed = false;
     uint32_t size = sass_size_of(&r->in, &is_signed), offset = 0;
-    r->malformed |= from->kind != SASS_CONSTANT || size > 16;
-    if (r->malformed)
-        return;
     if (size >= 4 && ((from->number == SASS_ZERO && from->uniform == SASS_ZERO) ||
                       sass_constant_place(r, from, &offset) == SASS_DRIVER_BANK)) {
         for (uint32_t i = 0; i < size / 4; i++)
@@ -192,7 +203,7 @@ void sass_lower_constant_load(sass_reader *r)
     // An index wraps round the bank, so a negative displacement may mean its upper half.
     if (from->value < 0 && r->options->to_run)
         place = COMPUTE(r, AND, 32, place, WORD(r, LW_CONSTANT_BANK - 1));
-    load_into(r, (const sass_operand *[]){to, to}, (lw_op){0},
+    load_into(r, (const sass_operand *[]){to, to}, ALL_WORDS, (lw_op){0},
               (lw_operand[]){sass_object_of(r, which), place});
 }
 

@@ -91,22 +91,65 @@ static const char *read_register(const char *at, sass_kind *kind, uint8_t *numbe
     return at;
 }
 
+// What a suffix says is either its trait alone, or also the fields that its row sets.
+static void apply_suffix(lw_bytes text, sass_operand *operand)
+{
+    static const struct {
+        const char *text;
+        sass_operand says;
+    } suffixes[] = {
+        {"reuse", {0}},
+        {"64", {.traits = SASS_SIZED}},
+        {"U32", {.traits = SASS_SIZED, .narrow = true}},
+        {"X4", {.traits = SASS_SCALED, .scale = 4}},
+        {"X8", {.traits = SASS_SCALED, .scale = 8}},
+        {"X16", {.traits = SASS_SCALED, .scale = 16}},
+        {"H0_H0", {.traits = SASS_SWIZZLE, .high_is_low = true}},
+        {"H1_H1", {.traits = SASS_SWIZZLE, .low_is_high = true}},
+        {"H1_H0", {.traits = SASS_SWIZZLE}},
+        {"H0_NH1",
+         {.traits = SASS_SWIZZLE, .high_is_low = true, .low_is_high = true, .low_negated = true}},
+        {"H0", {.traits = SASS_HALF}},
+        {"H1", {.traits = SASS_HALF, .byte = 2}},
+        {"B0", {.traits = SASS_BYTE}},
+        {"B1", {.traits = SASS_BYTE, .byte = 1}},
+        {"B2", {.traits = SASS_BYTE, .byte = 2}},
+        {"B3", {.traits = SASS_BYTE, .byte = 3}},
+        {"F32", {.traits = SASS_SINGLE, .high_is_low = true}},
+        {"F32x2", {.traits = SASS_FLOAT_PAIR}},
+        {"HI_LO", {.traits = SASS_FLOAT_PAIR}},
+        {"LO_HI", {.traits = SASS_FLOAT_PAIR, .high_is_low = true, .low_is_high = true}},
+        {"NP", {.traits = SASS_FLOAT_PAIR, .high_negated = true}},
+        {"24", {.traits = SASS_LOW_BITS}},
+        {"28", {.traits = SASS_LOW_BITS}},
+        {"SIGN", {.traits = SASS_SIGN}},
+        {"ROW", {.traits = SASS_ROW_MAJOR}},
+        {"COL", {.traits = SASS_COLUMN_MAJOR}},
+    };
+    for (size_t i = 0; i < LW_COUNT(suffixes); i++) {
+        if (!sass_text_is(text, suffixes[i].text))
+            continue;
+        const sass_operand *says = &suffixes[i].says;
+        operand->traits |= says->traits;
+        operand->scale = LW_MAX(operand->scale, says->scale);
+        operand->byte |= says->byte;
+        operand->narrow |= says->narrow;
+        operand->low_is_high |= says->low_is_high;
+        operand->high_is_low |= says->high_is_low;
+        operand->low_negated |= says->low_negated;
+        operand->high_negated |= says->high_negated;
+        return;
+    }
+    operand->traits |= SASS_IS_FOREIGN;
+}
+
 static const char *read_suffixes(const char *at, sass_operand *operand)
 {
     while (*at == '.') {
-        at++;
-        if (*at == 'X' && is_digit(at[1]))
-            operand->scale = (uint8_t)strtoul(at + 1, NULL, 10);
-        if ((*at == 'B' || *at == 'H') && is_digit(at[1]))
-            operand->byte = (uint8_t)((at[1] - '0') * (*at == 'H' ? 2 : 1) % 4);
-        if (at[0] == 'H' && at[1] && at[2] == '_' && at[3] == 'H') {
-            operand->low_half = at[4] == '1';
-            operand->high_is_low = at[1] == '0';
-        }
-        operand->narrow |= *at == 'U';
-        operand->single |= at[0] == 'F' && at[1] == '3';
+        const char *start = ++at;
         while (is_digit(*at) || is_capital(*at) || (*at >= 'a' && *at <= 'z') || *at == '_')
             at++;
+        apply_suffix((lw_bytes){start, (size_t)(at - start)}, operand);
     }
     return at;
 }
@@ -142,7 +185,9 @@ static const char *read_address(const char *at, sass_operand *operand)
         const char *after = read_register(at, &kind, &number);
         char *end = NULL;
         if (after && kind <= SASS_UNIFORM_REGISTER) {
-            *(kind == SASS_REGISTER ? &operand->number : &operand->uniform) = number;
+            uint8_t *place = kind == SASS_REGISTER ? &operand->number : &operand->uniform;
+            operand->traits |= *place == SASS_ZERO ? 0 : SASS_IS_FOREIGN;
+            *place = number;
             at = read_suffixes(after, operand);
         } else if (starts_symbol(at)) {
             at = read_symbol(at, operand);
@@ -162,6 +207,10 @@ static const char *read_brackets(const char *at, sass_operand *operand)
 {
     operand->kind = *at == 'c' ? SASS_CONSTANT : SASS_MEMORY;
     operand->bank = LW_NONE;
+    if (lw_starts_with(at, "desc["))
+        operand->traits |= SASS_DESCRIBED;
+    else if (*at != '[' && !lw_starts_with(at, "c["))
+        operand->traits |= SASS_IS_FOREIGN;
     at = read_address(at + strcspn(at, "["), operand);
     at += at[0] == ' ' && at[1] == '[';
     if (*at != '[')
@@ -189,8 +238,48 @@ static const char *read_body(const char *at, sass_operand *operand)
                   (size == 4 && lw_starts_with(at + 1, "NAN"));
     if (number)
         operand->value = (int64_t)strtoull(at, &end, operand->hexadecimal ? 16 : 10);
-    operand->kind = number && *end != 'D' ? SASS_NUMBER : SASS_WORD;
+    if (number && end != at + size) {
+        // What is not an integer must be a whole float. A texture's 2D is neither.
+        number = !is_digit(*at) || (!operand->hexadecimal && strspn(at, "0123456789.e+-") >= size);
+        operand->traits |= number ? SASS_IS_REAL : 0;
+    }
+    operand->kind = number ? SASS_NUMBER : SASS_WORD;
     return at + size;
+}
+
+// Adds the trait that says what an operand is. `!PT` and a negative number have no decoration.
+static void classify(sass_operand *operand)
+{
+    bool fixed = operand->number == SASS_ZERO;
+    switch (operand->kind) {
+    case SASS_REGISTER:
+    case SASS_UNIFORM_REGISTER:
+        operand->traits |= fixed ? SASS_IS_ZERO : SASS_IS_REGISTER;
+        break;
+    case SASS_PREDICATE:
+    case SASS_UNIFORM_PREDICATE:
+        if (fixed && operand->traits == SASS_NOT)
+            operand->traits = SASS_IS_FALSE;
+        else
+            operand->traits |= fixed ? SASS_IS_TRUE : SASS_IS_PREDICATE;
+        break;
+    case SASS_NUMBER:
+        operand->traits &= ~(uint32_t)SASS_MINUS;
+        operand->traits |= operand->traits & SASS_IS_REAL ? 0 : SASS_IS_INTEGER;
+        operand->traits |= operand->absolute ? SASS_IS_FOREIGN : 0;
+        break;
+    case SASS_CONSTANT:
+        operand->traits |= SASS_IS_CONSTANT;
+        operand->traits |= fixed && operand->uniform == SASS_ZERO ? 0 : SASS_INDEXED;
+        break;
+    case SASS_MEMORY:
+        operand->traits |= SASS_IS_ADDRESS;
+        break;
+    default:
+        operand->traits |= operand->kind == SASS_SYMBOL ? SASS_IS_SYMBOL : SASS_IS_WORD;
+    }
+    if (operand->traits & SASS_NOT && !sass_is_predicate(operand))
+        operand->traits |= SASS_IS_FOREIGN;
 }
 
 static const char *read_operand(const char *at, sass_operand *operand)
@@ -200,11 +289,16 @@ static const char *read_operand(const char *at, sass_operand *operand)
         operand->negated |= *at == '-';
         operand->inverted |= *at == '~' || *at == '!';
         operand->absolute |= *at == '|';
+        operand->traits |= (*at == '~' ? SASS_COMPLEMENT : 0) | (*at == '!' ? SASS_NOT : 0);
     }
+    operand->traits |=
+        (operand->negated ? SASS_MINUS : 0) | (operand->absolute ? SASS_ABSOLUTE : 0);
     const char *end = read_body(at, operand);
     operand->text = (lw_bytes){at, (size_t)(end - at)};
     end = read_suffixes(end, operand);
-    return *end == '|' ? read_suffixes(end + 1, operand) : end;
+    end = *end == '|' ? read_suffixes(end + 1, operand) : end;
+    classify(operand);
+    return end;
 }
 
 void sass_decode(const lw_listed *listed, sass_instruction *in)

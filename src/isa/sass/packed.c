@@ -4,8 +4,6 @@
 
 #include "base/integer.h"
 
-#include <string.h>
-
 lw_operand sass_field(sass_reader *r, lw_operand word, uint32_t start, uint32_t width,
                       bool is_signed)
 {
@@ -33,28 +31,48 @@ uint32_t sass_part_width(const sass_instruction *in, bool *is_signed)
     return which == LW_NONE ? 32 : which / 2 == 1 ? 8 : 16;
 }
 
+lw_operand sass_part(sass_reader *r, const sass_operand *operand, uint32_t start, uint32_t width,
+                     bool is_signed)
+{
+    lw_operand part = sass_field(r, sass_word(r, operand, 0), start, width, is_signed);
+    return operand->traits & SASS_MINUS ? COMPUTE(r, INEG, 32, part) : part;
+}
+
 void sass_lower_packed_add(sass_reader *r)
 {
-    bool is_signed = false;
-    uint32_t width = sass_part_width(&r->in, &is_signed);
-    if (strchr(r->in.modifiers.data + 1, '.') &&
-        strchr(r->in.modifiers.data + 1, '.') < r->in.modifiers.data + r->in.modifiers.size) {
-        sass_lower_opaque(r);
-        return;
-    }
-    const sass_operand *to = sass_take(r), *terms[2] = {sass_take(r), NULL};
-    terms[1] = sass_take(r);
+    uint32_t width = sass_part_width(&r->in, &(bool){false});
+    const sass_operand *to = sass_take(r), *a = sass_take(r), *b = sass_take(r);
     lw_operand result = WORD(r, 0);
     for (uint32_t start = 0; start < 32; start += width) {
-        lw_operand sum = WORD(r, 0);
-        for (uint32_t i = 0; i < 2; i++)
-            sum = sass_compute(
-                r, terms[i]->negated && terms[i]->kind != SASS_NUMBER ? LW_OP_ISUB : LW_OP_IADD, 32,
-                (lw_operand[3]){sum,
-                                sass_field(r, sass_word(r, terms[i], 0), start, width, false)});
-        result = sass_insert(r, result, sum, start, width);
+        lw_operand left = sass_part(r, a, start, width, false);
+        result =
+            sass_insert(r, result, COMPUTE(r, IADD, 32, left, sass_part(r, b, start, width, false)),
+                        start, width);
     }
     sass_put(r, to, 0, result);
+}
+
+// PRMT picks four of the eight bytes of its first and last sources. Each mode has four fixed
+// choices, which the two low bits of the selector number.
+void sass_lower_permute(sass_reader *r)
+{
+    static const char *const modes[] = {"F4E", "B4E", "RC8", "ECL", "ECR", "RC16", NULL};
+    static const uint64_t choices[] = {0x6543543243213210, 0x0123701267015670, 0x3333222211110000,
+                                       0x3333322232113210, 0x3210221011100000, 0x3232101032321010};
+    const sass_operand *to = sass_take(r);
+    lw_operand sources[3];
+    for (uint32_t i = 0; i < 3; i++)
+        sources[i] = sass_word(r, sass_take(r), 0);
+    uint32_t mode = sass_which(&r->in, modes);
+    if (mode < LW_COUNT(choices)) {
+        // Choice n is bytes 2n and 2n + 1 of the table.
+        lw_operand n = COMPUTE(r, AND, 32, sources[1], WORD(r, 3)),
+                   bytes =
+                       COMPUTE(r, IADD, 32, COMPUTE(r, IMUL, 32, n, WORD(r, 0x22)), WORD(r, 0x10));
+        sources[1] = COMPUTE(r, PERMUTE, 32, WORD(r, (uint32_t)choices[mode]), bytes,
+                             WORD(r, choices[mode] >> 32));
+    }
+    sass_put(r, to, 0, sass_compute(r, LW_OP_PERMUTE, 32, sources));
 }
 
 // IDP.4A multiplies bytes by bytes, and IDP.2A halves by the low or high two. The modifiers end
@@ -65,9 +83,6 @@ void sass_lower_dot(sass_reader *r)
     uint32_t count = sass_has(in, "2A") ? 2 : 4, first = sass_has(in, "HI") ? 2 : 0,
              length = count == 2 ? 7 : 6;
     const sass_operand *to = sass_take(r);
-    r->malformed |= in->modifiers.size < length;
-    if (r->malformed)
-        return;
     const char *end = in->modifiers.data + in->modifiers.size;
     lw_operand a = sass_word(r, sass_take(r), 0), b = sass_word(r, sass_take(r), 0),
                sum = sass_integer(r, sass_take(r));
@@ -115,10 +130,6 @@ void sass_lower_narrow(sass_reader *r)
 {
     bool is_signed = false;
     uint32_t width = sass_integer_width(&r->in, &is_signed);
-    if (width >= 32 || !sass_has(&r->in, "S32") || !sass_has(&r->in, "SAT")) {
-        sass_lower_opaque(r);
-        return;
-    }
     const sass_operand *to = sass_take(r);
     sass_put(r, to, 0, clamp(r, sass_integer(r, sass_take(r)), width, is_signed));
 }
@@ -128,10 +139,6 @@ void sass_lower_pack_integers(sass_reader *r)
 {
     bool is_signed = false;
     uint32_t width = sass_integer_width(&r->in, &is_signed);
-    if (width >= 32 || sass_has(&r->in, "RELU") || sass_has(&r->in, "SATRELU")) {
-        sass_lower_opaque(r);
-        return;
-    }
     const sass_operand *to = sass_take(r);
     lw_operand result = WORD(r, 0);
     for (uint32_t i = 2; i--;) {
@@ -139,6 +146,8 @@ void sass_lower_pack_integers(sass_reader *r)
             r->in.row->argument
                 ? COMPUTE(r, FTOS, 32, sass_whole_number(r, sass_float(r, sass_take(r), 32)))
                 : sass_integer(r, sass_take(r));
+        if (sass_has(&r->in, "RELU") || sass_has(&r->in, "SATRELU"))
+            value = COMPUTE(r, SMAX, 32, value, WORD(r, 0));
         result = sass_insert(r, result, clamp(r, value, width, is_signed), i * width, width);
     }
     if (width < 16)

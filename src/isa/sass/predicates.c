@@ -38,7 +38,6 @@ void sass_lower_compare(sass_reader *r)
         sides[i] = pairs ? sass_pair(r, sass_take(r)) : sass_integer(r, sass_take(r));
     lw_operand with = sass_truth(r, sass_take_predicate(r), true);
     uint32_t which = sass_which(in, names), swap = which == 2 || which == 3;
-    r->malformed |= which == LW_NONE;
     lw_opcode opcode = which >= 4                                   ? LW_OP_IEQ
                        : sass_has(in, "U32") || sass_has(in, "U64") ? LW_OP_ULT
                                                                     : LW_OP_SLT;
@@ -70,13 +69,12 @@ lw_operand sass_float_test(sass_reader *r, lw_operand a, lw_operand b)
                                         LW_OP_FEQ,  LW_OP_FNE,  LW_OP_FEQU, LW_OP_FNEU};
     lw_operand sides[2] = {a, b};
     uint32_t which = sass_which(&r->in, names), swap = which < 8 && which % 4 >= 2;
-    r->malformed |= which == LW_NONE;
     if (which >= LW_COUNT(opcodes)) {
         lw_operand first = COMPUTE(r, FEQ, 1, sides[0], sides[0]),
                    numbers = COMPUTE(r, AND, 1, first, COMPUTE(r, FEQ, 1, sides[1], sides[1]));
         return sass_has(&r->in, "NAN") ? COMPUTE(r, NOT, 1, numbers) : numbers;
     }
-    return sass_compute(r, opcodes[which], 1, (lw_operand[3]){sides[swap], sides[!swap]});
+    return sass_arithmetic(r, opcodes[which], 1, (lw_operand[3]){sides[swap], sides[!swap]});
 }
 
 static lw_operand float_test(sass_reader *r, uint32_t width)
@@ -100,7 +98,9 @@ static void lower_double_extreme(sass_reader *r, const sass_operand *const to[2]
                second_nan = COMPUTE(r, FNEU, 1, b, b),
                both_nan =
                    sass_combine(r, COMPUTE(r, AND, 1, COMPUTE(r, FNEU, 1, a, a), second_nan), with),
-               wins = sass_has(&r->in, "MIN") ? COMPUTE(r, FLT, 1, a, b) : COMPUTE(r, FLT, 1, b, a);
+               best = sass_compute(r, sass_has(&r->in, "MIN") ? LW_OP_FMIN : LW_OP_FMAX, 64,
+                                   (lw_operand[3]){a, b}),
+               wins = COMPUTE(r, IEQ, 1, best, a);
     sass_put(r, to[0], 0, sass_combine(r, COMPUTE(r, OR, 1, wins, second_nan), with));
     sass_put(r, to[1], 0, both_nan);
     LW_LAST(r->module->insns).role = LW_ROLE_MINMAX;
@@ -168,10 +168,9 @@ static const lw_logic *expression_of(sass_reader *r, uint8_t table,
 // PLOP3 can take the sign of a register for a predicate.
 static lw_operand input_value(sass_reader *r, const sass_operand *input, uint32_t width)
 {
-    if (sass_is_predicate(input)) {
-        r->malformed |= width != 1;
+    if (sass_is_predicate(input))
         return sass_register(r, input->kind, input->number);
-    }
+    r->malformed |= width == 1 && !(input->traits & SASS_SIGN);
     lw_operand word = sass_word(r, input, 0);
     return width == 1 ? COMPUTE(r, SLT, 1, word, WORD(r, 0)) : word;
 }
@@ -226,7 +225,7 @@ void sass_lower_logic(sass_reader *r)
     for (uint32_t i = 0; i < 3; i++)
         inputs[i] = sass_take(r);
     const sass_operand *table = sass_take(r), *with = sass_take_predicate(r);
-    r->malformed |= table->kind != SASS_NUMBER || (uint64_t)table->value > UINT8_MAX;
+    r->malformed |= table->negated || (uint64_t)table->value > UINT8_MAX;
     if (r->malformed)
         return;
     const lw_logic *logic = expression_of(r, (uint8_t)table->value, inputs);

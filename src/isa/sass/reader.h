@@ -24,16 +24,52 @@ typedef enum sass_kind {
     SASS_WORD,     // anything else: SR_TID.X, B0, 2D
 } sass_kind;
 
+/// What an operand is and how it is decorated, for opcodes.def to allow or not.
+enum sass_traits {
+    SASS_IS_REGISTER = 1 << 0,
+    SASS_IS_ZERO = 1 << 1, // RZ
+    SASS_IS_PREDICATE = 1 << 2,
+    SASS_IS_TRUE = 1 << 3,  // PT
+    SASS_IS_FALSE = 1 << 4, // !PT
+    SASS_IS_INTEGER = 1 << 5,
+    SASS_IS_REAL = 1 << 6,
+    SASS_IS_CONSTANT = 1 << 7,
+    SASS_IS_ADDRESS = 1 << 8,
+    SASS_IS_SYMBOL = 1 << 9,
+    SASS_IS_WORD = 1 << 10,
+    SASS_MINUS = 1 << 11,        // -R0; the sign of a number is part of the number
+    SASS_COMPLEMENT = 1 << 12,   // ~R0
+    SASS_NOT = 1 << 13,          // !P0
+    SASS_ABSOLUTE = 1 << 14,     // |R0|
+    SASS_BYTE = 1 << 15,         // .B1
+    SASS_HALF = 1 << 16,         // .H1
+    SASS_SWIZZLE = 1 << 17,      // .H0_H0
+    SASS_SINGLE = 1 << 18,       // .F32
+    SASS_FLOAT_PAIR = 1 << 19,   // .F32x2.HI_LO
+    SASS_LOW_BITS = 1 << 20,     // .24, which repeats what the instruction's type implies
+    SASS_SIGN = 1 << 21,         // .SIGN
+    SASS_ROW_MAJOR = 1 << 22,    // .ROW
+    SASS_COLUMN_MAJOR = 1 << 23, // .COL
+    SASS_INDEXED = 1 << 24,      // c[0x3][R0]
+    SASS_SCALED = 1 << 25,       // [R0.X4]
+    SASS_SIZED = 1 << 26,        // [R0.64] or [R0.U32]
+    SASS_DESCRIBED = 1 << 27,    // desc[UR4][R0]
+    SASS_IS_FOREIGN = 1 << 28,   // it has something that the reader gives no meaning
+    SASS_TRAITS_END = 1 << 29,
+};
+
 typedef struct sass_operand {
     sass_kind kind;
+    uint32_t traits;
     bool negated, inverted, absolute; // -x, ~x or !x, |x|
     uint8_t number;                   // of the register, or of an address's ordinary register
     uint8_t uniform;                  // an address's uniform register
     uint8_t scale;                    // .X4
     uint8_t byte;                     // .B1 and .H1 say where a narrow value starts
-    bool low_half, high_is_low; // .H1_H1 and .H0_H0: which half of the register each half takes
-    bool single;                // a float, where halves are expected
-    bool narrow;                // .U32: the address's register is not a pair
+    // In a pair of halves or floats, such as .H0_NH1 or .LO_HI.NP:
+    bool low_is_high, high_is_low;  // whether each element is taken from the other's place
+    bool low_negated, high_negated; // besides `negated`, which is for both
+    bool narrow;                    // .U32: the address's register is not a pair
     bool hexadecimal;
     uint32_t bank;   // LW_NONE if a symbol stands for it
     int64_t value;   // a number, or an address's displacement
@@ -58,6 +94,8 @@ typedef struct sass_row {
     void (*lower)(sass_reader *r);
     uint32_t argument; // what it means is up to `lower`
     lw_pipe pipe;
+    const char *modifiers;                 // see opcodes.def
+    uint32_t operands[SASS_MOST_OPERANDS]; // the traits that each may have
 } sass_row;
 
 typedef struct sass_instruction {
@@ -103,7 +141,7 @@ struct sass_reader {
 
     sass_instruction in; // being lowered
     uint32_t next;       // its first operand that has not been taken
-    bool malformed;      // its operands are not what its row expects
+    bool malformed;      // it fits no row, or its lowering has found it to have no meaning
 
     // Each holds an id plus 1, or 0 until it is first needed.
     uint32_t registers[SASS_UNIFORM_PREDICATE][256], objects[SASS_OBJECT_COUNT];
@@ -165,7 +203,10 @@ static inline bool sass_is_register(const sass_operand *operand)
 }
 
 // opcodes.c
+/// The first row of a mnemonic, or NULL.
 const sass_row *sass_find_row(lw_bytes mnemonic);
+/// The row that has the instruction's modifiers and operands, or NULL.
+const sass_row *sass_fitting_row(const sass_instruction *in);
 sass_flow sass_flow_of(const sass_row *row);
 
 // values.c
@@ -239,12 +280,32 @@ lw_operand sass_float_test(sass_reader *r, lw_operand a, lw_operand b);
 // floats.c
 /// The flag of the instruction's rounding mode; 0 for the nearest.
 uint32_t sass_rounding(const sass_instruction *in);
-/// As sass_compute, in that mode.
-lw_operand sass_rounded(sass_reader *r, lw_opcode opcode, uint32_t width,
+/// As sass_compute, in that mode. With .FTZ, denormals of 32 bits count as zeros.
+lw_operand sass_arithmetic(sass_reader *r, lw_opcode opcode, uint32_t width,
+                           const lw_operand sources[3]);
+/// The same, with the flags for rounding and flushing given.
+lw_operand sass_in_mode(sass_reader *r, lw_opcode opcode, uint32_t flags, uint32_t width,
                         const lw_operand sources[3]);
-/// Makes the instruction's operations so far flush denormals.
-void sass_flush(sass_reader *r);
+/// The lesser of two floats where `least` is true, and otherwise the greater.
 lw_operand sass_float_extreme(sass_reader *r, lw_operand a, lw_operand b, lw_operand least);
+/// With .XORSIGN, gives a number the product of the signs of two others. Otherwise returns `value`.
+lw_operand sass_product_sign(sass_reader *r, lw_operand value, lw_operand a, lw_operand b);
+
+// conversions.c
+typedef enum sass_format {
+    SASS_F32,
+    SASS_F16,
+    SASS_BF16,
+    SASS_F64
+} sass_format;
+
+/// The format that the instruction names after `skipped` others; SASS_F32 if there is none.
+sass_format sass_format_of(const sass_instruction *in, uint32_t skipped);
+/// A small float is widened to 32 bits.
+lw_operand sass_real(sass_reader *r, const sass_operand *operand, sass_format format);
+/// Writes what `opcode` makes of a value, rounded once to the format.
+void sass_put_real(sass_reader *r, const sass_operand *to, lw_opcode opcode, lw_operand value,
+                   sass_format format);
 /// Rounded as the instruction says.
 lw_operand sass_whole_number(sass_reader *r, lw_operand value);
 /// Of the narrowest type among the modifiers; a signed word if there is none.
@@ -252,7 +313,11 @@ uint32_t sass_integer_width(const sass_instruction *in, bool *is_signed);
 
 // halves.c
 /// A half of 16 bits, or a bfloat16 as a float, with its sign and absolute value applied.
-lw_operand sass_half(sass_reader *r, const sass_operand *operand, uint32_t which, bool brain);
+lw_operand sass_half(sass_reader *r, const sass_operand *operand, uint32_t which, bool bfloat);
+/// Each half is 16 bits wide, or a float that is exactly a bfloat16.
+void sass_put_halves(sass_reader *r, const sass_operand *to, const lw_operand halves[2]);
+/// With .RELU, a negative half or bfloat16 of 16 bits becomes zero.
+lw_operand sass_rectify(sass_reader *r, lw_operand half);
 
 // packed.c
 /// Some bits of a word, extended to another.
@@ -263,7 +328,9 @@ lw_operand sass_insert(sass_reader *r, lw_operand word, lw_operand value, uint32
                        uint32_t width);
 /// From a modifier such as .S16x2; 32 if there is none.
 uint32_t sass_part_width(const sass_instruction *in, bool *is_signed);
-void sass_lower_packed_add(sass_reader *r);
+/// Part of a register as a word, negated if the operand is.
+lw_operand sass_part(sass_reader *r, const sass_operand *operand, uint32_t start, uint32_t width,
+                     bool is_signed);
 
 // flow.c
 /// The function that starts at an instruction; for LW_NONE, one with no body.

@@ -54,6 +54,9 @@ static void take_arguments(sass_reader *r, const sass_operand *first, lw_op *op,
                              .bank = (uint32_t)handle->value};
     if (handle->kind == SASS_NUMBER)
         constant.value = (int64_t)(uint16_t)sass_take(r)->value * 4;
+    // The number after a uniform register is 0 in all the code that has been seen.
+    r->malformed |= handle->kind == SASS_UNIFORM_REGISTER &&
+                    in->operands[r->next].kind == SASS_NUMBER && in->operands[r->next].value;
     if (bound)
         sources[2] = sass_word(r, handle->kind == SASS_NUMBER ? &constant : handle, 0);
     op->count = count - layered;

@@ -117,9 +117,24 @@ void sass_lower_reduce(sass_reader *r)
     uint32_t which =
         sass_which(&r->in, (const char *[]){"SUM", "XOR", "OR", "MIN", "MAX", NULL}) + 1;
     lw_op op = {.opcode = which == 1 || which == 2 ? LW_OP_WAVE_TOTAL : LW_OP_WAVE_PICK,
-                .method = sass_has(&r->in, "F32") ? LW_METHOD_NONE : LW_METHOD_REDUCE,
+                .method = LW_METHOD_REDUCE,
                 .combiner = combiners[which][sass_has(&r->in, "S32")]};
     sass_put(r, to, 0, sass_apply(r, op, 32, sass_word(r, sass_take(r), 0)));
+}
+
+// CREDUX.F32 passes over NaNs unless all the values are, or with .NAN, gives one if any value is.
+void sass_lower_float_reduce(sass_reader *r)
+{
+    const sass_operand *to = sass_take(r);
+    uint32_t which = sass_which(&r->in, (const char *[]){"MIN", "MAX", "MINABS", "MAXABS", NULL});
+    lw_operand value = sass_word(r, sass_take(r), 0), is_nan = COMPUTE(r, FNEU, 1, value, value);
+    lw_op op = {.opcode = LW_OP_WAVE_PICK,
+                .method = LW_METHOD_REDUCE,
+                .combiner = which % 2 ? LW_OP_FMAX : LW_OP_FMIN},
+          vote = {.opcode = sass_has(&r->in, "NAN") ? LW_OP_VOTE_ANY : LW_OP_VOTE_ALL};
+    lw_operand best = sass_apply(r, op, 32, which >= 2 ? COMPUTE(r, FABS, 32, value) : value);
+    best = COMPUTE(r, SELECT, 32, sass_apply(r, vote, 1, is_nan), WORD(r, INT32_MAX), best);
+    sass_put(r, to, 0, first_of(r, best));
 }
 
 // MATCH.ANY gives each lane those that share its value, which is one mask if all do.
