@@ -9,12 +9,21 @@
 
 static uint32_t wave_of(const lw_loader *l)
 {
+    if (!l->run->options.wave && lw_recipe_option(&l->job->recipe, "-mwavefrontsize64"))
+        return 64;
     return l->run->options.wave || !l->job->config ? l->run->options.wave : l->job->config->wave;
+}
+
+// A compile command's target is gone from the recipe if the user named another.
+static const char *target_name(const lw_loader *l)
+{
+    const char *own = lw_recipe_option(&l->job->recipe, LW_AMD_TARGET_OPTION);
+    return own ? own : l->run->options.target;
 }
 
 static lw_amd_target target_of(const lw_loader *l)
 {
-    return lw_amd_target_named(l->processor ? l->run->options.target : LW_DEFAULT_PROCESSOR);
+    return lw_amd_target_named(l->processor ? target_name(l) : LW_DEFAULT_PROCESSOR);
 }
 
 static lw_amd_options options_for(const lw_loader *l, const lw_processor *processor)
@@ -161,7 +170,7 @@ static void load_code_objects(lw_loader *l, lw_bytes file)
 
 static bool settle_target(lw_loader *l)
 {
-    const char *target = l->run->options.target;
+    const char *target = target_name(l);
     l->processor = lw_processor_named(target);
     return l->processor || !target || lw_equal_folded(target, "amd") ||
            LW_FAIL(l->problem, LW_BAD_USAGE, "this is compiled for AMD, and %s",

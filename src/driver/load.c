@@ -3,8 +3,10 @@
 
 #include "driver/amd.h"
 #include "driver/cuda.h"
+#include "driver/plan.h"
 
 #include "isa/spirv/spirv.h"
+#include "toolchain/cuda.h"
 
 static lw_module *read_spirv(lw_arena *arena, const lw_loader *l, lw_bytes bytes, bool direct3d,
                              lw_problem *problem)
@@ -54,7 +56,7 @@ void lw_job_fail(lw_run *run, lw_job *job, const lw_problem *problem, const char
     const lw_source_file *file =
         problem->line ? lw_files_open(run->files, problem->arena, error.place.file, &ignored)
                       : NULL;
-    if (file) {
+    if (file && file->quotable) {
         error.place.excerpt = lw_source_line(&job->arena, file->source, problem->line);
         error.place.identity = lw_strdup(&job->arena, file->real_path);
     }
@@ -198,7 +200,8 @@ static bool discard_demotes(const lw_order *order)
 {
     const char *environment = order->recipe->target_env;
     return order->tool->compiler != LW_GLSLANG ||
-           (environment && lw_is_one_of(environment, "vulkan1.3 vulkan1.4"));
+           (environment && lw_is_one_of(environment, "vulkan1.3 vulkan1.4") &&
+            !lw_recipe_option(order->recipe, "--discard-is-terminate"));
 }
 
 static void load_entry(lw_loader *l, lw_order order, const lw_entry_point *entry)
@@ -236,6 +239,8 @@ static lw_language settle_language(const lw_job *job, const lw_bundle *bundle, l
         return language;
     const lw_source *source = bundle->members.items[0].file->source;
     bool glsl = bundle->glsl || lw_equal(job->recipe.compiler, "glslang");
+    if (job->recipe.dialect == LW_GLSLANG)
+        return LW_GLSL;
     for (uint32_t i = 0; !glsl && i < source->tokens.count; i++)
         glsl = lw_token_is_one_of(
             source, i, "gl_Position gl_FragColor gl_GlobalInvocationID gl_LocalInvocationID vec4");
@@ -267,6 +272,13 @@ static void load_source(lw_loader *l, lw_language language, lw_problem *problem)
         return;
 
     lw_order order = {&tool, &bundle, lw_bundle_key(&bundle), &job->recipe, NULL};
+    if (lw_foreign_option(&order)) {
+        lw_problem_set(problem, LW_UNSUPPORTED,
+                       "the option `%s` could change the code, and %s, which compiles this shader, "
+                       "has none like it",
+                       lw_foreign_option(&order), tool.name);
+        return;
+    }
     lw_entry_points entries = find_entries(l, &order, problem);
     for (uint32_t i = 0; i < entries.count; i++)
         load_entry(l, order, &entries.items[i]);
@@ -298,7 +310,9 @@ static lw_language find_language(const lw_loader *l)
 {
     lw_arena arena = {0};
     lw_bytes bytes;
-    lw_language language = lw_language_of(l->job->recipe.path);
+    const lw_recipe *recipe = &l->job->recipe;
+    lw_language language =
+        recipe->language ? lw_language_named(recipe->language) : lw_language_of(recipe->path);
     if (language == LW_NOT_A_SHADER && !l->job->recipe.profile &&
         lw_job_read(&arena, l->run, l->job, &bytes, &(lw_problem){.arena = &arena}))
         language = lw_language_by_content(&arena, l->job->recipe.path, bytes);
@@ -345,6 +359,8 @@ void lw_job_load(lw_run *run, lw_job *job, lw_workshop *workshop)
         load_module(&l, language, &problem);
     else
         load_source(&l, language, &problem);
+    if (lw_recipe_option(&job->recipe, LW_CLANG_DEBUGGING))
+        lw_job_assume(job, "-O0 was left out, since unoptimised code says little about what ships");
     if (problem.status != LW_OK)
         lw_job_fail(run, job, &problem, NULL);
     lw_arena_free(&arena);

@@ -218,6 +218,7 @@ lw_report *lw_run_finish(lw_run *run, lw_problem *problem)
                        run->jobs.count);
         return NULL;
     }
+    lw_list_left_out(run);
     if (!lw_merge_jobs(run, problem))
         return NULL;
     if (run->options.for_page)

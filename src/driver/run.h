@@ -62,6 +62,7 @@ typedef struct lw_job {
     lw_saved *saved; // or NULL
     lw_errors failures;
     lw_strings assumptions;
+    lw_strings skipped;    // sentences about the parts of its file that were not analysed
     lw_strings identities; // of the files that it is made of, its own first
     const char *no_entry;  // why nothing was analysed, when that need not be a failure
     uint32_t analysed;
@@ -108,6 +109,8 @@ struct lw_run {
     lw_map job_ids, visited_folders, config_ids;
     LW_VEC(const lw_config *) configs; // NULL stands for none
     const lw_config *forced_config;
+    lw_remarks
+        left_out; // GPU source that walks gave no job, though a job may turn out to include it
 
     const char *root; // of the project: the git checkout, or else the working folder
     lw_files *files;
@@ -168,6 +171,11 @@ bool lw_plan_command(lw_run *run, const lw_strings *words, lw_problem *problem);
 /// Fails the sets of shaders that match no file, in each configuration whose whole folder was
 /// walked.
 void lw_plan_check_sets(lw_run *run);
+
+// left_out.c
+/// Adds to the report's skipped inputs the files and functions that the finished jobs did not
+/// cover.
+void lw_list_left_out(lw_run *run);
 
 // sources.c
 /// The job's own file, or what was piped in.

@@ -216,6 +216,16 @@ void lsp_close(lsp_server *s, const json_t *params)
     forget_if_unchecked(file);
 }
 
+// Whether `saved` has the name of a header that `file` reads, and so may now be found in its place.
+static bool may_hide_a_part(const lsp_file *saved, const lsp_file *file)
+{
+    for (uint32_t i = 0; i < file->parts.count; i++)
+        if (file->parts.items[i] != saved &&
+            lw_equal_folded(lw_path_name(file->parts.items[i]->path), lw_path_name(saved->path)))
+            return true;
+    return false;
+}
+
 void lsp_save(lsp_server *s, const json_t *params)
 {
     const lsp_file *saved = lsp_document(s, params);
@@ -223,8 +233,9 @@ void lsp_save(lsp_server *s, const json_t *params)
         lsp_file *file = s->files.items[i];
         // What is open was already checked as it is now, but it may be a header that was missing.
         bool failed = !file->report || file->report->failures.count || !file->report->analysed;
-        file->changes +=
-            lsp_is_checked(file) && (!saved || failed || lw_ends_with_folded(saved->path, ".json"));
+        file->changes += lsp_is_checked(file) &&
+                         (!saved || failed || lw_ends_with_folded(saved->path, ".json") ||
+                          may_hide_a_part(saved, file));
         // Any other file may have begun or ceased to include it.
         if (file->search != LSP_UNSEARCHED && file != saved && (failed || file->includers.count))
             file->search = LSP_SEARCH_DUE;

@@ -139,6 +139,28 @@ static void write_remarks(lw_terminal *t, const char *label, const lw_remarks *r
                        kinds.count - MOST_REMARKS);
 }
 
+// Every file is named, since nothing else says that it was not analysed.
+static void write_skipped(lw_terminal *t, const lw_remarks *skipped)
+{
+    lw_arena *arena = t->out->arena;
+    lw_map firsts = {.arena = arena};
+    lw_strings *files = LW_NEW(arena, lw_strings, skipped->count);
+    for (uint32_t i = 0; i < skipped->count; i++) {
+        uint32_t first = lw_map_intern_string(&firsts, skipped->items[i].message, i);
+        if (skipped->items[i].file)
+            LW_PUSH(arena, files[first], skipped->items[i].file);
+    }
+    for (uint32_t i = 0; i < skipped->count; i++) {
+        if (lw_map_get_string(&firsts, skipped->items[i].message) != i)
+            continue;
+        lw_paint(t, LW_BOLD, "skipped:");
+        for (uint32_t k = 0; k < files[i].count; k++)
+            lw_paint(t, NULL, " %s%c", files[i].items[k], k + 1 < files[i].count ? ',' : ':');
+        lw_paint(t, NULL, " %s", skipped->items[i].message);
+        lw_text_char(t->out, '\n');
+    }
+}
+
 static void write_summary(lw_terminal *t, const lw_report *report)
 {
     uint32_t failed = report->failures.count;
@@ -214,7 +236,7 @@ void lw_write_text(lw_text *out, const lw_report *report, bool colour)
     if (!report->annotates)
         lw_write_kernels(&t, &report->kernels);
     write_remarks(&t, "assumed", &report->assumptions);
-    write_remarks(&t, "skipped", &report->skipped);
+    write_skipped(&t, &report->skipped);
     write_summary(&t, report);
 }
 

@@ -20,13 +20,65 @@ static void add(lw_arena *arena, lw_strings *words, const char *text)
 
 bool lw_is_slang_source(const lw_order *order)
 {
-    return lw_ends_with_folded(order->recipe->path, ".slang");
+    const char *language = order->recipe->language;
+    return language ? lw_equal(language, "slang")
+                    : lw_ends_with_folded(order->recipe->path, ".slang");
+}
+
+// Options of DXC and of slangc that mean the same. An empty name is an option that is not needed.
+static const char *const counterparts[][2] = {
+    {"-Zpr", "-matrix-layout-row-major"},
+    {"-Zpc", "-matrix-layout-column-major"},
+    {"-fvk-use-scalar-layout", "-fvk-use-scalar-layout"},
+    {"-fvk-use-scalar-layout", "-force-glsl-scalar-layout"},
+    {"-fvk-use-dx-layout", "-fvk-use-scalar-layout"},
+    {"-fvk-use-dx-layout", "-fvk-use-dx-layout"},
+    {"-fvk-use-gl-layout", "-fvk-use-gl-layout"},
+    {"-spirv", "-D__spirv__=1"},
+    {"-Gec", ""},
+    {"-enable-payload-qualifiers", ""},
+    {"-disable-payload-qualifiers", ""},
+};
+
+// One of the recipe's options as the order's compiler spells it, or NULL if it has none like it.
+static const char *translate(const lw_order *order, const char *option)
+{
+    lw_compiler from = order->recipe->dialect, to = order->tool->compiler;
+    if (from == to)
+        return option;
+    for (size_t i = 0; from != LW_GLSLANG && to != LW_GLSLANG && i < LW_COUNT(counterparts); i++)
+        if (lw_equal(option, counterparts[i][from == LW_SLANG]))
+            return counterparts[i][to == LW_SLANG];
+    return NULL;
+}
+
+const char *lw_foreign_option(const lw_order *order)
+{
+    for (uint32_t i = 0; i < order->recipe->options.count; i++)
+        if (!translate(order, order->recipe->options.items[i]))
+            return order->recipe->options.items[i];
+    return NULL;
+}
+
+static void add_recipe_options(lw_arena *arena, lw_strings *words, const lw_order *order)
+{
+    for (uint32_t i = 0; i < order->recipe->options.count; i++) {
+        const char *option = translate(order, order->recipe->options.items[i]);
+        // Slang refuses -specialize where there is no entry point.
+        if (lw_equal(option, "-specialize") && !order->entry)
+            i++;
+        else if (option && *option && !lw_equal(option, "-spirv"))
+            LW_PUSH(arena, *words, option);
+    }
 }
 
 // Direct3D packs a structured buffer tightly, which decides its strides.
 static bool wants_direct3d_layout(const lw_order *order)
 {
-    return !order->bundle->mentions_vulkan && !lw_is_slang_source(order);
+    const lw_recipe *recipe = order->recipe;
+    bool chosen = lw_recipe_option(recipe, "-spirv") || lw_recipe_option(recipe, "-fvk-use-") ||
+                  lw_recipe_option(recipe, "-force-glsl-scalar-layout");
+    return !chosen && !order->bundle->mentions_vulkan && !lw_is_slang_source(order);
 }
 
 static const char *dxc_profile(lw_arena *arena, const lw_order *order)
@@ -49,9 +101,9 @@ static void add_dxc(lw_arena *arena, lw_strings *words, const lw_order *order)
         add(arena, words, lw_format(arena, "-HV %s", order->recipe->hlsl_version));
     if (order->recipe->enable_16bit_types)
         add(arena, words, "-enable-16bit-types");
+    add_recipe_options(arena, words, order);
     if (!order->entry) {
-        // Releases since 2022 prefer `-P -Fi FILE`, but this is the form that all of them take.
-        add(arena, words, "-P " LW_OUTPUT_NAME);
+        add(arena, words, "-P -Fi " LW_OUTPUT_NAME);
         return;
     }
     add(arena, words, "-fspv-debug=line -fcgl -Vd -no-warnings -Fo " LW_OUTPUT_NAME);
@@ -76,6 +128,12 @@ static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_order
     add(arena, words,
         lw_format(arena, "-D__SHADER_TARGET_MAJOR=6 -D__SHADER_TARGET_MINOR=%ld",
                   strtol(strrchr(profile, '_') + 1, NULL, 10)));
+    const char *version = order->recipe->hlsl_version;
+    if (version)
+        add(arena, words,
+            lw_format(arena, "-D__HLSL_VERSION=%s", lw_equal(version, "202x") ? "2029" : version));
+    if (order->recipe->enable_16bit_types)
+        add(arena, words, "-D__HLSL_ENABLE_16_BIT=1");
     for (size_t i = 0; i < LW_COUNT(stages); i++) {
         add(arena, words,
             lw_format(arena, "-D__SHADER_STAGE_%s=%d", stages[i].name, stages[i].value));
@@ -91,6 +149,7 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
     add(arena, words, lw_is_slang_source(order) ? "-lang slang" : "-lang hlsl");
     LW_PUSH(arena, *words, order->bundle->members.items[0].name);
     if (!order->entry) {
+        add_recipe_options(arena, words, order);
         add(arena, words, "-E");
         return;
     }
@@ -103,19 +162,39 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
 
     LW_PUSH(arena, *words, order->entry->name);
     add(arena, words, lw_format(arena, "-stage %s", stage));
+    add_recipe_options(arena, words, order);
     if (wants_direct3d_layout(order))
         add(arena, words, "-fvk-use-scalar-layout");
 }
 
+// A shader for OpenGL is compiled for Vulkan too, unless it asks which of the two it is for.
+static bool needs_opengl(const lw_order *order)
+{
+    for (uint32_t i = 0; lw_recipe_option(order->recipe, "-G") && i < order->bundle->members.count;
+         i++) {
+        const char *text = order->bundle->members.items[i].file->source->text;
+        if (strstr(text, "VULKAN") || strstr(text, "GL_SPIRV"))
+            return true;
+    }
+    return false;
+}
+
+// The bundle's copy has the recipe's version and preamble.
 static void add_glslang(lw_arena *arena, lw_strings *words, const lw_order *order)
 {
+    const char *environment = order->recipe->target_env;
     // -R and the automatic mappings let shaders written for OpenGL through.
     add(arena, words,
-        lw_format(arena,
-                  "-V -g -Od -R --auto-map-bindings --auto-map-locations --quiet -S %s "
-                  "--target-env %s -o " LW_OUTPUT_NAME,
-                  glslang_stages[order->entry->stage],
-                  order->recipe->target_env ? order->recipe->target_env : "vulkan1.2"));
+        needs_opengl(order)
+            ? "-G"
+            : lw_format(arena, "-V -R --target-env %s", environment ? environment : "vulkan1.2"));
+    add(arena, words,
+        lw_format(
+            arena,
+            "-g -Od --auto-map-bindings --auto-map-locations --quiet -S %s -o " LW_OUTPUT_NAME,
+            glslang_stages[order->entry->stage]));
+    if (lw_recipe_option(order->recipe, "--hlsl-offsets"))
+        add(arena, words, "--hlsl-offsets");
 }
 
 lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order)

@@ -1,284 +1,661 @@
-// Reads the command lines of dxc, fxc, slangc, glslang, glslc and nvcc as recipes.
+// Applies a command's options to a recipe, in the order in which its compiler would, and makes a
+// copy of that recipe for each input and entry point.
 
-#include "toolchain/recipe.h"
+#include "toolchain/command.h"
 
+#include "base/map.h"
+#include "source/entry_points.h"
 #include "toolchain/cuda.h"
 
 #include <string.h>
 
+typedef LW_VEC(lw_compiler_option) option_list;
+
+typedef struct input {
+    const char *path, *language, *stage;
+} input;
+
+typedef struct entry {
+    const char *name, *stage;
+    uint32_t input; // the last one before it
+} entry;
+
+typedef struct macro {
+    const char *text; // NAME or NAME=VALUE
+    bool defined;
+} macro;
+
 typedef struct reader {
     lw_arena *arena;
-    const lw_strings *words;
-    uint32_t next;
-    const char *folder;
-    lw_compiler compiler;
+    lw_invocation *invocation;
     lw_problem *problem;
     lw_recipe recipe;
-    lw_strings inputs, entries, stages;
-    lw_strings doubtful; // inputs, or the values of options that we do not know
+    LW_VEC(input) inputs;
+    LW_VEC(entry) entries;
+    LW_VEC(macro) macros;
+    lw_strings folders[3]; // for quoted names only, ordinary, and system
+    lw_strings gpu_codes;
+    const char *language, *stage, *source_entry; // as the options so far give them
+    const char *precompiled_header;
+    bool has_preamble, makes_spirv, no_code;
 } reader;
 
-// Options that are passed over, by how many words follow them.
-static const char *const skipped[LW_COMPILER_COUNT][5] = {
-    [LW_DXC] =
-        {[1] =
-             "Fo Fc Fe Fh Fd Fi Fre Frs Fsh Fl Fx Vn MF exports rootsig-define force-rootsig-ver "
-             "auto-binding-space "
-             "encoding denorm default-linkage validator-version setrootsignature setprivate Xclang",
-         [2] = "fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift fvk-bind-globals "
-               "fvk-bind-resource-heap "
-               "fvk-bind-sampler-heap fvk-bind-counter-heap",
-         [4] = "fvk-bind-register"},
-    [LW_SLANG] = {[1] = "o target capability depfile lang module-name warnings-disable "
-                        "warnings-as-errors std fp-mode "
-                        "reflection-json line-directive-mode source-embed-style source-embed-name "
-                        "bindless-space-index",
-                  [2] = "fvk-b-shift fvk-t-shift fvk-s-shift fvk-u-shift fvk-bind-globals"},
-    [LW_GLSLANG] =
-        {[1] = "o MF MT x depfile vn variable-name client source-entrypoint sep glsl-version"},
-    [LW_NVCC] = {[1] = "o x MF MT MQ ccbin compiler-bindir Xcompiler compiler-options Xlinker "
-                       "Xcudafe Xptxas Xfatbin Xnvlink L l odir"},
-};
-
-lw_strings lw_split_command(lw_arena *arena, const char *command)
+static bool speaks(const reader *r, lw_dialect dialect)
 {
-    lw_strings words = {0};
-    for (const char *at = command + strspn(command, " \t\r\n"); *at; at += strspn(at, " \t\r\n")) {
-        lw_text word = {.arena = arena};
-        for (char quote = 0; *at && (quote || !strchr(" \t\r\n", *at)); at++) {
-            if (*at == '\\' && quote != '\'' && at[1] &&
-                (at[1] == '"' || (!quote && strchr(" '", at[1]))))
-                lw_text_char(&word, *++at);
-            else if (quote ? *at == quote : *at == '"' || *at == '\'')
-                quote = (char)(quote ? 0 : *at);
-            else
-                lw_text_char(&word, *at);
-        }
-        LW_PUSH(arena, words, lw_text_string(&word));
-    }
-    return words;
+    return r->invocation->dialect == dialect;
 }
 
-static bool is_compiler(lw_arena *arena, const char *word)
+static const char *compiler_name(const reader *r)
 {
-    static const char *const names[] = {"dxc",   "fxc", "slangc", "glslang", "glslangValidator",
-                                        "glslc", "nvcc"};
-    const char *name = lw_path_name(lw_replace(arena, word, "\\", "/"));
-    if (lw_ends_with_folded(name, ".exe"))
-        name = lw_strndup(arena, name, strlen(name) - strlen(".exe"));
-    for (size_t i = 0; i < LW_COUNT(names); i++)
-        if (lw_equal_folded(name, names[i]))
-            return true;
-    return false;
+    return lw_program_name(r->arena, r->invocation->command.words.items[0]);
 }
 
-lw_strings lw_unwrap_command(lw_arena *arena, const lw_strings *words, const char **folder)
+static void refuse(const reader *r, const char *option)
 {
-    lw_strings command = {0};
-    if (words->count == 3 && lw_is_one_of(words->items[1], "-c /c /C")) {
-        lw_strings inner = lw_split_command(arena, words->items[2]);
-        return lw_unwrap_command(arena, &inner, folder);
-    }
-    for (uint32_t i = 0; i < words->count; i++) {
-        const char *word = words->items[i], *before = i ? words->items[i - 1] : "";
-        if (command.count && lw_is_one_of(word, "&& || ; | >"))
-            break;
-        // After an option, as in `cc -I glslang`, the name is a value.
-        if (command.count ||
-            (is_compiler(arena, word) && (*before != '-' || lw_equal(before, "--"))))
-            LW_PUSH(arena, command, word);
-        else if (lw_equal(before, "cd") || lw_equal_folded(before, "/D"))
-            *folder = lw_equal_folded(word, "/D")
-                          ? *folder
-                          : lw_path_join(arena, *folder, lw_replace(arena, word, "\\", "/"));
-    }
-    return command;
+    lw_problem_set(r->problem, LW_UNSUPPORTED,
+                   "the %s option `%s` could change the code, and lanewise cannot honour it",
+                   compiler_name(r), option);
+}
+
+static const char *spelled(const reader *r, const lw_compiler_option *option)
+{
+    return option->separate ? lw_format(r->arena, "%s %s", option->word, option->value)
+                            : option->word;
 }
 
 static const char *locate(const reader *r, const char *path)
 {
-    const char *found = lw_file_find(r->arena, r->folder, path);
-    return found ? found : lw_path_join(r->arena, r->folder, path);
+    const char *folder = r->invocation->command.folder,
+               *found = lw_file_find(r->arena, folder, path);
+    return found ? found : lw_path_join(r->arena, folder, path);
 }
 
-// The value of `option` if it is `name`: the next word, or the rest of this one after `joint`.
-static const char *value_of(reader *r, const char *option, const char *name, const char *joint)
+static option_list read_options(const reader *r, lw_dialect dialect, const lw_strings *words)
 {
-    if (!lw_starts_with(option, name))
+    option_list options = {0};
+    for (uint32_t i = 1; i < words->count; i += LW_LAST(options).count)
+        LW_PUSH(r->arena, options,
+                lw_read_option(r->arena, dialect, words->items + i, words->count - i));
+    return options;
+}
+
+// The language of GPU code in which a C++ compiler takes this file, or NULL for any other file.
+static const char *kernel_language(const reader *r, const char *path, const char *chosen)
+{
+    const char *suffix = lw_path_suffix(path);
+    if (*suffix && lw_is_one_of(suffix, ".o .obj .a .lib .so .dll .bc .cubin .fatbin"))
         return NULL;
-    const char *rest = option + strlen(name);
-    if (*rest)
-        return joint && lw_starts_with(rest, joint) ? rest + strlen(joint) : NULL;
-    if (r->next < r->words->count)
-        return r->words->items[r->next++];
-    lw_problem_set(r->problem, LW_BAD_USAGE, "the compiler's option -%s has no value", name);
-    return NULL;
-}
-
-static bool take(reader *r, const char *option, const char *name, const char *joint,
-                 const char **into)
-{
-    const char *value = value_of(r, option, name, joint);
-    if (value)
-        *into = value;
-    return value;
-}
-
-static bool add(reader *r, const char *option, const char *name, const char *joint,
-                lw_strings *list)
-{
-    const char *value = value_of(r, option, name, joint);
-    if (value)
-        LW_PUSH(r->arena, *list, value);
-    return value;
-}
-
-static bool read_own_option(reader *r, const char *option)
-{
-    const char *value = NULL;
-    if (r->compiler == LW_DXC) {
-        r->recipe.enable_16bit_types |= lw_equal(option, "enable-16bit-types");
-        return take(r, option, "T", "", &r->recipe.profile) ||
-               take(r, option, "E", "", &r->recipe.entry) ||
-               take(r, option, "HV", "", &r->recipe.hlsl_version);
-    }
-    if (r->compiler == LW_SLANG) {
-        if (take(r, option, "profile", NULL, &value) && lw_stage_named(value) != LW_NONE)
-            r->recipe.profile = value;
-        return value || add(r, option, "entry", NULL, &r->entries) ||
-               add(r, option, "stage", NULL, &r->stages);
-    }
-    if (take(r, option, "target-env", "=", &value) && lw_starts_with(value, "vulkan1"))
-        r->recipe.target_env = value;
-    // A bare -D tells glslang that the input is HLSL, and a bare -S tells glslc to stop early.
-    bool glslc = strstr(r->words->items[0], "glslc");
-    return value || (lw_equal(option, "D") && !glslc) ||
-           (!glslc && take(r, option, "S", NULL, &r->recipe.profile)) ||
-           take(r, option, "fshader-stage", "=", &r->recipe.profile) ||
-           take(r, option, "e", NULL, &r->recipe.entry) ||
-           take(r, option, "fentry-point", "=", &r->recipe.entry) ||
-           add(r, option, "define-macro", NULL, &r->recipe.defines);
-}
-
-static bool read_nvcc_option(reader *r, const char *option)
-{
-    const char *kept = NULL;
-    uint32_t taken = lw_read_nvcc_option(r->arena, r->words->items + r->next - 1,
-                                         r->words->count - r->next + 1, &kept);
-    if (taken) {
-        LW_PUSH(r->arena, r->recipe.nvcc_options, kept);
-        r->next += taken - 1;
-    }
-    return taken || add(r, option, "isystem", "=", &r->recipe.include_dirs) ||
-           add(r, option, "include-path", "=", &r->recipe.include_dirs) ||
-           add(r, option, "define-macro", "=", &r->recipe.defines);
-}
-
-static void read_option(reader *r, const char *option)
-{
-    if (r->compiler == LW_NVCC && read_nvcc_option(r, option))
-        return;
-    for (uint32_t count = 1; count < LW_COUNT(skipped[0]); count++) {
-        if (skipped[r->compiler][count] && lw_is_one_of(option, skipped[r->compiler][count])) {
-            r->next += count;
-            return;
-        }
-    }
-    if ((r->compiler == LW_NVCC || !read_own_option(r, option)) &&
-        !add(r, option, "D", "", &r->recipe.defines))
-        add(r, option, "I", "", &r->recipe.include_dirs);
+    if (chosen && !lw_equal(chosen, "none"))
+        return lw_equal(chosen, "cu")                ? "cuda"
+               : lw_is_one_of(chosen, "cuda hip cl") ? chosen
+                                                     : NULL;
+    if (lw_equal(suffix, ".hip") ||
+        (r->invocation->hipcc && *suffix && lw_is_one_of(suffix, ".cu .cpp .cc .cxx")))
+        return "hip";
+    if (lw_equal_folded(suffix, ".cu"))
+        return "cuda";
+    return lw_equal(suffix, ".cl") ? "cl" : NULL;
 }
 
 static void add_input(reader *r, const char *word)
 {
-    const char *suffix = lw_path_suffix(word);
-    bool shader = lw_starts_with_folded(suffix, ".hlsl") ||
-                  lw_starts_with_folded(suffix, ".glsl") || lw_equal_folded(suffix, ".slang") ||
-                  lw_equal_folded(suffix, ".cu") ||
-                  (*suffix && lw_stage_named(suffix + 1) != LW_NONE);
-    lw_strings *list = shader ? &r->inputs : &r->doubtful;
-    LW_PUSH(r->arena, *list, locate(r, word));
+    const char *suffix = lw_path_suffix(word), *language = r->language;
+    bool glslang = speaks(r, LW_DIALECT_GLSLANG) || speaks(r, LW_DIALECT_GLSLC);
+    if (speaks(r, LW_DIALECT_NVCC) || speaks(r, LW_DIALECT_CLANG)) {
+        language = kernel_language(r, word, language);
+        if (!language && !(speaks(r, LW_DIALECT_NVCC) && lw_equal(suffix, ".ptx")))
+            return;
+    } else if (speaks(r, LW_DIALECT_DXC)) {
+        language = "hlsl";
+    } else if (glslang && lw_equal(suffix, ".conf")) {
+        return; // a file of limits
+    } else if (glslang && !language) {
+        language = lw_equal_folded(suffix, ".hlsl") ? "hlsl" : "glsl";
+    }
+    LW_PUSH(r->arena, r->inputs, (input){locate(r, word), language, r->stage});
 }
 
-// DXC's options may start with a slash, and so may a path.
-static bool is_option(const reader *r, const char *word)
+// For most compilers the language is that of the files after it. For the others it is that of all.
+static void find_inputs(reader *r, const option_list *options)
 {
-    if (*word != '/' || r->compiler != LW_DXC)
-        return *word == '-';
-    bool path_like = strchr(word + 1, '/') && !strchr("IDF", word[1]);
-    return lw_file_info_of(word).kind == LW_MISSING && !path_like;
+    bool positional = !speaks(r, LW_DIALECT_NVCC) && !speaks(r, LW_DIALECT_GLSLANG) &&
+                      !speaks(r, LW_DIALECT_GLSLC);
+    for (uint32_t pass = positional; pass < 2; pass++) {
+        for (uint32_t i = 0; i < options->count; i++) {
+            const lw_compiler_option *o = &options->items[i];
+            if (o->meaning == LW_OPTION_LANGUAGE || o->meaning == LW_OPTION_HLSL)
+                r->language = o->meaning == LW_OPTION_HLSL ? "hlsl" : o->value;
+            r->no_code |= o->meaning == LW_OPTION_NO_CODE;
+            if (!pass)
+                continue;
+            bool stages = o->meaning == LW_OPTION_STAGE || (o->meaning == LW_OPTION_SLANG_PROFILE &&
+                                                            lw_stage_named(o->value) != LW_NONE);
+            if (o->meaning == LW_OPTION_INPUT && *o->value)
+                add_input(r, o->value);
+            else if (o->meaning == LW_OPTION_ENTRY)
+                LW_PUSH(r->arena, r->entries,
+                        (entry){o->value, NULL, LW_MAX(r->inputs.count, 1) - 1});
+            else if (stages && speaks(r, LW_DIALECT_SLANGC) && r->entries.count)
+                LW_LAST(r->entries).stage = o->value;
+            else if (stages)
+                r->stage = o->value;
+        }
+    }
 }
 
-static bool expand_response_files(lw_arena *arena, const lw_strings *words, const char *folder,
-                                  lw_strings *all, lw_problem *problem)
+static bool is_plain(const char *text)
 {
-    for (uint32_t i = 0; i < words->count; i++) {
-        bool named = lw_is_one_of(words->items[i], "--options-file -optf") && i + 1 < words->count;
-        if (*words->items[i] != '@' && !named) {
-            LW_PUSH(arena, *all, words->items[i]);
+    return !text[strspn(text,
+                        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-=.,:<>")];
+}
+
+static void add_option(reader *r, const char *word)
+{
+    LW_PUSH(r->arena, r->recipe.options, word);
+}
+
+static void add_nvcc_option(reader *r, const char *word, const lw_compiler_option *origin)
+{
+    const char *kept = NULL;
+    if (lw_read_nvcc_option(r->arena, &word, 1, &kept))
+        LW_PUSH(r->arena, r->recipe.nvcc_options, kept);
+    else
+        refuse(r, spelled(r, origin));
+}
+
+// nvcc stands in for clang on CUDA. An empty name means that nvcc needs no option.
+static bool translate_for_nvcc(reader *r, const lw_compiler_option *o)
+{
+    static const char *const pairs[][2] = {
+        {"-ffast-math", "-use_fast_math"},
+        {"-fgpu-rdc -fcuda-rdc", "-rdc=true"},
+        {"-fgpu-flush-denormals-to-zero -fcuda-flush-denormals-to-zero", "-ftz=true"},
+        {"-ffp-contract=off", "-fmad=false"},
+        {"-fno-gpu-rdc -fno-gpu-flush-denormals-to-zero -ffp-contract=fast -ffp-contract=on "
+         "-fgpu-defer-diag "
+         "-fstrict-aliasing -fno-strict-aliasing -funroll-loops -fopenmp=libomp -fopenmp-simd",
+         ""},
+    };
+    const char *standard =
+        lw_starts_with(o->word + (o->word[1] == '-'), "-std=") ? strstr(o->word, "++") : NULL;
+    if (standard) {
+        static const char *const drafts[][2] = {
+            {"++0x", "++11"}, {"++1y", "++14"}, {"++1z", "++17"}, {"++2a", "++20"}};
+        for (size_t i = 0; i < LW_COUNT(drafts); i++)
+            standard = lw_equal(standard, drafts[i][0]) ? drafts[i][1] : standard;
+        add_nvcc_option(r, lw_format(r->arena, "-std=c%s", standard), o);
+        return true;
+    }
+    for (size_t i = 0; i < LW_COUNT(pairs); i++) {
+        if (!lw_is_one_of(o->word, pairs[i][0]))
             continue;
-        }
-        const char *path =
-            lw_path_join(arena, folder, named ? words->items[++i] : words->items[i] + 1);
-        lw_bytes bytes;
-        if (!lw_file_read(arena, path, &bytes, problem) ||
-            !lw_decode_text(arena, bytes, &bytes, problem)) {
-            problem->file = path;
-            return false;
-        }
-        lw_strings more = lw_split_command(arena, bytes.data);
-        lw_strings_append(arena, all, &more);
+        if (*pairs[i][1])
+            add_nvcc_option(r, pairs[i][1], o);
+        return true;
     }
+    return false;
+}
+
+static bool clang_compiles_cuda(const reader *r)
+{
+    return speaks(r, LW_DIALECT_CLANG) && r->recipe.dialect == LW_NVCC;
+}
+
+static void keep(reader *r, const lw_compiler_option *o)
+{
+    if (clang_compiles_cuda(r) && translate_for_nvcc(r, o))
+        return;
+    if (!is_plain(o->word + 1) || (o->separate && (!is_plain(o->value) || *o->value == '-')) ||
+        (clang_compiles_cuda(r) && o->meaning != LW_OPTION_KEPT_FOR_HOST)) {
+        refuse(r, spelled(r, o));
+        return;
+    }
+    bool one_dash = speaks(r, LW_DIALECT_DXC) || speaks(r, LW_DIALECT_SLANGC);
+    add_option(r, lw_format(r->arena, "-%s", o->word + 1 + (one_dash && o->word[1] == '-')));
+    if (o->separate)
+        add_option(r, o->value);
+}
+
+// Only switches and numbers that tune the optimiser, since others name files to write.
+static void keep_for_llvm(reader *r, const lw_compiler_option *o)
+{
+    const char *name = o->value + strspn(o->value, "-"), *value = name + strcspn(name, "=");
+    bool tunes = lw_starts_with(name, "amdgpu-") || lw_starts_with(name, "unroll-") ||
+                 lw_starts_with(name, "inline-threshold") ||
+                 lw_starts_with(name, "enable-post-misched") || lw_starts_with(name, "lsr-") ||
+                 lw_starts_with(name, "greedy-");
+    bool simple = lw_is_one_of(value, "=true =false") || !value[strspn(value, "=0123456789")];
+    if (tunes && simple && is_plain(name) && !strstr(name, "print") && !strstr(name, "dump") &&
+        !clang_compiles_cuda(r))
+        add_option(r, lw_format(r->arena, "-mllvm=-%s", name));
+    else
+        refuse(r, spelled(r, o));
+}
+
+// Once glslang's preamble has text of the user's, the order between that and macros matters.
+static void add_macro(reader *r, const char *text, bool defined)
+{
+    int name = (int)strcspn(text, "=");
+    if (!r->has_preamble)
+        LW_PUSH(r->arena, r->macros, (macro){text, defined});
+    else if (defined)
+        add_option(r, lw_format(r->arena, "-P#define %.*s %s", name, text,
+                                text[name] ? text + name + 1 : "1"));
+    else
+        add_option(r, lw_format(r->arena, "-P#undef %s", text));
+}
+
+static void set_environment(reader *r, const char *name)
+{
+    r->makes_spirv = true;
+    if (lw_starts_with(name, "vulkan1."))
+        r->recipe.target_env = name;
+    else if (lw_starts_with(name, "opengl"))
+        add_option(r, "-G");
+}
+
+static void add_architecture(reader *r, const char *name, const lw_compiler_option *o)
+{
+    if (lw_starts_with(name, "sm_") && clang_compiles_cuda(r))
+        add_nvcc_option(
+            r, lw_format(r->arena, "-gencode=arch=compute_%s,code=%s", name + strlen("sm_"), name),
+            o);
+    else if (lw_starts_with(name, "gfx") && is_plain(name) && !clang_compiles_cuda(r))
+        add_option(r, lw_format(r->arena, LW_AMD_TARGET_OPTION "%s", name));
+    else if (!lw_is_one_of(name, "native amdgcnspirv") && !lw_starts_with(o->word, "-mcpu"))
+        refuse(r, o->word);
+}
+
+// The words in nvcc's lists of options for another tool, where spaces separate as commas do.
+static void split_tool_options(const reader *r, const char *list, lw_strings *words)
+{
+    size_t size = strlen(list);
+    bool quoted = size > 1 && *list == '"' && list[size - 1] == '"';
+    lw_strings items =
+        lw_split_list(r->arena, quoted ? lw_strndup(r->arena, list + 1, size - 2) : list);
+    for (uint32_t i = 0; i < items.count; i++)
+        if (!lw_split_words(r->arena, items.items[i], r->invocation->command.platform, words))
+            refuse(r, list);
+}
+
+static void add_for_ptxas(reader *r, const lw_compiler_option *o)
+{
+    lw_strings words = {0};
+    lw_text list = {.arena = r->arena};
+    split_tool_options(r, o->value, &words);
+    for (uint32_t i = 0; i < words.count; i++)
+        lw_text_printf(&list, "%s%s",
+                       !i                       ? "-Xptxas="
+                       : *words.items[i] == '-' ? ","
+                                                : "=",
+                       words.items[i]);
+    if (words.count)
+        add_nvcc_option(r, lw_text_string(&list), o);
+}
+
+static void check_for_cudafe(const reader *r, const lw_compiler_option *o)
+{
+    lw_strings words = {0};
+    split_tool_options(r, o->value, &words);
+    for (uint32_t i = 0; i < words.count; i++)
+        if (*words.items[i] == '-' && !lw_starts_with(words.items[i], "--diag_") &&
+            !lw_is_one_of(words.items[i], "--display_error_number --promote_warnings "
+                                          "--brief_diagnostics --no_wrap_diagnostics -w"))
+            refuse(r, spelled(r, o));
+}
+
+// For the options that may have a list as their value. Returns whether this is one.
+static bool apply_item(reader *r, const lw_compiler_option *o, const char *item)
+{
+    switch (o->meaning) {
+    case LW_OPTION_DEFINE:
+    case LW_OPTION_UNDEFINE:
+        add_macro(r, item, o->meaning == LW_OPTION_DEFINE);
+        return true;
+    case LW_OPTION_QUOTE_FOLDER:
+        LW_PUSH(r->arena, r->folders[0], item);
+        return true;
+    case LW_OPTION_FOLDER:
+        LW_PUSH(r->arena, r->folders[1], item);
+        return true;
+    case LW_OPTION_SYSTEM_FOLDER:
+        LW_PUSH(r->arena, r->folders[2], item);
+        return true;
+    case LW_OPTION_FORCED_INCLUDE:
+        LW_PUSH(r->arena, r->recipe.forced_includes, item);
+        return true;
+    case LW_OPTION_GPU_CODE:
+        LW_PUSH(r->arena, r->gpu_codes, item);
+        return true;
+    case LW_OPTION_ARCHITECTURE:
+        add_architecture(r, item, o);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void apply_whole(reader *r, const lw_compiler_option *o)
+{
+    switch (o->meaning) {
+    case LW_OPTION_UNKNOWN:
+        lw_problem_set(r->problem, LW_UNSUPPORTED,
+                       "lanewise does not know the %s option `%s`, which could change the code",
+                       compiler_name(r), o->word);
+        break;
+    case LW_OPTION_REFUSED:
+        refuse(r, spelled(r, o));
+        break;
+    case LW_OPTION_KEPT:
+    case LW_OPTION_KEPT_FOR_HOST:
+        keep(r, o);
+        break;
+    case LW_OPTION_UNOPTIMISED:
+    case LW_OPTION_OPTIMISATION:
+        if (!clang_compiles_cuda(r))
+            add_option(r, o->meaning == LW_OPTION_UNOPTIMISED ? LW_CLANG_DEBUGGING : o->word);
+        break;
+    case LW_OPTION_SHAPES_CUDA:
+        LW_PUSH(r->arena, r->recipe.nvcc_options, o->value);
+        break;
+    case LW_OPTION_FOR_PTXAS:
+        add_for_ptxas(r, o);
+        break;
+    case LW_OPTION_FOR_CUDAFE:
+        check_for_cudafe(r, o);
+        break;
+    case LW_OPTION_FOR_LLVM:
+        keep_for_llvm(r, o);
+        break;
+    case LW_OPTION_PRECOMPILED_HEADER:
+        r->precompiled_header = spelled(r, o);
+        break;
+    case LW_OPTION_SOURCE_ENTRY:
+        r->source_entry = o->value;
+        break;
+    case LW_OPTION_HLSL_VERSION:
+        r->recipe.hlsl_version = o->value;
+        break;
+    case LW_OPTION_16BIT_TYPES:
+        r->recipe.enable_16bit_types = true;
+        break;
+    case LW_OPTION_ENVIRONMENT:
+        set_environment(r, o->value);
+        break;
+    case LW_OPTION_VULKAN:
+    case LW_OPTION_OPENGL:
+        set_environment(r, o->meaning == LW_OPTION_OPENGL ? "opengl" : "vulkan");
+        break;
+    case LW_OPTION_GLSL_VERSION:
+        if (!strspn(o->value, "0123456789") || !is_plain(o->value))
+            refuse(r, spelled(r, o));
+        add_option(r, "--glsl-version");
+        add_option(r, o->value);
+        break;
+    case LW_OPTION_PREAMBLE:
+        r->has_preamble = true;
+        add_option(r, lw_format(r->arena, "-P%s", o->value));
+        break;
+    default: // it is harmless, or find_inputs or apply_host_options has dealt with it
+        break;
+    }
+}
+
+static void apply(reader *r, const lw_compiler_option *o, bool has_lists)
+{
+    if (o->lacks_value) {
+        lw_problem_set(r->problem, LW_BAD_USAGE, "the %s option `%s` has no value",
+                       compiler_name(r), o->word);
+        return;
+    }
+    const char *value = o->value;
+    lw_strings items = has_lists || o->meaning == LW_OPTION_ARCHITECTURE
+                           ? lw_split_list(r->arena, value)
+                           : (lw_strings){&value, 1, 0};
+    bool listed = false;
+    for (uint32_t i = 0; i < items.count; i++)
+        listed = apply_item(r, o, items.items[i]);
+    if (!listed)
+        apply_whole(r, o);
+}
+
+// nvcc gives the host's compiler these, and the options that it does not know, ahead of its own
+// macros and folders.
+static void apply_host_options(reader *r, option_list *options)
+{
+    lw_invocation host = *r->invocation;
+    lw_strings *words = &host.command.words;
+    host.dialect = LW_DIALECT_HOST;
+    host.typed = false;
+    *words = (lw_strings){0};
+    LW_PUSH(r->arena, *words, "host");
+    for (uint32_t i = 0; i < options->count; i++) {
+        lw_compiler_option *o = &options->items[i];
+        if (o->meaning == LW_OPTION_FOR_HOST)
+            split_tool_options(r, o->value, words);
+        if (o->meaning != LW_OPTION_UNKNOWN)
+            continue;
+        o->meaning = LW_OPTION_HARMLESS;
+        LW_PUSH(r->arena, *words, o->word);
+        if (i + 1 < options->count &&
+            lw_read_option(r->arena, LW_DIALECT_HOST, &o->word, 1).lacks_value)
+            LW_PUSH(r->arena, *words, o[1].word);
+    }
+    lw_expand_arguments(r->arena, &host, r->problem);
+    option_list theirs = read_options(r, LW_DIALECT_HOST, words);
+    for (uint32_t i = 0; i < theirs.count; i++) {
+        // nvcc splits `-Wl,-rpath,x` and its like at the commas too, which leaves stray words.
+        if (theirs.items[i].meaning != LW_OPTION_INPUT)
+            apply(r, &theirs.items[i], false);
+    }
+}
+
+// The last option that names a macro decides it. A -U is passed on, for the compiler's own macros.
+static void settle_macros(reader *r)
+{
+    lw_map seen = {.arena = r->arena};
+    bool *decides = LW_NEW(r->arena, bool, r->macros.count);
+    lw_strings undefining = {0};
+    for (uint32_t i = r->macros.count; i--;)
+        decides[i] = lw_map_intern(&seen, r->macros.items[i].text,
+                                   strcspn(r->macros.items[i].text, "=("), i) == i;
+    for (uint32_t i = 0; i < r->macros.count; i++) {
+        const macro *m = &r->macros.items[i];
+        if (!decides[i])
+            continue;
+        LW_PUSH(r->arena, *(m->defined ? &r->recipe.defines : &r->recipe.undefines), m->text);
+        if (m->defined)
+            continue;
+        LW_PUSH(r->arena, undefining, lw_format(r->arena, "-U%s", m->text));
+        if (!*m->text || !is_plain(m->text))
+            refuse(r, LW_LAST(undefining));
+    }
+    lw_strings_append(r->arena, &undefining, &r->recipe.options);
+    r->recipe.options = undefining;
+}
+
+// A forced include is sought in the command's folder, and then like any other.
+static void settle_paths(reader *r)
+{
+    lw_recipe *recipe = &r->recipe;
+    for (size_t kind = 0; kind < LW_COUNT(r->folders); kind++) {
+        for (uint32_t i = 0; i < r->folders[kind].count; i++) {
+            const char *written = r->folders[kind].items[i], *folder = locate(r, written);
+            if (strstr(written, " -") && lw_file_info_of(folder).kind == LW_MISSING)
+                lw_problem_set(r->problem, LW_BAD_INPUT,
+                               "the include folder `%s` does not exist, and seems to have taken in "
+                               "another option; check the command's quotes and backslashes",
+                               written);
+            LW_PUSH(r->arena, recipe->include_dirs, folder);
+        }
+    }
+    for (uint32_t i = 0; i < recipe->forced_includes.count; i++) {
+        const char *name = recipe->forced_includes.items[i],
+                   *found = lw_file_find(r->arena, r->invocation->command.folder, name);
+        for (uint32_t k = 0; !found && k < recipe->include_dirs.count; k++)
+            found = lw_file_find(r->arena, recipe->include_dirs.items[k], name);
+        recipe->forced_includes.items[i] = found ? found : name;
+    }
+    // CMake names the header's text as well, which is all that lanewise can read.
+    if (r->precompiled_header && !recipe->forced_includes.count)
+        refuse(r, r->precompiled_header);
+}
+
+// `-arch=compute_80 -code=sm_80,sm_86` says what two -gencode options would.
+static void settle_gpu_codes(reader *r)
+{
+    const char *virtual = NULL;
+    for (uint32_t i = 0; i < r->recipe.nvcc_options.count; i++)
+        if (lw_starts_with(r->recipe.nvcc_options.items[i], "-arch=compute_"))
+            virtual = r->recipe.nvcc_options.items[i] + strlen("-arch=");
+    for (uint32_t i = 0; i < r->gpu_codes.count; i++) {
+        const char *code = r->gpu_codes.items[i];
+        add_nvcc_option(
+            r, lw_format(r->arena, "-gencode=arch=%s,code=%s", virtual ? virtual : code, code),
+            &(lw_compiler_option){.word = "-code"});
+    }
+}
+
+static lw_compiler compiler_for(const reader *r)
+{
+    static const lw_compiler compilers[] = {
+        [LW_DIALECT_DXC] = LW_DXC,         [LW_DIALECT_SLANGC] = LW_SLANG,
+        [LW_DIALECT_GLSLANG] = LW_GLSLANG, [LW_DIALECT_GLSLC] = LW_GLSLANG,
+        [LW_DIALECT_NVCC] = LW_NVCC,       [LW_DIALECT_CLANG] = LW_CLANG};
+    return speaks(r, LW_DIALECT_CLANG) && lw_equal(r->inputs.items[0].language, "cuda")
+               ? LW_NVCC
+               : compilers[r->invocation->dialect];
+}
+
+static void apply_all(reader *r, option_list *options)
+{
+    r->recipe.dialect = compiler_for(r);
+    if (speaks(r, LW_DIALECT_SLANGC))
+        r->recipe.compiler = "slang";
+    if (speaks(r, LW_DIALECT_NVCC))
+        apply_host_options(r, options);
+    // clang allows by default what these two ask of nvcc.
+    if (clang_compiles_cuda(r))
+        r->recipe.nvcc_options =
+            lw_split_command(r->arena, "--expt-relaxed-constexpr --extended-lambda");
+    for (uint32_t i = 0; i < options->count; i++)
+        apply(r, &options->items[i], speaks(r, LW_DIALECT_NVCC));
+    // lanewise always compiles for Vulkan, where a command that only validates does not.
+    if (speaks(r, LW_DIALECT_GLSLANG) && !r->makes_spirv)
+        add_macro(r, "VULKAN", false);
+    settle_macros(r);
+    settle_paths(r);
+    settle_gpu_codes(r);
+}
+
+// Returns false if the recipe holds no code.
+static bool settle_shader(const reader *r, lw_recipe *recipe)
+{
+    if (recipe->profile && lw_starts_with_folded(recipe->profile, "rootsig_"))
+        return false;
+    if (recipe->profile && lw_starts_with_folded(recipe->profile, "fx_"))
+        recipe->profile = NULL;
+    if (recipe->dialect == LW_DXC && recipe->profile &&
+        lw_starts_with_folded(recipe->profile, "lib_"))
+        recipe->entry = NULL; // a library has all its entry points, whatever -E says
+    else if (recipe->dialect == LW_DXC && recipe->profile && !recipe->entry)
+        recipe->entry = "main";
+    if (recipe->dialect == LW_SLANG && recipe->language &&
+        !lw_is_one_of(recipe->language, "hlsl slang glsl"))
+        refuse(r, lw_format(r->arena, "-lang %s", recipe->language));
+    if (recipe->dialect != LW_GLSLANG)
+        return true;
+    if (lw_equal(recipe->language, "glsl")) {
+        recipe->entry = NULL; // it is always `main` in the source
+        return true;
+    }
+    // glslang's own HLSL is too weak to rely on, so the usual compiler for HLSL takes over.
+    if (r->has_preamble || !lw_equal(recipe->language, "hlsl"))
+        refuse(r, r->has_preamble ? "-P" : "-x");
+    recipe->entry = r->source_entry ? r->source_entry : recipe->entry;
+    recipe->dialect = LW_DXC;
+    recipe->options = (lw_strings){0};
     return true;
 }
 
-bool lw_read_command(lw_arena *arena, const lw_strings *words, const char *folder,
-                     lw_recipes *recipes, lw_problem *problem)
+static void add_recipe(const reader *r, const input *in, const entry *e, lw_recipes *recipes)
 {
-    lw_strings all = {0};
-    reader r = {.arena = arena, .words = &all, .next = 1, .folder = folder, .problem = problem};
-    if (!words->count || !lw_compiler_named(arena, words->items[0], &r.compiler))
-        return LW_FAIL(problem, LW_BAD_USAGE,
-                       "`%s` is not a shader compiler that lanewise knows: dxc, fxc, slangc, "
-                       "glslang, glslc or nvcc",
-                       words->count ? words->items[0] : "");
-    if (!expand_response_files(arena, words, folder, &all, problem))
-        return false;
-    while (r.next < all.count) {
-        const char *word = all.items[r.next++];
-        if (is_option(&r, word))
-            read_option(&r, word + 1 + (word[1] == '-'));
-        else if (strchr(word, '.') && strspn(word, "0123456789.") != strlen(word))
-            add_input(&r, word);
-    }
-    if (!r.inputs.count)
-        r.inputs = r.doubtful;
-    if (!r.inputs.count)
-        return LW_FAIL(problem, LW_BAD_USAGE, "the %s command names no shader",
-                       lw_path_name(words->items[0]));
-    for (uint32_t i = 0; i < r.recipe.include_dirs.count; i++)
-        r.recipe.include_dirs.items[i] = locate(&r, r.recipe.include_dirs.items[i]);
-    if (r.recipe.profile && lw_starts_with_folded(r.recipe.profile, "rootsig_"))
-        return true; // it holds no code
-    if (r.recipe.profile && lw_starts_with_folded(r.recipe.profile, "fx_"))
-        r.recipe.profile = NULL;
-    if (r.compiler == LW_SLANG)
-        r.recipe.compiler = "slang";
-    if (r.compiler == LW_DXC && !r.recipe.entry && r.recipe.profile &&
-        lw_stage_named(r.recipe.profile) != LW_NONE)
-        r.recipe.entry = "main";
+    lw_recipe recipe = r->recipe;
+    recipe.path = in->path;
+    recipe.language = in->language;
+    recipe.entry = e ? e->name : NULL;
+    recipe.profile = e && e->stage                              ? e->stage
+                     : speaks(r, LW_DIALECT_GLSLC) && in->stage ? in->stage
+                                                                : r->stage;
+    if (speaks(r, LW_DIALECT_CLANG) && lw_equal(in->language, "cuda") != clang_compiles_cuda(r))
+        lw_problem_set(r->problem, LW_UNSUPPORTED, "the command mixes CUDA with another language");
+    if (settle_shader(r, &recipe) && lw_recipe_check(r->arena, &recipe, r->problem))
+        LW_PUSH(r->arena, *recipes, recipe);
+}
 
-    for (uint32_t i = 0; i < r.inputs.count; i++) {
-        for (uint32_t k = 0; k < LW_MAX(r.entries.count, 1); k++) {
-            lw_recipe recipe = r.recipe;
-            recipe.path = r.inputs.items[i];
-            recipe.entry = k < r.entries.count ? r.entries.items[k] : recipe.entry;
-            recipe.profile =
-                r.stages.count == LW_MAX(r.entries.count, 1) ? r.stages.items[k] : recipe.profile;
-            if (problem->status != LW_OK || !lw_recipe_check(arena, &recipe, problem))
-                return false;
-            LW_PUSH(arena, *recipes, recipe);
-        }
+// slangc's entry points belong to the file before them. The other compilers have one at most.
+static void add_recipes(const reader *r, lw_recipes *recipes)
+{
+    bool several = speaks(r, LW_DIALECT_SLANGC);
+    for (uint32_t i = 0, next = 0; i < r->inputs.count && r->problem->status == LW_OK; i++) {
+        uint32_t first = next;
+        for (; several && next < r->entries.count && r->entries.items[next].input == i; next++)
+            add_recipe(r, &r->inputs.items[i], &r->entries.items[next], recipes);
+        if (next == first && !(several && r->entries.count))
+            add_recipe(r, &r->inputs.items[i], r->entries.count ? &LW_LAST(r->entries) : NULL,
+                       recipes);
     }
-    return true;
+}
+
+// Most commands in a database are for the host, and this spares reading each of their options.
+static bool may_compile_for_gpu(const reader *r)
+{
+    const lw_strings *words = &r->invocation->command.words;
+    for (uint32_t i = 1; i < words->count; i++)
+        if (kernel_language(r, words->items[i], NULL) || lw_starts_with(words->items[i], "-x") ||
+            lw_starts_with(words->items[i], "--language"))
+            return true;
+    return !speaks(r, LW_DIALECT_CLANG);
+}
+
+static void read_all(reader *r, lw_recipes *recipes)
+{
+    lw_problem unexpanded = {.arena = r->arena};
+    bool for_host_too = speaks(r, LW_DIALECT_NVCC) || speaks(r, LW_DIALECT_CLANG);
+    lw_expand_arguments(r->arena, r->invocation, &unexpanded);
+    option_list options = {0};
+    if (may_compile_for_gpu(r))
+        options = read_options(r, r->invocation->dialect, &r->invocation->command.words);
+    find_inputs(r, &options);
+    // What could not be expanded may have named the GPU code.
+    const char *file = r->invocation->file, *variable = r->invocation->command.unexpanded;
+    bool hidden =
+        (unexpanded.status != LW_OK || variable) && (!file || kernel_language(r, file, NULL));
+    if (r->no_code || (!r->inputs.count && for_host_too && !hidden))
+        return;
+    if (unexpanded.status != LW_OK)
+        lw_problem_set(r->problem, unexpanded.status, "%s", unexpanded.message);
+    if (variable)
+        lw_problem_set(r->problem, LW_UNSUPPORTED,
+                       "lanewise cannot tell what a shell makes of `%s` in the %s command",
+                       variable, compiler_name(r));
+    if (!r->inputs.count) {
+        lw_problem_set(r->problem, LW_BAD_USAGE, "the %s command names no shader",
+                       compiler_name(r));
+        return;
+    }
+    apply_all(r, &options);
+    add_recipes(r, recipes);
+}
+
+bool lw_read_command(lw_arena *arena, lw_invocation invocation, lw_recipes *recipes,
+                     lw_problem *problem)
+{
+    reader r = {.arena = arena, .invocation = &invocation, .problem = problem};
+    uint32_t before = recipes->count;
+    read_all(&r, recipes);
+    if (problem->status == LW_OK)
+        return true;
+    recipes->count = before;
+    return false;
 }

@@ -165,11 +165,32 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
         return false;
 
     *compiled = (lw_compiled){outcome.code == 0, outcome.output};
-    // Preprocessed text may come on standard output instead.
-    bool printed =
-        !order->entry && !lw_file_info_of(lw_path_join(arena, w->folder, LW_OUTPUT_NAME)).size;
+    // Slang's preprocessed text may come on standard output instead.
+    bool printed = tool->compiler != LW_DXC && !order->entry &&
+                   !lw_file_info_of(lw_path_join(arena, w->folder, LW_OUTPUT_NAME)).size;
     return !compiled->succeeded || printed ||
            lw_workshop_output(arena, w, tool, &compiled->bytes, problem);
+}
+
+// DXC's -P writes to the file of -Fi, but in old releases it takes the file's name itself.
+static bool run_any_release(lw_arena *arena, lw_workshop *w, const lw_order *order,
+                            const lw_strings *arguments, lw_compiled *compiled, lw_problem *problem)
+{
+    if (order->entry || order->tool->compiler != LW_DXC)
+        return run(arena, w, order, arguments, compiled, problem);
+    lw_problem first = {.arena = arena};
+    *compiled = (lw_compiled){0};
+    bool ran = run(arena, w, order, arguments, compiled, &first);
+    if (ran && (compiled->succeeded || lw_blames_source(arena, order, compiled->bytes.data)))
+        return true;
+    // It crashed or was stopped, rather than misread its arguments.
+    if (!ran && !compiled->succeeded)
+        return LW_FAIL(problem, first.status, "%s", first.message);
+    lw_strings older = {0};
+    for (uint32_t i = 0; i < arguments->count; i++)
+        if (!lw_equal(arguments->items[i], "-Fi"))
+            LW_PUSH(arena, older, arguments->items[i]);
+    return run(arena, w, order, &older, compiled, problem);
 }
 
 bool lw_compile(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_bytes *output,
@@ -186,7 +207,7 @@ bool lw_compile(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_bytes
     lw_compiled compiled;
     if (cacheable && lw_cache_get(arena, w->cache, key, &compiled)) {
         w->hits++;
-    } else if (!run(arena, w, order, &arguments, &compiled, problem)) {
+    } else if (!run_any_release(arena, w, order, &arguments, &compiled, problem)) {
         return false;
     } else if (cacheable &&
                (compiled.succeeded || lw_blames_source(arena, order, compiled.bytes.data))) {

@@ -61,6 +61,8 @@ bool lw_convert(lw_arena *arena, lw_workshop *workshop, const lw_tool *tool, lw_
 #define LW_OUTPUT_NAME "lanewise.out"
 /// Whether the shader is in Slang's own language, rather than HLSL that Slang compiles.
 bool lw_is_slang_source(const lw_order *order);
+/// An option of the recipe that the order's compiler has no counterpart of, or NULL.
+const char *lw_foreign_option(const lw_order *order);
 /// The compiler's arguments, without its own name.
 lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order);
 

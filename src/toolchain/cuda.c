@@ -13,7 +13,8 @@ bool lw_compile_cuda(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
                                   ("@" LW_OPTIONS_NAME)};
     lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
     lw_strings_append(arena, &stub.arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
-    LW_PUSH(arena, stub.arguments, lw_format(arena, "-arch=%s", order->architecture));
+    LW_PUSH(arena, stub.arguments,
+            lw_nvcc_target_option(arena, &order->recipe->nvcc_options, order->architecture));
     for (uint32_t i = 0; i < order->recipe->nvcc_options.count; i++) {
         const char *option = order->recipe->nvcc_options.items[i];
         if (!lw_names_architecture(option) && !lw_asks_for_debugging(option) &&

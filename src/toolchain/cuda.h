@@ -23,8 +23,13 @@ typedef struct lw_cuda_order {
 /// `*option` gets it as one word.
 uint32_t lw_read_nvcc_option(lw_arena *arena, const char *const *words, uint32_t count,
                              const char **option);
-/// The architecture that the last -arch or -gencode names, such as "sm_80"; or NULL.
+/// Of the architectures that -arch and -gencode name, the last that lanewise reads, or else the
+/// last; such as "sm_80", or NULL.
 const char *lw_nvcc_architecture(lw_arena *arena, const lw_strings *options);
+bool lw_reads_architecture(const char *name);
+/// The option that compiles for `architecture`, with the __CUDA_ARCH__ that the options give it.
+const char *lw_nvcc_target_option(lw_arena *arena, const lw_strings *options,
+                                  const char *architecture);
 bool lw_names_architecture(const char *option);
 /// How a recipe's options say that clang is not to optimise. To nvcc, -O0 is about host code only.
 #define LW_CLANG_DEBUGGING "--optimize=0"

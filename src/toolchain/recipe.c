@@ -174,7 +174,7 @@ static void spell_command(lw_text *out, const lw_recipe *recipe)
 {
     static const char *const programs[LW_COMPILER_COUNT] = {[LW_DXC] = "dxc",
                                                             [LW_SLANG] = "slangc",
-                                                            [LW_GLSLANG] = "glslang",
+                                                            [LW_GLSLANG] = "glslang -V",
                                                             [LW_CLANG] = "clang",
                                                             [LW_NVCC] = "nvcc"};
     lw_text_printf(out, " -- %s", programs[recipe->dialect]);

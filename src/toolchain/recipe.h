@@ -3,6 +3,7 @@
 #ifndef LW_TOOLCHAIN_RECIPE_H
 #define LW_TOOLCHAIN_RECIPE_H
 
+#include "toolchain/shell.h"
 #include "toolchain/tools.h"
 
 typedef struct lw_recipe {
@@ -37,16 +38,5 @@ void lw_recipe_spell(lw_text *out, const lw_recipe *recipe);
 
 /// What follows `prefix` in the last of the recipe's `options` that starts with it, or NULL.
 const char *lw_recipe_option(const lw_recipe *recipe, const char *prefix);
-
-/// The shader compiler's part of a build step such as `cd x && cmake -E env dxc ...`, or nothing.
-/// A `cd` changes `*folder`.
-lw_strings lw_unwrap_command(lw_arena *arena, const lw_strings *words, const char **folder);
-/// Adds a recipe for each shader in a compiler's command line, whose paths start from `folder`.
-/// Only what shapes the code is kept, so the command cannot make lanewise load or write anything.
-bool lw_read_command(lw_arena *arena, const lw_strings *words, const char *folder,
-                     lw_recipes *recipes, lw_problem *problem);
-/// Splits a command at spaces outside quotes. A backslash escapes only a quote or a space, so that
-/// Windows paths survive.
-lw_strings lw_split_command(lw_arena *arena, const char *command);
 
 #endif

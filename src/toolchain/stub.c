@@ -26,6 +26,7 @@ typedef struct job {
     lw_strings arguments;
     lw_text options;
     lw_strings forced; // the headers that the stub includes before the source
+    lw_bundle bundle;  // gathered only when the user's own files fail to compile
     lw_strings copied; // the files that were compiled as copies
     lw_files *files;
 } job;
@@ -100,6 +101,7 @@ static bool run_on_copies(job *j, bool tried, lw_outcome *outcome, lw_problem *p
     lw_bundle bundle;
     if (!lw_bundle_gather(j->arena, j->files, j->order->recipe, &bundle, problem))
         return false;
+    j->bundle = bundle;
     bool worthwhile = !tried || strstr(outcome->output.data, "No such file") ||
                       strstr(outcome->output.data, "file not found");
     for (uint32_t i = 0; i < bundle.members.count; i++) {
@@ -296,8 +298,8 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
         (outcome.code && !run_on_copies(&j, in_place, &outcome, problem)))
         return false;
     if (outcome.code) {
-        lw_explain_rejection(arena, &(lw_order){.tool = order->tool, .recipe = order->recipe},
-                             outcome.output.data, problem);
+        lw_explain_rejection_of(arena, &(lw_order){.tool = order->tool, .recipe = order->recipe},
+                                &j.bundle, outcome.output.data, problem);
         return false;
     }
     if (!lw_workshop_output(arena, w, order->tool, output, problem))
