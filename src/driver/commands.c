@@ -86,7 +86,7 @@ static bool plan_recipes(lw_run *run, const lw_recipes *recipes, const char *dat
         job.named = !database || told < LW_OPENCL;
         // Leaving out a language that the file's name gives keeps the command that reproduces a
         // finding short.
-        if (told == usual && job.recipe.dialect != LW_CLANG)
+        if (told == usual)
             job.recipe.language = NULL;
         if (told == LW_GLSL && usual == LW_HLSL_OR_GLSL)
             job.recipe.language = NULL;
@@ -214,7 +214,7 @@ static void read_entry(database *d, const json_t *entry, size_t number, lw_probl
                *stranger = NULL;
     lw_commands commands = {0};
     uint32_t before = d->recipes.count;
-    bool known = false, offloaded = false;
+    bool known = false, for_shaders = false, offloaded = false;
     if (!commands_of(arena, entry, folder, &commands, problem))
         return;
     for (uint32_t i = 0; i < commands.count; i++) {
@@ -225,6 +225,8 @@ static void read_entry(database *d, const json_t *entry, size_t number, lw_probl
         offloaded |= is_offloaded(command);
         if (lw_find_compiler(arena, command, &invocation)) {
             known = true;
+            for_shaders |=
+                invocation.dialect != LW_DIALECT_NVCC && invocation.dialect != LW_DIALECT_CLANG;
             if (!lw_read_command(arena, invocation, &d->recipes, &trouble))
                 lw_problem_set(problem, trouble.status, "%s", trouble.message);
         } else if (!stranger && !lw_is_utility(arena, command)) {
@@ -240,7 +242,7 @@ static void read_entry(database *d, const json_t *entry, size_t number, lw_probl
     else if (!known && stranger && lw_is_source(lw_language_of(file)) && !lw_is_header(file))
         LW_PUSH(arena, d->unread, (unread_entry){number, file, stranger});
     else
-        d->others += d->recipes.count == before && problem->status == LW_OK;
+        d->others += d->recipes.count == before && !for_shaders && problem->status == LW_OK;
 }
 
 // A file that another entry compiles has been judged there.

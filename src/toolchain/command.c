@@ -409,6 +409,10 @@ static void apply(reader *r, const lw_compiler_option *o, bool has_lists)
         return;
     }
     const char *value = o->value;
+    // A comma may be part of a folder's name.
+    if (o->meaning == LW_OPTION_FOLDER &&
+        lw_file_find(r->arena, r->invocation->command.folder, value))
+        has_lists = false;
     lw_strings items = has_lists || o->meaning == LW_OPTION_ARCHITECTURE
                            ? lw_split_list(r->arena, value)
                            : (lw_strings){&value, 1, 0};
