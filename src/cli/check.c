@@ -89,7 +89,8 @@ static int present(lw_arena *arena, const cli_request *request, lw_report *repor
         return lw_report_program_status(report);
     if (!lw_report_analysed(report))
         return cli_complain("found no shader or kernel to analyse");
-    return lw_report_count_from(report, request->fail_on) ? EXIT_FINDINGS : EXIT_CLEAN;
+    return !request->never_fails && lw_report_count_from(report, request->fail_on) ? EXIT_FINDINGS
+                                                                                   : EXIT_CLEAN;
 }
 
 static lw_status profile_files(const char *const *paths, const lw_options *options,

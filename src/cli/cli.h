@@ -20,7 +20,17 @@ typedef enum cli_command {
     CLI_DIFF = 8,
     CLI_MERGE = 16,
     CLI_LSP = 32,
+    CLI_DESCRIPTOR = 64,
+    CLI_LOP3 = 128,
+    CLI_LAB = 256,
 } cli_command;
+
+/// An option with its value, which is NULL for a switch.
+typedef struct cli_setting {
+    const char *option, *value;
+} cli_setting;
+
+typedef LW_VEC(cli_setting) cli_settings;
 
 /// A parsed command line.
 typedef struct cli_request {
@@ -29,10 +39,13 @@ typedef struct cli_request {
     lw_strings command;  // what follows `--`
     bool has_dashes;     // even if nothing follows them
     const char *output;  // a file to write in place of standard output, or NULL
-    lw_severity fail_on; // past LW_SEVERITY_ERROR for "never"
+    lw_severity fail_on; // the least that gives exit status 1
+    bool never_fails;    // no finding does
     lw_rendering rendering;
     const char *depfile; // or NULL
     lw_strings thresholds;
+    unsigned frame;         // for `descriptor`: each lane's bytes of scratch, or 0
+    cli_settings overrides; // for `descriptor`: changes to its fields, in the order given
     bool help, statistics, markdown;
     const char *colour; // "auto", "always" or "never"
 } cli_request;
@@ -52,16 +65,21 @@ const char *cli_command_name(cli_command command);
 /// False after a complaint. The lists in `request` end with NULL, which their counts leave out.
 /// If a path is `-`, this reads standard input.
 bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *request);
-/// If `*words` is at `--format`, its value, with `*words` left at its last word. Otherwise NULL.
-const char *cli_take_format(char ***words);
 void cli_print_options(cli_command command);
 
 typedef struct cli_option_text {
-    const char *letter, *name, *value, *summary; // the first and third may be NULL
+    const char *letter; // or NULL
+    const char *name;
+    const char *value; // what the help calls it; NULL for a switch
+    const char *summary;
+    const char *choices; // the words that the value can be, between spaces; NULL for any
 } cli_option_text;
 
 /// Gives a command's options in turn. Start with `*position` at 0.
-bool cli_option_at(cli_command command, size_t *position, cli_option_text *text);
+bool cli_option_at(lw_arena *arena, cli_command command, size_t *position, cli_option_text *text);
+
+/// Prints a command's usage and then its options, and returns the exit status.
+int cli_print_help(const char *usage, cli_command command);
 
 // output.c
 /// Prints `lanewise: ...` to standard error, and returns EXIT_TROUBLE.

@@ -16,23 +16,11 @@ static const char HELP[] =
     "       lanewise descriptor scratch --target gfx1030 [OPTIONS]\n\n"
     "WORDS are hexadecimal: all four from word 0, word 3 alone, or words 2 and 3, which may be "
     "one\n"
-    "64-bit number. The exit status is 1 if something is wrong with the descriptor.\n\n"
-    "      --target GPU          gfx600 to gfx1251, or a generation such as gfx9\n"
-    "      --wave N              32 or 64 (the target's usual, or what INDEX_STRIDE says)\n"
-    "      --frame BYTES         Each lane's scratch, in which overlaps are looked for (256)\n"
-    "      --stride BYTES        Override STRIDE\n"
-    "      --index-stride LANES  Override INDEX_STRIDE: 8, 16, 32 or 64\n"
-    "      --element-size BYTES  Override ELEMENT_SIZE: 2, 4, 8 or 16\n"
-    "      --no-swizzle          Clear SWIZZLE_ENABLE\n"
-    "      --set FIELD=BITS      Override any field, as it is encoded\n"
-    "      --format FORMAT       text or json (text)\n"
-    "      --color WHEN          auto, always or never (auto)";
+    "64-bit number. The exit status is 1 if something is wrong with the descriptor.";
 
-typedef struct request {
-    lw_arena *arena;
-    const char *target, *wave, *frame, *format, *colour;
-    lw_strings numbers, overrides; // each override is an option and then its value
-} request;
+enum {
+    DEFAULT_FRAME = 256
+};
 
 static bool parse_number(const char *text, int base, uint64_t *number)
 {
@@ -42,53 +30,27 @@ static bool parse_number(const char *text, int base, uint64_t *number)
     return !errno && end != text && !*end && !strpbrk(text, "+- ");
 }
 
-static int read_words(request *r, char **words)
+// They may be pasted from source code, as in `{0x0, 0x0, 0xffffffff, 0x31c16000}`.
+static lw_strings split_numbers(lw_arena *arena, const lw_strings *operands)
 {
-    for (; *words; words++) {
-        if (**words != '-') {
-            for (const char *at = *words; *(at += strspn(at, ", \t\r\n{}[]"));) {
-                LW_PUSH(r->arena, r->numbers,
-                        lw_strndup(r->arena, at, strcspn(at, ", \t\r\n{}[]")));
-                at += strlen(LW_LAST(r->numbers));
-            }
-            continue;
-        }
-        const char *name = lw_strndup(r->arena, *words, strcspn(*words, "=")),
-                   **setting = lw_equal(name, "--target")   ? &r->target
-                               : lw_equal(name, "--wave")   ? &r->wave
-                               : lw_equal(name, "--frame")  ? &r->frame
-                               : lw_equal(name, "--format") ? &r->format
-                               : lw_equal(name, "--color")  ? &r->colour
-                                                            : NULL;
-        bool clears = lw_equal(*words, "--no-swizzle");
-        if (!setting && !clears &&
-            !lw_is_one_of(name, "--stride --index-stride --element-size --set"))
-            return cli_complain("descriptor has no option `%s`; try `lanewise descriptor --help`",
-                                *words);
-        const char *value = clears                ? "SWIZZLE_ENABLE=0"
-                            : strchr(*words, '=') ? strchr(*words, '=') + 1
-                                                  : *++words;
-        if (!value)
-            return cli_complain("%s needs a value", name);
-        if (setting) {
-            *setting = value;
-            continue;
-        }
-        LW_PUSH(r->arena, r->overrides, clears ? "--set" : name);
-        LW_PUSH(r->arena, r->overrides, value);
-    }
-    return EXIT_CLEAN;
+    static const char separators[] = ", \t\r\n{}[]";
+    lw_strings numbers = {0};
+    for (uint32_t i = 1; i < operands->count; i++)
+        for (const char *at = operands->items[i]; *(at += strspn(at, separators));
+             at += strcspn(at, separators))
+            LW_PUSH(arena, numbers, lw_strndup(arena, at, strcspn(at, separators)));
+    return numbers;
 }
 
-static int take_numbers(const request *r, lw_descriptor_review *review)
+static int take_numbers(const lw_strings *numbers, lw_descriptor_review *review)
 {
-    uint32_t count = r->numbers.count, *words = review->descriptor.words;
+    uint32_t count = numbers->count, *words = review->descriptor.words;
     if (!count || count == 3 || count > 4)
         return cli_complain(
             "decode takes four words, word 3 alone, or words 2 and 3; not %u numbers", count);
     review->given = 15U << (4 - count) & 15;
     for (uint32_t i = 0; i < count; i++) {
-        const char *text = r->numbers.items[i];
+        const char *text = numbers->items[i];
         uint64_t number = 0;
         if (!parse_number(text, 16, &number) || (count > 1 && number > UINT32_MAX))
             return cli_complain("`%s` is not a hexadecimal number of %s bits", text,
@@ -103,9 +65,11 @@ static int take_numbers(const request *r, lw_descriptor_review *review)
     return EXIT_CLEAN;
 }
 
-static int override(lw_arena *arena, const char *option, const char *value,
-                    lw_descriptor_review *review)
+static int override(lw_arena *arena, cli_setting setting, lw_descriptor_review *review)
 {
+    if (lw_equal(setting.option, "--no-swizzle"))
+        setting = (cli_setting){"--set", "SWIZZLE_ENABLE=0"};
+    const char *option = setting.option, *value = setting.value;
     lw_descriptor *d = &review->descriptor;
     bool raw = lw_equal(option, "--set");
     const char *field = lw_replace(arena,
@@ -139,36 +103,32 @@ static int override(lw_arena *arena, const char *option, const char *value,
     return EXIT_CLEAN;
 }
 
-static int settle(const request *r, bool builds, lw_descriptor_review *review)
+static int settle(lw_arena *arena, const cli_request *request, lw_descriptor_review *review)
 {
     lw_descriptor *d = &review->descriptor;
-    if (!r->target)
+    const char *target = request->options.target;
+    lw_strings numbers = split_numbers(arena, &request->paths);
+    if (!target)
         return cli_complain("descriptor needs --target, such as gfx803 or gfx1030");
-    if (!lw_descriptor_init(d, r->target))
-        return cli_complain("%s", lw_explain_amd_target(r->arena, r->target));
-    if (r->wave &&
-        (!lw_parse_u32(r->wave, &review->wave) || !lw_has_wave(d->processor, review->wave)))
+    if (!lw_descriptor_init(d, target))
+        return cli_complain("%s", lw_explain_amd_target(arena, target));
+    if (review->wave && !lw_has_wave(d->processor, review->wave))
         return cli_complain(
-            "a wave of %s has %u%s lanes, not `%s`", d->processor->name,
-            lw_usual_wave(d->processor),
+            "a wave of %s has %u%s lanes, not %u", d->processor->name, lw_usual_wave(d->processor),
             lw_has_wave(d->processor, 32) && lw_has_wave(d->processor, 64) ? " or 64" : "",
-            r->wave);
-    if (!lw_parse_u32(r->frame, &review->frame) || !review->frame)
-        return cli_complain("--frame takes a number of bytes, not `%s`", r->frame);
-    if (!lw_is_one_of(r->format, "text json") || !lw_is_one_of(r->colour, "auto always never"))
-        return cli_complain("--format takes text or json, and --color takes auto, always or never");
-    if (builds && r->numbers.count)
+            review->wave);
+    if (review->for_scratch && numbers.count)
         return cli_complain("scratch takes no words; `descriptor decode` does");
-    if (builds && !lw_descriptor_scratch(d, r->target, review->wave))
+    if (review->for_scratch && !lw_descriptor_scratch(d, target, review->wave))
         return cli_complain(
             "%s has no scratch descriptor: its descriptors lack ADD_TID_ENABLE, and "
             "compilers use scratch_load and scratch_store",
             d->processor->name);
-    int status = builds ? EXIT_CLEAN : take_numbers(r, review);
+    int status = review->for_scratch ? EXIT_CLEAN : take_numbers(&numbers, review);
     if (!review->wave)
         review->wave = lw_descriptor_index_stride(d) == 64 ? 64 : lw_usual_wave(d->processor);
-    for (uint32_t i = 0; !status && i < r->overrides.count; i += 2)
-        status = override(r->arena, r->overrides.items[i], r->overrides.items[i + 1], review);
+    for (uint32_t i = 0; !status && i < request->overrides.count; i++)
+        status = override(arena, request->overrides.items[i], review);
     if (!status && !lw_descriptor_has_known_layout(d))
         return cli_complain("lanewise does not know the addresses that SWIZZLE_ENABLE or "
                             "STRIDE_SCALE gives on %s; --set clears them",
@@ -178,22 +138,26 @@ static int settle(const request *r, bool builds, lw_descriptor_review *review)
 
 int cli_descriptor(lw_arena *arena, char **words)
 {
-    for (char **word = words; *word; word++)
-        if (lw_is_one_of(*word, "-h --help"))
-            return puts(HELP) < 0;
-    if (!words[0] || !lw_is_one_of(words[0], "decode scratch"))
+    cli_request request;
+    if (!cli_parse(arena, CLI_DESCRIPTOR, words, &request))
+        return EXIT_TROUBLE;
+    if (request.help)
+        return cli_print_help(HELP, CLI_DESCRIPTOR);
+    if (!request.paths.count || !lw_is_one_of(request.paths.items[0], "decode scratch"))
         return cli_complain(
             "descriptor takes `decode WORDS` or `scratch`; try `lanewise descriptor --help`");
-    request r = {.arena = arena, .frame = "256", .format = "text", .colour = "auto"};
-    lw_descriptor_review review = {.given = 15, .for_scratch = lw_equal(words[0], "scratch")};
-    if (read_words(&r, words + 1) || settle(&r, review.for_scratch, &review))
+    lw_descriptor_review review = {.given = 15,
+                                   .for_scratch = lw_equal(request.paths.items[0], "scratch"),
+                                   .wave = request.options.wave,
+                                   .frame = request.frame ? request.frame : DEFAULT_FRAME};
+    if (settle(arena, &request, &review))
         return EXIT_TROUBLE;
     lw_review_descriptor(arena, &review);
     lw_text text = {.arena = arena};
-    if (lw_equal(r.format, "json"))
+    if (request.rendering == LW_RENDER_JSON)
         lw_text_put(&text, lw_descriptor_json(arena, &review));
     else
-        lw_write_descriptor(&(lw_terminal){&text, cli_wants_colour(arena, r.colour, 1), 0},
+        lw_write_descriptor(&(lw_terminal){&text, cli_wants_colour(arena, request.colour, 1), 0},
                             &review);
     fputs(lw_text_string(&text), stdout);
     return review.faults.count ? EXIT_FINDINGS : EXIT_CLEAN;

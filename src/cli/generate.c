@@ -31,7 +31,7 @@ static void print_man(lw_arena *arena)
     {
         cli_option_text o;
         printf(".SS %s %s\n%s.\n", c->name, c->operands, roff(arena, c->summary));
-        for (size_t at = 0; cli_option_at(c->options, &at, &o);)
+        for (size_t at = 0; cli_option_at(arena, c->options, &at, &o);)
             printf(".TP\n\\fB%s%s%s\\fR \\fI%s\\fR\n%s\n", roff(arena, o.letter ? o.letter : ""),
                    o.letter ? ", " : "", roff(arena, o.name), o.value ? o.value : "",
                    roff(arena, o.summary));
@@ -50,34 +50,47 @@ static void print_man(lw_arena *arena)
         "~/.local/share/lanewise\nWhat \\fBdoctor \\-\\-install\\fR has fetched.");
 }
 
-// The words that can follow a command or an option, or NULL if a file or anything else can.
-static const char *choices_for(lw_arena *arena, const cli_command_info *c, const char *option)
+static const char *card_names(lw_arena *arena)
 {
     lw_text words = {.arena = arena};
     lw_strings cards = lw_card_names(arena);
-    for (size_t i = 0; !option && lw_equal(c->name, "explain") && lw_rule_name(i); i++)
+    for (uint32_t i = 0; i < cards.count; i++)
+        lw_text_printf(&words, "%s%s", i ? " " : "", cards.items[i]);
+    return lw_text_string(&words);
+}
+
+static const char *rule_names(lw_arena *arena)
+{
+    lw_text words = {.arena = arena};
+    for (size_t i = 0; lw_rule_name(i); i++)
         lw_text_printf(&words, "%s%s", i ? " " : "", lw_rule_name(i));
-    for (uint32_t i = 0;
-         (option ? lw_equal(option, "--target") : lw_equal(c->name, "cards")) && i < cards.count;
-         i++)
-        lw_text_printf(
-            &words, "%s%s",
-            i        ? " "
-            : option ? "nvidia amd intel sm_75 sm_80 sm_86 sm_89 sm_90 sm_120 gfx1030 gfx1100 "
-                     : "",
-            cards.items[i]);
-    if (!option)
-        return lw_equal(c->name, "generate") ? "man bash zsh fish"
-               : lw_equal(c->name, "doctor") ? "--install slang cuda"
-                                             : words.data;
-    if (lw_equal(option, "--format"))
-        return c->options == CLI_DIFF                 ? "text json markdown"
-               : c->options & (CLI_CHECK | CLI_MERGE) ? "text json html sarif github"
-                                                      : "text json html";
-    return lw_equal(option, "--level")     ? "hint note warning error"
-           : lw_equal(option, "--fail-on") ? "hint note warning error never"
-           : lw_equal(option, "--color")   ? "auto always never"
-                                           : words.data;
+    return lw_text_string(&words);
+}
+
+// These two give the words to complete, or NULL where a file or anything else can follow.
+static const char *choices_for_command(lw_arena *arena, const cli_command_info *c)
+{
+    const char *choices[][2] = {{"explain", rule_names(arena)},
+                                {"cards", card_names(arena)},
+                                {"generate", "man bash zsh fish"},
+                                {"doctor", "--install slang cuda"},
+                                {"descriptor", "decode scratch"}};
+    for (size_t i = 0; i < LW_COUNT(choices); i++)
+        if (lw_equal(c->name, choices[i][0]))
+            return choices[i][1];
+    return NULL;
+}
+
+static const char *choices_for_option(lw_arena *arena, const cli_command_info *c,
+                                      const cli_option_text *o)
+{
+    if (!lw_equal(o->name, "--target"))
+        return o->choices;
+    if (c->options == CLI_DESCRIPTOR)
+        return "gfx803 gfx900 gfx1030 gfx1100";
+    return lw_format(arena,
+                     "nvidia amd intel sm_75 sm_80 sm_86 sm_89 sm_90 sm_120 gfx1030 gfx1100 %s",
+                     card_names(arena));
 }
 
 static void print_bash(lw_arena *arena)
@@ -88,15 +101,15 @@ static void print_bash(lw_arena *arena)
     {
         cli_option_text o;
         lw_text names = {.arena = arena};
-        for (size_t at = 0; cli_option_at(c->options, &at, &o);) {
+        for (size_t at = 0; cli_option_at(arena, c->options, &at, &o);) {
             lw_text_printf(&names, " %s", o.name);
-            if (choices_for(arena, c, o.name))
+            if (choices_for_option(arena, c, &o))
                 printf("    %s:%s:*) words='%s' ;;\n", c->name, o.name,
-                       choices_for(arena, c, o.name));
+                       choices_for_option(arena, c, &o));
         }
-        if (c->options || choices_for(arena, c, NULL))
+        if (c->options || choices_for_command(arena, c))
             printf("    %s:*:%s*) words='%s' ;;\n", c->name, c->options ? "-" : "",
-                   c->options ? names.data + 1 : choices_for(arena, c, NULL));
+                   c->options ? names.data + 1 : choices_for_command(arena, c));
     }
     fputs("    esac\n    ((COMP_CWORD == 1)) && words='", stdout);
     EACH_COMMAND(c)
@@ -129,15 +142,15 @@ static void print_zsh(lw_arena *arena)
     {
         cli_option_text o;
         printf("%s) _arguments", c->name);
-        for (size_t at = 0; cli_option_at(c->options, &at, &o);) {
-            const char *choices = choices_for(arena, c, o.name);
+        for (size_t at = 0; cli_option_at(arena, c->options, &at, &o);) {
+            const char *choices = choices_for_option(arena, c, &o);
             printf(" \\\n    '*%s[%s]%s'", o.name, quoted(arena, o.summary, "[]:"),
                    choices   ? lw_format(arena, ":value:(%s)", choices)
                    : o.value ? ":value:_files"
                              : "");
         }
-        printf(choices_for(arena, c, NULL) ? " '*:word:(%s)' ;;\n" : " '*:file:_files' ;;\n",
-               choices_for(arena, c, NULL));
+        printf(choices_for_command(arena, c) ? " '*:word:(%s)' ;;\n" : " '*:file:_files' ;;\n",
+               choices_for_command(arena, c));
     }
     puts("esac");
 }
@@ -151,10 +164,10 @@ static void print_fish(lw_arena *arena)
             lw_format(arena, "complete -c lanewise -n '__fish_seen_subcommand_from %s'", c->name);
         printf("complete -c lanewise -n __fish_use_subcommand -f -a %s -d '%s'\n", c->name,
                quoted(arena, c->summary, ""));
-        if (choices_for(arena, c, NULL))
-            printf("%s -f -a '%s'\n", start, choices_for(arena, c, NULL));
-        for (size_t at = 0; cli_option_at(c->options, &at, &o);) {
-            const char *choices = choices_for(arena, c, o.name);
+        if (choices_for_command(arena, c))
+            printf("%s -f -a '%s'\n", start, choices_for_command(arena, c));
+        for (size_t at = 0; cli_option_at(arena, c->options, &at, &o);) {
+            const char *choices = choices_for_option(arena, c, &o);
             printf("%s -l %s%s -d '%s'\n", start, o.name + 2,
                    choices   ? lw_format(arena, " -x -a '%s'", choices)
                    : o.value ? " -r"

@@ -12,20 +12,19 @@ static const char HELP[] =
     "Make a page that teaches a GPU's hazards with things to try. It works offline, and its "
     "figures\n"
     "come from running bundled kernels on lanewise's models.\n\n"
-    "Usage: lanewise lab > lab.html\n"
-    "       lanewise lab --format json   the page's figures, for programs";
+    "Usage: lanewise lab > lab.html";
 
 int cli_lab(lw_arena *arena, char **words)
 {
-    const char *format = "html";
-    for (; *words; words++) {
-        if (lw_is_one_of(*words, "-h --help"))
-            return puts(HELP) < 0;
-        format = cli_take_format(&words);
-        if (!format || !lw_is_one_of(format, "html json"))
-            return cli_complain("lab takes only `--format html` or `json`; not `%s`", *words);
-    }
-    bool html = lw_equal(format, "html");
+    cli_request request;
+    if (!cli_parse(arena, CLI_LAB, words, &request))
+        return EXIT_TROUBLE;
+    if (request.help)
+        return cli_print_help(HELP, CLI_LAB);
+    if (request.paths.count)
+        return cli_complain("lab takes only `--format html` or `json`; not `%s`",
+                            request.paths.items[0]);
+    bool html = request.rendering == LW_RENDER_HTML;
     if (html && lw_is_terminal(1))
         return cli_complain("send the page to a file and open that: lanewise lab > lab.html");
     lw_problem problem = {.arena = arena};

@@ -14,7 +14,7 @@ static const char HELP[] =
     "       lanewise lop3 'a & b | ~c'    the byte of an expression\n"
     "       lanewise lop3 'a & b & c & d' a shortest sequence for four inputs\n\n"
     "An expression is C's, with ~ ! & | ^ && || == != ?: and brackets. The byte is the expression\n"
-    "applied to a = 0xf0, b = 0xcc and c = 0xaa. `--format json` prints the same for programs.";
+    "applied to a = 0xf0, b = 0xcc and c = 0xaa.";
 
 static const char *spell(lw_arena *arena, uint8_t table, const char *const names[3])
 {
@@ -98,20 +98,15 @@ static uint16_t widened(unsigned long byte)
 
 int cli_lop3(lw_arena *arena, char **words)
 {
+    cli_request request;
+    if (!cli_parse(arena, CLI_LOP3, words, &request))
+        return EXIT_TROUBLE;
+    if (request.help)
+        return cli_print_help(HELP, CLI_LOP3);
+    bool json = request.rendering == LW_RENDER_JSON;
     lw_text text = {.arena = arena};
-    bool json = false;
-    for (; *words; words++) {
-        const char *format = cli_take_format(&words);
-        if (lw_is_one_of(*words, "-h --help"))
-            return puts(HELP) < 0;
-        if (format ? !lw_is_one_of(format, "text json") : **words == '-')
-            return cli_complain(
-                "lop3 takes a table or an expression, and `--format text` or `json`; not `%s`",
-                *words);
-        json = format ? *format == 'j' : json;
-        if (!format)
-            lw_text_printf(&text, "%s%s", text.size ? " " : "", *words);
-    }
+    for (uint32_t i = 0; i < request.paths.count; i++)
+        lw_text_printf(&text, "%s%s", i ? " " : "", request.paths.items[i]);
     const char *given = lw_text_string(&text),
                *digits =
                    given + (lw_starts_with_folded(given, "0x") || lw_starts_with_folded(given, "0b")

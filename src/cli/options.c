@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 
+#include "result/result.h"
 #include "toolchain/cuda.h"
 
 #include <errno.h>
@@ -31,6 +32,8 @@ typedef struct option {
         SIZE, // may be 0
         PAIR,
         LIST,
+        CHOICE,  // `value` lists the words, between bars
+        ORDERED, // goes in a list of settings, since its order among others matters
         HEADING
     } kind;
     size_t offset;
@@ -38,13 +41,15 @@ typedef struct option {
 } option;
 
 #define OPTION(member) offsetof(parser, request.options.member)
+#define OVERRIDES offsetof(parser, request.overrides)
 
 enum {
     FINDING = CLI_CHECK | CLI_MERGE,
     CACHING = CLI_CHECK | CLI_ANNOTATE | CLI_PROFILE | CLI_DIFF,
     COMPILING = CACHING | CLI_LSP,
     PRINTING = CACHING | CLI_MERGE,
-    EVERY = PRINTING | CLI_LSP,
+    ANALYSING = PRINTING | CLI_LSP,
+    EVERY = ANALYSING | CLI_DESCRIPTOR | CLI_LOP3 | CLI_LAB,
 };
 
 static const option options[] = {
@@ -106,6 +111,21 @@ static const option options[] = {
     {CLI_PROFILE, NULL, "--launch-count", "N", NUMBER, OPTION(launch_count), "Measure only N"},
     {CLI_PROFILE, NULL, "--capture", "FOLDER", TEXT, OPTION(capture),
      "Save the first that is measured, with its memory"},
+    {CLI_DESCRIPTOR, NULL, "The descriptor", NULL, HEADING, 0, NULL},
+    {CLI_DESCRIPTOR, NULL, "--target", "GPU", TEXT, OPTION(target),
+     "gfx600 to gfx1251, or a generation such as gfx9"},
+    {CLI_DESCRIPTOR, NULL, "--wave", "N", NUMBER, OPTION(wave),
+     "32 or 64 (the target's usual, or what INDEX_STRIDE says)"},
+    {CLI_DESCRIPTOR, NULL, "--frame", "BYTES", NUMBER, offsetof(parser, request.frame),
+     "Each lane's scratch, in which overlaps are looked for (256)"},
+    {CLI_DESCRIPTOR, NULL, "--stride", "BYTES", ORDERED, OVERRIDES, "Override STRIDE"},
+    {CLI_DESCRIPTOR, NULL, "--index-stride", "LANES", ORDERED, OVERRIDES,
+     "Override INDEX_STRIDE: 8, 16, 32 or 64"},
+    {CLI_DESCRIPTOR, NULL, "--element-size", "BYTES", ORDERED, OVERRIDES,
+     "Override ELEMENT_SIZE: 2, 4, 8 or 16"},
+    {CLI_DESCRIPTOR, NULL, "--no-swizzle", NULL, ORDERED, OVERRIDES, "Clear SWIZZLE_ENABLE"},
+    {CLI_DESCRIPTOR, NULL, "--set", "FIELD=BITS", ORDERED, OVERRIDES,
+     "Override any field, as it is encoded"},
     {EVERY, NULL, "Reporting", NULL, HEADING, 0, NULL},
     {CLI_ANNOTATE | CLI_PROFILE, NULL, "--asm", NULL, SWITCH, OPTION(instructions),
      "Show each line's instructions"},
@@ -113,21 +133,25 @@ static const option options[] = {
      "How many of the worst lines to show (5)"},
     {CLI_PROFILE, NULL, "--tape", NULL, SWITCH, OPTION(tape),
      "Show more of what a scheduler issues in each cycle"},
-    {CLI_PROFILE, NULL, "--sweep", "warps", TEXT, offsetof(parser, sweep),
+    {CLI_PROFILE, NULL, "--sweep", "warps", CHOICE, offsetof(parser, sweep),
      "Show utilisation against resident warps"},
     {CLI_PROFILE, NULL, "--save", "NAME=FILE", LIST, offsetof(parser, saves),
      "Write a buffer to a .npy file afterwards; implies --exact"},
     {CLI_ANNOTATE, NULL, "--compare", "A B", PAIR, OPTION(compare), "Set two kernels side by side"},
-    {FINDING | CLI_LSP, NULL, "--level", "SEVERITY", TEXT, offsetof(parser, level),
-     "The least to show: hint, note, warning or error (note)"},
-    {FINDING, NULL, "--fail-on", "SEVERITY", TEXT, offsetof(parser, fail_on),
-     "The least that gives exit status 1, or never (warning)"},
-    {CLI_ANNOTATE | CLI_PROFILE, NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
-     "text, json, or html for a page (text)"},
-    {FINDING, NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
-     "text, json, html, sarif or github (text)"},
-    {CLI_DIFF, NULL, "--format", "FORMAT", TEXT, offsetof(parser, format),
-     "text, json, or markdown for a pull request (text)"},
+    {FINDING | CLI_LSP, NULL, "--level", "hint|note|warning|error", CHOICE, offsetof(parser, level),
+     "The least severity to show (note)"},
+    {FINDING, NULL, "--fail-on", "hint|note|warning|error|never", CHOICE, offsetof(parser, fail_on),
+     "The least severity that gives exit status 1 (warning)"},
+    {CLI_ANNOTATE | CLI_PROFILE, NULL, "--format", "text|json|html", CHOICE,
+     offsetof(parser, format), "The form of the report; html is a page (text)"},
+    {FINDING, NULL, "--format", "text|json|html|sarif|github", CHOICE, offsetof(parser, format),
+     "The form of the report; html is a page (text)"},
+    {CLI_DIFF, NULL, "--format", "text|json|markdown", CHOICE, offsetof(parser, format),
+     "The form of the report; markdown is for a pull request (text)"},
+    {CLI_DESCRIPTOR | CLI_LOP3, NULL, "--format", "text|json", CHOICE, offsetof(parser, format),
+     "The form of the answer (text)"},
+    {CLI_LAB, NULL, "--format", "html|json", CHOICE, offsetof(parser, format),
+     "The page, or its figures for programs (html)"},
     {CLI_DIFF, NULL, "--threshold", "METRIC=N[%]", LIST, offsetof(parser, request.thresholds),
      "Fail if any entry point gets worse by more; total.METRIC is for their sum"},
     {FINDING | CLI_LSP, NULL, "--baseline", "FILE", TEXT, OPTION(baseline),
@@ -140,11 +164,11 @@ static const option options[] = {
      "Write the files that -o depends on, for make or Ninja"},
     {PRINTING, "-o", "--output", "FILE", TEXT, offsetof(parser, request.output),
      "Write the report here, whole or not at all"},
-    {PRINTING, NULL, "--color", "WHEN", TEXT, offsetof(parser, request.colour),
-     "auto, always or never (auto)"},
+    {PRINTING | CLI_DESCRIPTOR, NULL, "--color", "auto|always|never", CHOICE,
+     offsetof(parser, request.colour), "When to use colours (auto)"},
     {CLI_CHECK | CLI_ANNOTATE | CLI_PROFILE, NULL, "--stats", NULL, SWITCH,
      offsetof(parser, statistics), "Count compiler runs, cache hits and verdicts"},
-    {EVERY, NULL, "Running", NULL, HEADING, 0, NULL},
+    {ANALYSING, NULL, "Running", NULL, HEADING, 0, NULL},
     {COMPILING, NULL, "--config", "FILE", TEXT, OPTION(config),
      "Use this instead of the nearest lanewise.json"},
     {COMPILING, NULL, "--no-config", NULL, SWITCH, OPTION(no_config), "Use no lanewise.json"},
@@ -166,7 +190,7 @@ static bool is_for(const option *o, cli_command command)
     return o->commands & command;
 }
 
-bool cli_option_at(cli_command command, size_t *position, cli_option_text *text)
+bool cli_option_at(lw_arena *arena, cli_command command, size_t *position, cli_option_text *text)
 {
     while (*position < LW_COUNT(options) &&
            (!is_for(&options[*position], command) || options[*position].kind == HEADING))
@@ -174,12 +198,16 @@ bool cli_option_at(cli_command command, size_t *position, cli_option_text *text)
     if (*position == LW_COUNT(options))
         return false;
     const option *o = &options[(*position)++];
-    *text = (cli_option_text){o->letter, o->name, o->value, o->summary};
+    *text = (cli_option_text){o->letter, o->name, o->value, o->summary,
+                              o->kind == CHOICE ? lw_replace(arena, o->value, "|", " ") : NULL};
     return true;
 }
 
 void cli_print_options(cli_command command)
 {
+    enum {
+        SUMMARY_COLUMN = 30
+    };
     for (size_t i = 0; i < LW_COUNT(options); i++) {
         const option *o = &options[i];
         if (!is_for(o, command))
@@ -190,8 +218,18 @@ void cli_print_options(cli_command command)
         }
         int width = printf("  %s%s%s %s", o->letter ? o->letter : "  ", o->letter ? ", " : "  ",
                            o->name, o->value ? o->value : "");
-        printf("%*s%s\n", LW_MAX(30 - width, 1), "", o->summary);
+        if (width >= SUMMARY_COLUMN)
+            printf("\n%*s%s\n", SUMMARY_COLUMN, "", o->summary);
+        else
+            printf("%*s%s\n", SUMMARY_COLUMN - width, "", o->summary);
     }
+}
+
+int cli_print_help(const char *usage, cli_command command)
+{
+    puts(usage);
+    cli_print_options(command);
+    return EXIT_CLEAN;
 }
 
 // Sets `*attached` to a value that is part of the word, as in `-DFOG` and `--wave=32`.
@@ -226,6 +264,21 @@ static const option *find_option(const parser *p, const char *word, const char *
     return NULL;
 }
 
+// Sets `*chosen` to the table's spelling of `word`, or complains.
+static bool choose(lw_arena *arena, const option *o, const char *word, const char **chosen)
+{
+    lw_strings choices = {0};
+    for (const char *at = o->value; *at; at += strspn(at, "|")) {
+        *chosen = lw_strndup(arena, at, strcspn(at, "|"));
+        if (lw_equal_folded(word, *chosen))
+            return true;
+        LW_PUSH(arena, choices, *chosen);
+        at += strlen(*chosen);
+    }
+    return !cli_complain("%s cannot be `%s`%s", o->name, word,
+                         lw_suggest(arena, word, choices.items, choices.count));
+}
+
 static bool set_option(parser *p, const option *o, const char *value)
 {
     void *member = (char *)p + o->offset;
@@ -235,23 +288,16 @@ static bool set_option(parser *p, const option *o, const char *value)
         *(int *)member = 1;
     else if (o->kind == TEXT || o->kind == PAIR)
         *(const char **)member = value;
+    else if (o->kind == CHOICE)
+        return choose(p->arena, o, value, member);
+    else if (o->kind == ORDERED)
+        LW_PUSH(p->arena, *(cli_settings *)member, (cli_setting){o->name, value});
     else if (o->kind == LIST)
         LW_PUSH(p->arena, *(lw_strings *)member, value);
     else if (!lw_parse_u32(value, member) || (o->kind == NUMBER && !*(unsigned *)member))
         return !cli_complain("%s needs a whole number%s, not `%s`", o->name,
                              o->kind == NUMBER ? " above 0" : "", value);
     return true;
-}
-
-// Finds the position of `word` among the choices, or complains.
-static bool choose(lw_arena *arena, const char *name, const char *word, const char *const *choices,
-                   size_t count, size_t *chosen)
-{
-    for (*chosen = 0; *chosen < count; ++*chosen)
-        if (lw_equal_folded(word, choices[*chosen]))
-            return true;
-    cli_complain("%s cannot be `%s`%s", name, word, lw_suggest(arena, word, choices, count));
-    return false;
 }
 
 static bool read_shape(const parser *p, const char *name, const char *text, unsigned shape[3])
@@ -279,7 +325,7 @@ static bool read_input(parser *p)
     enum {
         LARGEST_INPUT = 1 << 30
     };
-    if (p->help || !lw_strings_contain(&p->request.paths, "-"))
+    if (p->help || !(p->command & ANALYSING) || !lw_strings_contain(&p->request.paths, "-"))
         return true;
     lw_text input = {.arena = p->arena};
     char buffer[1 << 16];
@@ -309,37 +355,39 @@ static bool read_clock(const char *text, unsigned *mhz)
     return true;
 }
 
+static lw_rendering rendering_named(const char *format)
+{
+    static const struct {
+        const char *name;
+        lw_rendering rendering;
+    } renderings[] = {{"json", LW_RENDER_JSON},
+                      {"html", LW_RENDER_HTML},
+                      {"sarif", LW_RENDER_SARIF},
+                      {"github", LW_RENDER_GITHUB}};
+    for (size_t i = 0; i < LW_COUNT(renderings); i++)
+        if (lw_equal(format, renderings[i].name))
+            return renderings[i].rendering;
+    return LW_RENDER_TEXT;
+}
+
 static bool finish(parser *p)
 {
-    static const char *const severities[] = {"hint", "note", "warning", "error", "never"};
-    static const char *const whens[] = {"auto", "always", "never"};
-    const char *const formats[] = {"text", "json", p->command == CLI_DIFF ? "markdown" : "html",
-                                   "sarif", "github"};
     cli_request *r = &p->request;
-    size_t level = 0, fail_on = 0, format = 0, when = 0;
-    if (!choose(p->arena, "--level", p->level, severities, 4, &level) ||
-        !choose(p->arena, "--fail-on", p->fail_on, severities, 5, &fail_on) ||
-        !choose(p->arena, "--format", p->format, formats, p->command & FINDING ? 5 : 3, &format) ||
-        !choose(p->arena, "--color", r->colour, whens, 3, &when) ||
-        !read_shape(p, "--block", p->block, r->options.block) ||
+    if (!read_shape(p, "--block", p->block, r->options.block) ||
         !read_shape(p, "--grid", p->grid, r->options.grid) ||
-        !read_clock(p->clock, &r->options.clock_mhz) ||
-        (p->sweep &&
-         !choose(p->arena, "--sweep", p->sweep, (const char *[]){"warps"}, 1, &(size_t){0})) ||
-        !read_input(p))
+        !read_clock(p->clock, &r->options.clock_mhz) || !read_input(p))
         return false;
-    r->fail_on = (lw_severity)(LW_SEVERITY_HINT + fail_on);
-    r->options.level = (lw_severity)(LW_SEVERITY_HINT + level);
+    r->never_fails = lw_equal(p->fail_on, "never");
+    r->fail_on = lw_severity_named(p->fail_on);
+    r->options.level = lw_severity_named(p->level);
     r->options.sweep = p->sweep != NULL;
     if (r->options.counts_only && (r->options.sweep || r->options.tape))
         return !cli_complain("--sweep and --tape show the timing, which --counts-only leaves out");
     if (r->depfile && !r->output)
         return !cli_complain("--depfile needs -o, since its rule is for that file");
-    r->markdown = lw_equal(formats[format], "markdown");
-    r->rendering = (lw_rendering[]){LW_RENDER_TEXT, LW_RENDER_JSON, LW_RENDER_HTML, LW_RENDER_SARIF,
-                                    LW_RENDER_GITHUB}[r->markdown ? 0 : format];
+    r->markdown = lw_equal(p->format, "markdown");
+    r->rendering = rendering_named(p->format);
     r->options.for_page = r->rendering == LW_RENDER_HTML;
-    r->colour = whens[when];
     r->help = p->help;
     r->statistics = p->statistics;
     r->options.include_dirs = ended(p->arena, &p->include_dirs);
@@ -397,7 +445,7 @@ bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *
     parser p = {.arena = arena,
                 .command = command,
                 .request = {.options = LW_OPTIONS_INIT, .colour = "auto"},
-                .format = "text",
+                .format = command == CLI_LAB ? "html" : "text",
                 .level = "note",
                 .fail_on = "warning"};
     for (uint32_t taken = 1; *words && !lw_equal(*words, "--"); words += taken) {
@@ -414,11 +462,4 @@ bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *
         return false;
     *request = p.request;
     return true;
-}
-
-const char *cli_take_format(char ***words)
-{
-    if (lw_equal(**words, "--format") && (*words)[1])
-        return *++*words;
-    return lw_starts_with(**words, "--format=") ? strchr(**words, '=') + 1 : NULL;
 }
