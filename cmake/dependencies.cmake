@@ -1,4 +1,4 @@
-# The target `dependencies`: Jansson, libuv, xxHash and SPIR-V's headers.
+# The target `dependencies`: Jansson, libuv, xxHash, iconv and SPIR-V's headers.
 
 add_library(dependencies INTERFACE)
 
@@ -26,6 +26,9 @@ endfunction()
 use(Jansson jansson.h jansson)
 use(libuv uv.h uv uv_a)
 use(xxHash xxhash.h xxhash)
+
+find_package(Iconv REQUIRED) # on Linux, part of the C library
+target_link_libraries(dependencies INTERFACE Iconv::Iconv)
 
 find_path(SPIRV_HEADERS spirv/unified1/spirv.h)
 need(SPIRV_HEADERS SPIRV-Headers)

@@ -145,7 +145,7 @@ def test_users_text_stays_text(lanewise):
     name = "a\x1b[2J\udce9.vert"
     lanewise.write({name: VERTEX.replace("}\n", "} // \x1b]0;title\x07 \u202e\n")})
     assert not {"\x1b", "\x07", "\u202e"} & set(lanewise("check", ".").stdout)
-    assert places(lanewise.json(".")) == [("a\x1b[2Jé.vert", 4)]
+    assert places(lanewise.json(".")) == [("a\x1b[2J\ufffd.vert", 4)]
 
 
 def test_underline_allows_for_tabs_and_wide_letters(lanewise):

@@ -26,7 +26,6 @@ SAVED = {
     "latin-1": lambda text: text.encode("latin-1"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: codecs.BOM_UTF16_BE + text.encode("utf-16-be"),
-    "utf-16-bare": lambda text: text.encode("utf-16-le"),
     "utf-32": lambda text: text.encode("utf-32"),
     "no-last-newline": lambda text: text.rstrip().encode(),
     "windows-includes": lambda text: text.replace("../Common/Table", r"..\common\TABLE").encode(),
@@ -156,6 +155,8 @@ def test_slang_modules(lanewise):
         ({"a.vert": VERTEX.replace("\n", '\n#include "b.h"\n', 1), "b.h": "\nnope x;"}, "b.h:2:"),
         ({"a.hlsl": b"float4\0 main"}, "a.hlsl: the file is not text"),
         ({"a.hlsl": PIXEL.encode("utf-16") + b"x"}, "a.hlsl: the file starts as UTF-16"),
+        ({"a.hlsl": PIXEL.encode("utf-16-le")}, "a.hlsl: the file has zero bytes, as UTF-16"),
+        ({"a.hlsl": PIXEL.encode("utf-16-be")}, "a.hlsl: the file has zero bytes, as UTF-16"),
     ],
 )
 def test_errors_are_placed_in_the_users_files(lanewise, files, start):

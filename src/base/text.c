@@ -48,15 +48,6 @@ void lw_text_printf(lw_text *text, const char *format, ...)
     va_end(arguments);
 }
 
-void lw_text_code_point(lw_text *text, uint32_t code_point)
-{
-    static const uint8_t leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    unsigned more = 0U + (code_point >= 0x80) + (code_point >= 0x800) + (code_point >= 0x10000);
-    lw_text_char(text, (char)(leads[more] | code_point >> (6 * more)));
-    while (more--)
-        lw_text_char(text, (char)(0x80 | (code_point >> (6 * more) & 0x3f)));
-}
-
 void lw_text_shell_word(lw_text *text, const char *word)
 {
     static const char plain[] =
@@ -245,27 +236,6 @@ size_t lw_utf8_decode(const char *data, size_t size, uint32_t *code_point)
         return 0;
     *code_point = value;
     return length;
-}
-
-const char *lw_utf8_repair(lw_arena *arena, const char *data, size_t size)
-{
-    lw_text text = {.arena = arena};
-    size_t copied = 0;
-    for (size_t at = 0; at < size;) {
-        uint32_t code_point = 0;
-        size_t length =
-            (uint8_t)data[at] < 0x80 ? 1 : lw_utf8_decode(data + at, size - at, &code_point);
-        if (!length) {
-            lw_text_add(&text, data + copied, at - copied);
-            lw_text_code_point(&text, code_point);
-            copied = at + 1;
-        }
-        at += LW_MAX(length, 1);
-    }
-    if (!copied)
-        return lw_strndup(arena, data, size);
-    lw_text_add(&text, data + copied, size - copied);
-    return lw_text_string(&text);
 }
 
 static size_t edit_distance(lw_arena *arena, const char *a, const char *b)

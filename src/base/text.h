@@ -39,7 +39,6 @@ void lw_text_put(lw_text *text, const char *string);
 void lw_text_char(lw_text *text, char c);
 void lw_text_repeat(lw_text *text, char c, size_t count);
 void lw_text_printf(lw_text *text, const char *format, ...) LW_PRINTF(2, 3);
-void lw_text_code_point(lw_text *text, uint32_t code_point);
 /// Adds `word` so that a POSIX shell reads it back as one argument.
 void lw_text_shell_word(lw_text *text, const char *word);
 const char *lw_text_string(const lw_text *text);
@@ -73,9 +72,11 @@ const char *lw_plural(size_t count);
 /// A whole string of decimal digits that fits.
 bool lw_parse_u32(const char *string, uint32_t *value);
 
+#define LW_REPLACEMENT_CHARACTER "\xef\xbf\xbd" // U+FFFD
+
 /// The length of the valid UTF-8 sequence at `data`, or 0 if there is none.
 size_t lw_utf8_decode(const char *data, size_t size, uint32_t *code_point);
-/// `string` with each byte that is not UTF-8 read as Latin-1.
+/// A copy of text that should be UTF-8, with U+FFFD for each byte that is not.
 const char *lw_utf8_repair(lw_arena *arena, const char *data, size_t size);
 
 /// "; did you mean `x`?" for the choice nearest to `word`, with the choices listed if none is near.

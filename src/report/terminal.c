@@ -52,11 +52,13 @@ static uint32_t copy_character(lw_text *out, const char **at)
 {
     uint32_t c = 0;
     size_t size = lw_utf8_decode(*at, strnlen(*at, 4), &c);
-    *at += LW_MAX(size, 1);
     if (c == '\t')
         lw_text_repeat(out, ' ', TAB);
+    else if (!size || is_unsafe(c) || would_command(out, c))
+        lw_text_put(out, LW_REPLACEMENT_CHARACTER);
     else
-        lw_text_code_point(out, is_unsafe(c) || would_command(out, c) ? 0xfffd : c);
+        lw_text_add(out, *at, size);
+    *at += LW_MAX(size, 1);
     return cells(c);
 }
 

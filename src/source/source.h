@@ -37,8 +37,8 @@ typedef struct lw_source {
     LW_VEC(lw_ids) uses; // the tokens that spell each word
 } lw_source;
 
-/// Text as people save it, made UTF-8 with \n line ends and no byte order mark. UTF-16 and UTF-32
-/// are recognised with or without a mark, and bytes that are not UTF-8 are read as Latin-1.
+/// Text as people save it, made UTF-8 with \n line ends. A byte order mark names the encoding, and
+/// is dropped. A file with none is UTF-8, in which each byte that is not valid becomes U+FFFD.
 bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem *problem);
 /// Decodes and tokenises. NULL if the bytes are not text.
 lw_source *lw_source_new(lw_arena *arena, const char *path, lw_bytes bytes, lw_problem *problem);

@@ -1,0 +1,19 @@
+// Turns bytes into UTF-8, with iconv.
+#ifndef LW_BASE_ENCODING_H
+#define LW_BASE_ENCODING_H
+
+#include "base/text.h"
+
+typedef struct lw_encoding {
+    const char *name;
+    size_t unit;   // bytes in a code unit
+    lw_bytes mark; // the byte order mark that names it
+} lw_encoding;
+
+/// The encoding that the text's byte order mark names. With none, it is UTF-8.
+const lw_encoding *lw_encoding_of(lw_bytes bytes);
+/// Each code unit that is not valid becomes U+FFFD, and sets `*replaced`.
+lw_bytes lw_to_utf8(lw_arena *arena, lw_bytes bytes, const lw_encoding *from, bool *replaced);
+bool lw_is_ascii(lw_bytes bytes);
+
+#endif
