@@ -236,18 +236,22 @@ def test_the_protocols_errors(lanewise):
     assert editor.process.wait() == 1
 
 
-def test_neovim_with_the_manuals_lines(lanewise):
-    lines = re.search(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.S)[1]
+# Debian's Neovim, and conda-forge's newer one where scripts/setup could fetch it.
+@pytest.mark.parametrize("nvim", ["nvim", *map(str, ROOT.glob(".tools/conda/bin/nvim"))])
+def test_neovim_with_the_manuals_lines(lanewise, nvim):
+    modern, older = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.S)
+    version = re.match(r"NVIM v(\d+)\.(\d+)", lanewise.tool(nvim, "--version")).groups()
+    lines = modern if tuple(map(int, version)) >= (0, 11) else older
+    if tuple(map(int, version)) == (0, 10):
+        lines += "vim.lsp.inlay_hint.enable()\n"
     lanewise.write({"init.lua": lines, "a.vert": VERTEX.replace("[row]", "[0]")})
-    path = os.pathsep.join(
-        [str(Path(LANEWISE).parent), str(ROOT / ".tools/conda/bin"), lanewise.environment["PATH"]]
-    )
+    path = os.pathsep.join([str(Path(LANEWISE).parent), lanewise.environment["PATH"]])
     places = {
         f"XDG_{kind}_HOME": str(lanewise.folder / kind)
         for kind in ("STATE", "DATA", "CONFIG", "CACHE")
     }
     words = ["--headless", "-n", "-u", "init.lua", "a.vert", "-S", TESTS / "neovim.lua"]
-    seen = json.loads(lanewise.tool("nvim", *words, PATH=path, **places))
+    seen = json.loads(lanewise.tool(nvim, *words, PATH=path, **places))
     assert seen["marked"] == "rows[row]" and seen["code"] == INDEX
     assert "differs" in seen["hover"] and "constant" in seen["hint"]
     assert seen["waiver"].strip() == f"// lanewise: allow({INDEX})"
