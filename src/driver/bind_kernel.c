@@ -40,21 +40,36 @@ static bool is_read(const lw_module *module, const lw_parameter *p)
     return false;
 }
 
+// What a pointer or a reference leads to. Its set of types is empty if that is not known.
+static lw_buffer_type pointee_of(lw_binder *b, const lw_parameter *p)
+{
+    lw_type_layout layout;
+    if (!is_pointer(p))
+        return (lw_buffer_type){0};
+    size_t end = strlen(p->type);
+    while (!strchr("*&", p->type[--end]))
+        continue;
+    return lw_layout_of(b, lw_strndup(b->arena, p->type, end), &layout)
+               ? (lw_buffer_type){layout.elements, layout.structured}
+               : (lw_buffer_type){0};
+}
+
 bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, const char *text,
                      uint8_t *place)
 {
     const char *label = label_of(b, p, position);
-    lw_element element = {'f', 4};
-    bool typed =
-        p->type && is_pointer(p) && lw_element_of_type(b->arena, p->type, &element, &(uint32_t){0});
-    if (!typed)
-        element = (lw_element){'f', 4};
-    lw_given given = lw_made_up_contents(
-        b, position == LW_NONE ? label : lw_format(b->arena, "%u", position), element);
-    uint32_t id = lw_parse_buffer(b, label, text, &given) &&
-                          (!typed || lw_fit_buffer(b, label, lw_plain_type(element), &given))
+    lw_buffer_type type = pointee_of(b, p);
+    bool typed = lw_has_one_element(type);
+    lw_given given =
+        lw_made_up_contents(b, position == LW_NONE ? label : lw_format(b->arena, "%u", position),
+                            typed ? lw_element_in(type.types) : (lw_element){'f', 4});
+    uint32_t id = lw_equal(text, "auto") || (lw_parse_buffer(b, label, text, &given) &&
+                                             lw_fit_buffer(b, label, type, &given))
                       ? lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL)
                       : LW_NONE;
+    if (!type.types && given.data && !given.as_bytes)
+        lw_assume(b, "the type that %s points to is not known, so it has the bytes of its file",
+                  label);
     if (given.made_up && p->type &&
         strstr(lw_replace(b->arena, lw_replace(b->arena, p->type, "const", ""), " ", ""), "**"))
         lw_assume(b, "%s holds pointers, which cannot be made up, so following one will fault",
@@ -65,78 +80,6 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
     lw_name_buffer(b, id, p->name);
     lw_name_buffer(b, id, position == LW_NONE ? NULL : lw_format(b->arena, "%u", position));
     memcpy(place, &b->dispatch.allocations.items[id].address, LW_ADDRESS_BYTES);
-    return true;
-}
-
-static lw_element element_as_written(const char *number, uint32_t bytes)
-{
-    bool real = bytes > 1 && !strpbrk(number, "xX") && strpbrk(number, ".eEn") &&
-                !lw_is_one_of(number, "true false");
-    return (lw_element){real ? 'f' : 'i', (uint8_t)bytes};
-}
-
-static lw_strings split_members(lw_arena *arena, const char *text)
-{
-    lw_strings members = {0};
-    bool inside = false;
-    for (const char *at = text;; at++) {
-        inside = *at == '[' || (inside && *at != ']');
-        if (*at && (inside || *at != ','))
-            continue;
-        LW_PUSH(arena, members, lw_strndup(arena, text, (size_t)(at - text)));
-        if (!*at)
-            return members;
-        text = at + 1;
-    }
-}
-
-// Whether the text gives members, rather than the bytes of the whole.
-static bool lists_members(lw_binder *b, const char *text)
-{
-    lw_strings members = split_members(b->arena, text);
-    for (uint32_t i = 1; i < members.count; i++)
-        if (lw_is_buffer_text(members.items[i]) || !strchr(*members.items, '['))
-            return true;
-    return !lw_is_buffer_text(text);
-}
-
-// Failing a type, the way that each member is written says what it is: a buffer, a number with its
-// type as in `f64:0.5`, or a plain number. Plain numbers share the bytes evenly if they can, or are
-// words.
-bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const char *text,
-                     uint8_t *place, uint32_t size)
-{
-    lw_strings members = split_members(b->arena, text);
-    uint32_t each = size / members.count, at = 0;
-    for (uint32_t i = 0; i < members.count; i++)
-        if (size % members.count || !each || each > 8 || each & (each - 1) ||
-            strchr(members.items[i], ':') || lw_is_buffer_text(members.items[i]))
-            each = 4;
-    lw_text kinds = {.arena = b->arena};
-    for (uint32_t i = 0; i < members.count && at <= size; i++) {
-        const char *value = members.items[i], *colon = strchr(value, ':');
-        lw_element element = element_as_written(value, each);
-        bool typed = colon && lw_element_parse(lw_strndup(b->arena, value, (size_t)(colon - value)),
-                                               &element),
-             points = !typed && lw_is_buffer_text(value);
-        uint32_t bytes = points ? LW_ADDRESS_BYTES : element.bytes;
-        at = (at + bytes - 1) / bytes * bytes + bytes;
-        lw_text_printf(&kinds, "%s%s", i ? ", " : "",
-                       points ? "a pointer" : lw_element_name(b->arena, element));
-        lw_parameter member = {.name = lw_format(b->arena, "%s.%u", name, i)};
-        if (at <= size &&
-            !(points ? lw_bind_pointer(b, &member, LW_NONE, value, place + at - bytes)
-                     : lw_write_value(b, label, typed ? colon + 1 : value, element,
-                                      (lw_buffer_type){0}, place + at - bytes, bytes)))
-            return false;
-    }
-    if (at > size || size - at >= LW_ADDRESS_BYTES)
-        return LW_FAIL(b->problem, LW_BAD_USAGE,
-                       "%s has %u bytes, which `%s` does not match; list its members, as in "
-                       "auto,32,2.0,f64:0.5, or give its bytes, as in u32[%u]=0 or @FILE.npy",
-                       label, size, text, size / 4);
-    lw_assume(b, "the type of %s is not known, so %s was taken as %s", label, text,
-              lw_text_string(&kinds));
     return true;
 }
 
@@ -196,14 +139,17 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
         LW_PUSH(b->arena, b->missing, p->name ? p->name : lw_format(b->arena, "%u", position));
         return true;
     }
-    if (!typed && lists_members(b, text))
-        return lw_bind_untyped(b, p->name ? p->name : lw_format(b->arena, "%u", position), label,
-                               text, place, p->size);
+    lw_type_layout layout;
+    bool is_known = lw_layout_of(b, p->type, &layout) && layout.size == p->size;
+    if (!typed && lw_lists_members(b, text))
+        return lw_bind_members(b, p->name ? p->name : lw_format(b->arena, "%u", position), label,
+                               text, is_known ? &layout : NULL, place, p->size);
     if (lw_is_buffer_text(text) && (lw_equal(text, "auto") || (typed && count == 1)))
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s is not a pointer, so it cannot be `%s`", label,
                        text);
-    return lw_write_value(b, label, text, element,
-                          typed ? lw_plain_type(element) : (lw_buffer_type){0}, place, p->size);
+    lw_buffer_type type =
+        is_known ? (lw_buffer_type){layout.elements, layout.structured} : (lw_buffer_type){0};
+    return lw_write_value(b, label, text, element, type, place, p->size);
 }
 
 static uint32_t bind_parameters(lw_binder *b)

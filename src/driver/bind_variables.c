@@ -57,6 +57,21 @@ static const lw_placed *find_placed(lw_binder *b, const lw_variable *v, uint32_t
     return NULL;
 }
 
+// Whether the source shows what a variable of this size holds.
+static bool find_type(lw_binder *b, const char *name, uint64_t size, lw_type_layout *layout)
+{
+    return lw_layout_of(b, lw_variable_type(b, name), layout) && size % layout->size == 0;
+}
+
+static void type_for_saving(lw_binder *b, const lw_variable *v, uint32_t allocation)
+{
+    lw_type_layout layout;
+    b->buffers.items[allocation].type_unknown = true;
+    if (find_type(b, v->name, v->size, &layout) &&
+        lw_has_one_element((lw_buffer_type){layout.elements, layout.structured}))
+        lw_give_type(b, allocation, lw_element_in(layout.elements));
+}
+
 // Gives each variable's allocation. `*fresh` gets them too, without the bytes of those that keep
 // what the program left in them.
 static uint32_t *place_variables(lw_binder *b, const lw_cubin *cubin, lw_allocation **fresh)
@@ -74,6 +89,8 @@ static uint32_t *place_variables(lw_binder *b, const lw_cubin *cubin, lw_allocat
             return NULL;
         b->dispatch.allocations.items[ids[i]].name = label;
         lw_name_buffer(b, ids[i], *v->name == '$' || v->offset != LW_NONE ? NULL : v->name);
+        if (b->options->saves && *b->options->saves)
+            type_for_saving(b, v, ids[i]);
         (*fresh)[i] = b->dispatch.allocations.items[ids[i]];
         if (placed && placed->untouched)
             memset((*fresh)[i].bytes, 0, v->size);
@@ -83,8 +100,27 @@ static uint32_t *place_variables(lw_binder *b, const lw_cubin *cubin, lw_allocat
     return ids;
 }
 
-// A cubin records no types for these. A buffer in a pointer's eight bytes is what it points to.
-static bool set_symbol(lw_binder *b, const char *name, const char *text, uint32_t id)
+static bool set_typed_symbol(lw_binder *b, const char *name, const char *text, uint32_t id,
+                             const lw_type_layout *layout)
+{
+    const char *label = lw_format(b->arena, "`%s`", name);
+    uint8_t *place = b->dispatch.allocations.items[id].bytes;
+    uint64_t size = b->dispatch.allocations.items[id].size;
+    lw_type_scalar first = layout->scalars.items[0];
+    lw_buffer_type type = {layout->elements, layout->structured};
+    if (first.pointer && size == LW_ADDRESS_BYTES && lw_is_buffer_text(text))
+        return lw_bind_pointer(
+            b, &(lw_parameter){.name = name, .type = first.pointer, .size = LW_ADDRESS_BYTES},
+            LW_NONE, text, place);
+    bool is_plain = lw_has_one_element(type) && !first.pointer && !strchr(text, ':');
+    if (!is_plain && lw_lists_members(b, text))
+        return lw_bind_members(b, name, label, text, layout, place,
+                               (uint32_t)LW_MIN(size, UINT32_MAX));
+    return lw_write_value(b, label, text, first.element, type, place, size);
+}
+
+// With no type, a buffer in a pointer's eight bytes is what it points to.
+static bool set_untyped_symbol(lw_binder *b, const char *name, const char *text, uint32_t id)
 {
     const char *label = lw_format(b->arena, "`%s`", name);
     uint8_t *place = b->dispatch.allocations.items[id].bytes;
@@ -92,7 +128,7 @@ static bool set_symbol(lw_binder *b, const char *name, const char *text, uint32_
     lw_given given = lw_made_up_contents(b, name, (lw_element){'f', 4});
     if (!lw_is_buffer_text(text) && (size <= LW_ADDRESS_BYTES || strchr(text, ',')) &&
         size <= LW_CONSTANT_BANK)
-        return lw_bind_untyped(b, name, label, text, place, (uint32_t)size);
+        return lw_bind_members(b, name, label, text, NULL, place, (uint32_t)size);
     if (!lw_is_buffer_text(text)) {
         lw_element element = {strpbrk(text, ".eE") ? 'f' : 'i', 4};
         lw_assume(b, "the type of %s is not known, so it was filled with %s as %s", label, text,
@@ -105,6 +141,8 @@ static bool set_symbol(lw_binder *b, const char *name, const char *text, uint32_
         (!given.shape.rank || lw_shape_count(&given.shape) * given.filler.element.bytes > size))
         return lw_bind_pointer(b, &(lw_parameter){.name = name}, LW_NONE, text, place);
     lw_give_type(b, id, given.filler.element);
+    if (given.data && !given.as_bytes)
+        lw_assume(b, "the type of %s is not known, so it has the bytes of its file", label);
     return lw_write_value(b, label, text, given.filler.element, (lw_buffer_type){0}, place, size);
 }
 
@@ -125,7 +163,10 @@ static bool set_symbols(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids
                            "--symbol: there is no __constant__ or __device__ variable named `%s`%s",
                            name,
                            names.count ? lw_suggest(b->arena, name, names.items, names.count) : "");
-        if (!set_symbol(b, name, text, ids[i]))
+        lw_type_layout layout;
+        if (find_type(b, name, cubin->variables.items[i].size, &layout)
+                ? !set_typed_symbol(b, name, text, ids[i], &layout)
+                : !set_untyped_symbol(b, name, text, ids[i]))
             return false;
         LW_PUSH(b->arena, *set, name);
     }

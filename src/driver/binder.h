@@ -7,6 +7,7 @@
 #include "base/npy.h"
 #include "driver/run.h"
 #include "driver/setup.h"
+#include "source/types.h"
 
 /// How a buffer's elements get their values.
 typedef struct lw_filler {
@@ -47,6 +48,8 @@ typedef struct lw_binder {
     lw_arena *arena;
     const lw_options *options;
     const lw_unit *unit;
+    const lw_unit_files *files;
+    lw_source_list sources; // that may define types; filled when one is first looked up
     lw_problem *problem;
     const lw_setup *setup; // or NULL; its memory becomes the first allocations
     uint32_t wave;         // that the user asked for, or 0
@@ -104,11 +107,20 @@ void lw_free_buffers(lw_binder *b);
 
 // bind_kernel.c
 bool lw_bind_kernel(lw_binder *b);
-/// Each writes a value at `place`: the address of a new buffer, or members of no known type.
+/// Writes the address of a new buffer at `place`.
 bool lw_bind_pointer(lw_binder *b, const lw_parameter *parameter, uint32_t position,
                      const char *text, uint8_t *place);
-bool lw_bind_untyped(lw_binder *b, const char *name, const char *label, const char *text,
-                     uint8_t *place, uint32_t size);
+
+// bind_members.c
+/// False if `type` is NULL, or the source does not show what it is.
+bool lw_layout_of(lw_binder *b, const char *type, lw_type_layout *layout);
+/// The type of a variable or of its elements, or NULL.
+const char *lw_variable_type(lw_binder *b, const char *name);
+/// Whether the text gives members, rather than the bytes of the whole.
+bool lw_lists_members(lw_binder *b, const char *text);
+/// Writes a list of numbers and buffers at `place`. `layout` is NULL if their types are not known.
+bool lw_bind_members(lw_binder *b, const char *name, const char *label, const char *text,
+                     const lw_type_layout *layout, uint8_t *place, uint32_t size);
 
 // bind_variables.c
 /// `parameters` is their allocation.

@@ -182,6 +182,7 @@ lw_binder lw_begin_launch(const lw_unit_files *files, const lw_entry *entry,
     lw_binder b = {.arena = problem->arena,
                    .options = options,
                    .unit = files->unit,
+                   .files = files,
                    .problem = problem,
                    .wave = options->wave || !files->job->config ? options->wave
                                                                 : files->job->config->wave,

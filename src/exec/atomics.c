@@ -60,7 +60,10 @@ static uint64_t changed(const lw_task *task, uint64_t old, uint64_t first, uint6
     case LW_METHOD_COMBINE:
         if (task->op->flags & LW_FLUSHES && task->source_width == 32)
             return flush(combine(task->op->combiner, 32, flush(old), flush(first)));
-        return combine(task->op->combiner, task->source_width, old, first);
+        lw_evaluate_in_modes(&(lw_op){.opcode = task->op->combiner}, task->float_modes,
+                             task->source_width, task->source_width, (uint64_t[3]){old, first},
+                             &old);
+        return old;
     case LW_METHOD_COMBINE_HALVES:
     case LW_METHOD_COMBINE_BFLOATS:
         return combine_halves(task->op, old, first);

@@ -104,7 +104,8 @@ static void scan(const lw_task *task, lw_warp *warp, uint64_t *values)
         uint64_t total = identity_of(op->combiner, task->width);
         LW_EACH_LANE (lane, warp->lanes & lw_low_bits(size) << first) {
             uint64_t sources[3] = {total, lw_get(warp, task->sources[0], lane)};
-            lw_evaluate(op->combiner, task->width, task->width, sources, &total);
+            lw_evaluate_in_modes(&(lw_op){.opcode = op->combiner}, task->float_modes, task->width,
+                                 task->width, sources, &total);
             values[lane] = op->method == LW_METHOD_EXCLUSIVE ? sources[0] : total;
         }
         for (uint32_t lane = first;

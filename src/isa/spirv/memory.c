@@ -49,8 +49,7 @@ static bool holds_descriptors(const spv_type *type, uint32_t storage, spv_layout
     return type->kind == SPV_HANDLE || type->kind == SPV_SAMPLED_IMAGE;
 }
 
-// Compilers wrap arrays in structures whose one member has no name in the source.
-static bool is_wrapper(const spv_type *type, const char *member)
+bool spv_is_wrapper(const spv_type *type, const char *member)
 {
     return !member || lw_is_one_of(member, "__member0 _m0 @data") ||
            (type->notes.name && (lw_starts_with(type->notes.name, "_Array_") ||
@@ -66,7 +65,7 @@ static void step_into_member(spv_reader *r, spv_value *at, address *to)
         return;
     }
     to->offset = advance(r, to->offset, spv_member_offset(type, index, &at->layout));
-    if (!is_wrapper(type, type->members[index].notes.name)) {
+    if (!spv_is_wrapper(type, type->members[index].notes.name)) {
         at->name = type->members[index].notes.name;
         at->subscripts = 0;
     }

@@ -349,6 +349,8 @@ void spv_describe_buffer(spv_reader *r, lw_object *object, const spv_type *type,
 uint32_t spv_count_resources(const spv_type *type);
 
 // memory.c
+/// Compilers wrap arrays in structures whose one member has no name in the source.
+bool spv_is_wrapper(const spv_type *type, const char *member);
 const spv_value *spv_next_pointer(spv_reader *r);
 void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
                const lw_operand *scalars);

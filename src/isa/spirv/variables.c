@@ -139,7 +139,9 @@ static void add_fields(spv_reader *r, lw_object *object, const spv_type *type, s
         const spv_member *member = &type->members[i];
         uint32_t offset = base + spv_member_offset(type, i, &layout);
         const char *name = member->notes.name;
-        if (name && path)
+        if (name && path && type->length == 1 && spv_is_wrapper(type, name))
+            name = path;
+        else if (name && path)
             name = lw_format(r->module->arena, "%s.%s", path, name);
         if (member->type->kind == SPV_STRUCT && member->type->scalars) {
             add_fields(r, object, member->type, layout, name, offset, stage);

@@ -1,0 +1,268 @@
+// Reads only the plainest declarations, and gives up on any other, since a guess would be taken for
+// the truth.
+
+#include "source/types.h"
+
+#include <string.h>
+
+enum {
+    MOST_SCALARS = 1 << 13, // that fill the largest parameter
+    MOST_LOOKUPS = 256,     // of names, for one type
+    POINTER_BYTES = 8,
+};
+
+static const char QUALIFIERS[] = "const volatile __restrict__ __restrict static extern struct "
+                                 "inline __device__ __constant__ __managed__";
+
+typedef struct finder {
+    lw_arena *arena;
+    const lw_source_list *sources;
+    uint32_t lookups;
+} finder;
+
+typedef struct declarator {
+    const char *type, *name;
+    uint64_t count; // of its elements; 0 if a length is not a plain number
+} declarator;
+
+typedef LW_VEC(declarator) declarators;
+
+// The token after a group in brackets, or after the token itself.
+static uint32_t skip_group(const lw_source *source, uint32_t token)
+{
+    uint32_t close =
+        lw_token_is_one_of(source, token, "( [ {") ? lw_token_partner(source, token) : token;
+    return close == LW_NONE ? source->tokens.count : close + 1;
+}
+
+static bool is_word(const lw_source *source, uint32_t token)
+{
+    return lw_token_at(source, token)->kind == LW_TOKEN_WORD &&
+           !lw_token_at(source, token)->in_directive;
+}
+
+static uint32_t literal_in_brackets(lw_arena *arena, const lw_source *source, uint32_t open)
+{
+    uint32_t value = 0;
+    return skip_group(source, open) == open + 3 &&
+                   lw_parse_u32(lw_token_text(arena, source, open + 1), &value)
+               ? value
+               : 0;
+}
+
+// The words of a type, up to the first star or the name that is declared.
+static const char *read_base_type(lw_arena *arena, const lw_source *source, uint32_t *at)
+{
+    lw_text type = {.arena = arena};
+    for (; is_word(source, *at) && !lw_token_is_one_of(source, *at + 1, ", ; [ ="); ++*at) {
+        if (lw_token_is(source, *at + 1, ":") && lw_token_is(source, *at + 2, ":"))
+            *at += 2; // past a namespace
+        else if (!lw_token_is_one_of(source, *at, QUALIFIERS))
+            lw_text_printf(&type, "%s%s", type.size ? " " : "", lw_token_text(arena, source, *at));
+    }
+    return lw_text_string(&type);
+}
+
+// Reads `TYPE a, *b, c[2] = ...;` and moves past it. The list is empty if that is not what is
+// there.
+static declarators read_declaration(lw_arena *arena, const lw_source *source, uint32_t *at)
+{
+    declarators found = {0};
+    const char *base = read_base_type(arena, source, at);
+    do {
+        declarator next = {base, NULL, 1};
+        for (; lw_token_is_one_of(source, *at, "* const __restrict__ __restrict"); ++*at)
+            if (lw_token_is(source, *at, "*"))
+                next.type = lw_format(arena, "%s *", next.type);
+        if (!*base || !is_word(source, *at))
+            return (declarators){0};
+        next.name = lw_token_text(arena, source, (*at)++);
+        for (; lw_token_is(source, *at, "["); *at = skip_group(source, *at))
+            next.count = LW_MIN(next.count * literal_in_brackets(arena, source, *at), UINT32_MAX);
+        if (lw_token_is(source, *at, "="))
+            while (*at < source->tokens.count && !lw_token_is_one_of(source, *at, ", ;"))
+                *at = skip_group(source, *at);
+        LW_PUSH(arena, found, next);
+    } while (lw_token_is(source, (*at)++, ","));
+    return lw_token_is(source, *at - 1, ";") ? found : (declarators){0};
+}
+
+// Moves past a function, with or without its body. False if this is something else.
+static bool skip_function(const lw_source *source, uint32_t *at)
+{
+    uint32_t end = *at;
+    bool has_parameters = false;
+    for (; end < source->tokens.count && !lw_token_is_one_of(source, end, "; {");
+         end = skip_group(source, end)) {
+        if (lw_token_is_one_of(source, end, "virtual alignas __align__ __attribute__ #") ||
+            (lw_token_is(source, end, "=") && !has_parameters))
+            return false;
+        has_parameters |= lw_token_is(source, end, "(");
+    }
+    *at = has_parameters ? skip_group(source, end) : *at;
+    return has_parameters;
+}
+
+static uint32_t round_up(uint32_t size, uint32_t alignment)
+{
+    return (size + alignment - 1) / alignment * alignment;
+}
+
+static bool append(lw_arena *arena, lw_type_layout *whole, const lw_type_layout *part,
+                   uint64_t count)
+{
+    if (!count || whole->scalars.count + count * part->scalars.count > MOST_SCALARS)
+        return false;
+    whole->size = round_up(whole->size, part->alignment);
+    for (; count--; whole->size += part->size) {
+        for (uint32_t i = 0; i < part->scalars.count; i++) {
+            LW_PUSH(arena, whole->scalars, part->scalars.items[i]);
+            LW_LAST(whole->scalars).offset += whole->size;
+        }
+    }
+    whole->elements |= part->elements;
+    whole->alignment = LW_MAX(whole->alignment, part->alignment);
+    return true;
+}
+
+static bool lay_out(finder *f, const char *type, lw_type_layout *layout);
+
+static bool lay_out_members(finder *f, const lw_source *source, uint32_t open,
+                            lw_type_layout *layout)
+{
+    *layout = (lw_type_layout){.alignment = 1, .structured = true};
+    uint32_t close = lw_token_partner(source, open);
+    for (uint32_t at = open + 1; close != LW_NONE && at < close;) {
+        if (lw_token_is_one_of(source, at, "public private protected : ;")) {
+            at++;
+            continue;
+        }
+        if (skip_function(source, &at))
+            continue;
+        if (lw_token_is_one_of(source, at, "static typedef using"))
+            return false;
+        declarators members = read_declaration(f->arena, source, &at);
+        for (uint32_t i = 0; i < members.count; i++) {
+            lw_type_layout member;
+            if (!lay_out(f, members.items[i].type, &member) ||
+                !append(f->arena, layout, &member, members.items[i].count))
+                return false;
+        }
+        if (!members.count)
+            return false;
+    }
+    layout->size = round_up(layout->size, layout->alignment);
+    return layout->scalars.count;
+}
+
+// Where a name is defined: as a structure whose members follow `open`, or as an alias.
+typedef struct definition {
+    const lw_source *source;
+    uint32_t open;
+    const char *alias;
+} definition;
+
+static definition structure_at(const lw_source *source, uint32_t at, const char *name)
+{
+    uint32_t open = at + 1 + is_word(source, at + 1);
+    bool defines =
+        lw_token_is(source, open, "{") && (lw_token_is(source, at + 1, name) ||
+                                           (lw_token_is(source, at - 1, "typedef") &&
+                                            lw_token_is(source, skip_group(source, open), name)));
+    return (definition){defines ? source : NULL, open, NULL};
+}
+
+static definition definition_at(lw_arena *arena, const lw_source *source, uint32_t at,
+                                const char *name)
+{
+    if (lw_token_is_one_of(source, at, "struct class"))
+        return structure_at(source, at, name);
+    if (lw_token_is(source, at, "using") && lw_token_is(source, at + 1, name) &&
+        lw_token_is(source, at + 2, "=")) {
+        at += 3;
+        const char *start = read_base_type(arena, source, &at);
+        return (definition){
+            source, 0,
+            lw_format(arena, "%s%s%s", start, *start ? " " : "", lw_token_text(arena, source, at))};
+    }
+    if (!lw_token_is(source, at++, "typedef"))
+        return (definition){0};
+    declarators aliases = read_declaration(arena, source, &at);
+    for (uint32_t i = 0; i < aliases.count; i++)
+        if (lw_equal(aliases.items[i].name, name) && !lw_equal(aliases.items[i].type, name))
+            return (definition){source, 0,
+                                aliases.items[i].count == 1 ? aliases.items[i].type : ""};
+    return (definition){0};
+}
+
+// Two definitions are likely to be the arms of an #if, and the tokens do not say which was taken.
+static bool lay_out_named(finder *f, const char *name, lw_type_layout *layout)
+{
+    definition found = {0};
+    if (++f->lookups > MOST_LOOKUPS)
+        return false;
+    for (uint32_t i = 0; i < f->sources->count; i++) {
+        for (uint32_t at = 0; at < f->sources->items[i]->tokens.count; at++) {
+            definition next = definition_at(f->arena, f->sources->items[i], at, name);
+            if (next.source && found.source)
+                return false;
+            found = next.source ? next : found;
+        }
+    }
+    if (!found.source)
+        return false;
+    return found.alias ? lay_out(f, found.alias, layout)
+                       : lay_out_members(f, found.source, found.open, layout);
+}
+
+static bool lay_out(finder *f, const char *type, lw_type_layout *layout)
+{
+    lw_element element = {'u', POINTER_BYTES};
+    uint32_t count = 1;
+    bool points = strchr(type, '*');
+    if (strchr(type, '<'))
+        return false;
+    if (!points && !lw_element_of_type(f->arena, type, &element, &count)) {
+        const char *name = "";
+        for (const char *at = type; *(at += strspn(at, " :&")); at += strcspn(at, " :&")) {
+            const char *word = lw_strndup(f->arena, at, strcspn(at, " :&"));
+            name = lw_is_one_of(word, QUALIFIERS) ? name : word;
+        }
+        return *name && lay_out_named(f, name, layout);
+    }
+    // CUDA aligns a vector of two or four to its size, up to 16 bytes.
+    *layout = (lw_type_layout){.elements = lw_element_set_of(element),
+                               .size = count * element.bytes,
+                               .alignment = LW_MIN((count % 2 ? 1 : count) * element.bytes, 16)};
+    for (uint32_t i = 0; i < count; i++)
+        LW_PUSH(f->arena, layout->scalars,
+                (lw_type_scalar){i * element.bytes, element, points ? type : NULL});
+    return true;
+}
+
+bool lw_lay_out_type(lw_arena *arena, const lw_source_list *sources, const char *type,
+                     lw_type_layout *layout)
+{
+    return type && lay_out(&(finder){arena, sources, 0}, type, layout);
+}
+
+const char *lw_find_variable_type(lw_arena *arena, const lw_source_list *sources, const char *name)
+{
+    const char *type = NULL;
+    for (uint32_t i = 0; i < sources->count; i++) {
+        const lw_source *source = sources->items[i];
+        for (uint32_t token = 0; token < source->tokens.count; token++) {
+            if (!lw_token_is_one_of(source, token, "__device__ __constant__ __managed__"))
+                continue;
+            declarators found = read_declaration(arena, source, &(uint32_t){token});
+            for (uint32_t k = 0; k < found.count; k++) {
+                if (!lw_equal(found.items[k].name, name))
+                    continue;
+                if (type && !lw_equal(type, found.items[k].type))
+                    return NULL;
+                type = found.items[k].type;
+            }
+        }
+    }
+    return type;
+}
