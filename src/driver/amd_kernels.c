@@ -1,6 +1,7 @@
 // From the functions of a listing to units: which are wanted, and what each takes of a SIMD.
 
 #include "driver/amd.h"
+#include "driver/typedefs.h"
 
 #include "source/declarations.h"
 
@@ -104,10 +105,11 @@ static void name_arguments(const lw_loader *l, lw_arena *arena, const lw_amd_lis
     uint32_t count = 0;
     while (count < f->arguments.count && !f->arguments.items[count].hidden)
         count++;
-    for (uint32_t i = 0; count == declared.count && i < count; i++) {
+    for (uint32_t i = 0; file && count == declared.count && i < count; i++) {
         lw_amd_argument *a = &f->arguments.items[i];
         a->name = a->name ? a->name : lw_strdup(l->arena, declared.items[i].name);
-        a->type = a->type ? a->type : lw_strdup(l->arena, declared.items[i].type);
+        const char *type = a->type ? a->type : declared.items[i].type;
+        a->type = lw_strdup(l->arena, lw_resolve_type(l, arena, file->source, type, a->size));
     }
 }
 
@@ -159,9 +161,9 @@ static void load_function(lw_loader *l, lw_arena *arena, const lw_amd_listing *l
                         .is_shader = options.shader};
     // The toolchain's own functions are not the user's to change.
     if (!kernel.is_kernel && f->symbol &&
-        (lw_starts_with(f->symbol, TWIN)
-             ? !is_called(listing, f->symbol)
-             : lw_starts_with(kernel.name, "__") || (first->path && lw_is_amd_header(first->path))))
+        (lw_starts_with(f->symbol, TWIN) ? !is_called(listing, f->symbol)
+         : first->path                   ? lw_is_amd_header(first->path)
+                                         : lw_starts_with(kernel.name, "__")))
         return;
     if (!options.shader && !lw_choose_kernel(l, &kernel))
         return;

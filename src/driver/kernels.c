@@ -3,15 +3,12 @@
 
 #include "driver/cuda.h"
 
+#include "base/element.h"
+#include "driver/typedefs.h"
 #include "gpu/occupancy.h"
 #include "source/declarations.h"
 
 #include <string.h>
-
-static bool is_real(const char *type)
-{
-    return !strpbrk(type, "*&") && (strstr(type, "float") || strstr(type, "double"));
-}
 
 static void give_value(const lw_loader *l, lw_arena *arena, lw_parameter *p, uint32_t position)
 {
@@ -19,12 +16,9 @@ static void give_value(const lw_loader *l, lw_arena *arena, lw_parameter *p, uin
     if (!argument || argument->is_buffer || l->run->report->profiles || !p->size ||
         p->size > sizeof p->bits)
         return;
-    // A typedef could stand for either kind of number.
-    bool certain =
-        p->type && (is_real(p->type) || strstr(p->type, "int") || strstr(p->type, "long") ||
-                    strstr(p->type, "unsigned") || strstr(p->type, "size_t") ||
-                    lw_is_one_of(p->type, "bool char short"));
-    bool real = certain ? is_real(p->type) : !argument->whole;
+    lw_element element;
+    bool certain = p->type && lw_element_of_type(arena, p->type, &element, &(uint32_t){0});
+    bool real = certain ? lw_element_is_real(element) : !argument->whole;
     if (p->type && strchr(p->type, '*'))
         return;
     p->known = lw_argument_use(l->arguments, argument, real, p->size * 8, &p->bits);
@@ -70,12 +64,12 @@ static lw_parameters find_parameters(const lw_loader *l, lw_arena *arena,
                                     : (lw_declarations){0};
     for (uint32_t i = 0; i < parameters.count; i++) {
         lw_parameter *p = &parameters.items[i];
-        if (declared.count == parameters.count) {
+        if (declared.count == parameters.count)
             p->name = declared.items[i].name;
-            p->type = declared.items[i].type;
-        }
         if (signature->types.count == parameters.count)
             p->type = signature->types.items[i];
+        else if (file && declared.count == parameters.count)
+            p->type = lw_resolve_type(l, arena, file->source, declared.items[i].type, p->size);
         p->type = p->type ? p->type : type_in_ptx(arena, l->ptx, resources->symbol, i);
         give_value(l, arena, p, i);
     }
@@ -181,9 +175,10 @@ static bool is_chosen(lw_loader *l, lw_arena *arena, const lw_section *section, 
 {
     lw_signature signature = signature_of(arena, section);
     lw_kernel kernel = name_kernel(l, section, &signature);
-    // The compiler's and the toolkit's functions are analysed where they are called.
+    // The compiler's and the toolkit's functions are analysed where they are called. Without lines,
+    // only their reserved prefix tells them from the user's.
     if (!section->is_kernel &&
-        (lw_starts_with(kernel.name, "__") || (path && lw_is_toolkit_header(path))))
+        (path ? lw_is_toolkit_header(path) : lw_starts_with(kernel.name, "__")))
         return false;
     return lw_choose_kernel(l, &kernel);
 }
