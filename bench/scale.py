@@ -74,6 +74,28 @@ s_or_b32 exec_lo, exec_lo, s8
     return {"a.amdgcn": text}
 
 
+def carried(count: int, step: str) -> Files:
+    """Each variable of a loop gets its value from the next, so divergence moves one a round."""
+    variables = repeat(count + 1, "uint v@ = 0;\n")
+    loop = f"for (uint i = 0; i < n; i++) {{\n{repeat(count, step)}v{count} = t;\n}}\n"
+    return shader(f"{variables}{loop}x += rows[v0].x;\n")
+
+
+def in_loop(count: int, text: str) -> Files:
+    return shader(f"for (uint i = 0; i < n; i++) {{\n{repeat(count, text)}}}\n")
+
+
+def shared_accesses(count: int) -> Files:
+    body = repeat(count, "tile[(t & 63) * 32] = x; barrier(); x += tile[t * 2 + #u];\n")
+    return shader(body, "shared float tile[8192];\n")
+
+
+def textures(count: int) -> Files:
+    body = repeat(count, "x += textureLod(pages[t + #u], vec2(x), 0).x;\n")
+    return shader(body, "layout(binding = 2) uniform sampler2D pages[64];\n")
+
+
+WAIVER = "// lanewise: allow(divergent-buffer-index-on-uniform-resource)"
 BRANCH = "if (x > #.0) { x = b[t + #u] * sin(x); b[t + @u] = x; }\n"
 SASS_BRANCH = """FSETP.GT.AND P0, PT, R4, #, PT ;
 BSSY B0, `(.L_x_#0) ;
@@ -93,12 +115,28 @@ def sass_branches(count: int) -> Files:
 CASES: dict[str, Callable[[int], Files]] = {
     "statements": lambda n: shader(repeat(n, "x = x * b[t + #u] + rows[n].x;\n")),
     "findings": lambda n: shader(repeat(n, "x += rows[(t + #u) & 63].x;\n")),
+    "one-line": lambda n: shader(repeat(n, "x += rows[(t + #u) & 63].x; ")),
+    "waivers": lambda n: shader(repeat(n, f"x += rows[(t + #u) & 63].x; {WAIVER}\n")),
+    "carriage-returns": lambda n: shader("\r" * (100 * n)),
     "branches": lambda n: shader(repeat(n, BRANCH)),
     "early-returns": lambda n: shader(repeat(n, "if (x > #.0) return;\nx = b[t + #u];\n")),
     "switch": lambda n: shader(
         f"switch (uint(x)) {{\n{repeat(n, 'case #: x = b[t + #u]; break; ')}}}\n"
     ),
     "loops": lambda n: shader(repeat(n, "for (uint i = t; i < n; i += 64) x += b[i + #u];\n")),
+    "shift-register": lambda n: carried(n, "v@ = v#;\n"),
+    "carried-sums": lambda n: carried(n, "v@ = v@ + v# * 3;\n"),
+    "carried-loops": lambda n: carried(n // 10, "for (v@ = 0; v@ < v#; v@++) {}\n"),
+    "copies": lambda n: shader("uint v0 = t;\n" + repeat(n, "uint v# = v@; b[v#] = x;\n")),
+    "breaks": lambda n: in_loop(n, "x += b[t + #u]; if (x > #.0) break;\n"),
+    "continues": lambda n: in_loop(n, "x += b[t + #u]; if (x > #.0) continue;\n"),
+    "branches-in-loop": lambda n: in_loop(n, BRANCH),
+    "dead-branches": lambda n: shader("float y = 0;\n" + repeat(n, "if (x > #.0) y += sin(x);\n")),
+    "lane-switch": lambda n: shader(
+        "switch (gl_LocalInvocationIndex) {\n" + repeat(n, "case #: x = b[#]; break;\n") + "}\n"
+    ),
+    "shared-accesses": shared_accesses,
+    "textures": textures,
     "deep-calls": calls,
     "call-tree": tree,
     "sass-statements": lambda n: sass(n, "LDG.E R5, [R2.64+#00] ;\nFFMA R4, R4, R5, R4 ;\n"),

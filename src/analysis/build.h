@@ -43,6 +43,8 @@ bool lw_expand(lw_builder *builder);
 /// Replaces GET and SET with values and phis.
 bool lw_promote(lw_builder *builder);
 void lw_fold(lw_builder *builder);
+/// If the node unpacks a field from a word, makes it read only the part that was packed there.
+void lw_fold_bit_field(lw_builder *builder, uint32_t node);
 /// Replaces loads and stores of private variables with GET and SET.
 bool lw_split_private(lw_builder *builder);
 /// Turns the branches that nothing live depends on into jumps, and returns whether there were any.

@@ -254,6 +254,12 @@ static void expand_return(expander *x, frame *f, const lw_op *op)
     jump(x, f, f->resume);
 }
 
+static int compare_cases(const void *left, const void *right)
+{
+    const lw_case *a = left, *b = right;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
 static void expand_terminator(expander *x, frame *f, const lw_op *op)
 {
     if (op->opcode == LW_OP_RETURN) {
@@ -270,7 +276,9 @@ static void expand_terminator(expander *x, frame *f, const lw_op *op)
                     (lw_case){x->module->constants.items[sources[i - 1].id].bits,
                               f->heads[sources[i].id]});
     }
-    uint32_t ways = lw_block_at(x->ssa, f->at.block)->successors.count;
+    lw_ssa_block *block = lw_block_at(x->ssa, f->at.block);
+    lw_sort(block->cases.items, block->cases.count, sizeof(lw_case), compare_cases);
+    uint32_t ways = block->successors.count;
     uint32_t condition = ways > 1 ? read(x, f, sources[0]) : LW_NONE;
     lw_registers_flush(x->registers, &f->at);
     terminate(x, f, ways == 1 ? LW_OP_JUMP : op->opcode, ways > 1 ? &condition : NULL);

@@ -48,6 +48,8 @@ typedef struct lw_facts {
     lw_control *control[LW_SCOPE_COUNT]; // by block; machine code has only the group's
     lw_counted_loop *counted;            // by loop
     uint32_t *visits, *parents, walk;    // by node, for searches
+    uint32_t
+        *array_bytes; // by node: the size of the array in a machine's access, or 0; may be NULL
 
     // Other facts about the same entry point, which are made when they are first asked for.
     struct lw_facts *at_wave_size[LW_MOST_WAVE_SIZES], *with_mixed_instances;

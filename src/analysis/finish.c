@@ -217,7 +217,10 @@ void lw_number_values(lw_ssa *ssa)
 {
     lw_arena scratch = {0};
     lw_map numbers = {.arena = &scratch};
+    uint32_t *roots = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count);
+    ssa->roots = roots;
     for (uint32_t id = 0; id < ssa->nodes.count; id++) {
+        roots[id] = lw_node_at(ssa, id)->opcode == LW_OP_MOV ? roots[lw_sources(ssa, id)[0]] : id;
         lw_node_at(ssa, id)->object = object_of(ssa, id);
         lw_node_at(ssa, id)->number = number_of(&numbers, ssa, id);
     }

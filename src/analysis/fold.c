@@ -272,6 +272,8 @@ static bool fold_node(lw_builder *builder, uint32_t node)
     else if ((opcode == LW_OP_LOAD || opcode == LW_OP_PART) && builder->arguments &&
              builder->arguments->list.count)
         fold_argument(builder, node);
+    else if (!lw_is_machine_code(ssa))
+        lw_fold_bit_field(builder, node);
     if (lw_opcodes[lw_node_at(ssa, node)->opcode].alu)
         fold_alu(ssa, node);
     return simplified;

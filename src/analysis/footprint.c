@@ -10,7 +10,7 @@
 
 #include "analysis/footprint.h"
 
-#include "analysis/moment.h"
+#include "analysis/array_bounds.h"
 #include "analysis/pointers.h"
 #include "base/integer.h"
 
@@ -80,10 +80,14 @@ static lw_moment first_moment(const surveyor *s, uint32_t block)
     return m;
 }
 
-static bool next_moment(lw_moment *m)
+// A pattern that changes from one iteration to the next is followed further.
+static bool next_moment(lw_moment *m, bool varies)
 {
     for (uint32_t i = 0; i < m->loop_count; i++) {
-        if (++m->iterations[i] < iterations_seen(m->facts, m->loops[i]))
+        uint32_t seen = iterations_seen(m->facts, m->loops[i]);
+        if (varies && !i)
+            seen = LW_MIN(m->facts->counted[m->loops[i]].trips, LW_ITERATIONS_KEPT);
+        if (++m->iterations[i] < seen)
             return true;
         m->iterations[i] = 0;
     }
@@ -263,6 +267,8 @@ static void survey(surveyor *s, uint32_t id)
         footprint->guessed |= s->facts->shape_assumed && one.form.assumed;
         table = one.form.table;
         lw_mask mask = lanes_of(&m, access);
+        if (lw_node_space(ssa, access) == LW_SPACE_SHARED)
+            lw_keep_lanes_in_bounds(&m, access, &one.form, &mask);
         one.mask = lw_map_intern(&s->mask_ids, &mask, sizeof mask, s->masks.count);
         if (one.mask == s->masks.count)
             LW_PUSH(s->arena, s->masks, mask);
@@ -279,7 +285,7 @@ static void survey(surveyor *s, uint32_t id)
                                               rolled_loop(s->facts, ssa->loops.items[loop].parent))
                                   : LW_NONE;
         add_pieces(s, one, access);
-    } while (next_moment(&m));
+    } while (next_moment(&m, footprint->varies && lw_node_space(ssa, access) == LW_SPACE_SHARED));
 }
 
 // Sorts a record's pieces and joins those that touch.

@@ -4,6 +4,8 @@
 
 #include "analysis/lanes.h"
 
+#include "analysis/worklist.h"
+
 static void place_of(const lw_lanes *lanes, uint32_t lane, uint32_t place[3])
 {
     const uint32_t *shape = lanes->shape;
@@ -157,13 +159,42 @@ static bool same_form(const lw_form *a, const lw_form *b)
            a->scaled_by == b->scaled_by;
 }
 
-// `changed` holds the last sweep in which each node's form changed.
-static bool is_stale(const lw_ssa *ssa, const uint32_t *changed, uint32_t node, uint32_t sweep)
+// Returns whether the node's form changed.
+static bool update(lw_lanes *lanes, uint32_t node)
 {
-    bool stale = sweep == 1 || lw_node_at(ssa, node)->opcode == LW_OP_PHI;
-    for (uint32_t i = 0; !stale && i < lw_node_at(ssa, node)->source_count; i++)
-        stale = changed[lw_sources(ssa, node)[i]] == sweep;
-    return stale;
+    // Equal values have equal forms, and inlining makes many of them.
+    const lw_node *n = lw_node_at(lanes->ssa, node);
+    bool twin = n->number != node && n->opcode != LW_OP_MOV && n->opcode != LW_OP_MARK;
+    lw_form form = twin ? lanes->forms[n->number] : form_of(lanes, node);
+    if (same_form(&form, &lanes->forms[node]))
+        return false;
+    lanes->forms[node] = form;
+    return true;
+}
+
+// Follows what goes round loops, once every node has been evaluated in order.
+static void settle_loops(lw_lanes *lanes)
+{
+    const lw_ssa *ssa = lanes->ssa;
+    lw_arena scratch = {0};
+    lw_worklist work = lw_worklist_new(&scratch, ssa);
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        uint32_t choice[3];
+        if (lw_node_at(ssa, node)->opcode != LW_OP_PHI)
+            continue;
+        if (lw_node_choice(ssa, node, choice))
+            lw_worklist_depend(&work, node, choice[0]);
+        lw_worklist_add(&work, node);
+    }
+    for (uint32_t node = 0; (node = lw_worklist_take(&work)) != LW_NONE;) {
+        if (!update(lanes, node))
+            continue;
+        lw_worklist_add_dependents(&work, node);
+        // The next round merges a phi's own form with those of its sources.
+        if (lw_node_at(ssa, node)->opcode == LW_OP_PHI)
+            lw_worklist_add(&work, node);
+    }
+    lw_arena_free(&scratch);
 }
 
 void lw_lanes_evaluate(lw_lanes *lanes, const lw_ssa *ssa, uint32_t wave, const uint32_t shape[3])
@@ -179,23 +210,9 @@ void lw_lanes_evaluate(lw_lanes *lanes, const lw_ssa *ssa, uint32_t wave, const 
     };
     lw_form_from(lanes, LW_NEW(ssa->arena, int64_t, lanes->count), 32, 0); // LW_FLAT
 
-    uint32_t *changed = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count);
-    bool again = true;
-    for (uint32_t sweep = 1; again; sweep++) {
-        again = false;
-        for (uint32_t node = 0; node < ssa->nodes.count; node++) {
-            if (!is_stale(ssa, changed, node, sweep))
-                continue;
-            // Equal values have equal forms, and inlining makes many of them.
-            uint32_t number = lw_node_at(ssa, node)->number, opcode = lw_node_at(ssa, node)->opcode;
-            bool twin = number != node && opcode != LW_OP_MOV && opcode != LW_OP_MARK;
-            lw_form form = twin ? lanes->forms[number] : form_of(lanes, node);
-            if (same_form(&form, &lanes->forms[node]))
-                continue;
-            lanes->forms[node] = form;
-            changed[node] = sweep;
-            again = ssa->loops.count > 1;
-        }
-    }
+    for (uint32_t node = 0; node < ssa->nodes.count; node++)
+        update(lanes, node);
+    if (ssa->loops.count > 1)
+        settle_loops(lanes);
     lw_find_masks(lanes);
 }

@@ -25,17 +25,30 @@ static bool is_conversion(uint32_t opcode)
            opcode == LW_OP_FTOS;
 }
 
-static copies follow_copies(const lw_ssa *ssa, const lw_subscript *subscript)
+// Slang passes a resource by passing its index, and repeats the subscript, with no line, inside the
+// function. The subscript was then written in a caller.
+static bool is_written_in(const lw_ssa *ssa, uint32_t subscript, uint32_t context, bool from_source)
+{
+    const lw_node *n = lw_node_at(ssa, subscript);
+    bool moved = from_source && !ssa->module->insns.items[n->insn].location.line;
+    uint32_t at = n->context;
+    while (moved && at != context && at != LW_NONE)
+        at = ssa->contexts.items[at].parent;
+    return at == context;
+}
+
+static copies follow_copies(const lw_ssa *ssa, const lw_subscript *subscript, bool from_source)
 {
     copies c = {.end = subscript->index};
-    uint32_t context = lw_node_at(ssa, subscript->node)->context;
     for (int left = MOST_COPIES; left; left--) {
         const lw_node *n = lw_node_at(ssa, c.end);
         bool converts = is_conversion(n->opcode) && !c.converted;
         // Slang names a value after the variable that holds it, and leaves the variable out.
         c.stored |= n->opcode == LW_OP_MOV || n->name;
         c.variable = n->name ? n->name : c.variable;
-        c.passed |= n->flags & LW_NODE_ARGUMENT || (n->insn != LW_NONE && n->context != context);
+        c.passed |=
+            n->flags & LW_NODE_ARGUMENT ||
+            (n->insn != LW_NONE && !is_written_in(ssa, subscript->node, n->context, from_source));
         if (n->opcode != LW_OP_MOV && n->opcode != LW_OP_LEAVE && !converts)
             break;
         c.converted |= converts;
@@ -62,8 +75,8 @@ static lw_mark_path follow_in_source(lw_facts *facts, lw_mark_rules rules,
 {
     const lw_ssa *ssa = facts->ssa;
     if (subscript->handle_mark != LW_NONE)
-        return (lw_mark_path){LW_MARK_ARRIVES};
-    copies c = follow_copies(ssa, subscript);
+        return (lw_mark_path){.fate = LW_MARK_ARRIVES};
+    copies c = follow_copies(ssa, subscript, true);
     if (!is_mark(ssa, c.end))
         return lost_in_operation(facts, subscript, false);
     // In Slang a descriptor handle is a vector too, and keeps its mark.
@@ -74,7 +87,7 @@ static lw_mark_path follow_in_source(lw_facts *facts, lw_mark_rules rules,
         return (lw_mark_path){LW_MARK_LOST_IN_CALL, false, c.end, NULL};
     if (c.stored && rules == LW_MARKS_OF_VULKAN_HLSL)
         return (lw_mark_path){LW_MARK_LOST_IN_VARIABLE, false, c.end, c.variable};
-    return (lw_mark_path){LW_MARK_ARRIVES};
+    return (lw_mark_path){.fate = LW_MARK_ARRIVES};
 }
 
 // The resource was marked, but an image instruction may be given an unmarked copy of it.
@@ -83,17 +96,26 @@ static lw_mark_path follow_image(const lw_ssa *ssa, const lw_subscript *subscrip
     const lw_node *n = lw_node_at(ssa, access), *mark = lw_node_at(ssa, subscript->handle_mark);
     // A resource in a variable means that DXC has yet to legalise the module.
     if (mark->insn == n->insn || subscript->handle_stored)
-        return (lw_mark_path){LW_MARK_ARRIVES};
+        return (lw_mark_path){.fate = LW_MARK_ARRIVES};
     if (mark->context != n->context)
         return (lw_mark_path){LW_MARK_LOST_IN_CALL, true, subscript->handle_mark, NULL};
     if (n->opcode == LW_OP_QUERY)
-        return (lw_mark_path){LW_MARK_ARRIVES};
+        return (lw_mark_path){.fate = LW_MARK_ARRIVES};
     // Mesa looks through the pair when it samples, but not when it takes the image out again.
     const uint32_t *handles = lw_sources(ssa, access);
     bool samples_pair = lw_node_at(ssa, handles[0])->number != lw_node_at(ssa, handles[1])->number;
     bool paired = samples_pair || ssa->module->flags & LW_FROM_GLSL;
     return (lw_mark_path){paired ? LW_MARK_LOST_IN_SAMPLER : LW_MARK_LOST_IN_MODULE, !samples_pair,
                           subscript->handle_mark, NULL};
+}
+
+// Whether the module gives the subscript the mark's own result. The view no longer shows a variable
+// between them if that has no name.
+static bool takes_directly(const lw_ssa *ssa, uint32_t subscript, uint32_t mark)
+{
+    lw_operand index = lw_op_sources(ssa->module, lw_node_op(ssa, subscript))[1],
+               marked = lw_op_results(ssa->module, lw_node_op(ssa, mark))[0];
+    return index.kind == marked.kind && index.id == marked.id;
 }
 
 static lw_mark_path follow_in_module(lw_facts *facts, const lw_subscript *subscript,
@@ -104,20 +126,20 @@ static lw_mark_path follow_in_module(lw_facts *facts, const lw_subscript *subscr
     bool image = n->opcode == LW_OP_IMAGE_READ || n->opcode == LW_OP_IMAGE_WRITE;
     if (subscript->handle_mark != LW_NONE)
         return image || n->opcode == LW_OP_QUERY ? follow_image(ssa, subscript, access)
-                                                 : (lw_mark_path){LW_MARK_ARRIVES};
-    copies c = follow_copies(ssa, subscript);
+                                                 : (lw_mark_path){.fate = LW_MARK_ARRIVES};
+    copies c = follow_copies(ssa, subscript, false);
     if (!is_mark(ssa, c.end) || c.converted)
         return lost_in_operation(facts, subscript, true);
     if (c.passed)
         return (lw_mark_path){LW_MARK_LOST_IN_CALL, true, c.end, NULL};
-    if (lw_node_at(ssa, subscript->index)->opcode == LW_OP_MOV)
+    if (!takes_directly(ssa, subscript->node, c.end))
         return (lw_mark_path){LW_MARK_LOST_IN_VARIABLE, true, c.end, c.variable};
     // The subscript itself is marked. glslang still leaves the pointer of an atomic or of
     // `length()` undecorated, which no change to the source would mend.
     const char *instruction = ssa->module->insns.items[n->insn].text;
     if (ssa->module->flags & LW_FROM_GLSL &&
         (n->opcode == LW_OP_QUERY || (instruction && lw_starts_with(instruction, "OpAtomic"))))
-        return (lw_mark_path){LW_MARK_ARRIVES};
+        return (lw_mark_path){.fate = LW_MARK_ARRIVES};
     // glslang passes a resource to a function as an undecorated pointer.
     if (n->context != lw_node_at(ssa, subscript->node)->context)
         return (lw_mark_path){LW_MARK_LOST_IN_CALL, true, c.end, NULL};

@@ -57,9 +57,15 @@ uint32_t lw_block_target(const lw_ssa *ssa, uint32_t block, uint64_t bits)
 {
     const lw_ssa_block *b = lw_block_at(ssa, block);
     bits = lw_truncate(bits, lw_node_at(ssa, lw_block_condition(ssa, block))->width);
-    for (uint32_t i = 0; i < b->cases.count; i++)
-        if (b->cases.items[i].value == bits)
-            return b->cases.items[i].target;
+    for (uint32_t low = 0, end = b->cases.count; low < end;) {
+        uint32_t middle = low + (end - low) / 2;
+        if (b->cases.items[middle].value == bits)
+            return b->cases.items[middle].target;
+        if (b->cases.items[middle].value < bits)
+            low = middle + 1;
+        else
+            end = middle;
+    }
     return b->successors.items[lw_node_at(ssa, b->terminator)->opcode == LW_OP_BRANCH && !bits];
 }
 

@@ -11,6 +11,8 @@ const lw_op *lw_node_op(const lw_ssa *ssa, uint32_t node)
 
 uint32_t lw_node_root(const lw_ssa *ssa, uint32_t node)
 {
+    if (ssa->roots)
+        return ssa->roots[node];
     while (lw_node_at(ssa, node)->opcode == LW_OP_MOV)
         node = lw_sources(ssa, node)[0];
     return node;

@@ -51,9 +51,9 @@ typedef struct lw_ssa_block {
     uint32_t first, end; // its nodes; while building, the first and last of a list
     uint32_t terminator; // a node, whose source is the condition or selector
     lw_ids predecessors;
-    lw_ids successors; // distinct. BRANCH: then, else. SWITCH: the default is first.
-    LW_VEC(lw_case) cases;
-    uint32_t flags; // lw_block_flags
+    lw_ids successors;     // distinct. BRANCH: then, else. SWITCH: the default is first.
+    LW_VEC(lw_case) cases; // in the order of their values
+    uint32_t flags;        // lw_block_flags
     uint32_t merge;
     uint32_t resume; // where a return from this block's function goes
     uint32_t loop;   // the innermost
@@ -82,7 +82,8 @@ typedef struct lw_ssa {
     LW_VEC(lw_loop) loops;
     LW_VEC(lw_context) contexts;
     lw_tree tree;
-    lw_ids keys; // the offsets at which the candidates of a PICK lie, from its `bits`
+    lw_ids keys;           // the offsets at which the candidates of a PICK lie, from its `bits`
+    const uint32_t *roots; // by node, once the view is finished: see lw_node_root
 } lw_ssa;
 
 /// NULL if the entry point is recursive or too large. `arguments` fix named constants.

@@ -13,27 +13,38 @@
 
 #include "analysis/uniformity.h"
 
+// A branch that sent some lanes straight to a join, as `if (x) break;` does.
+typedef struct shortcut {
+    uint32_t others; // the block that the other lanes went to
+    lw_verdicts verdicts;
+} shortcut;
+
 struct lw_sync {
+    lw_arena *arena;
     lw_view *view;
     const lw_ssa *ssa;
     uint32_t *labels; // by block
     uint32_t *visits; // by block: the walk that has reached it
     uint32_t walk;
+    shortcut *shortcuts; // by join
 
     uint32_t branch;
     lw_verdicts verdicts;
     uint32_t waiting;      // blocks reached but not yet labelled
     uint32_t returns_to;   // the outermost header around the branch that a label has reached
     const lw_loop *opened; // the outermost loop whose exits start labels, or NULL
+    lw_sync_changes changes;
 };
 
 lw_sync *lw_sync_new(lw_arena *arena, lw_view *view)
 {
     const lw_ssa *ssa = view->lanes.ssa;
-    lw_sync sync = {.view = view,
+    lw_sync sync = {.arena = arena,
+                    .view = view,
                     .ssa = ssa,
                     .labels = LW_NEW(arena, uint32_t, ssa->blocks.count),
-                    .visits = LW_NEW(arena, uint32_t, ssa->blocks.count)};
+                    .visits = LW_NEW(arena, uint32_t, ssa->blocks.count),
+                    .shortcuts = LW_NEW(arena, shortcut, ssa->blocks.count)};
     return lw_copy(arena, &sync, 1, sizeof sync);
 }
 
@@ -90,9 +101,13 @@ static uint32_t arrive(lw_sync *s, uint32_t block, bool backward)
         meet |= label != LW_NONE && label != label_on(s, b->predecessors.items[i], block);
         label = label_on(s, b->predecessors.items[i], block);
     }
-    for (uint32_t node = b->first; meet && node < b->end; node++)
-        if (lw_node_at(s->ssa, node)->opcode == LW_OP_PHI && chooses(s, node, backward))
-            lw_blame_add(&s->view->joins[node], s->verdicts, s->branch);
+    for (uint32_t node = b->first; meet && node < b->end; node++) {
+        if (lw_node_at(s->ssa, node)->opcode != LW_OP_PHI ||
+            !(s->verdicts & ~s->view->joins[node].verdicts) || !chooses(s, node, backward))
+            continue;
+        lw_blame_add(&s->view->joins[node], s->verdicts, s->branch);
+        LW_PUSH(s->arena, s->changes.phis, node);
+    }
     return meet ? block : label;
 }
 
@@ -142,16 +157,59 @@ static void leave_loop(lw_sync *s, uint32_t id)
     }
     if (!split)
         return;
+    if (s->verdicts & ~blame->exit.verdicts)
+        LW_PUSH(s->arena, s->changes.loops, id);
     lw_blame_add(&blame->exit, s->verdicts, s->branch);
     s->opened = loop;
     for (uint32_t from = loop->header; from < loop->end; from++)
         depart(s, from, loop);
 }
 
-void lw_sync_spread(lw_sync *s, uint32_t block, lw_verdicts verdicts)
+// The join that lanes come to from `block` without meeting a branch or other lanes, or LW_NONE.
+static uint32_t straight_to(const lw_ssa *ssa, uint32_t block)
+{
+    enum {
+        LONGEST_WAY = 8
+    };
+    for (int left = LONGEST_WAY; left; left--) {
+        const lw_ssa_block *b = lw_block_at(ssa, block);
+        if (b->predecessors.count > 1)
+            return block;
+        if (b->successors.count != 1 || b->successors.items[0] <= block)
+            break;
+        block = b->successors.items[0];
+    }
+    return LW_NONE;
+}
+
+// In a run of shortcuts to one join, the first is to blame for all that the later ones would be.
+// Leaving those out keeps a loop with many `break`s linear.
+static bool repeats_shortcut(lw_sync *s, uint32_t block, lw_verdicts verdicts)
+{
+    const lw_ssa *ssa = s->ssa;
+    const lw_ssa_block *b = lw_block_at(ssa, block);
+    for (uint32_t i = 0; b->successors.count == 2 && i < 2; i++) {
+        uint32_t join = straight_to(ssa, b->successors.items[i]), others = b->successors.items[!i];
+        if (join == LW_NONE || join <= block || lw_loop_of(ssa, block)->irreducible)
+            continue;
+        shortcut *first = &s->shortcuts[join];
+        if (!(verdicts & ~first->verdicts) && lw_block_at(ssa, first->others)->loop == b->loop &&
+            lw_dominates(&ssa->tree, first->others, block))
+            return true;
+        const lw_ssa_block *rest = lw_block_at(ssa, others);
+        if (rest->predecessors.count == 1 && rest->loop == b->loop)
+            *first = (shortcut){others, verdicts};
+    }
+    return false;
+}
+
+lw_sync_changes lw_sync_spread(lw_sync *s, uint32_t block, lw_verdicts verdicts)
 {
     const lw_ssa *ssa = s->ssa;
     s->walk++;
+    s->changes.phis.count = s->changes.loops.count = 0;
+    if (repeats_shortcut(s, block, verdicts))
+        return s->changes;
     s->branch = block;
     s->verdicts = verdicts;
     s->waiting = 0;
@@ -164,15 +222,16 @@ void lw_sync_spread(lw_sync *s, uint32_t block, lw_verdicts verdicts)
         for (; loop && at == ssa->loops.items[loop].end; loop = ssa->loops.items[loop].parent)
             leave_loop(s, loop);
         if (at == ssa->blocks.count)
-            return;
+            break;
         if (s->visits[at] != s->walk)
             continue;
         s->labels[at] = arrive(s, at, false);
         // With one way left, every lane that is still running is here.
         if (--s->waiting == 0 && s->returns_to == LW_NONE && !lw_loop_of(ssa, at)->irreducible)
-            return;
+            break;
         if (lw_loop_of(ssa, at)->irreducible)
             s->view->loops[lw_block_at(ssa, at)->loop].tangled |= verdicts & LW_ALL_SCOPES;
         depart(s, at, NULL);
     }
+    return s->changes;
 }

@@ -7,6 +7,8 @@
 
 #include "analysis/uniformity.h"
 
+#include "analysis/worklist.h"
+
 enum {
     DEEPEST_LESSON = 5
 }; // steps from a value that a branch taught about to one derived earlier
@@ -253,6 +255,9 @@ typedef struct solver {
     const lw_ssa *ssa;
     uint16_t *varies;      // by node: the depth of the deepest loop in which it can change
     lw_verdicts *branches; // by block: what has been spread
+    lw_sync *sync;
+    lw_worklist *work; // NULL in the first sweep
+    lw_ids *leaves;    // by loop: the LEAVEs of the values that are computed directly in it
 } solver;
 
 // A value that changes from one iteration to the next differs between lanes that left in different
@@ -380,6 +385,47 @@ static bool update(solver *s, uint32_t node)
     return changed;
 }
 
+// Returns whether the node changed.
+static bool visit(solver *s, uint32_t node)
+{
+    bool changed = update(s, node);
+    if (changed && s->work)
+        lw_worklist_add_dependents(s->work, node);
+    uint32_t b = lw_node_at(s->ssa, node)->block;
+    const lw_ssa_block *block = lw_block_at(s->ssa, b);
+    if (node != block->terminator || block->successors.count < 2 ||
+        s->view->values[node] == s->branches[b])
+        return changed;
+    s->branches[b] = s->view->values[node];
+    lw_sync_changes changes = lw_sync_spread(s->sync, b, s->branches[b]);
+    for (uint32_t i = 0; s->work && i < changes.phis.count; i++)
+        lw_worklist_add(s->work, changes.phis.items[i]);
+    for (uint32_t i = 0; s->work && i < changes.loops.count; i++)
+        for (uint32_t k = 0; k < s->leaves[changes.loops.items[i]].count; k++)
+            lw_worklist_add(s->work, s->leaves[changes.loops.items[i]].items[k]);
+    return true;
+}
+
+static bool sweep(solver *s)
+{
+    bool changed = false;
+    for (uint32_t node = 0; node < s->ssa->nodes.count; node++)
+        changed |= visit(s, node);
+    return changed;
+}
+
+static lw_ids *find_leaves(lw_arena *arena, const lw_ssa *ssa)
+{
+    lw_ids *leaves = LW_NEW(arena, lw_ids, ssa->loops.count);
+    for (uint32_t node = 0; node < ssa->nodes.count; node++)
+        if (lw_node_at(ssa, node)->opcode == LW_OP_LEAVE)
+            LW_PUSH(
+                arena,
+                leaves[lw_block_at(ssa, lw_node_at(ssa, lw_sources(ssa, node)[0])->block)->loop],
+                node);
+    return leaves;
+}
+
 void lw_find_uniformity(lw_view *view)
 {
     const lw_ssa *ssa = view->lanes.ssa;
@@ -389,21 +435,19 @@ void lw_find_uniformity(lw_view *view)
     view->loops = LW_NEW(ssa->arena, lw_loop_blame, ssa->loops.count);
 
     lw_arena scratch = {0};
-    solver s = {view, ssa, LW_NEW(&scratch, uint16_t, ssa->nodes.count),
-                LW_NEW(&scratch, lw_verdicts, ssa->blocks.count)};
-    lw_sync *sync = lw_sync_new(&scratch, view);
-    for (bool again = true; again;) {
-        again = false;
-        for (uint32_t b = 0; b < ssa->blocks.count; b++) {
-            const lw_ssa_block *block = lw_block_at(ssa, b);
-            for (uint32_t node = block->first; node < block->end; node++)
-                again |= update(&s, node);
-            if (block->successors.count > 1 && view->values[block->terminator] != s.branches[b]) {
-                s.branches[b] = view->values[block->terminator];
-                lw_sync_spread(sync, b, s.branches[b]);
-            }
-        }
-        again &= ssa->loops.count > 1;
+    solver s = {.view = view,
+                .ssa = ssa,
+                .varies = LW_NEW(&scratch, uint16_t, ssa->nodes.count),
+                .branches = LW_NEW(&scratch, lw_verdicts, ssa->blocks.count)};
+    s.sync = lw_sync_new(&scratch, view);
+    if (sweep(&s) && ssa->loops.count > 1) {
+        lw_worklist work = lw_worklist_new(&scratch, ssa);
+        s.work = &work;
+        s.leaves = find_leaves(&scratch, ssa);
+        // The list misses what a value learns from conditions, so a whole sweep has the last word.
+        while (sweep(&s))
+            for (uint32_t node = 0; (node = lw_worklist_take(&work)) != LW_NONE;)
+                visit(&s, node);
     }
     lw_arena_free(&scratch);
 }

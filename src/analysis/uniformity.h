@@ -56,8 +56,13 @@ lw_verdicts lw_own_verdicts(lw_view *view, uint32_t node);
 // sync.c
 typedef struct lw_sync lw_sync;
 lw_sync *lw_sync_new(lw_arena *arena, lw_view *view);
+/// The phis and loops that a branch was blamed for. The lists are good until the next spread.
+typedef struct lw_sync_changes {
+    lw_ids phis, loops;
+} lw_sync_changes;
+
 /// Blames the branch that ends `block` for the phis and loop exits that it makes divergent.
-void lw_sync_spread(lw_sync *sync, uint32_t block, lw_verdicts verdicts);
+lw_sync_changes lw_sync_spread(lw_sync *sync, uint32_t block, lw_verdicts verdicts);
 void lw_blame_add(lw_blame *blame, lw_verdicts verdicts, uint32_t branch);
 
 #endif

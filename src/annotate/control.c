@@ -19,28 +19,49 @@ typedef enum reason {
     BOUNDED_LOOP,
 } reason;
 
+// What is known of a line beside its control.
+typedef struct line_state {
+    reason why;
+    lw_control_kind branchless; // the most that its conditions which do not branch became
+    uint32_t uniform_site;      // the call site in which a machine's branch was uniform
+    bool splits;                // lanes disagree on one of the conditions which do not branch
+} line_state;
+
 typedef struct judge {
     lw_annotator *a;
     lw_work work;
     lw_control_kind *kinds; // by instruction, the worst over its calls
-    LW_VEC(reason) reasons; // by line, for its control
-    lw_ids guarding;        // the lines whose branches keep threads from a barrier
+    LW_VEC(line_state) lines;
+    lw_ids guarding; // the lines whose branches keep threads from a barrier
 } judge;
+
+static line_state *state_of(judge *j, const lw_line *line)
+{
+    size_t id = (size_t)(line - j->a->result.lines.items);
+    while (j->lines.count <= id)
+        LW_PUSH(j->a->lint->arena, j->lines, (line_state){.why = PLAIN});
+    return &j->lines.items[id];
+}
 
 static void mark(judge *j, lw_location at, lw_control_kind kind, reason why)
 {
     lw_line *line = lw_line_at(j->a, at);
-    size_t id = (size_t)(line - j->a->result.lines.items);
-    while (j->reasons.count <= id)
-        LW_PUSH(j->a->lint->arena, j->reasons, PLAIN);
-    if (kind > line->control || (kind == line->control && why > j->reasons.items[id]))
-        j->reasons.items[id] = why;
+    line_state *state = state_of(j, line);
+    if (kind > line->control || (kind == line->control && why > state->why))
+        state->why = why;
     line->control = LW_MAX(line->control, kind);
+    if (kind == LW_CONTROL_UNIFORM)
+        state->uniform_site = at.inlined_at;
+    else if (kind < LW_CONTROL_UNIFORM)
+        state->branchless = LW_MAX(state->branchless, kind);
 }
 
+// An instruction that splits in one call is not uniform, even where it splits without a branch.
 static void count(judge *j, uint32_t insn, lw_control_kind kind)
 {
-    j->kinds[insn] = LW_MAX(j->kinds[insn], kind);
+    lw_control_kind low = LW_MIN(j->kinds[insn], kind), high = LW_MAX(j->kinds[insn], kind);
+    j->kinds[insn] =
+        high == LW_CONTROL_UNIFORM && low && !lw_is_machine_code(j->a->ssa) ? low : high;
 }
 
 static const lw_op *ops_of(const lw_module *module, const lw_insn *insn)
@@ -155,6 +176,7 @@ static void mark_branch(judge *j, uint32_t block)
                            !site.span.source
                        ? LW_CONTROL_PREDICATED
                        : LW_CONTROL_SELECT;
+        state_of(j, lw_line_at(j->a, at))->splits |= kind < LW_CONTROL_UNIFORM;
     } else if (only_calls_helper(ssa, block) &&
                !has_token(lw_source_of(lint, at), at.line, "if while for ?")) {
         kind = LW_MIN(kind, LW_CONTROL_POSSIBLE);
@@ -290,6 +312,21 @@ static void judge_shader_nodes(judge *j)
     }
 }
 
+// A line that is inlined twice can be a uniform branch in one place and predicated in the other.
+static void find_splitting_compares(judge *j)
+{
+    const lw_ssa *ssa = j->a->ssa;
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        lw_location at = n->width == 1 ? lw_node_location(ssa, node) : (lw_location){0};
+        if (!at.inlined_at || j->a->positions[n->insn] == LW_NONE ||
+            lw_verdict_at(j->a->lint->facts, node, n->block, LW_WAVE) == LW_UNIFORM)
+            continue;
+        line_state *state = state_of(j, lw_line_at(j->a, at));
+        state->splits |= state->branchless && at.inlined_at != state->uniform_site;
+    }
+}
+
 static const char *explain(const judge *j, lw_control_kind kind, reason why, bool conditional)
 {
     const char *wave = lw_lint_wave(j->a->lint);
@@ -352,19 +389,27 @@ void lw_annotate_control(lw_annotator *a)
     judge_blocks(&j);
     mark_barriers(&j);
     for (uint32_t i = 0; i < j.guarding.count; i++)
-        if (j.guarding.items[i] < j.reasons.count)
-            j.reasons.items[j.guarding.items[i]] = SKIPS_BARRIER;
-    if (lw_is_machine_code(a->ssa))
+        if (j.guarding.items[i] < j.lines.count)
+            j.lines.items[j.guarding.items[i]].why = SKIPS_BARRIER;
+    if (lw_is_machine_code(a->ssa)) {
         judge_instructions(&j);
-    else
+        find_splitting_compares(&j);
+    } else {
         judge_shader_nodes(&j);
+    }
     for (uint32_t id = 0; id < a->module->insns.count; id++)
         a->result.controls[j.kinds[id]] += a->positions[id] != LW_NONE;
-    for (uint32_t id = 0; id < j.reasons.count; id++) {
+    for (uint32_t id = 0; id < j.lines.count; id++) {
         lw_location at = a->places.items[id];
         lw_line *line = &a->result.lines.items[id];
+        line_state *state = &j.lines.items[id];
+        if (line->control == LW_CONTROL_UNIFORM && state->splits) {
+            line->control = state->branchless;
+            line->mechanism = NULL;
+            state->why = state->why == SKIPS_BARRIER ? SKIPS_BARRIER : PLAIN;
+        }
         const lw_source *source = lw_source_of(a->lint, at);
-        const char *note = at.line ? explain(&j, line->control, j.reasons.items[id],
+        const char *note = at.line ? explain(&j, line->control, state->why,
                                              !source || looks_conditional(source, at.line))
                                    : NULL;
         // The line's memory may still be a hazard.

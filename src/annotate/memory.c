@@ -2,7 +2,7 @@
 
 #include "annotate/annotate.h"
 
-#include "analysis/footprint.h"
+#include "rules/strides.h"
 
 static const char *space_name(const lw_ssa *ssa, uint32_t node)
 {
@@ -128,7 +128,7 @@ void lw_annotate_memory(lw_annotator *a)
     const lw_footprint **footprints =
         LW_NEW(a->lint->arena, const lw_footprint *, ssa->nodes.count);
     for (size_t k = 0; k < LW_COUNT(spaces); k++) {
-        lw_footprints found = lw_find_footprints(a->lint->arena, a->lint->facts, spaces[k]);
+        lw_footprints found = lw_lint_footprints(a->lint, spaces[k]);
         for (uint32_t i = 0; i < found.count; i++)
             footprints[found.items[i].access] = &found.items[i];
     }

@@ -145,7 +145,9 @@ static lw_mark_rules mark_rules_of(const lw_unit_files *a)
         return LW_MARKS_OF_SPIRV;
     if (lw_ends_with_folded(a->job->recipe.path, ".slang"))
         return LW_MARKS_OF_SLANG;
-    return a->unit->bundle->mentions_vulkan ? LW_MARKS_OF_VULKAN_HLSL : LW_MARKS_OF_DXIL;
+    bool vulkan = a->unit->bundle->mentions_vulkan || a->job->recipe.target_env ||
+                  lw_recipe_option(&a->job->recipe, "-spirv");
+    return vulkan ? LW_MARKS_OF_VULKAN_HLSL : LW_MARKS_OF_DXIL;
 }
 
 static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)

@@ -65,6 +65,21 @@ static bool is_ternary(lw_span span)
     return false;
 }
 
+// A wave takes no more paths than it has lanes, or than a switch's selector has values.
+static uint32_t most_ways(const lw_facts *facts, const lw_fork *fork)
+{
+    const lw_ssa *ssa = facts->ssa;
+    uint32_t block = fork->blocks.items[0], lanes = 0;
+    for (uint32_t i = 0; i < facts->view_count; i++)
+        lanes = LW_MAX(lanes, LW_MIN(facts->views[i].lanes.wave, facts->views[i].lanes.count));
+    int64_t ways = LW_MIN(fork->paths.count, lanes);
+    if (fork->blocks.count == 1 && lw_block_at(ssa, block)->cases.count) {
+        lw_range range = lw_range_at(facts, lw_block_condition(ssa, block), block);
+        ways = LW_MIN(ways, range.high - range.low + 1);
+    }
+    return (uint32_t)ways;
+}
+
 static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -84,11 +99,11 @@ static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
     if (!lw_lint_wants(lint, lw_block_at(ssa, block)->terminator, severity, verdict))
         return;
 
-    uint32_t ways = always ? split.ways : fork->paths.count;
+    uint32_t ways = always ? split.ways : most_ways(lint->facts, fork);
     lw_site site = lw_site_of_branch(lint, block);
     bool machine = lw_is_machine_code(ssa);
     const char *wave = lw_lint_wave(lint);
-    if (!machine && is_ternary(site.span))
+    if (ways < 2 || (!machine && is_ternary(site.span)))
         return;
     const char *condition = lw_lint_quote(lint, "the condition", site.part);
     lw_finding *finding =

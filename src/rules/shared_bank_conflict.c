@@ -60,7 +60,7 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
 
 static void check(lw_lint *lint)
 {
-    lw_footprints footprints = lw_find_footprints(lint->arena, lint->facts, LW_SPACE_SHARED);
+    lw_footprints footprints = lw_lint_footprints(lint, LW_SPACE_SHARED);
     for (uint32_t i = 0; i < footprints.count; i++)
         if (lw_node_at(lint->facts->ssa, footprints.items[i].access)->opcode != LW_OP_ATOMIC)
             check_footprint(lint, &footprints.items[i]);

@@ -1,8 +1,59 @@
 #include "rules/strides.h"
 
 #include "base/integer.h"
+#include "source/declarations.h"
+#include "source/definitions.h"
 
 #include <inttypes.h>
+
+// Machine code does not record the sizes of shared arrays, so they are read from the source.
+static uint32_t declared_bytes(lw_lint *lint, uint32_t access)
+{
+    lw_site site = lw_site_of_machine_access(lint, access);
+    if (!site.span.source || !site.resource || lw_declares_pointer(site.span.source, site.resource))
+        return 0;
+    return lw_shared_array_bytes(site.span.source, site.resource, site.place.line);
+}
+
+// Returns whether it found the size of an array that has a conflict.
+static bool find_array_sizes(lw_lint *lint, const lw_footprints *footprints)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    uint32_t *sizes = lint->facts->array_bytes = LW_NEW(lint->arena, uint32_t, ssa->nodes.count);
+    lw_map first_on_line = {.arena = lint->arena};
+    bool found = false;
+    for (uint32_t i = 0; i < footprints->count; i++) {
+        uint32_t access = footprints->items[i].access;
+        if (footprints->items[i].wavefronts.ways < 2)
+            continue;
+        lw_location at = lw_node_location(ssa, access);
+        uint32_t key[] = {at.file, at.line, lw_node_at(ssa, access)->opcode},
+                 first = lw_map_intern(&first_on_line, key, sizeof key, access);
+        sizes[access] = first == access ? declared_bytes(lint, access) : sizes[first];
+        found |= sizes[access] != 0;
+    }
+    return found;
+}
+
+static int compare_waste(const void *left, const void *right)
+{
+    const lw_footprint *a = left, *b = right;
+    double x = a->wavefronts.ways + (double)a->sectors.touched / LW_MAX(a->sectors.ideal, 1),
+           y = b->wavefronts.ways + (double)b->sectors.touched / LW_MAX(b->sectors.ideal, 1);
+    if (x != y)
+        return x > y ? -1 : 1;
+    return (a->access > b->access) - (a->access < b->access);
+}
+
+lw_footprints lw_lint_footprints(lw_lint *lint, lw_space space)
+{
+    lw_footprints footprints = lw_find_footprints(lint->arena, lint->facts, space);
+    if (space == LW_SPACE_SHARED && lw_is_machine_code(lint->facts->ssa) &&
+        !lint->facts->array_bytes && find_array_sizes(lint, &footprints))
+        footprints = lw_find_footprints(lint->arena, lint->facts, space);
+    lw_sort(footprints.items, footprints.count, sizeof *footprints.items, compare_waste);
+    return footprints;
+}
 
 static const char *name_memory(lw_lint *lint, uint32_t access, lw_finding *finding)
 {
