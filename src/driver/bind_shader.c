@@ -23,6 +23,7 @@ typedef struct binding {
     lw_resource resource; // its object is the first that the shader uses
     uint32_t position;
     bool used, measured, written;
+    bool shares_name; // with another binding, as the views of a descriptor heap do
 } binding;
 
 static const lw_object *object_at(const lw_binder *b, uint32_t id)
@@ -44,6 +45,10 @@ static lw_strings names_of(const lw_binder *b, const lw_object *object)
     for (size_t i = 0; i < LW_COUNT(all); i++)
         if (all[i] && *all[i])
             LW_PUSH(b->arena, names, all[i]);
+    // Slang splits an append or consume buffer into its elements and its counter.
+    if (object->name && lw_ends_with_folded(object->name, ".elements"))
+        LW_PUSH(b->arena, names,
+                lw_strndup(b->arena, object->name, strlen(object->name) - strlen(".elements")));
     if (!names.count)
         LW_PUSH(b->arena, names, "unnamed");
     return names;
@@ -78,12 +83,45 @@ static bool check_padding(lw_binder *b, const lw_resource *r, const lw_given *gi
                    r->label, object->stride, object->unpadded, object->stride / each);
 }
 
+// Slang cannot compile IncrementCounter, and its stand-in is right only for one buffer that counts
+// up.
+static bool check_shared_counter(lw_binder *b)
+{
+    const char *counted = NULL;
+    for (uint32_t i = 0; i < b->files->files.count; i++) {
+        const lw_source *source = b->files->files.items[i].source;
+        for (uint32_t at = 2; source && at < source->tokens.count; at++) {
+            if (!lw_token_is_one_of(source, at, "IncrementCounter DecrementCounter"))
+                continue;
+            const char *buffer = lw_token_text(b->arena, source, at - 2);
+            if (lw_token_is(source, at, "DecrementCounter") || lw_equal(buffer, "]") ||
+                (counted && !lw_equal(counted, buffer)))
+                return LW_FAIL(
+                    b->problem, LW_UNSUPPORTED,
+                    "through Slang, `profile` covers only IncrementCounter on one buffer, "
+                    "and line %u of %s needs more; install DXC to run this shader",
+                    lw_token_at(source, at)->line, b->files->files.items[i].path);
+            counted = buffer;
+        }
+    }
+    return true;
+}
+
 static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool measured)
 {
     const lw_dispatch *d = &b->dispatch;
+    uint32_t flags = object_at(b, r->object)->flags;
     lw_given given = r->given;
-    if (r->text && !lw_equal(r->text, "auto") &&
-        (!lw_parse_buffer(b, r->label, r->text, &given) ||
+    const char *text = r->text;
+    if (flags & LW_SHARED_COUNTER && !check_shared_counter(b))
+        return LW_NONE;
+    if (flags & LW_BUFFER_COUNTER && !text) {
+        text = lw_format(b->arena, "%s[1]=0", lw_element_name(b->arena, given.filler.element));
+        lw_assume(b, "the counter %s starts at 0; `--arg %s=%s` sets it", r->label,
+                  r->names.items[0], text);
+    }
+    if (text && !lw_equal(text, "auto") &&
+        (!lw_parse_buffer(b, r->label, text, &given) ||
          !lw_fit_buffer(b, r->label, r->type, &given) || !check_padding(b, r, &given)))
         return LW_NONE;
     uint32_t id = lw_add_buffer(b, r->label, &given, LW_SPACE_GLOBAL);
@@ -189,16 +227,22 @@ static bool bind_element(lw_binder *b, const binding *at, lw_resource_array *arr
         r.text = named[i].argument ? lw_use_argument(b, named[i].argument) : r.text;
         r.label = label;
     }
+    lw_problem *problem = b->problem, own = {.arena = b->arena};
+    b->problem = mentions && at->shares_name ? &own : problem;
     uint32_t id = bind_resource(b, at, &r);
+    b->problem = problem;
+    // A heap's element may be meant for a view of another kind, so it is wrong only if it is used.
+    if (own.status != LW_OK)
+        LW_PUSH(b->arena, array->bound, (lw_bound_element){index, LW_NONE, own.message});
     if (id == LW_NONE)
-        return false;
+        return own.status != LW_OK;
     b->dispatch.allocations.items[id].name = label;
     b->buffers.items[id].array = at->resource.label;
     if (index == 0)
         give_names(b, at, id);
     for (uint32_t i = 0; i < mentions; i++)
         lw_name_buffer(b, id, named[i].name);
-    LW_PUSH(b->arena, array->bound, (lw_bound_element){index, id});
+    LW_PUSH(b->arena, array->bound, (lw_bound_element){index, id, NULL});
     return true;
 }
 
@@ -319,6 +363,11 @@ static binding describe_binding(const lw_binder *b, lw_ids objects, uint32_t pos
     r->names = names_of(b, object_at(b, r->object));
     r->label = lw_format(b->arena, "`%s`", r->names.items[0]);
     r->usage = &uses[r->object];
+    const lw_object *first = object_at(b, r->object);
+    uint32_t namesakes = 0;
+    for (uint32_t i = 0; first->elements && first->name && i < b->unit->module->objects.count; i++)
+        namesakes += lw_equal(object_at(b, i)->name, first->name);
+    at.shares_name = namesakes > objects.count;
     for (uint32_t i = 0; i < objects.count; i++) {
         const lw_object *object = object_at(b, objects.items[i]);
         lw_strings names = names_of(b, object);
@@ -431,10 +480,10 @@ static int compare_ranks(const void *left, const void *right)
 }
 
 // Whether two objects with one set and number are views of one resource. In HLSL the number of a
-// register is not the whole of its name, so t0 is not u0.
+// register is not the whole of its name, so t0 is not u0, and a counter takes no register.
 static bool are_views(const lw_binder *b, const lw_object *one, const lw_object *other)
 {
-    uint32_t kind = LW_SAMPLER | LW_LAYERED | LW_COMBINED | LW_STORAGE_IMAGE |
+    uint32_t kind = LW_BUFFER_COUNTER | LW_SAMPLER | LW_LAYERED | LW_COMBINED | LW_STORAGE_IMAGE |
                     (b->unit->module->flags & LW_REGISTER_BINDINGS ? LW_READ_ONLY : 0);
     return one->space == other->space && !((one->flags ^ other->flags) & kind) &&
            !one->elements == !other->elements && one->dimensions == other->dimensions &&

@@ -144,15 +144,30 @@ bool lw_split_setting(lw_binder *b, const char *option, const char *text, const 
            LW_FAIL(b->problem, LW_BAD_USAGE, "`%s %s` needs a name, `=` and a value", option, text);
 }
 
+// The views of a descriptor heap give several buffers one name, which means the one that was used.
+static uint32_t find_buffer(lw_binder *b, const char *name)
+{
+    const lw_allocation *allocations = b->dispatch.allocations.items;
+    lw_strings names = {0};
+    uint32_t found = LW_NONE;
+    for (uint32_t id = 0; id < b->buffers.count; id++) {
+        lw_strings_append(b->arena, &names, &b->buffers.items[id].names);
+        if (lw_strings_contain(&b->buffers.items[id].names, name) &&
+            (found == LW_NONE ||
+             (b->buffers.items[id].array && !allocations[found].used && allocations[id].used)))
+            found = id;
+    }
+    if (found == LW_NONE)
+        lw_problem_set(b->problem, LW_BAD_USAGE, "--save: there is no buffer named `%s`%s", name,
+                       names.count ? lw_suggest(b->arena, name, names.items, names.count) : "");
+    return found;
+}
+
 static bool save(lw_binder *b, const char *name, const char *path, bool writes)
 {
-    lw_strings names = {0};
-    uint32_t id = 0;
-    for (; id < b->buffers.count && !lw_strings_contain(&b->buffers.items[id].names, name); id++)
-        lw_strings_append(b->arena, &names, &b->buffers.items[id].names);
-    if (id == b->buffers.count)
-        return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: there is no buffer named `%s`%s", name,
-                       names.count ? lw_suggest(b->arena, name, names.items, names.count) : "");
+    uint32_t id = find_buffer(b, name);
+    if (id == LW_NONE)
+        return false;
     if (lw_file_info_of(lw_path_folder(b->arena, path)).kind != LW_FOLDER ||
         lw_file_info_of(path).kind > LW_REGULAR)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: %s is not a place for a file", path);

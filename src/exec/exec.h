@@ -50,6 +50,7 @@ typedef struct lw_observation {
 
 typedef struct lw_bound_element {
     uint32_t index, allocation;
+    const char *refusal; // why it has no allocation, or NULL
 } lw_bound_element;
 
 /// An array of buffers, images or samplers, with its elements numbered over all its axes.

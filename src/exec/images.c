@@ -22,12 +22,13 @@ static bool find(const lw_step *step, lw_warp *warp, uint64_t lane, uint32_t sou
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
     uint32_t handle = (uint32_t)lw_get(warp, ((const lw_task *)step->more)->sources[source], lane);
-    const lw_region *region = lw_region_of(warp->worker, handle);
+    lw_region *region = lw_region_of(warp->worker, handle);
     if (!region || region->allocation == LW_NONE) {
         lw_stop(warp, step->insn, (uint32_t)lane, LW_UNSUPPORTED,
                 "`profile` does not cover this kind of image, such as a cube map");
         return false;
     }
+    region->top = region->size;
     p->region = region;
     p->object = lw_handle_object(dispatch, handle);
     p->allocation = &dispatch->allocations.items[region->allocation];

@@ -18,19 +18,19 @@ static const lw_resource_array *array_of(const lw_dispatch *dispatch, uint32_t h
     return NULL;
 }
 
-static uint32_t allocation_of(const lw_resource_array *array, uint32_t index)
+static lw_bound_element element_of(const lw_resource_array *array, uint32_t index)
 {
     uint32_t low = 0, high = array->bound.count;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
         if (array->bound.items[middle].index == index)
-            return array->bound.items[middle].allocation;
+            return array->bound.items[middle];
         if (array->bound.items[middle].index < index)
             low = middle + 1;
         else
             high = middle;
     }
-    return array->rest;
+    return (lw_bound_element){index, array->rest, NULL};
 }
 
 uint32_t lw_handle_region(const lw_program *program, uint32_t handle)
@@ -38,7 +38,7 @@ uint32_t lw_handle_region(const lw_program *program, uint32_t handle)
     if (handle < program->dispatch->module->objects.count)
         return program->object_regions[handle];
     const lw_resource_array *array = array_of(program->dispatch, handle);
-    return array ? allocation_of(array, handle - array->first_handle) : LW_NONE;
+    return array ? element_of(array, handle - array->first_handle).allocation : LW_NONE;
 }
 
 const lw_object *lw_handle_object(const lw_dispatch *dispatch, uint32_t handle)
@@ -65,7 +65,7 @@ uint32_t lw_element_handle(const lw_dispatch *dispatch, const lw_op *op, uint32_
 {
     const lw_resource_array *array = array_of(dispatch, handle);
     uint32_t position = array ? position_of(array, op, handle, index) : LW_NONE;
-    return position == LW_NONE || allocation_of(array, position) == LW_NONE
+    return position == LW_NONE || element_of(array, position).allocation == LW_NONE
                ? LW_NONE
                : array->first_handle + position;
 }
@@ -79,6 +79,9 @@ static const lw_step *stop_at_element(const lw_step *step, lw_warp *warp, uint32
         return lw_stop(warp, step->insn, lane, LW_UNSUPPORTED,
                        "`profile` does not cover this kind of array, such as one of cube maps");
     uint32_t position = position_of(array, op, handle, index);
+    if (position != LW_NONE && element_of(array, position).refusal)
+        return lw_stop(warp, step->insn, lane, LW_BAD_USAGE, "%s",
+                       element_of(array, position).refusal);
     if (position != LW_NONE)
         return lw_stop(warp, step->insn, lane, LW_BAD_INPUT,
                        "element %u of `%s` was not given, and is past those that lanewise makes "

@@ -289,6 +289,8 @@ enum lw_object_flags {
     LW_LAYERED = 1 << 6,  // an image whose last dimension is an array
     LW_COMBINED = 1 << 7, // an image with its own sampler
     LW_STORAGE_IMAGE = 1 << 8,
+    LW_BUFFER_COUNTER = 1 << 9,  // the hidden counter of one of HLSL's buffers
+    LW_SHARED_COUNTER = 1 << 10, // lanewise's stand-in for those of all RWStructuredBuffers
 };
 
 /// The format that a shader declares for a storage image.

@@ -3,9 +3,9 @@
 static const char *const module_flags[] = {"descriptors_may_diverge", "glsl", "discard_demotes",
                                            "machine_code"};
 static const char *const roles[LW_ROLE_COUNT] = {"none", "select", "minmax", "exit"};
-static const char *const object_flags[] = {"read_only", "push_constants", "parameter",
-                                           "arguments", "internal",       "sampler",
-                                           "layered",   "combined",       "storage_image"};
+static const char *const object_flags[] = {
+    "read_only", "push_constants", "parameter",     "arguments",      "internal",      "sampler",
+    "layered",   "combined",       "storage_image", "buffer_counter", "shared_counter"};
 static const char *const block_flags[] = {"loop", "flatten", "dont_flatten", "unroll",
                                           "dont_unroll"};
 static const char *const op_flags[] = {

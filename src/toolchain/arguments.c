@@ -31,7 +31,6 @@ static const char *const counterparts[][2] = {
     {"-Zpc", "-matrix-layout-column-major"},
     {"-fvk-use-scalar-layout", "-fvk-use-scalar-layout"},
     {"-fvk-use-scalar-layout", "-force-glsl-scalar-layout"},
-    {"-fvk-use-dx-layout", "-fvk-use-scalar-layout"},
     {"-fvk-use-dx-layout", "-fvk-use-dx-layout"},
     {"-fvk-use-gl-layout", "-fvk-use-gl-layout"},
     {"-spirv", "-D__spirv__=1"},
@@ -164,7 +163,7 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
     add(arena, words, lw_format(arena, "-stage %s", stage));
     add_recipe_options(arena, words, order);
     if (wants_direct3d_layout(order))
-        add(arena, words, "-fvk-use-scalar-layout");
+        add(arena, words, "-fvk-use-dx-layout");
 }
 
 // A shader for OpenGL is compiled for Vulkan too, unless it asks which of the two it is for.

@@ -83,10 +83,23 @@ void spv_describe_image(lw_object *object, const spv_type *type)
     object->format = formats[image->format];
 }
 
+// DXC and Slang each name a counter after its buffer, in a way that no identifier can be written.
+static uint32_t counter_flags(const spv_reader *r, const char *name)
+{
+    if (!name || !(r->module->flags & LW_REGISTER_BINDINGS))
+        return 0;
+    if (r->options->direct3d && lw_equal(name, LW_SPIRV_COUNTER_FUNCTION "s"))
+        return LW_BUFFER_COUNTER | LW_SHARED_COUNTER;
+    return lw_starts_with(name, "counter.var.") || lw_ends_with_folded(name, ".counter")
+               ? LW_BUFFER_COUNTER
+               : 0;
+}
+
 // The elements are those of the array at the block's end, or else of its one array or itself.
 void spv_describe_buffer(spv_reader *r, lw_object *object, const spv_type *type, spv_layout layout)
 {
     object->contents = spv_contents_of(type);
+    object->flags |= counter_flags(r, object->name);
     if (type->kind == SPV_STRUCT && type->length) {
         const spv_type *last = type->members[type->length - 1].type;
         if (last->kind == SPV_ARRAY && (!last->length || type->length == 1)) {
