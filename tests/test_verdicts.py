@@ -223,3 +223,28 @@ void main() {{
 """
     lanewise.write({"a.comp": shader})
     assert severities(lanewise.json("a.comp"), "barrier-in-divergent-cf") == expected
+
+
+def test_a_profile_counts_a_switch_on_its_own_line(lanewise):
+    shader = """#version 450
+layout(local_size_x = 32) in;
+layout(binding = 0) buffer Values { uint values[]; };
+void main() {
+    uint id = gl_LocalInvocationIndex, kind = id & 1u;
+    switch (kind) {
+    case 0: values[id] = 1; break;
+    }
+}
+"""
+    lanewise.write({"a.comp": shader})
+    lines = lanewise.profile("a.comp")["lines"]
+    assert [line["line"] for line in lines if line["counts"].get("divergent_branches")] == [6]
+
+
+def test_a_run_gives_a_typedef_its_real_type(lanewise):
+    kernel = """typedef float Tint;
+extern "C" __global__ void fill(Tint *to, Tint step) { to[threadIdx.x * (int)step] = step; }
+"""
+    lanewise.write({"a.cu": kernel})
+    launch = lanewise.profile("a.cu", "--block", "32", "--grid", "1", "--arg", "step=8")
+    assert launch["counts"]["global_store_sectors"] == 32

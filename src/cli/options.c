@@ -79,7 +79,7 @@ static const option options[] = {
     {COMPILING, NULL, "--target", "GPU", TEXT, OPTION(target),
      "A vendor, card or architecture: amd, a100, my.json, sm_90 (for CUDA, sm_86)"},
     {COMPILING, NULL, "--wave", "N", NUMBER, OPTION(wave),
-     "The wave size (judged at both 32 and 64; run at 32)"},
+     "The wave size (judged at each of the target's; run at 32)"},
     {CLI_PROFILE, NULL, "--grid", "X[,Y,Z]", TEXT, offsetof(parser, grid),
      "The number of blocks or groups (1)"},
     {COMPILING, NULL, "--block", "X[,Y,Z]", TEXT, offsetof(parser, block),

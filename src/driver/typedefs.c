@@ -27,9 +27,8 @@ static void add_header(resolver *r, const lw_source *includer, const char *name)
     const char *path = lw_file_find(r->arena, lw_path_folder(r->arena, includer->path), name);
     for (uint32_t i = 0; !path && i < folders->count; i++)
         path = lw_file_find(r->arena, folders->items[i], name);
-    const lw_source_file *file =
-        path ? lw_job_source(r->arena, l->run, l->job, lw_file_real_path(r->arena, path), NULL)
-             : NULL;
+    path = path ? lw_file_real_path(r->arena, path) : NULL;
+    const lw_source_file *file = path ? lw_job_source(r->arena, l->run, l->job, path, NULL) : NULL;
     for (uint32_t i = 0; file && i < r->sources.count; i++)
         if (r->sources.items[i] == file->source)
             return;
@@ -41,10 +40,10 @@ static void add_headers(resolver *r)
 {
     for (uint32_t k = 0; k < r->sources.count; k++) {
         const lw_source *source = r->sources.items[k];
-        for (uint32_t i = 0; i < source->tokens.count; i++) {
-            const lw_token *name = lw_token_at(source, i + 2);
-            if (lw_token_is_directive(source, i, "include") && name->kind == LW_TOKEN_STRING &&
-                name->size > 2)
+        lw_ids uses = lw_uses_of(source, "include");
+        for (uint32_t i = 0; i < uses.count; i++) {
+            const lw_token *name = lw_token_at(source, uses.items[i] + 1);
+            if (name->in_directive && name->kind == LW_TOKEN_STRING && name->size > 2)
                 add_header(r, source,
                            lw_strndup(r->arena, source->text + name->offset + 1, name->size - 2));
         }

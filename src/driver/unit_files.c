@@ -2,6 +2,8 @@
 
 #include "driver/run.h"
 
+#include "source/bare_tests.h"
+
 #include <string.h>
 
 // A file that may not be quoted is analysed like one whose text is lost, but keeps its waivers.
@@ -55,6 +57,16 @@ static void add_member(lw_unit_files *a, const lw_member *member)
              member->file->waivers);
 }
 
+// This is the first time that the module and the text of its files are both at hand.
+static void mend_lines(const lw_unit_files *a)
+{
+    lw_module *module = (lw_module *)a->unit->module;
+    const lw_source **sources = LW_NEW(a->arena, const lw_source *, module->files.count);
+    for (uint32_t i = 0; i < module->files.count; i++)
+        sources[i] = a->files.items[i].source;
+    lw_place_bare_tests(module, sources);
+}
+
 void lw_find_unit_files(lw_unit_files *a)
 {
     const lw_module *module = a->unit->module;
@@ -71,6 +83,8 @@ void lw_find_unit_files(lw_unit_files *a)
         else
             add_foreign_file(a, &module->files.items[i]);
     }
+    if (module->flags & LW_FROM_GLSL)
+        mend_lines(a);
     for (uint32_t i = 0; bundle && i < bundle->members.count; i++) {
         bool listed = false;
         for (uint32_t k = 0; k < module->files.count; k++)

@@ -70,8 +70,8 @@ static void add_help(lw_lint *lint, lw_finding *finding, const lw_mark_path *pat
                      "mark the combination, as in `nonuniformEXT(sampler2D(texture, sampler))`");
     else if (path->fate == LW_MARK_LOST_IN_SAMPLER || path->fate == LW_MARK_LOST_IN_MODULE)
         lw_lint_help(lint, finding,
-                     "write `%s`, the subscript and the access in one expression, so that the "
-                     "compiler decorates the access's operand with NonUniform",
+                     "the access's own operand needs the NonUniform decoration: write `%s`, the "
+                     "subscript and the access in one expression, or try a newer compiler",
                      mark);
     else if (passes_resource && glsl)
         lw_lint_help(lint, finding,

@@ -69,10 +69,6 @@ lw_site lw_site_of_access(lw_lint *lint, uint32_t access);
 /// such as "`bones` in `Skeleton` (b1)". `array` is the member that is indexed, or NULL.
 const char *lw_name_resource(lw_lint *lint, uint32_t node, const char *array, lw_finding *finding);
 
-// branch_lines.c
-/// The place of a BRANCH or SWITCH that glslang put at `at`.
-lw_location lw_place_glsl_branch(const lw_lint *lint, uint32_t node, lw_location at);
-
 // machine_sites.c
 lw_site lw_site_of_machine_access(lw_lint *lint, uint32_t access);
 

@@ -20,9 +20,6 @@ lw_location lw_location_of(const lw_lint *lint, uint32_t node)
     lw_location at = lw_node_location(ssa, node);
     if (lw_is_machine_code(ssa))
         return at;
-    uint32_t opcode = lw_node_at(ssa, node)->opcode;
-    if (ssa->module->flags & LW_FROM_GLSL && (opcode == LW_OP_BRANCH || opcode == LW_OP_SWITCH))
-        return lw_place_glsl_branch(lint, node, at);
     lw_span macro = lw_find_macro(lw_source_of(lint, at), at.line);
     uint32_t insn = lw_node_at(ssa, node)->insn;
     const lw_function *function =

@@ -61,8 +61,9 @@ static lw_span definition_at(const lw_source *source, uint32_t name)
 void lw_find_definitions(lw_arena *arena, const lw_source *source, const char *name,
                          lw_spans *found)
 {
-    for (uint32_t i = 0; i < source->tokens.count; i++) {
-        lw_span definition = lw_token_is(source, i, name) ? definition_at(source, i) : (lw_span){0};
+    lw_ids uses = lw_uses_of(source, name);
+    for (uint32_t i = 0; i < uses.count; i++) {
+        lw_span definition = definition_at(source, uses.items[i]);
         if (definition.source)
             LW_PUSH(arena, *found, definition);
     }
@@ -78,11 +79,11 @@ typedef struct evaluator {
 static lw_span only_definition(const evaluator *e, uint32_t token)
 {
     const char *name = lw_token_text(e->arena, e->source, token);
-    for (uint32_t i = 0; i < e->source->tokens.count; i++)
-        if (lw_token_is(e->source, i, name) &&
-            (lw_token_is_one_of(e->source, i - 1, "ifndef ifdef defined typename class") ||
-             lw_token_is(e->source, i - 2, "defined") ||
-             word_before(e->source, i, "template") != LW_NONE))
+    lw_ids uses = lw_uses_of(e->source, name);
+    for (uint32_t i = 0; i < uses.count; i++)
+        if (lw_token_is_one_of(e->source, uses.items[i] - 1, "ifndef ifdef defined") ||
+            lw_token_is(e->source, uses.items[i] - 2, "defined") ||
+            word_before(e->source, uses.items[i], "template") != LW_NONE)
             return (lw_span){0};
     lw_spans found = {0};
     lw_find_definitions(e->arena, e->source, name, &found);
@@ -130,13 +131,18 @@ static uint64_t evaluate(evaluator *e, lw_span span)
 
 static uint64_t array_bytes(evaluator *e, uint32_t qualifier, uint32_t name)
 {
-    lw_span type = {e->source, qualifier + 1, name - 1};
+    // In `float a[8], b[8]`, the type ends before the first array.
+    uint32_t first = qualifier + 1;
+    while (!lw_token_is(e->source, first + 1, "[") && first < name)
+        first++;
+    lw_span type = {e->source, qualifier + 1, first - 1};
     if (type.first == type.last && only_definition(e, type.first).source)
         type = only_definition(e, type.first);
     lw_element element;
     uint32_t count = 0;
     const char *spelled = type.first <= type.last ? lw_span_text(e->arena, type) : "*";
-    if (strchr(spelled, '*') || !lw_element_of_type(e->arena, spelled, &element, &count))
+    if (strchr(spelled, '*') || lw_token_is(e->source, name - 1, "*") ||
+        !lw_element_of_type(e->arena, spelled, &element, &count))
         return 0;
     uint64_t bytes = (uint64_t)element.bytes * count;
     for (uint32_t open = name + 1; bytes && lw_token_is(e->source, open, "[");) {
@@ -149,16 +155,27 @@ static uint64_t array_bytes(evaluator *e, uint32_t qualifier, uint32_t name)
     return bytes;
 }
 
+// The token at which the declaration that starts at `first` names this array, or LW_NONE.
+static uint32_t find_array(const lw_source *source, uint32_t first, const char *name)
+{
+    for (uint32_t i = first; i - first < LONGEST_DEFINITION && !ends_declaration(source, i); i++)
+        if (lw_token_is(source, i, name) && lw_token_is(source, i + 1, "["))
+            return i;
+    return LW_NONE;
+}
+
 uint32_t lw_shared_array_bytes(const lw_source *source, const char *name, uint32_t line)
 {
-    for (uint32_t i = lw_token_near(source, line + 1, 0); i--;) {
-        uint32_t qualifier = lw_token_is(source, i, name) && lw_token_is(source, i + 1, "[")
-                                 ? word_before(source, i, "__shared__")
-                                 : LW_NONE;
-        if (qualifier == LW_NONE)
+    lw_ids qualifiers = lw_uses_of(source, "__shared__");
+    for (uint32_t k = qualifiers.count; k--;) {
+        uint32_t qualifier = qualifiers.items[k],
+                 array = lw_token_at(source, qualifier)->line <= line
+                             ? find_array(source, qualifier, name)
+                             : LW_NONE;
+        if (array == LW_NONE)
             continue;
         lw_arena scratch = {0};
-        uint64_t bytes = array_bytes(&(evaluator){&scratch, source, MOST_STEPS}, qualifier, i);
+        uint64_t bytes = array_bytes(&(evaluator){&scratch, source, MOST_STEPS}, qualifier, array);
         lw_arena_free(&scratch);
         return (uint32_t)bytes;
     }

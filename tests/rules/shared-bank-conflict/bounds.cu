@@ -5,8 +5,7 @@ typedef float real;
 
 __global__ void sized(float *values, unsigned rows)
 {
-    __shared__ real tile[ROWS * COLUMNS];
-    __shared__ float other[1024];
+    __shared__ real other[1024], tile[ROWS * COLUMNS];
     tile[threadIdx.x] = other[threadIdx.x] = values[threadIdx.x];
     __syncthreads();
     if (threadIdx.x < rows) {

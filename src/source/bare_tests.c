@@ -2,7 +2,7 @@
 // have neither, keep the line of the statement before them. Their own place is found in the source,
 // by going back from the next instruction that does start a line.
 
-#include "rules/rule.h"
+#include "source/bare_tests.h"
 
 enum {
     REACH = 2000 // instructions, and tokens
@@ -15,6 +15,11 @@ typedef struct bare_test {
     bool may_be_ternary;
     const char *name; // of the variable that it tests
 } bare_test;
+
+static uint32_t last_insn(const lw_function *function, uint32_t block)
+{
+    return function->blocks.items[block].first_insn + function->blocks.items[block].insn_count - 1;
+}
 
 static uint32_t last_opcode(const lw_module *module, uint32_t insn)
 {
@@ -79,26 +84,22 @@ static bool is_at(const lw_module *module, uint32_t insn, lw_location at)
            module->insns.items[insn].location.file == at.file;
 }
 
-lw_location lw_place_glsl_branch(const lw_lint *lint, uint32_t node, lw_location at)
+static lw_location find_place(const lw_module *module, const lw_function *function, uint32_t insn,
+                              const lw_source *source)
 {
-    const lw_ssa *ssa = lint->facts->ssa;
-    const lw_module *module = ssa->module;
-    const lw_node *n = lw_node_at(ssa, node);
-    const lw_function *function =
-        &module->functions.items[ssa->contexts.items[n->context].function];
-    if (n->op == LW_NONE || last_opcode(module, n->insn) != n->opcode)
-        return at;
-    bare_test t = {module, lw_source_of(lint, at), n->opcode, n->opcode == LW_OP_BRANCH,
-                   tested_variable(module, function, n->insn)};
+    lw_location at = module->insns.items[insn].location;
+    uint32_t opcode = last_opcode(module, insn);
+    bare_test t = {module, source, opcode, opcode == LW_OP_BRANCH,
+                   tested_variable(module, function, insn)};
     if (!t.source || !t.name)
         return at;
 
     uint32_t first = function->blocks.items[0].first_insn,
-             end = LW_LAST(function->blocks).first_insn + LW_LAST(function->blocks).insn_count;
-    uint32_t earlier = 0, later = 0, next = n->insn + 1;
-    for (uint32_t i = n->insn; i-- > first && n->insn - i < REACH && is_at(module, i, at);)
+             end = last_insn(function, function->blocks.count - 1) + 1;
+    uint32_t earlier = 0, later = 0, next = insn + 1;
+    for (uint32_t i = insn; i-- > first && insn - i < REACH && is_at(module, i, at);)
         earlier += is_same_test(&t, function, i);
-    for (; next < end && next - n->insn < REACH && is_at(module, next, at); next++)
+    for (; next < end && next - insn < REACH && is_at(module, next, at); next++)
         later += is_same_test(&t, function, next);
 
     uint32_t token = find_test(&t, lw_token_near(t.source, at.line, 0), 1, earlier);
@@ -114,4 +115,23 @@ lw_location lw_place_glsl_branch(const lw_lint *lint, uint32_t node, lw_location
         return at;
     return (lw_location){at.file, found->line,
                          lw_source_column(t.source, found->line, found->offset), 0};
+}
+
+void lw_place_bare_tests(lw_module *module, const lw_source *const *sources)
+{
+    lw_arena scratch = {0};
+    for (uint32_t f = 0; f < module->functions.count; f++) {
+        const lw_function *function = &module->functions.items[f];
+        // The search relies on the compiler's own lines, so nothing moves until it is over.
+        lw_location *places = LW_NEW(&scratch, lw_location, function->blocks.count);
+        for (uint32_t b = 0; b < function->blocks.count; b++) {
+            uint32_t insn = last_insn(function, b), opcode = last_opcode(module, insn);
+            places[b] = module->insns.items[insn].location;
+            if (places[b].line && (opcode == LW_OP_BRANCH || opcode == LW_OP_SWITCH))
+                places[b] = find_place(module, function, insn, sources[places[b].file]);
+        }
+        for (uint32_t b = 0; b < function->blocks.count; b++)
+            module->insns.items[last_insn(function, b)].location = places[b];
+    }
+    lw_arena_free(&scratch);
 }
