@@ -144,10 +144,7 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
     const lw_site *site = r->site;
     if (site->opcode == LW_OP_ATOMIC) {
         const lw_task *task = site->task;
-        lw_set(r->warp, task->results[0], lane,
-               lw_atomic(task, place_of(r->warp, region, lane, offset),
-                         lw_get(r->warp, task->sources[2], lane),
-                         lw_get(r->warp, task->sources[3], lane)));
+        lw_atomic(task, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);
         // A traced block runs alone, so the grid's barrier opens for it at once: its top bit flips.
         if (r->warp->worker->tracer && region->address >> 32 == LW_GRID_WINDOW) {
             uint32_t opened = ~(uint32_t)lw_get(r->warp, task->results[0], lane) & 1U << 31;
@@ -160,7 +157,7 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
                  size = at < bytes ? LW_MIN(bytes - at, site->part_bytes) : 0;
         if (site->opcode == LW_OP_LOAD)
             *value = 0;
-        if (!size)
+        if (!size || site->skipped >> at / 4 & 1)
             continue;
         uint8_t *place = place_of(r->warp, region, lane, offset + at);
         void *to = site->opcode == LW_OP_LOAD ? (void *)value : place;

@@ -36,16 +36,19 @@ static uint64_t combine(uint32_t opcode, uint32_t width, uint64_t a, uint64_t b)
     return result;
 }
 
-static uint64_t flush(uint64_t single)
+static uint64_t combine_floats(const lw_op *op, bool flushes, uint64_t a, uint64_t b)
 {
-    return combine(LW_OP_FLUSH, 32, single, 0);
+    uint32_t flush = flushes ? LW_OP_FLUSH : LW_OP_MOV;
+    uint64_t result = combine(op->combiner, 32, combine(flush, 32, (uint32_t)a, 0),
+                              combine(flush, 32, (uint32_t)b, 0));
+    return combine(flush, 32, result, 0);
 }
 
-static uint64_t combine_halves(const lw_op *op, uint64_t a, uint64_t b)
+static uint64_t combine_halves(const lw_op *op, uint32_t width, uint64_t a, uint64_t b)
 {
     lw_small_format format = op->method == LW_METHOD_COMBINE_HALVES ? LW_HALF : LW_BFLOAT16;
     uint64_t result = 0;
-    for (uint32_t start = 0; start < 32; start += 16) {
+    for (uint32_t start = 0; start < width; start += 16) {
         uint64_t x = lw_double_bits(lw_small_value(a >> start & 0xffff, format)),
                  y = lw_double_bits(lw_small_value(b >> start & 0xffff, format));
         result |= (uint64_t)lw_small_bits(lw_double(combine(op->combiner, 64, x, y)), format)
@@ -54,19 +57,23 @@ static uint64_t combine_halves(const lw_op *op, uint64_t a, uint64_t b)
     return result;
 }
 
-static uint64_t changed(const lw_task *task, uint64_t old, uint64_t first, uint64_t second)
+static uint64_t changed(const lw_task *task, bool flushes, uint64_t old, uint64_t first,
+                        uint64_t second)
 {
     switch (task->op->method) {
     case LW_METHOD_COMBINE:
-        if (task->op->flags & LW_FLUSHES && task->source_width == 32)
-            return flush(combine(task->op->combiner, 32, flush(old), flush(first)));
+        if (flushes && task->source_width == 32)
+            return combine_floats(task->op, flushes, old, first);
         lw_evaluate_in_modes(&(lw_op){.opcode = task->op->combiner}, task->float_modes,
                              task->source_width, task->source_width, (uint64_t[3]){old, first},
                              &old);
         return old;
     case LW_METHOD_COMBINE_HALVES:
     case LW_METHOD_COMBINE_BFLOATS:
-        return combine_halves(task->op, old, first);
+        return combine_halves(task->op, task->source_width, old, first);
+    case LW_METHOD_COMBINE_FLOATS:
+        return combine_floats(task->op, flushes, old, first) |
+               combine_floats(task->op, flushes, old >> 32, first >> 32) << 32;
     case LW_METHOD_COMPARE_EXCHANGE:
         return old == first ? second : old;
     case LW_METHOD_INCREMENT:
@@ -83,13 +90,14 @@ static uint64_t changed(const lw_task *task, uint64_t old, uint64_t first, uint6
 }
 
 // Other threads of the host run other blocks on the same memory.
-uint64_t lw_atomic(const lw_task *task, uint8_t *place, uint64_t first, uint64_t second)
+static uint64_t update(const lw_task *task, bool flushes, uint8_t *place, uint64_t first,
+                       uint64_t second)
 {
 #define EXCHANGE(type)                                                                             \
     do {                                                                                           \
         type old = atomic_load((_Atomic(type) *)place);                                            \
         while (!atomic_compare_exchange_weak((_Atomic(type) *)place, &old,                         \
-                                             (type)changed(task, old, first, second)))             \
+                                             (type)changed(task, flushes, old, first, second)))    \
             continue;                                                                              \
         return old;                                                                                \
     } while (0)
@@ -98,4 +106,41 @@ uint64_t lw_atomic(const lw_task *task, uint8_t *place, uint64_t first, uint64_t
     if (task->source_width == 32)
         EXCHANGE(uint32_t);
     EXCHANGE(uint16_t);
+}
+
+// The host may have no atomics of 128 bits, so these take turns.
+static void exchange_pair(const lw_task *task, lw_warp *warp, uint8_t *place,
+                          const uint64_t given[4], uint64_t old[2])
+{
+    bool compares = task->op->method == LW_METHOD_COMPARE_EXCHANGE;
+    _Atomic uint64_t *words = (_Atomic uint64_t *)place;
+    lw_lock_take(warp->worker->team->lock);
+    for (uint32_t i = 0; i < 2; i++)
+        old[i] = atomic_load(&words[i]);
+    for (uint32_t i = 0; i < 2 && (!compares || (old[0] == given[0] && old[1] == given[1])); i++)
+        atomic_store(&words[i], given[compares ? 2 + i : i]);
+    lw_lock_give(warp->worker->team->lock);
+}
+
+void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place, lw_space space)
+{
+    const lw_op *op = task->op;
+    // Shared memory has no atomics on floats. For a generic address there, the GPU runs a loop of
+    // ordinary additions, which keep denormals.
+    bool flushes = op->flags & LW_FLUSHES && space != LW_SPACE_SHARED,
+         is_pair = task->source_width == 64 && op->stride == 16;
+    uint64_t given[4] = {0}, old[2] = {0};
+    for (uint32_t i = 0; i < (is_pair ? 4U : 2U); i++)
+        given[i] = lw_get(warp, task->sources[2 + i], lane);
+    if (!is_pair) {
+        old[0] = update(task, flushes, place, given[0], given[1]);
+    } else if (op->method == LW_METHOD_EXCHANGE || op->method == LW_METHOD_COMPARE_EXCHANGE) {
+        exchange_pair(task, warp, place, given, old);
+    } else {
+        // A vector is only atomic element by element.
+        for (size_t i = 0; i < 2; i++)
+            old[i] = update(task, flushes, place + i * sizeof *old, given[i], 0);
+    }
+    for (uint32_t i = 0; i <= is_pair; i++)
+        lw_set(warp, task->results[i], lane, old[i]);
 }

@@ -85,7 +85,7 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_site *site)
                    (site->region != LW_BY_ADDRESS &&
                     program->regions.items[site->region].space == LW_SPACE_PRIVATE);
     if (program->slot_lanes != LW_CHUNK_LANES || site->opcode == LW_OP_ATOMIC || site->fill ||
-        (uint32_t)~site->lanes || (private && site->part_bytes != 4))
+        site->skipped || (uint32_t)~site->lanes || (private && site->part_bytes != 4))
         return lw_run_access;
     return private                      ? program->hot->private_access
            : site->opcode == LW_OP_LOAD ? program->hot->load
@@ -123,6 +123,7 @@ static void decode_transfer(lw_decoder *d, const lw_op *op, lw_site site)
              most = d->program->machine ? LW_MOST_PARTS * 4 : LW_WIDEST_ACCESS;
     const lw_operand *values = values_of(d, op, &count);
     site.part_bytes = LW_MIN(bytes, 4);
+    site.skipped = op->opcode == LW_OP_STORE ? op->subscript : 0;
     for (uint32_t first = 0, parts = 0, i = 0; first < count; first = i, parts = 0) {
         for (; i < count && (i - first + 1) * bytes <= most && parts + (bytes > 4) < LW_MOST_PARTS;
              i++) {
@@ -163,7 +164,7 @@ static void decode_atomic(lw_decoder *d, const lw_op *op, lw_site site)
     lw_task *task = lw_make_task(d, op);
     task->source_width = width;
     site.task = task;
-    site.bytes = site.alignment = width / 8;
+    site.bytes = site.alignment = width == 64 && op->stride == 16 ? 16 : width / 8;
     emit_site(d, &site);
 }
 

@@ -87,6 +87,7 @@ typedef struct lw_site {
     uint32_t bytes, part_bytes, alignment;
     uint32_t parts[LW_MOST_PARTS];
     uint64_t lanes;      // that give an address
+    uint32_t skipped;    // a bit for each part that a store does not write
     uint32_t fill;       // a slot that is false where a load gives zeros; or 0
     bool partly_filled;  // see LW_METHOD_FILL
     const lw_task *task; // of an atomic
@@ -429,7 +430,8 @@ void lw_trace_opening(lw_tracer *tracer, uint32_t barrier);
 
 // atomics.c
 /// Changes the memory for one lane, and returns what it held.
-uint64_t lw_atomic(const lw_task *task, uint8_t *place, uint64_t first, uint64_t second);
+/// Does one lane's atomic at `place`, which is in `space`, and sets its results.
+void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place, lw_space space);
 /// An mbarrier of sm_90 after some arrivals, and a change in the bytes that it expects.
 uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 

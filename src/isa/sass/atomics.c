@@ -2,7 +2,34 @@
 
 #include "isa/sass/reader.h"
 
-static void choose_method(const sass_instruction *in, lw_op *op)
+typedef struct float_type {
+    const char *name;
+    lw_method method;
+    uint32_t bytes;
+} float_type;
+
+// NULL for an atomic on integers.
+static const float_type *float_type_of(const sass_instruction *in)
+{
+    static const float_type types[] = {
+        {"F32", LW_METHOD_COMBINE, 4},
+        {"F64", LW_METHOD_COMBINE, 8},
+        {"F32x2", LW_METHOD_COMBINE_FLOATS, 8},
+        {"F32x4", LW_METHOD_COMBINE_FLOATS, 16},
+        {"F16x2", LW_METHOD_COMBINE_HALVES, 4},
+        {"F16x4", LW_METHOD_COMBINE_HALVES, 8},
+        {"F16x8", LW_METHOD_COMBINE_HALVES, 16},
+        {"BF16x2", LW_METHOD_COMBINE_BFLOATS, 4},
+        {"BF16x4", LW_METHOD_COMBINE_BFLOATS, 8},
+        {"BF16x8", LW_METHOD_COMBINE_BFLOATS, 16},
+    };
+    for (size_t i = 0; i < LW_COUNT(types); i++)
+        if (sass_has(in, types[i].name))
+            return &types[i];
+    return NULL;
+}
+
+static void choose_method(const sass_instruction *in, const float_type *real, lw_op *op)
 {
     static const char *const names[] = {"ADD", "MIN",  "MAX", "AND", "OR",     "XOR", "EXCH",
                                         "CAS", "CAST", "INC", "DEC", "ARRIVE", NULL};
@@ -15,54 +42,52 @@ static void choose_method(const sass_instruction *in, lw_op *op)
     static const lw_method others[] = {LW_METHOD_EXCHANGE,         LW_METHOD_COMPARE_EXCHANGE,
                                        LW_METHOD_COMPARE_EXCHANGE, LW_METHOD_INCREMENT,
                                        LW_METHOD_DECREMENT,        LW_METHOD_PHASE_80};
-    uint32_t which = sass_has(in, "POPC") ? 0 : sass_which(in, names),
-             real = sass_which(in, (const char *[]){"F16x2", "BF16x2", "F32", "F64", NULL});
-    if (which == LW_NONE ||
-        sass_which(in, (const char *[]){"128", "F32x2", "F32x4", "F16x4", "F16x8", "BF16x4",
-                                        "BF16x8", NULL}) != LW_NONE)
-        return;
-    if (which >= LW_COUNT(combiners)) {
+    uint32_t which = sass_has(in, "POPC") ? 0 : sass_which(in, names);
+    if (which < LW_COUNT(combiners)) {
+        op->method = real ? real->method : LW_METHOD_COMBINE;
+        op->combiner = combiners[which][real ? 2 : sass_has(in, "S32") || sass_has(in, "S64")];
+    } else if (which != LW_NONE) {
         op->method = others[which - LW_COUNT(combiners)];
-        return;
     }
-    op->method = real == 0   ? LW_METHOD_COMBINE_HALVES
-                 : real == 1 ? LW_METHOD_COMBINE_BFLOATS
-                             : LW_METHOD_COMBINE;
-    op->combiner =
-        combiners[which][real != LW_NONE ? 2 : sass_has(in, "S32") || sass_has(in, "S64")];
+}
+
+static lw_operand value_at(sass_reader *r, const sass_operand *operand, uint32_t word,
+                           uint32_t width)
+{
+    lw_operand low = sass_word(r, operand, word);
+    return width == 64 ? COMPUTE(r, PACK, 64, low, sass_word(r, operand, word + 1)) : low;
 }
 
 // Results, if there are any, come before the address. CAST says whether it stored. A predicate
 // otherwise says that the space could do the operation, as every space here can.
 void sass_lower_atomic(sass_reader *r)
 {
-    bool is_signed = false;
-    uint32_t bytes = sass_size_of(&r->in, &is_signed), width = bytes >= 8 ? 64 : 32;
-    lw_operand sources[4] = {sass_object_of(r, r->in.row->argument)};
-    lw_op op = {.opcode = LW_OP_ATOMIC, .source_count = 2};
-    choose_method(&r->in, &op);
-    op.flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0;
+    const float_type *real = float_type_of(&r->in);
+    uint32_t bytes = real ? real->bytes : sass_size_of(&r->in, &(bool){false}),
+             width = bytes >= 8 ? 64 : 32, parts = bytes == 16 ? 2 : 1;
+    lw_operand sources[6] = {sass_object_of(r, r->in.row->argument)}, old[2] = {0};
+    lw_op op = {.opcode = LW_OP_ATOMIC,
+                .flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0,
+                .stride = parts == 2 ? bytes : 0,
+                .source_count = 2};
+    choose_method(&r->in, real, &op);
     const sass_operand *flag = sass_take_predicate(r), *address = sass_take(r),
                        *to = sass_is_register(address) ? address : NULL;
     sources[1] = sass_offset_of(r, r->in.row->argument, to ? sass_take(r) : address);
-    while (op.source_count < 4 && r->next < r->in.count)
-        sources[op.source_count++] =
-            width == 64 ? sass_pair(r, sass_take(r)) : sass_word(r, sass_take(r), 0);
+    for (uint32_t i = 0; i < 2 && r->next < r->in.count; i++) {
+        const sass_operand *from = sass_take(r);
+        for (uint32_t part = 0; part < parts; part++)
+            sources[op.source_count++] = value_at(r, from, 2 * part, width);
+    }
     if (op.source_count == 2)
         sources[op.source_count++] = sass_number(r, 1, width);
     bool tells = sass_has(&r->in, "CAST");
-    lw_operand done = sass_number(r, 1, 1);
-    if (!sass_keeps(to) && !tells) {
-        lw_insn_append(r->module, op, NULL, sources);
-    } else if (tells) {
-        done = COMPUTE(r, IEQ, 1, sass_emit(r, op, width, sources), sources[2]);
-        sass_put(r, to, 0, sass_compute(r, LW_OP_ZEXT, width, (lw_operand[3]){done}));
-    } else {
-        lw_operand old = sass_emit(r, op, width, sources);
-        for (uint32_t word = bytes > 8 ? 2 : 0; word && word < 4; word++)
-            sass_put(r, to, word, COMPUTE(r, ZEXT, 32, old));
-        sass_put(r, to, 0, old);
-    }
+    for (; (tells || sass_keeps(to)) && op.result_count < parts; op.result_count++)
+        old[op.result_count] = sass_temporary(r, width);
+    lw_insn_append(r->module, op, old, sources);
+    lw_operand done = tells ? COMPUTE(r, IEQ, 1, old[0], sources[2]) : sass_number(r, 1, 1);
+    for (uint32_t part = 0; part < op.result_count; part++)
+        sass_put(r, to, 2 * part, tells ? COMPUTE(r, ZEXT, width, done) : old[part]);
     sass_put(r, flag, 0, done);
 }
 

@@ -293,8 +293,14 @@ static lw_operand take_condition(sass_reader *r)
     if (sass_has(in, "DIV") || sass_has(in, "CONV")) {
         lw_operand mask = in->count > 1 && sass_is_register(&in->operands[in->count - 2])
                               ? sass_integer(r, &in->operands[in->count - 2])
-                              : WORD(r, UINT32_MAX),
-                   diverged = sass_apply(r, (lw_op){.opcode = LW_OP_DIVERGED}, 1, mask);
+                              : WORD(r, UINT32_MAX);
+        // The lanes all go one way. Any whose guard is false make the warp count as diverged.
+        if (condition.kind != LW_CONSTANT) {
+            mask = COMPUTE(r, SELECT, 32, COMPUTE(r, VOTE_ALL, 1, condition), mask, WORD(r, 0));
+            condition =
+                sass_has(in, "DIV") ? COMPUTE(r, VOTE_ANY, 1, condition) : sass_number(r, 1, 1);
+        }
+        lw_operand diverged = sass_apply(r, (lw_op){.opcode = LW_OP_DIVERGED}, 1, mask);
         return COMPUTE(r, AND, 1, condition,
                        sass_has(in, "DIV") ? diverged : COMPUTE(r, NOT, 1, diverged));
     }

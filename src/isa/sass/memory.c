@@ -221,14 +221,15 @@ void sass_lower_store(sass_reader *r)
 {
     bool is_signed = false;
     uint32_t size = sass_size_of(&r->in, &is_signed);
-    const sass_operand *address = sass_take(r), *from = NULL;
+    const sass_operand *address = sass_take(r), *from[2] = {sass_take(r), NULL};
+    from[1] = size > 16 ? sass_take(r) : from[0];
+    uint32_t kept = take_word_mask(r);
     sass_object which = space_of(r, address);
     lw_operand sources[2 + WIDEST] = {sass_object_of(r, which), sass_offset_of(r, which, address)};
-    for (uint32_t i = 0; i < (size + 3) / 4; i++) {
-        from = i % 4 ? from : sass_take(r);
-        sources[2 + i] = sass_word(r, from, i % 4);
-    }
-    sass_store(r, (lw_op){.flags = flags_of(&r->in)}, sources, size);
+    // As in a load, the words that are kept are in the first registers of their group.
+    for (uint32_t i = 0, used[2] = {0}; i < (size + 3) / 4; i++)
+        sources[2 + i] = kept >> i & 1 ? sass_word(r, from[i / 4], used[i / 4]++) : WORD(r, 0);
+    sass_store(r, (lw_op){.flags = flags_of(&r->in), .subscript = kept ^ ALL_WORDS}, sources, size);
 }
 
 // LDGSTS: a shared address and a global one.

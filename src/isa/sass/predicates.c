@@ -139,9 +139,12 @@ void sass_lower_select(sass_reader *r)
     plain.inverted = false;
     for (uint32_t word = 0; word <= sass_has(&r->in, "64"); word++) {
         lw_operand values[2];
-        for (uint32_t i = 0; i < 2; i++)
+        for (uint32_t i = 0; i < 2; i++) {
             values[i] =
                 r->in.row->argument ? sass_float(r, sides[i], 32) : sass_word(r, sides[i], word);
+            if (sass_has(&r->in, "FTZ"))
+                values[i] = COMPUTE(r, FLUSH, 32, values[i]);
+        }
         sass_put(r, to, word,
                  COMPUTE(r, SELECT, 32, sass_truth(r, &plain, true), values[swap], values[!swap]));
     }

@@ -1,0 +1,1 @@
+"""PTX instructions, with the results that the PTX ISA manual gives them."""
