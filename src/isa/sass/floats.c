@@ -171,6 +171,16 @@ static lw_operand double_of_high_word(sass_reader *r, const sass_operand *operan
     return COMPUTE(r, PACK, 64, WORD(r, 0), flush_high_word(r, word));
 }
 
+// A division stands for a reciprocal. Only the hyperbolic tangent keeps denormal floats.
+static lw_operand approximate(sass_reader *r, lw_opcode opcode, uint32_t width, lw_operand value)
+{
+    lw_operand sources[3] = {value, value};
+    if (opcode == LW_OP_FDIV)
+        sources[0] = sass_number(r, lw_real_bits(1, width), width);
+    return sass_in_mode(r, opcode, opcode == LW_OP_TANH || width == 64 ? 0 : LW_FLUSHES, width,
+                        sources);
+}
+
 // MUFU gives approximations, whose errors division and square root then correct, so exact values
 // lead to the same results. Sines and cosines are of turns. The last two are for the high words of
 // doubles.
@@ -184,12 +194,20 @@ void sass_lower_transcendental(sass_reader *r)
     sass_format format = sass_format_of(&r->in, 0);
     lw_opcode opcode = opcodes[which % LW_COUNT(opcodes)];
     const sass_operand *to = sass_take(r), *from = sass_take(r);
-    lw_operand value = width == 64 ? double_of_high_word(r, from) : sass_real(r, from, format);
-    lw_operand sources[3] = {value, value};
-    if (opcode == LW_OP_FDIV)
-        sources[0] = sass_number(r, lw_real_bits(1, width), width);
-    value = sass_in_mode(r, opcode, opcode == LW_OP_TANH || width == 64 ? 0 : LW_FLUSHES, width,
-                         sources);
+    if (sass_has(&r->in, "F16x2") || sass_has(&r->in, "BF16x2")) {
+        lw_operand halves[2];
+        for (uint8_t i = 0; i < 2; i++) {
+            sass_operand half = *from;
+            half.byte = (uint8_t)(2 * i);
+            halves[i] = sass_compute(
+                r, format == SASS_BF16 ? LW_OP_FTOBF : LW_OP_FTOF, 16,
+                (lw_operand[3]){approximate(r, opcode, 32, sass_real(r, &half, format))});
+        }
+        sass_put_halves(r, to, halves);
+        return;
+    }
+    lw_operand value = approximate(
+        r, opcode, width, width == 64 ? double_of_high_word(r, from) : sass_real(r, from, format));
     if (format != SASS_F32)
         sass_put_real(r, to, LW_OP_FTOF, value, format);
     else
