@@ -131,7 +131,7 @@ def test_targets(built):
     for words, complaint in [
         (["k.cubin", "--target", "sm_90"], "it has code for sm_80"),
         (["k.cu", "--target", "gfx1030"], "one of NVIDIA's"),
-        (["k.cu", "--target", "sm_70"], "sm_75 to"),
+        (["k.cu", "--target", "sm_70"], "it reads sm_75"),
         (["k.cu", "--block", "64,32"], "at most 1024"),
     ]:
         assert complaint in built("check", *words, status=2).stderr

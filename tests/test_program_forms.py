@@ -79,6 +79,12 @@ def test_alloca_recursion_the_heap_and_parameters_by_address(lanewise, options):
 
 
 @pytest.mark.long
+def test_a_debug_build_runs(lanewise):
+    nvcc(lanewise, "-G", "-arch=sm_86", PROGRAMS / "functions.cu")
+    assert all_passed(profile(lanewise, "--counts-only", "--", "./a.out")[1])
+
+
+@pytest.mark.long
 @pytest.mark.parametrize("kernel", ["allocates_in_kernel", "destroys"])
 def test_a_capture_keeps_the_stack_limit_and_the_heap(lanewise, kernel):
     options = ["--counts-only", "--capture=saved", "--kernel", kernel]

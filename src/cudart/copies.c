@@ -230,3 +230,10 @@ TWINS(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t hei
       fill(in_memory(to, pitch).memory, value, (rt_extent){width, height, 1}))
 TWINS(cudaMemset3D, (rt_pitched to, int value, rt_extent extent), fill(to, value, extent))
 // clang-format on
+
+RT_API(cudaMemcpy2DArrayToArray, rt_array *to, size_t to_x, size_t to_y, rt_array *from,
+       size_t from_x, size_t from_y, size_t width, size_t height, direction way)
+{
+    return RT_WAIT(
+        copy_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height, way));
+}

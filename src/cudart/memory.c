@@ -132,9 +132,16 @@ RT_API(cudaMemPoolSetAttribute, void *pool, unsigned which, void *value)
                        : RT_InvalidValue);
 }
 
+// The pool keeps nothing that was freed.
+RT_API(cudaMemPoolTrimTo, void *pool, size_t kept)
+{
+    (void)kept;
+    return RT_CALL(pool == &default_pool ? RT_Success : RT_InvalidValue);
+}
+
 RT_API(cudaMallocManaged, void **pointer, size_t size, unsigned flags)
 {
-    return RT_CALL(flags == ATTACH_GLOBAL || flags == ATTACH_HOST
+    return RT_CALL(size && (flags == ATTACH_GLOBAL || flags == ATTACH_HOST)
                        ? rt_allocate(pointer, size, LW_MEMORY_MANAGED, flags)
                        : RT_InvalidValue);
 }

@@ -47,11 +47,16 @@ static bool read_card(lw_arena *arena, const char *path, json_t *root, lw_card *
         return LW_FAIL(problem, LW_BAD_USAGE,
                        "a card's file needs `like`, the card that its other figures come from%s",
                        lw_suggest(arena, like ? like : "", names.items, names.count));
+    lw_card base = *card;
     json_object_foreach (root, key, value) {
         if (!lw_is_one_of(key, "version like title") &&
             !read_figure(arena, key, value, card, problem))
             return false;
     }
+    // The other card's memory clock does not go with a new peak or width.
+    if (!json_object_get(root, "dram_mhz") &&
+        (card->dram_gbs != base.dram_gbs || card->dram_bits != base.dram_bits))
+        card->dram_mhz = 0;
     card->name = lw_strdup(arena, path);
     card->title = json_is_string(title) ? lw_strdup(arena, json_string_value(title)) : card->name;
     card->checked = NULL;

@@ -13,52 +13,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    OLDEST_ARCHITECTURE = 75
-};
-
 static bool find_tool(const lw_loader *l, lw_compiler compiler, lw_tool *tool)
 {
     return lw_need_tool(l->run, compiler, tool, l->problem);
-}
-
-// Code for sm_80 runs on sm_86, but not the other way round, nor on sm_90.
-static bool runs_on(uint32_t code, uint32_t machine)
-{
-    return code / 10 == machine / 10 && code <= machine;
-}
-
-// The one to analyse of the architectures that an input has code for; 0 on failure.
-static uint32_t choose_architecture(lw_loader *l, const lw_ids *present)
-{
-    uint32_t wanted = l->target ? l->target : LW_DEFAULT_ARCHITECTURE, best = 0, newest = 0;
-    lw_strings names = {0};
-    lw_text list = {.arena = l->arena};
-    for (uint32_t i = 0; i < present->count; i++) {
-        const char *name = lw_format(l->arena, "sm_%u", present->items[i]);
-        newest = LW_MAX(newest, present->items[i]);
-        best = runs_on(present->items[i], wanted) ? LW_MAX(best, present->items[i]) : best;
-        if (lw_strings_contain(&names, name))
-            continue;
-        lw_text_printf(&list, "%s%s", names.count ? ", " : "", name);
-        LW_PUSH(l->arena, names, name);
-    }
-    if (!best && l->target)
-        return LW_FAIL(l->problem, LW_BAD_INPUT,
-                       "it has code for %s, and none of that runs on sm_%u", lw_text_string(&list),
-                       l->target);
-    best = best ? best : newest;
-    if (best < OLDEST_ARCHITECTURE)
-        return LW_FAIL(l->problem, LW_UNSUPPORTED,
-                       "its code is for sm_%u, and lanewise reads sm_%d and later", best,
-                       OLDEST_ARCHITECTURE);
-    if (names.count > 1)
-        lw_job_assume(
-            l->job,
-            lw_format(l->arena,
-                      "it has code for %s, and only that for sm_%u was analysed; --target chooses",
-                      lw_text_string(&list), best));
-    return best;
 }
 
 bool lw_list_cubin(lw_loader *l, lw_arena *arena, lw_bytes cubin, const char *ptx_path,
@@ -81,7 +38,20 @@ bool lw_list_cubin(lw_loader *l, lw_arena *arena, lw_bytes cubin, const char *pt
     return false;
 }
 
-static void load_cubin(lw_loader *l, lw_bytes bytes, const lw_cubin *cubin, const char *ptx_path)
+// Leaves out the kernels that belong to code for another architecture.
+static void load_all_sections(lw_loader *l, const lw_listing *listing, const lw_cubin *cubin,
+                              uint32_t architecture)
+{
+    uint32_t *architectures = LW_NEW(l->arena, uint32_t, listing->sections.count);
+    for (uint32_t i = 0; i < listing->sections.count; i++) {
+        const char *symbol = listing->sections.items[i].symbol;
+        uint32_t rank = symbol ? lw_map_get_string(&l->claims, symbol) : LW_NONE;
+        architectures[i] = rank == LW_NONE || rank == l->rank ? architecture : 0;
+    }
+    lw_load_sections(l, listing, cubin, architectures);
+}
+
+void lw_load_cubin(lw_loader *l, lw_bytes bytes, const lw_cubin *cubin, const char *ptx_path)
 {
     lw_arena arena = {0};
     lw_listing listing;
@@ -91,14 +61,14 @@ static void load_cubin(lw_loader *l, lw_bytes bytes, const lw_cubin *cubin, cons
     if (l->keep)
         l->keep(l, bytes);
     else if (cubin->functions.count && lw_list_cubin(l, &arena, bytes, ptx_path, &listing))
-        lw_load_sections(l, &listing, cubin, cubin->architecture);
+        load_all_sections(l, &listing, cubin, cubin->architecture);
     if (l->problem->status != LW_OK)
         l->problem->message = lw_strdup(l->arena, l->problem->message);
     lw_arena_free(&arena);
 }
 
 // A program's module may hold only variables.
-static bool is_wanted(const lw_loader *l, const lw_cubin *cubin)
+bool lw_has_wanted_code(const lw_loader *l, const lw_cubin *cubin)
 {
     return cubin->functions.count || (l->keep && cubin->variables.count);
 }
@@ -155,6 +125,30 @@ static void note_options(const lw_loader *l, const char *architecture)
                                         architecture));
 }
 
+const char *lw_nearest_architecture(const lw_loader *l, const char *architecture,
+                                    const lw_problem *trouble)
+{
+    // Each is followed by one whose code it runs. CUDA 13 renamed sm_101 to sm_110.
+    static const char *const pairs[][2] = {
+        {"sm_88", "sm_86"},     {"sm_101", "sm_110"}, {"sm_101a", "sm_110a"},
+        {"sm_101f", "sm_110f"}, {"sm_107", "sm_103"}, {"sm_107a", "sm_103f"},
+        {"sm_107f", "sm_103f"}, {"sm_103", "sm_100"}, {"sm_121", "sm_120"}};
+    if (trouble->status == LW_OK ||
+        !(strstr(trouble->message, "Unsupported gpu architecture") ||
+          strstr(trouble->message, "not defined for option 'gpu-name'")))
+        return NULL;
+    for (size_t i = 0; i < LW_COUNT(pairs); i++) {
+        if (!lw_equal(architecture, pairs[i][0]))
+            continue;
+        lw_job_assume(l->job, lw_format(l->arena,
+                                        "the installed compiler does not know %s, so the code is "
+                                        "for %s, which runs there too",
+                                        architecture, pairs[i][1]));
+        return pairs[i][1];
+    }
+    return NULL;
+}
+
 // Tries each linkage until one leaves some code. `ptx` is NULL for the job's own source.
 static void compile_and_load(lw_loader *l, const char *architecture, const lw_bytes *ptx,
                              const char *ptx_path)
@@ -170,12 +164,20 @@ static void compile_and_load(lw_loader *l, const char *architecture, const lw_by
         bool made =
             ptx ? lw_compile_ptx(l->arena, l->workshop, &order, *ptx, &bytes, &trouble)
                 : lw_compile_cuda(l->arena, l->workshop, l->run->files, &order, &bytes, &trouble);
-        if (made && lw_cubin_read(l->arena, bytes, &cubin, &trouble) && is_wanted(l, &cubin)) {
-            load_cubin(l, bytes, &cubin, ptx_path);
+        if (made && lw_cubin_read(l->arena, bytes, &cubin, &trouble) &&
+            lw_has_wanted_code(l, &cubin)) {
+            lw_load_cubin(l, bytes, &cubin, ptx_path);
             if (!ptx) {
                 note_uncompiled(l, &cubin);
                 note_options(l, architecture);
             }
+            return;
+        }
+        const char *nearest = order.linkage == LW_WHOLE_PROGRAM
+                                  ? lw_nearest_architecture(l, architecture, &trouble)
+                                  : NULL;
+        if (nearest) {
+            compile_and_load(l, nearest, ptx, ptx_path);
             return;
         }
         if (trouble.status == LW_OK ||
@@ -194,8 +196,7 @@ const char *lw_architecture_name(const lw_loader *l)
     return l->target ? l->target_name : lw_format(l->arena, "sm_%d", LW_DEFAULT_ARCHITECTURE);
 }
 
-// What follows a directive that starts a line, or NULL.
-static const char *directive_in(const char *ptx, const char *name)
+const char *lw_ptx_directive(const char *ptx, const char *name)
 {
     for (const char *at = ptx; (at = strstr(at, name)); at++) {
         const char *before = at, *after = at + strlen(name);
@@ -209,68 +210,20 @@ static const char *directive_in(const char *ptx, const char *name)
 
 static uint32_t ptx_architecture(const char *ptx)
 {
-    const char *own = directive_in(ptx, ".target");
+    const char *own = lw_ptx_directive(ptx, ".target");
     return own && lw_starts_with(own, "sm_") ? (uint32_t)strtoul(own + 3, NULL, 10) : 0;
 }
 
 // PTX for a later or a particular machine is compiled for that one, unless the user says otherwise.
-static void load_ptx(lw_loader *l, lw_bytes ptx, const char *path)
+void lw_load_ptx(lw_loader *l, lw_bytes ptx, const char *path)
 {
-    const char *own = directive_in(ptx.data, ".target"), *architecture = lw_architecture_name(l);
+    const char *own = lw_ptx_directive(ptx.data, ".target"),
+               *architecture = lw_architecture_name(l);
     l->ptx = ptx.data;
     uint32_t number = ptx_architecture(ptx.data);
     if (number && (l->target ? number == l->target : number > LW_DEFAULT_ARCHITECTURE))
         architecture = lw_strndup(l->arena, own, strspn(own, "sm_0123456789af"));
-    compile_and_load(l, architecture, &ptx, directive_in(ptx.data, ".loc") ? NULL : path);
-}
-
-// As the driver would, this compiles the newest PTX that the machine can take.
-static bool load_embedded_ptx(lw_loader *l, const lw_tool *cuobjdump, lw_bytes container)
-{
-    lw_parts parts = {0};
-    uint32_t best = 0;
-    if (!lw_extract(l->arena, l->workshop, cuobjdump, container, true, &parts, l->problem))
-        return true;
-    for (uint32_t i = 0; i < parts.count; i++) {
-        uint32_t number = ptx_architecture(parts.items[i].data);
-        best = !l->target || number <= l->target ? LW_MAX(best, number) : best;
-    }
-    for (uint32_t i = 0; best && i < parts.count && l->problem->status == LW_OK; i++)
-        if (ptx_architecture(parts.items[i].data) == best)
-            load_ptx(l, parts.items[i], NULL);
-    if (best)
-        lw_job_assume(l->job, "it has no machine code for the target, so its PTX was compiled with "
-                              "ptxas; a driver may compile it differently");
-    return best;
-}
-
-void lw_load_binary(lw_loader *l, lw_bytes bytes, bool is_cubin)
-{
-    lw_parts parts = {0};
-    lw_tool cuobjdump = {0};
-    if (is_cubin)
-        LW_PUSH(l->arena, parts, bytes);
-    else if (!find_tool(l, LW_CUOBJDUMP, &cuobjdump) ||
-             !lw_extract(l->arena, l->workshop, &cuobjdump, bytes, false, &parts, l->problem))
-        return;
-    lw_cubin *cubins = LW_NEW(l->arena, lw_cubin, parts.count);
-    lw_ids present = {0};
-    bool runnable = false;
-    for (uint32_t i = 0; i < parts.count; i++) {
-        if (!lw_cubin_read(l->arena, parts.items[i], &cubins[i], l->problem))
-            return;
-        if (!is_wanted(l, &cubins[i]))
-            continue;
-        LW_PUSH(l->arena, present, cubins[i].architecture);
-        runnable |= l->target ? runs_on(cubins[i].architecture, l->target)
-                              : cubins[i].architecture >= OLDEST_ARCHITECTURE;
-    }
-    if ((!runnable && !is_cubin && load_embedded_ptx(l, &cuobjdump, bytes)) || !present.count)
-        return;
-    uint32_t chosen = choose_architecture(l, &present);
-    for (uint32_t i = 0; i < parts.count && l->problem->status == LW_OK; i++)
-        if (cubins[i].architecture == chosen)
-            load_cubin(l, parts.items[i], &cubins[i], NULL);
+    compile_and_load(l, architecture, &ptx, lw_ptx_directive(ptx.data, ".loc") ? NULL : path);
 }
 
 // Bare lines do not say what they are for, but constant bank 0 is laid out differently on each.
@@ -291,17 +244,10 @@ static uint32_t guess_architecture(lw_loader *l, const char *text)
 static void load_listing(lw_loader *l, const char *text)
 {
     lw_listing listing;
-    lw_ids present = {0};
-    if (!lw_listing_parse(l->arena, text, &listing, l->problem))
-        return;
-    for (uint32_t i = 0; i < listing.sections.count; i++)
-        if (listing.sections.items[i].architecture)
-            LW_PUSH(l->arena, present, listing.sections.items[i].architecture);
-    uint32_t architecture =
-        present.count ? choose_architecture(l, &present) : guess_architecture(l, text);
     l->listing_path = l->job->recipe.path;
-    if (architecture)
-        lw_load_sections(l, &listing, NULL, architecture);
+    if (lw_listing_parse(l->arena, text, &listing, l->problem) &&
+        !lw_load_headed_listing(l, &listing))
+        load_all_sections(l, &listing, NULL, guess_architecture(l, text));
 }
 
 // Triton keeps NAME.json beside NAME.cubin, with how the kernel is launched.
@@ -348,7 +294,9 @@ bool lw_settle_target(lw_loader *l)
             target);
     return lw_architecture_of(l->target) ||
            LW_FAIL(l->problem, LW_UNSUPPORTED,
-                   "lanewise does not know %s; it reads sm_75 to sm_121", l->target_name);
+                   "lanewise does not know %s; it reads sm_75, 80, 86 to 90, 100, 101, 103, 107, "
+                   "110, 120 and 121",
+                   l->target_name);
 }
 
 void lw_load_cuda(lw_loader *l, lw_language language)
@@ -374,7 +322,7 @@ void lw_load_cuda(lw_loader *l, lw_language language)
     if (language == LW_CUDA_SOURCE)
         compile_and_load(l, lw_architecture_name(l), NULL, NULL);
     else if (language == LW_PTX)
-        load_ptx(l, bytes, job->recipe.path);
+        lw_load_ptx(l, bytes, job->recipe.path);
     else if (language == LW_SASS)
         load_listing(l, bytes.data);
     else

@@ -171,16 +171,19 @@ static lw_signature signature_of(lw_arena *arena, const lw_section *section)
     return lw_demangle(arena, section->symbol ? section->symbol : "(pasted code)");
 }
 
+// The compiler's and the toolkit's functions are analysed where they are called. Without lines,
+// only their reserved prefix tells them from the user's.
+static bool is_toolkit_function(lw_arena *arena, const lw_section *section, const char *path)
+{
+    return !section->is_kernel && (path ? lw_is_toolkit_header(path)
+                                        : lw_starts_with(signature_of(arena, section).name, "__"));
+}
+
 static bool is_chosen(lw_loader *l, lw_arena *arena, const lw_section *section, const char *path)
 {
     lw_signature signature = signature_of(arena, section);
     lw_kernel kernel = name_kernel(l, section, &signature);
-    // The compiler's and the toolkit's functions are analysed where they are called. Without lines,
-    // only their reserved prefix tells them from the user's.
-    if (!section->is_kernel &&
-        (path ? lw_is_toolkit_header(path) : lw_starts_with(kernel.name, "__")))
-        return false;
-    return lw_choose_kernel(l, &kernel);
+    return !is_toolkit_function(arena, section, path) && lw_choose_kernel(l, &kernel);
 }
 
 // With the block's shape, where the code leaves that open and something else gives it.
@@ -201,9 +204,9 @@ static lw_resources find_resources(const lw_loader *l, const lw_cubin *cubin, lw
     return resources;
 }
 
-const lw_unit *lw_load_kernel(lw_loader *l, lw_arena *arena, const lw_listing *listing,
-                              const lw_section *section, const lw_cubin *cubin,
-                              uint32_t architecture)
+static const lw_unit *load_section(lw_loader *l, lw_arena *arena, const lw_listing *listing,
+                                   const lw_section *section, const lw_cubin *cubin,
+                                   uint32_t architecture, lw_sass_census *census)
 {
     const char *path = NULL;
     uint32_t line = 0;
@@ -229,10 +232,9 @@ const lw_unit *lw_load_kernel(lw_loader *l, lw_arena *arena, const lw_listing *l
                                .to_run = l->run->report->profiles,
                                .dynamic_shared = l->dynamic_shared,
                                .cooperative = !l->setup || l->setup->cooperative};
-    lw_sass_census census;
     lw_problem problem = {.arena = arena};
     w->unit =
-        (lw_unit){.module = lw_sass_lower(arena, listing, section, &options, &census, &problem),
+        (lw_unit){.module = lw_sass_lower(arena, listing, section, &options, census, &problem),
                   .kernel = &w->kernel,
                   .arguments = options.to_run ? l->arguments : NULL,
                   .source_is_code = l->listing_path && !section->has_places,
@@ -243,14 +245,21 @@ const lw_unit *lw_load_kernel(lw_loader *l, lw_arena *arena, const lw_listing *l
         lw_job_fail(l->run, l->job, &problem, NULL);
         return NULL;
     }
-    w->kernel.instructions = census.instructions;
-    w->kernel.unknown = census.unknown;
+    w->kernel.instructions = census->instructions;
+    w->kernel.unknown = census->unknown;
     count_spills(w->unit.module, &w->kernel);
     find_occupancy(l, &w->unit.module->entries.items[0], w->resources.barriers, &w->kernel);
     if (!options.to_run)
-        note_gaps(l, arena, &census);
+        note_gaps(l, arena, census);
     note_source(l, arena, path);
     return &w->unit;
+}
+
+const lw_unit *lw_load_kernel(lw_loader *l, lw_arena *arena, const lw_listing *listing,
+                              const lw_section *section, const lw_cubin *cubin,
+                              uint32_t architecture)
+{
+    return load_section(l, arena, listing, section, cubin, architecture, &(lw_sass_census){0});
 }
 
 typedef struct placed {
@@ -280,8 +289,46 @@ static const placed *place_sections(lw_arena *arena, const lw_listing *listing)
     return order;
 }
 
+static void visit_section(lw_loader *l, const lw_listing *listing, const lw_section *section,
+                          const lw_cubin *cubin, uint32_t architecture, lw_ids *pointer_targets)
+{
+    lw_arena arena = {0};
+    lw_sass_census census;
+    const lw_unit *unit = load_section(l, &arena, listing, section, cubin, architecture, &census);
+    if (unit)
+        l->run->visit(&arena, l->run, l->job, unit);
+    for (uint32_t i = 0; unit && pointer_targets && i < census.pointer_targets.count; i++)
+        LW_PUSH(l->arena, *pointer_targets, census.pointer_targets.items[i]);
+    lw_arena_free(&arena);
+}
+
+// The analysis cannot follow a call through a pointer, so each function that one may reach is
+// analysed alone. Every kernel of a whole program has its own copy, and the first stands for all.
+static void load_pointer_targets(lw_loader *l, const lw_listing *listing, const lw_cubin *cubin,
+                                 const uint32_t *architectures, const lw_ids *starts,
+                                 lw_map *visited)
+{
+    for (uint32_t i = 0; i < starts->count; i++) {
+        uint32_t start = starts->items[i], home = listing->instructions.items[start].section,
+                 subroutine = lw_map_get(&listing->subroutine_ids, &start, sizeof start), line = 0;
+        lw_section section = listing->sections.items[home];
+        const char *path = NULL;
+        section.first = start;
+        section.is_kernel = false;
+        section.symbol = subroutine == LW_NONE
+                             ? section.symbol
+                             : strrchr(listing->subroutines.items[subroutine], '$') + 1;
+        uint32_t count = visited->count;
+        if (!architectures[home] || lw_map_intern_string(visited, section.symbol, count) < count)
+            continue;
+        lw_section_place(l->arena, listing, &section, &path, &line);
+        if (!is_toolkit_function(l->arena, &section, path))
+            visit_section(l, listing, &section, cubin, architectures[home], NULL);
+    }
+}
+
 void lw_load_sections(lw_loader *l, const lw_listing *listing, const lw_cubin *cubin,
-                      uint32_t architecture)
+                      const uint32_t *architectures)
 {
     // In a linked program, a device function is only there for the kernels that call it.
     bool kernels_only = false;
@@ -289,19 +336,20 @@ void lw_load_sections(lw_loader *l, const lw_listing *listing, const lw_cubin *c
          cubin && !cubin->unlinked && !l->job->recipe.entry && i < listing->sections.count; i++)
         kernels_only |= listing->sections.items[i].is_kernel;
     const placed *order = place_sections(l->arena, listing);
+    lw_ids pointer_targets = {0};
+    lw_map visited = {.arena = l->arena};
     for (uint32_t i = 0; i < listing->sections.count; i++) {
         const lw_section *section = &listing->sections.items[order[i].section];
+        uint32_t architecture = architectures[order[i].section];
         if (section->first == section->end || (kernels_only && !section->is_kernel) ||
-            (!cubin && section->architecture && section->architecture != architecture))
+            !architecture || !is_chosen(l, l->arena, section, order[i].path))
             continue;
-        lw_arena arena = {0};
-        const lw_unit *unit = is_chosen(l, &arena, section, order[i].path)
-                                  ? lw_load_kernel(l, &arena, listing, section, cubin, architecture)
-                                  : NULL;
-        if (unit)
-            l->run->visit(&arena, l->run, l->job, unit);
-        lw_arena_free(&arena);
+        visit_section(l, listing, section, cubin, architecture, &pointer_targets);
+        if (section->symbol)
+            lw_map_intern_string(&visited, section->symbol, visited.count);
     }
+    if (!l->run->options.compare[0])
+        load_pointer_targets(l, listing, cubin, architectures, &pointer_targets, &visited);
 }
 
 const char *lw_explain_no_kernel(const lw_loader *l, lw_language language)

@@ -29,6 +29,10 @@ typedef struct lw_loader {
     const char *ptx;                  // that the code was compiled from, if that is at hand
     const char *listing_path;         // if the user gave a listing
 
+    // Where an input has code for several architectures (architectures.c)
+    lw_map claims; // from a kernel's symbol to the rank of the code that it is analysed in
+    uint32_t rank; // of the code at hand
+
     // For AMD
     const lw_processor *processor; // that the user named, or NULL
     const lw_unit *shader;         // that RADV compiled, or NULL

@@ -78,5 +78,18 @@ bool lw_card_for(uint32_t architecture, lw_card *card)
         if (r->name && card->architecture == architecture)
             return true;
     }
+    *card = (lw_card){0};
     return false;
+}
+
+void lw_card_near(uint32_t architecture, lw_card *card)
+{
+    // Each has an L1 cache that can hold the architecture's shared memory.
+    lw_card_named(architecture >= 120  ? "rtx5090"
+                  : architecture >= 90 ? "h100"
+                  : architecture == 87 ? "a100"
+                                       : "a6000",
+                  card);
+    card->architecture = architecture;
+    card->checked = NULL;
 }

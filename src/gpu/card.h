@@ -38,4 +38,7 @@ bool lw_card_named(const char *name, lw_card *card);
 /// The card that stands for an architecture.
 bool lw_card_for(uint32_t architecture, lw_card *card);
 
+/// For a known architecture that has no card: the nearest card's figures, with that architecture.
+void lw_card_near(uint32_t architecture, lw_card *card);
+
 #endif

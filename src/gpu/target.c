@@ -46,6 +46,15 @@ uint32_t lw_target_waves(const char *target)
     return processor && processor->generation < LW_GFX10 ? 64 : 32 + 64;
 }
 
+// Code for sm_80 runs on sm_86, but not the other way round, nor on sm_90.
+bool lw_code_runs_on(uint32_t code, bool specific, uint32_t machine)
+{
+    // CUDA 13 renamed sm_101, which is not of the family of sm_100.
+    code = code == 101 ? 110 : code;
+    machine = machine == 101 ? 110 : machine;
+    return code == machine || (!specific && code / 10 == machine / 10 && code < machine);
+}
+
 bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem)
 {
     *vendor = LW_EVERY_VENDOR;

@@ -20,4 +20,8 @@ uint32_t lw_target_waves(const char *target);
 /// The name of an NVIDIA target's architecture, such as "sm_90a", and its number; or NULL.
 const char *lw_target_architecture(lw_arena *arena, const char *target, uint32_t *number);
 
+/// Whether machine code for one NVIDIA architecture runs on another. `specific` is for code such as
+/// sm_90a's.
+bool lw_code_runs_on(uint32_t code, bool specific, uint32_t machine);
+
 #endif

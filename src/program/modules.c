@@ -44,15 +44,24 @@ bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
     if (problem->status != LW_OK)
         return false;
     s->card = s->run->card;
-    if (!s->card.name && !lw_card_for(architecture, &s->card))
+    if (!lw_architecture_of(architecture))
         return LW_FAIL(problem, LW_UNSUPPORTED,
-                       "lanewise has no card of sm_%u to describe to the program; `lanewise cards` "
-                       "says how to give one",
+                       "lanewise does not know sm_%u, which the program's code is for",
                        architecture);
-    if (!s->run->card.name)
+    if (!s->card.name && lw_card_for(architecture, &s->card)) {
         lw_job_assume(s->job, lw_format(problem->arena,
                                         "sm_%u stands for the %s; --target names another card",
                                         architecture, s->card.title));
+    } else if (!s->card.name) {
+        lw_card_near(architecture, &s->card);
+        lw_job_assume(s->job,
+                      lw_format(problem->arena,
+                                "lanewise has no card of sm_%u, so the device has the sizes and "
+                                "speeds of the %s; `lanewise cards` says how to give the real ones",
+                                architecture, s->card.title));
+        s->card.name = lw_format(&s->job->arena, "sm_%u", architecture);
+        s->card.title = lw_format(&s->job->arena, "%s as sm_%u", s->card.title, architecture);
+    }
     s->run->card = s->card;
     return true;
 }

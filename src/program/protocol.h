@@ -54,7 +54,7 @@ typedef enum lw_memory_kind {
 typedef struct lw_device_facts {
     char name[256];
     uint64_t span; // of the shared file
-    uint64_t dram_bytes, dram_gbs, dram_bits, l2_bytes, clock_khz;
+    uint64_t dram_bytes, dram_gbs, dram_bits, dram_khz, l2_bytes, clock_khz, ecc, copy_engines;
     uint64_t architecture, sms, warps, blocks, shared_bytes, reserved_shared, fp64_ratio;
 } lw_device_facts;
 

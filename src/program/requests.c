@@ -28,12 +28,18 @@ static lw_bytes describe_device(lw_device *d, lw_bytes fat_binary, lw_problem *p
     const lw_card *card = &d->session->card;
     const lw_architecture *a = lw_architecture_of((uint32_t)card->architecture);
     unsigned clock = d->session->run->options.clock_mhz;
+    // The bus moves data twice in each cycle.
+    double dram_mhz =
+        card->dram_mhz > 0 ? card->dram_mhz : card->dram_gbs * 1000 * 8 / 2 / card->dram_bits;
     lw_device_facts *f = LW_NEW(problem->arena, lw_device_facts, 1);
     *f = (lw_device_facts){.span = d->pages.size,
                            .dram_bytes = (uint64_t)card->dram_gib << 30,
                            .dram_gbs = (uint64_t)card->dram_gbs,
                            .dram_bits = (uint64_t)card->dram_bits,
-                           .l2_bytes = (uint64_t)card->l2_kib << 10,
+                           .dram_khz = (uint64_t)(dram_mhz * 1000),
+                           .ecc = card->ecc != 0,
+                           .copy_engines = (uint64_t)card->copy_engines,
+                           .l2_bytes = (uint64_t)(card->l2_kib * card->l2_partitions) << 10,
                            .clock_khz = (uint64_t)(clock ? clock : card->clock_mhz) * 1000,
                            .architecture = a->number,
                            .sms = (uint64_t)card->sms,

@@ -93,9 +93,12 @@ static const char *build(lw_session *s, const char *runtime, const char *folder,
                *path = lw_format(arena, "%s/%.*s", folder,
                                  (int)LW_MAX(strlen(name) - strlen(lw_path_suffix(name)), 1), name);
     lw_cuda_order order = {&nvcc, &s->job->recipe, lw_architecture_name(&l), LW_WHOLE_PROGRAM};
-    if (lw_build_program(arena, s->workshop, s->run->files, &order, &s->run->sources, runtime, path,
-                         problem))
-        return path;
+    do {
+        *problem = (lw_problem){.arena = arena};
+        if (lw_build_program(arena, s->workshop, s->run->files, &order, &s->run->sources, runtime,
+                             path, problem))
+            return path;
+    } while ((order.architecture = lw_nearest_architecture(&l, order.architecture, problem)));
     problem->file = problem->file ? lw_shown_path(arena, s->job, problem->file) : NULL;
     return NULL;
 }

@@ -51,10 +51,4 @@ typedef LW_VEC(lw_bytes) lw_parts;
 bool lw_extract(lw_arena *arena, lw_workshop *workshop, const lw_tool *cuobjdump,
                 lw_bytes container, bool ptx, lw_parts *parts, lw_problem *problem);
 
-// program.c
-/// Makes the executable at `path`. `runtime` is the folder of the stand-in.
-bool lw_build_program(lw_arena *arena, lw_workshop *workshop, lw_files *files,
-                      const lw_cuda_order *order, const lw_strings *sources, const char *runtime,
-                      const char *path, lw_problem *problem);
-
 #endif

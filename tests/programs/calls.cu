@@ -275,6 +275,38 @@ static void corners()
     cudaGetLastError();
 }
 
+static void hints()
+{
+    void *none;
+    int devices[] = {0, 1};
+    cudaSharedMemConfig banks;
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    GIVES(cudaErrorInvalidValue, cudaMallocManaged(&none, 0));
+    OK(cudaMalloc(&none, 0));
+    OK(cudaDeviceSetSharedMemConfig(cudaSharedMemBankSizeEightByte));
+    OK(cudaDeviceGetSharedMemConfig(&banks));
+    EXPECT(banks == cudaSharedMemBankSizeFourByte);
+    OK(cudaSetValidDevices(devices, 1));
+    GIVES(cudaErrorInvalidDevice, cudaSetValidDevices(devices, 2));
+    GIVES(cudaErrorInvalidDevice, cudaDeviceEnablePeerAccess(1, 0));
+    GIVES(cudaErrorInvalidValue, cudaDeviceSetLimit(cudaLimitStackSize, 1 << 20));
+    OK(cudaThreadExchangeStreamCaptureMode(&mode));
+    EXPECT(mode == cudaStreamCaptureModeGlobal);
+    OK(cudaThreadExchangeStreamCaptureMode(&mode));
+    EXPECT(mode == cudaStreamCaptureModeRelaxed);
+
+    cudaArray_t from, to;
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<int>();
+    int values[] = {1, 2, 3, 4};
+    OK(cudaMallocArray(&from, &format, 2, 2));
+    OK(cudaMallocArray(&to, &format, 2, 2));
+    OK(cudaMemcpy2DToArray(from, 0, 0, values, 8, 8, 2, cudaMemcpyHostToDevice));
+    OK(cudaMemcpy2DArrayToArray(to, 0, 0, from, 4, 0, 4, 2));
+    OK(cudaMemcpy2DFromArray(values, 8, to, 0, 0, 4, 2, cudaMemcpyDeviceToHost));
+    EXPECT(values[0] == 2 && values[2] == 4);
+    cudaGetLastError();
+}
+
 int main()
 {
     device();
@@ -284,6 +316,7 @@ int main()
     launches();
     streams();
     corners();
+    hints();
     threads_and_reset();
     return finish();
 }

@@ -135,5 +135,6 @@ int main()
     EXPECT(follows([](int) { return 1; }));
     borrows<<<32, 1>>>(out, 17 << 20);
     EXPECT(follows([](int) { return 0; }));
+    GIVES(cudaErrorInvalidValue, cudaDeviceSetLimit(cudaLimitMallocHeapSize, 32 << 20));
     return finish();
 }

@@ -12,6 +12,11 @@ enum {
     RELOCATABLE = 1,
     MOST_PARAMETERS = 32764,
     RESERVED_SHARED = 1024,
+    // Code for a target such as sm_90a has one of these in the header's flags, by the ABI's
+    // version. CUDA 13 has a record in `.nv.compat` instead.
+    SPECIFIC_IN_ABI_7 = 0x800,
+    SPECIFIC_IN_ABI_8 = 0x8,
+    SPECIFIC_RECORD = 0x00010902,
     NOTED_PTX = 26, // after a note's header, NVIDIA's name and a version
 };
 
@@ -23,6 +28,7 @@ enum attribute {
     MIN_STACK_SIZE = 0x12,
     KPARAM_INFO = 0x17,
     REGCOUNT = 0x2f,
+    INDIRECT_BRANCH_TARGETS = 0x34,
     KPARAM_INFO_V2 = 0x45,
     NUM_BARRIERS = 0x4c,
 };
@@ -73,6 +79,8 @@ static void read_record(const sass_elf *r, lw_resources *f, uint32_t attribute, 
         return;
     if (attribute == PARAM_CBANK)
         f->parameter_base = (uint32_t)lw_number_at(payload, 4, 2);
+    else if (attribute == INDIRECT_BRANCH_TARGETS)
+        f->branch_targets = payload;
     else if (attribute == NUM_BARRIERS)
         f->barriers = value & 0xff;
     else if (attribute == KPARAM_INFO)
@@ -94,6 +102,17 @@ static void read_records(const sass_elf *r, lw_resources *f, lw_bytes bytes)
     }
 }
 
+static bool has_record(lw_bytes bytes, uint32_t wanted)
+{
+    for (size_t at = 0; at + 4 <= bytes.size;) {
+        uint32_t head = sass_word_at(bytes, at);
+        if (head == wanted)
+            return true;
+        at += 4 + ((head & 0xff) == 4 ? head >> 16 : 0);
+    }
+    return false;
+}
+
 bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem *problem)
 {
     *cubin = (lw_cubin){.function_ids.arena = arena, .address_slots.arena = arena};
@@ -108,6 +127,8 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
         (uint32_t)lw_number_at(bytes, lw_number_at(bytes, 8, 1) >= 8 ? 49 : 48, 1);
     cubin->ptx_architecture =
         lw_number_at(bytes, 8, 1) >= 8 ? cubin->architecture : (uint32_t)lw_number_at(bytes, 50, 1);
+    cubin->specific = sass_word_at(bytes, 48) &
+                      (lw_number_at(bytes, 8, 1) >= 8 ? SPECIFIC_IN_ABI_8 : SPECIFIC_IN_ABI_7);
     cubin->unlinked = lw_number_at(bytes, 16, 2) == RELOCATABLE;
 
     for (sass_elf_section *s = r.sections; s < r.sections + r.count; s++) {
@@ -126,6 +147,8 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
         cubin->for_debugging |= lw_equal(s->name, ".nv_debug_info_reg_sass");
         if (lw_equal(s->name, ".note.nv.cuinfo"))
             cubin->ptx_architecture = (uint32_t)lw_number_at(s->bytes, NOTED_PTX, 2);
+        if (lw_equal(s->name, ".nv.compat"))
+            cubin->specific |= has_record(s->bytes, SPECIFIC_RECORD);
         if (lw_starts_with(s->name, ".nv.info"))
             read_records(&r, owner(&r, s, ".nv.info."), s->bytes);
         lw_resources *f = owner(&r, s, ".nv.constant2.");

@@ -7,12 +7,16 @@
 
 enum marks {
     REACHED = 1,
-    LEADS = 2, // a block
+    LEADS = 2,     // a block
+    GUESSED = 4,   // an indirect branch whose targets are not all known
+    UNORDERED = 8, // one whose targets are not in the order of its table
 };
 
 enum {
     FIRST_RESULT = 4, // a call that is not followed leaves unknown values from R4 to R15
     RESULTS = 12,
+    TABLE_LOAD_REACH = 256, // instructions before an indirect branch
+    TABLE_BIAS = 0x8000,    // that linked code adds to a table's index, and takes from its offset
     RETURN_ADDRESS_REACH = 64, // instructions before a call
 };
 
@@ -101,21 +105,97 @@ static void add_target(walker *w, uint32_t branch, uint32_t target)
     lead(w, target);
 }
 
-static void read_table(walker *w, uint32_t index)
+// The offset in bank 2 that the register of an indirect branch was loaded from, or LW_NONE.
+static uint32_t find_table(const walker *w, const sass_instruction *branch, uint32_t index)
+{
+    sass_instruction in;
+    const sass_operand *selector = &branch->operands[0];
+    for (uint32_t i = index; branch->count && i-- > w->first && index - i <= TABLE_LOAD_REACH;) {
+        sass_decode(listed_at(w, i), &in);
+        if (!in.count || in.operands[0].kind != selector->kind ||
+            in.operands[0].number != selector->number)
+            continue;
+        const sass_operand *from = &in.operands[in.count - 1];
+        if (from->kind != SASS_CONSTANT || from->bank != 2)
+            return LW_NONE;
+        return (uint32_t)(from->value < 0 ? from->value + TABLE_BIAS : from->value);
+    }
+    return LW_NONE;
+}
+
+// The addresses that the cubin records for an indirect branch, each of 32 bits. A record is the
+// branch's address, a word of flags, a count and the targets.
+static lw_bytes recorded_targets(const walker *w, uint32_t index)
+{
+    const lw_resources *home = sass_resources_of(w->r, w->section);
+    lw_bytes all = home ? home->branch_targets : (lw_bytes){0};
+    for (uint64_t at = 0, size = 0; at + 12 <= all.size; at += 12 + size) {
+        size = lw_number_at(all, at + 8, 4) * 4;
+        if (lw_number_at(all, at, 4) == listed_at(w, index)->address && size <= all.size - at - 12)
+            return (lw_bytes){all.data + at + 12, size};
+    }
+    return (lw_bytes){0};
+}
+
+// No table leads to a function's first instruction.
+static bool are_targets(const walker *w, lw_bytes table)
+{
+    for (size_t at = 0; at < table.size; at += 4) {
+        uint32_t target = at_address(w, (uint32_t)lw_number_at(table, at, 4));
+        if (target == LW_NONE || target == w->first)
+            return false;
+    }
+    return table.size;
+}
+
+// For sm_90, CUDA 11.8 records most targets as 0, and they are right only in the table itself.
+static bool read_table_in_cubin(walker *w, const sass_instruction *branch, uint32_t index)
+{
+    lw_bytes table = recorded_targets(w, index);
+    if (table.size && !are_targets(w, table) && w->r->options->resources) {
+        lw_bytes bank = w->r->options->resources->literals;
+        uint32_t offset = find_table(w, branch, index);
+        if (offset <= bank.size && table.size <= bank.size - offset)
+            table.data = bank.data + offset;
+    }
+    if (!are_targets(w, table))
+        return false;
+    for (size_t at = 0; at < table.size; at += 4)
+        add_target(w, index, at_address(w, (uint32_t)lw_number_at(table, at, 4)));
+    return true;
+}
+
+// Returns whether the listing has all the targets.
+static bool read_table_in_listing(walker *w, uint32_t index)
 {
     static const char heading[] = "BRANCH_TARGETS ";
     const char *at = listed_at(w, index)->remark;
-    if (!w->tables)
-        w->tables = LW_NEW(w->r->scratch, lw_ids, w->end - w->first);
-    if (!at || !lw_starts_with(at, heading)) {
-        LW_PUSH(w->r->scratch, w->blind, index);
-        return;
-    }
+    if (!at || !lw_starts_with(at, heading))
+        return false;
+    bool whole = true;
     for (at += strlen(heading); *at; at += strspn(at, ", ")) {
         size_t size = strcspn(at, ", ");
-        add_target(w, index, sass_find_label(w->r->listing, w->section, at, size));
+        if (lw_starts_with(at, ".text."))
+            whole = false;
+        else
+            add_target(w, index, sass_find_label(w->r->listing, w->section, at, size));
         at += size;
     }
+    return whole;
+}
+
+static void read_table(walker *w, const sass_instruction *branch, uint32_t index)
+{
+    if (!w->tables)
+        w->tables = LW_NEW(w->r->scratch, lw_ids, w->end - w->first);
+    if (read_table_in_cubin(w, branch, index))
+        return;
+    // nvdisasm lists a target only once, however many entries of the table have it.
+    w->marks[index - w->first] |= UNORDERED;
+    if (read_table_in_listing(w, index))
+        return;
+    w->marks[index - w->first] |= GUESSED;
+    LW_PUSH(w->r->scratch, w->blind, index);
 }
 
 static void walk(walker *w)
@@ -133,7 +213,7 @@ static void walk(walker *w)
             if (flow == SASS_BRANCH)
                 lead(w, target_of(w, &in));
             if (flow == SASS_INDIRECT)
-                read_table(w, i);
+                read_table(w, &in, i);
             if (is_conditional(&in))
                 lead(w, i + 1);
             break;
@@ -141,8 +221,8 @@ static void walk(walker *w)
     }
 }
 
-// cuobjdump does not list a jump table. Its targets are taken to be the code after the branch that
-// nothing else reaches, up to the first subroutine.
+// cuobjdump does not list a jump table, and nvdisasm can list a wrong one. Its targets are taken to
+// be the code after the branch that nothing else reaches, up to the first subroutine.
 static void guess_targets(walker *w)
 {
     sass_instruction in;
@@ -156,7 +236,7 @@ static void guess_targets(walker *w)
             add_target(w, branch, i);
             walk(w);
         }
-        if (w->marks[i - w->first] & REACHED && flow == SASS_INDIRECT && !in.listed->remark)
+        if (w->marks[i - w->first] & GUESSED)
             branch = i;
         if (w->marks[i - w->first] & REACHED && flow == SASS_CALL && target > i)
             end = LW_MIN(end, target);
@@ -205,16 +285,31 @@ static uint32_t callee_of(const walker *w, const sass_instruction *in)
                : listing->sections.items[other].first;
 }
 
-// In linked code, a pointer can lead to any function whose address is taken.
+static void add_pointer_target(sass_reader *r, uint32_t start)
+{
+    if (r->options->to_run)
+        sass_function_at(r, start);
+    else
+        LW_PUSH(r->arena, r->census->pointer_targets, start);
+}
+
+// In linked code, a pointer can lead to any function whose address is taken. In a whole program's,
+// a call that is relative to the kernel leads to one of the kernel's own subroutines.
 static void add_pointer_targets(sass_reader *r)
 {
-    for (uint32_t i = 0; !r->has_pointer_targets && i < r->listing->sections.count; i++) {
+    bool relative = sass_has(&r->in, "REL");
+    if (r->has_pointer_targets[relative])
+        return;
+    r->has_pointer_targets[relative] = true;
+    for (uint32_t i = 0; !relative && i < r->listing->sections.count; i++) {
         const lw_section *section = &r->listing->sections.items[i];
         const lw_resources *resources = sass_resources_of(r, i);
         if (resources && resources->address && !section->is_kernel && section->first < section->end)
-            sass_function_at(r, section->first);
+            add_pointer_target(r, section->first);
     }
-    r->has_pointer_targets = true;
+    for (uint32_t i = r->section->first; relative && i < r->section->end; i++)
+        if (lw_map_get(&r->listing->subroutine_ids, &i, sizeof i) != LW_NONE)
+            add_pointer_target(r, i);
 }
 
 // A call that cannot be followed is to a function with no body.
@@ -231,7 +326,7 @@ static void lower_call(const walker *w)
     bool indirect = r->in.count && sass_is_register(&r->in.operands[0]);
     for (uint32_t i = 0; i < 2; i++)
         sources[1 + i] = indirect ? sass_word(r, &r->in.operands[0], i) : WORD(r, 0);
-    if (indirect && r->options->to_run)
+    if (indirect)
         add_pointer_targets(r);
     // Linked code calls the driver's functions by name.
     if (r->options->to_run && r->in.count == 1 && r->in.operands[0].kind == SASS_SYMBOL) {
@@ -307,14 +402,15 @@ static lw_operand take_condition(sass_reader *r)
     return sass_has(in, "ANY") ? COMPUTE(r, VOTE_ANY, 1, condition) : condition;
 }
 
-// The listing gives a table's targets in order, so the offset that was read from it says which is
+// The cubin gives a table's targets in order, so the offset that was read from it says which is
 // taken. Failing that the selector is the target's address.
 static void lower_indirect(const walker *w, uint32_t index)
 {
     sass_reader *r = w->r;
     const lw_ids *targets = &w->tables[index - w->first];
     lw_operand condition = take_condition(r), selector = r->table_offset;
-    bool by_address = selector.kind == LW_UNDEFINED || !r->in.listed->remark || r->options->to_run;
+    bool by_address = selector.kind == LW_UNDEFINED ||
+                      w->marks[index - w->first] & (GUESSED | UNORDERED) || r->options->to_run;
     if (by_address) {
         selector = COMPUTE(r, IADD, 32, sass_word(r, sass_take(r), 0),
                            WORD(r, r->in.listed->address + SASS_INSTRUCTION_BYTES));

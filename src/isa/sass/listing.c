@@ -17,6 +17,7 @@ typedef struct parser {
     lw_listing *listing;
     lw_problem *problem;
     uint32_t line, architecture;
+    bool specific;
     const char *place;
     bool in_place;  // the last line was part of `place`
     bool in_code;   // the last section is still open
@@ -87,11 +88,19 @@ static void open_section(parser *p, const char *symbol, bool is_kernel)
                          .first = first,
                          .end = first,
                          .architecture = p->architecture,
+                         .specific = p->specific,
                          .is_kernel = is_kernel,
                          .addressed = true});
     p->in_code = true;
     p->in_other = false;
     p->place = NULL;
+}
+
+// The span starts at the number in a name such as sm_90a.
+static void read_architecture(parser *p, span s)
+{
+    p->architecture = number_at(s);
+    p->specific = s.at[strspn(s.at, "0123456789")] == 'a';
 }
 
 static void read_directive(parser *p, span s)
@@ -110,9 +119,13 @@ static void read_directive(parser *p, span s)
     } else if (take(&s, ".other")) {
         if (section && seek(&s, "STO_CUDA_ENTRY"))
             section->is_kernel = true;
-    } else if ((take(&s, ".target") && seek(&s, "sm_")) ||
-               (take(&s, ".headerflags") && seek(&s, "EF_CUDA_SM"))) {
-        p->architecture = number_at(s);
+    } else if (take(&s, ".target") && seek(&s, "sm_")) {
+        read_architecture(p, s);
+    } else if (take(&s, ".headerflags")) {
+        bool specific = seek(&(span){s.at, s.end}, "EF_CUDA_ACCELERATORS");
+        if (seek(&s, "EF_CUDA_SM"))
+            read_architecture(p, s);
+        p->specific = specific;
     }
 }
 
@@ -250,7 +263,7 @@ static bool read_heading(parser *p, span s)
     if (take(&s, "Function") && take(&s, ":"))
         open_section(p, take_name(p, s), true);
     else if (take(&s, "code for sm_"))
-        p->architecture = number_at(s);
+        read_architecture(p, s);
     else if (take(&s, "Fatbin") || take(&s, "member"))
         p->in_code = !(p->in_other = true);
     else

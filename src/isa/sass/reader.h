@@ -156,8 +156,8 @@ struct sass_reader {
     const char *place;
     lw_location location;
 
-    lw_operand table_offset;  // of the last read of a jump table, with its displacement apart
-    bool has_pointer_targets; // the functions that a pointer can reach are in `starts`
+    lw_operand table_offset;     // of the last read of a jump table, with its displacement apart
+    bool has_pointer_targets[2]; // they have been found, for absolute calls and for relative ones
     bool stack_surveyed;
     bool stack_escapes; // the section makes an address from the stack pointer
     lw_map last_uses;   // the stack offsets that an LDL.LU reads

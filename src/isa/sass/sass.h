@@ -23,7 +23,8 @@ typedef struct lw_resources {
     uint32_t bound[3], required[3]; // the block's size, from __launch_bounds__ and .reqntid
     uint32_t parameter_base;        // in constant bank 0; 0 if it is not recorded
     lw_parameters parameters;
-    uint64_t address; // what a pointer to it holds; 0 if linked code never takes one
+    lw_bytes branch_targets; // the payload of EIATTR_INDIRECT_BRANCH_TARGETS
+    uint64_t address;        // what a pointer to it holds; 0 if linked code never takes one
 } lw_resources;
 
 /// A __device__ or __constant__ variable, or a string.
@@ -50,6 +51,7 @@ uint64_t lw_function_address(uint32_t index);
 typedef struct lw_cubin {
     uint32_t architecture;
     uint32_t ptx_architecture; // its __CUDA_ARCH__ / 10
+    bool specific;             // to that architecture, as code for sm_90a is
     bool unlinked;             // so sizes and offsets are not final
     bool for_debugging;
     bool uses_heap;                 // it calls `malloc` or `free`
@@ -89,6 +91,7 @@ typedef struct lw_section {
     const char *symbol;               // NULL for bare lines
     uint32_t first, end;              // its instructions
     uint32_t architecture, registers; // 0 where the listing does not say
+    bool specific;                    // to that architecture
     bool is_kernel;
     bool addressed;    // its instructions have addresses
     bool marks_spills; // spills carry a remark
@@ -133,8 +136,10 @@ typedef struct lw_sass_census {
     uint32_t instructions, unknown; // that can be reached
     uint32_t unreached;             // among bare lines
     lw_strings mnemonics;           // of the unknown ones
-    bool guessed_targets;           // of an indirect branch
-    bool leaves_listing;            // a branch goes to a label that it does not have
+    lw_ids
+        pointer_targets;  // the first instruction of each function that a call by pointer may reach
+    bool guessed_targets; // of an indirect branch
+    bool leaves_listing;  // a branch goes to a label that it does not have
 } lw_sass_census;
 
 /// A module whose one entry point is the section, with all that it calls. NULL on failure.

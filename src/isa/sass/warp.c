@@ -37,7 +37,9 @@ static lw_operand word_of_run(sass_reader *r, lw_bytes name, uint32_t index)
     const char *word = lw_strndup(r->scratch, name.data, name.size);
     if (lw_is_one_of(word, "SR_CLOCKLO SR_CLOCKHI SR_GLOBALTIMERLO SR_GLOBALTIMERHI"))
         return sass_load_word(r, SASS_MACHINE, (index || lw_ends_with_folded(word, "HI")) * 4U);
-    r->malformed |= !lw_is_one_of(word, "SR_SWINHI SR_CgaCtaId SR_CgaSize SR_VIRTUALSMID");
+    // Code from -G compares the stack pointer with SR_LMEMHIOFF, where the stack ends.
+    r->malformed |=
+        !lw_is_one_of(word, "SR_SWINHI SR_LMEMHIOFF SR_CgaCtaId SR_CgaSize SR_VIRTUALSMID");
     return WORD(r, lw_equal(word, "SR_SWINHI") ? LW_SHARED_WINDOW : 0);
 }
 
