@@ -4,7 +4,8 @@
 //
 // CUDA's barriers are the exception, since they do not wait for threads that have exited. There, a
 // thread on its way out is left out of the graph, unless it first meets a barrier, or touches
-// shared memory in code that a barrier was meant to precede.
+// shared memory in code that a barrier was meant to precede. A barrier that ends its arm of a
+// branch can only be meant for the code after the branch, so there global memory counts too.
 
 #include "analysis/facts.h"
 
@@ -42,6 +43,35 @@ static void flood(const lw_ssa *ssa, bool *marks, lw_ids work, bool forward)
     }
 }
 
+static bool touches(const lw_ssa *ssa, uint32_t node, lw_space space)
+{
+    uint32_t opcode = lw_node_at(ssa, node)->opcode;
+    return opcode >= LW_OP_LOAD && opcode <= LW_OP_ATOMIC && lw_node_space(ssa, node) == space;
+}
+
+// The blocks from where a branch joins straight after a barrier, outside any loop.
+static bool *find_after_closing_barriers(const lw_ssa *ssa)
+{
+    bool *after = LW_NEW(ssa->arena, bool, ssa->blocks.count),
+         *closes = LW_NEW(ssa->arena, bool, ssa->blocks.count);
+    lw_ids joins = {0};
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        if (n->opcode == LW_OP_BARRIER || touches(ssa, node, LW_SPACE_SHARED) ||
+            touches(ssa, node, LW_SPACE_GLOBAL))
+            closes[n->block] = n->opcode == LW_OP_BARRIER;
+    }
+    for (uint32_t b = 0; b < ssa->blocks.count; b++) {
+        const lw_ids *next = &lw_block_at(ssa, b)->successors;
+        if (closes[b] && !lw_block_at(ssa, b)->loop && next->count == 1 &&
+            !lw_block_at(ssa, next->items[0])->loop &&
+            lw_block_at(ssa, next->items[0])->predecessors.count > 1)
+            LW_PUSH(ssa->arena, joins, next->items[0]);
+    }
+    flood(ssa, after, joins, true);
+    return after;
+}
+
 // The blocks in which a thread still matters to some barrier.
 static bool *find_staying(const lw_ssa *ssa)
 {
@@ -52,11 +82,12 @@ static bool *find_staying(const lw_ssa *ssa)
         if (lw_node_at(ssa, node)->opcode == LW_OP_BARRIER)
             LW_PUSH(ssa->arena, barriers, lw_node_at(ssa, node)->block);
     flood(ssa, after, barriers, true);
+    bool *joined = find_after_closing_barriers(ssa);
     for (uint32_t node = 0; barriers.count && node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
-        bool shares = n->opcode >= LW_OP_LOAD && n->opcode <= LW_OP_ATOMIC &&
-                      lw_node_space(ssa, node) == LW_SPACE_SHARED;
-        if (after[n->block] && (shares || n->opcode == LW_OP_BARRIER))
+        if ((after[n->block] &&
+             (touches(ssa, node, LW_SPACE_SHARED) || n->opcode == LW_OP_BARRIER)) ||
+            (joined[n->block] && touches(ssa, node, LW_SPACE_GLOBAL)))
             LW_PUSH(ssa->arena, needed, n->block);
     }
     flood(ssa, staying, needed, false);

@@ -43,3 +43,22 @@ __global__ void until_all_agree(int *v) {
     __syncthreads();
     v[threadIdx.x] = tile[0];
 }
+
+__global__ void skips_and_goes_on(float *v)
+{
+    if (threadIdx.x < 7)
+        __syncthreads(); // expect: barrier error
+    v[threadIdx.x] = 1;
+}
+
+__global__ void pads_and_leaves(float *v, int count)
+{
+    __shared__ float tile[256];
+    float value = 0;
+    if (threadIdx.x < count) {
+        tile[threadIdx.x] = v[threadIdx.x];
+        __syncthreads(); // expect-not: barrier
+        value = tile[0];
+    }
+    v[threadIdx.x] = value;
+}
