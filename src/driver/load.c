@@ -142,6 +142,18 @@ static lw_bytes all_text(lw_arena *arena, const lw_bundle *bundle)
     return lw_text_bytes(&text);
 }
 
+static void note_doubtful(const lw_loader *l, const lw_strings *names)
+{
+    lw_text list = {.arena = l->arena};
+    for (uint32_t i = 0; i < names->count; i++)
+        lw_text_printf(&list, "%s`%s`", i ? ", " : "", names->items[i]);
+    if (names->count)
+        LW_PUSH(&l->job->arena, l->job->skipped,
+                lw_format(&l->job->arena, "%s, which may be %s; -E analyses a function as one",
+                          lw_text_string(&list),
+                          names->count > 1 ? "entry points" : "an entry point"));
+}
+
 static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *order,
                                          uint32_t file_stage, lw_problem *problem)
 {
@@ -159,9 +171,19 @@ static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *ord
                                   : NULL;
     if (!source)
         source = lw_source_new(l->arena, recipe->path, all_text(l->arena, order->bundle), problem);
+    lw_entry_search search = {.name = recipe->entry,
+                              .stage = file_stage,
+                              .stage_is_given =
+                                  recipe->profile && lw_stage_named(recipe->profile) != LW_NONE};
     lw_entry_points entries =
-        source ? lw_find_entry_points(l->arena, source, recipe->entry, file_stage)
-               : (lw_entry_points){0};
+        source ? lw_find_entry_points(l->arena, source, &search) : (lw_entry_points){0};
+    note_doubtful(l, &search.doubtful);
+    // Where the source is at fault, the compile that follows fails and says so.
+    if (trouble.status != LW_OK && !trouble.line && !recipe->entry)
+        LW_PUSH(&l->job->arena, l->job->skipped,
+                lw_format(&l->job->arena,
+                          "any entry point that a macro makes, since %s could not preprocess it",
+                          order->tool->name));
     if (!entries.count && trouble.line)
         *problem = trouble;
     return entries;

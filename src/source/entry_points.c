@@ -1,7 +1,11 @@
-// An entry point is a function that an attribute marks as one, or `main`, or a function that
-// nothing calls and whose parameters and result all have semantics. Its stage follows from those.
+// A function is an entry point for certain if an attribute marks it as one, or it is `main`. It is
+// likely to be one if its parameters and result all have semantics that give its stage. The likely
+// ones are taken unless another entry point uses them, or the file has `main`. Any other function
+// that could be an entry point, and whose code no entry point reaches, is reported as doubtful.
 
 #include "source/entry_points.h"
+
+#include "source/outline.h"
 
 #include <string.h>
 
@@ -92,222 +96,85 @@ uint32_t lw_glsl_stage(lw_arena *arena, const lw_source *source, uint32_t file_s
     return file_stage != LW_NONE ? file_stage : guess;
 }
 
-enum semantics {
-    ANY_SEMANTIC = 1 << 0,
-    TARGET = 1 << 1, // SV_Target, SV_Depth or SV_Coverage
-    POSITION = 1 << 2,
-    VERTEX_ID = 1 << 3,
-    THREAD_ID = 1 << 4,
-};
-
-typedef struct function {
-    uint32_t start, name, body, end; // tokens: of the declaration, its name, `{` and `}`
-    const char *prefix;              // its namespaces, as in `a::b::`
-} function;
-
-typedef struct scanner {
-    lw_arena *arena;
-    const lw_source *source;
-    lw_map structs; // name to its semantics
-    lw_map calls;   // names that are followed by `(` in a body, or quoted in an attribute
-    LW_VEC(function) functions;
-    bool unclosed;       // a brace is never closed
-    lw_strings prefixes; // of the namespaces that are open
-} scanner;
-
-static bool is_word(const scanner *s, uint32_t token, const char *word)
-{
-    return lw_token_at(s->source, token)->size == strlen(word) &&
-           lw_token_starts_folded(s->source, token, word);
-}
-
-static uint32_t look_up(const scanner *s, const lw_map *map, uint32_t token)
-{
-    const lw_token *t = lw_token_at(s->source, token);
-    return lw_map_get(map, s->source->text + t->offset, t->size);
-}
-
-static uint32_t semantic_at(const scanner *s, uint32_t token)
-{
-    if (lw_token_starts_folded(s->source, token, "SV_Target") ||
-        lw_token_starts_folded(s->source, token, "SV_Depth") || is_word(s, token, "SV_Coverage"))
-        return ANY_SEMANTIC | TARGET;
-    if (is_word(s, token, "SV_Position"))
-        return ANY_SEMANTIC | POSITION;
-    if (is_word(s, token, "SV_VertexID"))
-        return ANY_SEMANTIC | VERTEX_ID;
-    return lw_token_starts_folded(s->source, token, "SV_Group") ||
-                   is_word(s, token, "SV_DispatchThreadID")
-               ? ANY_SEMANTIC | THREAD_ID
-               : ANY_SEMANTIC;
-}
-
-// The semantics written in a range of tokens, and those of the structures that it names.
-static uint32_t semantics_in(const scanner *s, uint32_t first, uint32_t end)
-{
-    uint32_t found = 0;
-    for (uint32_t i = first; i < end; i++) {
-        if (lw_token_at(s->source, i)->kind != LW_TOKEN_WORD)
-            continue;
-        if (lw_token_is(s->source, i - 1, ":") && !lw_token_is(s->source, i - 2, ":") &&
-            !lw_token_is(s->source, i + 1, "("))
-            found |= semantic_at(s, i);
-        else if (look_up(s, &s->structs, i) != LW_NONE)
-            found |= look_up(s, &s->structs, i);
-    }
-    return found;
-}
-
-static void note_struct(scanner *s, uint32_t name, uint32_t body, uint32_t end)
-{
-    uint32_t found =
-        name + 2 < body ? semantics_in(s, name + 3, body) | look_up(s, &s->structs, name + 2) : 0;
-    found = found == LW_NONE ? 0 : found;
-    for (uint32_t first = body + 1, i = first; i < end; i++) {
-        if (lw_token_is(s->source, i, "{")) // a method
-            i = LW_MIN(lw_token_partner(s->source, i), end);
-        else if (lw_token_is(s->source, i, ";"))
-            found |= semantics_in(s, first, i);
-        else
-            continue;
-        first = i + 1;
-    }
-    lw_map_intern_string(&s->structs, lw_token_text(s->arena, s->source, name), found);
-}
-
-// A declaration runs from `start` to a `{` at `body`. Returns whether to look inside it.
-static bool note_declaration(scanner *s, uint32_t start, uint32_t body, uint32_t end)
-{
-    const lw_source *source = s->source;
-    for (uint32_t i = start; i < body; i++) {
-        if (lw_token_at(source, i)->in_directive)
-            continue;
-        if (lw_token_is(source, i, "[")) {
-            i = LW_MIN(lw_token_partner(source, i), body);
-        } else if (lw_token_is(source, i, "namespace")) {
-            LW_PUSH(s->arena, s->prefixes,
-                    lw_format(s->arena, "%s%s::", LW_LAST(s->prefixes),
-                              lw_token_text(s->arena, source, i + 1)));
-            return true;
-        } else if (lw_token_is(source, i, "struct")) {
-            note_struct(s, i + 1, body, end);
-            return false;
-        } else if (lw_token_is_one_of(source, i, "= cbuffer tbuffer")) {
-            return false;
-        } else if (lw_token_is(source, i, "(") && lw_token_partner(source, i) < body) {
-            // An unexpanded macro before the return type looks like a function too.
-            uint32_t after = lw_token_partner(source, i) + 1;
-            if (i > start && (after == body || lw_token_is(source, after, ":"))) {
-                LW_PUSH(s->arena, s->functions,
-                        (function){start, i - 1, body, end, LW_LAST(s->prefixes)});
-                return false;
-            }
-            i = after - 1;
-        }
-    }
-    return false;
-}
-
-static void scan(scanner *s)
-{
-    const lw_source *source = s->source;
-    for (uint32_t start = 0, i = 0; i < source->tokens.count; i++) {
-        if (lw_token_at(source, i)->in_directive) {
-            start += start == i;
-        } else if (lw_token_is(source, i, "{")) {
-            uint32_t end = LW_MIN(lw_token_partner(source, i), source->tokens.count);
-            s->unclosed |= end == source->tokens.count;
-            if (lw_token_starts_folded(source, start, "technique")) {
-                i = end; // it names entry points as if it called them
-            } else if (!note_declaration(s, start, i, end)) {
-                for (; i < end; i++)
-                    if (lw_token_is(source, i + 1, "("))
-                        lw_map_intern(&s->calls, source->text + lw_token_at(source, i)->offset,
-                                      lw_token_at(source, i)->size, 1);
-            }
-            start = i + 1;
-        } else if (lw_token_is_one_of(source, i, "; }")) {
-            s->prefixes.count -= s->prefixes.count > 1 && lw_token_is(source, i, "}");
-            if (lw_token_is(source, start, "typedef") && look_up(s, &s->structs, i - 2) != LW_NONE)
-                lw_map_intern_string(&s->structs, lw_token_text(s->arena, source, i - 1),
-                                     look_up(s, &s->structs, i - 2));
-            start = i + 1;
-        } else if (is_word(s, i, "patchconstantfunc") && lw_token_at(source, i + 2)->size > 2) {
-            lw_map_intern(&s->calls, source->text + lw_token_at(source, i + 2)->offset + 1,
-                          lw_token_at(source, i + 2)->size - 2, 1);
-        }
-    }
-}
-
-// The `(` of the function's attribute with this name, or LW_NONE.
-static uint32_t attribute(const scanner *s, const function *f, const char *name)
+// The token after the name of the function's attribute, or LW_NONE if it has none of that name.
+static uint32_t attribute(const lw_source *source, const lw_definition *f, const char *name)
 {
     for (uint32_t i = f->start; i < f->name; i++)
-        if (is_word(s, i, name) && lw_token_is_one_of(s->source, i - 1, "[ ,") &&
-            lw_token_is(s->source, i + 1, "("))
+        if (lw_token_is_folded(source, i, name) && lw_token_is_one_of(source, i - 1, "[ ,") &&
+            lw_token_is_one_of(source, i + 1, "( ] ,"))
             return i + 1;
     return LW_NONE;
 }
 
-static bool mentions(const scanner *s, uint32_t first, uint32_t end, const char *words)
+static bool has_attribute(const lw_source *source, const lw_definition *f, const char *name)
+{
+    return attribute(source, f, name) != LW_NONE;
+}
+
+static bool mentions(const lw_source *source, uint32_t first, uint32_t end, const char *words)
 {
     for (uint32_t i = first; i < end; i++)
-        if (lw_token_is_one_of(s->source, i, words))
+        if (lw_token_is_one_of(source, i, words))
             return true;
     return false;
 }
 
-static uint32_t stage_by_attributes(const scanner *s, const function *f, uint32_t file_stage)
+static uint32_t stage_by_attributes(const lw_outline *o, const lw_definition *f, bool in_task_file)
 {
-    uint32_t open = attribute(s, f, "shader");
-    if (open != LW_NONE && lw_token_at(s->source, open + 1)->size > 2) {
-        const lw_token *quoted = lw_token_at(s->source, open + 1);
+    const lw_source *source = o->source;
+    uint32_t open = attribute(source, f, "shader");
+    if (open != LW_NONE && lw_token_at(source, open + 1)->size > 2) {
+        const lw_token *quoted = lw_token_at(source, open + 1);
         return lw_stage_named(
-            lw_strndup(s->arena, s->source->text + quoted->offset + 1, quoted->size - 2));
+            lw_strndup(o->arena, source->text + quoted->offset + 1, quoted->size - 2));
     }
-    if (attribute(s, f, "maxvertexcount") != LW_NONE)
+    if (has_attribute(source, f, "maxvertexcount"))
         return LW_STAGE_GEOMETRY;
-    if (attribute(s, f, "patchconstantfunc") != LW_NONE ||
-        attribute(s, f, "outputcontrolpoints") != LW_NONE)
+    if (has_attribute(source, f, "patchconstantfunc") ||
+        has_attribute(source, f, "outputcontrolpoints"))
         return LW_STAGE_HULL;
-    if (attribute(s, f, "domain") != LW_NONE)
+    if (has_attribute(source, f, "domain"))
         return LW_STAGE_DOMAIN;
-    if (attribute(s, f, "earlydepthstencil") != LW_NONE)
+    if (has_attribute(source, f, "earlydepthstencil"))
         return LW_STAGE_PIXEL;
-    if (attribute(s, f, "numthreads") == LW_NONE)
+    if (!has_attribute(source, f, "numthreads"))
         return LW_NONE;
-    if (attribute(s, f, "outputtopology") != LW_NONE)
+    if (has_attribute(source, f, "outputtopology"))
         return LW_STAGE_MESH;
-    return mentions(s, f->body, f->end, "DispatchMesh") ||
-                   (file_stage == LW_STAGE_TASK && look_up(s, &s->calls, f->name) == LW_NONE &&
-                    lw_map_get_string(&s->calls, "DispatchMesh") != LW_NONE)
-               ? LW_STAGE_TASK
-               : LW_STAGE_COMPUTE;
+    return in_task_file || mentions(source, f->body, f->end, "DispatchMesh") ? LW_STAGE_TASK
+                                                                             : LW_STAGE_COMPUTE;
 }
 
 typedef struct signature {
     uint32_t in, out;  // semantics
     bool changes_type; // it returns a structure other than the one it takes
-    bool complete;     // nothing in it lacks one
+    bool complete;     // nothing in it lacks a semantic
+    bool takes_patch;
+    bool discards;
 } signature;
 
-static signature signature_of(const scanner *s, const function *f)
+static signature signature_of(const lw_outline *o, const lw_definition *f)
 {
-    uint32_t close = lw_token_partner(s->source, f->name + 1);
-    signature result = {.out = semantics_in(s, f->name - 1, f->name) |
-                               semantics_in(s, close, f->body)};
-    result.changes_type =
-        semantics_in(s, f->name - 1, f->name) &&
-        !mentions(s, f->name, close, lw_token_text(s->arena, s->source, f->name - 1));
-    result.complete = result.out || lw_token_is(s->source, f->name - 1, "void");
-    for (uint32_t first = f->name + 2, i = first, depth = 0; i <= close; i++) {
-        depth += (uint32_t)(lw_token_is_one_of(s->source, i, "< ( [") -
-                            (i < close && lw_token_is_one_of(s->source, i, "> ) ]")));
-        if (i < close && (depth || !lw_token_is(s->source, i, ",")))
+    const lw_source *source = o->source;
+    uint32_t close = lw_token_partner(source, f->open),
+             returned = lw_semantics_in(o, f->name - 1, f->name);
+    signature result = {
+        .out = returned | lw_semantics_in(o, close, f->body),
+        .changes_type = returned && !mentions(source, f->name, close,
+                                              lw_token_text(o->arena, source, f->name - 1)),
+        .takes_patch = mentions(source, f->open, close, "InputPatch OutputPatch"),
+        .discards = mentions(source, f->body, f->end, "clip discard"),
+    };
+    result.complete = result.out || lw_token_is(source, f->name - 1, "void");
+    for (uint32_t first = f->open + 1, i = first, depth = 0; i <= close; i++) {
+        depth += (uint32_t)(lw_token_is_one_of(source, i, "< ( [") -
+                            (i < close && lw_token_is_one_of(source, i, "> ) ]")));
+        if (i < close && (depth || !lw_token_is(source, i, ",")))
             continue;
-        uint32_t found = semantics_in(s, first, i);
-        *(mentions(s, first, i, "out inout") ? &result.out : &result.in) |= found;
-        result.complete &= found || i <= first + 1 || mentions(s, first, i, "uniform");
+        uint32_t found = lw_semantics_in(o, first, i);
+        result.out |= mentions(source, first, i, "out inout") ? found : 0;
+        result.in |= mentions(source, first, i, "out") ? 0 : found;
+        result.complete &= found || i <= first + 1 || mentions(source, first, i, "uniform");
         first = i + 1;
     }
     return result;
@@ -315,73 +182,176 @@ static signature signature_of(const scanner *s, const function *f)
 
 static uint32_t stage_by_semantics(signature sign)
 {
-    if (sign.out & TARGET)
+    uint32_t in = sign.in & ~(uint32_t)LW_SEMANTIC_WRITTEN,
+             out = sign.out & ~(uint32_t)LW_SEMANTIC_WRITTEN;
+    if (out & LW_SEMANTIC_TARGET)
         return LW_STAGE_PIXEL;
-    if (sign.out & POSITION || sign.in & VERTEX_ID)
+    if (out & LW_SEMANTIC_POSITION || in & LW_SEMANTIC_VERTEX_ID)
         return LW_STAGE_VERTEX;
     // Before tessellation, a vertex shader need not give a position.
-    if (sign.in == ANY_SEMANTIC && sign.out == ANY_SEMANTIC && sign.changes_type)
+    if (in == LW_SEMANTIC_ANY && out == LW_SEMANTIC_ANY && sign.changes_type)
         return LW_STAGE_VERTEX;
-    return sign.in & POSITION && !sign.out ? LW_STAGE_PIXEL : LW_NONE;
+    return in & LW_SEMANTIC_POSITION && !out ? LW_STAGE_PIXEL : LW_NONE;
 }
 
-static bool is_listed(const lw_entry_points *found, const char *name)
+typedef enum standing {
+    HELPER,
+    POSSIBLE, // something about it suggests an entry point, but too little to compile it as one
+    LIKELY,
+    CERTAIN,
+} standing;
+
+typedef struct candidate {
+    lw_entry_point entry;
+    standing standing;
+    bool declares_semantics; // on its own parameters or result, which a helper has no use for
+} candidate;
+
+static bool is_named_like_main(const char *name)
 {
-    for (uint32_t i = 0; i < found->count; i++)
-        if (lw_equal(found->items[i].name, name))
-            return true;
-    return false;
+    return lw_starts_with_folded(name, "main") || lw_ends_with_folded(name, "_main") ||
+           strstr(name, "Main");
 }
 
-// What to ask a compiler for when a file is too broken to show its entry points.
-static lw_entry_point guess_entry_point(const char *wanted, uint32_t file_stage)
+static standing standing_by_signature(const lw_outline *o, const lw_definition *f, signature sign,
+                                      uint32_t stage, const char *name)
 {
-    return (lw_entry_point){wanted ? wanted : "main",
-                            file_stage == LW_NONE ? LW_STAGE_PIXEL : file_stage, 0};
+    uint32_t both = sign.in | sign.out, named_stage = stage_in_name(o->arena, name);
+    // A helper often takes a structure with semantics and returns it changed.
+    bool passes_along = sign.in & LW_SEMANTIC_POSITION && sign.out & LW_SEMANTIC_POSITION &&
+                        !(sign.out & LW_SEMANTIC_TARGET) && !(both & LW_SEMANTIC_WRITTEN) &&
+                        named_stage != stage;
+    if (stage != LW_NONE && sign.complete && !passes_along && !sign.takes_patch &&
+        f->open == f->name + 1)
+        return LIKELY;
+    bool is_void = lw_token_is(o->source, f->name - 1, "void");
+    bool suggestive = is_named_like_main(name) || (named_stage != LW_NONE && (both || is_void)) ||
+                      has_attribute(o->source, f, "RootSignature") ||
+                      has_attribute(o->source, f, "CUDAKernel") ||
+                      mentions(o->source, f->start, f->name, "export");
+    return suggestive || both & LW_SEMANTIC_WRITTEN || (sign.in && sign.complete) ? POSSIBLE
+                                                                                  : HELPER;
 }
 
-lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, const char *wanted,
-                                     uint32_t file_stage)
+static candidate judge(const lw_outline *o, const lw_definition *f, uint32_t file_stage,
+                       bool in_task_file)
 {
-    scanner s = {
-        .arena = arena, .source = source, .structs = {.arena = arena}, .calls = {.arena = arena}};
-    LW_PUSH(arena, s.prefixes, "");
-    scan(&s);
-    lw_entry_points found = {0};
-    for (uint32_t i = 0; i < s.functions.count; i++) {
-        const function *f = &s.functions.items[i];
-        lw_entry_point entry = {lw_token_text(arena, source, f->name),
-                                stage_by_attributes(&s, f, file_stage), 0};
-        const char *qualified = lw_format(arena, "%s%s", f->prefix, entry.name);
-        if ((wanted && !lw_equal(wanted, entry.name) && !lw_equal(wanted, qualified)) ||
-            is_listed(&found, qualified))
-            continue;
-        if (entry.stage == LW_NONE) {
-            signature sign = signature_of(&s, f);
-            entry.stage = stage_by_semantics(sign);
-            // A helper that passes a structure with semantics along is no entry point.
-            bool passes_along = sign.in & POSITION && sign.out & POSITION;
-            bool likely = entry.stage != LW_NONE && sign.complete && !passes_along &&
-                          look_up(&s, &s.calls, f->name) == LW_NONE &&
-                          (sign.out || stage_in_name(arena, entry.name) == entry.stage ||
-                           file_stage == entry.stage);
-            if (!likely && !wanted && !lw_equal(entry.name, "main"))
-                continue;
-            if (entry.stage == LW_NONE)
-                entry.stage =
-                    sign.in & THREAD_ID ? LW_STAGE_COMPUTE : stage_in_name(arena, entry.name);
-            if (entry.stage == LW_NONE)
-                entry.stage = file_stage;
-        }
-        uint32_t open = attribute(&s, f, "wavesize");
-        if (open != LW_NONE && lw_token_is(source, open + 2, ")") &&
-            lw_token_is_one_of(source, open + 1, "4 8 16 32 64 128"))
-            lw_parse_u32(lw_token_text(arena, source, open + 1), &entry.wave);
-        entry.name = qualified;
-        LW_PUSH(arena, found, entry);
+    const lw_source *source = o->source;
+    const char *name = lw_token_text(o->arena, source, f->name);
+    candidate c = {
+        {lw_format(o->arena, "%s%s", f->prefix, name), stage_by_attributes(o, f, in_task_file), 0},
+        CERTAIN,
+        false};
+    uint32_t open = attribute(source, f, "wavesize");
+    if (open != LW_NONE && lw_token_is(source, open + 2, ")") &&
+        lw_token_is_one_of(source, open + 1, "4 8 16 32 64 128"))
+        lw_parse_u32(lw_token_text(o->arena, source, open + 1), &c.entry.wave);
+    // A stage that lanewise does not know, such as "node", stays unknown, and its compile fails.
+    if (c.entry.stage != LW_NONE || has_attribute(source, f, "shader"))
+        return c;
+
+    signature sign = signature_of(o, f);
+    uint32_t stage = stage_by_semantics(sign), named_stage = stage_in_name(o->arena, name);
+    // A pixel shader that writes no colour need not take the position.
+    if (stage == LW_NONE && sign.in && !sign.out && !(sign.in & LW_SEMANTIC_THREAD_ID) &&
+        (sign.discards || named_stage == LW_STAGE_PIXEL))
+        stage = LW_STAGE_PIXEL;
+    if (!lw_equal(name, "main"))
+        c.standing = standing_by_signature(o, f, sign, stage, name);
+    else if (stage_by_semantics(sign) == LW_NONE)
+        stage = LW_NONE;
+    c.declares_semantics = c.standing == LIKELY && (sign.in | sign.out) & LW_SEMANTIC_WRITTEN;
+    if (stage == LW_NONE)
+        stage = sign.in & LW_SEMANTIC_THREAD_ID ? LW_STAGE_COMPUTE : named_stage;
+    c.entry.stage = stage == LW_NONE ? file_stage : stage;
+    return c;
+}
+
+static bool *find_used_by(const lw_outline *o, const candidate *candidates, standing least)
+{
+    lw_ids roots = {0};
+    for (uint32_t i = 0; i < o->functions.count; i++)
+        if (candidates[i].standing >= least)
+            LW_PUSH(o->arena, roots, o->functions.items[i].symbol);
+    return lw_find_used(o, &roots);
+}
+
+// Makes the likely candidates certain, or only possible.
+static void settle_likely(const lw_outline *o, candidate *candidates, const lw_entry_search *search)
+{
+    // A stage that the user asks for and `main` does not have must be another function's.
+    bool has_main = false;
+    for (uint32_t i = 0; i < o->functions.count; i++)
+        has_main |= lw_token_is(o->source, o->functions.items[i].name, "main") &&
+                    (!search->stage_is_given || candidates[i].entry.stage == search->stage);
+    bool *used = find_used_by(o, candidates, LIKELY);
+    for (uint32_t i = 0; i < o->functions.count; i++) {
+        if (candidates[i].standing == LIKELY)
+            candidates[i].standing =
+                has_main || used[o->functions.items[i].symbol] ? POSSIBLE : CERTAIN;
+        candidates[i].declares_semantics &= !has_main;
     }
-    // An entry point may be hidden in there. A compile will say where the mistake is.
-    if (!found.count && s.unclosed)
-        LW_PUSH(arena, found, guess_entry_point(wanted, file_stage));
+}
+
+static void list_doubtful(const lw_outline *o, const candidate *candidates, lw_map *listed,
+                          lw_strings *doubtful)
+{
+    bool *used = find_used_by(o, candidates, CERTAIN);
+    for (uint32_t i = 0; i < o->functions.count; i++) {
+        const candidate *c = &candidates[i];
+        // What one caller gives a pixel or vertex shader may be less varied than its own inputs
+        // are.
+        if (c->standing == POSSIBLE &&
+            (!used[o->functions.items[i].symbol] || c->declares_semantics) &&
+            lw_map_intern_string(listed, c->entry.name, i) == i)
+            LW_PUSH(o->arena, *doubtful, c->entry.name);
+    }
+    for (uint32_t i = 0; i < o->marked_methods.count; i++)
+        LW_PUSH(o->arena, *doubtful,
+                lw_token_text(o->arena, o->source, o->marked_methods.items[i]));
+}
+
+// Of several overloads with the wanted name, the one that is most like an entry point comes first.
+static lw_entry_points find_named(const lw_outline *o, const candidate *candidates,
+                                  const char *wanted)
+{
+    lw_entry_points found = {0};
+    lw_map listed = {.arena = o->arena};
+    for (uint32_t rank = CERTAIN + 1; rank--;)
+        for (uint32_t i = 0; i < o->functions.count; i++)
+            if (candidates[i].standing == rank &&
+                (lw_equal(wanted, candidates[i].entry.name) ||
+                 lw_token_is(o->source, o->functions.items[i].name, wanted)) &&
+                lw_map_intern_string(&listed, candidates[i].entry.name, i) == i)
+                LW_PUSH(o->arena, found, candidates[i].entry);
+    return found;
+}
+
+lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source,
+                                     lw_entry_search *search)
+{
+    lw_outline o = lw_outline_of(arena, source);
+    candidate *candidates = LW_NEW(arena, candidate, o.functions.count);
+    bool in_task_file =
+        search->stage == LW_STAGE_TASK && mentions(source, 0, source->tokens.count, "DispatchMesh");
+    for (uint32_t i = 0; i < o.functions.count; i++)
+        candidates[i] = judge(&o, &o.functions.items[i], search->stage, in_task_file);
+    lw_entry_points found = {0};
+    if (search->name) {
+        found = find_named(&o, candidates, search->name);
+    } else {
+        lw_map listed = {.arena = arena};
+        settle_likely(&o, candidates, search);
+        for (uint32_t i = 0; i < o.functions.count; i++)
+            if (candidates[i].standing == CERTAIN &&
+                lw_map_intern_string(&listed, candidates[i].entry.name, i) == i)
+                LW_PUSH(arena, found, candidates[i].entry);
+        list_doubtful(&o, candidates, &listed, &search->doubtful);
+    }
+    // An entry point may be hidden by the missing brace. A compile will say where the mistake is.
+    if (!found.count && o.unclosed)
+        LW_PUSH(arena, found,
+                (lw_entry_point){search->name ? search->name : "main",
+                                 search->stage == LW_NONE ? LW_STAGE_PIXEL : search->stage, 0});
     return found;
 }

@@ -13,10 +13,16 @@ typedef struct lw_entry_point {
 
 typedef LW_VEC(lw_entry_point) lw_entry_points;
 
-/// `source` should be preprocessed. With a `wanted` name, returns that function if it exists.
-/// `file_stage` is what the file's name suggests, or LW_NONE.
-lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source, const char *wanted,
-                                     uint32_t file_stage);
+typedef struct lw_entry_search {
+    const char *name; // of the one function to return if it exists, or NULL for all
+    uint32_t stage;   // that the user gave or the file's name suggests, or LW_NONE
+    bool stage_is_given;
+    lw_strings doubtful; // gets the functions that may be entry points, but are not returned
+} lw_entry_search;
+
+/// `source` should be preprocessed.
+lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source,
+                                     lw_entry_search *search);
 
 /// The stage that a word names in any of the usual spellings (`ps`, `frag`, `pixel`, `ps_6_6`), or
 /// LW_NONE.

@@ -182,7 +182,7 @@ static void search_line(lw_arena *arena, const lw_source *source, uint32_t token
     lw_find_lookups(arena, source, t->line, token % 3, word, token % 2);
     lw_find_subscripts(arena, source, t->line);
     lw_find_parameters(arena, source, word, t->line);
-    lw_find_entry_points(arena, source, word, LW_NONE);
+    lw_find_entry_points(arena, source, &(lw_entry_search){.name = word, .stage = LW_NONE});
     lw_declares(source, "__shared__", word);
     lw_declares_pointer(source, word);
 }
@@ -200,7 +200,7 @@ static void take_source(lw_arena *arena, lw_bytes input)
         const lw_source *source = bundle.members.items[0].file->source;
         lw_tool tool = {.compiler = (lw_compiler)(input.size % 3), .name = "the compiler"};
         lw_order order = {&tool, &bundle, lw_bundle_key(&bundle), &recipe, NULL};
-        lw_find_entry_points(arena, source, NULL, LW_NONE);
+        lw_find_entry_points(arena, source, &(lw_entry_search){.stage = LW_NONE});
         lw_glsl_stage(arena, source, lw_stage_of_file(arena, lw_token_text(arena, source, 0)));
         lw_find_qualified(arena, source, "__device__", true);
         for (uint32_t i = 0; i <= source->tokens.count; i += 1 + source->tokens.count / 24)
