@@ -153,6 +153,20 @@ def test_a_header_follows_its_includers_on_disk(editor, lanewise):
     assert after({}) == []
 
 
+def test_a_saved_header_hides_another(editor, lanewise):
+    lanewise.write({"inc/table.glsl": HEADER, "lanewise.json": {"include_dirs": ["inc"]}})
+    editor.edit("a.vert", INCLUDER)
+    assert editor.diagnostics("a.vert") == []
+    nearer = HEADER.replace("[0]", "[i]")
+    editor.edit("table.glsl", nearer)
+    editor.diagnostics("table.glsl")
+    since = len(editor.seen)
+    lanewise.write({"table.glsl": nearer})
+    editor.notify("textDocument/didSave", {"textDocument": editor.document("table.glsl")})
+    assert hover(editor, "a.vert", 3, 35)
+    assert [d["code"] for d in editor.diagnostics("table.glsl", since)] == [INDEX]
+
+
 def test_a_file_that_is_open_under_two_names(editor, lanewise):
     lanewise.write({"a.vert": VERTEX})
     (lanewise.folder / "link.vert").symlink_to("a.vert")

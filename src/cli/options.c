@@ -402,6 +402,17 @@ static bool finish(parser *p)
     return true;
 }
 
+// -U applies after every -D, so a later -D of the same macro has to take it away.
+static void cancel_undefine(parser *p, const char *define)
+{
+    const char *undefine = lw_format(p->arena, "-U=%.*s", (int)strcspn(define, "=("), define);
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < p->nvcc_options.count; i++)
+        if (!lw_equal(p->nvcc_options.items[i], undefine))
+            p->nvcc_options.items[kept++] = p->nvcc_options.items[i];
+    p->nvcc_options.count = kept;
+}
+
 // Returns how many of the words it took; 0 after a complaint.
 static uint32_t read_option(parser *p, char **words)
 {
@@ -418,8 +429,11 @@ static uint32_t read_option(parser *p, char **words)
     const option *o = find_option(p, words[taken++], &value);
     if (o && o->value && !value && words[taken])
         value = words[taken++];
+    uint32_t defines = p->defines.count;
     if (!o || !set_option(p, o, value))
         return 0;
+    if (p->defines.count > defines)
+        cancel_undefine(p, LW_LAST(p->defines));
     if (o->kind != PAIR)
         return taken;
     p->request.options.compare[1] = words[taken];

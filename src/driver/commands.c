@@ -57,13 +57,23 @@ static bool plan_targets(lw_run *run, lw_job job, lw_problem *problem)
         run->options.target && !lw_equal_folded(run->options.target, amd ? "amd" : "nvidia");
     if (amd && overridden)
         *options = others;
-    if (overridden || seen.count < 2 || !chosen.count ||
-        (!amd && !tests_architecture(run, &job.recipe)))
+    // Build systems default to old architectures, whose PTX is compiled for the card that runs it.
+    bool outdated = job.database && !amd && seen.count && !chosen.count;
+    if (overridden || (!outdated && (seen.count < 2 || !chosen.count)))
+        return lw_plan_job(run, job, problem);
+    bool differs = amd || tests_architecture(run, &job.recipe);
+    if (outdated ? differs : !differs)
         return lw_plan_job(run, job, problem);
     if (unread.size)
-        lw_plan_skip(run, job.recipe.path,
-                     lw_format(arena, "its code for %s, which lanewise does not read",
-                               lw_text_string(&unread)));
+        lw_plan_skip(
+            run, job.recipe.path,
+            lw_format(arena, "its code for %s, which lanewise does not read%s",
+                      lw_text_string(&unread),
+                      outdated ? "; the same source was checked for a later architecture" : ""));
+    if (outdated) {
+        *options = others;
+        return lw_plan_job(run, job, problem);
+    }
     for (uint32_t i = 0; i < chosen.count && problem->status == LW_OK; i++) {
         *options = (lw_strings){0};
         lw_strings_append(arena, options, &others);

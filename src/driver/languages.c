@@ -189,8 +189,8 @@ static const char *judge_text(const char *path, const char *text)
                                           "layout(binding",
                                           "layout(set",
                                           "groupshared ",
-                                          "Texture2D<",
-                                          "StructuredBuffer<",
+                                          "RWTexture2D<",
+                                          "RWStructuredBuffer<",
                                           NULL};
     static const char *const kernels[] = {"__global__", "__device__", "__kernel ", "kernel void ",
                                           NULL};

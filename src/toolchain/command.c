@@ -205,6 +205,11 @@ static void keep(reader *r, const lw_compiler_option *o)
 {
     if (clang_compiles_cuda(r) && translate_for_nvcc(r, o))
         return;
+    // With this clang stops at bitcode, and makes the machine code only when it links.
+    if (lw_is_one_of(o->word, "-fgpu-rdc -fcuda-rdc")) {
+        LW_PUSH(r->arena, r->macros, (macro){"__CLANG_RDC__", true});
+        return;
+    }
     if (!is_plain(o->word + 1) || (o->separate && (!is_plain(o->value) || *o->value == '-')) ||
         (clang_compiles_cuda(r) && o->meaning != LW_OPTION_KEPT_FOR_HOST)) {
         refuse(r, spelled(r, o));
@@ -509,9 +514,15 @@ static void settle_paths(reader *r)
 static void settle_gpu_codes(reader *r)
 {
     const char *virtual = NULL;
-    for (uint32_t i = 0; i < r->recipe.nvcc_options.count; i++)
-        if (lw_starts_with(r->recipe.nvcc_options.items[i], "-arch=compute_"))
-            virtual = r->recipe.nvcc_options.items[i] + strlen("-arch=");
+    lw_strings others = {0};
+    for (uint32_t i = 0; i < r->recipe.nvcc_options.count; i++) {
+        const char *option = r->recipe.nvcc_options.items[i];
+        if (r->gpu_codes.count && lw_starts_with(option, "-arch=compute_"))
+            virtual = option + strlen("-arch=");
+        else
+            LW_PUSH(r->arena, others, option);
+    }
+    r->recipe.nvcc_options = others;
     for (uint32_t i = 0; i < r->gpu_codes.count; i++) {
         const char *code = r->gpu_codes.items[i];
         add_nvcc_option(

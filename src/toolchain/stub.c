@@ -56,8 +56,12 @@ static void prepare(job *j)
         add_option(&j->options, "-D", recipe->defines.items[i]);
     for (uint32_t i = 0; i < recipe->include_dirs.count; i++) {
         const char *folder = lw_file_real_path(j->arena, recipe->include_dirs.items[i]);
+        // The build's CUDA toolkit may not be ours, and nvcc needs its own headers first.
+        bool toolkit =
+            folder &&
+            lw_file_info_of(lw_path_join(j->arena, folder, "crt/host_config.h")).kind == LW_REGULAR;
         if (folder)
-            add_option(&j->options, "-I", folder);
+            add_option(&j->options, toolkit ? "-idirafter" : "-I", folder);
     }
     for (uint32_t i = 0; i < recipe->options.count; i++)
         if (!lw_asks_for_debugging(recipe->options.items[i]) &&
