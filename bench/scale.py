@@ -107,8 +107,16 @@ BSYNC B0 ;
 """
 
 
-def sass_branches(count: int) -> Files:
-    return {name: text.replace("!P0", "@!P0") for name, text in sass(count, SASS_BRANCH).items()}
+SASS_LOOP = """.L_x_#0:
+LDG.E R4, [R2.64+#00] ;
+FSETP.GT.AND P0, PT, R4, #, PT ;
+!P0 BRA `(.L_x_#0) ;
+"""
+SASS_BARRIER = SASS_BRANCH.replace(".L_x_#1:", "BAR.SYNC 0x0 ;\n.L_x_#1:")
+
+
+def guarded_sass(count: int, part: str) -> Files:
+    return {name: text.replace("!P0", "@!P0") for name, text in sass(count, part).items()}
 
 
 # Each gives the files for a count.
@@ -136,11 +144,23 @@ CASES: dict[str, Callable[[int], Files]] = {
         "switch (gl_LocalInvocationIndex) {\n" + repeat(n, "case #: x = b[#]; break;\n") + "}\n"
     ),
     "shared-accesses": shared_accesses,
+    "barriers": lambda n: shader(repeat(n, "if (x > #.0) barrier();\n")),
+    "else-ifs": lambda n: shader(
+        repeat(n // 100, repeat(99, "if (x < #.0) x = b[t + #u]; else ") + "x = 0;\n")
+    ),
+    "local-arrays": lambda n: shader(
+        "float a[100];\n" + repeat(n, "a[(t + #u) % 100] = x; x += a[(t * #u) % 100];\n")
+    ),
+    "constant-chain": lambda n: shader(
+        "uint v0 = 1;\n" + repeat(n, "uint v# = 0; if (v@ == 1) v# = 1; else x += b[#];\n")
+    ),
     "textures": textures,
     "deep-calls": calls,
     "call-tree": tree,
     "sass-statements": lambda n: sass(n, "LDG.E R5, [R2.64+#00] ;\nFFMA R4, R4, R5, R4 ;\n"),
-    "sass-branches": sass_branches,
+    "sass-branches": lambda n: guarded_sass(n, SASS_BRANCH),
+    "sass-loops": lambda n: guarded_sass(n, SASS_LOOP),
+    "sass-barriers": lambda n: guarded_sass(n, SASS_BARRIER),
     "amd-branches": amd,
     "files": lambda n: {f"{i}/a.comp": shader("x += rows[t].x;\n")["a.comp"] for i in range(n)},
 }

@@ -59,9 +59,12 @@ lw_work lw_find_work(lw_arena *arena, lw_facts *facts)
 {
     const lw_ssa *ssa = facts->ssa;
     uint32_t count = ssa->blocks.count;
-    lw_work work = {LW_NEW(arena, double, count), LW_NEW(arena, double, count),
-                    LW_NEW(arena, double, ssa->loops.count), LW_NEW(arena, bool, count),
-                    LW_NEW(arena, bool, count)};
+    lw_work work = {LW_NEW(arena, double, count),
+                    LW_NEW(arena, double, count),
+                    LW_NEW(arena, double, ssa->loops.count),
+                    LW_NEW(arena, bool, count),
+                    LW_NEW(arena, bool, count),
+                    LW_NEW(arena, double, ssa->loops.count)};
     work.runs[0] = 1;
     for (uint32_t i = 1; i < ssa->loops.count; i++) {
         double runs = work.runs[ssa->loops.items[i].parent] *
@@ -88,6 +91,12 @@ lw_work lw_find_work(lw_arena *arena, lw_facts *facts)
             work.goes_round[b] |=
                 next == loop->header || (lw_loop_contains(loop, next) && work.goes_round[next]);
         }
+        work.iteration[lw_block_at(ssa, b)->loop] += work.goes_round[b] ? work.own[b] : 0;
+    }
+    // An inner loop comes after its parent.
+    for (uint32_t i = ssa->loops.count; i-- > 1;) {
+        uint32_t parent = ssa->loops.items[i].parent;
+        work.iteration[parent] += work.iteration[i] * work.runs[i] / work.runs[parent];
     }
     return work;
 }
@@ -102,16 +111,6 @@ bool lw_is_loop_exit(const lw_ssa *ssa, const lw_work *work, uint32_t block)
             return true;
     }
     return false;
-}
-
-double lw_iteration_work(const lw_ssa *ssa, const lw_work *work, uint32_t block)
-{
-    const lw_loop *loop = lw_loop_of(ssa, block);
-    double sum = 0;
-    for (uint32_t b = loop->header; b < loop->end; b++)
-        if (work->goes_round[b])
-            sum += work->own[b] * work->runs[lw_block_at(ssa, b)->loop];
-    return sum / work->runs[lw_block_at(ssa, block)->loop];
 }
 
 bool lw_fork_is_flattened(const lw_ssa *ssa, const lw_fork *fork)

@@ -6,11 +6,12 @@
 
 /// Work is in units of one simple ALU instruction, by the costs in ir/ops.def.
 typedef struct lw_work {
-    double *own;      // by block, for one run of it
-    double *below;    // by block: it and all that it dominates, over all the runs of each
-    double *runs;     // by loop: how often its body runs, with a guess for each unknown count
-    bool *plain;      // by block: it and all that it dominates could be predicated
-    bool *goes_round; // by block: it can reach the header of its loop
+    double *own;       // by block, for one run of it
+    double *below;     // by block: it and all that it dominates, over all the runs of each
+    double *runs;      // by loop: how often its body runs, with a guess for each unknown count
+    bool *plain;       // by block: it and all that it dominates could be predicated
+    bool *goes_round;  // by block: it can reach the header of its loop
+    double *iteration; // by loop: one iteration of it
 } lw_work;
 
 lw_work lw_find_work(lw_arena *arena, lw_facts *facts);
@@ -39,8 +40,6 @@ bool lw_fork_split(lw_facts *facts, const lw_fork *fork, double busy, lw_split *
 
 /// Whether some lanes leave the block's loop here while others go round.
 bool lw_is_loop_exit(const lw_ssa *ssa, const lw_work *work, uint32_t block);
-/// The work in one iteration of the block's loop.
-double lw_iteration_work(const lw_ssa *ssa, const lw_work *work, uint32_t block);
 /// Whether the block's condition compares a lane's position with a bound that lanes share, so that
 /// only the wave on the edge can split.
 bool lw_is_bounds_test(lw_facts *facts, uint32_t block);

@@ -11,30 +11,34 @@ enum {
 };
 
 // A loop that nvcc has unrolled ends on a count worked out beforehand. The test as it was written
-// remains in another copy of the loop, or before it, on the same line.
-static bool unrolls_bounds_test(lw_lint *lint, const lw_work *work, uint32_t block)
+// remains in another copy of the loop, or before it, on the same line. These are such lines.
+static lw_map find_bounded_lines(lw_lint *lint, const lw_work *work)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    lw_location at = lw_node_location(ssa, lw_block_at(ssa, block)->terminator);
-    for (uint32_t b = 0; lw_is_machine_code(ssa) && at.line && b < ssa->blocks.count; b++) {
-        if (!lw_block_at(ssa, b)->loop || lw_block_condition(ssa, b) == LW_NONE ||
-            !lw_is_loop_exit(ssa, work, b))
+    lw_map lines = {.arena = lint->arena};
+    for (uint32_t b = 0; lw_is_machine_code(ssa) && b < ssa->blocks.count; b++) {
+        if (lw_block_condition(ssa, b) == LW_NONE || !lw_is_loop_exit(ssa, work, b))
             continue;
-        lw_location other = lw_node_location(ssa, lw_block_at(ssa, b)->terminator);
-        if (other.line == at.line && other.file == at.file && lw_is_bounds_test(lint->facts, b))
-            return true;
+        lw_location at = lw_node_location(ssa, lw_block_at(ssa, b)->terminator);
+        uint32_t key[] = {at.file, at.line};
+        if (at.line && lw_is_bounds_test(lint->facts, b))
+            lw_map_intern(&lines, key, sizeof key, b);
     }
-    return false;
+    return lines;
 }
 
-static void report_loop(lw_lint *lint, const lw_work *work, uint32_t block, lw_verdict verdict)
+static void report_loop(lw_lint *lint, const lw_work *work, const lw_map *bounded_lines,
+                        uint32_t block, lw_verdict verdict)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    lw_severity severity = lw_iteration_work(ssa, work, block) >= SUBSTANTIAL &&
+    lw_severity severity = work->iteration[lw_block_at(ssa, block)->loop] >= SUBSTANTIAL &&
                                    !lw_is_waterfall_test(lint->facts, block)
                                ? LW_SEVERITY_NOTE
                                : LW_SEVERITY_HINT;
-    if (lw_is_bounds_test(lint->facts, block) || unrolls_bounds_test(lint, work, block) ||
+    lw_location at = lw_node_location(ssa, lw_block_at(ssa, block)->terminator);
+    uint32_t key[] = {at.file, at.line};
+    if (lw_is_bounds_test(lint->facts, block) ||
+        lw_map_get(bounded_lines, key, sizeof key) != LW_NONE ||
         !lw_lint_wants(lint, lw_block_at(ssa, block)->terminator, severity, verdict))
         return;
     lw_site site = lw_site_of_branch(lint, block);
@@ -142,6 +146,7 @@ static void check(lw_lint *lint)
     lw_facts *facts = lint->facts;
     const lw_ssa *ssa = facts->ssa;
     lw_work work = {0};
+    lw_map bounded_lines = {0};
     bool *absorbed = LW_NEW(lint->arena, bool, ssa->blocks.count),
          *reported = LW_NEW(lint->arena, bool, ssa->loops.count);
     for (uint32_t block = 0; block < ssa->blocks.count; block++) {
@@ -155,13 +160,15 @@ static void check(lw_lint *lint)
              !ssa->module->insns.items[lw_node_at(ssa, lw_block_at(ssa, block)->terminator)->insn]
                   .text))
             continue;
-        if (!work.own)
+        if (!work.own) {
             work = lw_find_work(lint->arena, facts);
+            bounded_lines = find_bounded_lines(lint, &work);
+        }
         if (lw_is_loop_exit(ssa, &work, block)) {
             // Unrolling gives a machine's loop many exits, and one finding will do.
             uint32_t before = lint->findings.count, loop = lw_block_at(ssa, block)->loop;
             if (!reported[loop])
-                report_loop(lint, &work, block, verdict);
+                report_loop(lint, &work, &bounded_lines, block, verdict);
             reported[loop] |=
                 lw_is_machine_code(ssa) && verdict == LW_DIVERGENT && lint->findings.count > before;
             continue;
