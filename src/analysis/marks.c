@@ -16,7 +16,7 @@ enum {
 typedef struct copies {
     uint32_t end; // the MARK, or else the operation at which the copies end
     const char *variable;
-    bool stored, passed, converted;
+    bool stored, passed, converted, from_float;
 } copies;
 
 static bool is_conversion(uint32_t opcode)
@@ -52,6 +52,7 @@ static copies follow_copies(const lw_ssa *ssa, const lw_subscript *subscript, bo
         if (n->opcode != LW_OP_MOV && n->opcode != LW_OP_LEAVE && !converts)
             break;
         c.converted |= converts;
+        c.from_float |= lw_opcodes[n->opcode].real;
         c.end = lw_sources(ssa, c.end)[0];
     }
     return c;
@@ -79,10 +80,11 @@ static lw_mark_path follow_in_source(lw_facts *facts, lw_mark_rules rules,
     copies c = follow_copies(ssa, subscript, true);
     if (!is_mark(ssa, c.end))
         return lost_in_operation(facts, subscript, false);
-    // In Slang a descriptor handle is a vector too, and keeps its mark.
-    if (rules != LW_MARKS_OF_SLANG &&
-        ssa->module->insns.items[lw_node_at(ssa, c.end)->insn].op_count > 1)
+    // In Slang a descriptor handle is a vector too.
+    if (ssa->module->insns.items[lw_node_at(ssa, c.end)->insn].op_count > 1)
         return (lw_mark_path){LW_MARK_LOST_IN_VECTOR, false, c.end, NULL};
+    if (c.from_float && rules == LW_MARKS_OF_SLANG)
+        return lost_in_operation(facts, subscript, false);
     if (c.passed && rules != LW_MARKS_OF_DXIL)
         return (lw_mark_path){LW_MARK_LOST_IN_CALL, false, c.end, NULL};
     if (c.stored && rules == LW_MARKS_OF_VULKAN_HLSL)

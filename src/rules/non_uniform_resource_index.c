@@ -48,7 +48,7 @@ static const char *describe_loss(lw_lint *lint, const lw_mark_path *path)
         [LW_MARK_LOST_IN_VARIABLE] = "in a variable",
         [LW_MARK_LOST_IN_CALL] = "in a function call",
         [LW_MARK_LOST_IN_OPERATION] = "in what is computed from the marked value",
-        [LW_MARK_LOST_IN_VECTOR] = "when a component is taken from the marked vector",
+        [LW_MARK_LOST_IN_VECTOR] = "because it is on a vector or a handle, and not on one integer",
         [LW_MARK_LOST_IN_SAMPLER] = "when the texture and the sampler are combined",
         [LW_MARK_LOST_IN_MODULE] = "before the access, whose operand is not decorated",
     };
@@ -73,6 +73,10 @@ static void add_help(lw_lint *lint, lw_finding *finding, const lw_mark_path *pat
                      "the access's own operand needs the NonUniform decoration: write `%s`, the "
                      "subscript and the access in one expression, or try a newer compiler",
                      mark);
+    else if (path->fate == LW_MARK_LOST_IN_VECTOR)
+        lw_lint_help(lint, finding,
+                     "mark the one integer that is the index; in Slang, mark a descriptor handle "
+                     "with `nonuniform`");
     else if (passes_resource && glsl)
         lw_lint_help(lint, finding,
                      "declare the function's parameter `nonuniformEXT`, or pass the index and mark "

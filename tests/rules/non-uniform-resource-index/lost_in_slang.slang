@@ -3,6 +3,7 @@ Texture2D<float4> pages[] : register(t0, space1);
 SamplerState samplers[4] : register(s0);
 RWByteAddressBuffer counters[4] : register(u1);
 RWStructuredBuffer<float4> results : register(u0);
+StructuredBuffer<Texture2D<float4>.Handle> handles : register(t1);
 
 float4 byIndex(uint which) {
     return pages[which][uint2(0, 0)]; // expect: non-uniform warning // says: in a function call
@@ -26,5 +27,8 @@ void main(uint id : SV_GroupIndex, uint3 group : SV_GroupID) {
     sum += pages[NonUniformResourceIndex(id + 9)].SampleLevel(samplers[id & 1], 0.5, 0); // expect: non-uniform error // says: `samplers`
     counters[NonUniformResourceIndex(id & 3)].InterlockedAdd(0, 1); // expect-not: non-uniform
     counters[NonUniformResourceIndex(id) / 16].InterlockedAdd(0, 1); // expect: non-uniform warning
+    sum += nonuniform(handles[id])[uint2(0, 0)]; // expect-not: non-uniform
+    sum += NonUniformResourceIndex(handles[id + 1])[uint2(0, 0)]; // expect: non-uniform warning // says: a handle
+    sum += pages[uint(NonUniformResourceIndex(sum.x))][uint2(0, 0)]; // expect: non-uniform warning
     results[id] = sum + byPage(pageAt(id + 13));
 }
