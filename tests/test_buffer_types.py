@@ -142,3 +142,44 @@ def test_symbols_have_the_types_in_the_source(folder):
     said = folder.profile("k.cubin", "--kernel=symbols", *words)["assumptions"]
     assert np.load(folder.folder / "out.npy").tolist() == [113, 0]
     assert [text.split()[3] for text in said if "is not known" in text] == ["`open`"]
+
+
+def test_doubles_for_a_kernel_of_no_known_type(lanewise):
+    source = 'extern "C" __global__ void of_%s(%s *x) { x[threadIdx.x] *= 3; }\n'
+    lanewise.write({"k.cu": source % ("float", "float") + source % ("double", "double")})
+    lanewise.tool(cuda_tool("nvcc"), "-cubin", "-arch=sm_86", "k.cu")
+    assert launch(lanewise, "cuda", "double", numbers("f8")).tolist() == [3, 6, 9, 300]
+    assert launch(lanewise, "cuda", "float", numbers("f4")).tolist() == [3, 6, 9, 300]
+    assert "narrower floats" in launch(lanewise, "cuda", "float", numbers("f8"), status=2)
+
+
+def test_random_structures_are_laid_out_as_nvcc_does(lanewise):
+    rng = np.random.default_rng(4)
+    # Each type, with the paths to its numbers.
+    known = {name: [""] for name in ["char", "unsigned short", "float", "double", "long long"]}
+    known |= {
+        "float2": [".x", ".y"],
+        "int3": [".x", ".y", ".z"],
+        "uchar4": [".x", ".y", ".z", ".w"],
+    }
+    source, counts = "", []
+    for n in range(8):
+        members, paths = "", []
+        for k, name in enumerate(rng.choice(list(known), 3)):
+            length = rng.integers(3)
+            members += f"{name} m{k}{f'[{length}]' * bool(length)}; "
+            indices = [f"[{i}]" for i in range(length)] or [""]
+            paths += [f".m{k}{index}{path}" for index in indices for path in known[name]]
+        source += f"struct S{n} {{ {members}}};" if n % 2 else f"typedef struct {{{members}}} S{n};"
+        copies = "".join(f"out[{i}] = s{path};" for i, path in enumerate(paths))
+        source += f"\n__global__ void k{n}(S{n} s, double *out) {{ {copies} }}\n"
+        counts.append(len(paths))
+        if len(paths) < 10:
+            known[f"S{n}"] = paths
+    lanewise.write({"k.cu": source})
+    lanewise.tool(cuda_tool("nvcc"), "-cubin", "-lineinfo", "-arch=sm_86", "k.cu")
+    for n, count in enumerate(counts):
+        values = list(range(1, count + 1))
+        words = [f"--kernel=k{n}", f"--arg=s={','.join(map(str, values))}", "--save=out=out.npy"]
+        lanewise("profile", "k.cubin", "--block=1", "--counts-only", *words)
+        assert np.load(lanewise.folder / "out.npy").tolist() == values

@@ -44,7 +44,7 @@ static bool is_read(const lw_module *module, const lw_parameter *p)
 static lw_buffer_type pointee_of(lw_binder *b, const lw_parameter *p)
 {
     lw_type_layout layout;
-    if (!is_pointer(p))
+    if (!p->type || !is_pointer(p))
         return (lw_buffer_type){0};
     size_t end = strlen(p->type);
     while (!strchr("*&", p->type[--end]))
@@ -64,12 +64,10 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
         lw_made_up_contents(b, position == LW_NONE ? label : lw_format(b->arena, "%u", position),
                             typed ? lw_element_in(type.types) : (lw_element){'f', 4});
     uint32_t id = lw_equal(text, "auto") || (lw_parse_buffer(b, label, text, &given) &&
-                                             lw_fit_buffer(b, label, type, &given))
+                                             (type.types ? lw_fit_buffer(b, label, type, &given)
+                                                         : lw_check_untyped_file(b, label, &given)))
                       ? lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL)
                       : LW_NONE;
-    if (!type.types && given.data && !given.as_bytes)
-        lw_assume(b, "the type that %s points to is not known, so it has the bytes of its file",
-                  label);
     if (given.made_up && p->type &&
         strstr(lw_replace(b->arena, lw_replace(b->arena, p->type, "const", ""), " ", ""), "**"))
         lw_assume(b, "%s holds pointers, which cannot be made up, so following one will fault",

@@ -141,8 +141,8 @@ static bool set_untyped_symbol(lw_binder *b, const char *name, const char *text,
         (!given.shape.rank || lw_shape_count(&given.shape) * given.filler.element.bytes > size))
         return lw_bind_pointer(b, &(lw_parameter){.name = name}, LW_NONE, text, place);
     lw_give_type(b, id, given.filler.element);
-    if (given.data && !given.as_bytes)
-        lw_assume(b, "the type of %s is not known, so it has the bytes of its file", label);
+    if (!lw_check_untyped_file(b, label, &given))
+        return false;
     return lw_write_value(b, label, text, given.filler.element, (lw_buffer_type){0}, place, size);
 }
 

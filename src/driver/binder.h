@@ -84,6 +84,9 @@ bool lw_has_one_element(lw_buffer_type type);
 bool lw_convert_buffer(lw_binder *b, const char *name, lw_element to, lw_given *given);
 /// Converts, accepts or refuses what the user gave for a buffer that holds `type`.
 bool lw_fit_buffer(lw_binder *b, const char *name, lw_buffer_type type, lw_given *given);
+/// For a kernel's buffer of no known type. Refuses a file of floats that the kernel cannot be meant
+/// to read, and notes that any other is taken as its bytes.
+bool lw_check_untyped_file(lw_binder *b, const char *name, const lw_given *given);
 
 // buffers.c
 void lw_assume(lw_binder *b, const char *format, ...) LW_PRINTF(2, 3);

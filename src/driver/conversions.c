@@ -171,3 +171,40 @@ bool lw_fit_buffer(lw_binder *b, const char *name, lw_buffer_type type, lw_given
     return given->data && may_be_bits ? refuse(b, name, type, given)
                                       : lw_convert_buffer(b, name, wanted, given);
 }
+
+// The widths of the floats that the kernel computes with. Each is a power of two, so this is a set.
+static uint32_t float_widths_read(const lw_module *module)
+{
+    uint32_t widths = 0;
+    for (uint32_t i = 0; i < module->functions.count; i++) {
+        const lw_function *function = &module->functions.items[i];
+        if (!function->blocks.count)
+            continue;
+        for (const lw_op *op = lw_function_ops(module, function, false);
+             op < lw_function_ops(module, function, true); op++) {
+            bool has_combiner = op->method == LW_METHOD_APPLY || op->method == LW_METHOD_COMBINE;
+            if (op->source_count && lw_opcodes[has_combiner ? op->combiner : op->opcode].real)
+                widths |= lw_operand_width(module, function,
+                                           lw_op_sources(module, op)[op->source_count - 1]);
+        }
+    }
+    return widths;
+}
+
+bool lw_check_untyped_file(lw_binder *b, const char *name, const lw_given *given)
+{
+    if (!given->data || given->as_bytes)
+        return true;
+    // Doubles are NumPy's default, so they are the usual mistake.
+    if (lw_elements_equal(given->filler.element, (lw_element){'f', 8}) && !is_all_zeros(given)) {
+        uint32_t widths = float_widths_read(b->unit->module);
+        if (widths & (16 | 32) && !(widths & 64))
+            return LW_FAIL(b->problem, LW_BAD_USAGE,
+                           "the file for %s holds f64, and the kernel computes only with narrower "
+                           "floats\nconvert the array with `astype`, or write `" LW_BYTES_PREFIX
+                           "` before the value if its bytes are meant",
+                           name);
+    }
+    lw_assume(b, "the type of %s is not known, so it has the bytes of its file", name);
+    return true;
+}
