@@ -158,7 +158,7 @@ class Device(Runner):
         words = []
         for n, array in enumerate(arrays):
             np.save(self.folder / f"{n}.npy", array)
-            words += [f"--arg=@{n}.npy", f"--save={n}={n}.npy"]
+            words += [f"--arg=bytes:@{n}.npy", f"--save={n}=saved{n}.npy"]
         self(
             "profile",
             f"{file}.cubin",
@@ -169,7 +169,7 @@ class Device(Runner):
             *options,
             **environment,
         )
-        return [np.load(self.folder / f"{n}.npy") for n in range(len(arrays))]
+        return [np.load(self.folder / f"saved{n}.npy") for n in range(len(arrays))]
 
 
 @pytest.fixture(scope="module", params=[75, 80, 90, 120])
