@@ -65,7 +65,7 @@ def test_every_form_gives_the_same(lanewise, target):
         "occupancy",
     ]
     for name in "k.s", "saved.txt", "k.o", "k.hsaco", "program":
-        report = lanewise.json(name)
+        report = lanewise.json(name, "-I", HAZARDS.parent)
         assert found(report) == found(source), name
         assert [[k[key] for key in keys] for k in report["kernels"]] == [
             [k[key] for key in keys] for k in source["kernels"]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from conftest import TESTS
+from test_amd import CLANG, HAZARDS, HSA
 from test_rules import broken_marks
 
 INDEX = "non-uniform-resource-index"
@@ -248,3 +249,9 @@ extern "C" __global__ void fill(Tint *to, Tint step) { to[threadIdx.x * (int)ste
     lanewise.write({"a.cu": kernel})
     launch = lanewise.profile("a.cu", "--block", "32", "--grid", "1", "--arg", "step=8")
     assert launch["counts"]["global_store_sectors"] == 32
+
+
+def test_a_library_table_is_known_where_the_source_may_not_be_quoted(lanewise):
+    lanewise.tool(*CLANG, *HSA, "-mcpu=gfx1030", HAZARDS, "-S", "-o", "k.s")
+    lines = [f["line"] for f in lanewise.json("k.s")["findings"] if "buffer-index" in f["rule"]]
+    assert lines == [10, 11]

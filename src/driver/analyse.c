@@ -163,7 +163,7 @@ static void analyse_entry(const lw_unit_files *a, const lw_entry *entry)
     lw_lint lint = {
         .arena = &arena,
         .facts = lw_facts_find(&arena, a->unit->module, entry, &launch, &problem),
-        .input = {job->recipe.path, job->identities.items[0], NULL},
+        .input = {job->recipe.path, job->identities.items[0], NULL, NULL},
         .files = a->files.items,
         .file_count = a->files.count,
         .source_is_code = a->unit->source_is_code,

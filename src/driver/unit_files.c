@@ -6,16 +6,11 @@
 
 #include <string.h>
 
-// A file that may not be quoted is analysed like one whose text is lost, but keeps its waivers.
-static const lw_source *quotable_source(const lw_source_file *file)
-{
-    return file->quotable ? file->source : NULL;
-}
-
+// A file that may not be quoted is shown like one whose text is lost, but keeps its waivers.
 static void add_file(lw_unit_files *a, const char *path, const char *identity,
-                     const lw_source *source, lw_waivers waivers)
+                     const lw_source *source, bool quotable, lw_waivers waivers)
 {
-    LW_PUSH(a->arena, a->files, (lw_known_file){path, identity, source});
+    LW_PUSH(a->arena, a->files, (lw_known_file){path, identity, quotable ? source : NULL, source});
     LW_PUSH(a->arena, a->waivers, waivers);
     if (!a->unit->bundle && !lw_strings_contain(&a->job->identities, identity))
         LW_PUSH(&a->job->arena, a->job->identities, lw_strdup(&a->job->arena, identity));
@@ -39,21 +34,21 @@ static void add_foreign_file(lw_unit_files *a, const lw_file *file)
     bool text_is_users = embedded && !a->unit->bundle &&
                          !lw_files_is_private(a->run->files, a->arena, a->job->real_path);
     if (on_disk && (!embedded || lw_equal(embedded->text, on_disk->source->text))) {
-        add_file(a, path, on_disk->real_path, text_is_users ? embedded : quotable_source(on_disk),
-                 on_disk->waivers);
+        add_file(a, path, on_disk->real_path, text_is_users ? embedded : on_disk->source,
+                 text_is_users || on_disk->quotable, on_disk->waivers);
         return;
     }
     // Two modules may each have a `main.hlsl` of their own.
     const char *identity = lw_format(
         a->arena, "%s %llx", file->path,
         embedded ? (unsigned long long)lw_key_add_string((lw_key){0}, embedded->text).low : 0);
-    add_file(a, file->path, identity, text_is_users ? embedded : NULL,
+    add_file(a, file->path, identity, embedded, text_is_users,
              embedded ? lw_find_waivers(a->arena, embedded) : (lw_waivers){0});
 }
 
 static void add_member(lw_unit_files *a, const lw_member *member)
 {
-    add_file(a, member->path, member->file->real_path, quotable_source(member->file),
+    add_file(a, member->path, member->file->real_path, member->file->source, member->file->quotable,
              member->file->waivers);
 }
 
@@ -63,7 +58,7 @@ static void mend_lines(const lw_unit_files *a)
     lw_module *module = (lw_module *)a->unit->module;
     const lw_source **sources = LW_NEW(a->arena, const lw_source *, module->files.count);
     for (uint32_t i = 0; i < module->files.count; i++)
-        sources[i] = a->files.items[i].source;
+        sources[i] = a->files.items[i].unquoted;
     lw_place_bare_tests(module, sources);
 }
 

@@ -23,6 +23,7 @@ typedef struct lw_rule_setting {
 typedef struct lw_known_file {
     const char *path, *identity;
     const lw_source *source;
+    const lw_source *unquoted; // the text even if it may not be shown, for deciding only; or NULL
 } lw_known_file;
 
 typedef struct lw_lint {

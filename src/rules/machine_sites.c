@@ -46,9 +46,9 @@ static bool is_librarys(const lw_lint *lint, const char *table)
 {
     bool has_source = false;
     for (uint32_t i = 0; i < lint->file_count; i++) {
-        const lw_source *source = lint->files[i].source;
+        const lw_source *source = lint->files[i].unquoted;
         has_source |= source != NULL;
-        if (source && strstr(source->text, table))
+        if (source && lw_uses_of(source, table).count)
             return false;
     }
     return has_source && !lint->source_is_code &&
