@@ -122,7 +122,7 @@ static lw_profile make_profile(lw_binder *b, const lw_unit_files *files, const l
     else if (outcome->in_order && profile.blocks > 1)
         lw_assume(
             b,
-            "blocks can see each other's progress through atomics, volatile loads or the heap, so "
+            "blocks can affect each other, as through atomics, volatile loads or the heap, so "
             "they ran one at a time%s",
             profile.blocks_run < profile.blocks ? "" : ", in order");
     if (b->options->saves && *b->options->saves &&

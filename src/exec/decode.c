@@ -476,16 +476,18 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program
 {
     const lw_module *module = dispatch->module;
     uint32_t threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2];
-    *program = (lw_program){.dispatch = dispatch,
-                            .traced = program->traced,
-                            .communicates = dispatch->together,
-                            .detail = program->detail,
-                            .hot = dispatch->portable ? &lw_portable_steps : lw_best_steps(),
-                            .machine = module->flags & LW_MACHINE_CODE,
-                            .threads = threads,
-                            .warps = (threads + dispatch->wave - 1) / dispatch->wave,
-                            .slot_lanes = LW_MAX(dispatch->wave, LW_CHUNK_LANES),
-                            .frame_bytes = LW_FIRST_SLOT};
+    *program =
+        (lw_program){.dispatch = dispatch,
+                     .traced = program->traced,
+                     // Every block gets the same slots, so no two may run at once.
+                     .communicates = dispatch->together || module->flags & LW_READS_WARP_SLOT,
+                     .detail = program->detail,
+                     .hot = dispatch->portable ? &lw_portable_steps : lw_best_steps(),
+                     .machine = module->flags & LW_MACHINE_CODE,
+                     .threads = threads,
+                     .warps = (threads + dispatch->wave - 1) / dispatch->wave,
+                     .slot_lanes = LW_MAX(dispatch->wave, LW_CHUNK_LANES),
+                     .frame_bytes = LW_FIRST_SLOT};
     // A function that recurses keeps at least its return address on the stack.
     program->deepest_call =
         LW_MIN(LW_MAX(dispatch->stack_bytes / LW_ADDRESS_BYTES, LW_DEEPEST_CALL), UINT16_MAX);

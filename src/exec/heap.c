@@ -12,7 +12,8 @@
 enum {
     GRANULE = 16, // bytes, and the alignment that `malloc` promises
     WORD_BITS = 64,
-    BYTES_FOR_EACH_WORD = GRANULE * WORD_BITS + 2 * sizeof(uint64_t),
+    BYTES_FOR_EACH_WORD =
+        GRANULE * WORD_BITS + 2 * WORD_BITS / 8, // the granules, and a word of each bitmap
 };
 
 typedef struct heap {

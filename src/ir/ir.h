@@ -376,6 +376,7 @@ enum lw_module_flags {
     LW_USES_RESERVED_SHARED = 1 << 4, // that lies after the kernel's own; set only for a run
     LW_SYNCS_GRID = 1 << 5,           // it reads where the grid's barrier is; likewise
     LW_REGISTER_BINDINGS = 1 << 6,    // bindings are HLSL's registers, so t0 and u0 share a number
+    LW_READS_WARP_SLOT = 1 << 7,      // it asks which SM or slot a warp has; set only for a run
 };
 
 typedef struct lw_module {

@@ -73,6 +73,24 @@ __global__ void creates(Shape **shapes) { shapes[threadIdx.x] = threadIdx.x % 2 
 __global__ void measures(int *out, Shape **shapes) { out[threadIdx.x] = shapes[threadIdx.x]->area(); }
 __global__ void destroys(Shape **shapes) { delete shapes[threadIdx.x]; }
 
+__device__ __noinline__ int space_of(const void *p) { return __isShared(p) + 2 * __isLocal(p) + 4 * __isGridConstant(p); }
+
+__global__ void tells_spaces(int *out, const __grid_constant__ int value)
+{
+    __shared__ int shared;
+    int local;
+    const void *places[] = {out, &shared, &local, &value};
+    out[threadIdx.x] = space_of(places[threadIdx.x % 4]);
+}
+
+__global__ void tells_warp(int *out)
+{
+    int slot;
+    asm volatile("mov.u32 %0, %%warpid;" : "=r"(slot));
+    if (threadIdx.x == 0)
+        out[threadIdx.z * 4 + threadIdx.y] = slot;
+}
+
 __global__ void recurses(int *out, int n)
 {
     volatile int first = 0;
@@ -118,6 +136,11 @@ int main()
     EXPECT(follows([](int t) { return 3 * (t % 30 - 9) + 1; }));
     passes_scalar<<<1, 32>>>(0, 77, out);
     EXPECT(follows([](int) { return 77; }));
+
+    tells_spaces<<<1, 32>>>(out, 1);
+    EXPECT(follows([](int t) { return (1 << t % 4) / 2; }));
+    tells_warp<<<2, dim3(16, 4, 8)>>>(out);
+    EXPECT(follows([](int t) { return t / 2; }));
 
     Operation second;
     OK(cudaMemcpyFromSymbol(&second, operations, sizeof second, sizeof second));

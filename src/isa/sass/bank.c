@@ -12,16 +12,19 @@ typedef struct layout {
     uint32_t scratch;          // where in shared memory cooperative groups keep theirs
     uint32_t workspace;        // the address of a cooperative launch's, high word first
     uint32_t parameter_window; // the generic address of the parameters; before sm_90, of the bank
+    uint32_t parameter_end;    // that of their end; before sm_90, the bank's size
 } layout;
 
 static layout layout_of(const sass_reader *r)
 {
     uint32_t architecture = r->options->architecture;
-    layout l = architecture >= 100 ? (layout){0x360, 0x370, 0x37c, 0x380, 0x2ac, 0x358,
-                                              0x2f8, 0x120, 0x27c, 0x254, 0x348}
-               : architecture >= 90
-                   ? (layout){0, 0xc, 0x28, 0x210, 0x2c, 0x208, 0x20, 0xd0, 0x6c, 0x44, 0x198}
-                   : (layout){0, 0xc, 0x28, 0x160, 0x2c, 0x118, 0x20, 0x50, 0x124, 0x8c, 0x40};
+    layout l =
+        architecture >= 100 ? (layout){0x360, 0x370, 0x37c, 0x380, 0x2ac, 0x358,
+                                       0x2f8, 0x120, 0x27c, 0x254, 0x348, 0x350}
+        : architecture >= 90
+            ? (layout){0, 0xc, 0x28, 0x210, 0x2c, 0x208, 0x20, 0xd0, 0x6c, 0x44, 0x198, 0x1a0}
+            : (layout){0, 0xc, 0x28, 0x160, 0x2c, 0x118, 0x20, 0x50, 0x124, 0x8c, 0x40, 0x12c};
+    l.parameter_end = architecture < 80 ? 0x114 : l.parameter_end;
     const lw_resources *resources = r->options->resources;
     if (resources && resources->parameter_base)
         l.parameters = resources->parameter_base;
@@ -68,6 +71,13 @@ static uint32_t scratch_offset(sass_reader *r)
     return (r->options->resources->shared + r->options->dynamic_shared + 31) / 16 * 16;
 }
 
+static uint32_t parameter_bytes(const sass_reader *r)
+{
+    const lw_parameters *parameters = r->options->parameters;
+    return parameters && parameters->count ? LW_LAST(*parameters).offset + LW_LAST(*parameters).size
+                                           : 0;
+}
+
 bool sass_driver_word(sass_reader *r, uint32_t offset, uint64_t *bits)
 {
     enum {
@@ -84,9 +94,16 @@ bool sass_driver_word(sass_reader *r, uint32_t offset, uint64_t *bits)
         *bits = r->options->cooperative && offset == l.workspace ? LW_GRID_WINDOW : 0;
         return true;
     }
-    if (pair == l.parameter_window) {
-        uint64_t address = ((uint64_t)LW_PARAMETER_WINDOW << 32) -
-                           (r->options->architecture < 90 ? l.parameters : 0);
+    bool has_addresses = r->options->architecture >= 90;
+    if (!has_addresses && offset == l.parameter_end) {
+        *bits = l.parameters + parameter_bytes(r);
+        return true;
+    }
+    if (pair == l.parameter_window || (has_addresses && pair == l.parameter_end)) {
+        uint64_t start = (uint64_t)LW_PARAMETER_WINDOW << 32,
+                 address = pair == l.parameter_end ? start + parameter_bytes(r)
+                           : has_addresses         ? start
+                                                   : start - l.parameters;
         *bits = (uint32_t)(address >> offset % 8 * 8);
         return true;
     }

@@ -31,12 +31,28 @@ static lw_operand first_of(sass_reader *r, lw_operand value)
     return sass_apply(r, (lw_op){.opcode = LW_OP_WAVE_PICK, .method = LW_METHOD_FIRST}, 32, value);
 }
 
+// SR_VIRTID has %warpid from bit 8. A block has the SM to itself, so that is the warp's position.
+static lw_operand virtual_id(sass_reader *r)
+{
+    lw_operand thread = WORD(r, 0);
+    for (uint32_t axis = 3; axis--;) {
+        thread = COMPUTE(r, IMUL, 32, thread, sass_load_word(r, SASS_BLOCK_SIZE, axis * 4));
+        thread = COMPUTE(r, IADD, 32, thread, sass_load_word(r, SASS_THREAD_ID, axis * 4));
+    }
+    lw_operand warp = COMPUTE(r, SHL, 32, COMPUTE(r, SHR, 32, thread, WORD(r, 5)), WORD(r, 8));
+    return COMPUTE(r, OR, 32, warp, lane_id(r));
+}
+
 // A run has one SM, no clusters and a clock that counts instructions.
 static lw_operand word_of_run(sass_reader *r, lw_bytes name, uint32_t index)
 {
     const char *word = lw_strndup(r->scratch, name.data, name.size);
     if (lw_is_one_of(word, "SR_CLOCKLO SR_CLOCKHI SR_GLOBALTIMERLO SR_GLOBALTIMERHI"))
         return sass_load_word(r, SASS_MACHINE, (index || lw_ends_with_folded(word, "HI")) * 4U);
+    if (lw_is_one_of(word, "SR_VIRTID SR_VIRTUALSMID"))
+        r->module->flags |= LW_READS_WARP_SLOT;
+    if (lw_equal(word, "SR_VIRTID"))
+        return virtual_id(r);
     // Code from -G compares the stack pointer with SR_LMEMHIOFF, where the stack ends.
     r->malformed |=
         !lw_is_one_of(word, "SR_SWINHI SR_LMEMHIOFF SR_CgaCtaId SR_CgaSize SR_VIRTUALSMID");
