@@ -78,7 +78,8 @@ def test_a_wrapper_that_changes_in_disguise(lanewise):
 def test_dxc_preprocesses_in_every_release(lanewise, reads_p):
     """The stand-in takes -P as a release of DXC does, and leaves the work to Slang."""
     body = f"""while [ $# != 0 ]; do
-    case $1 in {reads_p} -Fo) out=$2; shift ;; -E) entry=$2; shift ;; -T) shift ;; -*) ;; *) in=$1 ;; esac
+    case $1 in {reads_p}
+        -Fo) out=$2; shift ;; -E) entry=$2; shift ;; -T) shift ;; -*) ;; *) in=$1 ;; esac
     shift
 done
 slangc='{ROOT}/.tools/slang/slangc'

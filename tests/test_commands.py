@@ -166,10 +166,12 @@ def test_words_survive_both_platforms_quoting(lanewise):
 
 def test_random_lines_end_in_a_report(lanewise):
     chance = random.Random(18)
-    parts = """dxc fxc.exe slangc glslang glslc nvcc hipcc clang cmd /C sh -c cd pushd popd env cmake -E
-        chdir --modify export A=1 && | ; ( ) > 2>& " ' \\ ^ ` $ % # @ @a.rsp -D -U -I -x cu hip -P -T -e
-        -entry -stage -X -Xdxc... -X. -Xcompiler -Xptxas -Xclang -Wp, -optf -include -code -gencode ,
-        -arch=compute_ sm_ --offload-arch= -mllvm --sib -vkbr -std= = - -- / a.hlsl a.cu""".split()
+    vocabulary = """dxc fxc.exe slangc glslang glslc nvcc hipcc clang cmd /C sh -c cd pushd popd env
+        cmake -E chdir --modify export A=1 && | ; ( ) > 2>& " ' \\ ^ ` $ % # @ @a.rsp -D -U -I -x
+        cu hip -P -T -e -entry -stage -X -Xdxc... -X. -Xcompiler -Xptxas -Xclang -Wp, -optf
+        -include -code -gencode , -arch=compute_ sm_ --offload-arch= -mllvm --sib -vkbr -std= = -
+        -- / a.hlsl a.cu"""
+    parts = vocabulary.split()
     lines = [
         chance.choice(parts[:8])
         + "".join(chance.choice([" ", " ", " ", "", "\n"]) + chance.choice(parts) for _ in range(9))

@@ -90,6 +90,12 @@ SHADE = "float4 Shade(V v) : SV_Target { return rows[v.row]; }\n"
             ["Flat"],
             ["Shade"],
         ),
+        (
+            '[RootSignature("")] V PlainVS(V v) { return v; }'
+            "V InnerVS(V v) { return PlainVS(v); } V OuterVS(V v) { return InnerVS(v); }",
+            ["PlainVS", "OuterVS"],
+            ["InnerVS"],
+        ),
         ("V adjust(V v) { return v; }", [], ["adjust"]),
         ("float4 Old(float2 uv : TEXCOORD0) : COLOR { return 0; }", [], ["Old"]),
         ("float4 Loose(V v, float x) : SV_Target { return x; }", [], ["Loose"]),
@@ -122,7 +128,7 @@ def test_beside_main_a_function_with_only_semantics_is_listed(lanewise):
     assert [s["message"][:8] for s in lanewise.json("b.hlsl")["skipped"]] == ["`VSMain`"]
 
 
-def test_a_stage_that_lanewise_does_not_know_is_a_failure(lanewise):
+def test_a_stage_that_lanewise_does_not_know_is_listed(lanewise):
     lanewise.write({"a.hlsl": PIXEL + '[Shader("node")] [NumThreads(8, 1, 1)] void Node() {}\n'})
-    (failure,) = lanewise.json("a.hlsl", status=2)["failures"]
-    assert "`Node`" in failure["message"]
+    (remark,) = lanewise.json("a.hlsl", status=1)["skipped"]
+    assert remark["message"].startswith("`Node`, since")

@@ -142,16 +142,13 @@ static lw_bytes all_text(lw_arena *arena, const lw_bundle *bundle)
     return lw_text_bytes(&text);
 }
 
-static void note_doubtful(const lw_loader *l, const lw_strings *names)
+static void skip_functions(const lw_loader *l, const lw_strings *names, const char *why)
 {
-    lw_text list = {.arena = l->arena};
+    lw_text list = {.arena = &l->job->arena};
     for (uint32_t i = 0; i < names->count; i++)
-        lw_text_printf(&list, "%s`%s`", i ? ", " : "", names->items[i]);
+        lw_text_printf(&list, "`%s`, %s", names->items[i], i + 1 < names->count ? "" : why);
     if (names->count)
-        LW_PUSH(&l->job->arena, l->job->skipped,
-                lw_format(&l->job->arena, "%s, which may be %s; -E analyses a function as one",
-                          lw_text_string(&list),
-                          names->count > 1 ? "entry points" : "an entry point"));
+        LW_PUSH(&l->job->arena, l->job->skipped, lw_text_string(&list));
 }
 
 static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *order,
@@ -177,7 +174,8 @@ static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *ord
                                   recipe->profile && lw_stage_named(recipe->profile) != LW_NONE};
     lw_entry_points entries =
         source ? lw_find_entry_points(l->arena, source, &search) : (lw_entry_points){0};
-    note_doubtful(l, &search.doubtful);
+    skip_functions(l, &search.doubtful, search.doubtful.count > 1 ? "which may be entry points; -E analyses one" : "which may be an entry point; -E analyses it");
+    skip_functions(l, &search.unread, "since lanewise does not read that stage, such as a work graph's nodes");
     // Where the source is at fault, the compile that follows fails and says so.
     if (trouble.status != LW_OK && !trouble.line && !recipe->entry)
         LW_PUSH(&l->job->arena, l->job->skipped,

@@ -204,7 +204,7 @@ typedef enum standing {
 typedef struct candidate {
     lw_entry_point entry;
     standing standing;
-    bool declares_semantics; // on its own parameters or result, which a helper has no use for
+    bool stands_alone; // its name gives its stage, or it has semantics of its own, as no helper needs
 } candidate;
 
 static bool is_named_like_main(const char *name)
@@ -223,7 +223,7 @@ static standing standing_by_signature(const lw_outline *o, const lw_definition *
                         named_stage != stage;
     if (stage != LW_NONE && sign.complete && !passes_along && !sign.takes_patch &&
         f->open == f->name + 1)
-        return LIKELY;
+        return has_attribute(o->source, f, "RootSignature") ? CERTAIN : LIKELY;
     bool is_void = lw_token_is(o->source, f->name - 1, "void");
     bool suggestive = is_named_like_main(name) || (named_stage != LW_NONE && (both || is_void)) ||
                       has_attribute(o->source, f, "RootSignature") ||
@@ -246,7 +246,7 @@ static candidate judge(const lw_outline *o, const lw_definition *f, uint32_t fil
     if (open != LW_NONE && lw_token_is(source, open + 2, ")") &&
         lw_token_is_one_of(source, open + 1, "4 8 16 32 64 128"))
         lw_parse_u32(lw_token_text(o->arena, source, open + 1), &c.entry.wave);
-    // A stage that lanewise does not know, such as "node", stays unknown, and its compile fails.
+    // A stage that lanewise does not know, such as "node", stays unknown.
     if (c.entry.stage != LW_NONE || has_attribute(source, f, "shader"))
         return c;
 
@@ -260,7 +260,7 @@ static candidate judge(const lw_outline *o, const lw_definition *f, uint32_t fil
         c.standing = standing_by_signature(o, f, sign, stage, name);
     else if (stage_by_semantics(sign) == LW_NONE)
         stage = LW_NONE;
-    c.declares_semantics = c.standing == LIKELY && (sign.in | sign.out) & LW_SEMANTIC_WRITTEN;
+    c.stands_alone = c.standing == LIKELY && ((sign.in | sign.out) & LW_SEMANTIC_WRITTEN || named_stage == stage);
     if (stage == LW_NONE)
         stage = sign.in & LW_SEMANTIC_THREAD_ID ? LW_STAGE_COMPUTE : named_stage;
     c.entry.stage = stage == LW_NONE ? file_stage : stage;
@@ -289,7 +289,7 @@ static void settle_likely(const lw_outline *o, candidate *candidates, const lw_e
         if (candidates[i].standing == LIKELY)
             candidates[i].standing =
                 has_main || used[o->functions.items[i].symbol] ? POSSIBLE : CERTAIN;
-        candidates[i].declares_semantics &= !has_main;
+        candidates[i].stands_alone &= !has_main;
     }
 }
 
@@ -302,7 +302,7 @@ static void list_doubtful(const lw_outline *o, const candidate *candidates, lw_m
         // What one caller gives a pixel or vertex shader may be less varied than its own inputs
         // are.
         if (c->standing == POSSIBLE &&
-            (!used[o->functions.items[i].symbol] || c->declares_semantics) &&
+            (!used[o->functions.items[i].symbol] || c->stands_alone) &&
             lw_map_intern_string(listed, c->entry.name, i) == i)
             LW_PUSH(o->arena, *doubtful, c->entry.name);
     }
@@ -342,10 +342,15 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source,
     } else {
         lw_map listed = {.arena = arena};
         settle_likely(&o, candidates, search);
-        for (uint32_t i = 0; i < o.functions.count; i++)
-            if (candidates[i].standing == CERTAIN &&
-                lw_map_intern_string(&listed, candidates[i].entry.name, i) == i)
-                LW_PUSH(arena, found, candidates[i].entry);
+        for (uint32_t i = 0; i < o.functions.count; i++) {
+            const lw_entry_point *entry = &candidates[i].entry;
+            if (candidates[i].standing != CERTAIN || lw_map_intern_string(&listed, entry->name, i) != i)
+                continue;
+            if (entry->stage == LW_NONE && has_attribute(source, &o.functions.items[i], "shader"))
+                LW_PUSH(arena, search->unread, entry->name);
+            else
+                LW_PUSH(arena, found, *entry);
+        }
         list_doubtful(&o, candidates, &listed, &search->doubtful);
     }
     // An entry point may be hidden by the missing brace. A compile will say where the mistake is.
