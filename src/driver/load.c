@@ -174,8 +174,11 @@ static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *ord
                                   recipe->profile && lw_stage_named(recipe->profile) != LW_NONE};
     lw_entry_points entries =
         source ? lw_find_entry_points(l->arena, source, &search) : (lw_entry_points){0};
-    skip_functions(l, &search.doubtful, search.doubtful.count > 1 ? "which may be entry points; -E analyses one" : "which may be an entry point; -E analyses it");
-    skip_functions(l, &search.unread, "since lanewise does not read that stage, such as a work graph's nodes");
+    skip_functions(l, &search.doubtful,
+                   search.doubtful.count > 1 ? "which may be entry points; -E analyses one"
+                                             : "which may be an entry point; -E analyses it");
+    skip_functions(l, &search.unread,
+                   "since lanewise does not read that stage, such as a work graph's nodes");
     // Where the source is at fault, the compile that follows fails and says so.
     if (trouble.status != LW_OK && !trouble.line && !recipe->entry)
         LW_PUSH(&l->job->arena, l->job->skipped,

@@ -204,7 +204,8 @@ typedef enum standing {
 typedef struct candidate {
     lw_entry_point entry;
     standing standing;
-    bool stands_alone; // its name gives its stage, or it has semantics of its own, as no helper needs
+    bool stands_alone; // its name gives its stage, or it has semantics of its own, as no helper
+                       // needs
 } candidate;
 
 static bool is_named_like_main(const char *name)
@@ -260,7 +261,8 @@ static candidate judge(const lw_outline *o, const lw_definition *f, uint32_t fil
         c.standing = standing_by_signature(o, f, sign, stage, name);
     else if (stage_by_semantics(sign) == LW_NONE)
         stage = LW_NONE;
-    c.stands_alone = c.standing == LIKELY && ((sign.in | sign.out) & LW_SEMANTIC_WRITTEN || named_stage == stage);
+    c.stands_alone = c.standing == LIKELY &&
+                     ((sign.in | sign.out) & LW_SEMANTIC_WRITTEN || named_stage == stage);
     if (stage == LW_NONE)
         stage = sign.in & LW_SEMANTIC_THREAD_ID ? LW_STAGE_COMPUTE : named_stage;
     c.entry.stage = stage == LW_NONE ? file_stage : stage;
@@ -301,8 +303,7 @@ static void list_doubtful(const lw_outline *o, const candidate *candidates, lw_m
         const candidate *c = &candidates[i];
         // What one caller gives a pixel or vertex shader may be less varied than its own inputs
         // are.
-        if (c->standing == POSSIBLE &&
-            (!used[o->functions.items[i].symbol] || c->stands_alone) &&
+        if (c->standing == POSSIBLE && (!used[o->functions.items[i].symbol] || c->stands_alone) &&
             lw_map_intern_string(listed, c->entry.name, i) == i)
             LW_PUSH(o->arena, *doubtful, c->entry.name);
     }
@@ -344,7 +345,8 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source,
         settle_likely(&o, candidates, search);
         for (uint32_t i = 0; i < o.functions.count; i++) {
             const lw_entry_point *entry = &candidates[i].entry;
-            if (candidates[i].standing != CERTAIN || lw_map_intern_string(&listed, entry->name, i) != i)
+            if (candidates[i].standing != CERTAIN ||
+                lw_map_intern_string(&listed, entry->name, i) != i)
                 continue;
             if (entry->stage == LW_NONE && has_attribute(source, &o.functions.items[i], "shader"))
                 LW_PUSH(arena, search->unread, entry->name);

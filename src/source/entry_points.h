@@ -18,7 +18,8 @@ typedef struct lw_entry_search {
     uint32_t stage;   // that the user gave or the file's name suggests, or LW_NONE
     bool stage_is_given;
     lw_strings doubtful; // gets the functions that may be entry points, but are not returned
-    lw_strings unread; // gets those of stages that lanewise does not know, such as a work graph's nodes
+    lw_strings
+        unread; // gets those of stages that lanewise does not know, such as a work graph's nodes
 } lw_entry_search;
 
 /// `source` should be preprocessed.
