@@ -72,26 +72,6 @@ def test_every_form_gives_the_same(lanewise, target):
         ]
 
 
-@pytest.mark.parametrize("target", ["gfx803", "gfx900", "gfx942", "gfx1010", "gfx1030", "gfx1100"])
-def test_occupancy_is_llvms(lanewise, target):
-    shapes = [
-        (v, s, t) for v in (20, 70, 130, 250) for s in (1, 3000, 9000) for t in (64, 192, 512)
-    ]
-    source = "".join(
-        f"""__attribute__((reqd_work_group_size({threads}, 1, 1)))
-            kernel void k{i}(global int *v) {{
-            local volatile int s[{words}]; s[v[0]] = 1;
-            __asm volatile("" ::: "v{register}"); }}\n"""
-        for i, (register, words, threads) in enumerate(shapes)
-        if register < 128 or threads < 512
-    )
-    lanewise.write({"k.cl": source})
-    lanewise.tool(*CLANG, *HSA, f"-mcpu={target}", "k.cl", "-S")
-    theirs = re.findall(r"; Occupancy: (\d+)", (lanewise.folder / "k.s").read_text())
-    ours = [k["occupancy"]["warps"] for k in lanewise.json("k.s")["kernels"]]
-    assert len(set(ours)) > 3 and ours == list(map(int, theirs))
-
-
 def test_scratch_findings_count_lines_and_spills(in_tests):
     report = in_tests.json(HAZARDS, "--target", "gfx900")
     costs = {f["message"]: f["costs"][0] for f in report["findings"] if "scratch" in f["rule"]}

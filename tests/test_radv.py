@@ -1,5 +1,7 @@
-"""How lanewise gets a device from each version of RADV. The tests marked `mesa` use the real Mesa 25
-and 26, and are run by scripts/test-mesa."""
+"""How lanewise gets a device from each version of RADV.
+
+The tests marked `mesa` use the real Mesa 25 and 26, and are run by scripts/test-mesa.
+"""
 
 import json
 import os

@@ -47,13 +47,10 @@ static void load_source(lw_loader *l)
             l->problem->file ? lw_shown_path(l->arena, l->job, l->problem->file) : NULL;
         return;
     }
-    if (!linked && strstr(text.data, "s_swappc"))
-        lw_job_assume(l->job, hip ? "the device library was not found, so built-in functions are "
-                                    "calls; install rocm-device-libs"
-                                  : "the built-in functions were not found, so even get_global_id "
-                                    "is a call; install libclc-22");
     lw_amd_listing listing = lw_amd_parse(l->arena, text.data, 0);
-    lw_load_amd_functions(l, &listing, options_for(l, order.target.processor));
+    lw_amd_options options = options_for(l, order.target.processor);
+    options.lacks_library = !linked;
+    lw_load_amd_functions(l, &listing, options);
 }
 
 static const char *list_targets(lw_arena *arena, const lw_amd_parts *parts, uint32_t *count)
@@ -157,6 +154,13 @@ static void load_code_objects(lw_loader *l, lw_bytes file)
     for (uint32_t i = 0; i < objects.count; i++) {
         const lw_amd_part *object = &objects.items[i];
         lw_bytes metadata, code;
+        if (object->target.processor->generation < LW_GFX8) {
+            lw_problem_set(l->problem, LW_UNSUPPORTED,
+                           "LLVM cannot disassemble code for %s; give the source, or clang's -S "
+                           "listing of it",
+                           object->name);
+            return;
+        }
         if (!lw_describe_code_object(l->arena, l->workshop, &readelf, object->bytes, &metadata,
                                      l->problem) ||
             !lw_disassemble_code_object(l->arena, l->workshop, &objdump, object->bytes, &code,

@@ -7,17 +7,6 @@
 
 #include <string.h>
 
-// clang emits each OpenCL kernel's body a second time, for other kernels to call.
-static const char TWIN[] = "__clang_ocl_kern_imp_";
-
-static bool is_called(const lw_amd_listing *listing, const char *symbol)
-{
-    for (uint32_t i = 0; i < listing->instructions.count; i++)
-        if (strstr(listing->instructions.items[i].text, symbol))
-            return true;
-    return false;
-}
-
 static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
                            const lw_amd_function *f, const lw_amd_options *options,
                            const lw_entry *entry, lw_kernel *k)
@@ -132,8 +121,14 @@ static void note_gaps(const lw_loader *l, const lw_amd_census *census, bool plac
 {
     lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
     if (census->calls)
-        lw_job_assume(l->job, "calls were not followed, so their results count as possibly "
-                              "divergent; a function that is here was analysed by itself");
+        lw_job_assume(l->job,
+                      "a call through a pointer, into a recursion or into a long function of "
+                      "the library was not followed, so its results count as possibly divergent");
+    for (uint32_t i = 0; i < census->absent.count; i++)
+        lw_job_assume(l->job, lw_format(l->arena,
+                                        "`%s` is called but is not in this file, so its results "
+                                        "count as possibly divergent",
+                                        lw_demangle(l->arena, census->absent.items[i]).name));
     if (census->guessed_inputs)
         lw_job_assume(
             l->job,
@@ -159,11 +154,9 @@ static void load_function(lw_loader *l, lw_arena *arena, const lw_amd_listing *l
                         .is_kernel = f->symbol && lw_amd_is_kernel(listing, f),
                         .processor = options.processor->name,
                         .is_shader = options.shader};
-    // The toolchain's own functions are not the user's to change.
+    // A kernel's twin is judged where it is called.
     if (!kernel.is_kernel && f->symbol &&
-        (lw_starts_with(f->symbol, TWIN) ? !is_called(listing, f->symbol)
-         : first->path                   ? lw_is_amd_header(first->path)
-                                         : lw_starts_with(kernel.name, "__")))
+        (lw_starts_with(f->symbol, LW_AMD_TWIN_PREFIX) || lw_amd_is_librarys(listing, f)))
         return;
     if (!options.shader && !lw_choose_kernel(l, &kernel))
         return;
@@ -178,7 +171,14 @@ static void load_function(lw_loader *l, lw_arena *arena, const lw_amd_listing *l
                     .arguments = options.shader ? NULL : l->arguments,
                     .source_is_code = options.listing_path,
                     .census = &census};
-    if (!unit.module) {
+    // Without the library, not even a thread's id would be known to differ between lanes.
+    if (module && options.lacks_library && census.absent.count)
+        lw_problem_set(
+            &problem, LW_TOOL_MISSING,
+            "`%s` calls `%s`, and the library of built-in functions was not found; install "
+            "rocm-device-libs, or name its folder in LANEWISE_DEVICE_LIBRARY",
+            kernel.name, lw_demangle(arena, census.absent.items[0]).name);
+    if (!module || problem.status != LW_OK) {
         lw_job_fail(l->run, l->job, &problem, NULL);
         return;
     }

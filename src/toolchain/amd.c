@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define LIBRARY_VARIABLE "LANEWISE_DEVICE_LIBRARY"
+
 static void add_words(lw_arena *arena, lw_strings *to, const char *words)
 {
     lw_strings split = lw_split_command(arena, words);
@@ -30,10 +32,12 @@ static bool link_rocm(lw_arena *arena, lw_strings *to, const lw_amd_order *order
                       const char *language)
 {
     const char *root = lw_environment(arena, "ROCM_PATH"),
-               *folders[] = {lw_format(arena, "%s/amdgcn/bitcode", root ? root : "/opt/rocm"),
-                             "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode",
-                             "/usr/lib64/amdgcn/bitcode"};
-    for (size_t i = 0; i < LW_COUNT(folders); i++) {
+               *chosen = lw_environment(arena, LIBRARY_VARIABLE),
+               *folders[] = {
+                   chosen ? chosen
+                          : lw_format(arena, "%s/amdgcn/bitcode", root ? root : "/opt/rocm"),
+                   "/usr/lib/x86_64-linux-gnu/amdgcn/bitcode", "/usr/lib64/amdgcn/bitcode"};
+    for (size_t i = 0; i < (chosen ? 1 : LW_COUNT(folders)); i++) {
         if (!link(arena, to, folders[i], language))
             continue;
         lw_strings names = lw_split_command(
@@ -62,6 +66,22 @@ static bool has_hip_headers(lw_arena *arena)
                    .kind == LW_REGULAR;
 }
 
+// As in a driver, OpenCL C is 1.2 by default. What that refuses may be later C.
+static bool compile_as_any_version(lw_arena *arena, lw_workshop *w, lw_files *files,
+                                   lw_stub_order *stub, bool hip, lw_bytes *listing,
+                                   lw_problem *problem)
+{
+    lw_problem first = {.arena = arena};
+    if (lw_compile_stub(arena, w, files, stub, listing, &first))
+        return true;
+    LW_PUSH(arena, stub->arguments, "-cl-std=CL2.0");
+    if (!hip && first.status == LW_BAD_INPUT &&
+        lw_compile_stub(arena, w, files, stub, listing, &(lw_problem){.arena = arena}))
+        return true;
+    *problem = first;
+    return false;
+}
+
 bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_amd_order *order,
                         bool hip, lw_bytes *listing, bool *linked, lw_problem *problem)
 {
@@ -75,6 +95,7 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
                         : lw_usual_wave(order->target.processor);
     lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
     lw_strings *words = &stub.arguments;
+    bool has_libclc = false;
     add_words(arena, words,
               "-S -O3 -gline-tables-only -nogpulib -fno-color-diagnostics -fno-crash-diagnostics "
               "@" LW_OPTIONS_NAME);
@@ -95,19 +116,21 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
         add_words(
             arena, words,
             lw_format(arena, "-x cl -target amdgcn-amd-amdhsa -mcpu=%s -cl-kernel-arg-info", name));
-        *linked = link(arena, words, "/usr/lib/clc", "amdgcn-amd-amdhsa") ||
-                  link_rocm(arena, words, order, wave, "opencl");
+        const char *chosen = lw_environment(arena, LIBRARY_VARIABLE);
+        has_libclc = link(arena, words, chosen ? chosen : "/usr/lib/clc", "amdgcn-amd-amdhsa");
+        *linked = !has_libclc && link_rocm(arena, words, order, wave, "opencl");
     }
-    lw_problem first = {.arena = arena};
-    if (lw_compile_stub(arena, w, files, &stub, listing, &first))
-        return true;
-    // As in a driver, OpenCL C is 1.2 by default. What that refuses may be later C.
-    LW_PUSH(arena, *words, "-cl-std=CL2.0");
-    if (!hip && first.status == LW_BAD_INPUT &&
-        lw_compile_stub(arena, w, files, &stub, listing, &(lw_problem){.arena = arena}))
-        return true;
-    *problem = first;
-    return false;
+    if (!compile_as_any_version(arena, w, files, &stub, hip, listing, problem))
+        return false;
+    // libclc lacks images, subgroups and most of OpenCL 2.0, which stay calls to mangled names.
+    // ROCm's library has them, but an old one may not compile for a new processor.
+    lw_bytes whole;
+    if (has_libclc && strstr(listing->data, ", _Z"))
+        *linked = link_rocm(arena, words, order, wave, "opencl");
+    if (has_libclc && *linked &&
+        lw_compile_stub(arena, w, files, &stub, &whole, &(lw_problem){.arena = arena}))
+        *listing = whole;
+    return true;
 }
 
 bool lw_describe_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *readelf,
@@ -117,12 +140,20 @@ bool lw_describe_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *rea
     return lw_convert(arena, w, readelf, object, &words, text, problem);
 }
 
-// Kernel descriptors are in .rodata, and come out as the directives that made them.
+// Until an object is linked, each template has its own section of code. Kernel descriptors are in
+// .rodata, and come out as the directives that made them.
 bool lw_disassemble_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *objdump,
                                 lw_bytes object, lw_bytes *text, lw_problem *problem)
 {
-    lw_strings words = lw_split_command(arena, "-D -l -r -j .text -j .rodata " LW_INPUT_NAME);
-    return lw_convert(arena, w, objdump, object, &words, text, problem);
+    lw_strings for_code = lw_split_command(arena, "-d -l -r " LW_INPUT_NAME),
+               for_data = lw_split_command(arena, "-D -j .rodata " LW_INPUT_NAME);
+    lw_bytes code, data;
+    if (!lw_convert(arena, w, objdump, object, &for_code, &code, problem) ||
+        !lw_convert(arena, w, objdump, object, &for_data, &data, problem))
+        return false;
+    text->data = lw_format(arena, "%s\n%s", data.data, code.data);
+    text->size = strlen(text->data);
+    return true;
 }
 
 bool lw_compile_with_radv(lw_arena *arena, lw_workshop *w, const lw_amd_order *order,

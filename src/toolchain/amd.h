@@ -12,7 +12,7 @@ typedef struct lw_amd_order {
     uint32_t wave; // or 0 for the compiler's choice
 } lw_amd_order;
 
-/// `*linked` says whether the library of built-in functions was found.
+/// `*linked` says whether ROCm's device library, which has every built-in function, was found.
 bool lw_compile_for_amd(lw_arena *arena, lw_workshop *workshop, lw_files *files,
                         const lw_amd_order *order, bool hip, lw_bytes *listing, bool *linked,
                         lw_problem *problem);

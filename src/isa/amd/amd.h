@@ -5,6 +5,9 @@
 #include "gpu/amd.h"
 #include "ir/ir.h"
 
+/// clang emits each OpenCL kernel's body a second time under this prefix, for kernels to call.
+#define LW_AMD_TWIN_PREFIX "__clang_ocl_kern_imp_"
+
 /// One instruction of a listing.
 typedef struct lw_amd_listed {
     const char *text;   // without its encoding or remarks
@@ -41,9 +44,12 @@ typedef struct lw_amd_listing {
     LW_VEC(lw_amd_listed) instructions;
     LW_VEC(lw_amd_function) functions;
     LW_VEC(lw_amd_place) constants, resources;
-    lw_map labels;   // a function's number and a label, to an instruction
-    lw_map settings; // a symbol and a key, to a number
-    bool addressed;  // branches give distances, as llvm-objdump prints them
+    lw_map labels;             // a function's number and a label, to an instruction
+    lw_map constant_ids;       // a symbol, to its place in `constants`
+    lw_map function_ids;       // a symbol, to its function
+    lw_map function_addresses; // the same for its address, where only one function has that
+    lw_map settings;           // a symbol and a key, to a number
+    bool addressed;            // branches give distances, as llvm-objdump prints them
     bool marks_spills;
 } lw_amd_listing;
 
@@ -60,6 +66,8 @@ bool lw_is_amd_header(const char *path);
 /// The first of some keys, with spaces between, that a function has a number for; or `absent`.
 uint32_t lw_amd_setting(const lw_amd_listing *listing, const lw_amd_function *function,
                         const char *keys, uint32_t absent);
+/// Whether a function is the compiler's or its library's, and so not the user's to change.
+bool lw_amd_is_librarys(const lw_amd_listing *listing, const lw_amd_function *function);
 /// Rather than a function that kernels call.
 bool lw_amd_is_kernel(const lw_amd_listing *listing, const lw_amd_function *function);
 
@@ -84,6 +92,7 @@ lw_amd_parts lw_split_amd_listing(lw_arena *arena, const char *text);
 typedef struct lw_amd_options {
     const lw_processor *processor;
     bool processor_is_guessed;
+    bool lacks_library;       // of built-in functions, when the source was compiled
     const char *name;         // of the entry point
     const char *listing_path; // where to place instructions that have no source lines
     const lw_entry *shader;   // that RADV compiled, or NULL
@@ -106,7 +115,9 @@ typedef struct lw_amd_census {
     uint32_t spill_stores, spill_loads;
     LW_VEC(lw_amd_loads) loads; // by the module's object, outside LDS and scratch
     LW_VEC(lw_amd_wait) waits;
-    bool calls, leaves_listing, guessed_inputs;
+    lw_strings absent; // functions that are called, and are not in the listing
+    bool calls;        // some other call was not followed
+    bool leaves_listing, guessed_inputs;
 } lw_amd_census;
 
 // lower.c

@@ -3,6 +3,7 @@
 
 #include "isa/amd/reader.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,45 +16,47 @@ static bool is_word(const char *word, size_t size, const char *text)
     return *word == *text && strncmp(word, text, size) == 0 && !text[size];
 }
 
-// With its type's letter, or failing that with none.
-static uint32_t opcode_named(const char *word, size_t size, char type)
+// The operation of that name, or else the one whose name has the type's letter before it.
+static lw_opcode opcode_named(const char *word, size_t size, char type)
 {
     const char *letters = type == 'f' ? "f" : type == 'i' ? "si" : "ui";
-    for (uint32_t opcode = 0; lw_opcodes[opcode].alu; opcode++) {
+    uint32_t opcode = 0;
+    for (; lw_opcodes[opcode].alu; opcode++) {
         const char *text = lw_opcodes[opcode].text;
-        if ((strchr(letters, *text) && is_word(word, size, text + 1)) ||
-            (type != 'f' && !lw_opcodes[opcode].real && is_word(word, size, text)))
-            return opcode;
+        if (is_word(word, size, text) || (strchr(letters, *text) && is_word(word, size, text + 1)))
+            break;
     }
-    return LW_NONE;
+    assert(lw_opcodes[opcode].alu);
+    return opcode;
 }
 
 static amd_value carry_in(amd_reader *r)
 {
     return COMPUTE(r, ZEXT, 32,
-                   r->in->vector ? amd_bit_of(r, amd_operand_at(r, r->in->count - 1))
+                   r->in->vector ? amd_bit_of(r, &r->in->operands[r->in->count - 1])
                                  : amd_register(r, AMD_SCC));
 }
 
-bool amd_evaluate(amd_reader *r, uint32_t width, const amd_value sources[3], amd_value *result)
+amd_value amd_evaluate(amd_reader *r, uint32_t width, const amd_value sources[3])
 {
     amd_value stack[DEEPEST_FORMULA + 3] = {0}, *top = stack;
-    for (const char *at = r->in->row->formula; at && *at; at += strspn(at, " ")) {
+    for (const char *at = r->in->row->formula; *at; at += strspn(at, " ")) {
         size_t size = strcspn(at, " ");
-        uint32_t opcode = size > 1 ? opcode_named(at, size, r->in->types[0]) : 0;
-        if (opcode == LW_NONE)
-            return false;
-        top -= size > 1 ? lw_opcodes[opcode].sources : 0;
-        *top = size > 1     ? amd_compute(r, opcode, width, top)
-               : *at == 'k' ? carry_in(r)
-               : *at == 'd' ? amd_word(r, r->in->operands, 0)
-               : *at >= 'a' ? sources[*at - 'a']
-                            : WORD(r, (uint32_t)(*at - '0'));
+        if (*at <= '9') {
+            *top = WORD(r, (uint32_t)strtoul(at, NULL, 0));
+        } else if (size > 1) {
+            lw_opcode opcode = opcode_named(at, size, r->in->type);
+            top -= lw_opcodes[opcode].sources;
+            *top = amd_compute(r, opcode, width, top);
+        } else if (*at == 'k') {
+            *top = carry_in(r);
+        } else {
+            *top = *at == 'd' ? amd_word(r, r->in->operands, 0) : sources[*at - 'a'];
+        }
         top++;
         at += size;
     }
-    *result = stack[0];
-    return top > stack;
+    return stack[0];
 }
 
 static amd_value some_function(amd_reader *r, uint32_t width, const amd_value *sources,
@@ -62,84 +65,137 @@ static amd_value some_function(amd_reader *r, uint32_t width, const amd_value *s
     return amd_emit(r, (lw_op){.opcode = LW_OP_PURE, .source_count = count}, width, sources);
 }
 
-amd_value amd_source(amd_reader *r, uint32_t first, uint32_t which, uint32_t index)
+// Without the carry.
+static uint32_t source_count(const amd_instruction *in)
 {
-    const amd_operand *operand = amd_operand_at(r, first + which);
-    amd_value word = amd_word(r, operand, index);
-    const char *part = which < 2 ? amd_modifier(r->in, which ? "src1_sel" : "src0_sel") : NULL;
-    if (!which && r->in->crosses_lanes)
-        word = COMPUTE(r, SHIFT_LANES, 32, word, WORD(r, 1));
-    uint32_t size = !part                           ? 0
-                    : lw_starts_with(part, "BYTE_") ? 8
-                    : lw_starts_with(part, "WORD_") ? 16
-                                                    : 0;
-    if (size)
-        word = COMPUTE(r, UBFE, 32, word, WORD(r, size * ((uint32_t)part[5] & 3U)), WORD(r, size));
-    return operand->modified ? some_function(r, 32, &word, 1) : word;
+    return in->count - in->destinations - (in->vector && in->row->flags & AMD_READS_CARRY);
 }
 
-static uint32_t arity_of(const amd_row *row)
-{
-    uint32_t arity = 0;
-    for (const char *at = row->formula; at && *at; at++)
-        if (*at >= 'a' && *at <= 'c' && strchr(" ", at[1]) && (at == row->formula || at[-1] == ' '))
-            arity = LW_MAX(arity, (uint32_t)(*at - 'a' + 1));
-    return arity;
-}
-
-static bool is_plain(const amd_instruction *in)
-{
-    const char *part = amd_modifier(in, "dst_sel");
-    return in->row->formula && !amd_has(in, "clamp") && !amd_has(in, "mul") &&
-           !amd_has(in, "div") && !amd_has(in, "op_sel") && !in->operands[0].modified &&
-           (!part || lw_starts_with(part, "DWORD")) &&
-           (in->types[0] == 'f' ? in->widths[0] == 32
-            : in->widths[0] == 64
-                ? in->row->flags & (AMD_BITWISE | AMD_LOW_FIRST)
-                : in->widths[0] == 32 || (in->widths[0] == 16 && in->types[0] != 'i'));
-}
-
-static bool compute_word(amd_reader *r, uint32_t first, uint32_t index, amd_value *result)
+// The source's part of its register, which under DPP is another lane's.
+static amd_value fetch(amd_reader *r, uint32_t which, uint32_t index)
 {
     const amd_instruction *in = r->in;
-    amd_value sources[3] = {0}, half = WORD(r, UINT16_MAX);
-    // The scalar form packs a field's offset and width.
-    bool packed = !in->vector && lw_equal(in->stem, "bfe"),
-         halves = in->widths[0] == 16 || in->widths[1] == 16;
-    for (uint32_t i = 0; i < arity_of(in->row) - packed; i++) {
-        sources[i] = amd_source(r, first, i, index);
-        sources[i] = halves && (i < 2 || in->widths[0] == 16)
-                         ? COMPUTE(r, AND, 32, sources[i], half)
-                         : sources[i];
+    const amd_operand *operand = &in->operands[in->destinations + which];
+    amd_value word = amd_word(r, operand, index);
+    // How op_sel reads a constant differs between generations.
+    if (operand->kind == AMD_LITERAL && operand->shift)
+        return some_function(r, 32, &word, 1);
+    if (operand->size)
+        word = amd_field(r, word, operand->shift, operand->size, operand->sign_extends);
+    if (which || !in->dpp)
+        return word;
+    word = COMPUTE(r, SHIFT_LANES, 32, word, WORD(r, 1));
+    return COMPUTE(r, SELECT, 32, amd_is_among(r, in->zeroed_lanes), WORD(r, 0), word);
+}
+
+amd_value amd_source(amd_reader *r, uint32_t which, uint32_t index)
+{
+    const amd_instruction *in = r->in;
+    const amd_operand *operand = &in->operands[in->destinations + which];
+    amd_value word = fetch(r, which, index);
+    bool half = in->row->flags & (which < 2 ? AMD_HALF_AB : AMD_HALF_C);
+    if (half && (in->type == 'i' || operand->sign_extends))
+        word = amd_field(r, word, 0, 16, in->type == 'i');
+    if (!operand->absolute && !operand->negated)
+        return word;
+    if (in->width != 32)
+        return some_function(r, 32, &word, 1);
+    word = operand->absolute ? COMPUTE(r, FABS, 32, word) : word;
+    return operand->negated ? COMPUTE(r, FNEG, 32, word) : word;
+}
+
+amd_value amd_approximate(amd_reader *r, uint32_t width)
+{
+    const amd_instruction *in = r->in;
+    const amd_operand *to = in->operands;
+    uint32_t flags = in->row->flags, count = 0;
+    amd_value words[AMD_MOST_WORDS];
+    for (uint32_t i = 0; flags & AMD_ACCUMULATES && i < to->count; i++)
+        words[count++] = to->size ? amd_field(r, amd_word(r, to, i), to->shift, to->size, false)
+                                  : amd_word(r, to, i);
+    if (flags & AMD_READS_VCC)
+        words[count++] =
+            amd_bit_of(r, &(amd_operand){.kind = AMD_REGISTER, .first = AMD_VCC, .count = 2});
+    if (flags & AMD_READS_CARRY)
+        words[count++] = carry_in(r);
+    for (uint32_t which = 0; which < source_count(in); which++)
+        for (uint32_t i = 0;
+             i < LW_MAX(in->operands[in->destinations + which].count, 1) && count < AMD_MOST_WORDS;
+             i++)
+            words[count++] = fetch(r, which, i);
+    return some_function(r, width, words, count);
+}
+
+void amd_put_result(amd_reader *r, uint32_t index, amd_value word)
+{
+    const amd_instruction *in = r->in;
+    const amd_operand *to = in->operands;
+    uint32_t id = to->first + index;
+    amd_value idle = amd_is_among(r, in->idle_lanes);
+    if (to->size == 16 && in->rest == AMD_REST_KEPT) {
+        if (in->idle_lanes)
+            word = COMPUTE(r, SELECT, 32, idle,
+                           amd_field(r, amd_register(r, id), to->shift, 16, false), word);
+        amd_put_half(r, id, to->shift, word);
+        return;
     }
-    if (packed) {
-        sources[2] = COMPUTE(r, UBFE, 32, sources[1], WORD(r, 16), WORD(r, 7));
-        sources[1] = COMPUTE(r, AND, 32, sources[1], WORD(r, 31));
-    }
-    amd_value count = sources[lw_equal(in->stem, "lshlrev") ? 0 : 1];
-    if ((in->widths[0] == 64 && strstr(in->stem, "lshl") && count.tag == AMD_NUMBER &&
-         count.number >= 32) ||
-        !amd_evaluate(r, 32, sources, result))
+    if (to->size)
+        word = COMPUTE(r, SHL, 32, amd_field(r, word, 0, to->size, in->rest == AMD_REST_SIGN),
+                       WORD(r, to->shift));
+    if (to->size && in->rest == AMD_REST_KEPT)
+        word = COMPUTE(r, OR, 32, word,
+                       COMPUTE(r, AND, 32, amd_register(r, id),
+                               WORD(r, ~(((1U << to->size) - 1) << to->shift))));
+    amd_put(r, id, in->idle_lanes ? COMPUTE(r, SELECT, 32, idle, amd_register(r, id), word) : word);
+}
+
+// The function of `count` sources that a truth table gives. The first source is the highest bit of
+// an entry's number.
+static amd_value apply_table(amd_reader *r, uint32_t table, const amd_value *sources,
+                             uint32_t count)
+{
+    if (!count)
+        return WORD(r, table & 1 ? UINT32_MAX : 0);
+    uint32_t entries = 1U << (count - 1), all = (1U << entries) - 1, clear = table & all,
+             set = table >> entries & all;
+    amd_value if_clear = apply_table(r, clear, sources + 1, count - 1);
+    if (set == clear)
+        return if_clear;
+    if (set == (clear ^ all))
+        return COMPUTE(r, XOR, 32, sources[0], if_clear);
+    if (set == all)
+        return COMPUTE(r, OR, 32, sources[0], if_clear);
+    return COMPUTE(r, OR, 32,
+                   COMPUTE(r, AND, 32, sources[0], apply_table(r, set, sources + 1, count - 1)),
+                   COMPUTE(r, AND, 32, COMPUTE(r, NOT, 32, sources[0]), if_clear));
+}
+
+// Whether the row says exactly what a word of the result is.
+static bool is_exact(const amd_reader *r, uint32_t index)
+{
+    const amd_instruction *in = r->in;
+    uint32_t flags = in->row->flags;
+    if ((!in->row->formula && !(flags & AMD_TRUTH_TABLE)) || amd_has(in, "clamp") ||
+        amd_has(in, "mul") || amd_has(in, "div") ||
+        (flags & AMD_WIDENS_TO_QUADS && in->operands[0].first != AMD_EXEC))
         return false;
-    *result = in->widths[0] == 16 ? COMPUTE(r, AND, 32, *result, half) : *result;
+    if (in->type == 'f')
+        return in->width == 32 && !r->changes_mode && !index;
+    if (in->width == 64 || index)
+        return flags & AMD_BITWISE || (flags & AMD_LOW_FIRST && !index);
     return true;
 }
 
-static amd_value approximate(amd_reader *r, uint32_t first, uint32_t width)
+static amd_value compute_word(amd_reader *r, uint32_t index)
 {
     const amd_instruction *in = r->in;
-    amd_value words[AMD_MOST_WORDS];
-    uint32_t count = 0;
-    if (in->row->flags & AMD_ACCUMULATES || in->operands[0].modified ||
-        strstr(in->modifiers, "PRESERVE"))
-        words[count++] = amd_word(r, in->operands, 0);
-    if (in->crosses_lanes)
-        words[count++] = amd_source(r, first, 0, 0);
-    if (lw_equal(in->stem, "div_fmas"))
-        words[count++] = amd_bit_of(r, &(amd_operand){AMD_REGISTER, AMD_VCC, 2, 0, false, NULL});
-    if (in->vector && in->row->formula && strchr(in->row->formula, 'k'))
-        words[count++] = carry_in(r);
-    return some_function(r, width, words, amd_gather(r, first, words, count));
+    if (!is_exact(r, index))
+        return amd_approximate(r, 32);
+    amd_value sources[3];
+    for (uint32_t i = 0; i < 3; i++)
+        sources[i] = i < source_count(in) ? amd_source(r, i, index) : WORD(r, 0);
+    return in->row->flags & AMD_TRUTH_TABLE ? apply_table(r, amd_amount(in, "bitop3"), sources, 3)
+                                            : amd_evaluate(r, 32, sources);
 }
 
 // An address relative to the program counter is in the last variable that starts before it.
@@ -154,34 +210,31 @@ static amd_value find_constant(amd_reader *r, amd_value value)
             (!best || place->start > best->start))
             best = place;
     }
-    return best ? (amd_value){value.operand, AMD_OBJECT, amd_object_at(r, best).number} : value;
+    if (best) {
+        value.tag = AMD_OBJECT;
+        value.number = amd_object_at(r, best).number;
+    }
+    return value;
 }
 
 void amd_lower_arithmetic(amd_reader *r)
 {
     const amd_instruction *in = r->in;
-    const amd_operand *to = amd_operand_at(r, 0);
-    uint32_t flags = in->row->flags, carried = in->row->formula && strchr(in->row->formula, 'k'),
-             first = 1U + (in->vector && flags & AMD_CARRIES &&
-                           (!in->row->formula || in->count > arity_of(in->row) + 1 + carried));
+    uint32_t flags = in->row->flags;
     amd_value any = WORD(r, 0);
-    r->malformed |= to->kind != AMD_REGISTER || in->count <= first;
-    for (uint32_t i = 0; i < to->count; i++) {
-        amd_value word;
-        if (!is_plain(in) || (i && !(flags & AMD_BITWISE)) || !compute_word(r, first, i, &word))
-            word = approximate(r, first, 32);
-        amd_put(r, to->first + i, find_constant(r, word));
+    for (uint32_t i = 0; i < in->operands[0].count; i++) {
+        amd_value word = compute_word(r, i);
+        amd_put_result(r, i, find_constant(r, word));
         any = in->vector ? any : COMPUTE(r, OR, 32, any, word);
     }
-    if (first > 1)
-        amd_put_mask(r, amd_operand_at(r, 1), approximate(r, first, 1));
+    if (in->destinations > 1)
+        amd_put_mask(r, &in->operands[1], amd_approximate(r, 1));
     if (!in->vector && !(flags & AMD_KEEPS_SCC))
         amd_put(r, AMD_SCC,
-                flags & AMD_BITWISE ? COMPUTE(r, INE, 1, any, WORD(r, 0))
-                                    : approximate(r, first, 1));
+                flags & AMD_BITWISE ? COMPUTE(r, INE, 1, any, WORD(r, 0)) : amd_approximate(r, 1));
     if (!in->vector && flags & AMD_BITWISE)
         amd_lower_mask(r);
-    else if (in->writes_exec)
+    else if (in->writes_exec && !in->vector)
         amd_put_bit(r, AMD_EXEC,
                     some_function(r, 1, (amd_value[]){amd_input(r, AMD_LANE_ID, 0), any}, 2));
     if (flags & AMD_EXTREME && !in->listed->inherits)
@@ -193,29 +246,13 @@ void amd_lower_shift_right(amd_reader *r)
 {
     const amd_instruction *in = r->in;
     bool reversed = *in->row->formula == 'b';
-    const amd_operand *to = amd_operand_at(r, 0), *from = amd_operand_at(r, 1 + reversed);
-    amd_value count = amd_word(r, amd_operand_at(r, 2 - reversed), 0);
+    const amd_operand *from = &in->operands[1 + reversed];
+    amd_value count = amd_word(r, &in->operands[2 - reversed], 0);
     amd_lower_arithmetic(r);
-    if (in->widths[0] != 64 || count.tag != AMD_NUMBER || !count.number || count.number >= 32)
+    if (in->width != 64 || count.tag != AMD_NUMBER || !count.number || count.number >= 32 ||
+        in->modifiers.count || in->writes_exec)
         return;
-    amd_put(r, to->first,
+    amd_put(r, in->operands[0].first,
             COMPUTE(r, OR, 32, COMPUTE(r, SHR, 32, amd_word(r, from, 0), count),
                     COMPUTE(r, SHL, 32, amd_word(r, from, 1), WORD(r, 32 - count.number))));
-}
-
-void amd_lower_swap(amd_reader *r)
-{
-    for (uint32_t i = 0; i < 2; i++)
-        amd_put(r, amd_operand_at(r, i)->first, amd_word(r, amd_operand_at(r, !i), 0));
-}
-
-// M0 picks among registers, and which those are is not written down.
-void amd_lower_indexed(amd_reader *r)
-{
-    amd_value sources[] = {amd_word(r, amd_operand_at(r, 0), 0),
-                           amd_word(r, amd_operand_at(r, 1), 0),
-                           amd_register(r, AMD_M0),
-                           {.tag = AMD_UNKNOWN}};
-    amd_put_results(r, (lw_op){.opcode = LW_OP_PURE, .source_count = 3 + r->in->vector},
-                    r->in->operands, sources);
 }

@@ -1,293 +1,236 @@
-// From an instruction's text to its row, its operands and where it can go next.
+// Decodes a function: each instruction's row, and where it can go next.
 
 #include "isa/amd/reader.h"
 
-#include "base/real.h"
-
-#include <stdlib.h>
 #include <string.h>
 
-#define DIGITS "0123456789"
-
 enum {
-    KEEPS_SCC = AMD_KEEPS_SCC,
-    BITWISE = AMD_BITWISE,
-    LOW_FIRST = AMD_LOW_FIRST,
-    ACCUMULATES = AMD_ACCUMULATES,
-    CARRIES = AMD_CARRIES,
-    EXTREME = AMD_EXTREME,
-    ANY_LANE = AMD_ANY_LANE,
+    LONG_JUMP = 8 // the most instructions that make up one
 };
 
-static const amd_row rows[] = {
-#define AMD(lowering, formula, flags, stems) {stems, amd_lower_##lowering, formula, flags},
-#include "isa/amd/opcodes.def"
-};
+// A function's instructions, within the reader's code.
+typedef struct span {
+    uint32_t first, end;
+    const lw_amd_function *source;
+} span;
 
-static const amd_row *find_row(const char *stem)
+static void decode_one(amd_reader *r, const char *text, amd_instruction *in)
 {
-    for (const amd_row *row = rows; row < rows + LW_COUNT(rows); row++) {
-        for (const char *at = row->stems; *at; at += strspn(at, "* ")) {
-            size_t size = strcspn(at, "* ");
-            if (strncmp(at, stem, size) == 0 && (at[size] == '*' || !stem[size]))
-                return row;
-            at += size;
-        }
-    }
-    return NULL;
+    in->row = amd_read_text(r->scratch, text, in) ? amd_find_row(r, in->mnemonic) : NULL;
+    if (in->row && (!amd_fits_row(r->scratch, in) || !amd_read_modifiers(r, in)))
+        in->row = NULL;
+    in->indexing = in->row ? in->row->flags & (AMD_INDEXES_SOURCE | AMD_INDEXES_RESULT) : 0;
+    r->changes_mode |= in->row && in->row->flags & AMD_SETS_MODE;
 }
 
-const char *amd_modifier(const amd_instruction *in, const char *name)
+// VOPD issues two instructions at once.
+static void decode_text(amd_reader *r, amd_instruction *in)
 {
-    size_t size = strlen(name);
-    for (const char *at = in->modifiers; (at = strstr(at, name)); at++)
-        if (at[-1] == ' ' && strchr(":( ", at[size]))
-            return at + size + (at[size] != ' ');
-    return NULL;
-}
-
-bool amd_has(const amd_instruction *in, const char *modifier)
-{
-    return amd_modifier(in, modifier);
-}
-
-uint32_t amd_amount(const amd_instruction *in, const char *name)
-{
-    return amd_has(in, name) ? (uint32_t)strtoll(amd_modifier(in, name), NULL, 0) : 0;
-}
-
-// `v3`, `s[4:7]` or `v1.h`.
-static bool read_numbered(const char *text, amd_operand *operand)
-{
-    static const struct {
-        const char *prefix;
-        uint32_t first, count;
-    } files[] = {
-        {"s", 0, AMD_VCC}, {"v", AMD_VGPR, 256}, {"a", AMD_AGPR, 256}, {"ttmp", AMD_TTMP, 16}};
-    for (size_t i = 0; i < LW_COUNT(files); i++) {
-        const char *at = text + strlen(files[i].prefix);
-        if (!lw_starts_with(text, files[i].prefix) || !strspn(at + (*at == '['), DIGITS))
-            continue;
-        char *end = NULL;
-        unsigned long first = strtoul(at + (*at == '['), &end, 10),
-                      last = *end == ':' ? strtoul(end + 1, &end, 10) : first;
-        if (last < first || last >= files[i].count || last - first >= AMD_MOST_WORDS / 2 ||
-            !strchr("].|)", *end))
-            return false;
-        operand->first = files[i].first + (uint32_t)first;
-        operand->count = (uint32_t)(last - first + 1);
-        operand->modified |= lw_starts_with(end, ".h");
-        return true;
-    }
-    return false;
-}
-
-static bool read_named(const char *name, amd_operand *operand)
-{
-    static const struct {
-        const char *names;
-        uint32_t first, count;
-    } named[] = {{"vcc", AMD_VCC, 2},
-                 {"vcc_lo", AMD_VCC, 1},
-                 {"vcc_hi", AMD_VCC + 1, 1},
-                 {"exec", AMD_EXEC, 2},
-                 {"exec_lo", AMD_EXEC, 1},
-                 {"exec_hi", AMD_EXEC + 1, 1},
-                 {"m0", AMD_M0, 1},
-                 {"null", AMD_NULL, 1},
-                 {"scc src_scc", AMD_SCC, 1},
-                 {"flat_scratch xnack_mask src_shared_base src_shared_limit src_private_base "
-                  "src_private_limit",
-                  AMD_SPECIAL, 2},
-                 {"flat_scratch_lo flat_scratch_hi xnack_mask_lo xnack_mask_hi src_vccz src_execz",
-                  AMD_SPECIAL, 1}};
-    for (size_t i = 0; i < LW_COUNT(named); i++) {
-        operand->first = named[i].first;
-        operand->count = named[i].count;
-        if (lw_is_one_of(name, named[i].names))
-            return true;
-    }
-    operand->first = operand->count = 0;
-    return false;
-}
-
-static amd_operand read_operand(lw_arena *arena, const char *text)
-{
-    amd_operand operand = {.kind = AMD_REGISTER, .text = text};
-    text += lw_starts_with(text, "lit(") ? strlen("lit(") : 0;
-    char *end = NULL;
-    if (strspn(text + (*text == '-'), DIGITS)) {
-        operand.bits = (uint32_t)strtoull(text, &end, 0);
-        if (*end == '.')
-            operand.bits = (uint32_t)lw_real_bits(strtod(text, &end), 32);
-        operand.kind = strchr(")", *end) ? AMD_LITERAL : AMD_SYMBOL;
-        return operand;
-    }
-    while (*text == '-' || *text == '|' || lw_starts_with(text, "neg(") ||
-           lw_starts_with(text, "abs(") || lw_starts_with(text, "sext(")) {
-        text += strcspn(text, "-|(") + 1;
-        operand.modified = true;
-    }
-    if (!read_numbered(text, &operand) &&
-        !read_named(lw_strndup(arena, text, strcspn(text, "|)")), &operand))
-        operand.kind = lw_equal(text, "off") ? AMD_ABSENT : AMD_SYMBOL;
-    return operand;
-}
-
-static size_t word_size(const char *text)
-{
-    size_t size = 0;
-    for (int depth = 0; text[size] && (depth > 0 || !strchr(", ", text[size])); size++)
-        depth += (strchr("([", text[size]) != NULL) - (strchr(")]", text[size]) != NULL);
-    return size;
-}
-
-// An operand comes first or after a comma, and any other word is a modifier. A list of addresses in
-// brackets is that many operands.
-static void read_operands(lw_arena *arena, const char *at, amd_instruction *in)
-{
-    lw_text modifiers = {.arena = arena};
-    bool expected = !lw_starts_with(in->stem, "waitcnt") || in->stem[strlen("waitcnt")];
-    while (*(at += strspn(at, " []"))) {
-        size_t size = word_size(at);
-        if (*at == ',') {
-            expected = true;
-            at++;
-            continue;
-        }
-        const char *word = lw_strndup(arena, at, size);
-        if (!expected || (strchr(word, ':') && strcspn(word, ":") < strcspn(word, "[")))
-            lw_text_printf(&modifiers, " %s", word);
-        else if (in->count < AMD_MOST_OPERANDS)
-            in->operands[in->count++] = read_operand(arena, word);
-        else
-            in->row = NULL;
-        expected = in->count == 1 && lw_equal(in->stem, "export");
-        at += size;
-    }
-    lw_text_char(&modifiers, ' ');
-    in->modifiers = lw_text_string(&modifiers);
-}
-
-static void read_mnemonic(lw_arena *arena, char *name, amd_instruction *in)
-{
-    for (char *last = NULL;
-         (last = strrchr(name, '_')) && lw_is_one_of(last + 1, "e32 e64 dpp sdwa"); *last = 0)
-        in->crosses_lanes |= lw_equal(last + 1, "dpp");
-    in->mnemonic = name;
-    in->vector = !lw_starts_with(name, "s_");
-    bool bare = (lw_starts_with(name, "s_") || lw_starts_with(name, "v_")) &&
-                !lw_starts_with(name, "s_load") && !lw_starts_with(name, "s_buffer");
-    char *stem = lw_strdup(arena, name + (lw_starts_with(name, "v_dual_") ? strlen("v_dual_")
-                                          : bare                          ? 2
-                                                                          : 0)),
-         *cut = NULL;
-    uint32_t count = 0;
-    for (char *at = stem; (at = strchr(at, '_')) && count < 2; at++) {
-        size_t letters = strspn(at + 1, "biufp"), digits = strspn(at + 1 + letters, DIGITS);
-        if (!letters || letters > 2 || at[1] == 'p' || !digits ||
-            !strchr("_", at[1 + letters + digits]))
-            continue;
-        cut = cut ? cut : at;
-        in->types[count] = (char)(letters > 1 ? 'f' : at[1]);
-        in->widths[count++] = (uint32_t)strtoul(at + 1 + letters, NULL, 10);
-    }
-    if (cut)
-        *cut = 0;
-    // `exp` is an export, and `v_exp` a power of two.
-    in->stem = !lw_equal(stem, "exp") ? stem : bare ? "exp2" : "export";
-    in->row = bare || strchr(stem, '_') || lw_equal(in->stem, "export") ? find_row(in->stem) : NULL;
-}
-
-static void decode_text(lw_arena *arena, const char *text, amd_instruction *in)
-{
-    const char *pair = strstr(text, " :: ");
-    size_t size = strcspn(text, " ");
-    read_mnemonic(arena, lw_strndup(arena, text, size), in);
-    read_operands(arena,
-                  pair ? lw_strndup(arena, text + size, (size_t)(pair - text) - size) : text + size,
-                  in);
+    const char *text = in->listed->text, *pair = strstr(text, " :: ");
+    decode_one(r, pair ? lw_strndup(r->scratch, text, (size_t)(pair - text)) : text, in);
     if (!pair)
         return;
-    amd_instruction *twin = LW_NEW(arena, amd_instruction, 1);
-    twin->listed = in->listed;
-    text = pair + strlen(" :: ");
-    read_mnemonic(arena, lw_strndup(arena, text, strcspn(text, " ")), twin);
-    read_operands(arena, text + strcspn(text, " "), twin);
-    in->twin = twin;
-    in->row = twin->row ? in->row : NULL;
+    in->twin = LW_NEW(r->scratch, amd_instruction, 1);
+    in->twin->listed = in->listed;
+    decode_one(r, pair + strlen(" :: "), in->twin);
+    if (!in->twin->row || !lw_starts_with(in->mnemonic, "v_dual_") ||
+        !lw_starts_with(in->twin->mnemonic, "v_dual_"))
+        in->row = NULL;
 }
 
-// A distance is in words, from the next instruction.
-static uint32_t find_target(const amd_reader *r, const amd_instruction *in)
+// On gfx8 and gfx9, s_set_gpr_idx_on makes M0 index the operands of the instructions that follow.
+// Compilers use that only for moves.
+static void apply_index_mode(amd_reader *r, span code)
 {
-    const amd_operand *to = in->operands;
-    if (!in->count)
-        return LW_NONE;
-    if (to->kind == AMD_LITERAL) {
-        uint32_t address = in->listed->address + 4 + 4 * (uint32_t)lw_signed(to->bits, 16), low = 0;
-        for (uint32_t high = r->count; low + 1 < high;) {
-            uint32_t middle = (low + high) / 2;
-            *(in->listed[(ptrdiff_t)middle - (in - r->code)].address <= address ? &low : &high) =
-                middle;
-        }
-        return r->listing->addressed &&
-                       in->listed[(ptrdiff_t)low - (in - r->code)].address == address
-                   ? low
-                   : LW_NONE;
+    const char *mode = NULL;
+    for (amd_instruction *in = r->code + code.first; in < r->code + code.end; in++) {
+        if (lw_equal(in->mnemonic, "s_set_gpr_idx_on"))
+            mode = in->count > 1 ? in->operands[1].text : "";
+        else if (lw_equal(in->mnemonic, "s_set_gpr_idx_off"))
+            mode = NULL;
+        if (!mode || !in->row || !lw_starts_with(in->mnemonic, "v_"))
+            continue;
+        in->indexing = (strstr(mode, "SRC0") ? AMD_INDEXES_SOURCE : 0U) |
+                       (strstr(mode, "DST") ? AMD_INDEXES_RESULT : 0U);
+        in->row = in->indexing && lw_equal(in->mnemonic, "v_mov_b32") && !in->modifiers.count
+                      ? amd_find_row(r, "v_movrelsd_b32")
+                      : NULL;
     }
+}
+
+// Without LLVM's remarks, the registers that s_set_vgpr_msb renames cannot be told.
+static void check_high_registers(amd_reader *r, span code)
+{
+    bool renames = false;
+    amd_instruction *first = r->code + code.first, *end = r->code + code.end;
+    for (const amd_instruction *in = first; in < end; in++)
+        if (strstr(in->listed->text, "/*v"))
+            return;
+    for (amd_instruction *in = first; in < end; in++) {
+        if (lw_equal(in->mnemonic, "s_set_vgpr_msb"))
+            renames = in->operands[0].kind != AMD_LITERAL || in->operands[0].bits & 0xff;
+        in->row = renames && in->vector ? NULL : in->row;
+    }
+}
+
+static uint32_t instruction_at(const amd_reader *r, span code, uint32_t address)
+{
+    uint32_t low = code.first;
+    for (uint32_t high = code.end; low + 1 < high;) {
+        uint32_t middle = (low + high) / 2;
+        *(r->code[middle].listed->address <= address ? &low : &high) = middle;
+    }
+    return r->listing->addressed && r->code[low].listed->address == address ? low : LW_NONE;
+}
+
+static uint32_t instruction_labelled(const amd_reader *r, span code, const char *label)
+{
     uint32_t index = lw_map_get_string(
         &r->listing->labels,
-        lw_format(r->scratch, "%td %s", r->source - r->listing->functions.items, to->text));
-    return index >= r->source->first && index < r->source->end ? index - r->source->first : LW_NONE;
+        lw_format(r->scratch, "%td %s", code.source - r->listing->functions.items, label));
+    return index >= code.source->first && index < code.source->end
+               ? index - code.source->first + code.first
+               : LW_NONE;
 }
 
-static void find_flow(amd_reader *r, amd_instruction *in)
+// A distance in bytes from the instruction after `from`, or `(LABEL-HERE)` and some arithmetic.
+static uint32_t instruction_past(const amd_reader *r, span code, const amd_instruction *from,
+                                 const amd_operand *distance)
 {
-    const char *stem = in->row ? in->stem : "";
+    if (distance->kind == AMD_LITERAL)
+        return from + 1 < r->code + code.end
+                   ? instruction_at(r, code, from[1].listed->address + (uint32_t)distance->bits)
+                   : LW_NONE;
+    if (distance->kind != AMD_SYMBOL || !strchr(distance->text, '-'))
+        return LW_NONE;
+    const char *label = distance->text + strspn(distance->text, "(");
+    return instruction_labelled(r, code, lw_strndup(r->scratch, label, strcspn(label, "-")));
+}
+
+// Past the 128 KB that a branch reaches, LLVM adds the distance to the program counter.
+static uint32_t find_long_jump(const amd_reader *r, span code, const amd_instruction *jump)
+{
+    const amd_operand *distance = NULL;
+    for (const amd_instruction *in = jump; in > r->code + code.first && jump - in < LONG_JUMP;) {
+        if (!(--in)->row || in->flow != AMD_NEXT)
+            break;
+        if (!in->destinations || in->operands[0].first != jump->operands[0].first)
+            continue;
+        if (in->row->lower == amd_lower_pc && distance)
+            return instruction_past(r, code, in, distance);
+        if (distance || !lw_is_one_of(in->mnemonic, "s_add_u32 s_add_co_u32 s_add_nc_u64") ||
+            in->listed->symbol)
+            break;
+        distance = &in->operands[2];
+    }
+    return LW_NONE;
+}
+
+// A branch's distance is in words, from the next instruction.
+static uint32_t find_target(const amd_reader *r, span code, const amd_instruction *in)
+{
+    const amd_operand *to = in->operands;
+    if (lw_equal(in->mnemonic, "s_add_pc_i64"))
+        return instruction_past(r, code, in, to);
+    if (to->kind == AMD_LITERAL)
+        return instruction_at(r, code,
+                              in->listed->address + 4 + 4 * (uint32_t)lw_signed(to->bits, 16));
+    return instruction_labelled(r, code, to->text);
+}
+
+// An unknown instruction that names a label may go there.
+static void find_unknown_flow(const amd_reader *r, span code, amd_instruction *in)
+{
+    for (const amd_operand *o = in->operands; !in->vector && o < in->operands + in->count; o++)
+        if (o->kind == AMD_SYMBOL && in->target == LW_NONE)
+            in->target = instruction_labelled(r, code, o->text);
+    in->flow = in->target == LW_NONE ? AMD_NEXT : AMD_BRANCH;
+}
+
+// What writes half of a wave's mask is part of a scan, and leaves the mask as it was.
+static bool writes_exec(const amd_reader *r, const amd_instruction *in)
+{
     const amd_operand *first = in->operands;
-    in->flow = lw_equal(stem, "branch")                                   ? AMD_JUMP
-               : lw_starts_with(stem, "cbranch") && !strstr(stem, "cdbg") ? AMD_BRANCH
-               : lw_starts_with(stem, "endpgm")                           ? AMD_END
-               : lw_equal(stem, "setpc")                                  ? AMD_RETURN
-                                                                          : AMD_NEXT;
-    in->target = in->flow == AMD_JUMP || in->flow == AMD_BRANCH ? find_target(r, in) : LW_NONE;
-    // What writes half of a wave's mask is part of a scan, and leaves the mask as it was.
-    in->writes_exec =
-        in->flow == AMD_NEXT &&
-        (lw_ends_with_folded(stem, "exec") || lw_starts_with(stem, "cmpx") ||
-         (first->kind == AMD_REGISTER && first->first == AMD_EXEC && first->count * 32 >= r->wave &&
-          !lw_starts_with(stem, "cmp_") && !lw_starts_with(stem, "bitcmp")));
-    r->census->leaves_listing |=
-        in->target == LW_NONE && (in->flow == AMD_JUMP || in->flow == AMD_BRANCH);
-    r->census->calls |= in->row && in->row->lower == amd_lower_call;
-    if (lw_equal(stem, "writelane") && in->operands[2].kind == AMD_LITERAL &&
-        AMD_SLOT + r->slots.count < AMD_VGPR) {
-        uint32_t key[] = {first->first, in->operands[2].bits};
-        lw_map_intern(&r->slots, key, sizeof key, AMD_SLOT + r->slots.count);
-    }
+    bool names =
+        first->kind == AMD_REGISTER && first->first == AMD_EXEC && first->count * 32 >= r->wave;
+    if (in->row)
+        return in->row->flags & AMD_SETS_EXEC || (names && in->destinations);
+    return names || lw_ends_with_folded(in->stem, "exec") || lw_starts_with(in->stem, "cmpx");
 }
 
-void amd_decode(amd_reader *r)
+static void find_flow(amd_reader *r, span code, amd_instruction *in)
 {
-    r->count = r->source->end - r->source->first;
-    r->code = LW_NEW(r->scratch, amd_instruction, r->count);
-    uint32_t votes[2] = {0};
-    for (uint32_t i = 0; i < r->count; i++) {
-        amd_instruction *in = &r->code[i];
-        in->listed = &r->listing->instructions.items[r->source->first + i];
-        decode_text(r->scratch, in->listed->text, in);
-        for (uint32_t k = 0; k < in->count; k++)
-            if (in->operands[k].first == AMD_EXEC ||
-                (in->vector && in->operands[k].first == AMD_VCC))
-                votes[in->operands[k].count > 1]++;
-        if (strstr(in->stem, "saveexec"))
-            votes[in->widths[0] == 64]++;
+    uint32_t flags = in->row ? in->row->flags : 0;
+    if (!in->row) {
+        find_unknown_flow(r, code, in);
+    } else if (flags & (AMD_JUMPS | AMD_BRANCHES)) {
+        in->flow = flags & AMD_JUMPS ? AMD_JUMP : AMD_BRANCH;
+        in->target = find_target(r, code, in);
+        r->census->leaves_listing |= in->target == LW_NONE;
+    } else if (flags & AMD_RETURNS) {
+        in->target = find_long_jump(r, code, in);
+        in->followed = in->target != LW_NONE;
+        in->flow = in->followed ? AMD_JUMP : AMD_RETURN;
+    } else if (flags & AMD_ENDS) {
+        in->flow = AMD_END;
     }
-    // The masks show the wave's size, where nothing else does.
-    if (!r->wave)
-        r->wave = votes[1] ? 64 : votes[0] ? 32 : r->options->wave ? r->options->wave : 32;
-    r->wave = r->wave == 32 && r->options->processor->generation >= LW_GFX10 ? 32 : 64;
-    for (uint32_t i = 0; i < r->count; i++)
-        find_flow(r, &r->code[i]);
+    in->writes_exec = in->flow == AMD_NEXT && writes_exec(r, in);
+}
+
+// A scalar that is spilled to a lane of a VGPR gets a register of its own.
+static void find_slot(amd_reader *r, const amd_instruction *in)
+{
+    if (!in->row || in->row->lower != amd_lower_write_lane || in->operands[2].kind != AMD_LITERAL ||
+        AMD_SLOT + r->slots.count >= AMD_VGPR)
+        return;
+    uint32_t key[] = {in->operands[0].first, (uint32_t)in->operands[2].bits, in->frame};
+    lw_map_intern(&r->slots, key, sizeof key, AMD_SLOT + r->slots.count);
+}
+
+// The masks show the wave's size, where nothing else does.
+static uint32_t guess_wave(const amd_reader *r, span code)
+{
+    uint32_t votes[2] = {0};
+    for (const amd_instruction *in = r->code + code.first; in < r->code + code.end; in++) {
+        for (const amd_operand *o = in->operands; o < in->operands + in->count; o++)
+            if (o->first == AMD_EXEC || (in->vector && o->first == AMD_VCC))
+                votes[o->count > 1]++;
+        if (in->row && in->row->lower == amd_lower_save_exec)
+            votes[in->width == 64]++;
+    }
+    if (votes[0] || votes[1])
+        return votes[1] ? 64 : 32;
+    return r->options->wave;
+}
+
+void amd_append_function(amd_reader *r, uint32_t function, uint32_t frame)
+{
+    const lw_amd_function *source = &r->listing->functions.items[function];
+    span code = {r->count, r->count + source->end - source->first, source};
+    if (code.end > r->capacity) {
+        r->capacity = LW_MAX(code.end, 2 * r->capacity);
+        amd_instruction *larger = LW_NEW(r->scratch, amd_instruction, r->capacity);
+        r->code = r->count ? memcpy(larger, r->code, r->count * sizeof *larger) : larger;
+    }
+    r->count = code.end;
+    for (uint32_t i = code.first; i < code.end; i++) {
+        r->code[i] = (amd_instruction){
+            .listed = &r->listing->instructions.items[source->first + i - code.first],
+            .next = i + 1 < code.end ? i + 1 : LW_NONE,
+            .target = LW_NONE,
+            .function = function,
+            .frame = frame,
+            .caller = LW_NONE,
+            .callee = LW_NONE};
+        decode_text(r, &r->code[i]);
+    }
+    apply_index_mode(r, code);
+    check_high_registers(r, code);
+    r->wave = r->wave ? r->wave : guess_wave(r, code);
+    if (!lw_has_wave(r->options->processor, r->wave))
+        r->wave = lw_usual_wave(r->options->processor);
+    for (amd_instruction *in = r->code + code.first; in < r->code + code.end; in++) {
+        find_flow(r, code, in);
+        find_slot(r, in);
+    }
 }

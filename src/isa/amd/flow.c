@@ -15,6 +15,10 @@
 
 #include <string.h>
 
+enum {
+    DEEPEST_CALL = 12 // that is followed
+};
+
 // LLVM can make both arms of an `if` active for a moment, between them. The lanes that come back
 // for that get their own copy, so that they are known to be the ones that go on.
 typedef enum presence {
@@ -32,6 +36,7 @@ typedef struct node {
 
 typedef struct walker {
     amd_reader *r;
+    lw_arena arena;
     bool *leads;
     node (*nodes)[PRESENCES]; // by first instruction
     bool final;
@@ -61,6 +66,10 @@ static bool meet(amd_state *into, const amd_state *from)
         changed |= bit != into->bits[i];
         into->bits[i] = bit;
     }
+    for (uint32_t i = 0; i < LW_AMD_MOST_VGPRS; i++) {
+        changed |= (into->halves[i] & ~from->halves[i]) != 0;
+        into->halves[i] &= from->halves[i];
+    }
     return changed;
 }
 
@@ -84,7 +93,7 @@ static amd_value reach(walker *w, uint32_t index, bool active)
     node *n = &w->nodes[LW_MIN(index, r->count)][how];
     if (!w->final) {
         n->stale |= !n->state || meet(n->state, &r->state);
-        n->state = n->state ? n->state : lw_copy(r->scratch, &r->state, 1, sizeof r->state);
+        n->state = n->state ? n->state : lw_copy(&w->arena, &r->state, 1, sizeof r->state);
     }
     return (amd_value){.operand = lw_operand_of(LW_BLOCK, n->block)};
 }
@@ -117,19 +126,19 @@ static void change_exec(walker *w, lw_block *block, uint32_t index)
     amd_reader *r = w->r;
     amd_value bit = r->exec, sources[3] = {bit};
     if (bit.tag == AMD_NUMBER) {
-        jump(w, index + 1, bit.number);
+        jump(w, r->in->next, bit.number);
         return;
     }
     for (uint32_t active = 0; active < 2; active++) {
         if (bit.tag == AMD_COPY)
             r->state.bits[bit.number / 2] = active != bit.number % 2 ? AMD_SET : AMD_CLEAR;
-        sources[2 - active] = reach(w, index + 1, active);
+        sources[2 - active] = reach(w, r->in->next, active);
     }
     end_with(r, LW_OP_BRANCH, 3, sources);
     block->flags |= r->real && is_skippable(r, index) ? 0 : LW_FLATTEN;
 }
 
-static void branch(walker *w, uint32_t index)
+static void branch(walker *w)
 {
     amd_reader *r = w->r;
     const amd_instruction *in = r->in;
@@ -138,10 +147,10 @@ static void branch(walker *w, uint32_t index)
     if (taken.tag != AMD_NUMBER) {
         end_with(
             r, LW_OP_BRANCH, 3,
-            (amd_value[]){taken, reach(w, in->target, r->active), reach(w, index + 1, r->active)});
+            (amd_value[]){taken, reach(w, in->target, r->active), reach(w, in->next, r->active)});
         return;
     }
-    jump(w, taken.number ? in->target : index + 1, r->active);
+    jump(w, taken.number ? in->target : in->next, r->active);
     if (in->flow == AMD_JUMP || !r->real || in->target == LW_NONE)
         return;
     insn->pipe = LW_PIPE_NONE;
@@ -170,9 +179,9 @@ static void lower_block(walker *w, lw_block *block, uint32_t index, presence how
     else if (r->in->writes_exec)
         change_exec(w, block, index - 1);
     else if (r->in->flow == AMD_NEXT)
-        jump(w, index, r->active);
+        jump(w, r->in->next, r->active);
     else if (r->in->flow == AMD_JUMP || r->in->flow == AMD_BRANCH)
-        branch(w, index - 1);
+        branch(w);
     else
         end_with(r, r->in->flow == AMD_END ? LW_OP_EXIT : LW_OP_RETURN, 0, NULL);
 }
@@ -198,9 +207,20 @@ static void forget(amd_reader *r)
 
 static void survey(walker *w)
 {
+    amd_reader *r = w->r;
+    lw_arena_free(&w->arena);
+    *w = (walker){.r = r};
+    w->leads = LW_NEW(&w->arena, bool, r->count + 1);
+    w->nodes = lw_alloc(&w->arena, r->count + 1, sizeof *w->nodes);
+    w->leads[0] = w->leads[r->count] = true;
+    for (uint32_t i = 0; i < r->count; i++) {
+        const amd_instruction *in = &r->code[i];
+        w->leads[i + 1] |= in->flow != AMD_NEXT || in->writes_exec || in->next == LW_NONE;
+        w->leads[LW_MIN(in->target, r->count)] = true;
+    }
+    r->has_open_call = r->indexes_scratch = false;
     lower_entry(w, &(lw_block){0});
     for (bool again = true; again;) {
-
         again = false;
         for (uint32_t i = 0; i < PRESENCES * w->r->count; i++) {
             node *n = &w->nodes[i / PRESENCES][i % PRESENCES];
@@ -225,14 +245,11 @@ static bool has_block(const walker *w, uint32_t index, presence how)
 
 void amd_lower_function(amd_reader *r)
 {
-    walker w = {r, LW_NEW(r->scratch, bool, r->count + 1),
-                lw_alloc(r->scratch, r->count + 1, sizeof *w.nodes), false};
-    w.leads[0] = w.leads[r->count] = true;
-    for (uint32_t i = 0; i < r->count; i++) {
-        w.leads[i + 1] |= r->code[i].flow != AMD_NEXT || r->code[i].writes_exec;
-        w.leads[LW_MIN(r->code[i].target, r->count)] = true;
-    }
+    walker w = {.r = r};
     survey(&w);
+    for (uint32_t depth = 0; depth < DEEPEST_CALL && amd_follow_calls(r); depth++)
+        survey(&w);
+    r->indexes_scratch |= r->has_open_call;
     w.final = true;
     uint32_t count = 1;
     for (uint32_t i = 0; i <= r->count; i++)
@@ -252,4 +269,5 @@ void amd_lower_function(amd_reader *r)
         lw_block_append(r->module, &blocks[count - 1], (lw_insn){0});
         end_with(r, LW_OP_EXIT, 0, NULL);
     }
+    lw_arena_free(&w.arena);
 }

@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-    SHADER_INPUTS = 16 // VGPRs
+    SHADER_INPUTS = 16, // VGPRs
+    USER_SGPRS = 32,    // the most that a kernel can start with
 };
 
 static amd_value add_object(amd_reader *r, uint32_t *known, lw_object object)
@@ -16,7 +17,8 @@ static amd_value add_object(amd_reader *r, uint32_t *known, lw_object object)
         LW_PUSH(r->arena, r->module->objects, object);
         *known = r->module->objects.count;
     }
-    return (amd_value){lw_operand_of(LW_OBJECT, *known - 1), AMD_OBJECT, *known - 1};
+    return (amd_value){
+        .operand = lw_operand_of(LW_OBJECT, *known - 1), .tag = AMD_OBJECT, .number = *known - 1};
 }
 
 amd_value amd_object_of(amd_reader *r, amd_object which)
@@ -90,7 +92,9 @@ static uint32_t setting(const amd_reader *r, const char *key, uint32_t absent)
 
 static void point(amd_reader *r, uint32_t id, amd_tag tag, uint32_t number)
 {
-    amd_put(r, id, (amd_value){amd_input(r, AMD_DISPATCH, 0).operand, tag, number});
+    amd_put(r, id,
+            (amd_value){
+                .operand = amd_input(r, AMD_DISPATCH, 0).operand, .tag = tag, .number = number});
 }
 
 static void set_thread_ids(amd_reader *r, uint32_t axes)
@@ -107,6 +111,21 @@ static void set_thread_ids(amd_reader *r, uint32_t axes)
     amd_put(r, AMD_VGPR, packed);
 }
 
+// From gfx12, the group's ids are in two of the trap handler's registers.
+static void set_group_ids(amd_reader *r, uint32_t next)
+{
+    if (r->options->processor->generation >= LW_GFX12) {
+        amd_put(r, AMD_TTMP + 9, amd_input(r, AMD_GROUP_ID, 0));
+        amd_put(r, AMD_TTMP + 7,
+                COMPUTE(r, OR, 32, amd_input(r, AMD_GROUP_ID, 4),
+                        COMPUTE(r, SHL, 32, amd_input(r, AMD_GROUP_ID, 8), WORD(r, 16))));
+        return;
+    }
+    for (uint32_t axis = 0; axis < 3 && next < AMD_VCC; axis++)
+        if (setting(r, lw_format(r->scratch, "system_sgpr_workgroup_id_%c", "xyz"[axis]), !axis))
+            amd_put(r, next++, amd_input(r, AMD_GROUP_ID, 4 * axis));
+}
+
 static void set_kernel_inputs(amd_reader *r)
 {
     uint32_t next = 0;
@@ -119,19 +138,25 @@ static void set_kernel_inputs(amd_reader *r)
         next += 2;
     }
     next += setting(r, "user_sgpr_queue_ptr", 0) ? 2 : 0;
-    if (setting(r, "user_sgpr_kernarg_segment_ptr", 0))
+    if (setting(r, "user_sgpr_kernarg_segment_ptr", 0)) {
         point(r, next, AMD_ARGUMENTS, 0);
-    next = LW_MIN(setting(r, "user_sgpr_count", AMD_VCC), AMD_VCC);
-    for (uint32_t axis = 0; axis < 3 && next < AMD_VCC; axis++)
-        if (setting(r, lw_format(r->scratch, "system_sgpr_workgroup_id_%c", "xyz"[axis]), !axis))
-            amd_put(r, next++, amd_input(r, AMD_GROUP_ID, 4 * axis));
+        next += 2;
+    }
+    next += setting(r, "user_sgpr_dispatch_id", 0) ? 2 : 0;
+    next += setting(r, "user_sgpr_flat_scratch_init", 0) ? 2 : 0;
+    next += setting(r, "user_sgpr_private_segment_size", 0) ? 1 : 0;
+    // The hardware can load the first arguments itself.
+    amd_operand preloaded = {.kind = AMD_REGISTER, .first = next};
+    preloaded.count = LW_MIN(setting(r, "user_sgpr_kernarg_preload_length", 0), USER_SGPRS);
+    amd_load_arguments(r, 4 * setting(r, "user_sgpr_kernarg_preload_offset", 0), &preloaded);
+    set_group_ids(r, LW_MIN(setting(r, "user_sgpr_count", next + preloaded.count), AMD_VCC));
     set_thread_ids(r, setting(r, "system_vgpr_workitem_id", 0) + 1);
 }
 
 static lw_stage guess_stage(const amd_reader *r)
 {
     for (const amd_instruction *in = r->code; in < r->code + r->count; in++)
-        if (lw_equal(in->stem, "export") && in->count)
+        if (lw_is_one_of(in->mnemonic, "exp export") && in->count)
             return lw_starts_with(in->operands[0].text, "mrt") ||
                            lw_equal(in->operands[0].text, "null")
                        ? LW_STAGE_PIXEL
@@ -165,7 +190,7 @@ void amd_lower_inputs(amd_reader *r)
     r->scratch_descriptor = described || shader ? LW_NONE : find_scratch_descriptor(r);
     if (described) {
         set_kernel_inputs(r);
-    } else if (r->source->symbol && !lw_amd_is_kernel(r->listing, r->source)) {
+    } else if (r->source->symbol && !r->is_kernel) {
         if (!lw_has_flat_scratch(r->options->processor))
             point(r, 0, AMD_SCRATCH, 0);
     } else if (stage == LW_STAGE_COMPUTE) {

@@ -18,11 +18,18 @@
 
 #define HEX "0123456789abcdefABCDEF"
 
+// A symbol that llvm-objdump printed.
+typedef struct symbol {
+    const char *section, *name;
+    uint64_t address;
+} symbol;
+
 typedef struct splitter {
     amd_parser p;
     lw_map targets; // the labels that some branch names
     lw_map file_ids;
     lw_strings files;
+    LW_VEC(symbol) symbols;
     const char *section;
     lw_amd_listed place; // of the next instruction
     uint32_t line;
@@ -31,9 +38,10 @@ typedef struct splitter {
 
 static bool is_mnemonic(const char *text)
 {
-    static const char *const families[] = {"s_",       "v_",      "ds_",   "buffer_",
-                                           "tbuffer_", "global_", "flat_", "scratch_",
-                                           "image_",   "lds_",    "exp "};
+    static const char *const families[] = {"s_",           "v_",          "ds_",         "buffer_",
+                                           "tbuffer_",     "global_",     "flat_",       "scratch_",
+                                           "image_",       "lds_",        "exp ",        "export ",
+                                           "cluster_load", "tensor_load", "tensor_store"};
     size_t size = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     for (size_t i = 0; i < LW_COUNT(families); i++)
         if (lw_starts_with_folded(text, families[i]))
@@ -167,9 +175,11 @@ static void read_label(splitter *s, const char *name, uint64_t address)
     lw_amd_listing *l = &s->p.listing;
     uint32_t next = l->instructions.count;
     if (strstr(s->section, ".rodata") && !lw_ends_with_folded(name, ".kd")) {
+        lw_map_intern_string(&l->constant_ids, name, l->constants.count);
         LW_PUSH(s->p.arena, l->constants,
                 (lw_amd_place){name, address, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
     } else if (strstr(s->section, "text") && starts_function(s, name)) {
+        lw_map_intern_string(&l->function_ids, name, l->functions.count);
         LW_PUSH(s->p.arena, l->functions,
                 (lw_amd_function){.symbol = name, .first = next, .end = next});
         s->p.subject = name;
@@ -233,16 +243,22 @@ static bool read_objdump_line(splitter *s, const char *line)
     size_t digits = strspn(line, HEX), size = strlen(line);
     uint32_t number = 0;
     if (digits == 16 && lw_starts_with(line + digits, " <") && lw_ends_with_folded(line, ">:")) {
-        read_label(s, lw_strndup(s->p.arena, line + digits + 2, size - digits - 4),
-                   strtoull(line, NULL, 16));
+        symbol own = {s->section, lw_strndup(s->p.arena, line + digits + 2, size - digits - 4),
+                      strtoull(line, NULL, 16)};
+        read_label(s, own.name, own.address);
+        LW_PUSH(s->p.arena, s->symbols, own);
         l->addressed = true;
     } else if (*line == '<' && lw_ends_with_folded(line, ">:")) {
         read_label(s, lw_strndup(s->p.arena, line + 1, size - 3), 0);
     } else if (digits == 16 && strstr(line, "R_AMDGPU_") && strrchr(line, '\t')) {
         if (l->instructions.count && strstr(s->section, "text"))
-            LW_LAST(l->instructions).symbol = strrchr(line, '\t') + 1;
+            LW_LAST(l->instructions).symbol =
+                lw_format(s->p.arena, "%s%s", strrchr(line, '\t') + 1,
+                          strstr(line, "R_AMDGPU_GOTPCREL") ? "@gotpcrel" : "");
     } else if (after(line, "Disassembly of section")) {
-        s->section = line;
+        const char *name = after(line, "Disassembly of section");
+        name += strspn(name, " \t");
+        s->section = lw_strndup(s->p.arena, name, strcspn(name, ":"));
     } else if (l->addressed && lw_starts_with(line, "; ")) {
         const char *path = split_place(s, line + 2, size - 2, false, &number);
         if (path)
@@ -283,10 +299,74 @@ static void read_line(splitter *s, const char *line, size_t indent)
     }
 }
 
+static int compare_symbols(const void *left, const void *right)
+{
+    const symbol *a = left, *b = right;
+    int order = strcmp(a->section, b->section);
+    return order ? order : (a->address > b->address) - (a->address < b->address);
+}
+
+// The relocation for a static function or table is its section and an offset, which is at least 4
+// past its start.
+static void name_relocations(splitter *s)
+{
+    lw_amd_listing *l = &s->p.listing;
+    if (!s->symbols.count)
+        return;
+    qsort(s->symbols.items, s->symbols.count, sizeof(symbol), compare_symbols);
+    for (uint32_t i = 0; i < l->instructions.count; i++) {
+        const char **name = &l->instructions.items[i].symbol,
+                   *plus = *name && **name == '.' ? strchr(*name, '+') : NULL;
+        if (!plus)
+            continue;
+        symbol wanted = {lw_strndup(s->p.arena, *name, (size_t)(plus - *name)), NULL,
+                         strtoull(plus + 1, NULL, 0) - 4};
+        uint32_t low = 0;
+        for (uint32_t high = s->symbols.count; low + 1 < high;) {
+            uint32_t middle = (low + high) / 2;
+            *(compare_symbols(&s->symbols.items[middle], &wanted) <= 0 ? &low : &high) = middle;
+        }
+        const symbol *found = &s->symbols.items[low];
+        if (lw_equal(found->section, wanted.section)) {
+            *name = found->name;
+        } else if (lw_starts_with(wanted.section, ".rodata")) {
+            // Small tables have sections of their own, which are not in the listing.
+            *name = wanted.section;
+            if (lw_map_intern_string(&l->constant_ids, *name, l->constants.count) ==
+                l->constants.count)
+                LW_PUSH(s->p.arena, l->constants,
+                        (lw_amd_place){NULL, UINT64_MAX, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
+        }
+    }
+}
+
+// In an object that is not linked, each section of code starts at 0.
+static void index_functions(lw_amd_listing *l)
+{
+    lw_map seen = {.arena = l->function_ids.arena}, repeated = seen;
+    for (int pass = 0; pass < 2; pass++) {
+        for (uint32_t i = 0; i < l->functions.count; i++) {
+            const lw_amd_function *f = &l->functions.items[i];
+            if (!f->symbol || f->first == f->end)
+                continue;
+            const uint32_t *address = &l->instructions.items[f->first].address;
+            if (!pass && lw_map_intern(&seen, address, sizeof *address, i) != i)
+                lw_map_intern(&repeated, address, sizeof *address, i);
+            if (pass && lw_map_get(&repeated, address, sizeof *address) == LW_NONE)
+                lw_map_intern(&l->function_addresses, address, sizeof *address, i);
+        }
+    }
+}
+
 lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text, uint32_t lines_before)
 {
     lw_map empty = {.arena = arena};
-    splitter s = {.p = {.arena = arena, .listing = {.labels = empty, .settings = empty}},
+    splitter s = {.p = {.arena = arena,
+                        .listing = {.labels = empty,
+                                    .constant_ids = empty,
+                                    .function_ids = empty,
+                                    .function_addresses = empty,
+                                    .settings = empty}},
                   .targets = empty,
                   .file_ids = empty,
                   .section = ".text",
@@ -310,6 +390,8 @@ lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text, uint32_t lines_be
             read_line(&s, lw_strndup(arena, at + indent, size - indent), indent);
         at += whole;
     }
+    name_relocations(&s);
+    index_functions(&s.p.listing);
     amd_end_metadata(&s.p);
     return s.p.listing;
 }

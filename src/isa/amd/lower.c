@@ -23,8 +23,8 @@ static void lower_operations(amd_reader *r, const amd_instruction *in)
 {
     void (*lower)(amd_reader *) = in->row->lower;
     r->in = in;
-    if (r->active || !in->vector || in->row->flags & (AMD_ANY_LANE | AMD_CARRIES) ||
-        lower == amd_lower_compare)
+    if (r->active || !in->vector || in->row->flags & AMD_ANY_LANE || lower == amd_lower_compare ||
+        (lower == amd_lower_arithmetic && in->destinations > 1))
         lower(r);
 }
 
@@ -50,13 +50,15 @@ void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool 
                           : in->vector         ? LW_PIPE_ALU
                                                : LW_PIPE_UNIFORM});
     r->exec = amd_number(r, r->active, 1);
+    r->exec_is_set = false;
     r->malformed = !in->row;
     if (in->row && with_operations)
         lower_operations(r, in);
     if (in->row && in->twin && with_operations)
         lower_operations(r, in->twin);
     r->in = in;
-    r->census->instructions += r->real;
+    r->malformed |= with_operations && in->writes_exec && !r->exec_is_set;
+    r->census->instructions += r->real && !in->frame;
     if (r->malformed && r->real)
         note_unknown(r, in);
     // An unknown form of a known instruction starts again.
@@ -64,6 +66,7 @@ void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool 
         lw_insn *insn = &LW_LAST(r->module->insns);
         r->module->ops.count = insn->first_op;
         insn->op_count = insn->role = r->writes.count = 0;
+        r->exec = amd_number(r, r->active, 1);
         amd_lower_unknown(r);
     }
     amd_commit(r);
@@ -104,7 +107,8 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
     r->options = options;
     r->census = census;
     r->module = module;
-    r->slots = r->place_ids = r->file_ids = empty;
+    r->slots = r->place_ids = r->file_ids = r->row_ids = r->symbol_ids = r->copied = empty;
+    r->is_kernel = lw_amd_is_kernel(listing, function);
     r->wave = lw_amd_setting(listing, function, ".wavefront_size WavefrontSize", 0);
     if (!r->wave && lw_amd_setting(listing, function, "wavefront_size32", LW_NONE) != LW_NONE)
         r->wave = lw_amd_setting(listing, function, "wavefront_size32", 0) ? 32 : 64;
@@ -112,8 +116,7 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
     module->flags = LW_MACHINE_CODE;
     module->processor = options->processor->name;
 
-    amd_decode(r);
-    r->indexes_scratch = census->calls;
+    amd_append_function(r, (uint32_t)(function - listing->functions.items), 0);
     amd_lower_function(r);
     amd_find_waits(r);
     r->function.name = options->name;

@@ -8,8 +8,8 @@
 
 #include <string.h>
 
-static const amd_operand EXEC = {AMD_REGISTER, AMD_EXEC, 2, 0, false, NULL},
-                         VCC = {AMD_REGISTER, AMD_VCC, 2, 0, false, NULL};
+static const amd_operand EXEC = {.kind = AMD_REGISTER, .first = AMD_EXEC, .count = 2},
+                         VCC = {.kind = AMD_REGISTER, .first = AMD_VCC, .count = 2};
 
 static amd_value any_lane(amd_reader *r, amd_value bit)
 {
@@ -19,7 +19,8 @@ static amd_value any_lane(amd_reader *r, amd_value bit)
 static bool is_mask(const amd_reader *r, const amd_operand *operand)
 {
     if (operand->kind == AMD_LITERAL)
-        return operand->bits + 1 <= 1 && !r->in->listed->symbol && r->in->widths[0] == r->wave;
+        return lw_truncate(operand->bits + 1, r->wave) <= 1 && !r->in->listed->symbol &&
+               r->in->width == r->wave;
     return operand->kind == AMD_REGISTER && operand->first < AMD_VGPR &&
            (operand->first == AMD_EXEC || r->state.bits[operand->first] != AMD_IN_WORD);
 }
@@ -31,13 +32,15 @@ void amd_lower_mask(amd_reader *r)
     bool masks = in->writes_exec, logic = in->count > 2;
     for (uint32_t i = 1; i < in->count; i++)
         masks |= is_mask(r, &in->operands[i]);
-    if (!masks || (in->widths[0] != r->wave && !lw_equal(in->stem, "mov")))
+    if (!masks || (in->width != r->wave && !lw_equal(in->stem, "mov")))
         return;
-    amd_value bits[3] = {0}, bit;
+    amd_value bits[3] = {0};
     for (uint32_t i = 1; i < LW_MIN(in->count, 3); i++)
         bits[i - 1] = amd_bit_of(r, &in->operands[i]);
-    if (r->malformed || !amd_evaluate(r, 1, bits, &bit))
-        return;
+    amd_value bit = amd_evaluate(r, 1, bits);
+    if (in->row->flags & AMD_WIDENS_TO_QUADS && !in->writes_exec &&
+        in->operands[1].first != AMD_EXEC)
+        bit = amd_emit(r, (lw_op){.opcode = LW_OP_PURE, .source_count = 1}, 1, &bit);
     amd_put_bit(r, in->operands[0].first, bit);
     // A word of ones or zeros is also a number, and what is made of it may be no mask.
     bool numbers = logic;
@@ -52,9 +55,9 @@ void amd_lower_mask(amd_reader *r)
 
 void amd_lower_save_exec(amd_reader *r)
 {
-    const amd_operand *to = amd_operand_at(r, 0);
-    amd_value bits[3] = {amd_bit_of(r, amd_operand_at(r, 1)), amd_bit_of(r, &EXEC)}, bit = bits[1];
-    r->malformed |= to->kind != AMD_REGISTER || !amd_evaluate(r, 1, bits, &bit);
+    const amd_operand *to = r->in->operands;
+    amd_value bits[3] = {amd_bit_of(r, &r->in->operands[1]), amd_bit_of(r, &EXEC)},
+              bit = amd_evaluate(r, 1, bits);
     for (uint32_t i = 0; i < to->count; i++)
         amd_put(r, to->first + i, amd_register(r, AMD_EXEC));
     amd_put_bit(r, to->first, strstr(r->in->stem, "wrexec") ? bit : bits[1]);
@@ -83,70 +86,65 @@ static const relation relations[] = {
     {"nlt", {LW_OP_ULE, LW_OP_SLE, LW_OP_FLEU}, true},
 };
 
-static amd_value compare_words(amd_reader *r, const relation *how, uint32_t kind, uint32_t first,
-                               uint32_t index)
+static amd_value compare_words(amd_reader *r, const relation *how, uint32_t kind, uint32_t index)
 {
-    amd_value sources[3] = {amd_source(r, first, how->swaps, index),
-                            amd_source(r, first, !how->swaps, index)};
-    for (uint32_t i = 0; r->in->widths[0] == 16 && i < 2; i++)
-        sources[i] = COMPUTE(r, AND, 32, sources[i], WORD(r, UINT16_MAX));
+    amd_value sources[3] = {amd_source(r, how->swaps, index), amd_source(r, !how->swaps, index)};
     return amd_compute(r, how->opcodes[kind], 1, sources);
 }
 
-static amd_value compare(amd_reader *r, uint32_t first)
+static amd_value compare(amd_reader *r)
 {
     const amd_instruction *in = r->in;
     const char *name = strchr(in->stem, '_');
-    uint32_t kind = in->types[0] == 'f' ? 2 : in->types[0] == 'i';
-    bool exact = name && (in->widths[0] == 32 || (kind < 2 && in->widths[0] == 64) || !kind);
+    uint32_t kind = in->type == 'f' ? 2 : in->type == 'i';
+    bool exact = name && (in->width == 32 || in->type != 'f');
     for (const relation *how = relations; exact && how < relations + LW_COUNT(relations); how++) {
         if (!lw_is_one_of(name + 1, how->names))
             continue;
-        if (in->widths[0] != 64)
-            return compare_words(r, how, kind, first, 0);
-        amd_value low = compare_words(r, how, 0, first, 0),
-                  high = compare_words(r, how, kind, first, 1);
-        return how->opcodes[0] == LW_OP_IEQ ? COMPUTE(r, AND, 1, low, high)
-               : how->opcodes[0] == LW_OP_INE
-                   ? COMPUTE(r, OR, 1, low, high)
-                   : COMPUTE(r, SELECT, 1, compare_words(r, relations, 0, first, 1), low, high);
+        if (in->width != 64)
+            return compare_words(r, how, kind, 0);
+        amd_value low = compare_words(r, how, 0, 0), high = compare_words(r, how, kind, 1);
+        if (how->opcodes[0] == LW_OP_IEQ)
+            return COMPUTE(r, AND, 1, low, high);
+        if (how->opcodes[0] == LW_OP_INE)
+            return COMPUTE(r, OR, 1, low, high);
+        return COMPUTE(r, SELECT, 1, compare_words(r, relations, 0, 1), low, high);
     }
-    amd_value words[AMD_MOST_WORDS];
-    return amd_emit(
-        r, (lw_op){.opcode = LW_OP_PURE, .source_count = amd_gather(r, first, words, 0)}, 1, words);
+    return amd_approximate(r, 1);
 }
 
 // From gfx10, a compare that writes EXEC writes nothing else.
 void amd_lower_compare(amd_reader *r)
 {
     const amd_instruction *in = r->in;
-    uint32_t first = in->vector && in->count > 2;
-    r->malformed |= in->count < 2;
-    amd_value bit = compare(r, first);
+    amd_value bit = COMPUTE(r, AND, 1, compare(r), amd_is_among(r, ~in->idle_lanes));
     if (!in->vector) {
         amd_put(r, AMD_SCC, bit);
         return;
     }
-    if (first || !in->writes_exec)
-        amd_put_mask(r, first ? in->operands : &VCC, bit);
+    if (in->destinations || !in->writes_exec)
+        amd_put_mask(r, in->destinations ? in->operands : &VCC, bit);
     if (in->writes_exec)
         amd_put_mask(r, &EXEC, bit);
 }
 
+// The vector form takes its second source if the test holds, and the scalar form its first. s_cmov
+// otherwise keeps its destination.
 void amd_lower_select(amd_reader *r)
 {
     const amd_instruction *in = r->in;
-    const amd_operand *to = amd_operand_at(r, 0);
+    bool keeps = in->row->flags & AMD_ACCUMULATES;
+    const amd_operand *to = in->operands, *other = keeps ? to : &in->operands[2];
     amd_value test = !in->vector ? amd_register(r, AMD_SCC)
                                  : amd_bit_of(r, in->count > 3 ? &in->operands[3] : &VCC);
     for (uint32_t i = 0; i < to->count; i++)
-        amd_put(r, to->first + i,
-                COMPUTE(r, SELECT, 32, test, amd_source(r, 1, in->vector, i),
-                        amd_source(r, 1, !in->vector, i)));
-    bool masks = !in->vector && (in->writes_exec ||
-                                 (is_mask(r, &in->operands[1]) && is_mask(r, &in->operands[2])));
+        amd_put_result(r, i,
+                       COMPUTE(r, SELECT, 32, test, amd_source(r, in->vector, i),
+                               keeps ? amd_word(r, to, i) : amd_source(r, !in->vector, i)));
+    bool masks =
+        !in->vector && (in->writes_exec || (is_mask(r, &in->operands[1]) && is_mask(r, other)));
     if (masks) {
-        amd_value yes = amd_bit_of(r, &in->operands[1]), no = amd_bit_of(r, &in->operands[2]);
+        amd_value yes = amd_bit_of(r, &in->operands[1]), no = amd_bit_of(r, other);
         amd_put_bit(r, to->first,
                     COMPUTE(r, OR, 1, COMPUTE(r, AND, 1, test, yes),
                             COMPUTE(r, AND, 1, COMPUTE(r, NOT, 1, test), no)));
@@ -158,6 +156,8 @@ void amd_lower_select(amd_reader *r)
 // Whatever the analysis makes of a scalar, the whole wave goes one way.
 amd_value amd_condition(amd_reader *r)
 {
+    if (!r->in->row)
+        return amd_register(r, AMD_SCC);
     const char *name = r->in->stem + strlen("cbranch_");
     amd_value holds = lw_starts_with(name, "scc") ? amd_register(r, AMD_SCC)
                                                   : amd_bit_of(r, *name == 'v' ? &VCC : &EXEC);

@@ -29,6 +29,24 @@ uint32_t lw_amd_setting(const lw_amd_listing *listing, const lw_amd_function *fu
     return value == LW_NONE ? absent : value;
 }
 
+// A library's function has only the lines of headers. Where it has none at all, it is known by a
+// name that C reserves for the implementation.
+bool lw_amd_is_librarys(const lw_amd_listing *listing, const lw_amd_function *function)
+{
+    for (uint32_t i = function->first; i < function->end; i++) {
+        const char *path = listing->instructions.items[i].path;
+        if (path && !lw_is_amd_header(path))
+            return false;
+    }
+    const char *name = function->symbol ? function->symbol : "";
+    if (lw_starts_with(name, "_Z"))
+        name += strspn(name, "_ZL") + strspn(name + strspn(name, "_ZL"), "0123456789");
+    return (function->first < function->end &&
+            listing->instructions.items[function->end - 1].path) ||
+           lw_equal(name, "printf") ||
+           (lw_starts_with(name, "__") && !lw_starts_with(name, LW_AMD_TWIN_PREFIX));
+}
+
 bool lw_amd_is_kernel(const lw_amd_listing *listing, const lw_amd_function *function)
 {
     bool ends = false;
@@ -95,9 +113,10 @@ void amd_end_metadata(amd_parser *p)
     lw_amd_listing *l = &p->listing;
     for (uint32_t i = 0; i < p->keys.count; i++)
         remember(p, p->described.symbol, p->keys.items[i], p->values.items[i]);
-    for (uint32_t i = 0; p->described.symbol && i < l->functions.count; i++)
-        if (lw_equal(l->functions.items[i].symbol, p->described.symbol))
-            l->functions.items[i].arguments = p->described.arguments;
+    uint32_t id =
+        p->described.symbol ? lw_map_get_string(&l->function_ids, p->described.symbol) : LW_NONE;
+    if (id != LW_NONE)
+        l->functions.items[id].arguments = p->described.arguments;
     p->described = (lw_amd_function){0};
     p->keys.count = p->values.count = 0;
 }

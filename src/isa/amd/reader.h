@@ -19,8 +19,8 @@ enum {
     AMD_SPECIAL = 130, // any other that the wave shares
     AMD_SLOT = 132,    // a lane of a VGPR that a scalar is spilled to
     AMD_VGPR = 384,
-    AMD_AGPR = AMD_VGPR + 256,
-    AMD_REGISTERS = AMD_AGPR + 256,
+    AMD_AGPR = AMD_VGPR + 256, // only processors with 256 VGPRs have these
+    AMD_REGISTERS = AMD_VGPR + LW_AMD_MOST_VGPRS,
 
     AMD_MOST_OPERANDS = 20,
     AMD_MOST_WORDS = 64, // that one instruction reads or writes
@@ -30,14 +30,17 @@ typedef enum amd_kind {
     AMD_ABSENT, // or `off`
     AMD_REGISTER,
     AMD_LITERAL,
-    AMD_SYMBOL, // or any other word
+    AMD_SYMBOL,     // or any other word
+    AMD_UNREADABLE, // it looks like a register or a number, and is none that has a meaning here
 } amd_kind;
 
 typedef struct amd_operand {
     amd_kind kind;
     uint32_t first, count; // registers
-    uint32_t bits;
-    bool modified; // by a sign, or to a half
+    uint64_t bits;         // of a literal
+    bool is_real;          // the literal is written as a float
+    bool negated, absolute, sign_extends;
+    uint32_t shift, size; // of the part of a word that it is, in bits; the size is 0 for all of it
     const char *text;
 } amd_operand;
 
@@ -51,39 +54,78 @@ typedef enum amd_flow {
     AMD_RETURN,
 } amd_flow;
 
+/// See opcodes.def.
 typedef struct amd_row {
-    const char *stems; // a star ends a prefix
     void (*lower)(amd_reader *r);
-    const char *formula; // see opcodes.def
+    const char *formula;
     uint32_t flags;
+    const char *operands, *modifiers, *mnemonics;
 } amd_row;
 
 enum amd_row_flags {
     AMD_KEEPS_SCC = 1 << 0,
-    AMD_BITWISE = 1 << 1,     // so it also works on masks, and on each word of a pair
-    AMD_LOW_FIRST = 1 << 2,   // the low word of its result needs only those of its sources
-    AMD_ACCUMULATES = 1 << 3, // it reads its destination
-    AMD_CARRIES = 1 << 4,     // a vector form can have a mask as its second destination
-    AMD_EXTREME = 1 << 5,
-    AMD_ANY_LANE = 1 << 6, // it works whether or not the lane is active
+    AMD_BITWISE = 1 << 1,          // so it also works on masks, and on each word of a pair
+    AMD_LOW_FIRST = 1 << 2,        // the low word of its result needs only those of its sources
+    AMD_ACCUMULATES = 1 << 3,      // it reads its destination
+    AMD_READS_CARRY = 1 << 4,      // from SCC, or for a vector form from its last operand
+    AMD_READS_VCC = 1 << 5,        // without naming it
+    AMD_EXTREME = 1 << 6,          // it is shown as a minimum or a maximum
+    AMD_ANY_LANE = 1 << 7,         // it works whether or not the lane is active
+    AMD_SHORT_LITERAL = 1 << 8,    // its literal has 16 bits, and is extended as its type says
+    AMD_TRUTH_TABLE = 1 << 9,      // the modifier bitop3 takes the place of a formula
+    AMD_WIDENS_TO_QUADS = 1 << 10, // the formula holds only for EXEC, ignoring helper lanes
+    AMD_HALF_AB = 1 << 11,         // the first two sources have 16 bits
+    AMD_HALF_C = 1 << 12,          // the third has
+    AMD_HALF_D = 1 << 13,          // the result has
+    AMD_NEW_HALF = 1 << 14,        // it keeps the destination's other half from gfx9, not gfx10
+    AMD_INDEXES_SOURCE = 1 << 15,  // M0 is added to the number of the source's register
+    AMD_INDEXES_RESULT = 1 << 16,  // or to that of the destination's
+    AMD_SETS_EXEC = 1 << 17,       // without naming it
+    AMD_SETS_MODE = 1 << 18,       // it can change how floats are rounded
+    AMD_JUMPS = 1 << 19,           // these four give its amd_flow
+    AMD_BRANCHES = 1 << 20,
+    AMD_ENDS = 1 << 21,
+    AMD_RETURNS = 1 << 22,
+    AMD_LOADS = 1 << 23, // an access with neither of these two is an atomic
+    AMD_STORES = 1 << 24,
+    AMD_TRANSPOSES = 1 << 25, // what the lanes load is shared out among them
+    AMD_ADDS_LANE = 1 << 26,  // it has no vector address, and each lane takes the next word
+    AMD_TWO_PLACES = 1 << 27, // it makes two accesses, at offset0 and offset1
 };
+
+/// What becomes of the rest of a register, when a result is only a part of it.
+typedef enum amd_rest {
+    AMD_REST_KEPT,
+    AMD_REST_CLEARED,
+    AMD_REST_SIGN, // the bits above it take its sign, and those below are cleared
+} amd_rest;
 
 typedef struct amd_instruction {
     const lw_amd_listed *listed;
     const char *mnemonic; // without its encoding's suffix
     const char *stem;     // also without its types, and its `s_` or `v_`
-    const char *modifiers;
-    char types[2]; // b, i, u or f, or 0
-    uint32_t widths[2];
-    bool vector, crosses_lanes;
-    const amd_row *row; // NULL if it is not known
-    amd_operand operands[AMD_MOST_OPERANDS];
-    uint32_t count;
-    const struct amd_instruction *twin; // that is issued with it
+    lw_strings modifiers;
+    char type;      // the first in the mnemonic: b, i, u or f; or 0
+    uint32_t width; // of that type, in bits
+    bool vector;
+    const amd_row *row;    // NULL if it is not known
+    amd_operand *operands; // four absent ones follow them
+    uint32_t count, destinations;
+    amd_rest rest;
+    bool dpp;
+    uint64_t zeroed_lanes, idle_lanes; // under DPP: those that read 0, and that write nothing
+    uint32_t indexing;                 // AMD_INDEXES_SOURCE and AMD_INDEXES_RESULT
+    struct amd_instruction *twin;      // that is issued with it
 
     amd_flow flow;
-    uint32_t target; // in the function, or LW_NONE
+    uint32_t next, target; // in amd_reader.code, or LW_NONE
     bool writes_exec;
+
+    uint32_t function; // in the listing
+    uint32_t frame;    // how many calls deep it is
+    uint32_t caller;   // the call that its copy of the function is for, or LW_NONE
+    uint32_t callee;   // the function that a call goes to, or LW_NONE
+    bool followed;     // the call has become a jump
 } amd_instruction;
 
 /// What is known of a word without running the code.
@@ -95,6 +137,8 @@ typedef enum amd_tag {
     AMD_ARGUMENTS, // this and the rest are addresses; here the number is an offset
     AMD_PC,
     AMD_SCRATCH,
+    AMD_NAMED,  // the address of the symbol with that number in amd_reader.symbols
+    AMD_IN_GOT, // where that address is kept
     AMD_OBJECT, // it points into the object with that number, or is word 0 of its descriptor
 } amd_tag;
 
@@ -102,6 +146,9 @@ typedef struct amd_value {
     lw_operand operand;
     amd_tag tag;
     uint32_t number;
+    // The low and the high 16 bits, where they were written by themselves; otherwise undefined.
+    // With these, what reads one half does not depend on the other.
+    lw_operand halves[2];
 } amd_value;
 
 /// Where a lane's bit of a scalar register is.
@@ -115,6 +162,7 @@ typedef enum amd_bit {
 typedef struct amd_state {
     uint32_t numbers[AMD_REGISTERS];
     uint8_t tags[AMD_REGISTERS], bits[AMD_VGPR];
+    uint8_t halves[LW_AMD_MOST_VGPRS]; // a bit for each half that has its own register in the IR
 } amd_state;
 
 typedef struct amd_write {
@@ -153,25 +201,48 @@ struct amd_reader {
     lw_function function;
     uint32_t wave;
     amd_instruction *code;
-    uint32_t count;
+    uint32_t count, capacity;
+    bool is_kernel;
+    bool changes_mode;           // of floats, so that their formulas do not hold
+    bool has_open_call;          // the last survey met a call that is not followed
     uint32_t scratch_descriptor; // its first register, where only the code shows it; or LW_NONE
     bool indexes_scratch;        // or may let another function do so
 
     // Each holds an id plus 1, or 0 until it is first needed.
     uint32_t words[AMD_REGISTERS], bits[AMD_VGPR], objects[AMD_OBJECT_COUNT];
-    lw_map slots, place_ids, file_ids;
+    uint32_t halves[LW_AMD_MOST_VGPRS][2];
+    lw_map slots, place_ids, file_ids, row_ids, symbol_ids;
+    lw_map copied; // the functions that calls were followed into
+    lw_strings symbols;
 
     const amd_instruction *in; // being lowered
     amd_state state;
     bool active; // the lane is
     bool real;   // the instruction is the listing's own, and is lowered for good
     bool malformed;
+    bool exec_is_set;
     LW_VEC(amd_write) writes; // that take effect after the instruction
     amd_value exec;           // the lane's bit afterwards
 };
 
 // decode.c
-void amd_decode(amd_reader *r);
+/// Appends the instructions of one of the listing's functions to the code.
+void amd_append_function(amd_reader *r, uint32_t function, uint32_t frame);
+
+// operands.c
+/// Fills in the mnemonic, the operands and the modifiers. False if they cannot be read.
+bool amd_read_text(lw_arena *arena, const char *text, amd_instruction *in);
+
+// rows.c
+const amd_row *amd_find_row(amd_reader *r, const char *mnemonic);
+/// Whether the row lists the operands and the modifiers. If so, `destinations` is set.
+bool amd_fits_row(lw_arena *arena, amd_instruction *in);
+
+// modifiers.c
+/// Sets the parts of the operands, `rest` and the lanes of DPP. False if a value has no meaning.
+bool amd_read_modifiers(const amd_reader *r, amd_instruction *in);
+/// An entry of op_sel's list.
+bool amd_op_sel(const amd_instruction *in, uint32_t index);
 /// Whether the instruction has a modifier, such as "offen".
 bool amd_has(const amd_instruction *in, const char *modifier);
 /// What follows `name:` or `name(`, or NULL.
@@ -184,15 +255,21 @@ amd_value amd_number(amd_reader *r, uint32_t bits, uint32_t width);
 amd_value amd_emit(amd_reader *r, lw_op op, uint32_t width, const amd_value *sources);
 /// The same with what is known kept, and constants folded. Sources beyond the opcode's are unused.
 amd_value amd_compute(amd_reader *r, lw_opcode opcode, uint32_t width, const amd_value sources[3]);
-/// If there is no such operand, the instruction is malformed.
-const amd_operand *amd_operand_at(amd_reader *r, uint32_t index);
 amd_value amd_register(amd_reader *r, uint32_t id);
 amd_value amd_word(amd_reader *r, const amd_operand *operand, uint32_t index);
+/// The address of a symbol.
+amd_value amd_symbol(amd_reader *r, const char *symbol);
+/// `size` bits of a word, from bit `shift`.
+amd_value amd_field(amd_reader *r, amd_value word, uint32_t shift, uint32_t size, bool is_signed);
+/// Whether the lane's bit is set in a constant mask.
+amd_value amd_is_among(amd_reader *r, uint64_t lanes);
 /// Appends every word of the operands from `first`.
 uint32_t amd_gather(amd_reader *r, uint32_t first, amd_value words[AMD_MOST_WORDS], uint32_t count);
 /// The lane's bit of a mask.
 amd_value amd_bit_of(amd_reader *r, const amd_operand *operand);
 void amd_put(amd_reader *r, uint32_t id, amd_value word);
+/// Changes 16 bits of a VGPR, to the low bits of `half`.
+void amd_put_half(amd_reader *r, uint32_t id, bool high, amd_value half);
 void amd_put_bit(amd_reader *r, uint32_t id, amd_value bit);
 /// A mask of which each active lane gives its own bit.
 void amd_put_mask(amd_reader *r, const amd_operand *operand, amd_value bit);
@@ -213,9 +290,19 @@ void amd_lower_inputs(amd_reader *r);
 
 // arithmetic.c
 /// Evaluates a row's formula, where `sources` are a, b and c.
-bool amd_evaluate(amd_reader *r, uint32_t width, const amd_value sources[3], amd_value *result);
-/// A source word, as DPP and SDWA make it.
-amd_value amd_source(amd_reader *r, uint32_t first, uint32_t which, uint32_t index);
+amd_value amd_evaluate(amd_reader *r, uint32_t width, const amd_value sources[3]);
+/// A word of a source, which counts from 0 after the destinations, with its modifiers applied.
+amd_value amd_source(amd_reader *r, uint32_t which, uint32_t index);
+/// Some function of all that the instruction reads.
+amd_value amd_approximate(amd_reader *r, uint32_t width);
+/// Writes a word of the first destination, or the part of it and the lanes that modifiers choose.
+void amd_put_result(amd_reader *r, uint32_t index, amd_value word);
+
+// memory.c
+/// Gives the registers the words of the kernel's arguments from byte `offset` on.
+void amd_load_arguments(amd_reader *r, uint32_t offset, const amd_operand *to);
+/// Whether an access is an atomic whose modifiers ask for the old value.
+bool amd_atomic_returns(const amd_instruction *in);
 
 // masks.c
 /// Gives a bitwise instruction's destination its lane's bit, where the sources are masks.
@@ -226,6 +313,10 @@ amd_value amd_condition(amd_reader *r);
 // lower.c
 /// Appends an instruction with its operations. It has its text only if it is `real`.
 void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool with_operations);
+
+// calls.c
+/// Follows the calls whose functions the last survey found. Returns whether there were any.
+bool amd_follow_calls(amd_reader *r);
 
 // flow.c
 void amd_lower_function(amd_reader *r);

@@ -7,7 +7,8 @@
 amd_value amd_number(amd_reader *r, uint32_t bits, uint32_t width)
 {
     bits = (uint32_t)lw_truncate(bits, width);
-    return (amd_value){lw_module_constant(r->module, bits, width), AMD_NUMBER, bits};
+    return (amd_value){
+        .operand = lw_module_constant(r->module, bits, width), .tag = AMD_NUMBER, .number = bits};
 }
 
 static void emit(amd_reader *r, lw_op op, const lw_operand *results, const amd_value *sources)
@@ -47,9 +48,11 @@ static bool fold_identity(amd_reader *r, lw_opcode opcode, uint32_t width, amd_v
 static amd_value tag_sum(amd_value sum, amd_value a, amd_value b)
 {
     if (a.tag >= AMD_ARGUMENTS && b.tag >= AMD_ARGUMENTS)
-        return a.tag == AMD_PC || b.tag == AMD_PC ? (amd_value){sum.operand, LW_MAX(a.tag, b.tag),
-                                                                a.tag > b.tag ? a.number : b.number}
-                                                  : sum;
+        return a.tag == AMD_PC || b.tag == AMD_PC
+                   ? (amd_value){.operand = sum.operand,
+                                 .tag = LW_MAX(a.tag, b.tag),
+                                 .number = a.tag > b.tag ? a.number : b.number}
+                   : sum;
     amd_value base = a.tag > b.tag ? a : b, term = a.tag > b.tag ? b : a;
     bool moves = base.tag < AMD_SCRATCH;
     if (base.tag >= AMD_ARGUMENTS && moves && term.tag != AMD_NUMBER)
@@ -57,6 +60,25 @@ static amd_value tag_sum(amd_value sum, amd_value a, amd_value b)
     sum.tag = base.tag == AMD_NUMBER ? AMD_SUM : base.tag;
     sum.number = base.number + (moves ? term.number : 0);
     return sum;
+}
+
+// A result that needs only one half of its first source takes that half, if it stands alone.
+static bool fold_half(amd_reader *r, lw_opcode opcode, const amd_value sources[3],
+                      amd_value *result)
+{
+    uint32_t by = sources[1].number, size = sources[2].number;
+    if (sources[1].tag != AMD_NUMBER || (opcode == LW_OP_UBFE && sources[2].tag != AMD_NUMBER))
+        return false;
+    bool low = (opcode == LW_OP_AND && by <= UINT16_MAX) ||
+               (opcode == LW_OP_SHL && by % 32 >= 16) ||
+               (opcode == LW_OP_UBFE && by < 16 && size <= 16 - by),
+         high = (opcode == LW_OP_SHR || opcode == LW_OP_UBFE) && by % 32 >= 16;
+    amd_value half = {.operand = sources[0].halves[high]};
+    if ((!low && !high) || half.operand.kind == LW_UNDEFINED)
+        return false;
+    *result =
+        amd_compute(r, opcode, 32, (amd_value[]){half, WORD(r, high ? by - 16 : by), sources[2]});
+    return true;
 }
 
 amd_value amd_compute(amd_reader *r, lw_opcode opcode, uint32_t width, const amd_value sources[3])
@@ -76,25 +98,28 @@ amd_value amd_compute(amd_reader *r, lw_opcode opcode, uint32_t width, const amd
     if (count == 2 && (fold_identity(r, opcode, width, sources[0], sources[1], &result) ||
                        fold_identity(r, opcode, width, sources[1], sources[0], &result)))
         return result;
+    if ((opcode == LW_OP_SHL || opcode == LW_OP_SHR || opcode == LW_OP_SAR) &&
+        sources[1].tag == AMD_NUMBER && !sources[1].number)
+        return sources[0];
+    if (fold_half(r, opcode, sources, &result) ||
+        (opcode == LW_OP_AND &&
+         fold_half(r, opcode, (amd_value[3]){sources[1], sources[0]}, &result)))
+        return result;
     if (opcode == LW_OP_SELECT && sources[0].tag == AMD_NUMBER)
         return sources[sources[0].number ? 1 : 2];
     result = amd_emit(r, (lw_op){.opcode = opcode, .source_count = count}, width, sources);
     if (opcode == LW_OP_NOT && sources[0].tag == AMD_COPY)
-        return (amd_value){result.operand, AMD_COPY, sources[0].number ^ 1};
+        return (amd_value){
+            .operand = result.operand, .tag = AMD_COPY, .number = sources[0].number ^ 1};
     return opcode == LW_OP_IADD ? tag_sum(result, sources[0], sources[1]) : result;
-}
-
-const amd_operand *amd_operand_at(amd_reader *r, uint32_t index)
-{
-    r->malformed |= index >= r->in->count;
-    return &r->in->operands[LW_MIN(index, AMD_MOST_OPERANDS - 1)];
 }
 
 static lw_operand register_of(amd_reader *r, uint32_t id, bool is_bit)
 {
     uint32_t *known = is_bit ? &r->bits[id] : &r->words[id];
     if (!*known) {
-        const char *name = id >= AMD_AGPR   ? lw_format(r->arena, "a%u", id - AMD_AGPR)
+        const char *name = id >= AMD_AGPR && r->options->processor->generation < LW_GFX10
+                               ? lw_format(r->arena, "a%u", id - AMD_AGPR)
                            : id >= AMD_VGPR ? lw_format(r->arena, "v%u", id - AMD_VGPR)
                            : id == AMD_SCC
                                ? "scc"
@@ -103,6 +128,17 @@ static lw_operand register_of(amd_reader *r, uint32_t id, bool is_bit)
                 (lw_scalar){.width = is_bit || id == AMD_SCC ? 1 : 32,
                             .name = name,
                             .uniform = !is_bit && id < AMD_VGPR});
+        *known = r->module->registers.count;
+    }
+    return lw_operand_of(LW_REGISTER, *known - 1);
+}
+
+static lw_operand half_register_of(amd_reader *r, uint32_t id, uint32_t high)
+{
+    uint32_t *known = &r->halves[id - AMD_VGPR][high];
+    if (!*known) {
+        const char *name = lw_format(r->arena, "v%u.%s", id - AMD_VGPR, high ? "h" : "l");
+        LW_PUSH(r->arena, r->module->registers, (lw_scalar){.width = 32, .name = name});
         *known = r->module->registers.count;
     }
     return lw_operand_of(LW_REGISTER, *known - 1);
@@ -119,39 +155,73 @@ amd_value amd_register(amd_reader *r, uint32_t id)
         return ballot(r, amd_number(r, 1, 1));
     if (id == AMD_NULL || r->state.tags[id] == AMD_NUMBER)
         return amd_number(r, id == AMD_NULL ? 0 : r->state.numbers[id], id == AMD_SCC ? 1 : 32);
-    return (amd_value){register_of(r, id, false), r->state.tags[id], r->state.numbers[id]};
+    amd_value word = {.operand = register_of(r, id, false),
+                      .tag = r->state.tags[id],
+                      .number = r->state.numbers[id]};
+    for (uint32_t high = 0; id >= AMD_VGPR && high < 2; high++)
+        if (r->state.halves[id - AMD_VGPR] >> high & 1)
+            word.halves[high] = half_register_of(r, id, high);
+    return word;
 }
 
 // The linker or the driver fills in a symbol.
-static amd_value symbol_value(amd_reader *r, const char *symbol)
+amd_value amd_symbol(amd_reader *r, const char *symbol)
 {
     amd_value value = amd_input(r, AMD_DISPATCH, 0);
     const char *name = lw_strndup(r->scratch, symbol, strcspn(symbol, "@+"));
-    value.tag = lw_equal(name, "SCRATCH_RSRC_DWORD0") ? AMD_SCRATCH : AMD_UNKNOWN;
-    for (uint32_t i = 0; !strstr(symbol, "gotpc") && i < r->listing->constants.count; i++)
-        if (lw_equal(name, r->listing->constants.items[i].name))
-            return (amd_value){value.operand, AMD_OBJECT,
-                               amd_object_at(r, &r->listing->constants.items[i]).number};
+    bool in_table = strstr(symbol, "@gotpc");
+    value.tag = in_table ? AMD_IN_GOT : AMD_NAMED;
+    value.number = lw_map_intern_string(&r->symbol_ids, name, r->symbols.count);
+    if (value.number == r->symbols.count)
+        LW_PUSH(r->scratch, r->symbols, name);
+    uint32_t constant = lw_map_get_string(&r->listing->constant_ids, name);
+    if (lw_equal(name, "SCRATCH_RSRC_DWORD0")) {
+        value.tag = AMD_SCRATCH;
+        value.number = 0;
+    } else if (constant != LW_NONE && !in_table) {
+        value.tag = AMD_OBJECT;
+        value.number = amd_object_at(r, &r->listing->constants.items[constant]).number;
+    }
     return value;
+}
+
+static amd_value literal_word(amd_reader *r, const amd_operand *operand, uint32_t index)
+{
+    const amd_instruction *in = r->in;
+    amd_value word = WORD(r, (uint32_t)(operand->bits >> (index ? 32 : 0)));
+    if (in->row && in->row->flags & AMD_SHORT_LITERAL && in->type == 'i')
+        return WORD(r, (uint32_t)lw_signed(operand->bits, 16));
+    // A float's bits depend on the operand's width, and so does the extension of 32 bits to 64.
+    bool depends = operand->is_real ? in->width != 32 || operand->size
+                                    : index && in->type == 'i' && operand->bits >> 31 == 1;
+    return depends ? amd_emit(r, (lw_op){.opcode = LW_OP_PURE, .source_count = 1}, 32, &word)
+                   : word;
 }
 
 amd_value amd_word(amd_reader *r, const amd_operand *operand, uint32_t index)
 {
-    if (operand->kind == AMD_REGISTER && operand->first == AMD_SCC)
-        return COMPUTE(r, ZEXT, 32, amd_register(r, AMD_SCC));
-    if (operand->kind == AMD_REGISTER)
+    switch (operand->kind) {
+    case AMD_REGISTER:
+        if (operand->first == AMD_SCC)
+            return index ? WORD(r, 0) : COMPUTE(r, ZEXT, 32, amd_register(r, AMD_SCC));
         return index < operand->count ? amd_register(r, operand->first + index) : WORD(r, 0);
-    if (operand->kind == AMD_SYMBOL)
-        return symbol_value(r, operand->text);
-    if (operand->kind == AMD_LITERAL && r->in->listed->symbol)
-        return symbol_value(r, r->in->listed->symbol);
-    if (index)
-        return WORD(r, operand->text && *operand->text == '-' ? UINT32_MAX : 0);
-    // The immediate of a form that ends in k is a short.
-    bool is_short = lw_is_one_of(r->in->stem, "movk addk addk_co mulk cmovk") ||
-                    lw_starts_with(r->in->stem, "cmpk");
-    return WORD(r, is_short && r->in->types[0] == 'i' ? (uint32_t)lw_signed(operand->bits, 16)
-                                                      : operand->bits);
+    case AMD_SYMBOL:
+        return amd_symbol(r, operand->text);
+    case AMD_LITERAL:
+        return r->in->listed->symbol ? amd_symbol(r, r->in->listed->symbol)
+                                     : literal_word(r, operand, index);
+    default:
+        return WORD(r, 0);
+    }
+}
+
+amd_value amd_field(amd_reader *r, amd_value word, uint32_t shift, uint32_t size, bool is_signed)
+{
+    amd_value field = shift ? COMPUTE(r, UBFE, 32, word, WORD(r, shift), WORD(r, size))
+                            : COMPUTE(r, AND, 32, word, WORD(r, (1U << size) - 1));
+    if (!is_signed)
+        return field;
+    return COMPUTE(r, SAR, 32, COMPUTE(r, SHL, 32, field, WORD(r, 32 - size)), WORD(r, 32 - size));
 }
 
 uint32_t amd_gather(amd_reader *r, uint32_t first, amd_value words[AMD_MOST_WORDS], uint32_t count)
@@ -163,17 +233,8 @@ uint32_t amd_gather(amd_reader *r, uint32_t first, amd_value words[AMD_MOST_WORD
     return count;
 }
 
-amd_value amd_bit_of(amd_reader *r, const amd_operand *operand)
+static amd_value bit_in(amd_reader *r, amd_value low, amd_value high)
 {
-    uint32_t id = operand->first;
-    bool scalar = operand->kind == AMD_REGISTER && id < AMD_VGPR;
-    if (scalar && id == AMD_EXEC)
-        return amd_number(r, r->active, 1);
-    if (scalar && r->state.bits[id] == AMD_APART)
-        return (amd_value){register_of(r, id, true), AMD_COPY, 2 * id};
-    if (scalar && r->state.bits[id] != AMD_IN_WORD)
-        return amd_number(r, r->state.bits[id] == AMD_SET, 1);
-    amd_value low = amd_word(r, operand, 0), high = r->wave == 64 ? amd_word(r, operand, 1) : low;
     if (low.tag == AMD_NUMBER && high.tag == AMD_NUMBER && low.number == high.number &&
         low.number + 1 <= 1)
         return amd_number(r, low.number, 1);
@@ -184,12 +245,41 @@ amd_value amd_bit_of(amd_reader *r, const amd_operand *operand)
     return COMPUTE(r, INE, 1, COMPUTE(r, UBFE, 32, word, lane, WORD(r, 1)), WORD(r, 0));
 }
 
+amd_value amd_is_among(amd_reader *r, uint64_t lanes)
+{
+    return bit_in(r, WORD(r, (uint32_t)lanes), WORD(r, (uint32_t)(lanes >> (r->wave - 32))));
+}
+
+amd_value amd_bit_of(amd_reader *r, const amd_operand *operand)
+{
+    uint32_t id = operand->first;
+    bool scalar = operand->kind == AMD_REGISTER && id < AMD_VGPR;
+    if (scalar && id == AMD_EXEC)
+        return amd_number(r, r->active, 1);
+    if (scalar && r->state.bits[id] == AMD_APART)
+        return (amd_value){.operand = register_of(r, id, true), .tag = AMD_COPY, .number = 2 * id};
+    if (scalar && r->state.bits[id] != AMD_IN_WORD)
+        return amd_number(r, r->state.bits[id] == AMD_SET, 1);
+    amd_value low = amd_word(r, operand, 0);
+    return bit_in(r, low, r->wave == 64 ? amd_word(r, operand, 1) : low);
+}
+
+// A register may be written before this value is.
+static lw_operand held(amd_reader *r, lw_operand operand)
+{
+    if (operand.kind != LW_REGISTER)
+        return operand;
+    return amd_emit(r, (lw_op){.opcode = LW_OP_MOV, .source_count = 1},
+                    lw_operand_width(r->module, &r->function, operand),
+                    &(amd_value){.operand = operand})
+        .operand;
+}
+
 static void defer(amd_reader *r, uint32_t id, bool is_bit, amd_value value)
 {
-    if (value.operand.kind == LW_REGISTER)
-        value.operand = amd_emit(r, (lw_op){.opcode = LW_OP_MOV, .source_count = 1},
-                                 lw_operand_width(r->module, &r->function, value.operand), &value)
-                            .operand;
+    value.operand = held(r, value.operand);
+    for (uint32_t high = 0; high < 2; high++)
+        value.halves[high] = id >= AMD_VGPR ? held(r, value.halves[high]) : (lw_operand){0};
     LW_PUSH(r->scratch, r->writes, (amd_write){id, is_bit, value});
 }
 
@@ -201,10 +291,25 @@ void amd_put(amd_reader *r, uint32_t id, amd_value word)
         defer(r, id, false, word);
 }
 
+// An earlier write of the same instruction may have changed the other half.
+void amd_put_half(amd_reader *r, uint32_t id, bool high, amd_value half)
+{
+    bool again = r->writes.count && LW_LAST(r->writes).id == id;
+    amd_value old = again ? LW_LAST(r->writes).value : amd_register(r, id);
+    half = amd_field(r, half, 0, 16, false);
+    amd_value word = COMPUTE(r, OR, 32, COMPUTE(r, SHL, 32, half, WORD(r, high ? 16 : 0)),
+                             COMPUTE(r, AND, 32, old, WORD(r, high ? 0xffff : 0xffff0000)));
+    word.halves[high] = half.operand;
+    word.halves[!high] = old.halves[!high];
+    amd_put(r, id, word);
+}
+
 void amd_put_bit(amd_reader *r, uint32_t id, amd_value bit)
 {
-    if (id == AMD_EXEC && r->in->writes_exec)
+    if (id == AMD_EXEC && r->in->writes_exec) {
         r->exec = bit;
+        r->exec_is_set = true;
+    }
     if (id < AMD_VGPR && id != AMD_NULL)
         defer(r, id, true, bit);
 }
@@ -229,6 +334,20 @@ void amd_put_results(amd_reader *r, lw_op op, const amd_operand *operand, const 
         amd_put(r, operand->first + i, (amd_value){.operand = results[i]});
 }
 
+static void commit_halves(amd_reader *r, const amd_write *w)
+{
+    uint8_t *apart = &r->state.halves[w->id - AMD_VGPR];
+    *apart = 0;
+    for (uint32_t high = 0; high < 2; high++) {
+        if (w->value.halves[high].kind == LW_UNDEFINED)
+            continue;
+        lw_operand to = half_register_of(r, w->id, high);
+        emit(r, (lw_op){.opcode = LW_OP_MOV, .result_count = 1, .source_count = 1}, &to,
+             &(amd_value){.operand = w->value.halves[high]});
+        *apart |= (uint8_t)(1U << high);
+    }
+}
+
 // A word's write comes before that of its bit, if it has one.
 void amd_commit(amd_reader *r)
 {
@@ -250,6 +369,8 @@ void amd_commit(amd_reader *r)
         r->state.numbers[w->id] = kept ? w->value.number : 0;
         if (w->id < AMD_VGPR)
             r->state.bits[w->id] = AMD_IN_WORD;
+        else
+            commit_halves(r, w);
     }
     r->writes.count = 0;
 }

@@ -5,11 +5,18 @@
 
 #include <string.h>
 
+// gfx12 has the counters from LOADS on, and that of exports. Earlier processors have the others.
 typedef enum counter {
     VECTOR,
-    STORES,
+    VECTOR_STORES,
     SCALAR_AND_LDS,
     EXPORTS,
+    LOADS,
+    STORES,
+    SAMPLES,
+    RAYS,
+    SCALAR,
+    LDS,
     COUNTERS
 } counter;
 
@@ -17,35 +24,73 @@ enum {
     DEEPEST = 64
 };
 
-static const char *const names[COUNTERS] = {"vmcnt", "vscnt", "lgkmcnt", "expcnt"};
+static const char *const names[COUNTERS] = {"vmcnt",    "vscnt",     "lgkmcnt", "expcnt", "loadcnt",
+                                            "storecnt", "samplecnt", "bvhcnt",  "kmcnt",  "dscnt"};
 
-// From gfx10, stores have a counter of their own.
+// The counter of an access to memory or an image, or COUNTERS. From gfx10, stores have their own.
+static counter vector_counter(const amd_reader *r, const amd_instruction *in)
+{
+    void (*lower)(amd_reader *) = in->row->lower;
+    lw_generation generation = r->options->processor->generation;
+    // The copies that name their place in LDS are waited for in another way.
+    if (lower != amd_lower_flat && lower != amd_lower_buffer && lower != amd_lower_image &&
+        (lower != amd_lower_flat_copy || in->count > 2))
+        return COUNTERS;
+    bool stores = !(in->row->flags & AMD_LOADS) && !amd_atomic_returns(in);
+    if (generation < LW_GFX12)
+        return stores && generation >= LW_GFX10 ? VECTOR_STORES : VECTOR;
+    if (lw_starts_with(in->mnemonic, "image_bvh"))
+        return RAYS;
+    if (lw_starts_with(in->mnemonic, "image_sample") ||
+        lw_starts_with(in->mnemonic, "image_gather") ||
+        lw_is_one_of(in->mnemonic, "image_get_lod image_msaa_load"))
+        return SAMPLES;
+    return stores ? STORES : LOADS;
+}
+
 static bool counts_on(const amd_reader *r, const amd_instruction *in, counter which)
 {
+    if (!in->row)
+        return false;
     const char *name = in->mnemonic;
-    void (*lower)(amd_reader *) = in->row ? in->row->lower : NULL;
-    if (which == SCALAR_AND_LDS)
-        return lower == amd_lower_scalar_load || lw_starts_with(name, "ds_") ||
-               lw_starts_with(name, "flat_") ||
-               lw_is_one_of(in->stem, "memtime memrealtime sendmsg_rtn");
-    if (which == EXPORTS)
-        return lw_equal(in->stem, "export") || lw_starts_with(name, "lds_");
-    bool stores = strstr(name, "store") || (strstr(name, "atomic") && !amd_has(in, "glc"));
-    return (lower == amd_lower_flat || lower == amd_lower_buffer || lower == amd_lower_image) &&
-           (stores && r->options->processor->generation >= LW_GFX10) == (which == STORES);
+    bool parameter = in->row->lower == amd_lower_interpolate && !lw_starts_with(name, "v_"),
+         scalar = in->row->lower == amd_lower_scalar_load ||
+                  lw_is_one_of(in->stem, "memtime memrealtime sendmsg_rtn"),
+         lds = !parameter && (lw_starts_with(name, "ds_") || lw_starts_with(name, "flat_"));
+    switch (which) {
+    case SCALAR_AND_LDS:
+        return scalar || lds;
+    case SCALAR:
+        return scalar;
+    case LDS:
+        return lds;
+    case EXPORTS:
+        return parameter || lw_is_one_of(name, "exp export");
+    default:
+        return vector_counter(r, in) == which;
+    }
 }
 
 // How many it lets stay in flight, or LW_NONE if it does not wait on the counter.
 static uint32_t allowance(const amd_instruction *in, counter which)
 {
-    if (lw_equal(in->stem, "waitcnt"))
-        return amd_has(in, names[which])        ? amd_amount(in, names[which])
-               : lw_equal(in->modifiers, " 0 ") ? 0
-                                                : LW_NONE;
-    return lw_starts_with(in->stem, "waitcnt_") &&
-                   lw_equal(in->stem + strlen("waitcnt_"), names[which]) && in->count > 1
-               ? in->operands[1].bits
-               : LW_NONE;
+    if (!lw_starts_with(in->stem, "wait"))
+        return LW_NONE;
+    if (lw_equal(in->stem, "waitcnt")) {
+        if (amd_has(in, names[which]))
+            return amd_amount(in, names[which]);
+        return amd_has(in, "0") && (which == VECTOR || which == SCALAR_AND_LDS || which == EXPORTS)
+                   ? 0
+                   : LW_NONE;
+    }
+    // s_wait_loadcnt_dscnt and s_wait_storecnt_dscnt have a byte for each counter.
+    const char *first = strchr(in->stem, '_'), *last = strrchr(in->stem, '_');
+    uint32_t bits = in->count ? (uint32_t)in->operands[in->count - 1].bits : LW_NONE;
+    if (!first || bits == LW_NONE)
+        return LW_NONE;
+    if (lw_equal(last + 1, names[which]))
+        return first == last ? bits : bits & 0xff;
+    return first != last && lw_starts_with(first + 1, names[which]) ? bits >> 8 : LW_NONE;
 }
 
 typedef struct step {
@@ -130,7 +175,7 @@ void amd_find_waits(amd_reader *r)
         if (r->code[i].target != LW_NONE)
             LW_PUSH(r->scratch, s.jumps[r->code[i].target], i);
     for (uint32_t i = 0; i < r->count; i++)
-        for (counter which = 0; lw_starts_with(r->code[i].stem, "waitcnt") && which < COUNTERS;
+        for (counter which = 0; lw_starts_with(r->code[i].stem, "wait") && which < COUNTERS;
              which++)
             search(&s, i, which);
 }
