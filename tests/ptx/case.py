@@ -17,6 +17,7 @@ class Case(NamedTuple):
     result: Callable
     since: int = 75
     until: int = 999
+    takes_constants: bool = True
     across_lanes: bool = False  # `result` takes a lane's number, and each source of all 32 lanes
 
 

@@ -145,6 +145,8 @@ def arithmetic():
             f"{sign}16x2 {sign}16x2 -> pred pred",
             lambda a, b, pick=pick: tuple(map(operator.eq, map(pick, a, b), a)),
             since=90,
+            # ptxas 13.0 swaps a constant first source with the second, and keeps the predicates.
+            takes_constants=False,
         )
     for kind, (name, pick) in itertools.product(("s32", "s16x2"), (("min", min), ("max", max))):
         yield uniform(
@@ -212,10 +214,13 @@ def counts_of(mode):
     yield simple(
         f"bmsk.{mode}.b32", "shift shift -> b32", lambda a, b: 2 ** count(b) - 1 << count(a)
     )
-    yield simple(f"szext.{mode}.u32", "u32 shift -> u32", lambda a, b: a % 2 ** count(b))
-    yield simple(
-        f"szext.{mode}.s32", "s32 shift -> s32", lambda a, b: count(b) and signed(a, count(b))
-    )
+    for kind, extend in ("u32", lambda a, n: a % 2**n), ("s32", lambda a, n: n and signed(a, n)):
+        case = simple(
+            f"szext.{mode}.{kind}", f"{kind} shift -> {kind}", lambda a, b, f=extend: f(a, count(b))
+        )
+        # Before sm_90, a count in constant memory makes an unknown instruction.
+        yield case._replace(until=89, takes_constants=False)
+        yield case._replace(since=90)
 
 
 def permute(a, b, selectors):

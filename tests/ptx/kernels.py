@@ -3,6 +3,7 @@
 import functools
 import math
 import random
+import re
 
 import numpy as np
 
@@ -52,20 +53,30 @@ def values_of(kind, position):
     return [decode(bits, kind) for bits in column(kind, position)]
 
 
-def with_constant(case):
-    """The same case with one source as a constant, which machine code has other forms for."""
-    sources, rng = sides(case)[0], random.Random(case.text)
-    if len(sources) < 2 or case.across_lanes:
+def with_constant(case, seed=0):
+    """The same case with constant sources, which machine code has other forms for.
+
+    One source is a literal or is in constant memory, or all are in constant memory, which lets
+    ptxas use the uniform datapath.
+    """
+    sources, rng = sides(case)[0], random.Random(f"{seed} {case.text}")
+    if len(sources) < 2 or case.across_lanes or not case.takes_constants:
         return None
-    position, row = rng.randrange(len(sources)), rng.randrange(ROWS)
-    kind = sources[position]
-    if kind == "pred":
-        return None
-    value = values_of(kind, position)[row]
+    row, literal = rng.randrange(ROWS), rng.random() < 0.5
+    chosen = [n for n, kind in enumerate(sources) if kind != "pred"]
+    if chosen and (literal or rng.random() < 0.5):
+        chosen = [rng.choice(chosen)]
+    text = ""
+    for n in chosen:
+        name, size, bits = "abcf"[n], type_of(sources[n]).register, column(sources[n], n)[row]
+        if literal:
+            text += f"mov.b{size} {name}, {bits:#x};"
+        else:
+            text += f"ld.const.b{size} {name}, [constant_{bits:#x}];"
+    fixed = {n: values_of(sources[n], n)[row] for n in chosen}
     return case._replace(
-        text=f"mov.b{type_of(kind).register} {'abcf'[position]}, {column(kind, position)[row]:#x};"
-        + case.text,
-        result=lambda *v: case.result(*v[:position], value, *v[position + 1 :]),
+        text=text + case.text,
+        result=lambda *v: case.result(*(fixed.get(n, x) for n, x in enumerate(v))),
     )
 
 
@@ -135,8 +146,10 @@ class Kernel:
         return " ".join(["{", *before, case.text, *after, "}\n"])
 
     def text(self, target):
+        values = sorted(set(re.findall(r"constant_(\w+)", self.body)))
+        constants = "".join(f".visible .const .b64 constant_{x} = {x};\n" for x in values)
         return (
-            f".version 8.8\n.target {target}\n.address_size 64\n"
+            f".version 8.8\n.target {target}\n.address_size 64\n{constants}"
             ".visible .entry table(.param.b64 results, .param.b64 sources, .param.b64 scratch)\n"
             f"{{{self.body}ret;\n}}\n"
         )

@@ -224,10 +224,7 @@ void sass_lower_pack_tiny(sass_reader *r)
     sources[1] = *sass_take(r);
     sources[0] = format == SASS_F32 ? *sass_take(r) : sources[1];
     sources[1].byte = format == SASS_F32 ? 0 : 2;
-    const sass_operand *rest = sass_take(r);
-    lw_operand result =
-        COMPUTE(r, SHR, 32, sass_word(r, rest, 0), WORD(r, (uint64_t)rest->byte * 8));
-    result = COMPUTE(r, SHL, 32, result, WORD(r, (uint64_t)bits * 2));
+    lw_operand result = sass_merged(r, sass_take(r), 2 * bits);
     for (uint32_t i = 0; i < 2; i++) {
         lw_operand value = sass_real(r, &sources[i], format);
         value = tiny ? sass_compute(r, tiny->from_float, 32,

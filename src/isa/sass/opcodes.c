@@ -33,6 +33,7 @@ enum {
     SINGLE = SASS_SINGLE,
     HALF = SASS_HALF,
     BYTE = SASS_BYTE,
+    MERGED = VALUE | SASS_IS_REAL | HALF, // the bits that a conversion puts above its results
     LOW_BITS = SASS_LOW_BITS,
     INPUT = TEST | VALUE | SASS_SIGN,
     FRAGMENT = REG | SASS_MINUS | SASS_ABSOLUTE,

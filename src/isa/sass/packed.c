@@ -134,6 +134,15 @@ void sass_lower_narrow(sass_reader *r)
     sass_put(r, to, 0, clamp(r, sass_integer(r, sass_take(r)), width, is_signed));
 }
 
+lw_operand sass_merged(sass_reader *r, const sass_operand *operand, uint32_t room)
+{
+    // nvdisasm can write these bits as a float.
+    lw_operand bits =
+        operand->traits & SASS_IS_REAL ? sass_float(r, operand, 32) : sass_word(r, operand, 0);
+    bits = COMPUTE(r, SHR, 32, bits, WORD(r, (uint64_t)operand->byte * 8));
+    return COMPUTE(r, SHL, 32, bits, WORD(r, room));
+}
+
 // Two saturated values are shifted into a third from below. The row says whether they are floats.
 void sass_lower_pack_integers(sass_reader *r)
 {
@@ -151,6 +160,6 @@ void sass_lower_pack_integers(sass_reader *r)
         result = sass_insert(r, result, clamp(r, value, width, is_signed), i * width, width);
     }
     if (width < 16)
-        result = sass_insert(r, result, sass_word(r, sass_take(r), 0), 2 * width, 32);
+        result = COMPUTE(r, OR, 32, result, sass_merged(r, sass_take(r), 2 * width));
     sass_put(r, to, 0, result);
 }

@@ -328,6 +328,8 @@ lw_operand sass_insert(sass_reader *r, lw_operand word, lw_operand value, uint32
                        uint32_t width);
 /// From a modifier such as .S16x2; 32 if there is none.
 uint32_t sass_part_width(const sass_instruction *in, bool *is_signed);
+/// The last operand of a conversion that packs, moved up to make `room` bits for the results.
+lw_operand sass_merged(sass_reader *r, const sass_operand *operand, uint32_t room);
 /// Part of a register as a word, negated if the operand is.
 lw_operand sass_part(sass_reader *r, const sass_operand *operand, uint32_t start, uint32_t width,
                      bool is_signed);
