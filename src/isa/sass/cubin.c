@@ -29,6 +29,7 @@ enum attribute {
     KPARAM_INFO = 0x17,
     REGCOUNT = 0x2f,
     INDIRECT_BRANCH_TARGETS = 0x34,
+    CTA_PER_CLUSTER = 0x3d,
     KPARAM_INFO_V2 = 0x45,
     NUM_BARRIERS = 0x4c,
 };
@@ -81,6 +82,9 @@ static void read_record(const sass_elf *r, lw_resources *f, uint32_t attribute, 
         f->parameter_base = (uint32_t)lw_number_at(payload, 4, 2);
     else if (attribute == INDIRECT_BRANCH_TARGETS)
         f->branch_targets = payload;
+    else if (attribute == CTA_PER_CLUSTER)
+        f->clustered =
+            (sass_word_at(payload, 0) | sass_word_at(payload, 4) | sass_word_at(payload, 8)) > 1;
     else if (attribute == NUM_BARRIERS)
         f->barriers = value & 0xff;
     else if (attribute == KPARAM_INFO)

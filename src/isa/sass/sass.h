@@ -22,6 +22,7 @@ typedef struct lw_resources {
     uint32_t whole_stack;           // with that of its calls; UINT32_MAX if they recurse
     uint32_t bound[3], required[3]; // the block's size, from __launch_bounds__ and .reqntid
     uint32_t parameter_base;        // in constant bank 0; 0 if it is not recorded
+    bool clustered;                 // it must be launched in clusters of several blocks
     lw_parameters parameters;
     lw_bytes branch_targets; // the payload of EIATTR_INDIRECT_BRANCH_TARGETS
     uint64_t address;        // what a pointer to it holds; 0 if linked code never takes one

@@ -53,9 +53,13 @@ static lw_operand word_of_run(sass_reader *r, lw_bytes name, uint32_t index)
         r->module->flags |= LW_READS_WARP_SLOT;
     if (lw_equal(word, "SR_VIRTID"))
         return virtual_id(r);
-    // Code from -G compares the stack pointer with SR_LMEMHIOFF, where the stack ends.
+    // These two are zeros only in a cluster of one block.
+    const lw_resources *resources = r->options->resources;
     r->malformed |=
-        !lw_is_one_of(word, "SR_SWINHI SR_LMEMHIOFF SR_CgaCtaId SR_CgaSize SR_VIRTUALSMID");
+        resources && resources->clustered && lw_is_one_of(word, "SR_CgaCtaId SR_CgaSize");
+    // Code from -G compares the stack pointer with SR_LMEMHIOFF, where the stack ends.
+    r->malformed |= !lw_is_one_of(
+        word, "SR_SWINLO SR_SWINHI SR_LMEMHIOFF SR_CgaCtaId SR_CgaSize SR_VIRTUALSMID");
     return WORD(r, lw_equal(word, "SR_SWINHI") ? LW_SHARED_WINDOW : 0);
 }
 
