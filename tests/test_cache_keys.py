@@ -72,8 +72,9 @@ def test_a_wrapper_that_changes_in_disguise(lanewise):
         "-P) out=${out:-input.i}; preprocess=1 ;; -Fi) out=$2; shift ;;",
         "-P) out=$2; preprocess=1; shift ;;",
         "-P) out=$2; preprocess=1; shift; [ $out = -Fi ] && exit 1 ;;",
+        "-P) preprocess=1; prints=1 ;; -Fi) shift ;;",
     ],
-    ids=["current", "old", "old-and-strict"],
+    ids=["current", "old", "old-and-strict", "printing"],
 )
 def test_dxc_preprocesses_in_every_release(lanewise, reads_p):
     """The stand-in takes -P as a release of DXC does, and leaves the work to Slang."""
@@ -83,6 +84,7 @@ def test_dxc_preprocesses_in_every_release(lanewise, reads_p):
     shift
 done
 slangc='{ROOT}/.tools/slang/slangc'
+[ "$prints" ] && exec "$slangc" -lang hlsl "$in" -E
 [ "$preprocess" ] && exec "$slangc" -lang hlsl "$in" -E > "./$out"
 exec "$slangc" -lang hlsl "$in" -target spirv -O0 -g1 -entry "$entry" -stage compute -o "$out" """
     source = """#define KERNEL(name) [numthreads(64, 1, 1)] void name(uint i : SV_GroupIndex)

@@ -165,9 +165,9 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
         return false;
 
     *compiled = (lw_compiled){outcome.code == 0, outcome.output};
-    // Slang's preprocessed text may come on standard output instead.
-    bool printed = tool->compiler != LW_DXC && !order->entry &&
-                   !lw_file_info_of(lw_path_join(arena, w->folder, LW_OUTPUT_NAME)).size;
+    // Preprocessed text may come on standard output instead.
+    bool printed =
+        !order->entry && !lw_file_info_of(lw_path_join(arena, w->folder, LW_OUTPUT_NAME)).size;
     return !compiled->succeeded || printed ||
            lw_workshop_output(arena, w, tool, &compiled->bytes, problem);
 }
@@ -178,14 +178,14 @@ static bool run_any_release(lw_arena *arena, lw_workshop *w, const lw_order *ord
 {
     if (order->entry || order->tool->compiler != LW_DXC)
         return run(arena, w, order, arguments, compiled, problem);
-    lw_problem first = {.arena = arena};
-    *compiled = (lw_compiled){0};
-    bool ran = run(arena, w, order, arguments, compiled, &first);
-    if (ran && (compiled->succeeded || lw_blames_source(arena, order, compiled->bytes.data)))
+    if (!run(arena, w, order, arguments, compiled, problem))
+        return false;
+    const char *misnamed = lw_path_join(arena, w->folder, "-Fi");
+    bool misread = lw_file_info_of(misnamed).kind != LW_MISSING;
+    lw_file_remove(misnamed);
+    if (compiled->succeeded ? compiled->bytes.size && !misread
+                            : lw_blames_source(arena, order, compiled->bytes.data))
         return true;
-    // It crashed or was stopped, rather than misread its arguments.
-    if (!ran && !compiled->succeeded)
-        return LW_FAIL(problem, first.status, "%s", first.message);
     lw_strings older = {0};
     for (uint32_t i = 0; i < arguments->count; i++)
         if (!lw_equal(arguments->items[i], "-Fi"))
