@@ -1,7 +1,7 @@
 """What the AMD reader makes of each instruction.
 
 A value is observed through two loads. The first has a uniform address if the value equals the
-expected one, and the second if it does not, so neither has where the reader does not know the value.
+expected one, and the second if it does not, so neither has if the reader does not know it.
 """
 
 import random
@@ -250,7 +250,8 @@ def test_values_are_those_that_llvm_folds(lanewise, target):
             kernel void k{i}(global int *p, global int *q) {{ {hidden}
             uint id = __builtin_amdgcn_workitem_id_x(), x = f{i}(a, b, c), one, other;
             __asm volatile("" : "+v"(x));
-            one = x == f{i}({", ".join(f"{n}u" for n in numbers)}) ? 0 : id * 4; other = id * 4 - one;
+            one = x == f{i}({", ".join(f"{n}u" for n in numbers)}) ? 0 : id * 4;
+            other = id * 4 - one;
             __asm volatile("global_load_dword %0, %0, %1" : "+v"(one) : "s"(p));
             __asm volatile("global_load_dword %0, %0, %1" : "+v"(other) : "s"(p)); }}\n"""
     lanewise.write({"k.cl": source})

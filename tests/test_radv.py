@@ -60,6 +60,21 @@ def test_another_chip_is_never_taken_for_the_one_named(lanewise, fakes):
     compile_for(lanewise, "gfx1031", 2, **other)
 
 
+def test_a_feature_that_the_chip_lacks_is_named(lanewise):
+    shader = """#version 460
+    #extension GL_EXT_ray_query : require
+    layout(binding = 0) uniform accelerationStructureEXT scene;
+    layout(binding = 1) buffer Hits { int hit; };
+    void main() {
+        rayQueryEXT query;
+        rayQueryInitializeEXT(query, scene, 0, 255, vec3(0), 0, vec3(1), 9);
+        hit = int(rayQueryProceedEXT(query));
+    }"""
+    lanewise.write({"rays.comp": shader})
+    said = lanewise("annotate", "rays.comp", "--target=gfx900", status=2).stderr
+    assert "SPV_KHR_ray_query" in said and "gfx900" in said
+
+
 def unpacked(lanewise, version):
     """The worker, run with the loader and the libraries of another Debian."""
     (libraries,) = Path(os.environ["MESA_FOLDER"], version).glob("usr/lib/*-linux-gnu")

@@ -35,13 +35,13 @@ typedef enum amd_kind {
 } amd_kind;
 
 typedef struct amd_operand {
+    const char *text;
+    uint64_t bits; // of a literal
     amd_kind kind;
     uint32_t first, count; // registers
-    uint64_t bits;         // of a literal
+    uint32_t shift, size;  // of the part of a word that it is, in bits; the size is 0 for all of it
     bool is_real;          // the literal is written as a float
     bool negated, absolute, sign_extends;
-    uint32_t shift, size; // of the part of a word that it is, in bits; the size is 0 for all of it
-    const char *text;
 } amd_operand;
 
 typedef struct amd_reader amd_reader;

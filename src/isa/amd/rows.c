@@ -83,6 +83,8 @@ static bool is_of_kind(const amd_instruction *in, const amd_operand *operand, ch
     if (isupper((unsigned char)letter) && (operand->negated || operand->absolute ||
                                            operand->sign_extends || operand->first == AMD_SCC))
         return false;
+    if (vector && !in->vector)
+        return false;
     switch (tolower((unsigned char)letter)) {
     case 'v':
         return vector;
@@ -95,7 +97,7 @@ static bool is_of_kind(const amd_instruction *in, const amd_operand *operand, ch
     case 'r':
         return in->vector ? vector : scalar;
     case 'x':
-        return !absent && operand->kind != AMD_UNREADABLE && (in->vector || !vector);
+        return !absent && operand->kind != AMD_UNREADABLE;
     default:
         return true;
     }
@@ -151,5 +153,8 @@ static bool has_listed_modifiers(lw_arena *arena, const amd_instruction *in)
 
 bool amd_fits_row(lw_arena *arena, amd_instruction *in)
 {
-    return has_listed_operands(in) && has_listed_modifiers(arena, in);
+    // A vector form names both of its carries, and a scalar form neither.
+    return has_listed_operands(in) &&
+           (!(in->row->flags & AMD_READS_CARRY) || in->destinations == 1U + in->vector) &&
+           has_listed_modifiers(arena, in);
 }

@@ -2,12 +2,16 @@
 
 #include "toolchain/radv/worker.h"
 
+#include <signal.h>
+#include <spirv/unified1/spirv.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    MOST = 64 // executables, statistics or representations
+    MOST = 64, // executables, statistics or representations
+    SPIRV_HEADER_WORDS = 5,
 };
 
 void radv_fail(int status, const char *format, ...)
@@ -45,6 +49,36 @@ static radv_shader read_shader(const char *path)
     shader.size = fread(shader.words, 4, (size_t)size / 4, file);
     fclose(file);
     return shader;
+}
+
+static char last_words[1024];
+
+static void on_crash(int signal)
+{
+    (void)signal;
+    ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+    (void)written;
+    _Exit(RADV_FAILED);
+}
+
+// A driver does not check that it has what a shader asks for, and crashes if it does not.
+static void explain_crashes(const radv_shader *shader, const char *processor)
+{
+    char extensions[512] = "";
+    for (size_t at = SPIRV_HEADER_WORDS, size = 0;
+         at < shader->size && (size = shader->words[at] >> SpvWordCountShift); at += size) {
+        size_t used = strlen(extensions);
+        if ((shader->words[at] & SpvOpCodeMask) == SpvOpExtension)
+            snprintf(extensions + used, sizeof extensions - used, "%s%s",
+                     used ? ", " : "; the shader uses ", (const char *)&shader->words[at + 1]);
+    }
+    snprintf(last_words, sizeof last_words,
+             "\n" RADV_SAYS
+             "RADV crashed on the shader, as it does when it or %s lacks a feature%s. "
+             "Try a later --target, or install a later mesa-vulkan-drivers\n",
+             processor, extensions);
+    signal(SIGABRT, on_crash);
+    signal(SIGSEGV, on_crash);
 }
 
 static void print_statistics(const radv_driver *d, const VkPipelineExecutableInfoKHR *which,
@@ -119,6 +153,7 @@ int main(int count, char **words)
     radv_shader shader = read_shader(words[6]);
     radv_reflect(&shader);
     radv_open_driver(&d, words[1], words[2]);
+    explain_crashes(&shader, words[1]);
     VkPipeline pipeline =
         radv_build(&d, &shader, stage, words[4], (uint32_t)strtoul(words[5], NULL, 10));
     VkPipelineExecutablePropertiesKHR executables[MOST];
