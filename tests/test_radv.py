@@ -60,6 +60,19 @@ def test_another_chip_is_never_taken_for_the_one_named(lanewise, fakes):
     compile_for(lanewise, "gfx1031", 2, **other)
 
 
+@pytest.mark.parametrize("target", ["gfx1013", "gfx1035", "gfx1201"])
+def test_the_installed_driver_gives_code_or_says_what_to_install(lanewise, target):
+    words = ["annotate", SHADER, "--target", target]
+    done = subprocess.run(
+        [lanewise.program, *words], env=lanewise.environment, capture_output=True, text=True
+    )
+    if done.returncode == 0:
+        assert f"for {target} in waves" in done.stdout
+    else:
+        assert done.returncode == 2 and target in done.stderr
+        assert "mesa-vulkan-drivers" in done.stderr
+
+
 def test_a_feature_that_the_chip_lacks_is_named(lanewise):
     shader = """#version 460
     #extension GL_EXT_ray_query : require

@@ -144,16 +144,13 @@ static outcome find_device(radv_driver *d, const chip *wanted)
     return NOT_OFFERED;
 }
 
-// Mesa 22 knows the name of gfx1036 but not its figures, and divides by zero.
 static outcome try_to_find_device(radv_driver *d, const chip *wanted)
 {
     if (sigsetjmp(after_crash, 1))
         return NAME_REFUSED;
     signal(SIGABRT, on_crash);
-    signal(SIGFPE, on_crash);
     outcome result = find_device(d, wanted);
     signal(SIGABRT, SIG_DFL);
-    signal(SIGFPE, SIG_DFL);
     return result;
 }
 

@@ -51,12 +51,12 @@ static radv_shader read_shader(const char *path)
     return shader;
 }
 
-static char last_words[1024];
+static char last_words[1024], after_division[256];
 
 static void on_crash(int signal)
 {
-    (void)signal;
-    ssize_t written = write(STDERR_FILENO, last_words, strlen(last_words));
+    const char *words = signal == SIGFPE ? after_division : last_words;
+    ssize_t written = write(STDERR_FILENO, words, strlen(words));
     (void)written;
     _Exit(RADV_FAILED);
 }
@@ -77,6 +77,13 @@ static void explain_crashes(const radv_shader *shader, const char *processor)
              "RADV crashed on the shader, as it does when it or %s lacks a feature%s. "
              "Try a later --target, or install a later mesa-vulkan-drivers\n",
              processor, extensions);
+    // Mesa 22 does this in the graphics pipelines of gfx1034, gfx1035 and gfx1036.
+    snprintf(after_division, sizeof after_division,
+             "\n" RADV_SAYS
+             "this RADV divides by zero when it compiles the shader for %s without a GPU; "
+             "install mesa-vulkan-drivers 25 or later, or choose another --target\n",
+             processor);
+    signal(SIGFPE, on_crash);
     signal(SIGABRT, on_crash);
     signal(SIGSEGV, on_crash);
 }
