@@ -354,7 +354,7 @@ def test_an_entry_whose_source_is_only_in_its_module_is_kept(lanewise, rewrite):
 def test_entries_and_results_without_searches_still_open(lanewise, rewrite):
     lanewise.write({"two.glsl": TWO, "a.vert": user_of("first"), "b.vert": VERTEX})
     result = lanewise.json(".")
-    del result["merging"]["searches"], result["merging"]["ignored"]
+    del result["merging"]["searches"], result["merging"]["excluded"]
     lanewise.write({"old.json": result})
     lanewise("merge", "old.json", "--write-baseline", "base.json", status=0)
     old = json.loads((lanewise.folder / "base.json").read_text())

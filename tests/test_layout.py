@@ -11,7 +11,7 @@ ROWS = re.findall(
 
 
 def folder_of(path):
-    return "/".join(path.split("/")[: 2 if path.startswith("isa/") else 1])
+    return "/".join(path.split("/")[: 2 if path.startswith(("isa/", "analysis/ssa/")) else 1])
 
 
 def test_folders_include_only_what_they_may():

@@ -77,6 +77,13 @@ def test_what_the_run_reads_is_kept_even_if_it_is_a_report_or_empty(lanewise):
         assert "which this run reads" in refused(lanewise, *words)
 
 
+def test_an_array_may_be_written_back_to_its_own_file(lanewise):
+    lanewise.write({"fill.comp": FILL.replace("= others[", "= values[")})
+    numpy.save(lanewise.folder / "a.npy", numpy.ones(4, "f4"))
+    lanewise("profile", "fill.comp", "--arg", "Values=@a.npy", "--save", "Values=a.npy", status=0)
+    assert list(numpy.load(lanewise.folder / "a.npy")) == [2] * 4
+
+
 def test_two_outputs_cannot_share_a_file(lanewise):
     lanewise.write({"a.vert": VERTEX, "fill.comp": FILL})
     for words in (

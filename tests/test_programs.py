@@ -83,11 +83,11 @@ def test_textures(lanewise, target):
 def test_the_properties_are_where_the_headers_have_them(lanewise):
     rows = re.findall(
         r"^RT_PROPERTY\(\d+, +(\d+), +([48]), (\S+),",
-        (ROOT / "src/cudart/properties.def").read_text(),
+        (ROOT / "src/runtime/cudart/properties.def").read_text(),
         re.M,
     )
     errors = re.findall(
-        r"^RT_ERROR\((\w+), +([1-9]\d*),", (ROOT / "src/cudart/errors.def").read_text(), re.M
+        r"^RT_ERROR\((\w+), +([1-9]\d*),", (ROOT / "src/runtime/cudart/errors.def").read_text(), re.M
     )
     claims = [
         f"offsetof(cudaDeviceProp, {n}) == {at} && sizeof(cudaDeviceProp{{}}.{n}) == {size}"

@@ -36,7 +36,7 @@ typedef enum lw_severity {
 
 /// Zero or NULL picks the default of every field. Lists end with NULL.
 typedef struct lw_options {
-    size_t size;        // set by LW_OPTIONS_INIT, so the struct can grow
+    size_t size;        // set by LW_OPTIONS_INIT, to catch a mismatched header
     const char *target; // such as "sm_90" or "amd": whose costs to give, and what CUDA compiles for
 
     const char *compiler; // for HLSL: "dxc" or "slang", or the path of either

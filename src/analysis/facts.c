@@ -16,7 +16,8 @@ static bool wave_size_matters(const lw_ssa *ssa)
 }
 
 // Fills in one shape, or two usual ones if the size is only chosen at run time. Returns how many.
-static uint32_t find_shapes(const lw_entry *entry, const lw_launch *launch, uint32_t shapes[2][3])
+static uint32_t find_shapes(const lw_entry *entry, const lw_launch_knowledge *launch,
+                            uint32_t shapes[2][3])
 {
     bool open[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -50,7 +51,8 @@ static bool add_view(lw_facts *facts, uint32_t wave, const uint32_t shape[3], lw
     return true;
 }
 
-static bool add_shader_views(lw_facts *facts, const lw_launch *launch, lw_problem *problem)
+static bool add_shader_views(lw_facts *facts, const lw_launch_knowledge *launch,
+                             lw_problem *problem)
 {
     const lw_ssa *ssa = facts->ssa;
     bool groups = lw_stage_has_groups(ssa->entry->stage);
@@ -90,7 +92,8 @@ static uint32_t last_axis(const lw_ssa *ssa)
 // A kernel's block is one row of whole warps, unless something says otherwise. One that reads a
 // second axis is also judged in rows of half a warp, and code that is for later threads in the
 // largest block.
-static bool add_kernel_views(lw_facts *facts, const lw_launch *launch, lw_problem *problem)
+static bool add_kernel_views(lw_facts *facts, const lw_launch_knowledge *launch,
+                             lw_problem *problem)
 {
     const lw_ssa *ssa = facts->ssa;
     const lw_entry *entry = ssa->entry;
@@ -114,7 +117,7 @@ static bool add_kernel_views(lw_facts *facts, const lw_launch *launch, lw_proble
 }
 
 lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry *entry,
-                        const lw_launch *launch, lw_problem *problem)
+                        const lw_launch_knowledge *launch, lw_problem *problem)
 {
     const lw_ssa *ssa = lw_ssa_build(arena, module, entry, launch->arguments, problem);
     if (!ssa)

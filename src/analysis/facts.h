@@ -8,11 +8,11 @@
 #include "analysis/uniformity.h"
 
 /// What the user knows of how the shader runs. Zero means "not given".
-typedef struct lw_launch {
+typedef struct lw_launch_knowledge {
     uint32_t waves;    // the wave sizes that it may get, added up: 32 + 64 unless given
     uint32_t block[3]; // for the axes that the shader leaves open
     const lw_arguments *arguments;
-} lw_launch;
+} lw_launch_knowledge;
 
 /// Why only some lanes of a scope reach a block.
 typedef struct lw_control {
@@ -34,7 +34,6 @@ typedef struct lw_counted_loop {
 enum {
     LW_MOST_WAVE_SIZES = 3,
     LW_MOST_VIEWS = 2 * LW_MOST_WAVE_SIZES,
-    LW_ASSUMED_BLOCK = 256, // threads, for a kernel that says nothing of it
     LW_ITERATIONS_KEPT = 64
 };
 
@@ -57,7 +56,7 @@ typedef struct lw_facts {
 
 /// NULL if the entry point cannot be analysed. Everything lives in `arena`.
 lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry *entry,
-                        const lw_launch *launch, lw_problem *problem);
+                        const lw_launch_knowledge *launch, lw_problem *problem);
 
 /// The facts at the `which`th of several wave sizes alone, or NULL if there is no such size.
 lw_facts *lw_facts_at_wave_size(lw_facts *facts, uint32_t which);

@@ -10,7 +10,7 @@
 #include "analysis/worklist.h"
 
 enum {
-    DEEPEST_LESSON = 5
+    MOST_INFERENCE_DEPTH = 5
 }; // steps from a value that a branch taught about to one derived earlier
 
 enum {
@@ -246,7 +246,7 @@ lw_verdicts lw_verdicts_at(lw_view *view, uint32_t node, uint32_t block)
 
     lw_verdicts copied = view->values[node];
     return copied ? copied & verdicts_at(view, lw_node_root(view->lanes.ssa, node), block,
-                                         DEEPEST_LESSON)
+                                         MOST_INFERENCE_DEPTH)
                   : 0;
 }
 

@@ -134,7 +134,7 @@ static lw_named_value describe(lw_arena *arena, finder *f, const mention *m)
                           wave, m->some_uniform ? ", in some of its components or calls" : "");
     lw_finding trace = {.severity = LW_SEVERITY_ERROR};
     lw_lint_trace(lint, &trace, m->node, LW_WAVE);
-    for (const lw_step *step = trace.evidence.items;
+    for (const lw_evidence_step *step = trace.evidence.items;
          step && step < trace.evidence.items + trace.evidence.count; step++)
         LW_PUSH(arena, v.why,
                 !step->place.line ? lw_strdup(arena, step->message)

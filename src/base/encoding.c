@@ -65,7 +65,7 @@ bool lw_is_ascii(lw_bytes bytes)
     return bits < 0x80;
 }
 
-const char *lw_utf8_repair(lw_arena *arena, const char *data, size_t size)
+const char *lw_valid_utf8(lw_arena *arena, const char *data, size_t size)
 {
     lw_bytes bytes = {data, size};
     return lw_is_ascii(bytes)

@@ -2,7 +2,7 @@
 #ifndef LW_BASE_ENCODING_H
 #define LW_BASE_ENCODING_H
 
-#include "base/text.h"
+#include "base/problem.h"
 
 typedef struct lw_encoding {
     const char *name;
@@ -15,5 +15,10 @@ const lw_encoding *lw_encoding_of(lw_bytes bytes);
 /// Each code unit that is not valid becomes U+FFFD, and sets `*replaced`.
 lw_bytes lw_to_utf8(lw_arena *arena, lw_bytes bytes, const lw_encoding *from, bool *replaced);
 bool lw_is_ascii(lw_bytes bytes);
+
+// decode.c
+/// Text as people save it, made UTF-8 with \n line ends. A byte order mark names the encoding, and
+/// is dropped. A file with none is UTF-8, in which each byte that is not valid becomes U+FFFD.
+bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem *problem);
 
 #endif

@@ -5,6 +5,9 @@
 
 #include "base/text.h"
 
+/// The path that stands for what was piped in.
+#define LW_STANDARD_INPUT "<stdin>"
+
 bool lw_path_is_absolute(const char *path);
 const char *lw_path_name(const char *path);
 /// "." for a bare name.

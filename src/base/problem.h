@@ -6,6 +6,14 @@
 
 #include <lanewise/lanewise.h>
 
+/// The causes of a compiler's failure that lanewise acts on.
+typedef enum lw_failure_cause {
+    LW_CAUSE_OTHER,
+    LW_CAUSE_UNDEFINED_NAME,       // an unknown identifier, a missing include, or an `#error`
+    LW_CAUSE_UNRESOLVED_CALL,      // device code calls a function of another file
+    LW_CAUSE_UNKNOWN_ARCHITECTURE, // the compiler does not know the GPU
+} lw_failure_cause;
+
 /// Start with `{.arena = arena}`. Functions that take one return false after filling it in.
 typedef struct lw_problem {
     lw_arena *arena;
@@ -13,6 +21,7 @@ typedef struct lw_problem {
     const char *message;
     const char *file; // NULL when the place is the input itself
     uint32_t line, column;
+    lw_failure_cause cause;
 } lw_problem;
 
 /// Keeps the first problem, since later ones usually follow from it.

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -197,6 +198,13 @@ static int compare_strings(const void *a, const void *b)
 void lw_strings_sort(lw_strings *strings)
 {
     lw_sort(strings->items, strings->count, sizeof *strings->items, compare_strings);
+}
+
+const char *lw_grouped(lw_arena *arena, uint64_t number)
+{
+    return number < 1000
+               ? lw_format(arena, "%" PRIu64, number)
+               : lw_format(arena, "%s,%03" PRIu64, lw_grouped(arena, number / 1000), number % 1000);
 }
 
 const char *lw_plural(size_t count)

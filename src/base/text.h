@@ -67,6 +67,8 @@ bool lw_is_one_of(const char *word, const char *words);
 bool lw_strings_contain(const lw_strings *strings, const char *string);
 void lw_strings_append(lw_arena *arena, lw_strings *to, const lw_strings *from);
 void lw_strings_sort(lw_strings *strings);
+/// With commas between the thousands.
+const char *lw_grouped(lw_arena *arena, uint64_t number);
 /// "s", unless `count` is 1.
 const char *lw_plural(size_t count);
 /// A whole string of decimal digits that fits.
@@ -77,7 +79,7 @@ bool lw_parse_u32(const char *string, uint32_t *value);
 /// The length of the valid UTF-8 sequence at `data`, or 0 if there is none.
 size_t lw_utf8_decode(const char *data, size_t size, uint32_t *code_point);
 /// A copy of text that should be UTF-8, with U+FFFD for each byte that is not.
-const char *lw_utf8_repair(lw_arena *arena, const char *data, size_t size);
+const char *lw_valid_utf8(lw_arena *arena, const char *data, size_t size);
 
 /// "; did you mean `x`?" for the choice nearest to `word`, with the choices listed if none is near.
 const char *lw_suggest(lw_arena *arena, const char *word, const char *const *choices, size_t count);

@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 
-#include "driver/card_file.h"
+#include "project/card_file.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 
-#include "driver/run.h"
+#include "api/commands.h"
 #include "report/diff.h"
 
 #include <stdio.h>
@@ -10,7 +10,7 @@
 static lw_status measure(const char *const *paths, const lw_options *options, lw_report **report,
                          lw_error **error)
 {
-    return lw_plan_and_run(lw_plan_measures, paths, options, report, error);
+    return lw_measure_path(paths[0], options, report, error);
 }
 
 static int present(lw_arena *arena, const cli_request *request, const lw_threshold *thresholds,

@@ -66,7 +66,7 @@ static bool run_pip(lw_arena *arena, const char *folder, const char *wheels, lw_
     if (lw_file_write(lw_path_join(arena, work, "wheels.txt"), (lw_bytes){wheels, strlen(wheels)},
                       problem) &&
         lw_process_run(arena, &(lw_strings){words, LW_COUNT(words), 0}, work,
-                       (lw_patience){INSTALL_SECONDS, cli_is_interrupted, NULL}, &outcome,
+                       (lw_wait_limit){INSTALL_SECONDS, cli_is_interrupted, NULL}, &outcome,
                        problem) &&
         (outcome.ending != LW_EXITED || outcome.code))
         lw_problem_set(problem, LW_TOOL_FAILED, "pip could not install them: %s",

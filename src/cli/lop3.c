@@ -2,7 +2,7 @@
 
 #include "cli/cli.h"
 
-#include "gpu/logic.h"
+#include "calculators/lop3.h"
 
 #include <stdio.h>
 #include <stdlib.h>

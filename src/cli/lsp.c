@@ -2,8 +2,8 @@
 
 #include "cli/cli.h"
 
-#include "driver/run.h"
 #include "lsp/lsp.h"
+#include "project/settings.h"
 
 #include <signal.h>
 
@@ -33,11 +33,9 @@ int cli_lsp(lw_arena *arena, char **words)
     }
     if (request.paths.count || request.has_dashes)
         return cli_complain("lsp takes no files, since the editor names them");
-    lw_run run;
+    lw_settings settings;
     lw_problem problem = {.arena = arena};
-    bool good = lw_run_open(&run, &request.options, &problem);
-    lw_run_close(&run);
-    if (!good)
+    if (!lw_resolve_settings(arena, &request.options, &settings, &problem))
         return cli_complain("%s", problem.message);
     signal(SIGTERM, on_signal);
     signal(SIGINT, on_signal);

@@ -2,8 +2,8 @@
 
 #include "cli/cli.h"
 
-#include "driver/capture.h"
-#include "driver/outputs.h"
+#include "api/outputs.h"
+#include "launch/capture.h"
 #include "os/file.h"
 #include "os/system.h"
 #include "report/terminal.h"

@@ -13,8 +13,8 @@ enum {
 static const uint64_t NEAR = UINT64_C(1) << 35;
 
 typedef struct request {
-    const lw_step *step;
-    const lw_site *site;
+    const lw_exec_step *step;
+    const lw_access_site *site;
     lw_warp *warp;
 } request;
 
@@ -85,13 +85,14 @@ static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64
         return true;
     }
     if (before && !worker->program->machine && !r->site->wide)
-        return lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
+        return lw_stop(lw_with_fault_kind(r->warp, LW_BAD_ADDRESS), r->step->insn, lane,
+                       LW_BAD_INPUT,
                        "out of bounds: %s in %s, at an index that is negative, outside its array, "
                        "or 2 GiB or more from the start",
                        describe(r, bytes), region->name);
     bool grows = region->allocation != LW_NONE &&
                  worker->team->dispatch->allocations.items[region->allocation].limit;
-    lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
+    lw_stop(lw_with_fault_kind(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
             "out of bounds: %s at byte %" PRId64 " of %s%s", describe(r, bytes), (int64_t)offset,
             region->name,
             before  ? ", before its start"
@@ -103,7 +104,7 @@ static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64
 // Turns `*address` into an offset in the region that is returned. NULL after a fault.
 static lw_region *resolve(const request *r, uint32_t lane, uint64_t *address, lw_region *last)
 {
-    const lw_site *site = r->site;
+    const lw_access_site *site = r->site;
     lw_worker *worker = r->warp->worker;
     if (site->region != LW_BY_ADDRESS) {
         lw_region *region = site->region == LW_BY_HANDLE
@@ -119,7 +120,7 @@ static lw_region *resolve(const request *r, uint32_t lane, uint64_t *address, lw
                             ? last
                             : lw_region_at(worker, *address, site->generic);
     if (!region) {
-        lw_stop(lw_because(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
+        lw_stop(lw_with_fault_kind(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
                 "out of bounds: %s at address 0x%" PRIx64 ", which is in no buffer",
                 describe(r, site->bytes), *address);
         return NULL;
@@ -141,7 +142,7 @@ static uint8_t *place_of(lw_warp *warp, const lw_region *region, uint64_t lane, 
 static void move(const request *r, const lw_region *region, uint64_t lane, uint64_t offset,
                  uint32_t bytes)
 {
-    const lw_site *site = r->site;
+    const lw_access_site *site = r->site;
     if (site->opcode == LW_OP_ATOMIC) {
         const lw_task *task = site->task;
         lw_atomic(task, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);
@@ -169,9 +170,11 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
     }
 }
 
-bool lw_peek(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address, uint8_t *byte)
+bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address,
+             uint8_t *byte)
 {
-    lw_site site = {.opcode = LW_OP_LOAD, .region = LW_BY_ADDRESS, .generic = true, .bytes = 1};
+    lw_access_site site = {
+        .opcode = LW_OP_LOAD, .region = LW_BY_ADDRESS, .generic = true, .bytes = 1};
     request r = {step, &site, warp};
     lw_region *region = resolve(&r, lane, &address, NULL);
     if (!region || !is_within(&r, lane, region, address, 1))
@@ -182,15 +185,15 @@ bool lw_peek(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address
 
 static bool is_allowed(const request *r, uint32_t lane, const lw_region *region, uint64_t offset)
 {
-    const lw_site *site = r->site;
+    const lw_access_site *site = r->site;
     if (offset & (site->alignment - 1))
-        lw_stop(lw_because(r->warp, LW_MISALIGNED), r->step->insn, lane, LW_BAD_INPUT,
+        lw_stop(lw_with_fault_kind(r->warp, LW_MISALIGNED), r->step->insn, lane, LW_BAD_INPUT,
                 "misaligned: %s at byte %" PRId64 " of %s, which is not a multiple of %u",
                 describe(r, site->bytes), (int64_t)offset, region->name, site->alignment);
     else if (site->opcode != LW_OP_LOAD &&
              (region->space == LW_SPACE_CONSTANT ||
               (site->opcode == LW_OP_ATOMIC && region->space == LW_SPACE_PRIVATE)))
-        lw_stop(lw_because(r->warp, LW_WRONG_SPACE), r->step->insn, lane, LW_BAD_INPUT,
+        lw_stop(lw_with_fault_kind(r->warp, LW_WRONG_SPACE), r->step->insn, lane, LW_BAD_INPUT,
                 "%s cannot be made in %s", describe(r, site->bytes), region->name);
     return !r->warp->faulted;
 }
@@ -228,9 +231,9 @@ static void remember(const request *r, lw_region *region)
     memo->lanes = 0;
 }
 
-const lw_step *lw_run_access(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_site *site = step->more;
+    const lw_access_site *site = step->more;
     request r = {step, site, warp};
     uint64_t lanes = warp->lanes & site->lanes, addresses[LW_WIDEST_WAVE], touched = 0;
     lw_region *regions[LW_WIDEST_WAVE], *region = NULL;
@@ -267,7 +270,7 @@ const lw_step *lw_run_access(const lw_step *step, lw_warp *warp)
 }
 
 // One copy for the warp, which is done at once. It goes round the L1 cache, so nothing is counted.
-const lw_step *lw_run_bulk_copy(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_bulk_copy(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     lw_worker *worker = warp->worker;
@@ -275,11 +278,11 @@ const lw_step *lw_run_bulk_copy(const lw_step *step, lw_warp *warp)
     uint32_t lane = lw_first_lane(warp->lanes), words[5];
     for (uint32_t i = 0; i < LW_COUNT(words); i++)
         words[i] = (uint32_t)lw_get(warp, task->sources[i], lane);
-    lw_site far = {.opcode = inward ? LW_OP_LOAD : LW_OP_STORE,
-                   .region = LW_BY_ADDRESS,
-                   .bytes = words[3],
-                   .alignment = 16},
-            near = far;
+    lw_access_site far = {.opcode = inward ? LW_OP_LOAD : LW_OP_STORE,
+                          .region = LW_BY_ADDRESS,
+                          .bytes = words[3],
+                          .alignment = 16},
+                   near = far;
     near.opcode = inward ? LW_OP_STORE : LW_OP_LOAD;
     request outer = {step, &far, warp}, inner = {step, &near, warp};
     uint64_t offset = words[1] | (uint64_t)words[2] << 32, barrier = 0;

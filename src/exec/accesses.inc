@@ -8,8 +8,8 @@ ALWAYS_INLINE uint32_t word_at(const uint8_t *place)
     return word;
 }
 
-NEVER_INLINE void learn(lw_memo *restrict memo, const lw_site *site, const uint32_t *restrict low,
-                        const uint32_t *restrict mask, uint32_t lanes)
+NEVER_INLINE void learn(lw_memo *restrict memo, const lw_access_site *site,
+                        const uint32_t *restrict low, const uint32_t *restrict mask, uint32_t lanes)
 {
     uint32_t base = low[lw_first_lane(lanes)], bits = 0, gaps = 0;
     int32_t least = 0, most = 0;
@@ -45,7 +45,7 @@ ALWAYS_INLINE uint32_t count_keys(const uint32_t *keys, uint32_t lanes)
     return count;
 }
 
-static lw_cost cost_at(const lw_memo *memo, const lw_site *site, uint64_t offset)
+static lw_cost cost_at(const lw_memo *memo, const lw_access_site *site, uint64_t offset)
 {
     // Data decides most addresses that miss the memo, and sorting them would mispredict.
     if (memo->region->space == LW_SPACE_GLOBAL && site->alignment == site->bytes) {
@@ -61,7 +61,7 @@ static lw_cost cost_at(const lw_memo *memo, const lw_site *site, uint64_t offset
     return lw_cost_of(site, memo->region->space, addresses, memo->lanes);
 }
 
-NEVER_INLINE void find_cost(lw_memo *memo, const lw_site *site, uint64_t offset)
+NEVER_INLINE void find_cost(lw_memo *memo, const lw_access_site *site, uint64_t offset)
 {
     lw_cost cost = cost_at(memo, site, offset);
     memo->costs[offset % LW_SECTOR_BYTES] = (uint8_t)(cost.needed + 1);
@@ -69,9 +69,9 @@ NEVER_INLINE void find_cost(lw_memo *memo, const lw_site *site, uint64_t offset)
 }
 
 // Counts the access, and returns the first lane's place; or NULL.
-ALWAYS_INLINE uint8_t *locate(const lw_step *s, lw_warp *w, lw_memo *memo)
+ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_memo *memo)
 {
-    const lw_site *site = s->more;
+    const lw_access_site *site = s->more;
     lw_region *region = memo->region;
     const uint32_t *low = lw_slot(w, s->a.low), *high = lw_slot(w, s->a.high),
                    *mask = lw_slot(w, LW_SLOT_LANES);
@@ -109,7 +109,7 @@ ALWAYS_INLINE uint8_t *locate(const lw_step *s, lw_warp *w, lw_memo *memo)
 }
 
 // Lanes that are not active read the first lane's place.
-ALWAYS_INLINE void gather_quads(const lw_step *s, lw_warp *w, const uint8_t *place,
+ALWAYS_INLINE void gather_quads(const lw_exec_step *s, lw_warp *w, const uint8_t *place,
                                 const lw_memo *memo)
 {
     _Alignas(32) uint32_t out[4][LW_CHUNK_LANES];
@@ -132,7 +132,7 @@ ALWAYS_INLINE void gather_quads(const lw_step *s, lw_warp *w, const uint8_t *pla
         out[k][lane] = word_at(place + (int32_t)memo->pattern[lane] + 4 * k);
 #endif
     for (int k = 0; k < 4; k++)
-        put(w, ((const lw_site *)s->more)->parts[k], out[k], s->mask);
+        put(w, ((const lw_access_site *)s->more)->parts[k], out[k], s->mask);
 }
 
 #ifdef __AVX2__
@@ -168,9 +168,9 @@ ALWAYS_INLINE void gather_clusters(uint32_t *out, const uint8_t *place, const lw
 }
 #endif
 
-static const lw_step *run_load(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_load(const lw_exec_step *s, lw_warp *w)
 {
-    const lw_site *site = s->more;
+    const lw_access_site *site = s->more;
     lw_memo *memo = &w->memos[s->number];
     const uint8_t *place = locate(s, w, memo);
     if (!place)
@@ -217,9 +217,9 @@ static const lw_step *run_load(const lw_step *s, lw_warp *w)
     return s + 1;
 }
 
-static const lw_step *run_store(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_store(const lw_exec_step *s, lw_warp *w)
 {
-    const lw_site *site = s->more;
+    const lw_access_site *site = s->more;
     lw_memo *memo = &w->memos[s->number];
     uint8_t *place = locate(s, w, memo);
     if (!place)
@@ -242,9 +242,9 @@ static const lw_step *run_store(const lw_step *s, lw_warp *w)
 
 // Private memory is interleaved by word, as local memory is on the hardware, so lanes that share an
 // offset move a whole slot.
-static const lw_step *run_private_access(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_private_access(const lw_exec_step *s, lw_warp *w)
 {
-    const lw_site *site = s->more;
+    const lw_access_site *site = s->more;
     const uint32_t *low = lw_slot(w, s->a.low), *handles = lw_slot(w, site->handle),
                    *mask = lw_slot(w, LW_SLOT_LANES);
     uint32_t first = lw_first_lane(w->lanes), base = low[first], handle = handles[first],

@@ -7,7 +7,7 @@
 
 #define real(value) lw_single_bits((float)(value))
 #define LW_ALU(name, text, sources, cost, value)                                                   \
-    static const lw_step *narrow_##name(const lw_step *s, lw_warp *w)                              \
+    static const lw_exec_step *narrow_##name(const lw_exec_step *s, lw_warp *w)                    \
     {                                                                                              \
         const uint32_t *x = lw_slot(w, s->a.low), *y = lw_slot(w, s->b.low),                       \
                        *z = lw_slot(w, s->c.low);                                                  \
@@ -36,7 +36,7 @@
     (lw_slot(w, (value).low)[lane] | (uint64_t)lw_slot(w, (value).high)[lane] << 32)
 #define real(value) lw_double_bits((double)(value))
 #define LW_ALU(name, text, sources, cost, value)                                                   \
-    static const lw_step *wide_##name(const lw_step *s, lw_warp *w)                                \
+    static const lw_exec_step *wide_##name(const lw_exec_step *s, lw_warp *w)                      \
     {                                                                                              \
         const uint32_t width = 64, result_width = 64;                                              \
         uint32_t low[LW_CHUNK_LANES], high[LW_CHUNK_LANES];                                        \
@@ -61,7 +61,7 @@
 
 // What the decoder makes of several operations.
 
-static const lw_step *run_multiply_add(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_multiply_add(const lw_exec_step *s, lw_warp *w)
 {
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low);
     uint32_t out[LW_CHUNK_LANES];
@@ -70,7 +70,7 @@ static const lw_step *run_multiply_add(const lw_step *s, lw_warp *w)
     return s + 1;
 }
 
-static const lw_step *run_add_three(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_add_three(const lw_exec_step *s, lw_warp *w)
 {
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low);
     uint32_t out[LW_CHUNK_LANES];
@@ -80,7 +80,7 @@ static const lw_step *run_add_three(const lw_step *s, lw_warp *w)
 }
 
 // a * b + c, from two words and a pair.
-ALWAYS_INLINE const lw_step *wide_product(const lw_step *s, lw_warp *w, bool is_signed)
+ALWAYS_INLINE const lw_exec_step *wide_product(const lw_exec_step *s, lw_warp *w, bool is_signed)
 {
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low),
                    *d = lw_slot(w, s->c.high);
@@ -113,12 +113,12 @@ ALWAYS_INLINE const lw_step *wide_product(const lw_step *s, lw_warp *w, bool is_
     return s + 1;
 }
 
-static const lw_step *run_signed_wide_product(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_signed_wide_product(const lw_exec_step *s, lw_warp *w)
 {
     return wide_product(s, w, true);
 }
 
-static const lw_step *run_unsigned_wide_product(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_unsigned_wide_product(const lw_exec_step *s, lw_warp *w)
 {
     return wide_product(s, w, false);
 }

@@ -106,8 +106,8 @@ void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3])
     lw_local_id(dispatch, warp->index * dispatch->wave + lane, thread);
 }
 
-const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
-                       const char *format, ...)
+const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
+                            const char *format, ...)
 {
     lw_worker *worker = warp->worker;
     if (!warp->faulted) {
@@ -124,14 +124,14 @@ const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status st
 }
 
 // `number` is the status, `keep` the kind of fault, and `more` the message.
-const lw_step *lw_run_stop(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_stop(const lw_exec_step *step, lw_warp *warp)
 {
-    return lw_stop(lw_because(warp, step->keep), step->insn, lw_first_lane(warp->lanes),
+    return lw_stop(lw_with_fault_kind(warp, step->keep), step->insn, lw_first_lane(warp->lanes),
                    step->number, "%s", (const char *)step->more);
 }
 
 // A shader's threads must all be at the same barrier.
-static bool check_same_barrier(lw_warp *warp, const lw_step **first)
+static bool check_same_barrier(lw_warp *warp, const lw_exec_step **first)
 {
     for (const lw_path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         *first = *first ? *first : path->at;
@@ -150,7 +150,7 @@ static void open_if_complete(lw_worker *worker, uint32_t number)
         barrier->warps < (barrier->threads ? (barrier->threads + LW_WARP_LANES - 1) / LW_WARP_LANES
                                            : worker->block.live_warps))
         return;
-    const lw_step *place = NULL;
+    const lw_exec_step *place = NULL;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
         lw_warp *warp = worker->block.warps[i];
         if (!warp || !warp->arrived || warp->paths[0].need != number)
@@ -186,12 +186,12 @@ void lw_check_arrival(lw_warp *warp)
 }
 
 // In these three, `a` is the barrier's number, `b` the threads that it is for, and `c` a vote.
-static uint32_t number_of(const lw_step *step, lw_warp *warp)
+static uint32_t number_of(const lw_exec_step *step, lw_warp *warp)
 {
     return lw_slot(warp, step->a.low)[lw_first_lane(warp->active)] % LW_BARRIERS;
 }
 
-const lw_step *lw_run_barrier(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_barrier(const lw_exec_step *step, lw_warp *warp)
 {
     uint32_t number = number_of(step, warp);
     LW_EACH_LANE (lane, step->c.low == LW_SLOT_ZEROS ? 0 : warp->active)
@@ -207,7 +207,7 @@ const lw_step *lw_run_barrier(const lw_step *step, lw_warp *warp)
 }
 
 // A warp arrives once, with its first lane.
-const lw_step *lw_run_arrive(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_arrive(const lw_exec_step *step, lw_warp *warp)
 {
     uint32_t number = number_of(step, warp);
     if (lw_first_lane(warp->active) != lw_first_lane(warp->alive))
@@ -221,7 +221,7 @@ const lw_step *lw_run_arrive(const lw_step *step, lw_warp *warp)
     return step + 1;
 }
 
-const lw_step *lw_run_group_count(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_group_count(const lw_exec_step *step, lw_warp *warp)
 {
     LW_EACH_LANE (lane, warp->lanes)
         lw_slot(warp, step->to.low)[lane] = warp->votes;
@@ -229,7 +229,7 @@ const lw_step *lw_run_group_count(const lw_step *step, lw_warp *warp)
 }
 
 // The clock counts the block's instructions. `number` is the word that is read.
-const lw_step *lw_run_clock(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_clock(const lw_exec_step *step, lw_warp *warp)
 {
     uint64_t now = warp->worker->block.spent + (uint64_t)(warp->worker->quantum - warp->quantum);
     LW_EACH_LANE (lane, lw_written(step, warp))
@@ -247,7 +247,7 @@ static bool can_run(const lw_warp *warp)
 
 static void take_turn(lw_worker *worker, lw_warp *warp)
 {
-    const lw_step *step = warp->resume ? warp->resume : lw_next_path(warp);
+    const lw_exec_step *step = warp->resume ? warp->resume : lw_next_path(warp);
     warp->resume = NULL;
     warp->quantum = worker->quantum;
     while (step)
@@ -256,7 +256,7 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
     worker->unreported += (uint64_t)(worker->quantum - warp->quantum);
     uint64_t budget = worker->program->dispatch->budget;
     if (worker->block.spent > budget && warp->alive) {
-        const lw_step *at = warp->resume ? warp->resume : warp->paths[0].at;
+        const lw_exec_step *at = warp->resume ? warp->resume : warp->paths[0].at;
         lw_stop(warp, at->insn, lw_first_lane(warp->resume ? warp->active : warp->alive),
                 LW_BAD_INPUT,
                 "the block passed its budget of %" PRIu64

@@ -87,7 +87,7 @@ void lw_unblock(lw_warp *warp)
     stop_waiting(warp, ~barred | warp->yielded);
 }
 
-const lw_step *lw_run_meet(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_meet(const lw_exec_step *step, lw_warp *warp)
 {
     lw_path path = {
         .lanes = warp->active, .at = step + 1, .state = LW_MEETING, .need = step->number};
@@ -116,7 +116,7 @@ const lw_step *lw_run_meet(const lw_step *step, lw_warp *warp)
     return lw_next_path(warp);
 }
 
-const lw_step *lw_run_abandon(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_abandon(const lw_exec_step *step, lw_warp *warp)
 {
     uint64_t leaving = 0;
     LW_EACH_LANE (lane, warp->lanes)
@@ -127,7 +127,7 @@ const lw_step *lw_run_abandon(const lw_step *step, lw_warp *warp)
 }
 
 // `number` is the state to wait in. Each lane has its own mask.
-const lw_step *lw_run_sync(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_sync(const lw_exec_step *step, lw_warp *warp)
 {
     const uint32_t *masks = lw_slot(warp, step->a.low), *active = lw_slot(warp, LW_SLOT_LANES);
     uint32_t first = masks[lw_first_lane(warp->active)], all = 0, differ = 0;
@@ -148,7 +148,7 @@ const lw_step *lw_run_sync(const lw_step *step, lw_warp *warp)
     return lw_next_path(warp);
 }
 
-const lw_step *lw_run_yield(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_yield(const lw_exec_step *step, lw_warp *warp)
 {
     warp->yielded |= warp->active;
     if (warp->path_count && ++warp->spins > PATIENCE)

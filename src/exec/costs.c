@@ -73,7 +73,7 @@ static lw_cost local_cost(uint32_t bytes, const uint64_t *addresses, uint64_t la
 }
 
 // The banks serve 32 lanes at a time. An access that is not aligned to its size goes word by word.
-static lw_cost shared_cost(const lw_site *site, const uint64_t *addresses, uint64_t lanes)
+static lw_cost shared_cost(const lw_access_site *site, const uint64_t *addresses, uint64_t lanes)
 {
     uint32_t width = site->bytes <= LW_WIDEST_ACCESS && are_aligned(addresses, lanes, site->bytes)
                          ? site->bytes
@@ -90,7 +90,8 @@ static lw_cost shared_cost(const lw_site *site, const uint64_t *addresses, uint6
     return cost;
 }
 
-lw_cost lw_cost_of(const lw_site *site, lw_space space, const uint64_t *addresses, uint64_t lanes)
+lw_cost lw_cost_of(const lw_access_site *site, lw_space space, const uint64_t *addresses,
+                   uint64_t lanes)
 {
     switch (space) {
     case LW_SPACE_GLOBAL:

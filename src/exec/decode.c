@@ -27,7 +27,7 @@ typedef struct coder {
     lw_operand negated_condition; // of the next branch, which then negates it itself
 } coder;
 
-lw_step *lw_emit(lw_decoder *d, lw_step step)
+lw_exec_step *lw_emit(lw_decoder *d, lw_exec_step step)
 {
     step.insn = d->insn;
     LW_PUSH(d->arena, d->program->steps, step);
@@ -37,10 +37,10 @@ lw_step *lw_emit(lw_decoder *d, lw_step step)
 
 static void emit_stop(lw_decoder *d, lw_status status, const char *message)
 {
-    lw_emit(d, (lw_step){.run = lw_run_stop,
-                         .more = message,
-                         .number = status,
-                         .keep = status == LW_BAD_INPUT ? LW_TRAP : LW_NO_END});
+    lw_emit(d, (lw_exec_step){.run = lw_run_stop,
+                              .more = message,
+                              .number = status,
+                              .keep = status == LW_BAD_INPUT ? LW_TRAP : LW_NO_END});
 }
 
 void lw_emit_uncovered(lw_decoder *d)
@@ -75,7 +75,7 @@ lw_task *lw_make_task(lw_decoder *d, const lw_op *op)
 }
 
 // Makes the last step's target, or `place`, point at a block. With no function, `block` is a step.
-static void link(coder *c, const lw_step **place, uint32_t function, uint32_t block)
+static void link(coder *c, const lw_exec_step **place, uint32_t function, uint32_t block)
 {
     LW_PUSH(c->d.arena, c->links, (lw_link){c->d.program->steps.count - 1, place, function, block});
 }
@@ -90,9 +90,9 @@ static void begin_segment(coder *c, uint32_t first_insn)
     lw_program *program = c->d.program;
     LW_PUSH(c->d.arena, program->segments, (lw_segment){first_insn, first_insn, 0});
     c->d.insn = first_insn;
-    lw_emit(
-        &c->d,
-        (lw_step){.run = program->hot->segment, .number = program->segments.count - 1, .keep = 0});
+    lw_emit(&c->d, (lw_exec_step){.run = program->hot->segment,
+                                  .number = program->segments.count - 1,
+                                  .keep = 0});
     c->segment_step = program->steps.count - 1;
 }
 
@@ -144,9 +144,9 @@ static void decode_call(coder *c, const lw_op *op)
     d->program->calls = true;
     lw_before_writing(d, 0);
     if (op->method == LW_METHOD_INDIRECT) {
-        lw_emit(d, (lw_step){.run = lw_run_indirect_call,
-                             .more = argument_registers(d),
-                             .a = {lw_read(d, sources[1]).low, lw_read(d, sources[2]).low}});
+        lw_emit(d, (lw_exec_step){.run = lw_run_indirect_call,
+                                  .more = argument_registers(d),
+                                  .a = {lw_read(d, sources[1]).low, lw_read(d, sources[2]).low}});
         // Blocks share the heap, and its addresses must not depend on the host's threads.
         d->program->communicates |= d->dispatch->uses_heap;
         for (uint32_t i = 0; i < d->module->functions.count; i++)
@@ -161,7 +161,7 @@ static void decode_call(coder *c, const lw_op *op)
     layout *callee = want(c, sources[0].id);
     for (uint32_t i = 1; i < op->source_count; i++)
         lw_emit_move(d, callee->parameters[i - 1], lw_read(d, sources[i]), LW_SLOT_LANES);
-    lw_emit(d, (lw_step){.run = lw_run_call});
+    lw_emit(d, (lw_exec_step){.run = lw_run_call});
     link(c, NULL, sources[0].id, 0);
     for (uint32_t i = 0; i < op->result_count; i++)
         lw_emit_move(d, lw_destination(d, results[i]),
@@ -172,7 +172,8 @@ static void emit_jump(coder *c, uint32_t block, uint32_t next_block)
 {
     if (block == next_block && c->d.program->machine)
         return;
-    lw_emit(&c->d, (lw_step){.run = c->d.program->hot->jump, .number = !c->d.program->machine});
+    lw_emit(&c->d,
+            (lw_exec_step){.run = c->d.program->hot->jump, .number = !c->d.program->machine});
     link(c, NULL, c->function, block);
 }
 
@@ -182,11 +183,11 @@ static void decode_branch(coder *c, const lw_op *op, uint32_t next_block)
     const lw_operand *sources = lw_op_sources(d->module, op);
     bool negated = c->negated_condition.kind != LW_UNDEFINED;
     if (sources[1].id != sources[2].id) {
-        lw_step *step =
-            lw_emit(d, (lw_step){.run = d->program->hot->branch,
-                                 .a = lw_read(d, negated ? c->negated_condition : sources[0]),
-                                 .keep = negated,
-                                 .number = !d->program->machine});
+        lw_exec_step *step =
+            lw_emit(d, (lw_exec_step){.run = d->program->hot->branch,
+                                      .a = lw_read(d, negated ? c->negated_condition : sources[0]),
+                                      .keep = negated,
+                                      .number = !d->program->machine});
         step->insn = d->module->insns.items[d->insn].role == LW_ROLE_EXIT ? LW_NONE : step->insn;
         link(c, NULL, c->function, sources[1].id);
     }
@@ -204,8 +205,8 @@ static void decode_terminator(coder *c, const lw_op *op, uint32_t next_block)
         decode_branch(c, op, next_block);
     } else if (op->opcode == LW_OP_SWITCH) {
         lw_task *task = lw_make_task(d, op);
-        task->targets = LW_NEW(d->arena, const lw_step *, op->source_count);
-        lw_emit(d, (lw_step){.run = lw_run_switch, .more = task});
+        task->targets = LW_NEW(d->arena, const lw_exec_step *, op->source_count);
+        lw_emit(d, (lw_exec_step){.run = lw_run_switch, .more = task});
         for (uint32_t i = 1; i < op->source_count; i += 2)
             link(c, &task->targets[i], c->function, sources[i].id);
     } else if (op->opcode == LW_OP_UNREACHABLE) {
@@ -215,7 +216,7 @@ static void decode_terminator(coder *c, const lw_op *op, uint32_t next_block)
         for (uint32_t i = 0; !d->program->machine && i < op->source_count; i++)
             lw_emit_move(d, result_of(c, &c->layouts[c->function], i, lw_width_of(d, sources[i])),
                          lw_read(d, sources[i]), LW_SLOT_LANES);
-        lw_emit(d, (lw_step){.run = op->opcode == LW_OP_EXIT ? lw_run_exit : lw_run_return});
+        lw_emit(d, (lw_exec_step){.run = op->opcode == LW_OP_EXIT ? lw_run_exit : lw_run_return});
     }
 }
 
@@ -227,10 +228,11 @@ static lw_value source_of(lw_decoder *d, const lw_op *op, uint32_t index)
 static void decode_barrier(lw_decoder *d, const lw_op *op)
 {
     d->program->waits = true;
-    lw_emit(d, (lw_step){.run = op->method == LW_METHOD_ARRIVE ? lw_run_arrive : lw_run_barrier,
-                         .a = source_of(d, op, 0),
-                         .b = source_of(d, op, 1),
-                         .c = d->steered});
+    lw_emit(d,
+            (lw_exec_step){.run = op->method == LW_METHOD_ARRIVE ? lw_run_arrive : lw_run_barrier,
+                           .a = source_of(d, op, 0),
+                           .b = source_of(d, op, 1),
+                           .c = d->steered});
     d->steered = LW_ZERO;
 }
 
@@ -238,7 +240,7 @@ static void decode_barrier(lw_decoder *d, const lw_op *op)
 static bool decode_steering(lw_decoder *d, const lw_op *op)
 {
     lw_value barrier = {d->program->expectations + op->count * d->slot_bytes, LW_SLOT_ZEROS};
-    lw_step step = {.to = barrier, .a = source_of(d, op, 0), .number = op->count};
+    lw_exec_step step = {.to = barrier, .a = source_of(d, op, 0), .number = op->count};
     switch (op->method) {
     case LW_METHOD_NOTHING:
         return true;
@@ -330,12 +332,13 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
                op->method == LW_METHOD_ARRIVE) {
         decode_barrier(d, op);
     } else if (op->opcode == LW_OP_GROUP_COUNT) {
-        lw_emit(d, (lw_step){.run = lw_run_group_count, .to = lw_destination(d, *results)});
+        lw_emit(d, (lw_exec_step){.run = lw_run_group_count, .to = lw_destination(d, *results)});
     } else if (handler) {
         d->program->communicates |= op->opcode == LW_OP_IMAGE_READ && op->flags & LW_VOLATILE;
-        lw_emit(d, (lw_step){.run = handler,
-                             .more = lw_make_task(d, op),
-                             .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});
+        lw_emit(
+            d, (lw_exec_step){.run = handler,
+                              .more = lw_make_task(d, op),
+                              .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});
         LW_LAST(d->program->segments).cost += handler == lw_run_product ||
                                                       op->opcode == LW_OP_IMAGE_READ ||
                                                       op->opcode == LW_OP_IMAGE_WRITE
@@ -346,7 +349,7 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
     }
     for (uint32_t i = 0; d->dispatch->observe && i < op->result_count; i++)
         lw_emit(
-            d, (lw_step){
+            d, (lw_exec_step){
                    .run = lw_run_observe, .a = lw_read(d, results[i]), .number = d->op, .keep = i});
 }
 
@@ -379,7 +382,7 @@ static void close_guard(coder *c)
 {
     if (!c->guarded)
         return;
-    lw_emit(&c->d, (lw_step){.run = c->d.program->hot->unguard});
+    lw_emit(&c->d, (lw_exec_step){.run = c->d.program->hot->unguard});
     link_here(c, c->guard_step);
     c->guarded = NULL;
 }
@@ -399,10 +402,10 @@ static void open_guard(coder *c, const lw_insn *insn, bool splits)
     close_guard(c);
     if (insn->guard.kind == LW_UNDEFINED)
         return;
-    lw_step *step =
-        lw_emit(d, (lw_step){.run = splits ? d->program->hot->branch : d->program->hot->guard,
-                             .a = lw_read(d, insn->guard),
-                             .keep = !insn->guard_negated == splits});
+    lw_exec_step *step =
+        lw_emit(d, (lw_exec_step){.run = splits ? d->program->hot->branch : d->program->hot->guard,
+                                  .a = lw_read(d, insn->guard),
+                                  .keep = !insn->guard_negated == splits});
     step->insn = splits ? LW_NONE : step->insn;
     c->guard_step = d->program->steps.count - 1;
     c->guarded = splits ? NULL : insn;
@@ -423,7 +426,7 @@ static void decode_insn(coder *c, uint32_t id, uint32_t next_block)
     d->program->steps.items[c->segment_step].keep += lw_is_counted(d->module, insn);
     if (d->program->detail == LW_TRACE_ALL && insn->text) {
         close_guard(c);
-        lw_emit(d, (lw_step){.run = lw_run_record, .number = insn->address});
+        lw_emit(d, (lw_exec_step){.run = lw_run_record, .number = insn->address});
     }
     if (insn->op_count)
         open_guard(c, insn, splits);
@@ -459,7 +462,7 @@ static void decode_function(coder *c)
 static void resolve_links(coder *c)
 {
     lw_program *program = c->d.program;
-    lw_step *steps = program->steps.items;
+    lw_exec_step *steps = program->steps.items;
     for (const lw_link *l = c->links.items; l < c->links.items + c->links.count; l++)
         *(l->place ? l->place : &steps[l->step].target) =
             steps + (l->function == LW_NONE ? l->block : c->layouts[l->function].starts[l->block]);

@@ -8,7 +8,7 @@ enum {
     SLOW_COST = 100,
 };
 
-static uint32_t find_region(lw_decoder *d, const lw_op *op, lw_site *site)
+static uint32_t find_region(lw_decoder *d, const lw_op *op, lw_access_site *site)
 {
     lw_operand handle = lw_op_sources(d->module, op)[0];
     uint64_t object = 0;
@@ -47,7 +47,7 @@ static void store_variable(lw_decoder *d, const lw_op *op, lw_value variable, ui
     lw_emit_move(d, variable, lw_read(d, lw_op_sources(d->module, op)[2 + index]), LW_SLOT_LANES);
 }
 
-static bool decode_fixed(lw_decoder *d, const lw_op *op, const lw_site *site)
+static bool decode_fixed(lw_decoder *d, const lw_op *op, const lw_access_site *site)
 {
     uint32_t count = 0, bytes = bytes_of(d, op);
     const lw_operand *values = values_of(d, op, &count);
@@ -78,7 +78,7 @@ static bool decode_fixed(lw_decoder *d, const lw_op *op, const lw_site *site)
     return true;
 }
 
-static lw_handler *handler_for(const lw_decoder *d, const lw_site *site)
+static lw_handler *handler_for(const lw_decoder *d, const lw_access_site *site)
 {
     const lw_program *program = d->program;
     bool private = site->region == LW_BY_HANDLE ||
@@ -92,16 +92,16 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_site *site)
                                         : program->hot->store;
 }
 
-static void emit_site(lw_decoder *d, const lw_site *site)
+static void emit_site(lw_decoder *d, const lw_access_site *site)
 {
     lw_handler *run = handler_for(d, site);
-    lw_site *kept = lw_copy(d->arena, site, 1, sizeof *site);
+    lw_access_site *kept = lw_copy(d->arena, site, 1, sizeof *site);
     kept->usual = run;
-    lw_emit(d, (lw_step){.run = d->program->traced ? lw_run_traced_access : run,
-                         .more = kept,
-                         .a = site->address,
-                         .mask = LW_SLOT_LANES,
-                         .number = d->program->site_count++});
+    lw_emit(d, (lw_exec_step){.run = d->program->traced ? lw_run_traced_access : run,
+                              .more = kept,
+                              .a = site->address,
+                              .mask = LW_SLOT_LANES,
+                              .number = d->program->site_count++});
     LW_LAST(d->program->segments).cost += run == lw_run_access ? SLOW_COST : ACCESS_COST;
 }
 
@@ -111,13 +111,13 @@ static void broadcast(lw_decoder *d, lw_value to, lw_value from)
     static const lw_op first = {.opcode = LW_OP_WAVE_PICK, .method = LW_METHOD_FIRST};
     lw_value *values = lw_copy(d->arena, (lw_value[]){to, from}, 2, sizeof to);
     lw_task task = {.op = &first, .width = 32, .results = values, .sources = values + 1};
-    lw_emit(d, (lw_step){.run = lw_run_lanes,
-                         .more = lw_copy(d->arena, &task, 1, sizeof task),
-                         .mask = LW_SLOT_ONES});
+    lw_emit(d, (lw_exec_step){.run = lw_run_lanes,
+                              .more = lw_copy(d->arena, &task, 1, sizeof task),
+                              .mask = LW_SLOT_ONES});
 }
 
 // A shader's long run of scalars is split as a compiler would, into accesses of at most 16 bytes.
-static void decode_transfer(lw_decoder *d, const lw_op *op, lw_site site)
+static void decode_transfer(lw_decoder *d, const lw_op *op, lw_access_site site)
 {
     uint32_t count = 0, bytes = bytes_of(d, op),
              most = d->program->machine ? LW_MOST_PARTS * 4 : LW_WIDEST_ACCESS;
@@ -145,13 +145,13 @@ static void decode_transfer(lw_decoder *d, const lw_op *op, lw_site site)
             broadcast(d, lw_read(d, values[i]), lw_read(d, values[i]));
 }
 
-static bool is_shared(const lw_decoder *d, const lw_site *site)
+static bool is_shared(const lw_decoder *d, const lw_access_site *site)
 {
     return site->region < d->program->regions.count &&
            d->program->regions.items[site->region].space == LW_SPACE_SHARED;
 }
 
-static void decode_atomic(lw_decoder *d, const lw_op *op, lw_site site)
+static void decode_atomic(lw_decoder *d, const lw_op *op, lw_access_site site)
 {
     lw_operand result = op->result_count ? *lw_op_results(d->module, op) : (lw_operand){0};
     uint32_t width = op->source_count > 2 ? lw_width_of(d, lw_op_sources(d->module, op)[2]) : 0;
@@ -171,10 +171,10 @@ static void decode_atomic(lw_decoder *d, const lw_op *op, lw_site site)
 void lw_decode_access(lw_decoder *d, const lw_op *op)
 {
     const lw_operand *sources = lw_op_sources(d->module, op);
-    lw_site site = {.opcode = op->opcode,
-                    .wide = lw_width_of(d, sources[1]) == 64,
-                    .pairs = op->opcode == LW_OP_LOAD && !op->count,
-                    .lanes = op->count ? lw_low_bits(op->count) : UINT64_MAX};
+    lw_access_site site = {.opcode = op->opcode,
+                           .wide = lw_width_of(d, sources[1]) == 64,
+                           .pairs = op->opcode == LW_OP_LOAD && !op->count,
+                           .lanes = op->count ? lw_low_bits(op->count) : UINT64_MAX};
     site.region = find_region(d, op, &site);
     // Any variable may be what is written.
     if (op->opcode != LW_OP_LOAD && !d->program->machine &&
@@ -196,10 +196,10 @@ void lw_decode_access(lw_decoder *d, const lw_op *op)
     if (site.region == LW_NONE && op->opcode == LW_OP_LOAD && sources[0].kind == LW_OBJECT &&
         d->module->objects.items[sources[0].id].origin == LW_ORIGIN_MACHINE) {
         lw_operand result = *lw_op_results(d->module, op);
-        lw_emit(d, (lw_step){.run = lw_run_clock,
-                             .to = lw_destination(d, result),
-                             .mask = lw_mask_for(d, result),
-                             .number = site.address.low != LW_SLOT_ZEROS});
+        lw_emit(d, (lw_exec_step){.run = lw_run_clock,
+                                  .to = lw_destination(d, result),
+                                  .mask = lw_mask_for(d, result),
+                                  .number = site.address.low != LW_SLOT_ZEROS});
     } else if (site.region == LW_NONE ||
                (op->opcode != LW_OP_ATOMIC && (bytes_of(d, op) & (bytes_of(d, op) - 1)))) {
         lw_emit_uncovered(d);

@@ -7,7 +7,7 @@ enum {
 };
 
 // A step for 32 lanes, repeated for a wider wave.
-static void emit_lanes(lw_decoder *d, lw_step step)
+static void emit_lanes(lw_decoder *d, lw_exec_step step)
 {
     step.to.high = step.to.high == LW_SLOT_ZEROS ? LW_SLOT_SINK : step.to.high;
     lw_emit(d, step);
@@ -30,9 +30,9 @@ static lw_value high_of(lw_value value)
     return (lw_value){value.high, LW_SLOT_ZEROS};
 }
 
-static lw_step step_of(lw_handler *run, lw_value to, const lw_value in[3], uint32_t mask)
+static lw_exec_step step_of(lw_handler *run, lw_value to, const lw_value in[3], uint32_t mask)
 {
-    return (lw_step){
+    return (lw_exec_step){
         .run = run, .to = to, .a = in[0], .b = in[1], .c = in[2], .mask = mask, .keep = UINT32_MAX};
 }
 
@@ -70,7 +70,7 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
                      lw_value to, const lw_value in[3], uint32_t mask)
 {
     const lw_steps *hot = d->program->hot;
-    lw_step step = step_of(hot->narrow[opcode], to, in, mask);
+    lw_exec_step step = step_of(hot->narrow[opcode], to, in, mask);
     if (fits_narrow(opcode, width, source_width)) {
         step.keep = (uint32_t)lw_low_bits(width);
         emit_lanes(d, step);
@@ -102,7 +102,7 @@ static bool fuse_sum(lw_decoder *d, const lw_operand sources[2], lw_value to, co
     if (d->fusable_step + 1 != d->program->steps.count || sources[which].kind != LW_TEMPORARY ||
         sources[which].id != d->fusable_result.id)
         return false;
-    lw_step *last = &LW_LAST(d->program->steps);
+    lw_exec_step *last = &LW_LAST(d->program->steps);
     uint64_t distance = 0;
     if (d->fusable_opcode == LW_OP_SHL && !lw_is_constant(d, last->b, &distance))
         return false;
@@ -221,7 +221,7 @@ static void decode_alu(lw_decoder *d, const lw_op *op, uint32_t opcode, lw_opera
         return;
     uint32_t first = d->program->steps.count;
     if (rounding)
-        lw_emit(d, (lw_step){.run = lw_run_rounded, .keep = rounding});
+        lw_emit(d, (lw_exec_step){.run = lw_run_rounded, .keep = rounding});
     emit_alu(d, opcode, width, source_width, to, in, mask);
     if (rounding)
         d->program->steps.items[first].number = d->program->steps.count - first - 1;

@@ -8,7 +8,7 @@ enum {
     LARGEST_DISPLACEMENT = 1 << 30, // that an access can add to an offset without wrapping
 };
 
-static const lw_step *run_in_float_modes(const lw_step *step, lw_warp *warp)
+static const lw_exec_step *run_in_float_modes(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     LW_EACH_LANE (lane, warp->lanes) {
@@ -25,7 +25,7 @@ static const lw_step *run_in_float_modes(const lw_step *step, lw_warp *warp)
 
 // An element whose index may be negative. `keep` is the index's width. An address that overflows
 // becomes null.
-static const lw_step *run_signed_element(const lw_step *step, lw_warp *warp)
+static const lw_exec_step *run_signed_element(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     LW_EACH_LANE (lane, warp->lanes) {
@@ -46,7 +46,7 @@ static void emit_task(lw_decoder *d, const lw_op *op, lw_handler *run)
 {
     uint32_t second_width =
         op->source_count > 1 ? lw_width_of(d, lw_op_sources(d->module, op)[1]) : 0;
-    lw_emit(d, (lw_step){.run = run, .more = lw_make_task(d, op), .keep = second_width});
+    lw_emit(d, (lw_exec_step){.run = run, .more = lw_make_task(d, op), .keep = second_width});
     LW_LAST(d->program->segments).cost += SCALAR_COST;
 }
 
@@ -68,13 +68,13 @@ static void decode_offset(lw_decoder *d, const lw_op *op, uint32_t stride, uint3
         return;
     }
     lw_value factor = lw_constant_value(d, stride);
-    lw_emit(d, (lw_step){.run = d->program->hot->element,
-                         .to = lw_destination(d, result),
-                         .a = index,
-                         .b = factor,
-                         .c = base,
-                         .keep = (uint32_t)limit,
-                         .number = d->slot_bytes});
+    lw_emit(d, (lw_exec_step){.run = d->program->hot->element,
+                              .to = lw_destination(d, result),
+                              .a = index,
+                              .b = factor,
+                              .c = base,
+                              .keep = (uint32_t)limit,
+                              .number = d->slot_bytes});
 }
 
 static bool decode_element(lw_decoder *d, const lw_op *op)

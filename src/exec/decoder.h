@@ -23,7 +23,7 @@ typedef struct lw_slot_info {
 /// A place that is to point at a block, once every block has its steps.
 typedef struct lw_link {
     uint32_t step;
-    const lw_step **place; // or NULL for the step's own target
+    const lw_exec_step **place; // or NULL for the step's own target
     uint32_t function, block;
 } lw_link;
 
@@ -88,7 +88,7 @@ lw_ids lw_order_blocks(lw_arena *arena, const lw_module *module, const lw_functi
 
 // decode.c
 /// Returns the new step, which is valid until the next.
-lw_step *lw_emit(lw_decoder *d, lw_step step);
+lw_exec_step *lw_emit(lw_decoder *d, lw_exec_step step);
 /// A step that stops the run, since the instruction is not covered.
 void lw_emit_uncovered(lw_decoder *d);
 lw_task *lw_make_task(lw_decoder *d, const lw_op *op);

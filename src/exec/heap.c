@@ -109,7 +109,7 @@ uint64_t lw_heap_allocate(lw_worker *worker, uint64_t bytes)
     return h.region->address + first * GRANULE;
 }
 
-void lw_heap_free(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address)
+void lw_heap_free(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address)
 {
     if (!address)
         return;
@@ -117,7 +117,7 @@ void lw_heap_free(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t ad
     uint64_t first = (address - ((uint64_t)LW_HEAP_WINDOW << 32)) / GRANULE;
     if (address % GRANULE || first >= h.granules ||
         find_bit(&h, h.starts, true, first, first + 1) != first) {
-        lw_stop(lw_because(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
+        lw_stop(lw_with_fault_kind(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
                 "`free` was given address 0x%" PRIx64
                 ", which did not come from a kernel's `malloc`, or was freed already",
                 address);

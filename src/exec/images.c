@@ -18,7 +18,8 @@ typedef struct picture {
     uint32_t axes; // that are not layers
 } picture;
 
-static bool find(const lw_step *step, lw_warp *warp, uint64_t lane, uint32_t source, picture *p)
+static bool find(const lw_exec_step *step, lw_warp *warp, uint64_t lane, uint32_t source,
+                 picture *p)
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
     uint32_t handle = (uint32_t)lw_get(warp, ((const lw_task *)step->more)->sources[source], lane);
@@ -209,7 +210,7 @@ static void sample(const picture *p, const lw_image *sampler, const double coord
     }
 }
 
-static bool run_lane(const lw_step *step, lw_warp *warp, uint64_t lane)
+static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;
@@ -247,7 +248,7 @@ static bool run_lane(const lw_step *step, lw_warp *warp, uint64_t lane)
     return true;
 }
 
-const lw_step *lw_run_image(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_image(const lw_exec_step *step, lw_warp *warp)
 {
     warp->worker->counts[step->insn].of[LW_COUNT_IMAGE_REQUESTS]++;
     LW_EACH_LANE (lane, warp->lanes)
@@ -281,7 +282,7 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
     }
 }
 
-const lw_step *lw_run_query(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_query(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     LW_EACH_LANE (lane, warp->lanes) {

@@ -8,7 +8,7 @@
 #include <math.h>
 
 // `number` is the opcode, and `keep` holds the widths of the result and of the first source.
-const lw_step *lw_run_scalar(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_scalar(const lw_exec_step *step, lw_warp *warp)
 {
     LW_EACH_LANE (lane, lw_written(step, warp)) {
         uint64_t sources[3] = {lw_get(warp, step->a, lane), lw_get(warp, step->b, lane),
@@ -21,9 +21,9 @@ const lw_step *lw_run_scalar(const lw_step *step, lw_warp *warp)
 }
 
 // Runs the next `number` steps in the rounding mode of the flags in `keep`.
-const lw_step *lw_run_rounded(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_rounded(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_step *next = step + 1;
+    const lw_exec_step *next = step + 1;
     fesetround(step->keep & LW_ROUNDS_DOWN ? FE_DOWNWARD
                : step->keep & LW_ROUNDS_UP ? FE_UPWARD
                                            : FE_TOWARDZERO);
@@ -58,7 +58,7 @@ static uint64_t source_lane(const lw_task *task, uint64_t own, uint64_t given)
     }
 }
 
-const lw_step *lw_run_shuffle(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_shuffle(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     const uint32_t *given = lw_slot(warp, task->sources[1].low);
@@ -180,7 +180,7 @@ static uint64_t of_wave(const lw_task *task, lw_warp *warp)
     }
 }
 
-const lw_step *lw_run_lanes(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_lanes(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     uint32_t method = task->op->method;
@@ -210,7 +210,7 @@ const lw_step *lw_run_lanes(const lw_step *step, lw_warp *warp)
 }
 
 // `number` is the operation, and `keep` which of its results is in `a`.
-const lw_step *lw_run_observe(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_observe(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
     uint64_t values[LW_WIDEST_WAVE] = {0};

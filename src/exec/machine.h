@@ -24,22 +24,22 @@ enum {
     LW_MOST_PARTS = 8,     // values that one access moves
 };
 
-typedef struct lw_step lw_step;
+typedef struct lw_exec_step lw_exec_step;
 typedef struct lw_warp lw_warp;
 typedef struct lw_worker lw_worker;
 
 /// Returns the next step, or NULL when the warp cannot go on for now.
-typedef const lw_step *lw_handler(const lw_step *step, lw_warp *warp);
+typedef const lw_exec_step *lw_handler(const lw_exec_step *step, lw_warp *warp);
 
 typedef struct lw_value {
     uint32_t low, high; // slots
 } lw_value;
 
-struct lw_step {
+struct lw_exec_step {
     lw_handler *run;
     union {
         const void *more;
-        const lw_step *target;
+        const lw_exec_step *target;
     };
     lw_value to, a, b, c;
     uint32_t mask;   // the slot that says which lanes are written
@@ -54,8 +54,8 @@ typedef struct lw_task {
     const lw_op *op;
     uint32_t width, source_width; // of the first of each
     lw_value *results, *sources;
-    const lw_step **targets; // of a switch, beside its sources
-    uint32_t float_modes;    // the entry point's
+    const lw_exec_step **targets; // of a switch, beside its sources
+    uint32_t float_modes;         // the entry point's
 } lw_task;
 
 /// A stretch of memory, as one thread of the host sees it.
@@ -76,7 +76,7 @@ enum {
 
 /// A load, a store or an atomic. Each of its parts is `part_bytes` wide, and follows the one
 /// before.
-typedef struct lw_site {
+typedef struct lw_access_site {
     lw_opcode opcode;
     uint32_t region, handle;
     lw_value address;
@@ -92,7 +92,7 @@ typedef struct lw_site {
     bool partly_filled;  // see LW_METHOD_FILL
     const lw_task *task; // of an atomic
     lw_handler *usual;   // its step when nothing is traced
-} lw_site;
+} lw_access_site;
 
 /// How the lanes' addresses lay, from the first lane's, when a site last ran. They seldom change.
 typedef struct lw_memo {
@@ -123,7 +123,7 @@ typedef enum lw_path_state {
 /// Lanes of a warp that are together, and not running.
 typedef struct lw_path {
     uint64_t lanes;
-    const lw_step *at; // where they go on
+    const lw_exec_step *at; // where they go on
     lw_path_state state;
     uint32_t need; // a barrier's number, or a mask
 
@@ -140,7 +140,7 @@ struct lw_warp {
     lw_worker *worker;
     struct lw_segment_tally *tallies; // the worker's, to save a step
     lw_memo *memos;
-    const lw_step *resume; // NULL while it is blocked
+    const lw_exec_step *resume; // NULL while it is blocked
     uint32_t index;
     uint32_t votes, threads; // at the last barrier, and that it is for: 0 for all
     uint64_t yielded;
@@ -182,7 +182,7 @@ typedef struct lw_input {
 
 typedef struct lw_callee {
     uint64_t address;
-    const lw_step *first;
+    const lw_exec_step *first;
 } lw_callee;
 
 typedef struct lw_program {
@@ -198,7 +198,7 @@ typedef struct lw_program {
     uint32_t frame_bytes, cleared_end; // the slots up to there start as zeros
     uint32_t expectations;             // the first slot of the convergence barriers
     uint32_t shared_bytes, site_count, deepest_call;
-    LW_VEC(lw_step) steps;
+    LW_VEC(lw_exec_step) steps;
     LW_VEC(lw_segment) segments;
     LW_VEC(lw_constant) constants;
     LW_VEC(lw_input) inputs;
@@ -299,14 +299,14 @@ static inline bool lw_is_counted(const lw_module *module, const lw_insn *insn)
 }
 
 /// The lanes that a step writes.
-static inline uint64_t lw_written(const lw_step *step, const lw_warp *warp)
+static inline uint64_t lw_written(const lw_exec_step *step, const lw_warp *warp)
 {
     return step->mask == LW_SLOT_ONES ? lw_low_bits(warp->worker->program->slot_lanes)
                                       : warp->lanes;
 }
 
 /// Says what kind of fault the lw_stop that follows is.
-static inline lw_warp *lw_because(lw_warp *warp, lw_fault_kind kind)
+static inline lw_warp *lw_with_fault_kind(lw_warp *warp, lw_fault_kind kind)
 {
     warp->worker->fault.kind = warp->faulted ? warp->worker->fault.kind : kind;
     return warp;
@@ -348,8 +348,8 @@ bool lw_run_block(lw_worker *worker, uint64_t block);
 bool lw_run_together(lw_worker *worker, uint64_t blocks);
 void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3]);
 /// Stops the run. Returns NULL, for a step to return.
-const lw_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
-                       const char *format, ...) LW_PRINTF(5, 6);
+const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
+                            const char *format, ...) LW_PRINTF(5, 6);
 /// Counts a warp whose live lanes are all at one barrier, and opens any barrier that is then
 /// complete.
 void lw_check_arrival(lw_warp *warp);
@@ -357,19 +357,20 @@ lw_handler lw_run_barrier, lw_run_arrive, lw_run_group_count, lw_run_clock, lw_r
 
 // paths.c
 /// Leaves lanes to go on later.
-void lw_park(lw_warp *warp, uint64_t lanes, const lw_step *at, lw_path_state state, uint32_t need);
+void lw_park(lw_warp *warp, uint64_t lanes, const lw_exec_step *at, lw_path_state state,
+             uint32_t need);
 /// The active lanes go on with those of a parked path, from its place.
-const lw_step *lw_join(lw_warp *warp, lw_path *path);
+const lw_exec_step *lw_join(lw_warp *warp, lw_path *path);
 /// Runs some path that is ready, when the active lanes have been parked or have exited.
-const lw_step *lw_next_path(lw_warp *warp);
+const lw_exec_step *lw_next_path(lw_warp *warp);
 /// Sends the active lanes to `to`, unless another path should run first.
-const lw_step *lw_go(lw_warp *warp, const lw_step *to);
+const lw_exec_step *lw_go(lw_warp *warp, const lw_exec_step *to);
 /// Parks the lanes that take a branch, and leaves the rest active.
-void lw_diverge(const lw_step *step, lw_warp *warp, uint64_t taken);
+void lw_diverge(const lw_exec_step *step, lw_warp *warp, uint64_t taken);
 /// Makes the paths that wait in this state for `need` ready, as one where they are at one place.
 void lw_release(lw_warp *warp, lw_path_state state, uint32_t need, uint64_t lanes);
 /// Gives the warp's other paths, and then other warps, a turn.
-const lw_step *lw_pause(lw_warp *warp, const lw_step *resume);
+const lw_exec_step *lw_pause(lw_warp *warp, const lw_exec_step *resume);
 lw_handler lw_run_switch, lw_run_exit, lw_run_call, lw_run_indirect_call, lw_run_return;
 
 // convergence.c
@@ -388,7 +389,8 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 /// The region nearest to an address, or NULL if none is near.
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
 /// Reads a byte at a generic address, and counts nothing. False after a fault.
-bool lw_peek(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address, uint8_t *byte);
+bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address,
+             uint8_t *byte);
 
 // resources.c
 /// The id of the region that a handle names, LW_BY_ADDRESS, or LW_NONE.
@@ -404,18 +406,19 @@ lw_handler lw_run_descriptor;
 /// The address, or 0 if the heap has no room.
 uint64_t lw_heap_allocate(lw_worker *worker, uint64_t bytes);
 /// An address that is not allocated is a fault.
-void lw_heap_free(const lw_step *step, lw_warp *warp, uint32_t lane, uint64_t address);
+void lw_heap_free(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address);
 
 // printing.c
-void lw_print(const lw_step *step, lw_warp *warp, uint32_t lane);
-void lw_fail_assertion(const lw_step *step, lw_warp *warp);
+void lw_print(const lw_exec_step *step, lw_warp *warp, uint32_t lane);
+void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp);
 
 // costs.c
 typedef struct lw_cost {
     uint32_t needed, ideal;
 } lw_cost;
 
-lw_cost lw_cost_of(const lw_site *site, lw_space space, const uint64_t *addresses, uint64_t lanes);
+lw_cost lw_cost_of(const lw_access_site *site, lw_space space, const uint64_t *addresses,
+                   uint64_t lanes);
 /// The three counters that an access adds its request, cost and ideal to.
 uint64_t *lw_counters_of(lw_worker *worker, uint32_t insn, lw_opcode opcode, lw_space space);
 
@@ -423,8 +426,8 @@ uint64_t *lw_counters_of(lw_worker *worker, uint32_t insn, lw_opcode opcode, lw_
 lw_handler lw_run_record, lw_run_traced_access;
 /// Comes before any write to an allocation.
 void lw_trace_write(lw_tracer *tracer, const lw_region *region, uint64_t offset, uint64_t bytes);
-void lw_trace_access(lw_warp *warp, const lw_step *step, lw_space space, const uint64_t *addresses,
-                     uint64_t lanes, lw_cost cost);
+void lw_trace_access(lw_warp *warp, const lw_exec_step *step, lw_space space,
+                     const uint64_t *addresses, uint64_t lanes, lw_cost cost);
 void lw_trace_arrival(lw_warp *warp, uint32_t barrier, bool waits);
 void lw_trace_opening(lw_tracer *tracer, uint32_t barrier);
 

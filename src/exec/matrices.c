@@ -87,7 +87,7 @@ static uint64_t accumulate(const lw_op *op, const double *row, const double *col
                                                : (uint64_t)(int64_t)sum);
 }
 
-const lw_step *lw_run_product(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_product(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;
@@ -121,7 +121,7 @@ const lw_step *lw_run_product(const lw_step *step, lw_warp *warp)
 }
 
 // Matrix m has its rows in lanes 8m to 8m + 7, four words each, and its fragments in register m.
-const lw_step *lw_run_fragments(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_fragments(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;

@@ -14,7 +14,8 @@ static bool is_structured(const lw_warp *warp)
     return !warp->worker->program->machine;
 }
 
-void lw_park(lw_warp *warp, uint64_t lanes, const lw_step *at, lw_path_state state, uint32_t need)
+void lw_park(lw_warp *warp, uint64_t lanes, const lw_exec_step *at, lw_path_state state,
+             uint32_t need)
 {
     for (uint32_t i = 0; is_structured(warp) && i < warp->path_count; i++) {
         if (warp->paths[i].at == at && warp->paths[i].state == state) {
@@ -26,7 +27,7 @@ void lw_park(lw_warp *warp, uint64_t lanes, const lw_step *at, lw_path_state sta
         (lw_path){lanes, at, state, need, warp->depths[lw_first_lane(lanes)]};
 }
 
-static void park_ready(lw_warp *warp, uint64_t lanes, const lw_step *at)
+static void park_ready(lw_warp *warp, uint64_t lanes, const lw_exec_step *at)
 {
     lw_park(warp, lanes, at, LW_READY, 0);
 }
@@ -56,22 +57,22 @@ static void remove_path(lw_warp *warp, lw_path *path)
         memmove(path, path + 1, (size_t)(last - path) * sizeof *path);
 }
 
-static const lw_step *activate(lw_warp *warp, uint64_t lanes, const lw_step *at)
+static const lw_exec_step *activate(lw_warp *warp, uint64_t lanes, const lw_exec_step *at)
 {
     warp->active = lanes;
     warp->worker->program->hot->set_lanes(warp, lanes);
     return at;
 }
 
-const lw_step *lw_join(lw_warp *warp, lw_path *path)
+const lw_exec_step *lw_join(lw_warp *warp, lw_path *path)
 {
     uint64_t lanes = warp->active | path->lanes;
-    const lw_step *at = path->at;
+    const lw_exec_step *at = path->at;
     remove_path(warp, path);
     return activate(warp, lanes, at);
 }
 
-const lw_step *lw_next_path(lw_warp *warp)
+const lw_exec_step *lw_next_path(lw_warp *warp)
 {
     warp->active = 0;
     lw_path *chosen = warp->faulted ? NULL : choose(warp);
@@ -82,7 +83,7 @@ const lw_step *lw_next_path(lw_warp *warp)
     return chosen ? lw_join(warp, chosen) : NULL;
 }
 
-const lw_step *lw_go(lw_warp *warp, const lw_step *to)
+const lw_exec_step *lw_go(lw_warp *warp, const lw_exec_step *to)
 {
     lw_path own = {.at = to, .depth = warp->depths[lw_first_lane(warp->active)]},
             *other = choose(warp);
@@ -92,7 +93,7 @@ const lw_step *lw_go(lw_warp *warp, const lw_step *to)
     return lw_next_path(warp);
 }
 
-static void count_ways(const lw_step *step, lw_warp *warp, uint32_t ways)
+static void count_ways(const lw_exec_step *step, lw_warp *warp, uint32_t ways)
 {
     if (step->insn == LW_NONE || ways < 2)
         return;
@@ -102,7 +103,7 @@ static void count_ways(const lw_step *step, lw_warp *warp, uint32_t ways)
     counts->most_ways = LW_MAX(counts->most_ways, ways);
 }
 
-void lw_diverge(const lw_step *step, lw_warp *warp, uint64_t taken)
+void lw_diverge(const lw_exec_step *step, lw_warp *warp, uint64_t taken)
 {
     count_ways(step, warp, 2);
     park_ready(warp, taken, step->target);
@@ -110,11 +111,11 @@ void lw_diverge(const lw_step *step, lw_warp *warp, uint64_t taken)
 }
 
 // Sends each active lane to its own step, and returns how many ways that is.
-static uint32_t scatter(lw_warp *warp, const lw_step *const *targets, uint64_t lanes)
+static uint32_t scatter(lw_warp *warp, const lw_exec_step *const *targets, uint64_t lanes)
 {
     uint32_t ways = 0;
     for (uint64_t same = 0; lanes; lanes &= ~same, ways++) {
-        const lw_step *target = targets[lw_first_lane(lanes)];
+        const lw_exec_step *target = targets[lw_first_lane(lanes)];
         same = 0;
         LW_EACH_LANE (lane, lanes)
             same |= (uint64_t)(targets[lane] == target) << lane;
@@ -124,10 +125,10 @@ static uint32_t scatter(lw_warp *warp, const lw_step *const *targets, uint64_t l
 }
 
 // A case's value is a constant, so any lane has it.
-const lw_step *lw_run_switch(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_switch(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
-    const lw_step *targets[LW_WIDEST_WAVE], *target = NULL;
+    const lw_exec_step *targets[LW_WIDEST_WAVE], *target = NULL;
     uint64_t last = 0;
     LW_EACH_LANE (lane, warp->active) {
         uint64_t selector = lw_get(warp, task->sources[0], lane);
@@ -153,7 +154,7 @@ static void end_lanes(lw_warp *warp, uint64_t lanes)
     lw_check_arrival(warp);
 }
 
-const lw_step *lw_run_exit(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_exit(const lw_exec_step *step, lw_warp *warp)
 {
     (void)step;
     end_lanes(warp, warp->active);
@@ -162,7 +163,7 @@ const lw_step *lw_run_exit(const lw_step *step, lw_warp *warp)
 
 // Each lane has its own stack of returns, since lanes from different calls can meet in one
 // function.
-static bool push_return(const lw_step *step, lw_warp *warp, uint64_t lanes)
+static bool push_return(const lw_exec_step *step, lw_warp *warp, uint64_t lanes)
 {
     uint32_t next = (uint32_t)(step + 1 - warp->worker->program->steps.items);
     LW_EACH_LANE (lane, lanes) {
@@ -174,13 +175,13 @@ static bool push_return(const lw_step *step, lw_warp *warp, uint64_t lanes)
     return true;
 }
 
-const lw_step *lw_run_call(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_call(const lw_exec_step *step, lw_warp *warp)
 {
     return push_return(step, warp, warp->active) ? step->target : NULL;
 }
 
 // NULL after a fault.
-static const lw_step *callee_at(const lw_step *step, lw_warp *warp, uint32_t lane)
+static const lw_exec_step *callee_at(const lw_exec_step *step, lw_warp *warp, uint32_t lane)
 {
     const lw_program *program = warp->worker->program;
     uint64_t address = lw_get(warp, step->a, lane);
@@ -208,13 +209,13 @@ static const lw_step *callee_at(const lw_step *step, lw_warp *warp, uint32_t lan
                     external->name);
         return warp->faulted ? NULL : step + 1;
     }
-    return lw_stop(lw_because(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
+    return lw_stop(lw_with_fault_kind(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
                    "a call to address 0x%" PRIx64 ", where there is no function", address);
 }
 
-const lw_step *lw_run_indirect_call(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_indirect_call(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_step *targets[LW_WIDEST_WAVE];
+    const lw_exec_step *targets[LW_WIDEST_WAVE];
     LW_EACH_LANE (lane, warp->active)
         if (!(targets[lane] = callee_at(step, warp, (uint32_t)lane)))
             return NULL;
@@ -222,10 +223,10 @@ const lw_step *lw_run_indirect_call(const lw_step *step, lw_warp *warp)
     return lw_next_path(warp);
 }
 
-const lw_step *lw_run_return(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_return(const lw_exec_step *step, lw_warp *warp)
 {
     (void)step;
-    const lw_step *targets[LW_WIDEST_WAVE] = {0}, *steps = warp->worker->program->steps.items;
+    const lw_exec_step *targets[LW_WIDEST_WAVE] = {0}, *steps = warp->worker->program->steps.items;
     uint64_t ending = 0;
     LW_EACH_LANE (lane, warp->active) {
         if (warp->depths[lane])
@@ -260,7 +261,7 @@ void lw_release(lw_warp *warp, lw_path_state state, uint32_t need, uint64_t lane
     warp->spins = 0;
 }
 
-const lw_step *lw_pause(lw_warp *warp, const lw_step *resume)
+const lw_exec_step *lw_pause(lw_warp *warp, const lw_exec_step *resume)
 {
     if (!is_structured(warp) && choose(warp)) {
         memmove(warp->paths + 1, warp->paths, warp->path_count++ * sizeof *warp->paths);

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct call {
-    const lw_step *step;
+    const lw_exec_step *step;
     lw_warp *warp;
     uint32_t lane;
     lw_arena arena;
@@ -105,7 +105,7 @@ static lw_text *text_of_block(lw_worker *worker)
     return &LW_LAST(worker->printed).text;
 }
 
-void lw_print(const lw_step *step, lw_warp *warp, uint32_t lane)
+void lw_print(const lw_exec_step *step, lw_warp *warp, uint32_t lane)
 {
     lw_worker *worker = warp->worker;
     call c = {.step = step, .warp = warp, .lane = lane};
@@ -129,7 +129,7 @@ void lw_print(const lw_step *step, lw_warp *warp, uint32_t lane)
     lw_arena_free(&c.arena);
 }
 
-void lw_fail_assertion(const lw_step *step, lw_warp *warp)
+void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp)
 {
     lw_worker *worker = warp->worker;
     const uint32_t *block = worker->block.id;
@@ -149,7 +149,7 @@ void lw_fail_assertion(const lw_step *step, lw_warp *warp)
                        thread[1], thread[2], own);
     }
     worker->fault.complaint = lw_text_string(&said);
-    lw_stop(lw_because(warp, LW_ASSERTION), step->insn, lw_first_lane(warp->active), LW_BAD_INPUT,
-            "an assertion failed: %s", test);
+    lw_stop(lw_with_fault_kind(warp, LW_ASSERTION), step->insn, lw_first_lane(warp->active),
+            LW_BAD_INPUT, "an assertion failed: %s", test);
     lw_arena_free(&c.arena);
 }

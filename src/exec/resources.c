@@ -70,8 +70,8 @@ uint32_t lw_element_handle(const lw_dispatch *dispatch, const lw_op *op, uint32_
                : array->first_handle + position;
 }
 
-static const lw_step *stop_at_element(const lw_step *step, lw_warp *warp, uint32_t lane,
-                                      uint32_t handle, uint64_t index)
+static const lw_exec_step *stop_at_element(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
+                                           uint32_t handle, uint64_t index)
 {
     const lw_op *op = ((const lw_task *)step->more)->op;
     const lw_resource_array *array = array_of(warp->worker->program->dispatch, handle);
@@ -87,14 +87,14 @@ static const lw_step *stop_at_element(const lw_step *step, lw_warp *warp, uint32
                        "element %u of `%s` was not given, and is past those that lanewise makes "
                        "up; add --arg '%s[%u]=auto'",
                        position, array->name, array->name, position);
-    return lw_stop(lw_because(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
+    return lw_stop(lw_with_fault_kind(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
                    "out of bounds: element %" PRId64 " of `%s`, which has %s%u",
                    lw_signed(index, step->keep), array->name, op->count ? "" : "at most ",
                    op->count ? op->count : array->length);
 }
 
 // `keep` is the width of the index.
-const lw_step *lw_run_descriptor(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_descriptor(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     LW_EACH_LANE (lane, warp->lanes) {

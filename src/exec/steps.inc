@@ -89,7 +89,7 @@ ALWAYS_INLINE void put(lw_warp *w, uint32_t slot, const void *values, uint32_t m
 
 // A shader's offset: c + a * b for an index `a` below `keep`, as LW_OUT_OF_BOUNDS describes it.
 // `number` is the bytes in a slot.
-static const lw_step *run_element(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_element(const lw_exec_step *s, lw_warp *w)
 {
     for (uint32_t at = 0; at < s->number; at += LW_CHUNK_BYTES) {
         const uint32_t *index = lw_slot(w, s->a.low + at), *high = lw_slot(w, s->a.high + at),
@@ -107,7 +107,7 @@ static const lw_step *run_element(const lw_step *s, lw_warp *w)
     return s + 1;
 }
 
-static inline const lw_step *run_segment(const lw_step *s, lw_warp *w)
+static inline const lw_exec_step *run_segment(const lw_exec_step *s, lw_warp *w)
 {
     if (__builtin_expect(w->quantum <= 0, false))
         return lw_pause(w, s);
@@ -118,13 +118,13 @@ static inline const lw_step *run_segment(const lw_step *s, lw_warp *w)
 }
 
 // In these two, `keep` is set if the condition is negated.
-ALWAYS_INLINE uint64_t passing(const lw_step *s, lw_warp *w)
+ALWAYS_INLINE uint64_t passing(const lw_exec_step *s, lw_warp *w)
 {
     uint64_t lanes = true_lanes(w, s->a.low);
     return w->active & (s->keep ? ~lanes : lanes);
 }
 
-static const lw_step *run_guard(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_guard(const lw_exec_step *s, lw_warp *w)
 {
     uint64_t lanes = passing(s, w);
     if (!lanes)
@@ -134,7 +134,7 @@ static const lw_step *run_guard(const lw_step *s, lw_warp *w)
     return s + 1;
 }
 
-static const lw_step *run_unguard(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_unguard(const lw_exec_step *s, lw_warp *w)
 {
     if (w->lanes != w->active)
         set_lanes(w, w->active);
@@ -142,19 +142,19 @@ static const lw_step *run_unguard(const lw_step *s, lw_warp *w)
 }
 
 // Every block starts with a segment, which is run here to save a dispatch.
-ALWAYS_INLINE const lw_step *enter(const lw_step *to, lw_warp *w)
+ALWAYS_INLINE const lw_exec_step *enter(const lw_exec_step *to, lw_warp *w)
 {
     return to && to->run == run_segment ? run_segment(to, w) : to;
 }
 
 // In structured code, a path may have to wait for those behind it: `number` says so.
-static const lw_step *run_jump(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_jump(const lw_exec_step *s, lw_warp *w)
 {
     return enter(s->number && w->path_count ? lw_go(w, s->target) : s->target, w);
 }
 
 // The lanes that do not take it go to the next step, which is a jump unless they fall through.
-static const lw_step *run_branch(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_branch(const lw_exec_step *s, lw_warp *w)
 {
     uint64_t taken = passing(s, w);
     if (taken == w->active)
@@ -167,7 +167,7 @@ static const lw_step *run_branch(const lw_step *s, lw_warp *w)
 }
 
 // `to` is a convergence barrier.
-static const lw_step *run_expect(const lw_step *s, lw_warp *w)
+static const lw_exec_step *run_expect(const lw_exec_step *s, lw_warp *w)
 {
     uint32_t lanes[LW_CHUNK_LANES];
     EACH(lane) lanes[lane] = (uint32_t)w->lanes;

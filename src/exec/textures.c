@@ -23,7 +23,7 @@ static uint64_t texel_bytes(const lw_texture *t)
     return (uint64_t)t->channels * t->channel_bytes;
 }
 
-static bool find(const lw_step *step, lw_warp *warp, uint32_t lane, uint32_t handle, fetch *f)
+static bool find(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint32_t handle, fetch *f)
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
     const lw_texture *t =
@@ -40,7 +40,7 @@ static bool find(const lw_step *step, lw_warp *warp, uint32_t lane, uint32_t han
         (double)t->pitch * ((double)t->size[1] * t->size[2] - 1) +
                 (double)(t->size[0] * texel_bytes(t)) >
             (double)(region->size - offset))
-        return lw_stop(lw_because(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
+        return lw_stop(lw_with_fault_kind(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
                        t ? "texture object %u has been destroyed, or its memory freed"
                          : "there is no texture object %u",
                        handle);
@@ -123,15 +123,16 @@ static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64
 }
 
 // The model times a fetch as a load of one of its texels.
-static void trace(const lw_step *step, lw_warp *warp, const uint64_t *addresses, uint32_t bytes)
+static void trace(const lw_exec_step *step, lw_warp *warp, const uint64_t *addresses,
+                  uint32_t bytes)
 {
-    lw_site site = {.opcode = LW_OP_LOAD, .bytes = bytes, .alignment = bytes};
-    lw_step load = {.more = &site, .insn = step->insn};
+    lw_access_site site = {.opcode = LW_OP_LOAD, .bytes = bytes, .alignment = bytes};
+    lw_exec_step load = {.more = &site, .insn = step->insn};
     lw_trace_access(warp, &load, LW_SPACE_GLOBAL, addresses, warp->lanes,
                     lw_cost_of(&site, LW_SPACE_GLOBAL, addresses, warp->lanes));
 }
 
-const lw_step *lw_run_texture(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_texture(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;

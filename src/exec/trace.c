@@ -124,7 +124,7 @@ static void offer_lanes(const lw_tracer *t, const lw_warp *warp, lw_example *e)
 }
 
 // Local memory is shown as it is laid out, with the lanes' words side by side.
-static void offer_access(const lw_warp *warp, const lw_step *step, lw_space space,
+static void offer_access(const lw_warp *warp, const lw_exec_step *step, lw_space space,
                          const uint64_t *addresses, uint64_t lanes, lw_cost cost)
 {
     const lw_tracer *t = warp->worker->tracer;
@@ -139,7 +139,7 @@ static void offer_access(const lw_warp *warp, const lw_step *step, lw_space spac
                       : space == LW_SPACE_PRIVATE  ? "local"
                                                    : "global",
                       e->addresses ? e->addresses : LW_NEW(t->to, uint64_t, LW_WIDEST_WAVE),
-                      ((const lw_site *)step->more)->bytes,
+                      ((const lw_access_site *)step->more)->bytes,
                       cost.needed,
                       cost.ideal};
     uint64_t *next = e->addresses, wave = t->team.dispatch->wave;
@@ -149,7 +149,7 @@ static void offer_access(const lw_warp *warp, const lw_step *step, lw_space spac
 }
 
 // `number` is the instruction's address.
-const lw_step *lw_run_record(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_record(const lw_exec_step *step, lw_warp *warp)
 {
     lw_tracer *t = warp->worker->tracer;
     if (t->examples) {
@@ -192,9 +192,9 @@ void lw_trace_opening(lw_tracer *tracer, uint32_t barrier)
 }
 
 // Only the slow way tells the tracer, so the rest go by the site's usual step.
-const lw_step *lw_run_traced_access(const lw_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_traced_access(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_site *site = step->more;
+    const lw_access_site *site = step->more;
     lw_tracer *t = warp->worker->tracer;
     bool global = site->region == LW_BY_ADDRESS || site->region == LW_BY_HANDLE ||
                   warp->worker->regions[site->region].space == LW_SPACE_GLOBAL;
@@ -232,7 +232,7 @@ static uint32_t atomic_passes(const uint64_t *addresses, uint64_t lanes)
     return most;
 }
 
-static lw_cost passes_of(const lw_site *site, lw_space space, const uint64_t *addresses,
+static lw_cost passes_of(const lw_access_site *site, lw_space space, const uint64_t *addresses,
                          uint64_t lanes, lw_cost cost)
 {
     uint32_t words = (site->bytes + 3) / 4;
@@ -250,11 +250,11 @@ static lw_cost passes_of(const lw_site *site, lw_space space, const uint64_t *ad
     }
 }
 
-void lw_trace_access(lw_warp *warp, const lw_step *step, lw_space space, const uint64_t *addresses,
-                     uint64_t lanes, lw_cost cost)
+void lw_trace_access(lw_warp *warp, const lw_exec_step *step, lw_space space,
+                     const uint64_t *addresses, uint64_t lanes, lw_cost cost)
 {
     lw_tracer *t = warp->worker->tracer;
-    const lw_site *site = step->more;
+    const lw_access_site *site = step->more;
     if (t->examples) {
         offer_access(warp, step, space, addresses, lanes, cost);
         return;

@@ -13,7 +13,6 @@ typedef struct lw_descriptor_row {
     const char *purpose;
 } lw_descriptor_row;
 
-// descriptor.c
 /// NULL past the last that its generation has.
 const lw_descriptor_row *lw_descriptor_row_at(const lw_descriptor *d, size_t index);
 /// 0 for a field that its generation lacks.
@@ -28,30 +27,5 @@ uint32_t lw_descriptor_index_stride(const lw_descriptor *d);
 void lw_descriptor_swizzle(lw_descriptor *d);
 /// Distinct lines among a word at each address.
 uint32_t lw_count_lines(const uint64_t *addresses, uint32_t count, uint32_t line_bytes);
-
-// descriptor_review.c
-/// What a field's bits stand for, or NULL if they stand for themselves.
-const char *lw_descriptor_meaning(lw_arena *arena, const lw_descriptor *d, const char *field);
-
-typedef struct lw_descriptor_fault {
-    bool is_error;
-    const char *field, *message; // the first may be NULL
-} lw_descriptor_fault;
-
-/// A descriptor, and all that is said of it.
-typedef struct lw_descriptor_review {
-    lw_descriptor descriptor;
-    uint32_t given; // a bit for each word that is known
-    uint32_t wave, frame;
-    bool for_scratch;
-
-    uint64_t addresses[64];
-    lw_descriptor_layout layout;
-    LW_VEC(lw_descriptor_fault) faults;
-    lw_strings notes;
-} lw_descriptor_review;
-
-/// Start with the first five fields set.
-void lw_review_descriptor(lw_arena *arena, lw_descriptor_review *review);
 
 #endif

@@ -338,7 +338,8 @@ typedef struct lw_scalar {
 
 /// The first guess at the width of a group whose size is only chosen at run time.
 enum {
-    LW_ASSUMED_WIDTH = 64
+    LW_ASSUMED_WIDTH = 64,  // threads in the group of a shader that leaves its size open
+    LW_ASSUMED_BLOCK = 256, // threads in the block of a kernel that says nothing of it
 };
 
 /// How a shader's arithmetic departs from IEEE 754's defaults, for floats of each width.

@@ -1,7 +1,7 @@
 #include "lab/lab.h"
 
+#include "api/commands.h"
 #include "base/embedded.h"
-#include "driver/run.h"
 #include "gpu/logic.h"
 #include "report/descriptor.h"
 #include "report/json_values.h"
@@ -40,18 +40,20 @@ static lw_report *run_bundled(lab *l, lw_options options, bool profiles)
     options.input_size = cubin.size;
     options.target = CARD;
     options.no_config = options.no_cache = options.no_advice = 1;
-    lw_run run;
+    lw_call call;
     lw_report *report = NULL;
-    if (lw_run_open(&run, &options, l->problem)) {
-        run.disassembly = lw_embedded_file(lw_lab_files, "lab", ".sass");
-        if (profiles)
-            lw_begin_profile(&run);
-        run.keeps_lanes = profiles;
-        run.report->annotates = !profiles;
-        if (lw_plan_path(&run, "-", l->problem))
-            report = lw_run_finish(&run, l->problem);
+    bool begun = lw_call_begin(&call, &options);
+    call.settings.disassembly = lw_embedded_file(lw_lab_files, "lab", ".sass");
+    if (begun && profiles) {
+        lw_profile_settings settings = lw_begin_profile(&call);
+        settings.keeps_lanes = true;
+        lw_profile_path(&call, "-", NULL, &settings);
+    } else if (begun && lw_call_plan_paths(&call, (const char *[]){"-", NULL})) {
+        lw_annotate_plan(&call);
     }
-    lw_run_close(&run);
+    if (call.problem.status != LW_OK)
+        lw_problem_set(l->problem, call.problem.status, "%s", call.problem.message);
+    lw_call_end(&call, &report, NULL);
     if (!report || (report->analysed && !report->failures.count))
         return report;
     lw_problem_set(l->problem, LW_BAD_INPUT, "a kernel of the lab did not run: %s",

@@ -87,14 +87,14 @@ static bool missed_an_edit(const lsp_file *file, const lw_editor_order *order)
     return false;
 }
 
-static void check(lw_arena *arena, task *t, lw_workshop *workshop)
+static void check(lw_arena *arena, task *t, lw_compiler_pool *compilers)
 {
     lsp_server *s = t->server;
     lsp_file *file = t->file;
     lw_editor_order order = make_order(arena, t);
     file->busy = true;
     lw_lock_give(s->lock);
-    lw_report *report = lw_check_for_editor(&order, workshop);
+    lw_report *report = lw_check_for_editor(&order, compilers);
     lw_lock_take(s->lock);
     file->busy = false;
     for (uint32_t i = 0; report && i < report->dependencies.count; i++)
@@ -145,7 +145,7 @@ static void search(lw_arena *arena, task *t)
 
 void lsp_run_checker(lsp_server *s, bool slow)
 {
-    lw_workshop workshop = {0};
+    lw_compiler_pool compilers = {0};
     lw_lock_take(s->lock);
     while (!s->ending) {
         task t = next_task(s, slow);
@@ -157,12 +157,12 @@ void lsp_run_checker(lsp_server *s, bool slow)
         if (t.searches)
             search(&arena, &t);
         else
-            check(&arena, &t, &workshop);
+            check(&arena, &t, &compilers);
         lw_arena_free(&arena);
         lsp_publish(s);
         lsp_answer_waiting(s);
         lw_lock_wake(s->lock);
     }
     lw_lock_give(s->lock);
-    lw_workshop_close(&workshop);
+    lw_compiler_pool_close(&compilers);
 }

@@ -6,7 +6,7 @@
 #ifndef LW_LSP_SERVER_H
 #define LW_LSP_SERVER_H
 
-#include "driver/editor.h"
+#include "api/editor.h"
 #include "os/system.h"
 #include "report/json_values.h"
 

@@ -159,22 +159,22 @@ lw_process *lw_process_start(const lw_strings *words, const char *folder, lw_pro
     return start(words, folder, -1, problem);
 }
 
-static lw_outcome await(lw_arena *arena, lw_process *p, lw_patience patience)
+static lw_outcome await(lw_arena *arena, lw_process *p, lw_wait_limit wait_limit)
 {
     bool abandoned = false;
     p->output = (lw_text){.arena = arena};
     p->answered = false;
     uv_update_time(&p->loop);
-    p->deadline = uv_now(&p->loop) + (p->exited ? GRACE : (uint64_t)patience.seconds * 1000);
+    p->deadline = uv_now(&p->loop) + (p->exited ? GRACE : (uint64_t)wait_limit.seconds * 1000);
     uv_timer_start(&p->timer, on_tick, TICK, TICK);
     uv_read_start((uv_stream_t *)&p->channel, on_allocate, on_read);
     for (uint64_t asked = uv_now(&p->loop); !p->answered && !abandoned &&
                                             !(p->exited && p->closed) &&
                                             uv_now(&p->loop) < p->deadline;) {
         uv_run(&p->loop, UV_RUN_ONCE);
-        if (patience.gives_up && uv_now(&p->loop) >= asked + TICK) {
+        if (wait_limit.is_cancelled && uv_now(&p->loop) >= asked + TICK) {
             asked = uv_now(&p->loop);
-            abandoned = patience.gives_up(patience.data);
+            abandoned = wait_limit.is_cancelled(wait_limit.data);
         }
     }
     uv_read_stop((uv_stream_t *)&p->channel);
@@ -206,11 +206,11 @@ static void send_all(lw_process *p, lw_bytes request)
 }
 
 lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request,
-                          lw_patience patience)
+                          lw_wait_limit wait_limit)
 {
     send_all(process, request);
     process->expects_answer = true;
-    return await(arena, process, patience);
+    return await(arena, process, wait_limit);
 }
 
 void lw_process_stop(lw_process *process)
@@ -230,13 +230,13 @@ void lw_process_stop(lw_process *process)
 }
 
 bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder,
-                    lw_patience patience, lw_outcome *outcome, lw_problem *problem)
+                    lw_wait_limit wait_limit, lw_outcome *outcome, lw_problem *problem)
 {
-    return lw_process_run_into(arena, words, folder, NULL, patience, outcome, problem);
+    return lw_process_run_into(arena, words, folder, NULL, wait_limit, outcome, problem);
 }
 
 bool lw_process_run_into(lw_arena *arena, const lw_strings *words, const char *folder,
-                         const char *path, lw_patience patience, lw_outcome *outcome,
+                         const char *path, lw_wait_limit wait_limit, lw_outcome *outcome,
                          lw_problem *problem)
 {
     uv_fs_t request = {0};
@@ -252,7 +252,7 @@ bool lw_process_run_into(lw_arena *arena, const lw_strings *words, const char *f
     if (!process)
         return false;
     uv_close((uv_handle_t *)&process->input, NULL);
-    *outcome = await(arena, process, patience);
+    *outcome = await(arena, process, wait_limit);
     lw_process_stop(process);
     return true;
 }

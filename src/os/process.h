@@ -11,7 +11,7 @@ typedef enum lw_ending {
     LW_EXITED,
     LW_KILLED, // by a signal, or on Windows an exception
     LW_TIMED_OUT,
-    LW_ABANDONED, // by `gives_up`
+    LW_ABANDONED, // by `is_cancelled`
 } lw_ending;
 
 typedef struct lw_outcome {
@@ -21,27 +21,27 @@ typedef struct lw_outcome {
 } lw_outcome;
 
 /// How long to wait.
-typedef struct lw_patience {
+typedef struct lw_wait_limit {
     uint32_t seconds;
-    bool (*gives_up)(void *data); // asked many times a second; may be NULL
+    bool (*is_cancelled)(void *data); // asked many times a second; may be NULL
     void *data;
-} lw_patience;
+} lw_wait_limit;
 
 /// `words` starts with the program's path. It runs in `folder` and keeps its temporary files there,
 /// unless that is NULL.
 lw_process *lw_process_start(const lw_strings *words, const char *folder, lw_problem *problem);
 /// Sends `request`, and reads until the output ends with a zero byte or the process ends.
 lw_outcome lw_process_ask(lw_arena *arena, lw_process *process, lw_bytes request,
-                          lw_patience patience);
+                          lw_wait_limit wait_limit);
 /// Kills the process and any that it started, and frees it. Accepts NULL.
 void lw_process_stop(lw_process *process);
 /// Runs a program to its end.
 bool lw_process_run(lw_arena *arena, const lw_strings *words, const char *folder,
-                    lw_patience patience, lw_outcome *outcome, lw_problem *problem);
+                    lw_wait_limit wait_limit, lw_outcome *outcome, lw_problem *problem);
 
 /// The same, with its standard output in a new file and only its standard error in the outcome.
 bool lw_process_run_into(lw_arena *arena, const lw_strings *words, const char *folder,
-                         const char *path, lw_patience patience, lw_outcome *outcome,
+                         const char *path, lw_wait_limit wait_limit, lw_outcome *outcome,
                          lw_problem *problem);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef LW_REPORT_DESCRIPTOR_H
 #define LW_REPORT_DESCRIPTOR_H
 
-#include "gpu/descriptor.h"
+#include "calculators/descriptor_review.h"
 #include "report/terminal.h"
 
 void lw_write_descriptor(lw_terminal *t, const lw_descriptor_review *review);

@@ -5,8 +5,6 @@
 #include "report/terminal.h"
 
 // profile.c
-/// With commas between its thousands.
-const char *lw_grouped(lw_arena *arena, uint64_t number);
 /// A line's place, and then its source if there is any.
 void lw_write_line_heading(lw_terminal *t, const char *file, uint32_t line, const char *text);
 

@@ -8,30 +8,6 @@
 
 #include <string.h>
 
-json_t *lw_json_text(lw_arena *arena, const char *string)
-{
-    if (!string)
-        return json_null();
-    json_t *value = json_string(string);
-    return value ? value : json_string(lw_utf8_repair(arena, string, strlen(string)));
-}
-
-json_t *lw_json_list(lw_arena *arena, const lw_strings *strings)
-{
-    json_t *list = json_array();
-    for (uint32_t i = 0; i < strings->count; i++)
-        json_array_append_new(list, lw_json_text(arena, strings->items[i]));
-    return list;
-}
-
-json_t *lw_json_numbers(const uint32_t *numbers, size_t count)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_integer(numbers[i]));
-    return list;
-}
-
 static void set_number(json_t *object, const char *key, uint64_t number)
 {
     json_object_set_new(object, key, json_integer((json_int_t)number));
@@ -121,12 +97,6 @@ static json_t *remarks_of(lw_arena *arena, const lw_remarks *remarks)
     return list;
 }
 
-static int append(const char *data, size_t size, void *out)
-{
-    lw_text_add(out, data, size);
-    return 0;
-}
-
 static void list_as_found(lw_map *ids, json_t *searches, const lw_finding *f, uint32_t position)
 {
     for (uint32_t i = 0; i < f->found_by.count; i++) {
@@ -143,8 +113,8 @@ static json_t *searches_of(lw_arena *arena, const lw_report *report)
 {
     json_t *searches = json_array();
     lw_map ids = {.arena = arena};
-    for (uint32_t i = 0; i < report->searches.count; i++) {
-        lw_search search = report->searches.items[i];
+    for (uint32_t i = 0; i < report->coverage.searches.count; i++) {
+        lw_search search = report->coverage.searches.items[i];
         lw_map_intern_string(&ids, lw_search_key(arena, search), i);
         json_array_append_new(searches,
                               json_pack("{so so}", "input",
@@ -169,7 +139,7 @@ static json_t *source_names(lw_arena *arena, const lw_report *report, const lw_s
     return names;
 }
 
-// What `merge` needs to count each finding and permutation once. driver/saved.c reads it.
+// What `merge` needs to count each finding and permutation once. result/saved.c reads it.
 static json_t *merging_of(lw_arena *arena, const lw_report *report)
 {
     json_t *sources = json_array(), *unlisted = json_array(), *accepted = json_array();
@@ -194,11 +164,12 @@ static json_t *merging_of(lw_arena *arena, const lw_report *report)
                                    f->rule, f->place.line, f->place.column, f->place.end_column,
                                    f->place.address, source_name(report, f->place.identity))));
     }
-    return json_pack("{ss so so so so so so}", "level", lw_severity_name(report->level), "sources",
-                     sources, "unlisted", unlisted, "accepted", accepted, "baselines",
+    return json_pack("{ss so so so so so so so}", "level", lw_severity_name(report->level),
+                     "sources", sources, "unlisted", unlisted, "accepted", accepted, "baselines",
                      source_names(arena, report, &report->baselines), "searches",
-                     searches_of(arena, report), "ignored",
-                     source_names(arena, report, &report->ignored));
+                     searches_of(arena, report), "rules_off",
+                     lw_json_list(arena, &report->coverage.rules_off), "excluded",
+                     source_names(arena, report, &report->coverage.excluded));
 }
 
 static void add_findings(lw_arena *arena, json_t *root, const lw_report *report)
@@ -251,20 +222,6 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     if (!report->profiles && !report->annotates)
         json_object_set_new(root, "merging", merging_of(arena, report));
     return lw_must(root);
-}
-
-void lw_json_print(lw_text *out, const json_t *value, bool indented)
-{
-    size_t start = out->size;
-    json_dump_callback(value, append, out,
-                       indented ? JSON_INDENT(2) : JSON_COMPACT | JSON_REAL_PRECISION(15));
-    // In a CI log, `##[` would start a command. It can only be inside a string.
-    if (strstr(lw_text_string(out) + start, "##")) {
-        const char *safe = lw_replace(out->arena, out->data + start, "##", "#\\u0023");
-        out->size = start;
-        lw_text_put(out, safe);
-    }
-    lw_text_char(out, '\n');
 }
 
 void lw_write_json(lw_text *out, const lw_report *report)

@@ -2,20 +2,12 @@
 #ifndef LW_REPORT_JSON_VALUES_H
 #define LW_REPORT_JSON_VALUES_H
 
+#include "base/json.h"
 #include "result/result.h"
 
-#include <jansson.h>
-
 // json.c
-/// Null for NULL. Bytes that are not UTF-8, as a file's name may have, are read as Latin-1.
-json_t *lw_json_text(lw_arena *arena, const char *string);
-json_t *lw_json_list(lw_arena *arena, const lw_strings *strings);
-
-json_t *lw_json_numbers(const uint32_t *numbers, size_t count);
-
 json_t *lw_json_failure(lw_arena *arena, const lw_error *error);
 json_t *lw_json_report(lw_arena *arena, const lw_report *report);
-void lw_json_print(lw_text *out, const json_t *value, bool indented);
 
 // html.c
 /// `page` is a folder of src/page. The names of stalls, units and counts are added to `data`.

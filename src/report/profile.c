@@ -18,13 +18,6 @@ typedef struct writer {
     const char *warp; // or "wave"
 } writer;
 
-const char *lw_grouped(lw_arena *arena, uint64_t number)
-{
-    return number < 1000
-               ? lw_format(arena, "%" PRIu64, number)
-               : lw_format(arena, "%s,%03" PRIu64, lw_grouped(arena, number / 1000), number % 1000);
-}
-
 static const char *count_text(const writer *w, const lw_counts *counts, lw_counter counter)
 {
     return lw_format(w->arena, "%s%s", lw_grouped(w->arena, counts->of[counter]),

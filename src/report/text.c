@@ -66,7 +66,7 @@ static void write_evidence(lw_terminal *t, const lw_finding *finding)
         write_rule(t);
     }
     for (uint32_t i = 0; !drawn && i < finding->evidence.count; i++) {
-        const lw_step *step = &finding->evidence.items[i];
+        const lw_evidence_step *step = &finding->evidence.items[i];
         lw_write_aside(t, "why",
                        step->place.line ? lw_format(t->out->arena, "%s (%s)", step->message,
                                                     lw_place_text(t->out->arena, &step->place))

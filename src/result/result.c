@@ -70,9 +70,10 @@ lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
     copy.evidence.count = copy.evidence.capacity = 0;
     copy.evidence.items = NULL;
     for (uint32_t i = 0; i < finding->evidence.count; i++) {
-        const lw_step *step = &finding->evidence.items[i];
+        const lw_evidence_step *step = &finding->evidence.items[i];
         LW_PUSH(arena, copy.evidence,
-                (lw_step){lw_place_copy(arena, &step->place), lw_strdup(arena, step->message)});
+                (lw_evidence_step){lw_place_copy(arena, &step->place),
+                                   lw_strdup(arena, step->message)});
     }
     return copy;
 }
@@ -161,4 +162,20 @@ lw_error lw_error_from(lw_arena *arena, const lw_problem *problem, const char *i
                                                  lw_place_text(arena, &error.place), error.reason)
                                      : error.reason;
     return error;
+}
+
+lw_error lw_error_copy(lw_arena *arena, const lw_error *error)
+{
+    lw_error copy = *error;
+    const char **strings[] = {&copy.input, &copy.reason, &copy.message, &copy.command};
+    for (size_t i = 0; i < LW_COUNT(strings); i++)
+        *strings[i] = lw_strdup(arena, *strings[i]);
+    copy.place = lw_place_copy(arena, &error->place);
+    return copy;
+}
+
+void lw_add_remark(lw_arena *arena, lw_remarks *remarks, const char *file, const char *message)
+{
+    lw_remark remark = {lw_strdup(arena, file), lw_strdup(arena, message)};
+    LW_PUSH(arena, *remarks, remark);
 }

@@ -16,10 +16,10 @@ typedef struct lw_place {
     uint32_t address;
 } lw_place;
 
-typedef struct lw_step {
+typedef struct lw_evidence_step {
     lw_place place;
     const char *message;
-} lw_step;
+} lw_evidence_step;
 
 /// One way in which an input was searched for findings.
 typedef struct lw_search {
@@ -28,6 +28,13 @@ typedef struct lw_search {
 } lw_search;
 
 typedef LW_VEC(lw_search) lw_searches;
+
+/// What a run searched for findings, and what it was told to ignore.
+typedef struct lw_coverage_record {
+    lw_searches searches;
+    lw_strings rules_off;
+    lw_strings excluded; // the identities of headers
+} lw_coverage_record;
 
 /// In a search's options, this comes before the name of the only entry point that was analysed.
 #define LW_SEARCH_ENTRY "-E "
@@ -49,7 +56,7 @@ struct lw_finding {
     const char *label; // beside the underlined expression
     const char *expression, *resource, *binding;
     uint32_t ways;
-    LW_VEC(lw_step) evidence;
+    LW_VEC(lw_evidence_step) evidence;
     lw_strings costs, help;
 
     lw_strings entries;    // some of the entry points that have it
@@ -105,8 +112,7 @@ struct lw_report {
     lw_strings inputs;       // as they were given
     lw_strings dependencies; // the files that were read
     lw_source_uses uses;
-    lw_searches searches;
-    lw_strings ignored;   // rules that a configuration turns off, and headers that it excludes
+    lw_coverage_record coverage;
     lw_findings unlisted; // those that are only counted; but for the accepted, just their keys
     lw_strings baselines; // that were applied
     lw_measures measures;
@@ -156,5 +162,8 @@ void lw_findings_sort(lw_findings *findings);
 const char *lw_place_text(lw_arena *arena, const lw_place *place);
 /// `input` may be NULL, for a problem that is about no file.
 lw_error lw_error_from(lw_arena *arena, const lw_problem *problem, const char *input);
+lw_error lw_error_copy(lw_arena *arena, const lw_error *error);
+/// Adds a copy. `file` may be NULL.
+void lw_add_remark(lw_arena *arena, lw_remarks *remarks, const char *file, const char *message);
 
 #endif

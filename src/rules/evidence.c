@@ -71,7 +71,7 @@ static void add_step(lw_lint *lint, lw_finding *finding, const lw_site *site, co
 {
     if (finding->evidence.count && lw_equal(LW_LAST(finding->evidence).message, message))
         return;
-    LW_PUSH(lint->arena, finding->evidence, (lw_step){site->place, message});
+    LW_PUSH(lint->arena, finding->evidence, (lw_evidence_step){site->place, message});
 }
 
 static lw_site site_of_name(lw_lint *lint, uint32_t node, const char *name)
@@ -202,7 +202,7 @@ static void shorten(lw_lint *lint, lw_finding *finding)
     uint32_t count = finding->evidence.count;
     if (count <= FIRST_STEPS + LAST_STEPS)
         return;
-    lw_step *steps = finding->evidence.items;
+    lw_evidence_step *steps = finding->evidence.items;
     memmove(steps + FIRST_STEPS, steps + count - LAST_STEPS, LAST_STEPS * sizeof *steps);
     finding->evidence.count = FIRST_STEPS + LAST_STEPS;
     steps[FIRST_STEPS].message =

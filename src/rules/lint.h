@@ -19,13 +19,6 @@ typedef struct lw_rule_setting {
     lw_severity severity;
 } lw_rule_setting;
 
-/// A file as the user knows it. `source` is NULL when its text is not to be had.
-typedef struct lw_known_file {
-    const char *path, *identity;
-    const lw_source *source;
-    const lw_source *unquoted; // the text even if it may not be shown, for deciding only; or NULL
-} lw_known_file;
-
 typedef struct lw_lint {
     lw_arena *arena;
     lw_facts *facts;

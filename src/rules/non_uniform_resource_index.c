@@ -118,7 +118,7 @@ static void report(lw_lint *lint, const divergence *found, const lw_mark_path *p
     lw_lint_trace(&tracing, finding, s->witness, LW_WAVE);
     if (path->fate != LW_MARK_MISSING && finding->severity >= lint->level)
         LW_PUSH(lint->arena, finding->evidence,
-                (lw_step){
+                (lw_evidence_step){
                     lw_site_of_call(lint, path->mark, mark).place,
                     lw_format(lint->arena, "the mark is here, and %s", describe_loss(lint, path))});
     lw_lint_cost(lint, finding, LW_AMD,

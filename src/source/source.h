@@ -3,8 +3,8 @@
 #ifndef LW_SOURCE_SOURCE_H
 #define LW_SOURCE_SOURCE_H
 
+#include "base/encoding.h"
 #include "base/map.h"
-#include "base/problem.h"
 
 typedef enum lw_token_kind {
     LW_TOKEN_END,
@@ -37,9 +37,13 @@ typedef struct lw_source {
     LW_VEC(lw_ids) uses; // the tokens that spell each word
 } lw_source;
 
-/// Text as people save it, made UTF-8 with \n line ends. A byte order mark names the encoding, and
-/// is dropped. A file with none is UTF-8, in which each byte that is not valid becomes U+FFFD.
-bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem *problem);
+/// A file as the user knows it. `source` is NULL when its text is not to be had.
+typedef struct lw_known_file {
+    const char *path, *identity;
+    const lw_source *source;
+    const lw_source *unquoted; // the text even if it may not be shown, for deciding only; or NULL
+} lw_known_file;
+
 /// Decodes and tokenises. NULL if the bytes are not text.
 lw_source *lw_source_new(lw_arena *arena, const char *path, lw_bytes bytes, lw_problem *problem);
 

@@ -67,7 +67,7 @@ static bool has_hip_headers(lw_arena *arena)
 }
 
 // As in a driver, OpenCL C is 1.2 by default. What that refuses may be later C.
-static bool compile_as_any_version(lw_arena *arena, lw_workshop *w, lw_files *files,
+static bool compile_as_any_version(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
                                    lw_stub_order *stub, bool hip, lw_bytes *listing,
                                    lw_problem *problem)
 {
@@ -82,8 +82,9 @@ static bool compile_as_any_version(lw_arena *arena, lw_workshop *w, lw_files *fi
     return false;
 }
 
-bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_amd_order *order,
-                        bool hip, lw_bytes *listing, bool *linked, lw_problem *problem)
+bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
+                        const lw_amd_order *order, bool hip, lw_bytes *listing, bool *linked,
+                        lw_problem *problem)
 {
     static const char QUALIFIERS[] = "#define __global__ __attribute__((global))\n"
                                      "#define __device__ __attribute__((device))\n"
@@ -133,7 +134,7 @@ bool lw_compile_for_amd(lw_arena *arena, lw_workshop *w, lw_files *files, const 
     return true;
 }
 
-bool lw_describe_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *readelf,
+bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *w, const lw_tool *readelf,
                              lw_bytes object, lw_bytes *text, lw_problem *problem)
 {
     lw_strings words = lw_split_command(arena, "--notes " LW_INPUT_NAME);
@@ -142,7 +143,7 @@ bool lw_describe_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *rea
 
 // Until an object is linked, each template has its own section of code. Kernel descriptors are in
 // .rodata, and come out as the directives that made them.
-bool lw_disassemble_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *objdump,
+bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *w, const lw_tool *objdump,
                                 lw_bytes object, lw_bytes *text, lw_problem *problem)
 {
     lw_strings for_code = lw_split_command(arena, "-d -l -r " LW_INPUT_NAME),
@@ -156,7 +157,7 @@ bool lw_disassemble_code_object(lw_arena *arena, lw_workshop *w, const lw_tool *
     return true;
 }
 
-bool lw_compile_with_radv(lw_arena *arena, lw_workshop *w, const lw_amd_order *order,
+bool lw_compile_with_radv(lw_arena *arena, lw_compiler_pool *w, const lw_amd_order *order,
                           lw_bytes spirv, const char *entry, const char *stage, lw_bytes *listing,
                           lw_problem *problem)
 {
@@ -171,10 +172,10 @@ bool lw_compile_with_radv(lw_arena *arena, lw_workshop *w, const lw_amd_order *o
                    &outcome, problem))
         return false;
     if (!outcome.code)
-        return lw_workshop_output(arena, w, order->tool, listing, problem);
+        return lw_compiler_pool_output(arena, w, order->tool, listing, problem);
     // The driver says much on its own, and the worker has the last line.
     const char *said = strstr(outcome.output.data, RADV_SAYS);
     said = said ? said + strlen(RADV_SAYS) : outcome.output.data;
     return LW_FAIL(problem, outcome.code == RADV_MISSING ? LW_TOOL_MISSING : LW_TOOL_FAILED, "%s",
-                   lw_utf8_repair(arena, said, strcspn(said, "\n")));
+                   lw_valid_utf8(arena, said, strcspn(said, "\n")));
 }

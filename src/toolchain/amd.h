@@ -13,16 +13,17 @@ typedef struct lw_amd_order {
 } lw_amd_order;
 
 /// `*linked` says whether ROCm's device library, which has every built-in function, was found.
-bool lw_compile_for_amd(lw_arena *arena, lw_workshop *workshop, lw_files *files,
+bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
                         const lw_amd_order *order, bool hip, lw_bytes *listing, bool *linked,
                         lw_problem *problem);
 /// Its metadata.
-bool lw_describe_code_object(lw_arena *arena, lw_workshop *workshop, const lw_tool *readelf,
+bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *readelf,
                              lw_bytes object, lw_bytes *text, lw_problem *problem);
-bool lw_disassemble_code_object(lw_arena *arena, lw_workshop *workshop, const lw_tool *objdump,
-                                lw_bytes object, lw_bytes *text, lw_problem *problem);
+bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *compilers,
+                                const lw_tool *objdump, lw_bytes object, lw_bytes *text,
+                                lw_problem *problem);
 /// `stage` is "compute", "vertex" or "pixel".
-bool lw_compile_with_radv(lw_arena *arena, lw_workshop *workshop, const lw_amd_order *order,
+bool lw_compile_with_radv(lw_arena *arena, lw_compiler_pool *compilers, const lw_amd_order *order,
                           lw_bytes spirv, const char *entry, const char *stage, lw_bytes *listing,
                           lw_problem *problem);
 

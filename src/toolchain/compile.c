@@ -7,14 +7,14 @@ enum {
     WORKER_RUNS = 400
 };
 
-static void stop_worker(lw_workshop *w)
+static void stop_worker(lw_compiler_pool *w)
 {
     lw_process_stop(w->worker);
     w->worker = NULL;
     w->worker_runs = 0;
 }
 
-void lw_workshop_close(lw_workshop *w)
+void lw_compiler_pool_close(lw_compiler_pool *w)
 {
     stop_worker(w);
     if (w->folder)
@@ -22,37 +22,38 @@ void lw_workshop_close(lw_workshop *w)
     lw_arena_free(&w->arena);
 }
 
-bool lw_workshop_clear(lw_arena *arena, lw_workshop *w, lw_problem *problem)
+bool lw_compiler_pool_clear(lw_arena *arena, lw_compiler_pool *w, lw_problem *problem)
 {
     if (w->folder)
         lw_folder_empty(arena, w->folder);
     else
         w->folder = lw_folder_temporary(&w->arena, problem);
-    w->stocked = (lw_key){0};
+    w->copied_bundle = (lw_key){0};
     return w->folder;
 }
 
-void lw_workshop_store(lw_arena *arena, lw_workshop *w, lw_key key, lw_compiled compiled)
+void lw_compiler_pool_store(lw_arena *arena, lw_compiler_pool *w, lw_key key, lw_compiled compiled)
 {
     ++*(lw_cache_put(arena, w->cache, key, compiled) ? &w->stores : &w->unstored);
 }
 
-static bool stock(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_problem *problem)
+static bool write_copies(lw_arena *arena, lw_compiler_pool *w, const lw_order *order,
+                         lw_problem *problem)
 {
     lw_key wanted = lw_key_add_string(order->key, order->tool->name);
-    if (wanted.high == w->stocked.high && wanted.low == w->stocked.low) {
+    if (wanted.high == w->copied_bundle.high && wanted.low == w->copied_bundle.low) {
         lw_file_remove(lw_path_join(arena, w->folder, LW_OUTPUT_NAME));
         return true;
     }
-    if (!lw_workshop_clear(arena, w, problem) ||
+    if (!lw_compiler_pool_clear(arena, w, problem) ||
         !lw_bundle_write(arena, order->bundle, order->tool->compiler, w->folder, problem))
         return false;
-    w->stocked = wanted;
+    w->copied_bundle = wanted;
     return true;
 }
 
 // See slang_worker.c for the protocol. The answer is made to look like an exit.
-static bool ask_worker(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
+static bool ask_worker(lw_arena *arena, lw_compiler_pool *w, const lw_tool *tool,
                        const lw_strings *arguments, lw_outcome *outcome, lw_problem *problem)
 {
     if (w->worker_runs == WORKER_RUNS || !lw_equal(w->worker_library, tool->library))
@@ -68,7 +69,7 @@ static bool ask_worker(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     for (uint32_t i = 0; i < arguments->count; i++)
         lw_text_add(&request, arguments->items[i], strlen(arguments->items[i]) + 1);
     lw_text_char(&request, '\0');
-    *outcome = lw_process_ask(arena, w->worker, lw_text_bytes(&request), w->patience);
+    *outcome = lw_process_ask(arena, w->worker, lw_text_bytes(&request), w->wait_limit);
     w->worker_runs++;
     if (outcome->ending == LW_ANSWERED && outcome->output.size >= 2) {
         outcome->ending = LW_EXITED;
@@ -87,7 +88,7 @@ static bool ask_worker(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     return !again || ask_worker(arena, w, tool, arguments, outcome, problem);
 }
 
-static bool ended_well(lw_arena *arena, const lw_workshop *w, const lw_tool *tool,
+static bool ended_well(lw_arena *arena, const lw_compiler_pool *w, const lw_tool *tool,
                        const lw_outcome *outcome, lw_problem *problem)
 {
     if (outcome->ending == LW_ABANDONED)
@@ -95,7 +96,7 @@ static bool ended_well(lw_arena *arena, const lw_workshop *w, const lw_tool *too
     if (outcome->ending == LW_TIMED_OUT)
         return LW_FAIL(problem, LW_TOOL_FAILED,
                        "%s did not finish in %u s and was stopped; --timeout allows longer",
-                       tool->name, w->patience.seconds);
+                       tool->name, w->wait_limit.seconds);
     // A wrapper script turns a signal into a status above 128.
     if (outcome->ending != LW_EXITED || (outcome->code > 128 && outcome->code < 160))
         return LW_FAIL(problem, LW_TOOL_FAILED, "%s crashed with signal %d", tool->name,
@@ -103,12 +104,12 @@ static bool ended_well(lw_arena *arena, const lw_workshop *w, const lw_tool *too
     if (outcome->code == 126 || outcome->code == 127)
         return LW_FAIL(
             problem, LW_TOOL_FAILED, "%s could not run: %s", tool->name,
-            lw_utf8_repair(arena, outcome->output.data, strcspn(outcome->output.data, "\n")));
+            lw_valid_utf8(arena, outcome->output.data, strcspn(outcome->output.data, "\n")));
     return true;
 }
 
 // Some compilers ignore a full disk or blame the source for it, and the cache would keep that.
-static bool has_room(lw_arena *arena, const lw_workshop *w, lw_problem *problem)
+static bool has_room(lw_arena *arena, const lw_compiler_pool *w, lw_problem *problem)
 {
     static const char filler[8192];
     const char *path = lw_path_join(arena, w->folder, "lanewise.room");
@@ -117,9 +118,9 @@ static bool has_room(lw_arena *arena, const lw_workshop *w, lw_problem *problem)
     return good;
 }
 
-bool lw_workshop_run(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
-                     const lw_strings *arguments, bool prints, lw_outcome *outcome,
-                     lw_problem *problem)
+bool lw_compiler_pool_run(lw_arena *arena, lw_compiler_pool *w, const lw_tool *tool,
+                          const lw_strings *arguments, bool prints, lw_outcome *outcome,
+                          lw_problem *problem)
 {
     lw_strings words = {0};
     LW_PUSH(arena, words, tool->path);
@@ -127,20 +128,20 @@ bool lw_workshop_run(lw_arena *arena, lw_workshop *w, const lw_tool *tool,
     w->runs++;
     return lw_process_run_into(arena, &words, w->folder,
                                prints ? lw_path_join(arena, w->folder, LW_OUTPUT_NAME) : NULL,
-                               w->patience, outcome, problem) &&
+                               w->wait_limit, outcome, problem) &&
            has_room(arena, w, problem) && ended_well(arena, w, tool, outcome, problem);
 }
 
-bool lw_workshop_output(lw_arena *arena, const lw_workshop *w, const lw_tool *tool,
-                        lw_bytes *output, lw_problem *problem)
+bool lw_compiler_pool_output(lw_arena *arena, const lw_compiler_pool *w, const lw_tool *tool,
+                             lw_bytes *output, lw_problem *problem)
 {
     return lw_file_read(arena, lw_path_join(arena, w->folder, LW_OUTPUT_NAME), output,
                         &(lw_problem){.arena = arena}) ||
            LW_FAIL(problem, LW_TOOL_FAILED, "%s reported success but wrote no output", tool->name);
 }
 
-static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw_strings *arguments,
-                lw_compiled *compiled, lw_problem *problem)
+static bool run(lw_arena *arena, lw_compiler_pool *w, const lw_order *order,
+                const lw_strings *arguments, lw_compiled *compiled, lw_problem *problem)
 {
     const lw_tool *tool = order->tool;
     lw_strings words = {0};
@@ -152,10 +153,10 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
     }
     lw_outcome outcome;
     w->runs++;
-    if (!stock(arena, w, order, problem) ||
+    if (!write_copies(arena, w, order, problem) ||
         !(tool->worker
               ? ask_worker(arena, w, tool, arguments, &outcome, problem)
-              : lw_process_run(arena, &words, w->folder, w->patience, &outcome, problem)) ||
+              : lw_process_run(arena, &words, w->folder, w->wait_limit, &outcome, problem)) ||
         !has_room(arena, w, problem))
         return false;
     // An error message is the better explanation of a crash that follows it.
@@ -169,11 +170,11 @@ static bool run(lw_arena *arena, lw_workshop *w, const lw_order *order, const lw
     bool printed =
         !order->entry && !lw_file_info_of(lw_path_join(arena, w->folder, LW_OUTPUT_NAME)).size;
     return !compiled->succeeded || printed ||
-           lw_workshop_output(arena, w, tool, &compiled->bytes, problem);
+           lw_compiler_pool_output(arena, w, tool, &compiled->bytes, problem);
 }
 
 // DXC's -P writes to the file of -Fi, but in old releases it takes the file's name itself.
-static bool run_any_release(lw_arena *arena, lw_workshop *w, const lw_order *order,
+static bool run_any_release(lw_arena *arena, lw_compiler_pool *w, const lw_order *order,
                             const lw_strings *arguments, lw_compiled *compiled, lw_problem *problem)
 {
     if (order->entry || order->tool->compiler != LW_DXC)
@@ -193,7 +194,7 @@ static bool run_any_release(lw_arena *arena, lw_workshop *w, const lw_order *ord
     return run(arena, w, order, &older, compiled, problem);
 }
 
-bool lw_compile(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_bytes *output,
+bool lw_compile(lw_arena *arena, lw_compiler_pool *w, const lw_order *order, lw_bytes *output,
                 lw_problem *problem)
 {
     lw_strings arguments = lw_compiler_arguments(arena, order);
@@ -212,7 +213,7 @@ bool lw_compile(lw_arena *arena, lw_workshop *w, const lw_order *order, lw_bytes
     } else if (cacheable &&
                (compiled.succeeded || lw_blames_source(arena, order, compiled.bytes.data))) {
         // A failure that names no file may be the machine's, such as a full disk.
-        lw_workshop_store(arena, w, key, compiled);
+        lw_compiler_pool_store(arena, w, key, compiled);
     }
     if (!compiled.succeeded)
         lw_explain_rejection(arena, order, compiled.bytes.data, problem);

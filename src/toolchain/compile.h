@@ -7,34 +7,39 @@
 #include "source/entry_points.h"
 #include "toolchain/bundle.h"
 #include "toolchain/recipe.h"
+#include "toolchain/toolbox.h"
 
-/// One thread's place to compile in. Start with the first three fields set and the rest zero.
-typedef struct lw_workshop {
+/// One thread's place to compile in: a temporary folder, and a compiler that stays loaded.
+typedef struct lw_compiler_pool {
+    // These are the run's, and all of its threads share them.
+    lw_files *files;
+    lw_toolbox *toolbox;
     const char *cache; // the folder, or NULL for no cache
-    lw_patience patience;
+    lw_wait_limit wait_limit;
     lw_map read_ids; // its arena holds `read` too
     lw_arena arena;
-    const char *folder; // for the copies, made when it is first needed
-    lw_key stocked;     // what is in it
+    const char *folder;   // for the copies, made when it is first needed
+    lw_key copied_bundle; // what is in it
     lw_process *worker;
     const char *worker_library;
     uint32_t worker_runs;
     lw_strings read;                       // the files that kernels' compilers said that they read
     uint32_t runs, hits, stores, unstored; // of a compiler; in the cache
-} lw_workshop;
+} lw_compiler_pool;
 
-void lw_workshop_close(lw_workshop *workshop);
+void lw_compiler_pool_close(lw_compiler_pool *compilers);
 
 /// Makes the folder, or empties it.
-bool lw_workshop_clear(lw_arena *arena, lw_workshop *workshop, lw_problem *problem);
-void lw_workshop_store(lw_arena *arena, lw_workshop *workshop, lw_key key, lw_compiled compiled);
+bool lw_compiler_pool_clear(lw_arena *arena, lw_compiler_pool *compilers, lw_problem *problem);
+void lw_compiler_pool_store(lw_arena *arena, lw_compiler_pool *compilers, lw_key key,
+                            lw_compiled compiled);
 /// Runs a tool in the folder. If it `prints` its output, that goes to LW_OUTPUT_NAME. False if it
 /// did not come to an ordinary end.
-bool lw_workshop_run(lw_arena *arena, lw_workshop *workshop, const lw_tool *tool,
-                     const lw_strings *arguments, bool prints, lw_outcome *outcome,
-                     lw_problem *problem);
-bool lw_workshop_output(lw_arena *arena, const lw_workshop *workshop, const lw_tool *tool,
-                        lw_bytes *output, lw_problem *problem);
+bool lw_compiler_pool_run(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool,
+                          const lw_strings *arguments, bool prints, lw_outcome *outcome,
+                          lw_problem *problem);
+bool lw_compiler_pool_output(lw_arena *arena, const lw_compiler_pool *compilers,
+                             const lw_tool *tool, lw_bytes *output, lw_problem *problem);
 
 typedef struct lw_order {
     const lw_tool *tool;
@@ -46,15 +51,15 @@ typedef struct lw_order {
 
 /// SPIR-V, or preprocessed text. A compiler's own complaint is LW_BAD_INPUT, placed in the user's
 /// file.
-bool lw_compile(lw_arena *arena, lw_workshop *workshop, const lw_order *order, lw_bytes *output,
-                lw_problem *problem);
+bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_order *order,
+                lw_bytes *output, lw_problem *problem);
 
 // convert.c: these two are for a tool that works on a copy of its input, under this name
 #define LW_INPUT_NAME "lanewise.in"
-bool lw_run_on(lw_arena *arena, lw_workshop *workshop, const lw_tool *tool, lw_bytes input,
+bool lw_run_on(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool, lw_bytes input,
                const lw_strings *arguments, bool prints, lw_outcome *outcome, lw_problem *problem);
 /// Through the cache, since the output follows from the input and the arguments.
-bool lw_convert(lw_arena *arena, lw_workshop *workshop, const lw_tool *tool, lw_bytes input,
+bool lw_convert(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool, lw_bytes input,
                 const lw_strings *arguments, lw_bytes *output, lw_problem *problem);
 
 // arguments.c

@@ -1,16 +1,16 @@
-// Tools that work on a copy of one input, in the workshop.
+// Tools that work on a copy of one input, in the compilers.
 
 #include "toolchain/compile.h"
 
-bool lw_run_on(lw_arena *arena, lw_workshop *w, const lw_tool *tool, lw_bytes input,
+bool lw_run_on(lw_arena *arena, lw_compiler_pool *w, const lw_tool *tool, lw_bytes input,
                const lw_strings *arguments, bool prints, lw_outcome *outcome, lw_problem *problem)
 {
-    return lw_workshop_clear(arena, w, problem) &&
+    return lw_compiler_pool_clear(arena, w, problem) &&
            lw_file_write(lw_path_join(arena, w->folder, LW_INPUT_NAME), input, problem) &&
-           lw_workshop_run(arena, w, tool, arguments, prints, outcome, problem);
+           lw_compiler_pool_run(arena, w, tool, arguments, prints, outcome, problem);
 }
 
-bool lw_convert(lw_arena *arena, lw_workshop *w, const lw_tool *tool, lw_bytes input,
+bool lw_convert(lw_arena *arena, lw_compiler_pool *w, const lw_tool *tool, lw_bytes input,
                 const lw_strings *arguments, lw_bytes *output, lw_problem *problem)
 {
     lw_key key = lw_key_add_string(lw_key_add((lw_key){0}, input), tool->stamp);
@@ -34,9 +34,9 @@ bool lw_convert(lw_arena *arena, lw_workshop *w, const lw_tool *tool, lw_bytes i
                        LW_INPUT_NAME ":", "line ");
         return false;
     }
-    if (!lw_workshop_output(arena, w, tool, output, problem))
+    if (!lw_compiler_pool_output(arena, w, tool, output, problem))
         return false;
     if (w->cache)
-        lw_workshop_store(arena, w, key, (lw_compiled){true, *output});
+        lw_compiler_pool_store(arena, w, key, (lw_compiled){true, *output});
     return true;
 }

@@ -6,8 +6,8 @@
 
 #include <string.h>
 
-bool lw_compile_cuda(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_cuda_order *order,
-                     lw_bytes *cubin, lw_problem *problem)
+bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
+                     const lw_cuda_order *order, lw_bytes *cubin, lw_problem *problem)
 {
     static const char *fixed[] = {"-cubin", "-lineinfo", "--objdir-as-tempdir", "-Xcompiler",
                                   ("@" LW_OPTIONS_NAME)};
@@ -29,7 +29,7 @@ bool lw_compile_cuda(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     return lw_compile_stub(arena, w, files, &stub, cubin, problem);
 }
 
-bool lw_compile_ptx(lw_arena *arena, lw_workshop *w, const lw_cuda_order *order, lw_bytes ptx,
+bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *w, const lw_cuda_order *order, lw_bytes ptx,
                     lw_bytes *cubin, lw_problem *problem)
 {
     const char *words[] = {"-arch", order->architecture, "-lineinfo", LW_INPUT_NAME,
@@ -51,7 +51,7 @@ bool lw_compile_ptx(lw_arena *arena, lw_workshop *w, const lw_cuda_order *order,
 }
 
 // The encodings are read from the cubin, which is quicker than having them printed.
-bool lw_disassemble(lw_arena *arena, lw_workshop *w, const lw_tool *nvdisasm, lw_bytes cubin,
+bool lw_disassemble(lw_arena *arena, lw_compiler_pool *w, const lw_tool *nvdisasm, lw_bytes cubin,
                     bool ptx_lines, lw_bytes *listing, lw_problem *problem)
 {
     const char *words[] = {"-c", ptx_lines ? "-gp" : "-gi", LW_INPUT_NAME};
@@ -59,7 +59,7 @@ bool lw_disassemble(lw_arena *arena, lw_workshop *w, const lw_tool *nvdisasm, lw
                       problem);
 }
 
-bool lw_extract(lw_arena *arena, lw_workshop *w, const lw_tool *cuobjdump, lw_bytes container,
+bool lw_extract(lw_arena *arena, lw_compiler_pool *w, const lw_tool *cuobjdump, lw_bytes container,
                 bool ptx, lw_parts *parts, lw_problem *problem)
 {
     const char *words[] = {ptx ? "-xptx" : "-xelf", "all", LW_INPUT_NAME};

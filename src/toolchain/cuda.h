@@ -37,18 +37,18 @@ bool lw_asks_for_debugging(const char *option);
 
 // cuda.c
 /// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.
-bool lw_compile_cuda(lw_arena *arena, lw_workshop *workshop, lw_files *files,
+bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
                      const lw_cuda_order *order, lw_bytes *cubin, lw_problem *problem);
-bool lw_compile_ptx(lw_arena *arena, lw_workshop *workshop, const lw_cuda_order *order,
+bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_order *order,
                     lw_bytes ptx, lw_bytes *cubin, lw_problem *problem);
 /// With the lines of the source, or if `ptx_lines` is set, those of the PTX.
-bool lw_disassemble(lw_arena *arena, lw_workshop *workshop, const lw_tool *nvdisasm, lw_bytes cubin,
-                    bool ptx_lines, lw_bytes *listing, lw_problem *problem);
+bool lw_disassemble(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *nvdisasm,
+                    lw_bytes cubin, bool ptx_lines, lw_bytes *listing, lw_problem *problem);
 
 typedef LW_VEC(lw_bytes) lw_parts;
 
 /// The cubins, or the PTX, inside an object file, a library or an executable.
-bool lw_extract(lw_arena *arena, lw_workshop *workshop, const lw_tool *cuobjdump,
+bool lw_extract(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *cuobjdump,
                 lw_bytes container, bool ptx, lw_parts *parts, lw_problem *problem);
 
 #endif

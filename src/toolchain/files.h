@@ -2,6 +2,7 @@
 #ifndef LW_TOOLCHAIN_FILES_H
 #define LW_TOOLCHAIN_FILES_H
 
+#include "base/path.h"
 #include "source/source.h"
 #include "source/waivers.h"
 #include "toolchain/quotable.h"
@@ -59,8 +60,6 @@ void lw_files_overlay(lw_files *files, lw_arena *scratch, const char *path, lw_b
 /// Whether any of those differs from what is on disk.
 bool lw_files_have_overlays(const lw_files *files);
 
-/// The path that stands for what was piped in.
-#define LW_STANDARD_INPUT "<stdin>"
 /// Makes LW_STANDARD_INPUT open as these bytes, if they are text.
 void lw_files_pipe(lw_files *files, lw_arena *scratch, lw_bytes bytes);
 

@@ -103,7 +103,7 @@ static messages read_messages(lw_arena *arena, const char *output)
     bool open = false;
     for (const char *at = output; *at; at += strspn(at, "\r\n")) {
         size_t size = strcspn(at, "\r\n");
-        read_line(arena, lw_utf8_repair(arena, at, size), &found, &open);
+        read_line(arena, lw_valid_utf8(arena, at, size), &found, &open);
         at += size;
     }
     return found;
@@ -138,6 +138,26 @@ static bool blames_options(const char *output)
         if (strstr(output, phrases[i]))
             return true;
     return false;
+}
+
+// Only the first few messages count, since later ones usually follow from those.
+static lw_failure_cause find_cause(const messages *found)
+{
+    static const struct {
+        const char *phrase;
+        lw_failure_cause cause;
+    } phrases[] = {{"Unsupported gpu architecture", LW_CAUSE_UNKNOWN_ARCHITECTURE},
+                   {"not defined for option 'gpu-name'", LW_CAUSE_UNKNOWN_ARCHITECTURE},
+                   {"Unresolved extern", LW_CAUSE_UNRESOLVED_CALL},
+                   {"separate compilation", LW_CAUSE_UNRESOLVED_CALL},
+                   {"identifier", LW_CAUSE_UNDEFINED_NAME},
+                   {"#error", LW_CAUSE_UNDEFINED_NAME},
+                   {"include", LW_CAUSE_UNDEFINED_NAME}};
+    for (size_t k = 0; k < LW_COUNT(phrases); k++)
+        for (uint32_t i = 0; i < LW_MIN(found->count, MOST_SHOWN); i++)
+            if (strstr(found->items[i].text, phrases[k].phrase))
+                return phrases[k].cause;
+    return LW_CAUSE_OTHER;
 }
 
 static const char *users_path(const lw_order *order, const char *file)
@@ -191,12 +211,14 @@ void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bu
 {
     messages found = read_messages(arena, output);
     lw_text text = {.arena = arena};
+    if (problem->status == LW_OK)
+        problem->cause = find_cause(&found);
     if (sources)
         hide_private_text(arena, order, sources, &found);
     if (!found.count) {
         output += strspn(output, " \r\n");
         lw_text_put(&text, *output
-                               ? lw_utf8_repair(arena, output, LW_MIN(strcspn(output, "\r\n"), 400))
+                               ? lw_valid_utf8(arena, output, LW_MIN(strcspn(output, "\r\n"), 400))
                                : "it gave no reason");
     }
     for (uint32_t i = 0; i < LW_MIN(found.count, MOST_SHOWN); i++) {

@@ -20,7 +20,7 @@ typedef struct link_input {
 
 typedef struct builder {
     lw_arena *arena;
-    lw_workshop *workshop;
+    lw_compiler_pool *compilers;
     lw_files *files;
     const lw_cuda_order *order;
     lw_problem *problem;
@@ -77,7 +77,7 @@ static bool compile_as(builder *b, const char *path, const char *language, lw_pr
                           b->inputs.count};
     lw_strings_append(b->arena, &stub.arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
     link_input object = {.suffix = ".o"};
-    if (!lw_compile_stub(b->arena, b->workshop, b->files, &stub, &object.bytes, problem)) {
+    if (!lw_compile_stub(b->arena, b->compilers, b->files, &stub, &object.bytes, problem)) {
         problem->file = problem->file ? problem->file : path;
         return false;
     }
@@ -173,7 +173,7 @@ static bool add_part(builder *b, const char *word)
 
 static bool put_file(const builder *b, const char *name, lw_bytes bytes)
 {
-    return lw_file_write(lw_path_join(b->arena, b->workshop->folder, name), bytes, b->problem);
+    return lw_file_write(lw_path_join(b->arena, b->compilers->folder, name), bytes, b->problem);
 }
 
 // The device runtime is left out, since lanewise cannot run launches from a kernel.
@@ -190,7 +190,7 @@ static bool link_program(builder *b, const char *runtime, lw_bytes *program)
     add_linker_option(b, "-l", "rt");
     add_linker_option(b, "-l", "pthread");
     add_linker_option(b, "-l", "dl");
-    if (!lw_workshop_clear(arena, b->workshop, b->problem) ||
+    if (!lw_compiler_pool_clear(arena, b->compilers, b->problem) ||
         !lw_file_read(arena, lw_path_join(arena, runtime, LW_RUNTIME_NAME), &library, b->problem) ||
         !put_file(b, "libcudart.so", library) ||
         !put_file(b, LINKER_OPTIONS_NAME, lw_text_bytes(&b->linker_options)))
@@ -201,23 +201,23 @@ static bool link_program(builder *b, const char *runtime, lw_bytes *program)
             return false;
     }
     lw_strings_append(arena, &arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
-    if (!lw_workshop_run(arena, b->workshop, b->order->tool, &arguments, false, &outcome,
-                         b->problem))
+    if (!lw_compiler_pool_run(arena, b->compilers, b->order->tool, &arguments, false, &outcome,
+                              b->problem))
         return false;
     if (outcome.code && strstr(outcome.output.data, "__cudaCDP"))
         return LW_FAIL(b->problem, LW_UNSUPPORTED, LW_NO_DEVICE_RUNTIME);
     if (outcome.code)
         return LW_FAIL(b->problem, LW_BAD_INPUT, "the program does not link\n%.1500s",
-                       lw_utf8_repair(arena, outcome.output.data,
-                                      outcome.output.size - (outcome.output.size > 0)));
-    return lw_workshop_output(arena, b->workshop, b->order->tool, program, b->problem);
+                       lw_valid_utf8(arena, outcome.output.data,
+                                     outcome.output.size - (outcome.output.size > 0)));
+    return lw_compiler_pool_output(arena, b->compilers, b->order->tool, program, b->problem);
 }
 
-bool lw_build_program(lw_arena *arena, lw_workshop *workshop, lw_files *files,
+bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
                       const lw_cuda_order *order, const lw_strings *parts, const char *runtime,
                       const char *path, lw_problem *problem)
 {
-    builder b = {arena, workshop, files, order, problem, .linker_options.arena = arena};
+    builder b = {arena, compilers, files, order, problem, .linker_options.arena = arena};
     for (uint32_t i = 0; i < parts->count; i++)
         if (lw_part_kind_of(parts->items[i]) == LW_PART_LIBRARY_FOLDER)
             LW_PUSH(arena, b.folders, parts->items[i] + strlen("-L"));

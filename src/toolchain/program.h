@@ -23,7 +23,7 @@ typedef enum lw_part_kind {
 lw_part_kind lw_part_kind_of(const char *word);
 
 /// Makes the executable at `path`. `runtime` is the folder of the stand-in.
-bool lw_build_program(lw_arena *arena, lw_workshop *workshop, lw_files *files,
+bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
                       const lw_cuda_order *order, const lw_strings *parts, const char *runtime,
                       const char *path, lw_problem *problem);
 

@@ -21,7 +21,7 @@
 
 typedef struct job {
     lw_arena *arena;
-    lw_workshop *workshop;
+    lw_compiler_pool *compilers;
     const lw_stub_order *order;
     lw_strings arguments;
     lw_text options;
@@ -82,7 +82,7 @@ static void prepare(job *j)
 static bool run(job *j, const lw_strings *forced, const char *include, lw_outcome *outcome,
                 lw_problem *problem)
 {
-    lw_workshop *w = j->workshop;
+    lw_compiler_pool *w = j->compilers;
     lw_text stub = {.arena = j->arena};
     lw_text_put(&stub, j->order->prelude);
     for (uint32_t i = 0; i < forced->count; i++) {
@@ -96,7 +96,8 @@ static bool run(job *j, const lw_strings *forced, const char *include, lw_outcom
                          problem) &&
            lw_file_write(lw_path_join(j->arena, w->folder, LW_OPTIONS_NAME),
                          lw_text_bytes(&j->options), problem) &&
-           lw_workshop_run(j->arena, w, j->order->tool, &j->arguments, false, outcome, problem);
+           lw_compiler_pool_run(j->arena, w, j->order->tool, &j->arguments, false, outcome,
+                                problem);
 }
 
 // `outcome` is that of the user's own files, unless they were not tried.
@@ -113,17 +114,17 @@ static bool run_on_copies(job *j, bool tried, lw_outcome *outcome, lw_problem *p
         LW_PUSH(j->arena, j->copied, bundle.members.items[i].file->real_path);
     }
     return !worthwhile ||
-           (lw_workshop_clear(j->arena, j->workshop, problem) &&
-            lw_bundle_write(j->arena, &bundle, LW_NVCC, j->workshop->folder, problem) &&
+           (lw_compiler_pool_clear(j->arena, j->compilers, problem) &&
+            lw_bundle_write(j->arena, &bundle, LW_NVCC, j->compilers->folder, problem) &&
             run(j, &bundle.forced, bundle.members.items[0].name, outcome, problem));
 }
 
-// The absolute paths in a rule for make. The rest are the workshop's own files.
+// The absolute paths in a rule for make. The rest are the pool's own files.
 static lw_strings read_dependencies(const job *j)
 {
     lw_strings paths = j->copied;
     lw_bytes rule = {"", 0};
-    lw_file_read(j->arena, lw_path_join(j->arena, j->workshop->folder, DEPENDENCIES_NAME), &rule,
+    lw_file_read(j->arena, lw_path_join(j->arena, j->compilers->folder, DEPENDENCIES_NAME), &rule,
                  &(lw_problem){.arena = j->arena});
     for (const char *at = rule.data; *(at += strspn(at, " \t\n\\"));) {
         size_t size = 0;
@@ -137,7 +138,7 @@ static lw_strings read_dependencies(const job *j)
     return paths;
 }
 
-static void note_read(lw_workshop *w, const char *path)
+static void note_read(lw_compiler_pool *w, const char *path)
 {
     lw_arena *arena = w->read_ids.arena;
     if (lw_map_intern_string(&w->read_ids, path, w->read.count) == w->read.count)
@@ -235,13 +236,13 @@ static void store(const job *j, lw_strings paths, lw_key key, lw_bytes output, i
         lw_text_printf(&entry, "%s\n", saved.items[i]);
     lw_text_char(&entry, '\0');
     lw_text_add(&entry, output.data, output.size);
-    lw_workshop_store(j->arena, j->workshop, key, (lw_compiled){true, lw_text_bytes(&entry)});
+    lw_compiler_pool_store(j->arena, j->compilers, key, (lw_compiled){true, lw_text_bytes(&entry)});
 }
 
 static bool fetch(const job *j, lw_key key, lw_bytes *output)
 {
     lw_compiled entry;
-    if (!lw_cache_get(j->arena, j->workshop->cache, key, &entry))
+    if (!lw_cache_get(j->arena, j->compilers->cache, key, &entry))
         return false;
     const char *text = entry.bytes.data;
     lw_strings paths = {0};
@@ -252,9 +253,9 @@ static bool fetch(const job *j, lw_key key, lw_bytes *output)
     if (!first || !lw_starts_with(text, first) || start > entry.bytes.size)
         return false;
     for (uint32_t i = 0; i < paths.count; i++)
-        note_read(j->workshop, paths.items[i]);
+        note_read(j->compilers, paths.items[i]);
     *output = (lw_bytes){text + start, entry.bytes.size - start};
-    j->workshop->hits++;
+    j->compilers->hits++;
     return true;
 }
 
@@ -278,14 +279,15 @@ static lw_key key_of(const job *j, const lw_source_file *file)
     return key;
 }
 
-bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_stub_order *order,
-                     lw_bytes *output, lw_problem *problem)
+bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
+                     const lw_stub_order *order, lw_bytes *output, lw_problem *problem)
 {
     const char *path = order->recipe->path;
     const lw_source_file *file = lw_files_open(files, arena, path, problem);
     if (!file)
         return false;
-    job j = {.arena = arena, .workshop = w, .order = order, .files = files, .options.arena = arena};
+    job j = {
+        .arena = arena, .compilers = w, .order = order, .files = files, .options.arena = arena};
     prepare(&j);
     lw_key key = key_of(&j, file);
     if (w->cache && fetch(&j, key, output))
@@ -297,8 +299,8 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
     bool in_place = !lw_files_have_overlays(files) &&
                     !lw_equal(file->real_path, LW_STANDARD_INPUT) && !strpbrk(path, "\"\n\r");
     lw_outcome outcome = {.code = 1};
-    if ((in_place &&
-         !(lw_workshop_clear(arena, w, problem) && run(&j, &j.forced, path, &outcome, problem))) ||
+    if ((in_place && !(lw_compiler_pool_clear(arena, w, problem) &&
+                       run(&j, &j.forced, path, &outcome, problem))) ||
         (outcome.code && !run_on_copies(&j, in_place, &outcome, problem)))
         return false;
     if (outcome.code) {
@@ -306,7 +308,7 @@ bool lw_compile_stub(lw_arena *arena, lw_workshop *w, lw_files *files, const lw_
                                 &j.bundle, outcome.output.data, problem);
         return false;
     }
-    if (!lw_workshop_output(arena, w, order->tool, output, problem))
+    if (!lw_compiler_pool_output(arena, w, order->tool, output, problem))
         return false;
     lw_strings paths = read_dependencies(&j);
     for (uint32_t i = 0; i < paths.count; i++)

@@ -16,7 +16,7 @@ typedef struct lw_stub_order {
 } lw_stub_order;
 
 /// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.
-bool lw_compile_stub(lw_arena *arena, lw_workshop *workshop, lw_files *files,
+bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
                      const lw_stub_order *order, lw_bytes *output, lw_problem *problem);
 
 #endif

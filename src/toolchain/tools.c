@@ -261,11 +261,11 @@ const char *lw_tool_version(lw_arena *arena, const lw_tool *tool)
     const char *words[] = {tool->path, descriptions[tool->compiler].version_flag};
     lw_problem problem = {.arena = arena};
     lw_outcome outcome;
-    if (!lw_process_run(arena, &(lw_strings){words, 2, 2}, NULL, (lw_patience){.seconds = 30},
+    if (!lw_process_run(arena, &(lw_strings){words, 2, 2}, NULL, (lw_wait_limit){.seconds = 30},
                         &outcome, &problem) ||
         outcome.ending != LW_EXITED || outcome.code)
         return NULL;
     const char *line = strstr(outcome.output.data, "release ");
     line = line && tool->compiler >= LW_NVCC ? line : outcome.output.data;
-    return lw_utf8_repair(arena, line, strcspn(line, "\r\n"));
+    return lw_valid_utf8(arena, line, strcspn(line, "\r\n"));
 }

@@ -1,11 +1,11 @@
 #include "fuzz.h"
 
-#include "base/npy.h"
-#include "driver/capture.h"
-#include "driver/card_file.h"
-#include "driver/run.h"
-#include "gpu/logic.h"
+#include "api/commands.h"
+#include "calculators/lop3.h"
+#include "launch/capture.h"
+#include "launch/npy.h"
 #include "lsp/lsp.h"
+#include "project/card_file.h"
 #include "report/diff.h"
 #include "source/declarations.h"
 
@@ -22,11 +22,12 @@ enum {
 
 static char folder[] = "/tmp/lanewise-fuzz-XXXXXX";
 
-/// What is given to one run of the driver.
+/// What is given to one call.
 typedef struct subject {
     const char *name; // whose suffix says what the bytes are
     lw_bytes bytes, disassembly;
     lw_options options;
+    const lw_capture *capture; // to replay, or NULL
 } subject;
 
 static void save(const char *path, lw_bytes bytes)
@@ -63,12 +64,6 @@ static void render(lw_report *report)
         json_decref(lw_must(json_loads(lw_report_render(report, objects[i], false), 0, NULL)));
 }
 
-static void stint(lw_dispatch *dispatch, const lw_unit *unit)
-{
-    (void)unit;
-    dispatch->budget = BUDGET;
-}
-
 typedef enum command {
     CHECK,
     ANNOTATE,
@@ -76,10 +71,25 @@ typedef enum command {
     REPLAY
 } command;
 
+static void run_command(lw_call *call, subject s, command what)
+{
+    if (what == PROFILE || what == REPLAY) {
+        lw_profile_settings settings = lw_begin_profile(call);
+        settings.memory = MEMORY;
+        settings.budget = BUDGET;
+        settings.hashes_memory = s.capture;
+        lw_profile_path(call, s.name, s.capture, &settings);
+    } else if (lw_call_plan_paths(call, (const char *[]){s.name, NULL})) {
+        if (what == ANNOTATE)
+            lw_annotate_plan(call);
+        else
+            lw_analyse_plan(call, (lw_products){true, true, true, false});
+    }
+}
+
 static lw_report *perform(subject s, command what)
 {
-    lw_run run;
-    lw_problem problem = {.arena = &run.arena};
+    lw_call call;
     lw_report *report = NULL;
     s.options.size = sizeof s.options;
     s.options.no_config = s.options.no_cache = s.options.possible = s.options.instructions = 1;
@@ -87,17 +97,11 @@ static lw_report *perform(subject s, command what)
     s.options.level = LW_SEVERITY_HINT;
     if (what != REPLAY)
         save(s.name, s.bytes);
-    if (lw_run_open(&run, &s.options, &problem) &&
-        (what >= PROFILE ? lw_plan_profile : lw_plan_paths)(&run, &(lw_strings){&s.name, 1, 1},
-                                                            &problem)) {
-        run.disassembly = s.disassembly;
-        run.report->annotates = run.report->with_instructions = what == ANNOTATE;
-        run.serves_editor = what == CHECK;
-        run.memory = MEMORY;
-        run.watch = stint;
-        report = lw_run_finish(&run, &problem);
+    if (lw_call_begin(&call, &s.options)) {
+        call.settings.disassembly = s.disassembly;
+        run_command(&call, s, what);
     }
-    lw_run_close(&run);
+    lw_call_end(&call, &report, NULL);
     render(report);
     return report;
 }
@@ -143,12 +147,12 @@ static void take_cubin(lw_arena *arena, lw_bytes input)
     lw_bytes listing = take_part(&input);
     lw_find_code_objects(arena, input);
     lw_has_compressed_bundle(input);
-    analyse_and_run(arena, (subject){"input.cubin", input, listing, {.block = {64}}}, true);
+    analyse_and_run(arena, (subject){"input.cubin", input, listing, {.block = {64}}, NULL}, true);
 }
 
 static void take_sass(lw_arena *arena, lw_bytes input)
 {
-    analyse_and_run(arena, (subject){"input.sass", input, {0}, {.block = {64}}}, true);
+    analyse_and_run(arena, (subject){"input.sass", input, {0}, {.block = {64}}, NULL}, true);
 }
 
 static void take_amd(lw_arena *arena, lw_bytes input)
@@ -246,8 +250,17 @@ static void take_capture(lw_arena *arena, lw_bytes input)
                  (lw_bytes){LW_NEW(arena, char, size), size});
     }
     json_decref(root);
-    lw_report_free(perform(
-        (subject){"capture", {0}, listing, {.counts_only = description.size % 4 != 0}}, REPLAY));
+    lw_capture capture;
+    if (lw_open_capture(arena, "capture", &capture, &(lw_problem){.arena = arena})) {
+        subject s = {"capture/" LW_CAPTURED_CUBIN,
+                     {0},
+                     listing,
+                     lw_replay_options(&capture, NULL, false),
+                     &capture};
+        s.options.counts_only = description.size % 4 != 0;
+        lw_report_free(perform(s, REPLAY));
+    }
+    lw_close_capture(&capture);
     lw_folder_remove(arena, "capture");
 }
 
@@ -282,7 +295,8 @@ static void take_arguments(lw_arena *arena, lw_bytes input)
         listing.size ? "input.cubin" : "input.spv",
         input,
         listing,
-        {.arguments = lists[0].items, .symbols = lists[1].items, .counts_only = 1, .block = {32}}};
+        {.arguments = lists[0].items, .symbols = lists[1].items, .counts_only = 1, .block = {32}},
+        NULL};
     lw_report_free(perform(s, lines.size % 4 ? PROFILE : CHECK));
 }
 
@@ -317,13 +331,12 @@ static void take_json(lw_arena *arena, lw_bytes input)
     lw_options options = {.size = sizeof options, .jobs = 1, .no_config = 1};
     lw_report *reports[4] = {0};
     lw_card card;
-    lw_run run;
+    lw_call call;
     save(paths[0], take_part(&input));
     save(paths[1], input);
     lw_merge_results(paths, &options, &reports[0], NULL);
     for (size_t i = 0; i < 2; i++)
-        lw_plan_and_run(lw_plan_measures, (const char *[]){paths[i], NULL}, &options,
-                        &reports[1 + i], NULL);
+        lw_measure_path(paths[i], &options, &reports[1 + i], NULL);
     if (reports[1] && reports[2])
         compare(arena, reports[1], reports[2]);
     options.baseline = paths[0];
@@ -333,9 +346,9 @@ static void take_json(lw_arena *arena, lw_bytes input)
         lw_report_free(reports[i]);
     lw_config_read(arena, paths[0], &(lw_problem){.arena = arena});
     lw_card_read(arena, paths[0], &card, &(lw_problem){.arena = arena});
-    if (lw_run_open(&run, &options, &(lw_problem){.arena = arena}))
-        lw_plan_path(&run, paths[0], &(lw_problem){.arena = arena});
-    lw_run_close(&run);
+    if (lw_call_begin(&call, &options))
+        lw_call_plan_paths(&call, (const char *[]){paths[0], NULL});
+    lw_call_end(&call, NULL, NULL);
 }
 
 static const fuzz_target targets[] = {

@@ -6,11 +6,12 @@
 // Prints how many uniform and patterned values it checked, and how many were wrong.
 
 #include "analysis/facts.h"
-#include "driver/run.h"
-#include "report/report.h"
+#include "api/jobs.h"
+#include "launch/bind.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MOST_RESULTS = 4
@@ -75,7 +76,7 @@ static bool stands_for_its_op(const lw_ssa *ssa, uint32_t node)
 static void watch(lw_dispatch *dispatch, const lw_unit *unit)
 {
     lw_problem problem = {.arena = &arena};
-    lw_launch launch = {
+    lw_launch_knowledge launch = {
         dispatch->wave, {dispatch->block[0], dispatch->block[1], dispatch->block[2]}, NULL};
     facts = lw_facts_find(&arena, unit->module, dispatch->entry, &launch, &problem);
     if (!facts) {
@@ -91,30 +92,56 @@ static void watch(lw_dispatch *dispatch, const lw_unit *unit)
     dispatch->observe = observe;
 }
 
+static void run_unit(lw_job_run *run, lw_arena *scratch, const lw_loaded *loaded,
+                     const lw_unit *unit, void *data)
+{
+    (void)loaded;
+    lw_launch *launch = data;
+    lw_problem problem = {.arena = scratch};
+    lw_binder b;
+    lw_executed outcome;
+    if (lw_launch_bind(&b, unit, launch, 1 << 30, 1, &problem)) {
+        b.dispatch.budget = UINT32_MAX;
+        b.dispatch.exact = true;
+        watch(&b.dispatch, unit);
+        run->result->analysed += lw_execute(scratch, &b.dispatch, &outcome, &problem);
+    }
+    lw_free_buffers(&b);
+    if (problem.status != LW_OK)
+        lw_job_fail(run, &problem, NULL);
+}
+
+static void run_job(lw_job_run *run, lw_compiler_pool *compilers, void *data)
+{
+    lw_launch *launch = data;
+    launch->arguments = &run->arguments;
+    memcpy(launch->block, run->settings->block, sizeof launch->block);
+    run->input.lowering = lw_lowering_for(launch);
+    lw_visit_units(run, compilers, run_unit, launch);
+}
+
 int main(int argc, char **argv)
 {
     lw_options options = LW_OPTIONS_INIT;
-    unsigned *numbers[] = {&options.wave, &options.grid[0], &options.block[0], &options.block[1]};
+    lw_launch launch = {0};
+    unsigned *numbers[] = {&launch.wave, &launch.grid[0], &options.block[0], &options.block[1]};
     if (argc < 7)
         return 2;
     for (int i = 0; i < 4; i++)
         lw_parse_u32(argv[3 + i], numbers[i]);
     options.entry = argv[2];
-    options.counts_only = 1;
     options.arguments = (const char *const *)argv + 7;
 
-    lw_run run;
-    lw_problem problem = {.arena = &arena};
-    bool open = lw_run_open(&run, &options, &problem);
-    lw_begin_profile(&run);
-    run.watch = watch;
-    lw_report *report =
-        open && lw_plan_path(&run, argv[1], &problem) ? lw_run_finish(&run, &problem) : NULL;
-    int status = !report || !report->analysed ? 2 : wrong > 0;
-    fputs(report ? lw_report_render(report, LW_RENDER_FAILURES, false) : problem.message, stderr);
+    lw_call call;
+    if (lw_call_begin(&call, &options) &&
+        lw_call_plan_paths(&call, (const char *[]){argv[1], NULL}))
+        lw_run_plan(&call, run_job, &launch);
+    const lw_job_result *result = call.results.count ? call.results.items : NULL;
+    for (uint32_t i = 0; result && i < result->failures.count; i++)
+        fprintf(stderr, "%s\n", result->failures.items[i].message);
+    int status = !result || !result->analysed ? 2 : wrong > 0;
     printf("%lu %lu %lu\n", uniform, patterned, wrong);
-    lw_report_free(report);
-    lw_run_close(&run);
+    lw_call_end(&call, NULL, NULL);
     lw_arena_free(&arena);
     return status;
 }

@@ -81,14 +81,17 @@ static void among_paths_a_bad_file_is_a_failure(void **state)
     lw_report_free(report);
 }
 
-static void fields_past_the_size_are_not_read(void **state)
+static void options_of_another_size_are_refused(void **state)
 {
     (void)state;
     lw_options options = LW_OPTIONS_INIT;
     lw_report *report = NULL;
     options.wave = 33;
     assert_int_equal(lw_check_file(module, &options, &report, NULL), LW_BAD_USAGE);
+    options.wave = 32;
     options.size = offsetof(lw_options, compiler);
+    assert_int_equal(lw_check_file(module, &options, &report, NULL), LW_BAD_USAGE);
+    options.size = sizeof options;
     assert_int_equal(lw_check_file(module, &options, &report, NULL), LW_OK);
     lw_report_free(report);
 }
@@ -147,7 +150,7 @@ int main(void)
         cmocka_unit_test(a_shader_can_be_profiled),
         cmocka_unit_test(a_bad_file_is_an_error),
         cmocka_unit_test(among_paths_a_bad_file_is_a_failure),
-        cmocka_unit_test(fields_past_the_size_are_not_read),
+        cmocka_unit_test(options_of_another_size_are_refused),
         cmocka_unit_test(progress_can_stop_a_run),
         cmocka_unit_test(rules_have_pages),
         cmocka_unit_test(a_descriptor_can_be_built_and_read),

@@ -1,6 +1,6 @@
 // Every truth table of three inputs and of four.
 
-#include "gpu/logic.h"
+#include "calculators/lop3.h"
 
 #include <setjmp.h>
 

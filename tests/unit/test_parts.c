@@ -135,7 +135,7 @@ static void text_stays_text(void **state)
     lw_text text = {.arena = &a};
     lw_text_shell_word(&text, "it's $(x)");
     assert_string_equal(lw_text_string(&text), "'it'\\''s $(x)'");
-    assert_string_equal(lw_utf8_repair(&a, "\xe9 \xc3\xa9", 4), "\xc3\xa9 \xc3\xa9");
+    assert_string_equal(lw_valid_utf8(&a, "\xe9 \xc3\xa9", 4), "\xef\xbf\xbd \xc3\xa9");
     uint32_t code_point = 0;
     assert_int_equal(lw_utf8_decode("\xc0\xaf", 2, &code_point), 0);
     assert_int_equal(lw_utf8_decode("\xed\xa0\x80", 3, &code_point), 0);

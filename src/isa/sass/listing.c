@@ -370,3 +370,11 @@ bool lw_section_place(lw_arena *arena, const lw_listing *listing, const lw_secti
     *path = found.data ? sass_path_of(arena, found) : NULL;
     return found.data;
 }
+
+// Bare lines do not say what they are for, but constant bank 0 is laid out differently on each.
+uint32_t lw_guess_sass_architecture(const char *text)
+{
+    if (strstr(text, "LDCU") || strstr(text, "[0x37c]"))
+        return 120;
+    return strstr(text, "[0x208]") && strstr(text, "desc[") ? 90 : 0;
+}

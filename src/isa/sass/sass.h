@@ -110,6 +110,8 @@ typedef struct lw_listing {
 
 /// Whether text seems to be SASS, with or without the headers of a listing.
 bool lw_is_listing(const char *text);
+/// For a listing with no heading; 0 if nothing in it tells.
+uint32_t lw_guess_sass_architecture(const char *text);
 /// The listing points into `text`. On failure the problem has its line.
 bool lw_listing_parse(lw_arena *arena, const char *text, lw_listing *listing, lw_problem *problem);
 /// The outermost file and line of a section's first instruction that has one. False if none has.

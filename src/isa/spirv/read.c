@@ -89,7 +89,7 @@ const char *spv_string(spv_reader *r)
         return "";
     }
     r->next += (uint32_t)(end - text) / 4 + 1;
-    return lw_utf8_repair(r->module->arena, text, (size_t)(end - text));
+    return lw_valid_utf8(r->module->arena, text, (size_t)(end - text));
 }
 
 spv_id *spv_id_at(spv_reader *r, uint32_t id)

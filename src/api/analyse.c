@@ -1,0 +1,264 @@
+#include "api/analyse.h"
+
+#include "annotate/annotate.h"
+#include "api/commands.h"
+
+#include <string.h>
+
+typedef struct analyser {
+    lw_arena *arena;
+    lw_job_run *run;
+    const lw_unit *unit;
+    const lw_products *products;
+} analyser;
+
+// A waiver that waives nothing would fail in silence.
+static void check_waivers(const analyser *a)
+{
+    for (uint32_t i = 0; i < a->unit->files.count; i++) {
+        for (uint32_t k = 0; k < a->unit->waivers.items[i].count; k++) {
+            const lw_waiver *waiver = &a->unit->waivers.items[i].items[k];
+            if (waiver->rule && lw_rule_index(waiver->rule) != LW_NONE)
+                continue;
+            lw_problem problem = {.status = LW_BAD_INPUT,
+                                  .message = "a waiver should read `lanewise: allow(rule)`",
+                                  .file = a->unit->files.items[i].path,
+                                  .line = waiver->line,
+                                  .column = waiver->column};
+            if (waiver->rule)
+                problem.message = lw_rule_complaint(a->arena, waiver->rule);
+            lw_job_fail(a->run, &problem, NULL);
+        }
+    }
+}
+
+static bool is_waived(const analyser *a, const lw_finding *finding)
+{
+    for (uint32_t i = 0; i < a->unit->files.count; i++)
+        if (lw_equal(a->unit->files.items[i].identity, finding->place.identity) &&
+            lw_is_waived(a->arena, &a->unit->waivers.items[i], finding->rule, finding->place.line))
+            return true;
+    return false;
+}
+
+static void keep_findings(const analyser *a, const lw_findings *findings)
+{
+    lw_job_run *run = a->run;
+    lw_arena *arena = &run->result->arena;
+    const lw_config *config = run->job->config;
+    const char *name = lw_strdup(arena, a->unit->entry.name), *command = NULL;
+    for (const lw_finding *f = findings->items; f < findings->items + findings->count; f++) {
+        if (config && lw_config_matches(a->arena, config, &config->excludes, f->place.identity))
+            continue;
+        if (!command)
+            command = lw_job_command(arena, run->settings, run->job, run->language,
+                                     a->unit->kernel ? a->unit->kernel->symbol : name);
+        lw_finding copy = lw_finding_copy(arena, f);
+        copy.command = command;
+        copy.input = run->input.real_path;
+        copy.waived = is_waived(a, f);
+        LW_PUSH(arena, copy.entries, name);
+        LW_PUSH(arena, run->result->findings, copy);
+    }
+}
+
+static const char *describe_shapes(lw_arena *arena, const lw_facts *facts)
+{
+    const uint32_t *x = facts->views[0].lanes.shape, *y = facts->views[1].lanes.shape;
+    if (!lw_is_machine_code(facts->ssa))
+        return lw_format(arena,
+                         "the group size is chosen at run time, so it was judged at %u x %u x %u "
+                         "and %u x %u x %u; --block gives the real one",
+                         x[0], x[1], x[2], y[0], y[1], y[2]);
+    return lw_format(
+        arena,
+        "the code does not record its %s's shape, so it was judged as one row of %s threads%s; "
+        "--block gives the real one",
+        lw_is_amd_code(facts->ssa) ? "group" : "block",
+        facts->ssa->entry->bound ? "its launch bound's" : lw_format(arena, "%u", x[0]),
+        y[1] > 1
+            ? lw_format(arena,
+                        " and in rows of %u, and a verdict on which these differ is only possible",
+                        y[0])
+            : "");
+}
+
+static void note_assumptions(const analyser *a, const lw_facts *facts)
+{
+    const lw_ssa *ssa = facts->ssa;
+    if (facts->shape_assumed)
+        lw_note_assumption(&a->run->notes, describe_shapes(a->arena, facts));
+    bool specialised = false;
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        specialised |= facts->views[0].lanes.forms[node].assumed &&
+                       facts->views[0].lanes.forms[node].table != LW_FLAT;
+        if (n->opcode >= LW_OP_LOAD && n->opcode <= LW_OP_STORE && !lw_is_amd_code(ssa) &&
+            lw_node_space(ssa, node) == LW_SPACE_GENERIC &&
+            lw_verdict_at((lw_facts *)facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) !=
+                LW_UNIFORM)
+            lw_note_assumption(&a->run->notes,
+                               "accesses through pointers that could be to any space were not "
+                               "judged for coalescing or bank conflicts");
+        // The reader lists a machine's unknown instructions, whether or not they are reached.
+        if (n->opcode == LW_OP_UNKNOWN && a->unit->kernel &&
+            lw_node_op(ssa, node)->opcode == LW_OP_CALL)
+            lw_note_assumption(
+                &a->run->notes,
+                "a call that is recursive, through a pointer or to another module (such as "
+                "printf) was not followed, so its results count as possibly divergent");
+        else if (n->opcode == LW_OP_UNKNOWN && !a->unit->kernel)
+            lw_note_assumption(
+                &a->run->notes,
+                lw_format(a->arena,
+                          "%s is not modelled, so its results count as possibly divergent",
+                          ssa->module->insns.items[n->insn].text));
+    }
+    if (specialised)
+        lw_note_assumption(&a->run->notes,
+                           "specialisation constants in thread-id arithmetic have their default "
+                           "values; --arg gives others");
+}
+
+static void add_counted_waits(lw_arena *scratch, lw_arena *arena, const lw_amd_census *census,
+                              lw_annotation *a)
+{
+    lw_map positions = {.arena = scratch};
+    for (uint32_t i = 0; i < a->instructions.count; i++)
+        lw_map_intern(&positions, &a->instructions.items[i].address, sizeof(uint32_t), i);
+    for (uint32_t i = census->waits.count; i--;) {
+        const lw_amd_wait *wait = &census->waits.items[i];
+        uint32_t waiter = lw_map_get(&positions, &wait->waiter, sizeof wait->waiter);
+        if (waiter != LW_NONE)
+            LW_PUSH(arena, a->instructions.items[waiter].waits,
+                    (lw_wait){.instruction =
+                                  lw_map_get(&positions, &wait->awaited, sizeof wait->awaited),
+                              .counter = wait->counter});
+    }
+}
+
+static lw_mark_rules mark_rules_of(const analyser *a)
+{
+    if (!a->unit->bundle || a->unit->module->flags & LW_FROM_GLSL)
+        return LW_MARKS_OF_SPIRV;
+    if (lw_ends_with_folded(a->run->input.recipe.path, ".slang"))
+        return LW_MARKS_OF_SLANG;
+    bool vulkan = a->unit->bundle->mentions_vulkan || a->run->input.recipe.target_env ||
+                  lw_recipe_option(&a->run->input.recipe, "-spirv");
+    return vulkan ? LW_MARKS_OF_VULKAN_HLSL : LW_MARKS_OF_DXIL;
+}
+
+static lw_vendor vendor_of(const analyser *a)
+{
+    if (a->unit->module->processor)
+        return LW_AMD;
+    return a->unit->module->flags & LW_MACHINE_CODE ? LW_NVIDIA : a->run->settings->vendor;
+}
+
+static lw_lint begin_lint(const analyser *a, lw_problem *problem)
+{
+    const lw_job_run *run = a->run;
+    const lw_unit *unit = a->unit;
+    const uint32_t *block = run->settings->block;
+    lw_launch_knowledge launch = {run->input.wave ? run->input.wave
+                                                  : lw_target_waves(run->input.target),
+                                  {block[0], block[1], block[2]},
+                                  unit->arguments};
+    return (lw_lint){.arena = a->arena,
+                     .facts = lw_facts_find(a->arena, unit->module, &unit->entry, &launch, problem),
+                     .input = {.path = unit->path, .identity = run->input.real_path},
+                     .files = unit->files.items,
+                     .file_count = unit->files.count,
+                     .source_is_code = unit->source_is_code,
+                     .bindings_are_users = !unit->bundle,
+                     .mark_rules = mark_rules_of(a),
+                     .vendor = vendor_of(a),
+                     .level = run->settings->level,
+                     .possible = run->settings->possible,
+                     .settings = run->job->config ? run->job->config->rules : NULL};
+}
+
+static void annotate(const analyser *a, lw_lint *lint, const lw_kernel *kernel)
+{
+    lw_job_result *result = a->run->result;
+    lw_annotation annotation = lw_annotate(&result->arena, lint);
+    annotation.kernel = *kernel;
+    if (a->unit->census)
+        add_counted_waits(a->arena, &result->arena, a->unit->census, &annotation);
+    if (a->products->named_values)
+        lw_explain_values(&result->arena, lint, &annotation);
+    LW_PUSH(&result->arena, result->annotations, annotation);
+}
+
+static void run_rules(const analyser *a, lw_lint *lint)
+{
+    check_waivers(a);
+    lw_lint_run(lint);
+    keep_findings(a, &lint->findings);
+    if (a->unit->census)
+        lw_note_assumption(&a->run->notes,
+                           "AMD's machine code is checked for scratch, divergent branches "
+                           "and constant indices, and not by the other rules");
+}
+
+static void note_unjudged_strides(const analyser *a, const lw_lint *lint)
+{
+    if (lint->needs_shape && a->unit->kernel)
+        lw_note_assumption(&a->run->notes,
+                           "some strides are not known, so those accesses were not judged; "
+                           "--block may settle them, and --possible lists them");
+    for (uint32_t i = 0; i < lint->unknown_factors.count; i++)
+        lw_note_assumption(
+            &a->run->notes,
+            lw_format(a->arena,
+                      "accesses whose stride is a multiple of the parameter `%s` were not "
+                      "judged; `--arg %s=VALUE` gives its value, and --possible lists them",
+                      lint->unknown_factors.items[i], lint->unknown_factors.items[i]));
+}
+
+static bool analyse(const analyser *a, lw_problem *problem)
+{
+    lw_job_run *run = a->run;
+    lw_job_result *result = run->result;
+    const lw_unit *unit = a->unit;
+    lw_lint lint = begin_lint(a, problem);
+    if (!lint.facts)
+        return false;
+    lw_kernel kernel = lw_kernel_copy(
+        &result->arena,
+        unit->kernel ? unit->kernel : &(lw_kernel){.file = unit->path, .name = unit->entry.name});
+    if (unit->kernel)
+        LW_PUSH(&result->arena, result->kernels, kernel);
+    lw_measure measure = lw_measure_entry(&result->arena, &lint, &kernel);
+    measure.options = lw_job_permutation(&result->arena, run->settings, run->job);
+    LW_PUSH(&result->arena, result->measures, measure);
+    if (a->products->annotations)
+        annotate(a, &lint, &kernel);
+    if (a->products->findings)
+        run_rules(a, &lint);
+    note_assumptions(a, lint.facts);
+    note_unjudged_strides(a, &lint);
+    lw_tally_add(&result->verdicts, &lint.verdicts);
+    result->analysed += !kernel.is_shader; // RADV's code is a second view of a shader
+    return true;
+}
+
+static void analyse_unit(lw_job_run *run, lw_arena *arena, const lw_loaded *loaded,
+                         const lw_unit *unit, void *data)
+{
+    const lw_products *products = data;
+    lw_problem problem = {.arena = arena};
+    if (analyse(&(analyser){arena, run, unit, products}, &problem) && products->machine_code &&
+        !run->input.compared[0])
+        lw_visit_loaded(run, lw_load_through_radv(arena, loaded, unit, &run->notes, &problem),
+                        analyse_unit, data);
+    if (problem.status != LW_OK)
+        lw_job_fail(run, &problem, unit->entry.name);
+}
+
+void lw_analyse_job(lw_job_run *run, lw_compiler_pool *compilers, void *data)
+{
+    const lw_products *products = data;
+    run->input.lowering.with_comments = run->input.wants_one_target = products->machine_code;
+    lw_visit_units(run, compilers, analyse_unit, data);
+}

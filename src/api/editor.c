@@ -1,0 +1,102 @@
+#include "api/editor.h"
+
+#include "api/commands.h"
+
+enum {
+    MOST_PERMUTATIONS = 8,
+    MOST_WALKED = 200000, // names in folders: a workspace may be a whole home
+};
+
+static bool begin_call(lw_call *call, const lw_editor_order *order)
+{
+    lw_options options = order->options;
+    options.jobs = 1;
+    options.no_cache = true;
+    if (!lw_call_begin(call, &options))
+        return false;
+    // An editor's working folder need not be the project's, so what the user has opened counts too.
+    lw_files_allow_quoting(
+        call->files, lw_project_root(&call->arena, lw_path_folder(&call->arena, order->path)));
+    for (uint32_t i = 0; i < order->overlays.count; i++) {
+        const lw_overlay *overlay = &order->overlays.items[i];
+        lw_files_allow_quoting(call->files, overlay->path);
+        lw_files_overlay(call->files, &call->arena, overlay->path, overlay->text);
+    }
+    return true;
+}
+
+static void limit_permutations(lw_plan *plan, const char *path)
+{
+    if (plan->jobs.count <= MOST_PERMUTATIONS)
+        return;
+    lw_add_remark(plan->arena, &plan->skipped, path,
+                  lw_format(plan->arena, "all but the first %d of its %u permutations",
+                            MOST_PERMUTATIONS, plan->jobs.count));
+    plan->jobs.count = MOST_PERMUTATIONS;
+}
+
+lw_report *lw_check_for_editor(const lw_editor_order *order, lw_compiler_pool *compilers)
+{
+    lw_call call;
+    if (begin_call(&call, order) && lw_plan_found(&call.plan, order->path, &call.problem)) {
+        limit_permutations(&call.plan, order->path);
+        call.compilers = compilers;
+        lw_analyse_plan(&call,
+                        (lw_products){.findings = true, .annotations = true, .named_values = true});
+    }
+    lw_report *report = call.report;
+    if (call.problem.status != LW_OK && call.problem.status != LW_CANCELLED) {
+        LW_PUSH(&report->arena, report->failures,
+                lw_error_from(&report->arena, &call.problem, order->path));
+        call.problem.status = LW_OK;
+    }
+    lw_call_end(&call, &report, NULL);
+    return report;
+}
+
+static bool includes(lw_files *files, const lw_recipe *recipe, const char *path)
+{
+    lw_arena scratch = {0};
+    lw_bundle bundle = {0};
+    bool found = false;
+    if (lw_is_source(lw_language_of(recipe->path)) && !lw_is_header(recipe->path))
+        lw_bundle_gather(&scratch, files, recipe, &bundle, &(lw_problem){.arena = &scratch});
+    for (uint32_t i = 1; i < bundle.members.count; i++)
+        found |= lw_equal(bundle.members.items[i].file->real_path, path);
+    lw_arena_free(&scratch);
+    return found;
+}
+
+lw_strings lw_find_includers(lw_arena *arena, const lw_editor_order *order,
+                             const lw_strings *folders, uint32_t most)
+{
+    lw_call call;
+    lw_strings found = {0};
+    const lw_options *o = &order->options;
+    const lw_jobs *jobs = &call.plan.jobs;
+    if (begin_call(&call, order)) {
+        call.plan.most_walked = MOST_WALKED;
+        lw_plan_paths(&call.plan, folders, &call.problem);
+    }
+    for (uint32_t i = 0;
+         i < jobs->count && found.count < most && !o->progress(o->progress_data, i, jobs->count);
+         i++) {
+        const lw_input *input = &jobs->items[i].input;
+        if (!lw_strings_contain(&found, input->real_path) &&
+            includes(call.files, &input->recipe, order->path))
+            LW_PUSH(arena, found, lw_strdup(arena, input->real_path));
+    }
+    lw_call_end(&call, NULL, NULL);
+    return found;
+}
+
+const char *lw_source_pattern(lw_arena *arena)
+{
+    return lw_format(arena, "**/*.{%s}",
+                     lw_replace(arena, lw_source_suffixes(arena) + 1, " .", ","));
+}
+
+bool lw_is_slow_to_check(const char *path)
+{
+    return lw_language_of(path) && lw_language_of(path)->is_machine_code;
+}

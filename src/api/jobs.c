@@ -1,0 +1,114 @@
+#include "api/jobs.h"
+
+typedef struct plan_task {
+    lw_job_run *runs;
+    lw_job_step *step;
+    void *data;
+} plan_task;
+
+static void run_job(lw_call *call, uint32_t job, lw_compiler_pool *compilers, void *data)
+{
+    const plan_task *task = data;
+    lw_job_result *result = &call->results.items[job];
+    lw_job_run *run = &task->runs[job];
+    *run = (lw_job_run){.job = &call->plan.jobs.items[job],
+                        .settings = &call->settings,
+                        .files = call->files,
+                        .result = result,
+                        .input = call->plan.jobs.items[job].input,
+                        .notes.arena = &result->arena};
+    if (run->job->arguments.count)
+        run->arguments = lw_job_arguments(&result->arena, run->job);
+    run->input.lowering.arguments = &run->arguments;
+    task->step(run, compilers, task->data);
+}
+
+lw_job_run *lw_run_plan(lw_call *call, lw_job_step *step, void *data)
+{
+    uint32_t count = call->plan.jobs.count;
+    plan_task task = {LW_NEW(&call->arena, lw_job_run, count), step, data};
+    lw_run_jobs(call, count, run_job, &task);
+    return task.runs;
+}
+
+void lw_job_fail(lw_job_run *run, const lw_problem *problem, const char *entry)
+{
+    lw_job_result *result = run->result;
+    lw_error error = lw_describe_failure(&result->arena, run->files, &run->input, problem);
+    if (run->input.has_own_options)
+        error.command =
+            lw_job_command(&result->arena, run->settings, run->job, run->language, entry);
+    if (!result->failures.count)
+        run->lacks_macros = problem->cause == LW_CAUSE_UNDEFINED_NAME;
+    LW_PUSH(&result->arena, result->failures, error);
+}
+
+typedef struct visitor {
+    lw_job_run *run;
+    lw_unit_step *step;
+    void *data;
+    lw_map visited; // the symbols of the functions of the module at hand
+} visitor;
+
+static bool is_first_visit(visitor *v, const lw_loaded_entry *entry)
+{
+    uint32_t fresh = v->visited.count;
+    return !entry->symbol || lw_map_intern_string(&v->visited, entry->symbol, fresh) == fresh;
+}
+
+// The analysis cannot follow a call through a pointer, so each function that one may reach is
+// visited alone. Every kernel of a whole program has its own copy, and the first stands for all.
+static void visit_entry(visitor *v, const lw_loaded_entry *entry, bool visits_callees)
+{
+    lw_job_run *run = v->run;
+    lw_arena arena = {0};
+    lw_problem problem = {.arena = &arena};
+    const lw_unit *unit = lw_lower(&arena, entry, &run->input.lowering, &run->notes, &problem);
+    if (unit)
+        v->step(run, &arena, entry->loaded, unit, v->data);
+    else
+        lw_job_fail(run, &problem, entry->symbol ? NULL : entry->name);
+    for (uint32_t i = 0; unit && visits_callees && i < unit->indirect_callees.count; i++)
+        if (is_first_visit(v, &unit->indirect_callees.items[i]))
+            visit_entry(v, &unit->indirect_callees.items[i], false);
+    lw_arena_free(&arena);
+}
+
+void lw_visit_loaded(lw_job_run *run, lw_loaded *loaded, lw_unit_step *step, void *data)
+{
+    for (uint32_t m = 0; m < loaded->modules.count; m++) {
+        lw_arena arena = {0};
+        lw_problem problem = {.arena = &arena};
+        visitor v = {run, step, data, {.arena = &arena}};
+        lw_loaded_entries entries = lw_list_entries(&arena, loaded, m, &run->notes, &problem);
+        for (uint32_t i = 0; i < entries.count; i++)
+            is_first_visit(&v, &entries.items[i]);
+        for (uint32_t i = 0; i < entries.count; i++)
+            visit_entry(&v, &entries.items[i], !run->input.compared[0]);
+        bool failed = problem.status != LW_OK;
+        if (failed)
+            lw_job_fail(run, &problem, NULL);
+        lw_arena_free(&arena);
+        if (failed)
+            return;
+    }
+}
+
+void lw_visit_units(lw_job_run *run, lw_compiler_pool *compilers, lw_unit_step *step, void *data)
+{
+    lw_arena arena = {0};
+    lw_problem problem = {.arena = &arena};
+    run->language = lw_find_language(&run->input, &problem);
+    lw_loaded *loaded = run->language ? lw_load(&arena, compilers, &run->input, run->language,
+                                                &run->notes, &problem)
+                                      : NULL;
+    if (loaded)
+        lw_visit_loaded(run, loaded, step, data);
+    if (loaded && loaded->uncompiled)
+        lw_note_assumption(&run->notes, loaded->uncompiled);
+    if (problem.status != LW_OK)
+        lw_job_fail(run, &problem, NULL);
+    else if (loaded && !run->result->failures.count)
+        run->no_entry = lw_strdup(&run->result->arena, lw_explain_empty(loaded));
+    lw_arena_free(&arena);
+}

@@ -1,0 +1,93 @@
+// The threads that run a call's jobs. Each takes the next job that is left, and has its own place
+// to compile in.
+
+#include "api/call.h"
+
+#include "os/threads.h"
+
+typedef struct pool {
+    lw_call *call;
+    lw_task *task;
+    void *data;
+} pool;
+
+// Only under the lock.
+static bool report_progress(lw_call *call)
+{
+    const lw_options *o = &call->options;
+    if (o->progress && !call->cancelled)
+        call->cancelled = o->progress(o->progress_data, call->jobs_done,
+                                      LW_MAX(call->results.count, call->plan.jobs.count));
+    return call->cancelled;
+}
+
+static bool is_cancelled(void *data)
+{
+    lw_call *call = data;
+    lw_lock_take(call->lock);
+    bool cancelled = report_progress(call);
+    lw_lock_give(call->lock);
+    return cancelled;
+}
+
+lw_wait_limit lw_call_wait_limit(lw_call *call)
+{
+    return (lw_wait_limit){call->settings.timeout_seconds, is_cancelled, call};
+}
+
+// Reports the job just done, if any, and returns the next, or LW_NONE.
+static uint32_t next_job(lw_call *call, bool finished_one)
+{
+    lw_lock_take(call->lock);
+    call->jobs_done += finished_one;
+    if (finished_one)
+        report_progress(call);
+    uint32_t job =
+        call->next_job < call->results.count && !call->cancelled ? call->next_job++ : LW_NONE;
+    lw_lock_give(call->lock);
+    return job;
+}
+
+static void add_statistics(lw_call *call, lw_compiler_pool *w)
+{
+    lw_report *report = call->report;
+    lw_lock_take(call->lock);
+    report->compiler_runs += w->runs;
+    report->cache_hits += w->hits;
+    call->cache_stores += w->stores;
+    if (w->unstored)
+        report->unwritable_cache = lw_strdup(&report->arena, w->cache);
+    lw_strings_append(&call->arena, &call->compilers_read, &w->read);
+    lw_arena_adopt(&call->arena, w->read_ids.arena);
+    lw_lock_give(call->lock);
+}
+
+static void work(void *data)
+{
+    const pool *p = data;
+    lw_call *call = p->call;
+    lw_compiler_pool own = {0}, *w = call->compilers ? call->compilers : &own;
+    w->files = call->files;
+    w->toolbox = call->toolbox;
+    w->cache = call->settings.cache_folder;
+    w->wait_limit = lw_call_wait_limit(call);
+    w->read = (lw_strings){0};
+    w->read_ids = (lw_map){.arena = &(lw_arena){0}};
+    for (uint32_t job = next_job(call, false); job != LW_NONE; job = next_job(call, true))
+        p->task(call, job, w, p->data);
+    add_statistics(call, w);
+    lw_compiler_pool_close(&own);
+}
+
+bool lw_run_jobs(lw_call *call, uint32_t count, lw_task *task, void *data)
+{
+    const lw_settings *settings = &call->settings;
+    call->results = (lw_job_results){LW_NEW(&call->arena, lw_job_result, count), count, count};
+    lw_run_threads(LW_MIN(settings->threads, count), work, &(pool){call, task, data});
+    if (call->cache_stores)
+        lw_cache_trim(settings->cache_folder, settings->cache_bytes);
+    if (call->cancelled)
+        lw_problem_set(&call->problem, LW_CANCELLED, "stopped after %u of %u inputs",
+                       call->jobs_done, count);
+    return call->problem.status == LW_OK;
+}

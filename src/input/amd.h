@@ -1,0 +1,19 @@
+// What the files that load AMD's machine code share.
+#ifndef LW_INPUT_AMD_H
+#define LW_INPUT_AMD_H
+
+#include "input/loader.h"
+
+/// A listing, or a code object that is disassembled on demand.
+typedef struct lw_amd_module {
+    lw_bytes bytes;
+    bool is_code_object;
+    uint32_t lines_before;  // in the file that holds the listing
+    lw_amd_options options; // without the block or the name, which come with the lowering
+    bool hides_bindings;    // their numbers were made up by a compile of lanewise's own
+} lw_amd_module;
+
+// amd_kernels.c
+extern const lw_module_kind lw_amd_module_kind;
+
+#endif

@@ -1,0 +1,261 @@
+// From a CUDA input to cubins and listings: source and PTX are compiled, and containers are opened.
+
+#include "input/cuda.h"
+
+#include "gpu/occupancy.h"
+#include "gpu/target.h"
+#include "os/json_file.h"
+#include "source/declarations.h"
+#include "toolchain/cuda.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void lw_add_cubin(lw_loader *l, lw_cuda_module known, lw_bytes bytes, const lw_cubin *cubin)
+{
+    if (cubin->for_debugging)
+        lw_note_assumption(l->notes, "it was compiled with -G, which hides most hazards and adds "
+                                     "spills; use -lineinfo instead");
+    known.bytes = bytes;
+    known.cubin = lw_copy(l->arena, cubin, 1, sizeof *cubin);
+    lw_loaded_module *module = lw_add_module(l, &lw_cuda_module_kind, &known, sizeof known);
+    module->bytes = bytes;
+    module->cubin = known.cubin;
+}
+
+// A program's module may hold only variables.
+bool lw_has_wanted_code(const lw_loader *l, const lw_cubin *cubin)
+{
+    return cubin->functions.count || (l->input->is_for_driver && cubin->variables.count);
+}
+
+// A template with no instantiation and a function that nothing calls leave no code.
+static void note_uncompiled(const lw_loader *l, const lw_cubin *cubin)
+{
+    const lw_source_file *file = l->input->recipe.entry || l->input->compared[0]
+                                     ? NULL
+                                     : lw_find_source(l, l->input->real_path, NULL);
+    if (!file)
+        return;
+    lw_strings compiled = {0},
+               names = lw_find_qualified(l->arena, file->source, "__global__", false),
+               unused = lw_find_qualified(l->arena, file->source, "__device__", true);
+    lw_strings_append(l->arena, &names, &unused);
+    for (uint32_t i = 0; i < cubin->functions.count; i++)
+        LW_PUSH(l->arena, compiled, lw_demangle(l->arena, cubin->functions.items[i].symbol).word);
+    lw_text list = {.arena = l->arena};
+    for (uint32_t i = 0; i < names.count; i++)
+        if (!lw_strings_contain(&compiled, names.items[i]))
+            lw_text_printf(&list, "%s`%s`", list.size ? ", " : "", names.items[i]);
+    if (list.size)
+        l->loaded->uncompiled = lw_format(l->arena,
+                                          "%s left no code to analyse; a template needs an "
+                                          "instantiation, and a function a caller",
+                                          lw_text_string(&list));
+}
+
+static void note_options(const lw_loader *l, const char *architecture)
+{
+    const lw_strings *options = &l->input->recipe.nvcc_options;
+    uint32_t architectures = 0;
+    for (uint32_t i = 0; i < options->count; i++) {
+        architectures +=
+            lw_names_architecture(options->items[i]) &&
+            !lw_equal(lw_nvcc_architecture(l->arena, &(lw_strings){options->items + i, 1, 1}),
+                      architecture);
+        if (lw_asks_for_debugging(options->items[i]))
+            lw_note_assumption(
+                l->notes, "-G was left out, since unoptimised code says little about what ships");
+    }
+    if (architectures && !l->input->target)
+        lw_note_assumption(l->notes,
+                           lw_format(l->arena,
+                                     "the options name several architectures, and only %s was "
+                                     "analysed; --target chooses",
+                                     architecture));
+}
+
+static bool compile(const lw_loader *l, const lw_cuda_order *order, const lw_bytes *ptx,
+                    lw_bytes *bytes, lw_cubin *cubin, lw_problem *trouble)
+{
+    return (ptx ? lw_compile_ptx(l->arena, l->compilers, order, *ptx, bytes, trouble)
+                : lw_compile_cuda(l->arena, l->compilers, l->compilers->files, order, bytes,
+                                  trouble)) &&
+           lw_cubin_read(l->arena, *bytes, cubin, trouble) && lw_has_wanted_code(l, cubin);
+}
+
+// Tries each linkage until one leaves some code. `ptx` is NULL for the input's own source.
+static void compile_and_add(lw_loader *l, lw_cuda_module known, const char *architecture,
+                            const lw_bytes *ptx)
+{
+    static const lw_linkage linkages[] = {LW_WHOLE_PROGRAM, LW_SEPARATE, LW_EVERYTHING};
+    lw_tool tool;
+    if (!lw_need_tool(l, ptx ? LW_PTXAS : LW_NVCC, &tool))
+        return;
+    // PTX has no unused functions left for the last to keep.
+    for (size_t i = 0; i < LW_COUNT(linkages) - (ptx != NULL); i++) {
+        lw_cuda_order order = {&tool, &l->input->recipe, architecture, linkages[i]};
+        lw_problem trouble = {.arena = l->arena};
+        lw_bytes bytes;
+        lw_cubin cubin = {0};
+        if (compile(l, &order, ptx, &bytes, &cubin, &trouble)) {
+            lw_add_cubin(l, known, bytes, &cubin);
+            if (!ptx) {
+                note_uncompiled(l, &cubin);
+                note_options(l, architecture);
+            }
+            return;
+        }
+        const char *nearest = lw_nearest_architecture(architecture, &trouble, l->notes);
+        if (nearest) {
+            compile_and_add(l, known, nearest, ptx);
+            return;
+        }
+        if (trouble.status == LW_OK ||
+            (order.linkage == LW_WHOLE_PROGRAM && trouble.cause == LW_CAUSE_UNRESOLVED_CALL))
+            continue;
+        if (order.linkage != LW_EVERYTHING) {
+            *l->problem = trouble;
+            l->problem->file =
+                trouble.file ? lw_shown_path(l->arena, l->input, trouble.file) : NULL;
+        }
+        return;
+    }
+}
+
+const char *lw_ptx_directive(const char *ptx, const char *name)
+{
+    for (const char *at = ptx; (at = strstr(at, name)); at++) {
+        const char *before = at, *after = at + strlen(name);
+        while (before > ptx && strchr(" \t", before[-1]))
+            before--;
+        if ((before == ptx || before[-1] == '\n') && (*after == ' ' || *after == '\t'))
+            return after + strspn(after, " \t");
+    }
+    return NULL;
+}
+
+static uint32_t ptx_architecture(const char *ptx)
+{
+    const char *own = lw_ptx_directive(ptx, ".target");
+    return own && lw_starts_with(own, "sm_") ? (uint32_t)strtoul(own + 3, NULL, 10) : 0;
+}
+
+// PTX for a later or a particular machine is compiled for that one, unless the user says otherwise.
+void lw_add_ptx(lw_loader *l, lw_cuda_module known, lw_bytes ptx, const char *path)
+{
+    const char *own = lw_ptx_directive(ptx.data, ".target"), *architecture = known.target.name;
+    uint32_t number = ptx_architecture(ptx.data), wanted = known.target.number;
+    if (number && (wanted ? number == wanted : number > LW_DEFAULT_ARCHITECTURE))
+        architecture = lw_strndup(l->arena, own, strspn(own, "sm_0123456789af"));
+    known.ptx = ptx.data;
+    known.ptx_path = lw_ptx_directive(ptx.data, ".loc") ? NULL : path;
+    compile_and_add(l, known, architecture, &ptx);
+}
+
+static uint32_t guess_architecture(const lw_loader *l, const char *text)
+{
+    uint32_t guess = lw_guess_sass_architecture(text);
+    guess = guess ? guess : LW_DEFAULT_ARCHITECTURE;
+    lw_note_assumption(l->notes, lw_format(l->arena,
+                                           "the listing names no architecture, so it was read as "
+                                           "sm_%u; --target gives the real one",
+                                           guess));
+    return guess;
+}
+
+// Triton keeps NAME.json beside NAME.cubin, with how the kernel is launched.
+static void read_triton_launch(const lw_loader *l, lw_cuda_module *known)
+{
+    const char *own = l->input->recipe.path,
+               *path = lw_format(l->arena, "%.*s.json",
+                                 (int)(strlen(own) - strlen(lw_path_suffix(own))), own);
+    bool grouped =
+        lw_file_info_of(lw_path_join(l->arena, lw_path_folder(l->arena, path),
+                                     lw_format(l->arena, "__grp__%s", lw_path_name(path))))
+            .kind == LW_REGULAR;
+    lw_problem ignored = {.arena = l->arena};
+    json_t *root = lw_file_info_of(path).kind == LW_REGULAR
+                       ? lw_read_json(l->arena, path, grouped ? l->problem : &ignored)
+                       : NULL;
+    json_int_t warps = json_integer_value(json_object_get(root, "num_warps")),
+               shared = json_integer_value(json_object_get(root, "shared"));
+    if (warps > 0 && warps <= LW_LARGEST_BLOCK / 32 && shared >= 0 && shared <= INT32_MAX) {
+        known->threads = (uint32_t)warps * 32;
+        known->dynamic_shared = (uint32_t)shared;
+    }
+    lw_bytes ptx = {0};
+    if (root &&
+        lw_file_read(l->arena,
+                     lw_format(l->arena, "%.*sptx", (int)(strlen(path) - strlen("json")), path),
+                     &ptx, &ignored))
+        known->ptx = ptx.data;
+    json_decref(root);
+}
+
+static bool begin(const lw_loader *l, lw_cuda_module *known)
+{
+    const uint32_t *block = l->input->lowering.block;
+    *known = (lw_cuda_module){.is_fresh = l->input->was_just_built};
+    if ((double)block[0] * block[1] * block[2] > LW_LARGEST_BLOCK)
+        return LW_FAIL(l->problem, LW_BAD_USAGE, "a CUDA block can have at most %d threads",
+                       LW_LARGEST_BLOCK);
+    return lw_find_cuda_target(l->arena, l->input, &known->target, l->problem);
+}
+
+void lw_load_cuda_source(lw_loader *l)
+{
+    lw_cuda_module known;
+    if (!begin(l, &known))
+        return;
+    known.is_fresh = true;
+    compile_and_add(l, known, known.target.name, NULL);
+}
+
+void lw_load_ptx(lw_loader *l)
+{
+    lw_cuda_module known;
+    lw_bytes text;
+    if (!begin(l, &known) || !lw_read_input_text(l, &text))
+        return;
+    read_triton_launch(l, &known);
+    lw_add_ptx(l, known, text, l->input->recipe.path);
+}
+
+void lw_load_cubin(lw_loader *l)
+{
+    lw_cuda_module known;
+    lw_bytes bytes;
+    if (!begin(l, &known) || !lw_read_input(l, &bytes))
+        return;
+    read_triton_launch(l, &known);
+    lw_add_binary(l, known, bytes, true);
+}
+
+void lw_load_cuda_container(lw_loader *l)
+{
+    lw_cuda_module known;
+    lw_bytes bytes;
+    if (begin(l, &known) && lw_read_input(l, &bytes))
+        lw_add_binary(l, known, bytes, false);
+}
+
+void lw_load_sass(lw_loader *l)
+{
+    lw_cuda_module known;
+    lw_bytes text;
+    lw_listing *listing = LW_NEW(l->arena, lw_listing, 1);
+    if (!begin(l, &known) || !lw_read_input_text(l, &text) ||
+        !lw_listing_parse(l->arena, text.data, listing, l->problem))
+        return;
+    known.listing = listing;
+    known.architectures = lw_choose_sections(l, known.target, listing);
+    if (!known.architectures) {
+        uint32_t one = known.target.number ? known.target.number : guess_architecture(l, text.data),
+                 *all = LW_NEW(l->arena, uint32_t, listing->sections.count);
+        for (uint32_t i = 0; i < listing->sections.count; i++)
+            all[i] = one;
+        known.architectures = all;
+    }
+    lw_add_module(l, &lw_cuda_module_kind, &known, sizeof known);
+}

@@ -1,0 +1,60 @@
+// What the files that load CUDA's code share.
+#ifndef LW_INPUT_CUDA_H
+#define LW_INPUT_CUDA_H
+
+#include "input/cuda_target.h"
+#include "input/loader.h"
+
+/// A cubin or a listing, and what else is known of its kernels.
+typedef struct lw_cuda_module {
+    lw_cuda_target target;
+    lw_bytes bytes;            // of the cubin
+    const lw_cubin *cubin;     // NULL for a listing
+    const lw_listing *listing; // that the user gave; NULL for a cubin, which is listed on demand
+    const uint32_t *architectures; // for a listing: each section's, or 0 to leave it out
+    const char *ptx;               // that the code was compiled from, if that is at hand
+    const char *ptx_path;          // the file whose lines stand for the source's, or NULL
+    bool is_fresh;                 // compiled just now, so its lines are those of the files on disk
+    uint32_t threads;              // of a block, where a file beside the code says so; or 0
+    uint32_t dynamic_shared;       // bytes, likewise
+
+    // Where a file has code for several architectures, each kernel is taken from the best.
+    const lw_map *best_ranks; // by symbol; or NULL
+    uint32_t rank;            // of this module
+} lw_cuda_module;
+
+// cuda.c: `known` has the fields that do not follow from the code itself
+void lw_add_cubin(lw_loader *l, lw_cuda_module known, lw_bytes bytes, const lw_cubin *cubin);
+/// `path` is the PTX's own file, or NULL.
+void lw_add_ptx(lw_loader *l, lw_cuda_module known, lw_bytes ptx, const char *path);
+bool lw_has_wanted_code(const lw_loader *l, const lw_cubin *cubin);
+/// What follows a directive that starts a line, or NULL.
+const char *lw_ptx_directive(const char *ptx, const char *name);
+
+// cuda_architectures.c
+/// Adds the best code of a cubin, or else of a file that holds cubins or PTX.
+void lw_add_binary(lw_loader *l, lw_cuda_module known, lw_bytes bytes, bool is_cubin);
+/// The architecture to read each section as, or 0 to leave it out. NULL if the listing names none.
+const uint32_t *lw_choose_sections(lw_loader *l, lw_cuda_target target, const lw_listing *listing);
+
+// cuda_entries.c
+extern const lw_module_kind lw_cuda_module_kind;
+
+/// One kernel or function of such a module.
+typedef struct lw_cuda_entry {
+    const lw_listing *listing;
+    const uint32_t *architectures; // of each of the listing's sections
+    lw_section section;
+    uint32_t architecture;
+} lw_cuda_entry;
+
+/// The functions that start at these instructions, but for the toolkit's own.
+lw_loaded_entries lw_list_callees(lw_loader *l, const lw_loaded_entry *caller,
+                                  const lw_ids *starts);
+lw_signature lw_section_signature(lw_arena *arena, const lw_section *section);
+
+// cuda_kernels.c
+bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering *lowering,
+                         lw_unit *unit);
+
+#endif

@@ -1,0 +1,207 @@
+// The table of languages, and what a file's name or contents say of its language.
+
+#include "input/loader.h"
+
+#include <string.h>
+
+static bool starts_with(lw_bytes bytes, const char *magic)
+{
+    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
+}
+
+static bool is_cubin(lw_arena *arena, lw_bytes bytes)
+{
+    (void)arena;
+    return lw_is_cubin(bytes);
+}
+
+static bool is_spirv(lw_arena *arena, lw_bytes bytes)
+{
+    (void)arena;
+    return starts_with(bytes, "\x03\x02\x23\x07") || starts_with(bytes, "\x07\x23\x02\x03");
+}
+
+static bool has_code_objects(lw_arena *arena, lw_bytes bytes)
+{
+    return lw_find_code_objects(arena, bytes).count || lw_has_compressed_bundle(bytes);
+}
+
+// ELF, an archive, a fat binary, and Windows's executables and objects.
+static bool is_container(lw_arena *arena, lw_bytes bytes)
+{
+    (void)arena;
+    return starts_with(bytes, "\177ELF") || starts_with(bytes, "!<arch>\n") ||
+           starts_with(bytes, "\x50\xed\x55\xba") || starts_with(bytes, "MZ") ||
+           starts_with(bytes, "\x64\x86");
+}
+
+static bool is_ir(const char *text)
+{
+    return lw_starts_with(text, "lanewise-ir ");
+}
+
+static bool is_hip(const char *text)
+{
+    return strstr(text, "<hip/hip_runtime.h>") || strstr(text, "\"hip/hip_runtime.h\"");
+}
+
+static bool is_opencl(const char *text)
+{
+    return strstr(text, "kernel void ");
+}
+
+static bool is_cuda(const char *text)
+{
+    return strstr(text, "__global__") || strstr(text, "__device__");
+}
+
+static bool is_ptx(const char *text)
+{
+    return strstr(text, ".version ") && strstr(text, ".target ");
+}
+
+#define AMD_DOES_NOT_RUN                                                                           \
+    "`profile` runs CUDA kernels and compute shaders, and not AMD's machine code; try `annotate`"
+
+// A file's contents are tried against the rows in this order.
+static const lw_language languages[] = {
+    {"hlsl", ".hlsl .hlsli .fx .fxh", ".hlsli .fxh", .load = lw_load_shader},
+    {"slang", ".slang", .load = lw_load_shader},
+    {"glsl", ".glsl .glsli", ".glsli", .load = lw_load_shader},
+    // These suffixes name a stage, and projects use them for both HLSL and GLSL.
+    {"shader",
+     ".vert .frag .comp .geom .tesc .tese .mesh .task .rgen .rint .rahit .rchit .rmiss .rcall .vsh "
+     ".fsh .psh .csh",
+     .load = lw_load_shader},
+    {"cubin", ".cubin", .form = LW_FORM_BINARY, .is_machine_code = true, .sniff_bytes = is_cubin,
+     .load = lw_load_cubin, .if_empty = "it has no CUDA code"},
+    {"spirv", ".spv .spirv", .form = LW_FORM_BINARY, .sniff_bytes = is_spirv,
+     .load = lw_load_spirv},
+    {"code-object", ".hsaco", .form = LW_FORM_BINARY, .is_machine_code = true,
+     .sniff_bytes = has_code_objects, .load = lw_load_code_objects,
+     .if_empty = "it has no instruction of AMD's", .why_not_run = AMD_DOES_NOT_RUN},
+    {"fat-binary", ".fatbin", .form = LW_FORM_BINARY, .is_machine_code = true,
+     .sniff_bytes = is_container, .load = lw_load_cuda_container,
+     .if_empty = "it has no CUDA code"},
+    {"ir", ".lwir", .form = LW_FORM_ASSEMBLY, .sniff_text = is_ir, .load = lw_load_ir,
+     .why_not_run = "the IR's text has no data, so it cannot be run; give its source"},
+    {"amdgcn", ".amdgcn", .form = LW_FORM_ASSEMBLY, .is_machine_code = true,
+     .sniff_text = lw_is_amd_listing, .load = lw_load_amd_listing,
+     .if_empty = "it has no instruction of AMD's", .why_not_run = AMD_DOES_NOT_RUN},
+    {"hip", ".hip", .is_machine_code = true, .sniff_text = is_hip, .load = lw_load_hip,
+     .if_empty = "it compiles to no kernel or function", .why_not_run = AMD_DOES_NOT_RUN},
+    {"cl", ".cl .ocl", .is_machine_code = true, .sniff_text = is_opencl, .load = lw_load_opencl,
+     .if_empty = "it compiles to no kernel or function", .why_not_run = AMD_DOES_NOT_RUN},
+    {"cuda", ".cu", .named_suffixes = ".cuh", .is_machine_code = true, .sniff_text = is_cuda,
+     .load = lw_load_cuda_source,
+     .if_empty = "it compiles to no kernel or device function; a template needs an instantiation, "
+                 "and a header a file that uses it"},
+    {"sass", .named_suffixes = ".sass", .form = LW_FORM_ASSEMBLY, .is_machine_code = true,
+     .sniff_text = lw_is_listing, .load = lw_load_sass, .if_empty = "it has no SASS instruction"},
+    {"ptx", ".ptx", .form = LW_FORM_ASSEMBLY, .is_machine_code = true, .sniff_text = is_ptx,
+     .load = lw_load_ptx, .if_empty = "it has no CUDA code"},
+};
+
+bool lw_has_suffix(const char *path, const char *suffixes)
+{
+    char lower[16] = {0};
+    const char *suffix = lw_path_suffix(path);
+    for (size_t i = 0; suffix[i] && i + 1 < sizeof lower; i++)
+        lower[i] = (char)(suffix[i] >= 'A' && suffix[i] <= 'Z' ? suffix[i] | 0x20 : suffix[i]);
+    return suffixes && *lower && lw_is_one_of(lower, suffixes);
+}
+
+const lw_language *lw_language_named(const char *name)
+{
+    for (size_t i = 0; i < LW_COUNT(languages); i++)
+        if (lw_equal(name, languages[i].name))
+            return &languages[i];
+    return NULL;
+}
+
+const lw_language *lw_language_of(const char *path)
+{
+    for (size_t i = 0; i < LW_COUNT(languages); i++)
+        if (lw_has_suffix(path, languages[i].suffixes))
+            return &languages[i];
+    return NULL;
+}
+
+const lw_language *lw_language_by_content(lw_arena *arena, const char *path, lw_bytes bytes)
+{
+    for (size_t i = 0; i < LW_COUNT(languages); i++)
+        if (languages[i].sniff_bytes && languages[i].sniff_bytes(arena, bytes))
+            return &languages[i];
+    for (size_t i = 0; i < LW_COUNT(languages); i++)
+        if (lw_has_suffix(path, languages[i].named_suffixes))
+            return &languages[i];
+    lw_bytes text;
+    if (!lw_decode_text(arena, bytes, &text, &(lw_problem){.arena = arena}))
+        return NULL;
+    for (size_t i = 0; i < LW_COUNT(languages); i++)
+        if (languages[i].sniff_text && languages[i].sniff_text(text.data))
+            return &languages[i];
+    return NULL;
+}
+
+static const lw_language *sniff(const lw_input *input)
+{
+    lw_arena arena = {0};
+    lw_bytes bytes = input->contents;
+    const lw_language *language = bytes.data || lw_file_read(&arena, input->recipe.path, &bytes,
+                                                             &(lw_problem){.arena = &arena})
+                                      ? lw_language_by_content(&arena, input->recipe.path, bytes)
+                                      : NULL;
+    lw_arena_free(&arena);
+    return language;
+}
+
+const lw_language *lw_find_language(const lw_input *input, lw_problem *problem)
+{
+    const lw_recipe *recipe = &input->recipe;
+    if (input->contents.data && !input->contents.size) {
+        lw_problem_set(problem, LW_BAD_INPUT, "standard input is empty");
+        return NULL;
+    }
+    const lw_language *language =
+        recipe->language ? lw_language_named(recipe->language) : lw_language_of(recipe->path);
+    if (!language && !recipe->profile)
+        language = sniff(input);
+    // Options that describe a shader make it one, and a missing file is the loader's to report.
+    if (!language &&
+        (input->contents.data || input->has_own_options || recipe->profile || recipe->entry ||
+         recipe->compiler || lw_file_info_of(recipe->path).kind == LW_MISSING))
+        language = lw_language_named("shader");
+    if (!language)
+        lw_problem_set(problem, LW_UNSUPPORTED,
+                       "lanewise does not know this kind of file; it reads HLSL, Slang, GLSL, "
+                       "SPIR-V, CUDA, PTX, OpenCL C, HIP, and NVIDIA's and AMD's binaries and "
+                       "listings, and -T makes it take any name as a shader");
+    return language;
+}
+
+bool lw_language_is(const lw_language *language, const char *name)
+{
+    return language && lw_equal(language->name, name);
+}
+
+bool lw_is_source(const lw_language *language)
+{
+    return language && language->form == LW_FORM_SOURCE;
+}
+
+bool lw_is_header(const char *path)
+{
+    const lw_language *language = lw_language_of(path);
+    return language && lw_has_suffix(path, language->header_suffixes);
+}
+
+const char *lw_source_suffixes(lw_arena *arena)
+{
+    lw_text all = {.arena = arena};
+    lw_text_put(&all, ".h .hpp .cuh .inc .inl .ush");
+    for (size_t i = 0; i < LW_COUNT(languages); i++)
+        if (lw_is_source(&languages[i]))
+            lw_text_printf(&all, " %s", languages[i].suffixes);
+    return lw_text_string(&all);
+}

@@ -1,0 +1,95 @@
+// The source of each file that a module names, with its waivers.
+
+#include "input/loader.h"
+
+#include "source/bare_tests.h"
+
+#include <string.h>
+
+typedef struct finder {
+    const lw_loader *loader;
+    lw_arena *arena;
+    lw_unit *unit;
+    bool reads_toolkit; // its headers are read only if the entry point itself is in them
+} finder;
+
+// A file that may not be quoted is shown like one whose text is lost, but keeps its waivers.
+static void add_file(const finder *f, const char *path, const char *identity,
+                     const lw_source *source, bool quotable, lw_waivers waivers)
+{
+    LW_PUSH(f->arena, f->unit->files,
+            (lw_known_file){path, identity, quotable ? source : NULL, source});
+    LW_PUSH(f->arena, f->unit->waivers, waivers);
+    if (!f->unit->bundle)
+        lw_note_file(f->loader->notes, identity);
+}
+
+// The text in the module is what was compiled, so it wins over a file that may have changed since.
+static void add_foreign_file(const finder *f, const lw_file *file)
+{
+    lw_problem ignored = {.arena = f->arena};
+    const char *path = NULL;
+    const lw_source_file *on_disk =
+        file->system && !f->reads_toolkit ? NULL : lw_find_source(f->loader, file->path, &path);
+    const lw_source *embedded =
+        file->text ? lw_source_new(f->arena, file->path, (lw_bytes){file->text, strlen(file->text)},
+                                   &ignored)
+                   : NULL;
+    // What a module of the user's holds is theirs to show. One compiled here holds its includes.
+    bool text_is_users =
+        embedded && !f->unit->bundle &&
+        !lw_files_is_private(f->loader->compilers->files, f->arena, f->loader->input->real_path);
+    if (on_disk && (!embedded || lw_equal(embedded->text, on_disk->source->text))) {
+        add_file(f, path, on_disk->real_path, text_is_users ? embedded : on_disk->source,
+                 text_is_users || on_disk->quotable, on_disk->waivers);
+        return;
+    }
+    // Two modules may each have a `main.hlsl` of their own.
+    const char *identity = lw_format(
+        f->arena, "%s %llx", file->path,
+        embedded ? (unsigned long long)lw_key_add_string((lw_key){0}, embedded->text).low : 0);
+    add_file(f, file->path, identity, embedded, text_is_users,
+             embedded ? lw_find_waivers(f->arena, embedded) : (lw_waivers){0});
+}
+
+static void add_member(const finder *f, const lw_member *member)
+{
+    add_file(f, member->path, member->file->real_path, member->file->source, member->file->quotable,
+             member->file->waivers);
+}
+
+// This is the first time that the module and the text of its files are both at hand.
+static void mend_lines(const finder *f)
+{
+    lw_module *module = (lw_module *)f->unit->module;
+    const lw_source **sources = LW_NEW(f->arena, const lw_source *, module->files.count);
+    for (uint32_t i = 0; i < module->files.count; i++)
+        sources[i] = f->unit->files.items[i].unquoted;
+    lw_place_bare_tests(module, sources);
+}
+
+void lw_find_unit_files(const lw_loader *l, lw_unit *unit)
+{
+    finder *f = &(finder){l, l->arena, unit, true};
+    const lw_module *module = f->unit->module;
+    const lw_bundle *bundle = f->unit->bundle;
+    for (uint32_t i = 0; i < module->files.count; i++)
+        f->reads_toolkit &= module->files.items[i].system;
+    for (uint32_t i = 0; i < module->files.count; i++) {
+        const lw_member *member =
+            bundle ? lw_bundle_member(bundle, module->files.items[i].path) : NULL;
+        if (member)
+            add_member(f, member);
+        else
+            add_foreign_file(f, &module->files.items[i]);
+    }
+    if (module->flags & LW_FROM_GLSL)
+        mend_lines(f);
+    for (uint32_t i = 0; bundle && i < bundle->members.count; i++) {
+        bool listed = false;
+        for (uint32_t k = 0; k < module->files.count; k++)
+            listed |= f->unit->files.items[k].identity == bundle->members.items[i].file->real_path;
+        if (!listed)
+            add_member(f, &bundle->members.items[i]);
+    }
+}

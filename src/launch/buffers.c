@@ -1,0 +1,251 @@
+// The memory of one run: making it, saying what was made up, and saving it.
+
+#include "launch/binder.h"
+
+#include "os/file.h"
+#include "os/pages.h"
+#include "os/system.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <string.h>
+
+// Buffers lie far apart, so that a stray index does not get from one to another. A shader's can lie
+// further, since it does not pack addresses into 48 bits as some kernels do.
+static const uint64_t FIRST_ADDRESS = UINT64_C(0x7f00) << 32, SPACING = UINT64_C(1) << 36,
+                      SHADER_SPACING = (UINT64_C(1) << 48) + (UINT64_C(1) << 36),
+                      LARGEST = UINT64_C(1) << 34;
+
+static const uint64_t SMALL = 1 << 16; // and not worth pages of its own
+static const uint64_t PIECE = 2 << 20; // that one thread fills at a time: a huge page
+
+void lw_assume(lw_binder *b, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = lw_vformat(b->arena, format, arguments);
+    va_end(arguments);
+    if (!lw_strings_contain(&b->assumptions, text))
+        LW_PUSH(b->arena, b->assumptions, text);
+}
+
+static uint32_t add(lw_binder *b, lw_allocation allocation, lw_buffer buffer)
+{
+    uint64_t spacing = b->unit->kernel ? SPACING : SHADER_SPACING;
+    allocation.address =
+        allocation.space == LW_SPACE_GLOBAL ? FIRST_ADDRESS + b->buffers.count * spacing : 0;
+    LW_PUSH(b->arena, b->dispatch.allocations, allocation);
+    LW_PUSH(b->arena, b->buffers, buffer);
+    return b->buffers.count - 1;
+}
+
+static bool is_zeros(const lw_filler *filler)
+{
+    return filler->kind == LW_FILL_LIST && filler->list.count == 1 && !filler->list.items[0];
+}
+
+typedef struct filling {
+    const lw_filler *filler;
+    const lw_allocation *allocation;
+    _Atomic uint64_t next;
+} filling;
+
+static void fill_pieces(void *data)
+{
+    filling *f = data;
+    for (uint64_t at = 0; (at = atomic_fetch_add(&f->next, PIECE)) < f->allocation->size;)
+        lw_fill(f->filler, f->allocation->bytes, at, LW_MIN(at + PIECE, f->allocation->size));
+}
+
+uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw_space space)
+{
+    lw_allocation a = {.name = name,
+                       .space = space,
+                       .bytes = given->data,
+                       .size = given->shape.rank
+                                   ? lw_shape_count(&given->shape) * given->filler.element.bytes
+                                   : 0};
+    lw_buffer buffer = {.given = *given};
+    if (given->data)
+        return add(b, a, buffer);
+    if (a.size > LW_MIN(b->dispatch.memory_limit, LARGEST)) {
+        lw_problem_set(b->problem, LW_UNSUPPORTED,
+                       "%s would take %" PRIu64 " MiB, and lanewise can spare %" PRIu64, name,
+                       a.size >> 20, LW_MIN(b->dispatch.memory_limit, LARGEST) >> 20);
+        return LW_NONE;
+    }
+    // A system that limits address space gives less.
+    uint64_t least = LW_MAX(a.size, 1);
+    for (buffer.reserved = given->shape.rank ? least
+                           : given->limit    ? given->limit
+                                             : LARGEST;
+         !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
+        if (buffer.reserved <= least) {
+            lw_problem_set(b->problem, LW_UNSUPPORTED, "the system has no memory for %s", name);
+            return LW_NONE;
+        }
+    }
+    b->dispatch.memory_limit -= a.size;
+    if (!given->shape.rank) {
+        a.limit = buffer.reserved;
+        a.fill = lw_fill;
+        a.filler = lw_copy(b->arena, &given->filler, 1, sizeof given->filler);
+    } else if (!is_zeros(&given->filler)) {
+        lw_run_threads((uint32_t)LW_MIN(b->dispatch.threads, a.size / PIECE + 1), fill_pieces,
+                       &(filling){&given->filler, &a, 0});
+    }
+    return add(b, a, buffer);
+}
+
+uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t size,
+                      lw_space space)
+{
+    lw_given given = {.filler = {.element = {'u', size % 4 ? 1 : 4}, .kind = LW_FILL_LIST},
+                      .data = size <= SMALL ? lw_alloc(b->arena, size + 1, 1) : NULL};
+    given.shape = (lw_shape){1, {size / given.filler.element.bytes}};
+    LW_PUSH(b->arena, given.filler.list, 0);
+    uint32_t id = lw_add_buffer(b, name, &given, space);
+    if (id != LW_NONE && initial.size)
+        memcpy(b->dispatch.allocations.items[id].bytes, initial.data, LW_MIN(initial.size, size));
+    return id;
+}
+
+bool lw_adopt_buffer(lw_binder *b, lw_allocation allocation)
+{
+    lw_buffer buffer = {.given = {.filler.element = {'u', 1}, .shape = {1, {allocation.size}}}};
+    if (!b->launch->runs_in_place) {
+        const uint8_t *original = allocation.bytes;
+        buffer.reserved = allocation.size + 1;
+        if (!(allocation.bytes = lw_pages_reserve(buffer.reserved)))
+            return LW_FAIL(b->problem, LW_UNSUPPORTED, "the system has no memory for a copy of %s",
+                           allocation.name);
+        memcpy(allocation.bytes, original, allocation.size);
+    }
+    LW_PUSH(b->arena, b->dispatch.allocations, allocation);
+    LW_PUSH(b->arena, b->buffers, buffer);
+    return true;
+}
+
+void lw_give_type(lw_binder *b, uint32_t allocation, lw_element element)
+{
+    uint64_t size = b->dispatch.allocations.items[allocation].size;
+    lw_given *given = &b->buffers.items[allocation].given;
+    if (size % element.bytes)
+        return;
+    b->buffers.items[allocation].type_unknown = false;
+    given->filler.element = element;
+    given->shape.extents[0] = size / element.bytes;
+}
+
+void lw_name_buffer(lw_binder *b, uint32_t allocation, const char *name)
+{
+    if (allocation != LW_NONE && name && *name)
+        LW_PUSH(b->arena, b->buffers.items[allocation].names, name);
+}
+
+bool lw_split_setting(lw_binder *b, const char *option, const char *text, const char **name,
+                      const char **value)
+{
+    size_t size = strcspn(text, "=");
+    *name = lw_strndup(b->arena, text, size);
+    *value = text + size + (text[size] != 0);
+    return (size && **value) ||
+           LW_FAIL(b->problem, LW_BAD_USAGE, "`%s %s` needs a name, `=` and a value", option, text);
+}
+
+// The views of a descriptor heap give several buffers one name, which means the one that was used.
+static uint32_t find_buffer(lw_binder *b, const char *name)
+{
+    const lw_allocation *allocations = b->dispatch.allocations.items;
+    lw_strings names = {0};
+    uint32_t found = LW_NONE;
+    for (uint32_t id = 0; id < b->buffers.count; id++) {
+        lw_strings_append(b->arena, &names, &b->buffers.items[id].names);
+        if (lw_strings_contain(&b->buffers.items[id].names, name) &&
+            (found == LW_NONE ||
+             (b->buffers.items[id].array && !allocations[found].used && allocations[id].used)))
+            found = id;
+    }
+    if (found == LW_NONE)
+        lw_problem_set(b->problem, LW_BAD_USAGE, "--save: there is no buffer named `%s`%s", name,
+                       names.count ? lw_suggest(b->arena, name, names.items, names.count) : "");
+    return found;
+}
+
+// A buffer may be written back to the file that it came from, but not over another's.
+static bool is_input_of_another(const lw_binder *b, uint32_t id, const char *path)
+{
+    const char *own = b->buffers.items[id].given.path;
+    if (own && lw_same_file(b->arena, own, path))
+        return false;
+    for (uint32_t i = 0; i < b->files_read.count; i++)
+        if (lw_same_file(b->arena, b->files_read.items[i], path))
+            return true;
+    return false;
+}
+
+static bool save(lw_binder *b, const char *name, const char *path, bool writes)
+{
+    uint32_t id = find_buffer(b, name);
+    if (id == LW_NONE)
+        return false;
+    if (lw_file_info_of(lw_path_folder(b->arena, path)).kind != LW_FOLDER ||
+        lw_file_info_of(path).kind > LW_REGULAR)
+        return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: %s is not a place for a file", path);
+    if (!writes && is_input_of_another(b, id, path))
+        return LW_FAIL(b->problem, LW_BAD_USAGE,
+                       "--save would replace %s, which this run reads for another value; give it "
+                       "another name to write to",
+                       path);
+    const lw_allocation *allocation = &b->dispatch.allocations.items[id];
+    lw_given *given = &b->buffers.items[id].given;
+    uint64_t each = given->filler.element.bytes;
+    if (writes && b->buffers.items[id].type_unknown)
+        lw_assume(b, "the type of %s is not known, so %s has its bytes as %s", allocation->name,
+                  path, lw_element_name(b->arena, given->filler.element));
+    if (writes && b->buffers.items[id].array && !strchr(name, '['))
+        lw_assume(b,
+                  "%s is an array, so %s has its first element; --save '%s[1]=FILE' saves the next",
+                  b->buffers.items[id].array, path, b->buffers.items[id].names.items[0]);
+    lw_shape shape =
+        given->shape.rank ? given->shape : (lw_shape){1, {(allocation->used + each - 1) / each}};
+    lw_bytes parts[] = {lw_npy_header(b->arena, given->filler.element, &shape),
+                        {(const char *)allocation->bytes, lw_shape_count(&shape) * each}};
+    return !writes || lw_file_save(b->arena, path, parts, LW_COUNT(parts), b->problem);
+}
+
+bool lw_save_buffers(lw_binder *b, bool writes)
+{
+    const char *name = NULL, *path = NULL;
+    for (const char **at = b->launch->saves.items;
+         at < b->launch->saves.items + b->launch->saves.count; at++)
+        if (!lw_split_setting(b, "--save", *at, &name, &path) || !save(b, name, path, writes))
+            return false;
+    return true;
+}
+
+uint64_t lw_note_made_up(lw_binder *b)
+{
+    uint64_t set = 0;
+    for (uint32_t i = 0; i < b->buffers.count; i++) {
+        const lw_allocation *a = &b->dispatch.allocations.items[i];
+        const lw_given *given = &b->buffers.items[i].given;
+        if (!given->made_up)
+            continue;
+        const char *values = lw_describe_filler(b->arena, &given->filler),
+                   *array = b->buffers.items[i].array;
+        set |= UINT64_C(1) << i % 64;
+        if (a->limit && a->used)
+            lw_assume(b, "%s was made up: %" PRIu64 " bytes of %s", a->name, a->used, values);
+        else if (!a->limit)
+            lw_assume(b, "%s was filled with %s", array ? array : a->name, values);
+    }
+    return set;
+}
+
+void lw_free_buffers(lw_binder *b)
+{
+    for (uint32_t i = 0; i < b->buffers.count; i++)
+        if (b->buffers.items[i].reserved)
+            lw_pages_free(b->dispatch.allocations.items[i].bytes, b->buffers.items[i].reserved);
+}

@@ -1,0 +1,44 @@
+// A launch in a folder: capture.json, kernel.cubin, and memoryN.bin for each allocation. See
+// docs/programs.md.
+#ifndef LW_LAUNCH_CAPTURE_H
+#define LW_LAUNCH_CAPTURE_H
+
+#include "launch/device_state.h"
+
+#define LW_CAPTURE_NAME "capture.json"
+#define LW_CAPTURED_CUBIN "kernel.cubin"
+
+typedef struct lw_capture {
+    const char *folder;
+    const char *name, *symbol; // of the kernel
+    const char *card;          // NULL if it was the user's own
+    lw_device_state state;
+    uint64_t *results; // a hash of each allocation after the launch; NULL if that faulted
+} lw_capture;
+
+static inline const char *lw_captured_memory(lw_arena *arena, const char *folder, uint32_t index)
+{
+    return lw_format(arena, "%s/memory%u.bin", folder, index);
+}
+
+// capture_write.c
+/// Whether a capture could have a file of this name.
+bool lw_is_capture_file(const char *name);
+/// Whether a capture can go in the folder, which is made if need be.
+bool lw_check_capture_folder(lw_arena *arena, const char *folder, lw_problem *problem);
+/// Before the launch: leaves in `capture->state` only the memory that it can reach, and writes
+/// that.
+bool lw_begin_capture(lw_arena *arena, lw_capture *capture, lw_bytes cubin, lw_problem *problem);
+/// After it. Until this succeeds, the folder is not a capture.
+bool lw_end_capture(lw_arena *arena, const lw_capture *capture, bool finished, lw_problem *problem);
+
+// capture_read.c
+/// Close it whether or not this succeeds.
+bool lw_open_capture(lw_arena *arena, const char *folder, lw_capture *capture, lw_problem *problem);
+void lw_close_capture(lw_capture *capture);
+/// How the memory differs from what the captured launch left; NULL if that is not known.
+/// The replay gives a hash and a name for each of the capture's allocations.
+const char *lw_compare_with_capture(lw_arena *arena, const lw_capture *capture,
+                                    const uint64_t *hashes, const lw_strings *labels);
+
+#endif

@@ -1,0 +1,210 @@
+// What becomes of a buffer that is given in another type than its kernel or shader declares.
+//
+// Where the numbers are plainly what is meant, they are converted. Where either the numbers or
+// their bits could be meant, the buffer is refused. A structure is given as its bytes.
+
+#include "launch/binder.h"
+
+#include <math.h>
+#include <string.h>
+
+lw_buffer_type lw_plain_type(lw_element element)
+{
+    return (lw_buffer_type){lw_element_set_of(element), false};
+}
+
+bool lw_has_one_element(lw_buffer_type type)
+{
+    return __builtin_popcount(type.types) == 1;
+}
+
+static const char *spell_type(lw_arena *arena, lw_buffer_type type)
+{
+    lw_text text = {.arena = arena};
+    lw_text_put(&text, type.structured ? "structures of " : "");
+    for (lw_element_set rest = type.types; rest; rest &= rest - 1) {
+        if (rest != type.types)
+            lw_text_put(&text, rest & (rest - 1) ? ", " : " and ");
+        lw_text_put(&text, lw_element_name(arena, lw_element_in(rest)));
+    }
+    return lw_text_string(&text);
+}
+
+static bool convert_value(lw_binder *b, const char *name, lw_element from, lw_element to,
+                          uint64_t *bits)
+{
+    uint64_t value = *bits;
+    return lw_element_convert(from, to, value, bits) ||
+           LW_FAIL(b->problem, LW_BAD_USAGE,
+                   "%s holds %s, and cannot hold the %s value %.17g that it was given", name,
+                   lw_element_name(b->arena, to), lw_element_name(b->arena, from),
+                   lw_element_value(from, value));
+}
+
+static bool convert_file(lw_binder *b, const char *name, lw_element to, lw_given *given)
+{
+    lw_element from = given->filler.element;
+    uint64_t count = lw_shape_count(&given->shape);
+    uint8_t *data = to.bytes <= from.bytes ? given->data : lw_alloc(b->arena, count + 1, to.bytes);
+    for (uint64_t i = 0; i < count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, given->data + i * from.bytes, from.bytes);
+        if (!convert_value(b, name, from, to, &bits))
+            return false;
+        memcpy(data + i * to.bytes, &bits, to.bytes);
+    }
+    given->data = data;
+    return true;
+}
+
+// A fill is converted as it is made, so this checks its extremes.
+static bool check_fill(lw_binder *b, const char *name, lw_element to, const lw_given *given)
+{
+    const lw_filler *filler = &given->filler;
+    lw_element from = filler->element;
+    for (uint32_t i = 0; i < filler->list.count; i++)
+        if (!convert_value(b, name, from, to, &(uint64_t){filler->list.items[i]}))
+            return false;
+    if (filler->kind == LW_FILL_IOTA) {
+        double last = (double)LW_MAX(lw_shape_count(&given->shape), 1) - 1;
+        return convert_value(b, name, from, to, &(uint64_t){lw_element_bits(from, last)});
+    }
+    if (filler->kind == LW_FILL_LIST)
+        return true;
+    if (lw_element_is_real(from) && !lw_element_is_real(to))
+        return LW_FAIL(b->problem, LW_BAD_USAGE,
+                       "%s holds %s, so it cannot be filled with random %s values; write "
+                       "`" LW_BYTES_PREFIX "` before the value if their bits are meant",
+                       name, lw_element_name(b->arena, to), lw_element_name(b->arena, from));
+    double top =
+        lw_element_is_real(from) ? filler->high : fmax(ceil(filler->high) - 1, filler->low);
+    return convert_value(b, name, from, to, &(uint64_t){lw_element_bits(from, filler->low)}) &&
+           convert_value(b, name, from, to, &(uint64_t){lw_element_bits(from, top)});
+}
+
+bool lw_convert_buffer(lw_binder *b, const char *name, lw_element to, lw_given *given)
+{
+    lw_element from = given->filler.element;
+    if (lw_elements_equal(from, to))
+        return true;
+    if (given->data ? !convert_file(b, name, to, given)
+                    : !given->made_up && !check_fill(b, name, to, given))
+        return false;
+    if (!given->made_up)
+        given->filler.written = from;
+    given->filler.element = to;
+    lw_assume(b, "%s holds %s, so the %s values that it was given were converted", name,
+              lw_element_name(b->arena, to), lw_element_name(b->arena, from));
+    return true;
+}
+
+static bool is_all_zeros(const lw_given *given)
+{
+    if (!given->data)
+        return given->filler.kind == LW_FILL_LIST && given->filler.list.count == 1 &&
+               !given->filler.list.items[0];
+    uint64_t size = lw_shape_count(&given->shape) * given->filler.element.bytes;
+    return !size || (!*given->data && memcmp(given->data, given->data + 1, size - 1) == 0);
+}
+
+static bool refuse(lw_binder *b, const char *name, lw_buffer_type type, const lw_given *given)
+{
+    return LW_FAIL(b->problem, LW_BAD_USAGE,
+                   "%s holds %s, and %s holds %s\n%s`" LW_BYTES_PREFIX
+                   "` before the value if its bytes are meant",
+                   name, spell_type(b->arena, type), given->data ? "its file" : "its value",
+                   lw_element_name(b->arena, given->filler.element),
+                   lw_has_one_element(type) ? "convert the array with `astype`, or write "
+                                            : "write ");
+}
+
+static bool take_bits(lw_binder *b, const char *name, lw_buffer_type type, const lw_given *given)
+{
+    if (!is_all_zeros(given))
+        lw_assume(b, "%s holds %s, and was given the bytes of %s values", name,
+                  spell_type(b->arena, type), lw_element_name(b->arena, given->filler.element));
+    return true;
+}
+
+// A structure of several types, or a binding that the shader declares with several.
+static bool fit_mixture(lw_binder *b, const char *name, lw_buffer_type type, const lw_given *given)
+{
+    lw_element has = given->filler.element;
+    bool is_member = type.types & lw_element_set_of(has), only_integers = true;
+    for (lw_element_set rest = type.types; rest; rest &= rest - 1)
+        only_integers &=
+            !lw_element_is_real(lw_element_in(rest)) && lw_element_in(rest).bytes == has.bytes;
+    if ((is_member && !type.structured) || (only_integers && !lw_element_is_real(has)))
+        return true;
+    // A file of floats would give a structure's integers the bits of floats.
+    if (is_all_zeros(given) || (is_member && !given->data))
+        return take_bits(b, name, type, given);
+    return refuse(b, name, type, given);
+}
+
+bool lw_fit_buffer(lw_binder *b, const char *name, lw_buffer_type type, lw_given *given)
+{
+    lw_element has = given->filler.element;
+    if (given->as_bytes || !type.types || type.types == lw_element_set_of(has))
+        return true;
+    if ((type.structured || !lw_has_one_element(type)) && has.kind == 'u' &&
+        (has.bytes == 1 || has.bytes == 4))
+        return true;
+    if (!lw_has_one_element(type))
+        return fit_mixture(b, name, type, given);
+
+    lw_element wanted = lw_element_in(type.types);
+    // C's `char` is used for bytes of either sign.
+    if (wanted.bytes == 1 && has.bytes == 1 && has.kind == 'u')
+        return true;
+    // NumPy has no bfloat16, so a file holds its bits.
+    if (given->data && wanted.kind == 'b' && has.kind == 'u' && has.bytes == 2) {
+        given->filler.element = wanted;
+        return true;
+    }
+    // Unsigned integers are how the exact bits of floats are written.
+    bool may_be_bits = has.kind == 'u' && lw_element_is_real(wanted);
+    if (may_be_bits && !given->data && given->filler.kind == LW_FILL_LIST)
+        return take_bits(b, name, type, given);
+    may_be_bits |= (has.kind == 'u' && has.bytes == 1) ||
+                   (lw_element_is_real(has) && !lw_element_is_real(wanted) && !is_all_zeros(given));
+    return given->data && may_be_bits ? refuse(b, name, type, given)
+                                      : lw_convert_buffer(b, name, wanted, given);
+}
+
+// The widths of the floats that the kernel computes with. Each is a power of two, so this is a set.
+static uint32_t float_widths_read(const lw_module *module)
+{
+    uint32_t widths = 0;
+    for (uint32_t i = 0; i < module->functions.count; i++) {
+        const lw_function *function = &module->functions.items[i];
+        if (!function->blocks.count)
+            continue;
+        for (const lw_op *op = lw_function_ops(module, function, false);
+             op < lw_function_ops(module, function, true); op++) {
+            bool has_combiner = op->method == LW_METHOD_APPLY || op->method == LW_METHOD_COMBINE;
+            if (op->source_count && lw_opcodes[has_combiner ? op->combiner : op->opcode].real)
+                widths |= lw_operand_width(module, function,
+                                           lw_op_sources(module, op)[op->source_count - 1]);
+        }
+    }
+    return widths;
+}
+
+bool lw_check_untyped_file(lw_binder *b, const char *name, const lw_given *given)
+{
+    if (!given->data || given->as_bytes)
+        return true;
+    // Doubles are NumPy's default, so they are the usual mistake.
+    if (lw_elements_equal(given->filler.element, (lw_element){'f', 8}) && !is_all_zeros(given)) {
+        uint32_t widths = float_widths_read(b->unit->module);
+        if (widths & (16 | 32) && !(widths & 64))
+            return LW_FAIL(b->problem, LW_BAD_USAGE,
+                           "the file for %s holds f64, and the kernel computes only with narrower "
+                           "floats\nconvert the array with `astype`, or write `" LW_BYTES_PREFIX
+                           "` before the value if its bytes are meant",
+                           name);
+    }
+    lw_assume(b, "the type of %s is not known, so it has the bytes of its file", name);
+    return true;
+}

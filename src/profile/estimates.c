@@ -1,0 +1,241 @@
+// A profile's timing: chooses the card, samples the launch before it runs, and models it
+// afterwards.
+
+#include "profile/estimates.h"
+
+#include "advice/advice.h"
+#include "os/system.h"
+
+#include <string.h>
+
+// A unit that is busy for this share of the time is what limits the kernel.
+static const double AT_LIMIT = 0.8;
+// A block with this many times the mean of instructions may outlast all the rest.
+static const double UNEQUAL = 1.5;
+// The useful occupancy has this share of the best utilisation.
+static const double NEARLY_BEST = 0.95;
+
+static bool choose_card(lw_binder *b, const lw_card *given, lw_estimator *e)
+{
+    const lw_profile_settings *settings = e->settings;
+    uint32_t architecture =
+        settings->architecture ? settings->architecture : b->unit->kernel->architecture;
+    if (given) {
+        e->card = *given;
+    } else if (lw_card_for(architecture, &e->card)) {
+        lw_assume(b, "sm_%u stands for the %s; --target names another card", architecture,
+                  e->card.title);
+    } else {
+        lw_assume(b,
+                  "lanewise has no card of sm_%u, so there are counts and no timing; `lanewise "
+                  "cards` says how to give one",
+                  architecture);
+        return false;
+    }
+    if (settings->clock_mhz)
+        e->card.clock_mhz = settings->clock_mhz;
+    return true;
+}
+
+bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
+                        const lw_profile_settings *settings, lw_estimator *e)
+{
+    *e = (lw_estimator){.arena = arena, .unit = b->unit, .settings = settings};
+    const lw_kernel *k = b->unit->kernel;
+    if (!k || e->settings->counts_only || !choose_card(b, card, e))
+        return true;
+    lw_problem problem = {.arena = b->arena};
+    e->sample = (lw_sample){.card = &e->card,
+                            .demand = {k->threads, k->registers, k->shared + k->dynamic_shared,
+                                       b->unit->resources->barriers}};
+    e->sampled = lw_take_sample(b->arena, &b->dispatch, &e->sample, &problem);
+    e->failure = problem.message;
+    return problem.status != LW_CANCELLED ||
+           LW_FAIL(b->problem, LW_CANCELLED, "%s", problem.message);
+}
+
+const lw_spot *lw_spot_of(lw_estimator *e, uint32_t id)
+{
+    lw_arena *arena = e->arena;
+    if (id == LW_NONE || e->spots[id])
+        return id == LW_NONE ? NULL : e->spots[id];
+    const lw_insn *insn = &e->unit->module->insns.items[id];
+    lw_location at = lw_users_location(e->unit->module, insn->location);
+    const lw_known_file *file = at.line ? &e->unit->files.items[at.file] : NULL;
+    lw_spot spot = {lw_strdup(arena, file ? file->path : e->unit->kernel->file),
+                    lw_strdup(arena, insn->text), at.line, insn->address,
+                    file && file->source ? lw_source_line(arena, file->source, at.line) : NULL};
+    return e->spots[id] = lw_copy(arena, &spot, 1, sizeof spot);
+}
+
+static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
+{
+    const lw_module *module = b->unit->module;
+    for (uint32_t i = 0; i < module->insns.count; i++) {
+        const lw_op *op = module->ops.items + module->insns.items[i].first_op;
+        const char *text =
+            counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] ? module->insns.items[i].text : NULL;
+        if (text && (strstr(text, "NANOSLEEP") || strstr(text, "SR_CLOCK") ||
+                     strstr(text, "SR_GLOBALTIMER")))
+            lw_assume(b, "the model does not sleep or keep the kernel's clock, so a wait for "
+                         "either is mistimed");
+        for (uint32_t k = 0;
+             counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] && k < module->insns.items[i].op_count; k++) {
+            if (op[k].method == LW_METHOD_COPY_IN || op[k].method == LW_METHOD_COPY_OUT)
+                lw_assume(b, "bulk copies take no time in the model");
+            if (op[k].opcode == LW_OP_IMAGE_READ)
+                lw_assume(b, "the model times a texture fetch as a load of one texel from memory "
+                             "in rows, which has not been checked against a card");
+            if (op[k].method == LW_METHOD_PHASE_80 || op[k].method == LW_METHOD_PHASE_90)
+                lw_assume(b, "the model does not wait at an mbarrier, but only repeats the run's "
+                             "tests of it");
+        }
+    }
+}
+
+// It starts when the blocks before it have had their share of the time.
+static void try_longest_block(lw_binder *b, lw_estimator *e, const lw_executed *outcome)
+{
+    lw_sample alone = e->sample;
+    double traced = 0, ratio = (double)outcome->longest / e->sample.whole;
+    for (uint32_t i = 0; i < alone.traces.count; i++)
+        traced = LW_MAX(traced, (double)alone.traces.items[i].instructions);
+    if (outcome->in_order ||
+        (ratio < UNEQUAL && (alone.thinned || (double)outcome->longest < UNEQUAL * traced)) ||
+        !lw_sample_block(b->arena, &b->dispatch, outcome->longest_block, &alone,
+                         &(lw_problem){.arena = b->arena}))
+        return;
+    alone.whole = (double)outcome->longest;
+    uint64_t first_wave = (uint64_t)e->card.sms * e->sample.resident;
+    if (outcome->longest_block >= first_wave)
+        alone.head_start = (e->timing.cycles - e->card.launch_cycles) *
+                           (double)outcome->longest_block / (double)e->sample.blocks;
+    lw_timing timing = lw_estimate(b->arena, &alone);
+    if (timing.cycles <= e->timing.cycles)
+        return;
+    if (ratio >= UNEQUAL)
+        lw_assume(b,
+                  "block %llu runs %.1f times as many instructions as the mean and outlasts the "
+                  "rest, so the "
+                  "time, stalls and advice are its own, on an SM by itself",
+                  (unsigned long long)outcome->longest_block, ratio);
+    e->sample = alone;
+    e->timing = timing;
+}
+
+static void summarise(const lw_estimator *e, lw_arena *arena, lw_estimates *out)
+{
+    const lw_card *card = &e->card;
+    const lw_sample *sample = &e->sample;
+    const lw_timing *t = &e->timing;
+    *out = (lw_estimates){
+        .card = lw_strdup(arena, card->name),
+        .card_title = lw_strdup(arena, card->title),
+        .checked = card->checked,
+        .accuracy = card->checked
+                        ? lw_format(arena, "on this card the model had %s", card->checked)
+                        : "there are no measurements of this card to check the model against",
+        .clock_mhz = card->clock_mhz,
+        .cycles = t->cycles,
+        .launch_cycles = card->launch_cycles,
+        .duration_ns = t->cycles * 1000 / card->clock_mhz,
+        .issue_utilisation = LW_MIN(t->issued / LW_MAX(t->active, 1), 1),
+        .sms = (uint32_t)card->sms,
+
+        .resident_warps =
+            (uint32_t)LW_MIN(sample->resident, sample->per_sm) * sample->traces.items[0].warp_count,
+        .warps_that_fit = sample->resident * sample->traces.items[0].warp_count,
+        .blocks_modelled = t->blocks_replayed,
+        .instructions_modelled = t->instructions_replayed,
+    };
+    for (uint32_t i = 0; i < sample->module->insns.count; i++)
+        lw_stalls_add(&out->stalls, &t->stalls[i], 1 / t->issued);
+    for (lw_unit_kind unit = 0; unit < LW_UNITS; unit++) {
+        out->busy[unit] = LW_MIN(t->busy[unit] / (t->cycles - card->launch_cycles), 1);
+        out->busiest = out->busy[unit] > out->busy[out->busiest] ? unit : out->busiest;
+    }
+    out->at_limit = out->busy[out->busiest] >= AT_LIMIT;
+}
+
+static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, lw_estimates *out)
+{
+    lw_arena *arena = e->arena;
+    const uint32_t *block = b->dispatch.block;
+    lw_arguments none = {.used = NULL};
+    lw_launch_knowledge launch = {b->dispatch.wave, {block[0], block[1], block[2]}, &none};
+    lw_advisor advisor = {&e->sample, &e->timing, counts,
+                          lw_facts_find(b->arena, b->unit->module, b->dispatch.entry, &launch,
+                                        &(lw_problem){.arena = b->arena}),
+                          b->dispatch.threads};
+    if (!advisor.facts)
+        lw_assume(
+            b, "the kernel's loops could not be analysed, so batching their loads was not tried");
+    lw_advice_list list = lw_advise(b->arena, &advisor, &out->gain_together, &out->untried);
+    for (uint32_t i = 0; i < list.count; i++) {
+        lw_advice advice = list.items[i];
+        advice.message = lw_strdup(arena, advice.message);
+        advice.spot =
+            advice.insn == LW_NONE ? (lw_spot){.file = NULL} : *lw_spot_of(e, advice.insn);
+        LW_PUSH(arena, out->advice, advice);
+    }
+}
+
+static void add_sweep(lw_arena *scratch, lw_arena *arena, const lw_sample *sample,
+                      lw_estimates *out)
+{
+    lw_sweep sweep = lw_sweep_warps(scratch, sample);
+    double best = 0;
+    for (uint32_t i = 0; i < sweep.count; i++) {
+        LW_PUSH(arena, out->sweep,
+                (lw_occupancy_point){sweep.items[i].warps, sweep.items[i].utilisation});
+        best = LW_MAX(best, sweep.items[i].utilisation);
+        out->instructions_modelled += sweep.items[i].instructions_replayed;
+    }
+    for (uint32_t i = sweep.count; i--;)
+        out->useful_warps = sweep.items[i].utilisation >= NEARLY_BEST * best ? sweep.items[i].warps
+                                                                             : out->useful_warps;
+}
+
+void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outcome,
+                         lw_profile *profile)
+{
+    lw_arena *arena = e->arena;
+    lw_estimates *out = &profile->estimates;
+    if (e->failure)
+        lw_assume(b,
+                  "there is no timing, since the model runs only some blocks, and one of them then "
+                  "met a fault that it does not meet in the counted run: %s",
+                  e->failure);
+    if (!e->sampled)
+        return;
+    for (uint32_t i = 0; i < b->unit->module->insns.count; i++)
+        e->sample.whole +=
+            lw_profile_estimate(profile, outcome->counts[i].of[LW_COUNT_WARP_INSTRUCTIONS],
+                                outcome->certain_counts[i].of[LW_COUNT_WARP_INSTRUCTIONS]) /
+            (double)profile->blocks;
+    e->spots = LW_NEW(b->arena, const lw_spot *, b->unit->module->insns.count);
+    e->timing = lw_estimate(b->arena, &e->sample);
+    lw_sample typical = e->sample;
+    try_longest_block(b, e, outcome);
+    summarise(e, arena, out);
+    out->sms_used = (uint32_t)LW_MIN(e->card.sms, (double)typical.blocks);
+    out->by_one_block = e->sample.whole >= UNEQUAL * typical.whole;
+    if (outcome->in_order && typical.blocks > 1)
+        lw_assume(b, "if blocks wait for each other, as at a lock or a barrier of the grid, that "
+                     "time is not in the estimate");
+    note_what_is_left_out(b, outcome->counts);
+    for (const lw_issued *i = e->timing.tape.items; i < e->timing.tape.items + e->timing.tape.count;
+         i++) {
+        lw_tape_mark mark = {i->cycle,
+                             i->warp,
+                             i->unit,
+                             i->reason,
+                             lw_spot_of(e, i->insn),
+                             lw_spot_of(e, i->culprit)};
+        LW_PUSH(arena, out->tape, mark);
+    }
+    if (!e->settings->no_advice)
+        add_advice(b, e, outcome->counts, out);
+    if (e->settings->sweep)
+        add_sweep(b->arena, arena, &e->sample, out);
+}

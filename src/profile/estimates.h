@@ -1,0 +1,30 @@
+// The timing of a profile, which begins before the launch runs and ends after it.
+#ifndef LW_PROFILE_ESTIMATES_H
+#define LW_PROFILE_ESTIMATES_H
+
+#include "launch/binder.h"
+#include "profile/profile.h"
+#include "timing/timing.h"
+
+typedef struct lw_estimator {
+    lw_arena *arena; // for what goes into the profile
+    const lw_unit *unit;
+    const lw_profile_settings *settings;
+    lw_card card;
+    lw_sample sample;
+    lw_timing timing;
+    bool sampled;          // the sample was traced, so there is a timing
+    const char *failure;   // why it could not be, or NULL
+    const lw_spot **spots; // by instruction, made on demand
+} lw_estimator;
+
+/// Traces a sample of the blocks. `card` may be NULL. False only if the run was cancelled: a launch
+/// that gets no timing has an assumption that says why.
+bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
+                        const lw_profile_settings *settings, lw_estimator *estimator);
+void lw_finish_estimates(lw_binder *b, lw_estimator *estimator, const lw_executed *outcome,
+                         lw_profile *profile);
+/// An instruction with its place, in the profile's arena. NULL for LW_NONE.
+const lw_spot *lw_spot_of(lw_estimator *estimator, uint32_t insn);
+
+#endif

@@ -1,0 +1,172 @@
+#include "profile/profile.h"
+
+#include "launch/bind.h"
+#include "os/system.h"
+#include "profile/examples.h"
+#include "profile/lines.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+static bool report_progress(void *data, uint64_t done, uint64_t total)
+{
+    const lw_profile_settings *settings = data;
+    return settings->progress(settings->progress_data, (size_t)done, (size_t)total);
+}
+
+static bool bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
+                 const lw_profile_settings *settings, lw_problem *problem)
+{
+    if (!lw_launch_bind(b, unit, launch, settings->memory / 2, settings->threads, problem))
+        return false;
+    lw_dispatch *d = &b->dispatch;
+    d->budget = settings->budget;
+    d->exact = settings->exact || launch->saves.count;
+    d->portable = lw_environment(b->arena, "LANEWISE_PORTABLE");
+    d->progress = settings->progress ? report_progress : NULL;
+    d->data = (void *)settings;
+    return true;
+}
+
+static void describe_fault(lw_binder *b, const lw_unit *unit, const lw_fault *fault)
+{
+    const lw_module *module = b->unit->module;
+    const lw_insn *insn = &module->insns.items[fault->insn];
+    lw_location at = lw_users_location(module, insn->location);
+    lw_text text = {.arena = b->arena};
+    lw_text_printf(&text, "%s\nin %s (%u,%u,%u), thread (%u,%u,%u), at 0x%04x: %s",
+                   b->problem->message, b->unit->kernel ? "block" : "group", fault->block[0],
+                   fault->block[1], fault->block[2], fault->thread[0], fault->thread[1],
+                   fault->thread[2], insn->address, insn->text ? insn->text : "the end of a block");
+    if (b->unit->kernel && !b->launch->state && !b->unit->kernel->dynamic_shared &&
+        strstr(b->problem->message, "out of bounds") &&
+        strstr(b->problem->message, "shared memory"))
+        lw_text_put(&text, "\nif it has `extern __shared__` memory, --shared BYTES gives the size");
+    if (fault->kind == LW_TRAP && b->launch->state && !b->launch->state->cooperative &&
+        insn->location.line &&
+        strstr(module->files.items[insn->location.file].path, "cooperative_groups"))
+        lw_text_put(&text, "\na kernel that synchronises its grid has to be launched with "
+                           "cudaLaunchCooperativeKernel");
+    for (uint32_t i = 0; b->problem->status == LW_BAD_INPUT && i < b->assumptions.count; i++)
+        lw_text_printf(&text, "\nassumed: %s", b->assumptions.items[i]);
+    b->problem->message = lw_text_string(&text);
+    b->problem->file = at.line ? unit->files.items[at.file].path : NULL;
+    b->problem->line = at.line;
+    b->problem->column = 0;
+}
+
+static lw_profile make_profile(lw_binder *b, const lw_executed *outcome, const lw_example *examples,
+                               lw_estimator *estimator)
+{
+    lw_arena *arena = estimator->arena;
+    const lw_dispatch *d = &b->dispatch;
+    lw_profile profile = {
+        .kernel = lw_kernel_copy(
+            arena, b->unit->kernel ? b->unit->kernel
+                                   : &(lw_kernel){.file = b->unit->path, .name = d->entry->name}),
+        .machine_code = b->unit->kernel,
+        .wave = d->wave,
+        .blocks = (uint64_t)d->grid[0] * d->grid[1] * d->grid[2],
+        .blocks_run = outcome->blocks_run,
+        .certain_blocks = outcome->certain_blocks};
+    memcpy(profile.grid, d->grid, sizeof profile.grid);
+    memcpy(profile.block, d->block, sizeof profile.block);
+    if (d->together && profile.blocks > 1)
+        lw_assume(b, "the blocks took turns, so the instructions that they spent in waiting for "
+                     "each other are not a GPU's");
+    else if (outcome->in_order && profile.blocks > 1)
+        lw_assume(
+            b,
+            "blocks can affect each other, as through atomics, volatile loads or the heap, so "
+            "they ran one at a time%s",
+            profile.blocks_run < profile.blocks ? "" : ", in order");
+    if (b->launch->saves.count && d->block[0] * d->block[1] * d->block[2] > d->wave)
+        lw_assume(b, "each warp ran to its next barrier before another began, so a race can give "
+                     "other results than a GPU's");
+    if (outcome->passed_over)
+        lw_assume(b, "printf wrote over 64 MiB, and the rest was dropped, as a GPU drops what "
+                     "overflows its buffer");
+    lw_finish_estimates(b, estimator, outcome, &profile);
+    for (uint32_t i = 0; i < b->assumptions.count; i++)
+        LW_PUSH(arena, profile.assumptions, lw_strdup(arena, b->assumptions.items[i]));
+    lw_place_counts(b->arena, estimator, outcome, examples, &profile);
+    return profile;
+}
+
+static bool run(lw_binder *b, lw_executed *outcome)
+{
+    if (lw_execute(b->arena, &b->dispatch, outcome, b->problem))
+        return true;
+    lw_note_made_up(b);
+    if (outcome->fault.insn != LW_NONE)
+        describe_fault(b, b->unit, &outcome->fault);
+    return false;
+}
+
+static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
+                    const lw_profile_settings *settings, lw_executed *outcome, lw_profile *profile)
+{
+    lw_estimator estimator;
+    uint32_t before = b->assumptions.count;
+    if (!lw_begin_estimates(arena, b, card, settings, &estimator))
+        return false;
+    const lw_example *examples =
+        settings->keeps_lanes ? lw_find_examples(b->arena, &b->dispatch) : NULL;
+    // What the timing assumes has no bearing on a fault.
+    uint32_t after = b->assumptions.count;
+    b->assumptions.count = before;
+    if (!run(b, outcome))
+        return false;
+    b->assumptions.count = after;
+    lw_run_data data = {b->made_up, outcome->touched, lw_note_made_up(b)};
+    if (!lw_save_buffers(b, true))
+        return false;
+    lw_mark_dependence(b->unit->module, b->dispatch.entry, &data, outcome->counts);
+    *profile = make_profile(b, outcome, examples, &estimator);
+    return true;
+}
+
+static void hash_state(const lw_binder *b, lw_profiled *profiled)
+{
+    uint32_t count = b->launch->state->memory.count;
+    uint64_t *hashes = LW_NEW(b->arena, uint64_t, count);
+    for (uint32_t i = 0; i < count; i++) {
+        const lw_allocation *a = &b->dispatch.allocations.items[i];
+        hashes[i] = XXH3_64bits(a->bytes, a->size);
+        LW_PUSH(b->arena, profiled->allocations, a->name);
+    }
+    profiled->hashes = hashes;
+}
+
+bool lw_profile_kernel(lw_arena *arena, const lw_unit *unit, const lw_launch *launch,
+                       const lw_card *card, const lw_profile_settings *settings,
+                       lw_profiled *profiled, lw_problem *problem)
+{
+    lw_binder b;
+    *profiled = (lw_profiled){.executed.fault.insn = LW_NONE};
+    bool good = bind(&b, unit, launch, settings, problem) &&
+                measure(arena, &b, card, settings, &profiled->executed, &profiled->profile);
+    if (good && launch->state && settings->hashes_memory)
+        hash_state(&b, profiled);
+    lw_free_buffers(&b);
+    return good;
+}
+
+bool lw_profile_entry(lw_arena *arena, const lw_loaded_entry *entry, const lw_launch *launch,
+                      const lw_card *card, const lw_profile_settings *settings, lw_notes *notes,
+                      lw_profiled *profiled, lw_problem *problem)
+{
+    lw_lowering lowering = lw_lowering_for(launch);
+    const lw_unit *unit = lw_lower(problem->arena, entry, &lowering, notes, problem);
+    return unit && lw_profile_kernel(arena, unit, launch, card, settings, profiled, problem);
+}
+
+bool lw_run_kernel(const lw_unit *unit, const lw_launch *launch,
+                   const lw_profile_settings *settings, lw_executed *executed, lw_problem *problem)
+{
+    lw_binder b;
+    *executed = (lw_executed){.fault.insn = LW_NONE};
+    bool good = bind(&b, unit, launch, settings, problem) && run(&b, executed);
+    lw_free_buffers(&b);
+    return good;
+}

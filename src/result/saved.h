@@ -1,0 +1,13 @@
+// Reads back what `--format json` printed, so that saved results merge as jobs' results do.
+#ifndef LW_RESULT_SAVED_H
+#define LW_RESULT_SAVED_H
+
+#include "result/merge.h"
+
+/// Fills in an empty result from a file that `check` saved. `folder` is where the file's relative
+/// paths start. A file that cannot be read gives a result with only that failure.
+void lw_read_saved_check(const char *path, const char *folder, lw_job_result *result);
+/// The same for what any command saved, of which only the measures for a diff are read.
+void lw_read_saved_measures(const char *path, const char *folder, lw_job_result *result);
+
+#endif

@@ -1,0 +1,239 @@
+// Copies and fills. Every one is a box of rows between two places.
+
+#include "runtime/cudart/runtime.h"
+
+#include <string.h>
+
+typedef enum direction {
+    HOST_TO_HOST,
+    HOST_TO_DEVICE,
+    DEVICE_TO_HOST,
+    DEVICE_TO_DEVICE,
+    BY_POINTERS
+} direction;
+
+typedef struct position {
+    size_t x, y, z;
+} position;
+
+/// One end of a copy: memory, or an array.
+typedef struct side {
+    rt_array *array;
+    position at;
+    rt_pitched memory;
+} side;
+
+typedef struct box_copy {
+    side from, to;
+    rt_extent extent;
+    direction direction;
+} box_copy;
+
+typedef struct rows {
+    char *first;
+    size_t pitch, slice;
+    int kind; // as from rt_reach
+} rows;
+
+static const double BUS_GBS = 25; // about what PCIe 4.0 x16 moves
+
+// `extent` and `s.at.x` are in bytes.
+static rt_error find_rows(side s, rt_extent extent, rows *out)
+{
+    if (s.array && !rt_is_handle(RT_ARRAY, s.array))
+        return RT_InvalidResourceHandle;
+    if (s.array) {
+        size_t width = s.array->extent.width * s.array->texel_bytes;
+        s.memory = (rt_pitched){s.array->memory, width, width,
+                                s.array->extent.height ? s.array->extent.height : 1};
+    }
+    bool layered = extent.depth > 1 || s.at.z;
+    if (!s.array &&
+        (extent.width > s.memory.pitch || (extent.height > 1 && s.memory.pitch > INT32_MAX)))
+        return RT_InvalidPitchValue;
+    if ((double)s.at.x + (double)extent.width > (double)s.memory.pitch ||
+        ((s.array || layered) && (double)s.at.y + (double)extent.height > (double)s.memory.height))
+        return RT_InvalidValue;
+    *out = (rows){.pitch = s.memory.pitch, .slice = layered ? s.memory.pitch * s.memory.height : 0};
+    double end = ((double)s.at.z + (double)extent.depth - 1) * (double)out->slice +
+                 ((double)s.at.y + (double)extent.height - 1) * (double)out->pitch +
+                 (double)s.at.x + (double)extent.width;
+    char *start = end < 0x1p53 ? rt_reach(s.memory.pointer, (size_t)end, &out->kind) : NULL;
+    if (!start)
+        return RT_InvalidValue;
+    out->first = start + s.at.z * out->slice + s.at.y * out->pitch + s.at.x;
+    return RT_Success;
+}
+
+static bool is_on_host(const rows *r)
+{
+    return r->kind < 0 || r->kind == LW_MEMORY_PINNED;
+}
+
+static double bytes_in(rt_extent extent)
+{
+    return (double)extent.width * (double)extent.height * (double)extent.depth;
+}
+
+static rt_error copy(box_copy c)
+{
+    rows from, to;
+    if (c.direction > BY_POINTERS)
+        return RT_InvalidMemcpyDirection;
+    if (bytes_in(c.extent) == 0)
+        return RT_Success;
+    bool from_device = c.direction == DEVICE_TO_HOST || c.direction == DEVICE_TO_DEVICE,
+         to_device = c.direction == HOST_TO_DEVICE || c.direction == DEVICE_TO_DEVICE;
+    if (c.direction != BY_POINTERS &&
+        ((c.from.array && !from_device) || (c.to.array && !to_device)))
+        return RT_InvalidMemcpyDirection;
+    rt_error error = find_rows(c.from, c.extent, &from);
+    if (error || (error = find_rows(c.to, c.extent, &to)))
+        return error;
+    if ((from_device && from.kind < 0) || (to_device && to.kind < 0))
+        return RT_InvalidValue;
+    for (size_t z = 0; z < c.extent.depth && !rt.pending; z++)
+        for (size_t y = 0; y < c.extent.height; y++)
+            memmove(to.first + z * to.slice + y * to.pitch,
+                    from.first + z * from.slice + y * from.pitch, c.extent.width);
+    rt.clock_ns +=
+        bytes_in(c.extent) /
+        (is_on_host(&from) || is_on_host(&to) ? BUS_GBS : (double)rt.device.dram_gbs / 2);
+    return RT_Success;
+}
+
+static rt_error fill(rt_pitched memory, int value, rt_extent extent)
+{
+    rows to;
+    if (bytes_in(extent) == 0)
+        return RT_Success;
+    // One row has no use for a pitch.
+    if (extent.height == 1 && extent.depth == 1)
+        memory.pitch = extent.width;
+    if (find_rows((side){.memory = memory}, extent, &to) || to.kind < 0)
+        return RT_InvalidValue;
+    for (size_t z = 0; z < extent.depth; z++)
+        for (size_t y = 0; y < extent.height; y++)
+            memset(to.first + z * to.slice + y * to.pitch, value, extent.width);
+    rt.clock_ns += bytes_in(extent) / (is_on_host(&to) ? BUS_GBS : (double)rt.device.dram_gbs);
+    return RT_Success;
+}
+
+static side in_memory(const void *pointer, size_t pitch)
+{
+    return (side){.memory = {(void *)pointer, pitch, pitch, 0}};
+}
+
+static side in_array(rt_array *array, size_t x, size_t y)
+{
+    return (side){.array = array, .at = {x, y, 0}};
+}
+
+static rt_error copy_rows(side to, side from, size_t width, size_t height, direction way)
+{
+    return copy((box_copy){from, to, {width, height, 1}, way});
+}
+
+static rt_error copy_bytes(void *to, const void *from, size_t size, direction way)
+{
+    return copy_rows(in_memory(to, size), in_memory(from, size), size, 1, way);
+}
+
+// With an array at either end, widths are in its texels.
+static rt_error copy_box(const box_copy *given)
+{
+    if (!given || !given->from.array == !given->from.memory.pointer ||
+        !given->to.array == !given->to.memory.pointer)
+        return RT_InvalidValue;
+    box_copy c = *given;
+    side *sides[] = {&c.from, &c.to};
+    for (int i = 0; i < 2; i++) {
+        if (!rt_is_handle(RT_ARRAY, sides[i]->array))
+            continue;
+        if (i && rt_is_handle(RT_ARRAY, c.from.array) &&
+            c.from.array->texel_bytes != c.to.array->texel_bytes)
+            return RT_InvalidValue;
+        // This call, unlike the others, takes an array to be on the device whatever it is told.
+        if (c.direction < BY_POINTERS)
+            c.direction |= i ? HOST_TO_DEVICE : DEVICE_TO_HOST;
+        c.extent.width = given->extent.width * sides[i]->array->texel_bytes;
+        sides[i]->at.x *= sides[i]->array->texel_bytes;
+    }
+    return copy(c);
+}
+
+static rt_error copy_symbol(const void *variable, size_t offset, void *other, size_t size,
+                            direction way, bool to_symbol)
+{
+    char *address = NULL;
+    size_t room = 0;
+    rt_error error = rt_find_variable(variable, &address, &room);
+    if (error || offset > room || size > room - offset)
+        return error ? error : RT_InvalidValue;
+    if (way == HOST_TO_HOST || way == (to_symbol ? DEVICE_TO_HOST : HOST_TO_DEVICE))
+        return RT_InvalidMemcpyDirection;
+    return to_symbol ? copy_bytes(address + offset, other, size, way)
+                     : copy_bytes(other, address + offset, size, way);
+}
+
+// An array's rows lie end to end, so a run of bytes can cross them.
+static rt_error copy_run(rt_array *array, size_t x, size_t y, void *other, size_t size,
+                         direction way, bool to_array)
+{
+    if (!rt_is_handle(RT_ARRAY, array))
+        return RT_InvalidResourceHandle;
+    size_t width = array->extent.width * array->texel_bytes;
+    if (x >= width || (y && y >= array->extent.height))
+        return RT_InvalidValue;
+    char *place = array->memory + y * width + x;
+    return to_array ? copy_bytes(place, other, size, way) : copy_bytes(other, place, size, way);
+}
+
+/// A call that waits, and its twin that takes a stream. `parameters` are in parentheses.
+#define UNWRAP(...) __VA_ARGS__
+#define TWINS(name, parameters, work)                                                              \
+    RT_API(name, UNWRAP parameters)                                                                \
+    {                                                                                              \
+        return RT_WAIT(work);                                                                      \
+    }                                                                                              \
+    RT_API(name##Async, UNWRAP parameters, rt_stream *stream)                                      \
+    {                                                                                              \
+        return RT_QUEUE(stream, work);                                                             \
+    }
+
+// clang-format off
+TWINS(cudaMemcpy, (void *to, const void *from, size_t size, direction way),
+      copy_bytes(to, from, size, way))
+TWINS(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
+      to_device || from_device ? RT_InvalidDevice : copy_bytes(to, from, size, DEVICE_TO_DEVICE))
+TWINS(cudaMemcpy2D, (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+                     size_t height, direction way),
+      copy_rows(in_memory(to, to_pitch), in_memory(from, from_pitch), width, height, way))
+TWINS(cudaMemcpy3D, (const box_copy *box), copy_box(box))
+TWINS(cudaMemcpyToSymbol, (const void *variable, void *from, size_t size, size_t offset, direction way),
+      copy_symbol(variable, offset, from, size, way, true))
+TWINS(cudaMemcpyFromSymbol, (void *to, const void *variable, size_t size, size_t offset, direction way),
+      copy_symbol(variable, offset, to, size, way, false))
+TWINS(cudaMemcpyToArray, (rt_array *to, size_t x, size_t y, void *from, size_t size, direction way),
+      copy_run(to, x, y, from, size, way, true))
+TWINS(cudaMemcpyFromArray, (void *to, rt_array *from, size_t x, size_t y, size_t size, direction way),
+      copy_run(from, x, y, to, size, way, false))
+TWINS(cudaMemcpy2DToArray, (rt_array *to, size_t x, size_t y, const void *from, size_t pitch,
+                            size_t width, size_t height, direction way),
+      copy_rows(in_array(to, x, y), in_memory(from, pitch), width, height, way))
+TWINS(cudaMemcpy2DFromArray, (void *to, size_t pitch, rt_array *from, size_t x, size_t y,
+                              size_t width, size_t height, direction way),
+      copy_rows(in_memory(to, pitch), in_array(from, x, y), width, height, way))
+TWINS(cudaMemset, (void *to, int value, size_t size),
+      fill(in_memory(to, size).memory, value, (rt_extent){size, 1, 1}))
+TWINS(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
+      fill(in_memory(to, pitch).memory, value, (rt_extent){width, height, 1}))
+TWINS(cudaMemset3D, (rt_pitched to, int value, rt_extent extent), fill(to, value, extent))
+// clang-format on
+
+RT_API(cudaMemcpy2DArrayToArray, rt_array *to, size_t to_x, size_t to_y, rt_array *from,
+       size_t from_x, size_t from_y, size_t width, size_t height, direction way)
+{
+    return RT_WAIT(
+        copy_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height, way));
+}

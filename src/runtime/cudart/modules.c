@@ -1,0 +1,241 @@
+// The calls that nvcc puts before `main`, to pair the host's functions and variables with names in
+// a fat binary. A module goes to lanewise only when something in it is used.
+
+#include "runtime/cudart/runtime.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct fat_header {
+    uint32_t magic;
+    uint16_t version, header_bytes;
+    uint64_t body_bytes;
+} fat_header;
+
+typedef struct fat_wrapper {
+    uint32_t magic, version;
+    const fat_header *binary;
+} fat_wrapper;
+
+typedef struct module {
+    const fat_header *binary; // NULL once its library is closed
+    struct module *next;
+    struct entity *entities;
+    uint64_t id;         // 0 if none of it runs on the card
+    unsigned generation; // in which it was loaded, from 1
+    bool placed;         // the host has its managed variables' addresses
+} module;
+
+typedef struct entity {
+    const void *host;
+    struct entity *next;
+    module *home;
+    const char *symbol;
+    enum {
+        KERNEL,
+        VARIABLE,
+        MANAGED // `host` is a pointer that the program reads through
+    } kind;
+    unsigned generation;
+    rt_kernel kernel;
+} entity;
+
+static module *modules, **last_module = &modules;
+static void *entities;
+
+static int compare(const void *left, const void *right)
+{
+    uintptr_t a = (uintptr_t)((const entity *)left)->host,
+              b = (uintptr_t)((const entity *)right)->host;
+    return (a > b) - (a < b);
+}
+
+static size_t size_of(const fat_header *binary)
+{
+    return binary->header_bytes + binary->body_bytes;
+}
+
+const void *rt_first_fat_binary(size_t *size)
+{
+    const module *m = modules;
+    while (m && !(m->binary && m->entities))
+        m = m->next;
+    *size = m ? size_of(m->binary) : 0;
+    return m ? m->binary : NULL;
+}
+
+static rt_error load(module *m)
+{
+    if (m->generation != rt.generation + 1)
+        m->id =
+            rt_ask_with((lw_message){.kind = LW_ASK_MODULE}, m->binary, size_of(m->binary), NULL)
+                .values[0];
+    m->generation = rt.generation + 1;
+    return m->id ? RT_Success : RT_NoKernelImageForDevice;
+}
+
+static lw_message ask_about(const entity *e, void **more)
+{
+    lw_message request = {.kind = e->kind == KERNEL ? LW_ASK_KERNEL : LW_ASK_VARIABLE,
+                          .values = {e->home->id, e->kind == MANAGED ? LW_MEMORY_MANAGED_VARIABLE
+                                                                     : LW_MEMORY_VARIABLE}};
+    return rt_ask_with(request, e->symbol, strlen(e->symbol), more);
+}
+
+static entity *find(const void *host)
+{
+    entity **found = tfind(&(entity){.host = host}, &entities, compare);
+    return found ? *found : NULL;
+}
+
+rt_error rt_find_kernel(const void *function, rt_kernel **kernel)
+{
+    entity *e = find(function);
+    if (!e || e->kind != KERNEL)
+        return RT_InvalidDeviceFunction;
+    if (load(e->home))
+        return RT_NoKernelImageForDevice;
+    if (e->generation != e->home->generation) {
+        void *facts = NULL;
+        free(e->kernel.facts);
+        e->kernel =
+            (rt_kernel){.id = ask_about(e, &facts).values[0], .symbol = e->symbol, .carveout = -1};
+        e->kernel.facts = facts;
+        e->kernel.most_dynamic_shared = facts ? RT_STATIC_SHARED - (int)e->kernel.facts->shared : 0;
+        e->generation = e->home->generation;
+    }
+    *kernel = &e->kernel;
+    return e->kernel.facts ? RT_Success : RT_InvalidDeviceFunction;
+}
+
+// The program names a managed variable by its address on the device.
+rt_error rt_find_variable(const void *variable, char **address, size_t *size)
+{
+    const entity *e = find(variable);
+    rt_found found = e ? (rt_found){0} : rt_find(variable);
+    if (e && e->kind != KERNEL) {
+        if (load(e->home))
+            return RT_NoKernelImageForDevice;
+        lw_message answer = ask_about(e, NULL);
+        found = (rt_found){(char *)(uintptr_t)answer.values[0], answer.values[1],
+                           LW_MEMORY_VARIABLE, 0};
+    }
+    *address = found.start;
+    *size = found.size;
+    return found.start &&
+                   (e || (found.start == variable && found.kind == LW_MEMORY_MANAGED_VARIABLE))
+               ? RT_Success
+               : RT_InvalidSymbol;
+}
+
+static rt_error describe_variable(const void *variable, void **address, size_t *size)
+{
+    char *start = NULL;
+    size_t room = 0;
+    rt_error error = rt_find_variable(variable, &start, &room);
+    return error ? error : address ? RT_GIVE(address, start) : RT_GIVE(size, room);
+}
+
+RT_API(cudaGetSymbolAddress, void **address, const void *variable)
+{
+    return RT_CALL(describe_variable(variable, address, NULL));
+}
+
+RT_API(cudaGetSymbolSize, size_t *size, const void *variable)
+{
+    return RT_CALL(describe_variable(variable, NULL, size));
+}
+
+static void add(module *m, const void *host, const char *symbol, unsigned kind)
+{
+    entity *e = rt_new(sizeof *e);
+    rt_lock(true);
+    *e = (entity){.host = host, .next = m->entities, .home = m, .symbol = symbol, .kind = kind};
+    m->entities = e;
+    // A template is in every file that uses it, under one address. The first is as good as any.
+    tsearch(e, &entities, compare);
+    rt_lock(false);
+}
+
+static rt_error place_managed(module *m)
+{
+    m->placed = true;
+    char *address = NULL;
+    for (const entity *e = m->entities; e; e = e->next) {
+        rt_error error =
+            e->kind == MANAGED ? rt_find_variable(e->host, &address, &(size_t){0}) : RT_Success;
+        if (error)
+            return error;
+        if (e->kind == MANAGED)
+            *(void **)e->host = address;
+    }
+    return RT_Success;
+}
+
+void rt_replace_managed(void)
+{
+    for (module *m = modules; m; m = m->next)
+        if (m->binary && m->placed)
+            place_managed(m);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are the names that nvcc's code calls.
+RT_EXPORT module *__cudaRegisterFatBinary(const fat_wrapper *wrapper);
+RT_EXPORT void __cudaRegisterFatBinaryEnd(module *m), __cudaUnregisterFatBinary(module *m),
+    __cudaRegisterFunction(module *m, const void *host, const char *device, const char *symbol),
+    __cudaRegisterVar(module *m, const void *host, const char *device, const char *symbol),
+    __cudaRegisterManagedVar(module *m, const void *host, const char *device, const char *symbol);
+RT_EXPORT char __cudaInitModule(module *m);
+
+module *__cudaRegisterFatBinary(const fat_wrapper *wrapper)
+{
+    module *m = rt_new(sizeof *m);
+    m->binary = wrapper->binary;
+    rt_lock(true);
+    *last_module = m;
+    last_module = &m->next;
+    rt_lock(false);
+    return m;
+}
+
+// Nothing is left to do, since loading waits for a use.
+void __cudaRegisterFatBinaryEnd(module *m)
+{
+    (void)m;
+}
+
+void __cudaUnregisterFatBinary(module *m)
+{
+    rt_lock(true);
+    for (entity *e = m->entities; e; e = e->next)
+        if (find(e->host) == e)
+            tdelete(e, &entities, compare);
+    m->binary = NULL;
+    rt_lock(false);
+}
+
+void __cudaRegisterFunction(module *m, const void *host, const char *device, const char *symbol)
+{
+    (void)device;
+    add(m, host, symbol, KERNEL);
+}
+
+void __cudaRegisterVar(module *m, const void *host, const char *device, const char *symbol)
+{
+    (void)device;
+    add(m, host, symbol, VARIABLE);
+}
+
+void __cudaRegisterManagedVar(module *m, const void *host, const char *device, const char *symbol)
+{
+    (void)device;
+    add(m, host, symbol, MANAGED);
+}
+
+// The host's code calls this before it first touches a managed variable.
+char __cudaInitModule(module *m)
+{
+    return (char)(RT_QUERY(place_managed(m)) == RT_Success);
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,177 @@
+// The stand-in for CUDA's runtime library, which `lanewise profile` loads into a program. It keeps
+// the runtime's rules and does the copies; lanewise holds the device (program/protocol.h).
+//
+// Work is done when it is queued, so a stream is always idle, and only faults and printed text wait
+// for the program to synchronise. One lock covers every call.
+//
+// It is built without the toolkit, so it declares its own view of CUDA 13's types. The programs in
+// tests/programs use them through NVIDIA's headers.
+#ifndef LW_RUNTIME_CUDART_RUNTIME_H
+#define LW_RUNTIME_CUDART_RUNTIME_H
+
+#include "runtime/protocol.h"
+
+#include <assert.h>
+#include <stddef.h>
+
+enum {
+    RT_STATIC_SHARED = 48 << 10, // bytes that a block can have without asking
+    RT_TEXTURE_ALIGNMENT = 512,
+    RT_PITCH_ALIGNMENT = 32,
+    RT_LONGEST_TEXTURE = 1 << 28,
+};
+
+typedef int rt_error;
+
+enum {
+#define RT_ERROR(name, code, ...) RT_##name = code,
+#include "runtime/cudart/errors.def"
+};
+
+#define RT_EXPORT __attribute__((visibility("default")))
+
+/// Starts the definition of a call, under the names that a default stream for each thread gives it
+/// too.
+#define RT_API(name, ...)                                                                          \
+    RT_EXPORT rt_error name(__VA_ARGS__);                                                          \
+    RT_EXPORT rt_error name##_ptsz(__VA_ARGS__) __attribute__((alias(#name)));                     \
+    RT_EXPORT rt_error name##_ptds(__VA_ARGS__) __attribute__((alias(#name)));                     \
+    rt_error name(__VA_ARGS__)
+
+/// Does the work of a call, unless the device has a sticky error.
+#define RT_CALL(work) rt_leave(rt_enter() || rt.sticky ? rt_refusal() : (rt_error)(work))
+/// The same for one that still answers then.
+#define RT_QUERY(work) rt_leave(rt_enter() ? rt_refusal() : (rt_error)(work))
+/// The same for one that waits for the device, and so hears of its faults.
+#define RT_WAIT(work) RT_CALL(rt_synchronise() ? rt.sticky : (rt_error)(work))
+/// The same for one that is queued on a stream.
+#define RT_QUEUE(stream, work)                                                                     \
+    RT_CALL(rt_is_stream(stream) ? (rt_error)(work) : RT_InvalidResourceHandle)
+
+/// Stores a result, or gives the error for having nowhere to.
+#define RT_GIVE(place, value) ((place) ? (*(place) = (value), RT_Success) : RT_InvalidValue)
+
+typedef struct rt_dim3 {
+    unsigned x, y, z;
+} rt_dim3;
+
+typedef struct rt_stream rt_stream;
+
+typedef struct rt_format {
+    int bits[4];
+    int kind; // signed, unsigned, float
+} rt_format;
+
+typedef struct rt_extent {
+    size_t width, height, depth;
+} rt_extent;
+
+typedef struct rt_pitched {
+    void *pointer;
+    size_t pitch, width, height;
+} rt_pitched;
+
+typedef struct rt_array {
+    char *memory;
+    rt_format format;
+    rt_extent extent; // as it was asked for, with 0 for an axis that it lacks
+    unsigned flags;
+    size_t texel_bytes;
+} rt_array;
+
+typedef enum rt_handle_kind {
+    RT_STREAM,
+    RT_EVENT,
+    RT_ARRAY,
+    RT_HANDLE_KINDS
+} rt_handle_kind;
+
+extern struct rt_state {
+    lw_device_facts device;
+    char *device_base, *host_base;
+    rt_error sticky;
+    rt_error pending;    // a fault that the program has not waited for yet
+    unsigned generation; // counts the resets, each of which unloads the modules
+    double clock_ns;
+    bool timed, paused;
+    bool heap_exists; // so its size can no longer be set
+} rt;
+
+// session.c
+/// Takes the lock, and connects if need be. True if this process cannot use the device.
+bool rt_enter(void);
+rt_error rt_refusal(void);
+/// Records the error as the thread's last, and gives up the lock.
+rt_error rt_leave(rt_error error);
+/// Only the lock, for what is called before `main`.
+void rt_lock(bool takes);
+/// `*more`, unless `more` is NULL, gets the answer's payload, which the caller frees.
+lw_message rt_ask_with(lw_message request, const void *payload, size_t size, void **more);
+#define RT_ASK(what, ...)                                                                          \
+    rt_ask_with((lw_message){.kind = (what), .values = {__VA_ARGS__}}, NULL, 0, NULL)
+void rt_note(const char *assumption);
+/// Ends the program, because it calls `what`.
+_Noreturn void rt_unsupported(const char *what);
+/// Zeroed. Running out of memory ends the program.
+void *rt_new(size_t size) __attribute__((returns_nonnull));
+/// Keeps what a launch said, for the next synchronisation.
+void rt_keep_output(const char *text, size_t printed, size_t size);
+void rt_flush_output(void);
+/// Shows that, and makes a pending fault sticky. Returns the sticky error.
+rt_error rt_synchronise(void);
+
+// device.c
+typedef enum rt_limit {
+    RT_STACK_LIMIT,
+    RT_PRINTF_LIMIT,
+    RT_HEAP_LIMIT,
+} rt_limit;
+
+size_t rt_limit_of(rt_limit which);
+
+// handles.c
+void *rt_handle_new(rt_handle_kind kind, size_t size) __attribute__((returns_nonnull));
+bool rt_is_handle(rt_handle_kind kind, const void *handle);
+rt_error rt_handle_free(rt_handle_kind kind, void *handle);
+void rt_forget_handles(void);
+
+// memory.c
+typedef struct rt_found {
+    char *start; // NULL for memory that the runtime does not know
+    size_t size;
+    lw_memory_kind kind;
+    unsigned flags;
+} rt_found;
+
+rt_found rt_find(const void *pointer);
+rt_error rt_allocate(void **pointer, size_t size, lw_memory_kind kind, unsigned flags);
+/// Where this process can reach `size` bytes, or NULL if they leave their allocation. `*kind` gets
+/// its kind, or -1 for ordinary memory.
+char *rt_reach(const void *pointer, size_t size, int *kind);
+/// Registered memory that kernels use has a copy that they see. This updates one from the other.
+void rt_exchange_registered(bool to_device);
+void rt_forget_registered(void);
+
+// modules.c
+typedef struct rt_kernel {
+    uint64_t id;
+    const char *symbol;
+    lw_kernel_facts *facts;
+    int most_dynamic_shared, carveout;
+} rt_kernel;
+
+/// By the address of its function on the host.
+rt_error rt_find_kernel(const void *function, rt_kernel **kernel);
+rt_error rt_find_variable(const void *variable, char **address, size_t *size);
+/// After a reset. The host's code asks for their addresses only once.
+void rt_replace_managed(void);
+/// The first with something in it, or NULL.
+const void *rt_first_fat_binary(size_t *size);
+
+// streams.c
+bool rt_is_stream(const rt_stream *stream);
+
+// textures.c
+void rt_forget_textures(void);
+
+#endif

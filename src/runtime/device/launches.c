@@ -1,0 +1,300 @@
+// A program's launches. Every block of each runs. The first of a kernel and shape is also modelled,
+// and the rest take its time in proportion to their instructions.
+
+#include "runtime/device/device.h"
+
+#include "gpu/memory.h"
+#include "launch/capture.h"
+#include "toolchain/program.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const double UNLIKE = 1.1; // the most instructions of a group's launches, over the fewest
+
+typedef struct request {
+    lw_device *device;
+    lw_session *session;
+    lw_loaded_kernel *kernel;
+    lw_problem *problem;
+    lw_launch_order order;
+    lw_device_state state;
+    lw_launch launch;
+    lw_launch_group *group;
+    bool measured;
+    lw_executed outcome;
+} request;
+
+static bool is_untouched(const lw_variable *v, const uint8_t *bytes)
+{
+    for (uint64_t i = 0; i < v->size; i++)
+        if (bytes[i] != (v->initial.size ? (uint8_t)v->initial.data[i] : 0))
+            return false;
+    return true;
+}
+
+static bool make_state(request *l, lw_bytes payload)
+{
+    lw_arena *arena = l->problem->arena;
+    const lw_loaded_cubin *home = l->kernel->home;
+    const lw_parameters *parameters = &l->kernel->resources->parameters;
+    lw_device_state *s = &l->state;
+    size_t at = sizeof l->order;
+    for (uint32_t i = 0; i < parameters->count && at <= payload.size;
+         at += parameters->items[i++].size)
+        LW_PUSH(arena, s->parameters, (lw_bytes){payload.data + at, parameters->items[i].size});
+    if (at != payload.size)
+        return LW_FAIL(l->problem, LW_BAD_INPUT, "the program sent a launch that is damaged");
+    memcpy(&l->order, payload.data, sizeof l->order);
+    memcpy(s->grid, l->order.grid, sizeof s->grid);
+    memcpy(s->block, l->order.block, sizeof s->block);
+    s->shared = l->order.shared;
+    s->cooperative = l->order.cooperative;
+    s->stack_limit = (uint32_t)LW_MIN(l->order.stack_limit, LW_LARGEST_STACK);
+    s->textures = l->device->textures;
+    if (home->cubin.uses_heap && !lw_device_open_heap(l->device, l->order.heap_limit))
+        return LW_FAIL(l->problem, LW_UNSUPPORTED,
+                       "there is no memory for the heap of %" PRIu64
+                       " MiB that the program asks for",
+                       l->order.heap_limit >> 20);
+    lw_device_list_memory(arena, l->device, s);
+    for (uint32_t i = 0; i < home->cubin.variables.count; i++) {
+        const lw_variable *v = &home->cubin.variables.items[i];
+        lw_placed_variable placed = {v->name, v->symbol,
+                                     lw_find_allocation(s, home->addresses[i], 0), false};
+        if (placed.allocation != LW_NONE)
+            LW_PUSH(arena, s->variables, placed);
+    }
+    static const lw_arguments none;
+    l->launch = (lw_launch){
+        .dynamic_shared = s->shared, .arguments = &none, .state = s, .runs_in_place = true};
+    memcpy(l->launch.grid, s->grid, sizeof s->grid);
+    memcpy(l->launch.block, s->block, sizeof s->block);
+    return true;
+}
+
+static const lw_loaded_entry *find_entry(request *l)
+{
+    lw_loaded_cubin *home = l->kernel->home;
+    // The device runtime is NVIDIA's own code, which may not be disassembled.
+    for (uint32_t i = 0; !home->entries.count && i < home->cubin.functions.count; i++) {
+        if (lw_starts_with(home->cubin.functions.items[i].symbol, "__cudaCDP")) {
+            lw_problem_set(l->problem, LW_UNSUPPORTED, LW_NO_DEVICE_RUNTIME);
+            return NULL;
+        }
+    }
+    if (!home->entries.count)
+        home->entries = lw_list_entries(&l->device->arena, home->loaded, home->position,
+                                        l->session->notes, l->problem);
+    for (uint32_t i = 0; i < home->entries.count; i++)
+        if (lw_equal(home->entries.items[i].symbol, l->kernel->resources->symbol))
+            return &home->entries.items[i];
+    lw_problem_set(l->problem, LW_TOOL_FAILED, "nvdisasm printed no code for `%s`",
+                   l->kernel->name);
+    return NULL;
+}
+
+// The block's shape and its shared memory become constants in the module.
+static bool lower(request *l)
+{
+    lw_loaded_kernel *k = l->kernel;
+    lw_launch_order shape = {.shared = l->order.shared, .cooperative = l->order.cooperative};
+    memcpy(shape.block, l->order.block, sizeof shape.block);
+    if (k->unit && !memcmp(&shape, &k->lowered_for, sizeof shape))
+        return true;
+    const lw_loaded_entry *entry = find_entry(l);
+    lw_lowering lowering = lw_lowering_for(&l->launch);
+    lw_arena_free(&k->arena);
+    k->lowered_for = shape;
+    k->unit = entry ? lw_lower(&k->arena, entry, &lowering, l->session->notes, l->problem) : NULL;
+    return k->unit;
+}
+
+static void find_group(request *l)
+{
+    lw_session *s = l->session;
+    struct {
+        lw_key code;
+        lw_launch_order order;
+    } key = {l->kernel->code, l->order};
+    key.order.timed = key.order.paused = false;
+    key.order.heap_limit = key.order.stack_limit = 0;
+    uint32_t id = lw_map_intern(&s->group_ids, &key, sizeof key, s->groups.count);
+    if (id == s->groups.count)
+        LW_PUSH(s->group_ids.arena, s->groups,
+                (lw_launch_group){.profile = LW_NONE, .fewest = UINT64_MAX});
+    l->group = &s->groups.items[id];
+}
+
+// As in Nsight Compute, only the launches that match are counted off.
+static bool is_measured(const request *l)
+{
+    lw_session *s = l->session;
+    const lw_program *o = s->program;
+    if (!l->kernel->wanted && !lw_strings_contain(&s->others, l->kernel->name))
+        LW_PUSH(&s->result->arena, s->others, lw_strdup(&s->result->arena, l->kernel->name));
+    if (!l->kernel->wanted || l->order.paused)
+        return false;
+    s->matched++;
+    return s->matched > o->launch_skip &&
+           (!o->launch_count || s->matched - o->launch_skip <= o->launch_count);
+}
+
+static void keep_model(request *l, lw_profile *profile, bool shown)
+{
+    lw_job_result *result = l->session->result;
+    const lw_estimates *e = &profile->estimates;
+    l->group->modelled = true;
+    if (e->card) {
+        l->group->fixed_ns = e->launch_cycles * 1000 / e->clock_mhz;
+        l->group->ns_per_instruction =
+            (e->duration_ns - l->group->fixed_ns) /
+            (double)LW_MAX(profile->counts.of[LW_COUNT_WARP_INSTRUCTIONS], 1);
+    } else if (l->order.timed) {
+        lw_note_assumption(
+            l->session->notes,
+            lw_format(l->problem->arena,
+                      "`%s` could not be modelled, so the events took it to need no time",
+                      l->kernel->name));
+    }
+    if (!shown)
+        return;
+    l->group->profile = result->profiles.count;
+    profile->first_launch = l->session->run.launches;
+    LW_PUSH(&result->arena, result->profiles, *profile);
+}
+
+// The events' times come from the model, whatever the report leaves out.
+static bool run(request *l)
+{
+    lw_session *s = l->session;
+    lw_profile_settings settings = s->program->settings;
+    bool shown = l->measured && l->group->profile == LW_NONE,
+         for_events = l->order.timed && (!l->group->modelled || shown),
+         hides_time = settings.counts_only;
+    settings.exact = true;
+    if (!shown && !for_events)
+        return lw_run_kernel(l->kernel->unit, &l->launch, &settings, &l->outcome, l->problem);
+    settings.counts_only &= !for_events;
+    settings.no_advice |= !shown || hides_time;
+    settings.sweep &= shown && !hides_time;
+    lw_profiled profiled;
+    bool good = lw_profile_kernel(&s->result->arena, l->kernel->unit, &l->launch, &s->card,
+                                  &settings, &profiled, l->problem);
+    l->outcome = profiled.executed;
+    if (!good)
+        return false;
+    keep_model(l, &profiled.profile, shown);
+    l->group->modelled = !settings.counts_only;
+    if (shown && hides_time)
+        LW_LAST(s->result->profiles).estimates = (lw_estimates){0};
+    return true;
+}
+
+static bool run_and_capture(request *l)
+{
+    lw_arena *arena = l->problem->arena;
+    lw_session *s = l->session;
+    if (!l->measured || !s->program->capture || s->run.captured)
+        return run(l);
+    lw_capture c = {s->program->capture,
+                    l->kernel->name,
+                    l->kernel->resources->symbol,
+                    lw_card_named(l->session->card.name, &(lw_card){0}) ? l->session->card.name
+                                                                        : NULL,
+                    l->state,
+                    NULL};
+    if (!lw_begin_capture(arena, &c, l->kernel->home->bytes, l->problem))
+        return false;
+    for (uint32_t i = 0; i < c.state.variables.count; i++) {
+        lw_placed_variable *p = &c.state.variables.items[i];
+        const lw_variable *v = l->kernel->home->cubin.variables.items;
+        while (v->symbol != p->symbol)
+            v++;
+        p->untouched = is_untouched(v, c.state.memory.items[p->allocation].bytes);
+    }
+    bool ran = run(l);
+    lw_problem unsaved = {.arena = arena};
+    if (lw_end_capture(arena, &c, ran, &unsaved))
+        s->run.captured = c.folder;
+    else
+        lw_session_fail(l->session, &unsaved);
+    return ran;
+}
+
+// Returns how long it took.
+static double add_up(request *l)
+{
+    lw_launch_group *g = l->group;
+    lw_counts counts = {0};
+    for (uint32_t i = 0; i < l->kernel->unit->module->insns.count; i++)
+        lw_counts_add(&counts, &l->outcome.counts[i]);
+    uint64_t instructions = counts.of[LW_COUNT_WARP_INSTRUCTIONS];
+    double ns = g->fixed_ns + g->ns_per_instruction * (double)instructions;
+    if (!l->measured)
+        return ns;
+    lw_profile *p = &l->session->result->profiles.items[g->profile];
+    p->total.launches++;
+    p->total.duration_ns += p->estimates.card ? ns : 0;
+    lw_counts_add(&p->total.counts, &counts);
+    g->fewest = LW_MIN(g->fewest, instructions);
+    g->most = LW_MAX(g->most, instructions);
+    l->session->run.measured++;
+    return ns;
+}
+
+lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes order,
+                          lw_message *answer, lw_problem *problem)
+{
+    static const lw_launch_ending verdicts[] = {[LW_BAD_ADDRESS] = LW_ILLEGAL_ADDRESS,
+                                                [LW_MISALIGNED] = LW_MISALIGNED_ADDRESS,
+                                                [LW_WRONG_SPACE] = LW_INVALID_ADDRESS_SPACE,
+                                                [LW_ASSERTION] = LW_ASSERTED,
+                                                [LW_TRAP] = LW_LAUNCH_FAILURE};
+    lw_session *s = d->session;
+    request l = {.device = d, .session = s, .kernel = kernel, .problem = problem};
+    if (!make_state(&l, order) || !lower(&l)) {
+        s->stops = true;
+        return (lw_bytes){0};
+    }
+    find_group(&l);
+    l.measured = is_measured(&l);
+    double ns = run_and_capture(&l) ? add_up(&l) : 0;
+    answer->values[1] = (uint64_t)LW_MIN(ns * 1000, 0x1p63);
+    uint64_t number = s->run.launches++;
+    if (problem->status != LW_OK)
+        problem->message =
+            lw_format(problem->arena, "%s\nin launch %" PRIu64 " of the program, of `%s`",
+                      problem->message, number, kernel->name);
+    answer->values[0] = problem->status == LW_BAD_INPUT ? verdicts[l.outcome.fault.kind] : LW_RAN;
+    if (answer->values[0] != LW_RAN) {
+        lw_session_fail(s, problem);
+        problem->status = LW_OK;
+    }
+    lw_text said = {.arena = problem->arena};
+    answer->values[2] = l.outcome.printed.size;
+    answer->values[3] = d->heap.bytes != NULL;
+    lw_text_add(&said, l.outcome.printed.size ? l.outcome.printed.data : "",
+                l.outcome.printed.size);
+    lw_text_put(&said, l.outcome.fault.complaint ? l.outcome.fault.complaint : "");
+    return lw_text_bytes(&said);
+}
+
+void lw_sum_up_launches(lw_session *s)
+{
+    lw_job_result *result = s->result;
+    for (uint32_t i = 0; i < s->groups.count; i++) {
+        const lw_launch_group *g = &s->groups.items[i];
+        lw_profile *p = g->profile == LW_NONE ? NULL : &result->profiles.items[g->profile];
+        if (p && p->estimates.card && (double)g->most > UNLIKE * (double)g->fewest)
+            LW_PUSH(
+                &result->arena, p->assumptions,
+                lw_format(
+                    &result->arena,
+                    "launches of this shape ran from %s to %s warp instructions, and each was "
+                    "given the first's time in that proportion; --launch-skip has another modelled",
+                    lw_grouped(&result->arena, g->fewest), lw_grouped(&result->arena, g->most)));
+    }
+    lw_sort_launches(&result->profiles);
+    result->analysed = result->profiles.count;
+}

@@ -1,0 +1,91 @@
+// What the stand-in runtime in a program says to the lanewise that started it. The two are built
+// together, so this is not a stored format.
+//
+// Each request is a message and its payload, and so is each answer. Memory is one shared file,
+// which the program maps twice: unreadable at the device's addresses, and readable at the host's.
+#ifndef LW_RUNTIME_PROTOCOL_H
+#define LW_RUNTIME_PROTOCOL_H
+
+#include "gpu/texture.h"
+
+#define LW_SOCKET_VARIABLE "LANEWISE_SOCKET"
+
+enum {
+    LW_PROGRAM_STOPPED = 2 // the exit status of a program that lanewise ends
+};
+
+// clang-format off
+typedef enum lw_request_kind {
+    //                  what is sent                     what comes back
+    LW_ASK_DEVICE,   // a fat binary, or nothing         lw_device_facts, with the memory's descriptor
+    LW_ASK_PLACE,    // the device's and the host's base
+    LW_ASK_ALLOCATE, // size, kind, flags                address, or 0
+    LW_ASK_FIND,     // address                          start, size, kind, flags; the start is 0 for none
+    LW_ASK_FREE,     // start
+    LW_ASK_ROOM,     //                                  free bytes
+    LW_ASK_MODULE,   // a fat binary                     module from 1; 0 if none of it runs on the card
+    LW_ASK_KERNEL,   // module; a symbol                 kernel from 1, or 0; lw_kernel_facts
+    LW_ASK_VARIABLE, // module, kind; a symbol           address or 0, size
+    LW_ASK_BLOCKS,   // kernel, threads, shared bytes    the blocks that an SM holds
+    LW_ASK_TEXTURE,  // handle from 1; lw_texture
+    LW_ASK_LAUNCH,   // kernel; lw_launch_order          ending, picoseconds, bytes printed, whether the heap exists; the text, and a complaint
+    LW_ASK_RESET,
+    LW_ASK_NOTE,     // an assumption for the report
+    LW_ASK_REFUSE,   // why the program cannot go on
+} lw_request_kind;
+// clang-format on
+
+typedef struct lw_message {
+    uint32_t kind; // in an answer, 1 if the program is to end
+    uint32_t unused;
+    uint64_t values[4];
+    uint64_t size; // of the payload
+} lw_message;
+
+typedef enum lw_memory_kind {
+    LW_MEMORY_DEVICE,
+    LW_MEMORY_PINNED,
+    LW_MEMORY_MANAGED,
+    LW_MEMORY_ARRAY,
+    LW_MEMORY_VARIABLE,
+    LW_MEMORY_MANAGED_VARIABLE,
+} lw_memory_kind;
+
+typedef struct lw_device_facts {
+    char name[256];
+    uint64_t span; // of the shared file
+    uint64_t dram_bytes, dram_gbs, dram_bits, dram_khz, l2_bytes, clock_khz, ecc, copy_engines;
+    uint64_t architecture, sms, warps, blocks, shared_bytes, reserved_shared, fp64_ratio;
+} lw_device_facts;
+
+typedef struct lw_kernel_facts {
+    uint32_t registers, shared, constant, local;
+    uint32_t bound, most_threads; // by __launch_bounds__ or 0, and by its registers
+    uint32_t architecture, ptx_architecture;
+    uint32_t parameter_count;
+    struct {
+        uint32_t offset, size;
+    } parameters[];
+} lw_kernel_facts;
+
+/// The parameters' bytes follow it, with nothing between them.
+typedef struct lw_launch_order {
+    uint32_t grid[3], block[3], shared;
+    uint8_t cooperative;
+    uint8_t timed;  // an event has been recorded, so the program may ask how long this took
+    uint8_t paused; // by cudaProfilerStop
+    uint8_t unused;
+    uint64_t stack_limit, heap_limit; // from cudaDeviceSetLimit, in bytes
+} lw_launch_order;
+
+/// These are the runtime's error codes.
+typedef enum lw_launch_ending {
+    LW_RAN = 0,
+    LW_ILLEGAL_ADDRESS = 700,
+    LW_ASSERTED = 710,
+    LW_MISALIGNED_ADDRESS = 716,
+    LW_INVALID_ADDRESS_SPACE = 717,
+    LW_LAUNCH_FAILURE = 719,
+} lw_launch_ending;
+
+#endif

@@ -1,0 +1,51 @@
+#include "toolchain/toolbox.h"
+
+#include "base/map.h"
+#include "os/system.h"
+
+#include <stdlib.h>
+
+struct lw_toolbox {
+    lw_lock *lock; // for all the rest
+    lw_arena arena;
+    lw_map ids;
+    LW_VEC(lw_tool) tools;
+};
+
+lw_toolbox *lw_toolbox_new(void)
+{
+    lw_toolbox *toolbox = lw_must(calloc(1, sizeof *toolbox));
+    toolbox->lock = lw_lock_new();
+    toolbox->ids.arena = &toolbox->arena;
+    return toolbox;
+}
+
+void lw_toolbox_free(lw_toolbox *toolbox)
+{
+    lw_lock_free(toolbox->lock);
+    lw_arena_free(&toolbox->arena);
+    free(toolbox);
+}
+
+lw_tool lw_toolbox_find(lw_toolbox *toolbox, lw_compiler compiler, const char *choice)
+{
+    const char *path = choice && !lw_is_one_of(choice, "dxc slang slangc glslang") ? choice : NULL;
+    lw_lock_take(toolbox->lock);
+    uint32_t id =
+        path ? lw_map_intern_string(&toolbox->ids, path, toolbox->tools.count)
+             : lw_map_intern(&toolbox->ids, &compiler, sizeof compiler, toolbox->tools.count);
+    if (id == toolbox->tools.count)
+        LW_PUSH(&toolbox->arena, toolbox->tools, lw_find_tool(&toolbox->arena, compiler, path));
+    lw_tool tool = toolbox->tools.items[id];
+    lw_lock_give(toolbox->lock);
+    return tool;
+}
+
+bool lw_toolbox_need(lw_toolbox *toolbox, lw_compiler compiler, const char *choice, lw_tool *tool,
+                     lw_problem *problem)
+{
+    *tool = lw_toolbox_find(toolbox, compiler, choice);
+    return tool->path ||
+           LW_FAIL(problem, LW_TOOL_MISSING, "%s was not found: %s (see `lanewise doctor`)",
+                   tool->name, tool->missing);
+}
