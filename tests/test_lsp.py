@@ -253,7 +253,9 @@ def test_the_protocols_errors(lanewise):
 # Debian's Neovim, and conda-forge's newer one where scripts/setup could fetch it.
 @pytest.mark.parametrize("nvim", ["nvim", *map(str, ROOT.glob(".tools/conda/bin/nvim"))])
 def test_neovim_with_the_manuals_lines(lanewise, nvim):
-    modern, older = re.findall(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.S)
+    modern, older = re.findall(
+        r"```lua\n(.*?)```", (ROOT / "docs/team/editors.md").read_text(), re.S
+    )
     version = re.match(r"NVIM v(\d+)\.(\d+)", lanewise.tool(nvim, "--version")).groups()
     lines = modern if tuple(map(int, version)) >= (0, 11) else older
     if tuple(map(int, version)) == (0, 10):

@@ -58,9 +58,9 @@ def test_the_readme(shell):
 
 def test_every_command_is_in_the_reference(lanewise):
     commands = re.findall(r"^  ([a-z]\w+) ", lanewise("--help").stdout, re.M)
-    assert set(re.findall(r"^\| `(\w+)", (ROOT / "docs/commands.md").read_text(), re.M)) == set(
-        commands
-    )
+    assert set(
+        re.findall(r"^\| `(\w+)", (ROOT / "docs/reference/commands.md").read_text(), re.M)
+    ) == set(commands)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

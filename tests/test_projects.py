@@ -140,7 +140,7 @@ def test_configuration_as_people_save_it(lanewise):
 def test_schema_and_manual_agree_with_the_program(lanewise):
     rules = re.findall(r"^[a-z-]+$", lanewise("explain").stdout, re.M)
     assert SCHEMA["properties"]["rules"]["propertyNames"]["enum"] == rules
-    manual = (ROOT / "docs" / "configuration.md").read_text()
+    manual = (ROOT / "docs/team/configuration.md").read_text()
     configure(lanewise, json.loads(re.search(r"```json\n(.*?)```", manual, re.S)[1]))
     lanewise.write({"shaders/include/a.h": "", "shaders/forward.hlsl": PIXEL})
     assert counts(lanewise.json()) == [(3, 6, 6)]

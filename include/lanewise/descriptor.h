@@ -1,6 +1,6 @@
 // AMD's buffer descriptors, from gfx600 to gfx12: their fields, and where they send each lane.
-// See docs/descriptor.md. Nothing here allocates. Each function that gives an int gives 0 on
-// failure.
+// See docs/reference/calculators.md. Nothing here allocates. Each function that gives an int gives
+// 0 on failure.
 #ifndef LANEWISE_DESCRIPTOR_H
 #define LANEWISE_DESCRIPTOR_H
 

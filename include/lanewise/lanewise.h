@@ -75,7 +75,7 @@ typedef struct lw_options {
     int instructions;       // annotations as text show them too
     const char *compare[2]; // annotate only these two entry points, side by side
 
-    // For a profile: see docs/profile.md.
+    // For a profile: see docs/profile/launch.md.
     unsigned grid[3];
     const char *const *symbols, *const *samplers, *const *saves; // each "NAME=VALUE"
     int exact; // run every block, however long that takes
@@ -88,12 +88,12 @@ typedef struct lw_options {
 
     int for_page; // gather all that LW_RENDER_HTML can show: sources, lanes, the tape and the sweep
 
-    // For a program: see docs/programs.md.
+    // For a program: see docs/profile/programs.md.
     unsigned launch_skip, launch_count; // among the launches that `entry` matches
     const char *capture;                // a folder for the first that is measured
     int output_to_stderr;               // the program's standard output goes there
 
-    // For a check or a merge: see docs/ci.md.
+    // For a check or a merge: see docs/team/ci.md.
     const char *baseline; // in place of any that a configuration names
     int no_baseline;
     const char *write_baseline;

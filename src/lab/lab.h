@@ -6,7 +6,7 @@
 
 #include <jansson.h>
 
-/// What docs/pages.md describes. The caller owns it. NULL on failure.
+/// What docs/reference/html.md describes. The caller owns it. NULL on failure.
 json_t *lw_run_lab(lw_arena *arena, lw_problem *problem);
 
 #endif

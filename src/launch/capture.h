@@ -1,5 +1,5 @@
 // A launch in a folder: capture.json, kernel.cubin, and memoryN.bin for each allocation. See
-// docs/programs.md.
+// docs/profile/programs.md.
 #ifndef LW_LAUNCH_CAPTURE_H
 #define LW_LAUNCH_CAPTURE_H
 

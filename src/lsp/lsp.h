@@ -1,4 +1,4 @@
-// The language server. See docs/editors.md.
+// The language server. See docs/team/editors.md.
 #ifndef LW_LSP_LSP_H
 #define LW_LSP_LSP_H
 

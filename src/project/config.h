@@ -1,4 +1,4 @@
-// lanewise.json. See docs/configuration.md, and docs/lanewise.schema.json for its schema.
+// lanewise.json. See docs/team/configuration.md, and docs/lanewise.schema.json for its schema.
 #ifndef LW_PROJECT_CONFIG_H
 #define LW_PROJECT_CONFIG_H
 

@@ -1,4 +1,5 @@
-// The JSON that docs/json.md describes. Fields may be added, but never removed or changed.
+// The JSON that docs/reference/json.md describes. Fields may be added, but never removed or
+// changed.
 
 #include "report/report.h"
 

@@ -1,4 +1,4 @@
-// The findings that a team has accepted for now. See docs/ci.md.
+// The findings that a team has accepted for now. See docs/team/ci.md.
 #ifndef LW_RESULT_BASELINE_H
 #define LW_RESULT_BASELINE_H
 

@@ -1,5 +1,5 @@
 // Estimates a launch's time and stalls, by replaying some of its blocks on a model of one SM that
-// has its share of L2 and DRAM. See docs/timing.md.
+// has its share of L2 and DRAM. See docs/profile/timing.md.
 #ifndef LW_TIMING_TIMING_H
 #define LW_TIMING_TIMING_H
 

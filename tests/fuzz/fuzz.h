@@ -1,5 +1,5 @@
 // Each fuzz target takes any bytes through one reader and all that comes after it. None runs a
-// compiler. See docs/development.md.
+// compiler. See docs/contributing.md.
 #ifndef LW_FUZZ_H
 #define LW_FUZZ_H
 
