@@ -2,7 +2,7 @@
 #ifndef LW_ANALYSIS_CONDITIONS_H
 #define LW_ANALYSIS_CONDITIONS_H
 
-#include "analysis/ssa.h"
+#include "analysis/ssa/ssa.h"
 
 /// `node` has the value `bits`. A block's conditions form a list, the latest first.
 typedef struct lw_condition {

@@ -2,6 +2,7 @@
 
 #include "analysis/facts.h"
 
+#include "analysis/ssa/build.h"
 #include "gpu/occupancy.h"
 
 static bool wave_size_matters(const lw_ssa *ssa)

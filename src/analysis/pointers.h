@@ -2,7 +2,7 @@
 #ifndef LW_ANALYSIS_POINTERS_H
 #define LW_ANALYSIS_POINTERS_H
 
-#include "analysis/ssa.h"
+#include "analysis/ssa/ssa.h"
 
 /// The kernel's parameter that a LOAD, STORE or ATOMIC starts from, or NULL.
 const lw_field *lw_base_parameter(const lw_ssa *ssa, uint32_t access);

@@ -4,7 +4,7 @@
 #ifndef LW_ANALYSIS_WORKLIST_H
 #define LW_ANALYSIS_WORKLIST_H
 
-#include "analysis/ssa.h"
+#include "analysis/ssa/ssa.h"
 
 typedef struct lw_worklist {
     lw_arena *arena;

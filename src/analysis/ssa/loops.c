@@ -14,7 +14,7 @@
 //       |
 //     merge
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 enum {
     DEEPEST_LOOP = 1024

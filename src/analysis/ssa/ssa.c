@@ -1,6 +1,6 @@
 // Questions about the nodes of an SSA view.
 
-#include "analysis/ssa.h"
+#include "analysis/ssa/ssa.h"
 
 const lw_op *lw_node_op(const lw_ssa *ssa, uint32_t node)
 {

@@ -9,10 +9,10 @@
 //     not
 //     @P0  LDG R3, [R2]       this sees only the sum
 //          STG [R4], R3       this needs a select
-#ifndef LW_ANALYSIS_REGISTERS_H
-#define LW_ANALYSIS_REGISTERS_H
+#ifndef LW_ANALYSIS_SSA_REGISTERS_H
+#define LW_ANALYSIS_SSA_REGISTERS_H
 
-#include "analysis/build.h"
+#include "analysis/ssa/builder.h"
 
 /// Where nodes go, what they come from, and which lanes they are for.
 typedef struct lw_cursor {

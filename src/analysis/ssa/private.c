@@ -4,7 +4,7 @@
 // An access at a run-time index touches every element that it could name. Where those are too many
 // the array is smeared: one variable stands for the same field of all its elements.
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 #include "base/integer.h"
 

@@ -1,7 +1,7 @@
 // Takes a field that is unpacked from a word straight from the part that was packed there, so that
 // `(group << 16 | lane & 0xffff) >> 16` does not count as depending on the lane.
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 enum {
     DEEPEST = 6 // operations back from the word

@@ -1,4 +1,4 @@
-#include "analysis/registers.h"
+#include "analysis/ssa/registers.h"
 
 typedef struct holding {
     uint32_t variable;  // plus 1, or 0 until it is needed

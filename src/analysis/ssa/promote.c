@@ -2,7 +2,7 @@
 // Assignment Form and the Control Dependence Graph". As in Briggs's semi-pruned form, a variable
 // gets phis only if some block reads it before writing it.
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 typedef struct variable {
     lw_ids writers; // blocks

@@ -1,7 +1,7 @@
 // Folds constants, drops phis that choose nothing and prunes branches that cannot be taken.
 // A hazard behind `if (false)`, or behind a parameter that this call site fixes, is no hazard.
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 enum {
     MOST_ROUNDS = 16

@@ -1,6 +1,6 @@
 // The last passes over an SSA view: junctions, loop-closed form, dead code and value numbers.
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 // Whether a boolean is sure to be `truth` whenever `condition` is `when`.
 static bool settled(const lw_ssa *ssa, uint32_t value, bool truth, uint32_t condition, bool when)

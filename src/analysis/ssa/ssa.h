@@ -15,8 +15,8 @@
 //   PLACE   offset, old, new: what a write at a run-time offset leaves in one element
 //   EFFECT  in machine code, also marks where a spill was, with its `op` and `object`
 //   GET, SET  a variable that is not promoted yet; none remain in a finished view
-#ifndef LW_ANALYSIS_SSA_H
-#define LW_ANALYSIS_SSA_H
+#ifndef LW_ANALYSIS_SSA_SSA_H
+#define LW_ANALYSIS_SSA_SSA_H
 
 #include "base/argument.h"
 #include "ir/ir.h"
@@ -85,10 +85,6 @@ typedef struct lw_ssa {
     lw_ids keys;           // the offsets at which the candidates of a PICK lie, from its `bits`
     const uint32_t *roots; // by node, once the view is finished: see lw_node_root
 } lw_ssa;
-
-/// NULL if the entry point is recursive or too large. `arguments` fix named constants.
-lw_ssa *lw_ssa_build(lw_arena *arena, const lw_module *module, const lw_entry *entry,
-                     const lw_arguments *arguments, lw_problem *problem);
 
 static inline bool lw_is_machine_code(const lw_ssa *ssa)
 {

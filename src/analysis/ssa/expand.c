@@ -3,7 +3,8 @@
 // A guarded write becomes a select (registers.h). A guarded instruction that does more than compute
 // gets a block of its own behind a flattened branch, so that the analyses see which lanes run it.
 
-#include "analysis/registers.h"
+#include "analysis/ssa/passes.h"
+#include "analysis/ssa/registers.h"
 
 enum {
     DEEPEST_CALL = 256

@@ -1,7 +1,7 @@
 // What a call does to the registers, for the calls that are not inlined: a compiler's helper for a
 // division would add a hundred instructions at each use, and a recursive one would never end.
 
-#include "analysis/registers.h"
+#include "analysis/ssa/registers.h"
 
 typedef struct summariser {
     lw_arena *arena;

@@ -3,7 +3,7 @@
 // Computing Static Single Assignment Form and the Control Dependence Graph": a branch is live only
 // if something live depends on it.
 
-#include "analysis/build.h"
+#include "analysis/ssa/passes.h"
 
 typedef struct sweeper {
     lw_ssa *ssa;
