@@ -31,7 +31,7 @@ static bool may_be_specialised(const lw_module *module, uint32_t length)
 static void bound_subscript(const lw_moment *m, const lw_subscript *subscript, lw_mask *mask)
 {
     const lw_lanes *lanes = &m->view->lanes;
-    uint32_t length = lw_node_op(lanes->ssa, subscript->node)->count,
+    uint32_t length = lw_node_op(lanes->ssa, subscript->node)->array.length,
              width = lw_node_at(lanes->ssa, subscript->index)->width;
     lw_form form;
     if (!length || may_be_specialised(lanes->ssa->module, length) ||

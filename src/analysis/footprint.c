@@ -157,7 +157,7 @@ static uint32_t access_bytes(const lw_ssa *ssa, uint32_t access)
 {
     const lw_node *n = lw_node_at(ssa, access);
     if (n->opcode == LW_OP_STORE)
-        return (n->source_count - 2) * LW_MAX(lw_node_op(ssa, access)->stride, 1);
+        return (n->source_count - 2) * LW_MAX(lw_node_op(ssa, access)->access.value_bytes, 1);
     return n->width ? lw_width_bytes(n->width)
                     : LW_MAX(lw_node_op(ssa, access)->result_count, 1) * 4;
 }
@@ -238,8 +238,9 @@ static bool is_unrolled_walk(surveyor *s, const lw_footprint *footprint, const l
 static lw_mask lanes_of(const lw_moment *m, uint32_t access)
 {
     lw_mask mask = lw_moment_lanes(m);
-    uint32_t addressing =
-        lw_is_machine_code(m->facts->ssa) ? lw_node_op(m->facts->ssa, access)->count : 0;
+    uint32_t addressing = lw_is_machine_code(m->facts->ssa)
+                              ? lw_node_op(m->facts->ssa, access)->access.address_lanes
+                              : 0;
     for (uint32_t lane = 0; addressing && lane < m->view->lanes.count; lane++)
         if (lane % LW_WARP_LANES >= addressing)
             lw_mask_remove(&mask, lane);
@@ -386,7 +387,8 @@ static bool is_worse(const lw_footprint *a, const lw_footprint *b)
 static bool loads_in_pairs(const surveyor *s, const sample *one)
 {
     const lw_op *op = lw_node_op(s->facts->ssa, s->footprints.items[one->footprint].access);
-    return lw_is_machine_code(s->facts->ssa) && op->opcode == LW_OP_LOAD && !op->count;
+    return lw_is_machine_code(s->facts->ssa) && op->opcode == LW_OP_LOAD &&
+           !op->access.address_lanes;
 }
 
 // The footprint of the worst warp of a sample.

@@ -308,7 +308,7 @@ static lw_form apply_linear(lw_lanes *lanes, uint32_t node, const lw_form *a, co
     case LW_OP_ISUB:
         return combine(lanes, n->width, a, 1, b, -1);
     case LW_OP_ELEMENT:
-        return combine(lanes, n->width, a, 1, b, lw_node_op(lanes->ssa, node)->stride);
+        return combine(lanes, n->width, a, 1, b, lw_node_op(lanes->ssa, node)->array.stride);
     case LW_OP_IMUL:
         return multiply(lanes, node, a, b);
     default:

@@ -128,7 +128,7 @@ void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place
     // Shared memory has no atomics on floats. For a generic address there, the GPU runs a loop of
     // ordinary additions, which keep denormals.
     bool flushes = op->flags & LW_FLUSHES && space != LW_SPACE_SHARED,
-         is_pair = task->source_width == 64 && op->stride == 16;
+         is_pair = task->source_width == 64 && op->access.value_bytes == 16;
     uint64_t given[4] = {0}, old[2] = {0};
     for (uint32_t i = 0; i < (is_pair ? 4U : 2U); i++)
         given[i] = lw_get(warp, task->sources[2 + i], lane);

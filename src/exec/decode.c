@@ -239,8 +239,9 @@ static void decode_barrier(lw_decoder *d, const lw_op *op)
 // Returns whether the method is one of those that order lanes.
 static bool decode_steering(lw_decoder *d, const lw_op *op)
 {
-    lw_value barrier = {d->program->expectations + op->count * d->slot_bytes, LW_SLOT_ZEROS};
-    lw_exec_step step = {.to = barrier, .a = source_of(d, op, 0), .number = op->count};
+    uint32_t number = lw_op_family_of(op) == LW_FAMILY_CONVERGENCE ? op->convergence_barrier : 0;
+    lw_value barrier = {d->program->expectations + number * d->slot_bytes, LW_SLOT_ZEROS};
+    lw_exec_step step = {.to = barrier, .a = source_of(d, op, 0), .number = number};
     switch (op->method) {
     case LW_METHOD_NOTHING:
         return true;
@@ -251,7 +252,7 @@ static bool decode_steering(lw_decoder *d, const lw_op *op)
     case LW_METHOD_FILL:
         d->steered = step.a;
         d->fills = op->method == LW_METHOD_FILL;
-        d->fills_partly = op->count;
+        d->fills_partly = d->fills && op->partial_fill;
         return true;
     case LW_METHOD_SAVE:
         lw_emit_move(d, lw_destination(d, *lw_op_results(d->module, op)), barrier, LW_SLOT_LANES);

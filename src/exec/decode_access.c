@@ -34,8 +34,8 @@ static const lw_operand *values_of(const lw_decoder *d, const lw_op *op, uint32_
 static uint32_t bytes_of(const lw_decoder *d, const lw_op *op)
 {
     uint32_t count = 0;
-    return op->opcode == LW_OP_STORE && op->stride
-               ? op->stride
+    return op->opcode == LW_OP_STORE && op->access.value_bytes
+               ? op->access.value_bytes
                : lw_width_bytes(lw_width_of(d, *values_of(d, op, &count)));
 }
 
@@ -123,7 +123,7 @@ static void decode_transfer(lw_decoder *d, const lw_op *op, lw_access_site site)
              most = d->program->machine ? LW_MOST_PARTS * 4 : LW_WIDEST_ACCESS;
     const lw_operand *values = values_of(d, op, &count);
     site.part_bytes = LW_MIN(bytes, 4);
-    site.skipped = op->opcode == LW_OP_STORE ? op->subscript : 0;
+    site.skipped = op->opcode == LW_OP_STORE ? op->access.skipped_words : 0;
     for (uint32_t first = 0, parts = 0, i = 0; first < count; first = i, parts = 0) {
         for (; i < count && (i - first + 1) * bytes <= most && parts + (bytes > 4) < LW_MOST_PARTS;
              i++) {
@@ -164,7 +164,7 @@ static void decode_atomic(lw_decoder *d, const lw_op *op, lw_access_site site)
     lw_task *task = lw_make_task(d, op);
     task->source_width = width;
     site.task = task;
-    site.bytes = site.alignment = width == 64 && op->stride == 16 ? 16 : width / 8;
+    site.bytes = site.alignment = width == 64 && op->access.value_bytes == 16 ? 16 : width / 8;
     emit_site(d, &site);
 }
 
@@ -173,8 +173,9 @@ void lw_decode_access(lw_decoder *d, const lw_op *op)
     const lw_operand *sources = lw_op_sources(d->module, op);
     lw_access_site site = {.opcode = op->opcode,
                            .wide = lw_width_of(d, sources[1]) == 64,
-                           .pairs = op->opcode == LW_OP_LOAD && !op->count,
-                           .lanes = op->count ? lw_low_bits(op->count) : UINT64_MAX};
+                           .pairs = op->opcode == LW_OP_LOAD && !op->access.address_lanes,
+                           .lanes = op->access.address_lanes ? lw_low_bits(op->access.address_lanes)
+                                                             : UINT64_MAX};
     site.region = find_region(d, op, &site);
     // Any variable may be what is written.
     if (op->opcode != LW_OP_LOAD && !d->program->machine &&

@@ -162,7 +162,7 @@ static void decode_element(lw_decoder *d, const lw_op *op, lw_operand result, co
     uint32_t width = lw_width_of(d, result),
              index_width = lw_width_of(d, lw_op_sources(d->module, op)[1]),
              mask = lw_mask_for(d, result);
-    lw_value index = in[1], stride = lw_constant_value(d, op->stride);
+    lw_value index = in[1], stride = lw_constant_value(d, op->array.stride);
     if (index_width < width)
         emit_alu(d, LW_OP_SEXT, width, index_width, index = lw_scratch(d, width),
                  (lw_value[3]){in[1], LW_ZERO, LW_ZERO}, mask);
@@ -250,7 +250,7 @@ void lw_decode_arithmetic(lw_decoder *d, const lw_op *op)
             d, result,
             lw_constant_value(
                 d, lw_truncate(bits[0] + (uint64_t)lw_signed(bits[1], lw_width_of(d, sources[1])) *
-                                             op->stride,
+                                             op->array.stride,
                                width)));
     else if (constant && lw_evaluate(op->opcode, width, source_width, bits, &folded))
         lw_assign(d, result, lw_constant_value(d, folded));

@@ -31,7 +31,7 @@ static const lw_exec_step *run_signed_element(const lw_exec_step *step, lw_warp 
     LW_EACH_LANE (lane, warp->lanes) {
         int64_t base = (int64_t)lw_get(warp, task->sources[0], lane), sum = 0,
                 index = lw_signed(lw_get(warp, task->sources[1], lane), step->keep);
-        bool wraps = __builtin_mul_overflow(index, (int64_t)task->op->stride, &sum) ||
+        bool wraps = __builtin_mul_overflow(index, (int64_t)task->op->array.stride, &sum) ||
                      __builtin_add_overflow(base, sum, &sum);
         if (task->width == 64)
             sum = wraps ? 0 : sum;
@@ -83,10 +83,10 @@ static bool decode_element(lw_decoder *d, const lw_op *op)
     // An index of 32 bits cannot make an address wrap.
     if (is_address && lw_width_of(d, lw_op_sources(d->module, op)[1]) <= 32)
         return false;
-    if (is_address || op->flags & LW_SIGNED_A)
+    if (is_address || op->flags & LW_SIGNED_INDEX)
         emit_task(d, op, run_signed_element);
     else
-        decode_offset(d, op, op->stride, op->flags & LW_BOUNDED ? op->count : 0);
+        decode_offset(d, op, op->array.stride, op->flags & LW_BOUNDED ? op->array.length : 0);
     return true;
 }
 
@@ -130,7 +130,7 @@ bool lw_decode_shader_op(lw_decoder *d, const lw_op *op)
 {
     if (op->opcode == LW_OP_ELEMENT)
         return decode_element(d, op);
-    if (op->opcode == LW_OP_IADD && op->flags & LW_SATURATES)
+    if (op->opcode == LW_OP_IADD && op->flags & LW_ADDS_OFFSETS)
         return decode_saturating_sum(d, op);
     if (op->opcode == LW_OP_DESCRIPTOR)
         decode_descriptor(d, op);

@@ -224,18 +224,18 @@ static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane)
         uint32_t bits = (uint32_t)lw_get(warp, task->sources[2 + axis], lane);
         coordinates[axis] = lw_single(bits);
         at[axis] = op->method == LW_METHOD_TEXEL ? (int32_t)bits : 0;
-        at[axis] += op->stride && axis < p.axes
-                        ? (int32_t)lw_get(warp, task->sources[op->stride + axis], lane)
+        at[axis] += op->image.offset_source && axis < p.axes
+                        ? (int32_t)lw_get(warp, task->sources[op->image.offset_source + axis], lane)
                         : 0;
     }
-    const lw_value *rest = task->sources + 2 + op->count;
+    const lw_value *rest = task->sources + 2 + op->image.coordinates;
     if (op->flags & LW_AT_LEVEL && lw_get(warp, *rest, lane) && !p.image->made_up)
         return lw_stop(warp, step->insn, (uint32_t)lane, LW_UNSUPPORTED,
                        "the shader reads mip level %d of %s, and an image of `profile` has only "
                        "level 0",
                        (int32_t)lw_get(warp, *rest, lane), p.region->name);
     if (op->opcode == LW_OP_IMAGE_WRITE)
-        write_texel(&p, at, warp, lane, rest, op->source_count - 2 - op->count);
+        write_texel(&p, at, warp, lane, rest, op->source_count - 2 - op->image.coordinates);
     else if (op->method == LW_METHOD_TEXEL)
         read_texel(&p, at, texel);
     else
@@ -274,7 +274,7 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
                    ? 0
                    : (allocation->size - p->object->start) / LW_MAX(p->object->stride, 1);
     case LW_METHOD_TEXEL_OFFSET:
-        for (uint32_t axis = 0; axis < LW_MIN(task->op->count, 3); axis++)
+        for (uint32_t axis = 0; axis < LW_MIN(task->op->image.coordinates, 3); axis++)
             at[axis] = (int32_t)lw_get(warp, task->sources[1 + axis], lane);
         return LW_MIN((uint64_t)offset_of(p->image, at), LW_OUT_OF_BOUNDS);
     default:

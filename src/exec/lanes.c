@@ -44,8 +44,9 @@ static uint64_t source_lane(const lw_task *task, uint64_t own, uint64_t given)
 {
     switch (task->op->method) {
     case LW_METHOD_RELATIVE:
-        if (task->op->count) // it rotates within clusters of that many
-            return own - own % task->op->count + (own + given) % task->op->count;
+        if (task->op->wave.cluster_size) // it rotates within clusters of that many
+            return own - own % task->op->wave.cluster_size +
+                   (own + given) % task->op->wave.cluster_size;
         return task->op->combiner == LW_OP_XOR    ? own ^ given
                : task->op->combiner == LW_OP_IADD ? own + given
                                                   : own - given;
@@ -99,7 +100,9 @@ static uint64_t identity_of(uint32_t opcode, uint32_t width)
 static void scan(const lw_task *task, lw_warp *warp, uint64_t *values)
 {
     const lw_op *op = task->op;
-    uint32_t size = op->count && op->count < LW_WIDEST_WAVE ? op->count : LW_WIDEST_WAVE;
+    uint32_t size = op->wave.cluster_size && op->wave.cluster_size < LW_WIDEST_WAVE
+                        ? op->wave.cluster_size
+                        : LW_WIDEST_WAVE;
     for (uint32_t first = 0; first < LW_WIDEST_WAVE; first += size) {
         uint64_t total = identity_of(op->combiner, task->width);
         LW_EACH_LANE (lane, warp->lanes & lw_low_bits(size) << first) {
@@ -169,14 +172,16 @@ static uint64_t of_wave(const lw_task *task, lw_warp *warp)
         return lanes_holding(warp, task->sources[0], 1) != 0;
     case LW_OP_VOTE_EQUAL:
         for (uint32_t i = 0; i < op->source_count; i++)
-            equal &= are_all_equal(warp, task->sources[i], op->count);
+            equal &= are_all_equal(warp, task->sources[i], op->wave.float_width);
         return equal;
     case LW_OP_DIVERGED:
         return (first & warp->alive) != warp->active;
     default:
         if (op->method == LW_METHOD_FIRST)
             return first;
-        return op->stride > 1 ? 0 : lanes_holding(warp, task->sources[0], 1) >> op->stride * 32;
+        return op->wave.mask_word > 1
+                   ? 0
+                   : lanes_holding(warp, task->sources[0], 1) >> op->wave.mask_word * 32;
     }
 }
 

@@ -146,8 +146,8 @@ static uint32_t count_convergence_barriers(const lw_module *module)
 {
     uint32_t count = 0;
     for (const lw_op *op = module->ops.items; op < module->ops.items + module->ops.count; op++)
-        if (op->method >= LW_METHOD_EXPECT && op->method <= LW_METHOD_RESTORE)
-            count = LW_MAX(count, op->count + 1);
+        if (lw_op_family_of(op) == LW_FAMILY_CONVERGENCE)
+            count = LW_MAX(count, op->convergence_barrier + 1);
     return count;
 }
 

@@ -63,7 +63,7 @@ static void read_matrix(const lw_op *op, lw_warp *warp, const lw_value *register
                         bool is_signed, double out[][DEEPEST])
 {
     uint32_t bits = bits_of(op->method), run = LW_MAX(32 / bits, 1), halves = rows / 8;
-    for (uint32_t i = 0; i < rows * op->count / LW_WARP_LANES; i++) {
+    for (uint32_t i = 0; i < rows * op->matrix.k / LW_WARP_LANES; i++) {
         uint32_t unit = i / run, row = unit % halves * 8,
                  column = unit / halves * 4 * run + i % run;
         for (uint32_t lane = 0; lane < LW_WARP_LANES; lane++)
@@ -77,9 +77,9 @@ static uint64_t accumulate(const lw_op *op, const double *row, const double *col
 {
     bool whole = op->method >= LW_METHOD_PRODUCT_I8;
     double sum = whole ? (double)(int32_t)start : lw_real_value(start, bits);
-    for (uint32_t k = 0; k < op->count && bits == 64; k++)
+    for (uint32_t k = 0; k < op->matrix.k && bits == 64; k++)
         sum = __builtin_fma(row[k], column[k], sum);
-    for (uint32_t k = 0; k < op->count && bits < 64; k++)
+    for (uint32_t k = 0; k < op->matrix.k && bits < 64; k++)
         sum += row[k] * column[k];
     if (!whole)
         return lw_real_bits(sum, bits);
@@ -91,10 +91,11 @@ const lw_exec_step *lw_run_product(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;
-    uint32_t rows = op->stride, bits = bits_of(op->method),
-             a_words = rows * op->count * bits / 1024, b_words = COLUMNS * op->count * bits / 1024;
-    if ((rows != 8 && rows != ROWS) || op->count > DEEPEST || op->count * bits % 128 ||
-        op->count % 4 || op->result_count > 8 ||
+    uint32_t rows = op->matrix.m, bits = bits_of(op->method),
+             a_words = rows * op->matrix.k * bits / 1024,
+             b_words = COLUMNS * op->matrix.k * bits / 1024;
+    if ((rows != 8 && rows != ROWS) || op->matrix.k > DEEPEST || op->matrix.k * bits % 128 ||
+        op->matrix.k % 4 || op->result_count > 8 ||
         a_words + b_words + op->result_count != op->source_count)
         return lw_stop(warp, step->insn, lw_first_lane(warp->lanes), LW_UNSUPPORTED,
                        "`profile` does not cover this shape of matrix product");
@@ -103,8 +104,9 @@ const lw_exec_step *lw_run_product(const lw_exec_step *step, lw_warp *warp)
                        "a matrix product needs all 32 lanes of the warp, and only %d are here",
                        __builtin_popcountll(warp->lanes));
     double a[ROWS][DEEPEST] = {{0}}, b[COLUMNS][DEEPEST] = {{0}};
-    read_matrix(op, warp, task->sources, rows, op->flags & LW_SIGNED_A, a);
-    read_matrix(op, warp, task->sources + a_words, COLUMNS, op->flags & LW_SIGNED_B, b);
+    read_matrix(op, warp, task->sources, rows, op->flags & (LW_SIGNED_A | LW_E5M2_A), a);
+    read_matrix(op, warp, task->sources + a_words, COLUMNS, op->flags & (LW_SIGNED_B | LW_E5M2_B),
+                b);
     uint32_t count = rows / 4, sum_bits = op->result_count * 32 / count;
     for (uint32_t lane = 0; lane < LW_WARP_LANES; lane++) {
         uint64_t words[4] = {0};

@@ -53,10 +53,10 @@ const lw_object *lw_handle_object(const lw_dispatch *dispatch, uint32_t handle)
 static uint32_t position_of(const lw_resource_array *array, const lw_op *op, uint32_t handle,
                             uint64_t index)
 {
-    if (index >= (op->count ? op->count : array->length))
+    if (index >= (op->array.length ? op->array.length : array->length))
         return LW_NONE;
     uint64_t position = (handle == array->object ? 0 : handle - array->first_handle) +
-                        index * LW_MAX(op->stride, 1);
+                        index * LW_MAX(op->array.stride, 1);
     return position < array->length ? (uint32_t)position : LW_NONE;
 }
 
@@ -89,8 +89,8 @@ static const lw_exec_step *stop_at_element(const lw_exec_step *step, lw_warp *wa
                        position, array->name, array->name, position);
     return lw_stop(lw_with_fault_kind(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
                    "out of bounds: element %" PRId64 " of `%s`, which has %s%u",
-                   lw_signed(index, step->keep), array->name, op->count ? "" : "at most ",
-                   op->count ? op->count : array->length);
+                   lw_signed(index, step->keep), array->name, op->array.length ? "" : "at most ",
+                   op->array.length ? op->array.length : array->length);
 }
 
 // `keep` is the width of the index.

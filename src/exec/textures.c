@@ -146,15 +146,15 @@ const lw_exec_step *lw_run_texture(const lw_exec_step *step, lw_warp *warp)
         assert(f.texture && f.region);
         uint32_t layer = (uint32_t)lw_get(warp, task->sources[3], lane), places[3], words[4] = {0};
         int64_t at[3] = {0, 0, LW_MIN(layer, f.texture->size[2] - 1)};
-        for (uint32_t axis = 0; axis < op->count; axis++)
+        for (uint32_t axis = 0; axis < op->image.coordinates; axis++)
             at[axis] = (int32_t)(places[axis] = (uint32_t)lw_get(warp, coordinates[axis], lane));
         if (op->method == LW_METHOD_FETCH_TEXEL)
             read_texel(&f, at, words);
         else
-            sample(&f, op->count, places, at,
-                   op->method == LW_METHOD_FETCH_GATHER ? op->subscript : 4, words);
+            sample(&f, op->image.coordinates, places, at,
+                   op->method == LW_METHOD_FETCH_GATHER ? op->image.gather_channel : 4, words);
         const lw_value *result = task->results;
-        LW_EACH_LANE (channel, op->stride & 15)
+        LW_EACH_LANE (channel, op->image.channel_mask & 15)
             lw_set(warp, *result++, lane, words[channel]);
         addresses[lane] = lw_traced_address(f.region, f.last);
         warp->worker->touched[step->insn] |= UINT64_C(1) << f.region->allocation % 64;

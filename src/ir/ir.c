@@ -34,6 +34,49 @@ const char *const lw_stage_names[LW_STAGE_COUNT] = {
     "mesh",    "raygeneration", "intersection", "anyhit", "closesthit", "miss",  "callable",
 };
 
+lw_op_family lw_op_family_of(const lw_op *op)
+{
+    switch (op->opcode) {
+    case LW_OP_ELEMENT:
+    case LW_OP_DESCRIPTOR:
+        return LW_FAMILY_ARRAY;
+    case LW_OP_LOAD:
+    case LW_OP_STORE:
+    case LW_OP_ATOMIC:
+        return LW_FAMILY_ACCESS;
+    case LW_OP_IMAGE_READ:
+    case LW_OP_IMAGE_WRITE:
+        return LW_FAMILY_IMAGE;
+    case LW_OP_MATRIX:
+        return LW_FAMILY_MATRIX;
+    case LW_OP_VOTE_EQUAL:
+        return LW_FAMILY_WAVE;
+    default:
+        break;
+    }
+    switch (op->method) {
+    case LW_METHOD_TEXEL_OFFSET:
+        return LW_FAMILY_IMAGE;
+    case LW_METHOD_BALLOT:
+    case LW_METHOD_MATCH:
+    case LW_METHOD_REDUCE:
+    case LW_METHOD_INCLUSIVE:
+    case LW_METHOD_EXCLUSIVE:
+    case LW_METHOD_RELATIVE:
+        return LW_FAMILY_WAVE;
+    case LW_METHOD_EXPECT:
+    case LW_METHOD_MEET:
+    case LW_METHOD_ABANDON:
+    case LW_METHOD_SAVE:
+    case LW_METHOD_RESTORE:
+        return LW_FAMILY_CONVERGENCE;
+    case LW_METHOD_FILL:
+        return LW_FAMILY_FILL;
+    default:
+        return LW_FAMILY_NONE;
+    }
+}
+
 lw_module *lw_module_new(lw_arena *arena)
 {
     lw_module *module = LW_NEW(arena, lw_module, 1);

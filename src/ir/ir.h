@@ -131,29 +131,93 @@ enum lw_op_flags {
     LW_ROUNDS_DOWN = 1 << 9,
     LW_ROUNDS_UP = 1 << 10,
     LW_ROUNDS_TO_ZERO = 1 << 11,
-    LW_SIGNED_A = 1 << 12, // these three are for a product of matrices
-    LW_SIGNED_B = 1 << 13,
-    LW_SATURATES = 1 << 14,
-    LW_TRANSPOSED = 1 << 15,
-    LW_BOUNDED = 1 << 16,  // an element whose index is out of bounds unless it is below `count`
-    LW_AT_LEVEL = 1 << 17, // a read of a texel whose mip level follows its coordinates
+    LW_SIGNED_A = 1 << 12,     // the integers of matrix A in a product are signed
+    LW_SIGNED_B = 1 << 13,     // the integers of matrix B in a product are signed
+    LW_SATURATES = 1 << 14,    // a product of integer matrices clamps its sums to 32 bits
+    LW_TRANSPOSED = 1 << 15,   // a matrix is transposed as it moves between rows and fragments
+    LW_BOUNDED = 1 << 16,      // an ELEMENT's index is out of bounds unless it is below the length
+    LW_AT_LEVEL = 1 << 17,     // a read of a texel whose mip level follows its coordinates
+    LW_SIGNED_INDEX = 1 << 18, // an ELEMENT may step backward
+    LW_ADDS_OFFSETS = 1 << 19, // an IADD of a shader's offsets, which stops at LW_OUT_OF_BOUNDS
+    LW_E5M2_A = 1 << 20,       // the 8-bit floats of matrix A in a product are E5M2, not E4M3
+    LW_E5M2_B = 1 << 21,       // the 8-bit floats of matrix B in a product are E5M2, not E4M3
 };
 
 /// A shader's offset of 32 bits never wraps. An ELEMENT whose index is negative or out of bounds
-/// gives this value, as does one whose result would pass it, or an IADD that saturates. An access
-/// there is a fault. Only an ELEMENT with LW_SIGNED_A may step backward.
+/// gives this value, as does one whose result would pass it, or an IADD with LW_ADDS_OFFSETS. An
+/// access there is a fault. Only an ELEMENT with LW_SIGNED_INDEX may step backward.
 static const uint32_t LW_OUT_OF_BOUNDS = UINT32_C(1) << 31;
 
+/// The attributes of ELEMENT and DESCRIPTOR.
+typedef struct lw_array_attributes {
+    uint32_t stride; // distance between elements: bytes, or descriptors in an array of descriptors
+    uint32_t length; // number of elements; 0 if it is not known
+} lw_array_attributes;
+
+/// The attributes of LOAD, STORE and ATOMIC.
+typedef struct lw_access_attributes {
+    // Bytes that each value takes in memory; 0 if the operand's width says. An atomic's value of 16
+    // bytes is two operands of 64 bits, the low one first.
+    uint32_t value_bytes;
+    uint32_t address_lanes; // only this many lanes, from the first, give an address; 0 means all
+    uint32_t skipped_words; // a bit for each word that a store leaves as it was
+} lw_access_attributes;
+
+/// The attributes of IMAGE_READ, IMAGE_WRITE and the method TEXEL_OFFSET.
+typedef struct lw_image_attributes {
+    uint32_t coordinates;    // number of coordinates among the sources
+    uint32_t offset_source;  // the source at which an offset in texels starts; 0 if there is none
+    uint32_t channel_mask;   // a bit for each channel that a CUDA texture fetch returns
+    uint32_t gather_channel; // the channel that FETCH_GATHER reads from four texels
+} lw_image_attributes;
+
+/// The attributes of operations across the lanes of a wave.
+typedef struct lw_wave_attributes {
+    uint32_t cluster_size; // lanes in each cluster of a reduction or rotation; 0 means the wave
+    uint32_t mask_word;    // which 32 bits of the lane mask BALLOT or MATCH gives, from 0
+    uint32_t float_width;  // width of the floats that VOTE_EQUAL compares; 0 if it compares bits
+} lw_wave_attributes;
+
+/// The shape of a matrix product: A is m x k, and B is k x 8.
+typedef struct lw_matrix_attributes {
+    uint32_t m, k;
+} lw_matrix_attributes;
+
+/// Which member of an operation's union of attributes is in use.
+typedef enum lw_op_family {
+    LW_FAMILY_NONE,
+    LW_FAMILY_ARRAY,
+    LW_FAMILY_ACCESS,
+    LW_FAMILY_IMAGE,
+    LW_FAMILY_WAVE,
+    LW_FAMILY_MATRIX,
+    LW_FAMILY_CONVERGENCE,
+    LW_FAMILY_FILL,
+    LW_FAMILY_COUNT
+} lw_op_family;
+
 typedef struct lw_op {
-    uint32_t opcode;           // lw_opcode
-    uint32_t method, combiner; // lw_method and lw_opcode: see methods.def
-    uint32_t space;            // lw_space of a memory operation, where its handle does not tell
-    uint32_t flags;
-    uint32_t stride, count; // in a LOAD or STORE, `count` is 0, or how many lanes give an address
-    uint32_t subscript;     // which of the subscripts after `name` this index is, from 0
-    const char *name;       // the array that an element or descriptor is taken from
+    uint32_t opcode;   // lw_opcode
+    uint32_t method;   // lw_method
+    uint32_t combiner; // the ALU opcode that the method applies
+    uint32_t space;    // lw_space of a memory operation, where its handle does not tell
+    uint32_t flags;    // lw_op_flags
+    // Only the member that lw_op_family_of names has a meaning.
+    union {
+        lw_image_attributes image; // the largest comes first, so that a zeroed operation is all 0
+        lw_array_attributes array;
+        lw_access_attributes access;
+        lw_wave_attributes wave;
+        lw_matrix_attributes matrix;
+        uint32_t convergence_barrier; // number of the barrier, for the methods that use one
+        uint32_t partial_fill;        // whether FILL also zeroes the last bytes of what is read
+    };
+    uint32_t subscript; // which of the subscripts after `name` this index is, from 0
+    const char *name;   // the array that an element or descriptor is taken from
     uint32_t first_operand, result_count, source_count; // results come first
 } lw_op;
+
+lw_op_family lw_op_family_of(const lw_op *op);
 
 /// Line and column count from 1, and 0 is unknown.
 typedef struct lw_location {

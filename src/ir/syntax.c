@@ -11,7 +11,8 @@ static const char *const block_flags[] = {"loop", "flatten", "dont_flatten", "un
 static const char *const op_flags[] = {
     "implicit_lod", "texel_buffer", "writable",  "of_structs",  "of_components", "rarely",
     "volatile",     "asynchronous", "flushes",   "rounds_down", "rounds_up",     "rounds_to_zero",
-    "signed_a",     "signed_b",     "saturates", "transposed",  "bounded",       "at_level"};
+    "signed_a",     "signed_b",     "saturates", "transposed",  "bounded",       "at_level",
+    "signed_index", "adds_offsets", "e5m2_a",    "e5m2_b"};
 static const char *const opcodes[LW_OPCODE_COUNT] = {
 #define LW_ALU(name, text, ...) text,
 #define LW_FPU LW_ALU
@@ -106,8 +107,8 @@ const lw_attribute lw_op_syntax[] = {
     CHOICE(lw_op, method, lw_method_names),
     CHOICE(lw_op, combiner, opcodes),
     CHOICE(lw_op, space, lw_space_names),
-    NUMBER("stride", lw_op, stride),
-    NUMBER("count", lw_op, count),
+    NUMBER("stride", lw_op, array.stride),
+    NUMBER("count", lw_op, array.length),
     STRING(lw_op, name),
     NUMBER("subscript", lw_op, subscript),
     FLAGS(lw_op, op_flags),

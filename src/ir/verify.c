@@ -58,7 +58,7 @@ static bool counts_fit(const lw_op *op)
         return op->source_count >= 2;
     case LW_OP_IMAGE_READ:
     case LW_OP_IMAGE_WRITE:
-        return op->source_count >= 2 && op->count <= op->source_count - 2;
+        return op->source_count >= 2 && op->image.coordinates <= op->source_count - 2;
     case LW_OP_CALL:
     case LW_OP_QUERY:
     case LW_OP_TRACE:

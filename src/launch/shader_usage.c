@@ -36,9 +36,9 @@ static void follow_offset(const lw_module *module, const lw_op *op, reach *reach
         return;
     if (base.kind == LW_TEMPORARY) {
         reaches[result.id] = reaches[base.id];
-    } else if (base.kind == LW_CONSTANT && op->count) {
+    } else if (base.kind == LW_CONSTANT && op->opcode == LW_OP_ELEMENT && op->array.length) {
         uint64_t start = module->constants.items[base.id].bits;
-        reaches[result.id] = (reach){start, start + (uint64_t)op->count * op->stride};
+        reaches[result.id] = (reach){start, start + (uint64_t)op->array.length * op->array.stride};
     }
 }
 
@@ -66,7 +66,8 @@ static bool note_uses(lw_arena *arena, const lw_module *module, const lw_functio
          op < lw_function_ops(module, function, true); op++) {
         const lw_operand *sources = lw_op_sources(module, op);
         measures_any |= op->method == LW_METHOD_LENGTH && sources->kind != LW_OBJECT;
-        if (op->opcode == LW_OP_ELEMENT || (op->opcode == LW_OP_IADD && op->flags & LW_SATURATES))
+        if (op->opcode == LW_OP_ELEMENT ||
+            (op->opcode == LW_OP_IADD && op->flags & LW_ADDS_OFFSETS))
             follow_offset(module, op, reaches);
         for (uint32_t i = 0; i < op->source_count; i++) {
             if (sources[i].kind != LW_OBJECT)

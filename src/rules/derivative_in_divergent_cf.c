@@ -16,7 +16,7 @@ static bool varies_in_quad(lw_facts *facts, uint32_t node, uint32_t branch)
 {
     const lw_ssa *ssa = facts->ssa;
     bool samples_image = lw_node_at(ssa, node)->opcode == LW_OP_IMAGE_READ;
-    for (uint32_t i = 0; i < (samples_image ? lw_node_op(ssa, node)->count : 1); i++)
+    for (uint32_t i = 0; i < (samples_image ? lw_node_op(ssa, node)->image.coordinates : 1); i++)
         if (lw_verdict_at(facts, lw_sources(ssa, node)[samples_image ? i + 2 : i], branch,
                           LW_QUAD) != LW_UNIFORM)
             return true;

@@ -126,7 +126,7 @@ static const lw_subscript *culprit(const lw_ssa *ssa, const lw_subscripts *subsc
 static bool is_small(lw_lint *lint, const lw_subscript *subscript, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    uint32_t declared = lw_node_op(ssa, subscript->node)->count;
+    uint32_t declared = lw_node_op(ssa, subscript->node)->array.length;
     lw_range range = lw_range_at(lint->facts, subscript->index, lw_node_at(ssa, access)->block);
     return range.high - range.low < SMALL_TABLE || (declared && declared <= SMALL_TABLE);
 }
@@ -168,7 +168,7 @@ static void check(lw_lint *lint, uint32_t node)
             lw_node_space(ssa, load) == LW_SPACE_CONSTANT)
             check_load(lint, node, load);
     } else if (n->opcode == LW_OP_IMAGE_READ && op->flags & LW_TEXEL_BUFFER &&
-               !(op->flags & LW_WRITABLE) && op->count) {
+               !(op->flags & LW_WRITABLE) && op->image.coordinates) {
         uint32_t index = lw_sources(ssa, node)[2];
         if (lw_find_mark(lint->facts, index) == LW_NONE)
             report(lint,

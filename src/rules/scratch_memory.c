@@ -43,7 +43,7 @@ static void check_shader(lw_lint *lint, uint32_t node)
         (n->opcode == LW_OP_PICK && lw_array_contents(lint->facts, node, &load) != LW_HOLDS_VALUES))
         return;
     const lw_op *outer = lw_node_op(ssa, subscripts.items[0].node);
-    uint64_t bytes = (uint64_t)outer->stride * outer->count;
+    uint64_t bytes = (uint64_t)outer->array.stride * outer->array.length;
     if (fits_in_registers(n, bytes))
         return;
     lw_map_intern(&lint->seen, key, sizeof key, lint->seen.count);

@@ -167,7 +167,8 @@ static peers find_peers(const lw_ssa *ssa, uint32_t node)
             const lw_op *op = &module->ops.items[insn->first_op + k];
             if (op->opcode != own->opcode || op->subscript != own->subscript ||
                 !lw_equal(op->name, own->name) ||
-                lw_op_sources(module, op)[op->opcode == LW_OP_IMAGE_READ && op->count ? 2 : 1]
+                lw_op_sources(module,
+                              op)[op->opcode == LW_OP_IMAGE_READ && op->image.coordinates ? 2 : 1]
                         .kind == LW_CONSTANT)
                 continue;
             found.position = op == own ? found.count : found.position;

@@ -203,7 +203,7 @@ static uint32_t number_of(lw_map *numbers, const lw_ssa *ssa, uint32_t node)
         return lw_map_intern(numbers, key, size * sizeof *key, node);
     }
     if (n->opcode == LW_OP_ELEMENT)
-        key[1] = lw_node_op(ssa, node)->stride;
+        key[1] = lw_node_op(ssa, node)->array.stride;
     else if (n->opcode >= LW_OP_CONST)
         key[1] = n->bits;
     else if (!lw_opcodes[n->opcode].alu && n->opcode != LW_OP_DESCRIPTOR)

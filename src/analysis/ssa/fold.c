@@ -166,8 +166,8 @@ static void fold_element(lw_builder *builder, uint32_t node)
     uint64_t bits = 0;
     if (!lw_node_constant(ssa, index, &bits))
         return;
-    uint64_t bytes =
-        (uint64_t)lw_signed(bits, lw_node_at(ssa, index)->width) * lw_node_op(ssa, node)->stride;
+    uint64_t bytes = (uint64_t)lw_signed(bits, lw_node_at(ssa, index)->width) *
+                     lw_node_op(ssa, node)->array.stride;
     uint32_t distance = lw_builder_constant(builder, bytes, lw_node_at(ssa, node)->width);
     lw_node_become(ssa, node, LW_OP_IADD, (uint32_t[]){base, distance}, 2);
     fold_alu(ssa, node);

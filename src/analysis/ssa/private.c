@@ -61,7 +61,8 @@ static void find_reach(const lw_ssa *ssa, uint32_t offset, reach *r)
     for (;; offset = lw_sources(ssa, offset)[0]) {
         const lw_node *n = lw_node_at(ssa, offset);
         if (n->opcode == LW_OP_ELEMENT)
-            add_dimension(r, lw_node_op(ssa, offset)->stride, lw_node_op(ssa, offset)->count);
+            add_dimension(r, lw_node_op(ssa, offset)->array.stride,
+                          lw_node_op(ssa, offset)->array.length);
         else if (n->opcode == LW_OP_IADD &&
                  lw_node_constant(ssa, lw_sources(ssa, offset)[1], &bits))
             base += bits;
@@ -111,7 +112,8 @@ static void survey(splitter *s, const access *a)
     if (a->reach.count)
         return;
     const lw_op *op = lw_node_op(s->ssa, a->node);
-    uint64_t size = op->opcode == LW_OP_STORE ? (uint64_t)(op->source_count - 2) * op->stride : 0;
+    uint64_t size =
+        op->opcode == LW_OP_STORE ? (uint64_t)(op->source_count - 2) * op->access.value_bytes : 0;
     if (op->opcode == LW_OP_LOAD) {
         uint32_t result = op->result_count > 1 ? lw_node_at(s->ssa, a->node)->next : a->node;
         size = (uint64_t)op->result_count * lw_width_bytes(lw_node_at(s->ssa, result)->width);
@@ -226,7 +228,7 @@ static void split_store(splitter *s, const access *a, uint32_t block)
             copy.flags = object->flags & LW_PARAMETER ? LW_NODE_ARGUMENT : 0;
             value = lw_node_emit(ssa, block, copy, &value, 1);
         }
-        split_value(s, a, block, value, i * lw_node_op(ssa, a->node)->stride);
+        split_value(s, a, block, value, i * lw_node_op(ssa, a->node)->access.value_bytes);
     }
     if (object->space == LW_SPACE_OUTPUT)
         lw_node_append(ssa, block, a->node);

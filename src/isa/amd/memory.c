@@ -84,8 +84,8 @@ static void load(amd_reader *r, amd_value handle, amd_value offset, const amd_op
     const amd_instruction *in = r->in;
     uint32_t width = narrow_width(in);
     if (space_of(r, handle) == LW_SPACE_CONSTANT && in->vector)
-        offset = amd_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .stride = 1, .source_count = 2}, 32,
-                          (amd_value[]){WORD(r, 0), offset});
+        offset = amd_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .array.stride = 1, .source_count = 2},
+                          32, (amd_value[]){WORD(r, 0), offset});
     lw_op op = {.opcode = LW_OP_LOAD, .source_count = 2};
     amd_value address[] = {handle, offset};
     if (!width && !uses_half(in)) {
@@ -120,7 +120,7 @@ static void store(amd_reader *r, amd_value handle, amd_value offset, const amd_o
     }
     amd_emit(r,
              (lw_op){.opcode = LW_OP_STORE,
-                     .stride = width ? width / 8 : 4,
+                     .access.value_bytes = width ? width / 8 : 4,
                      .source_count = 2 + from->count},
              0, sources);
 }
@@ -155,9 +155,10 @@ static void copy(amd_reader *r, const amd_value from[2], const amd_value to[2])
     lw_insn_append(r->module,
                    (lw_op){.opcode = LW_OP_LOAD, .result_count = count, .source_count = 2},
                    sources + 2, address);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_STORE, .stride = width / 8, .source_count = 2 + count},
-                   NULL, sources);
+    lw_insn_append(
+        r->module,
+        (lw_op){.opcode = LW_OP_STORE, .access.value_bytes = width / 8, .source_count = 2 + count},
+        NULL, sources);
     count_load(r, from[0]);
 }
 

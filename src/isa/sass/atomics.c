@@ -68,7 +68,7 @@ void sass_lower_atomic(sass_reader *r)
     lw_operand sources[6] = {sass_object_of(r, r->in.row->argument)}, old[2] = {0};
     lw_op op = {.opcode = LW_OP_ATOMIC,
                 .flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0,
-                .stride = parts == 2 ? bytes : 0,
+                .access.value_bytes = parts == 2 ? bytes : 0,
                 .source_count = 2};
     choose_method(&r->in, real, &op);
     const sass_operand *flag = sass_take_predicate(r), *address = sass_take(r),

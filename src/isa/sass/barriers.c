@@ -10,7 +10,7 @@ static void steer(sass_reader *r, lw_method method, uint32_t number, const lw_op
     lw_insn_append(r->module,
                    (lw_op){.opcode = LW_OP_STEER,
                            .method = method,
-                           .count = number,
+                           .convergence_barrier = number,
                            .source_count = source != NULL},
                    NULL, source);
 }
@@ -64,12 +64,12 @@ void sass_lower_barrier_move(sass_reader *r)
         r->next = 0;
         sass_lower_request(r);
     } else if (sass_keeps(to)) {
-        sass_put(
-            r, to, 0,
-            sass_emit(
-                r,
-                (lw_op){.opcode = LW_OP_EFFECT, .method = LW_METHOD_SAVE, .count = number_of(from)},
-                32, NULL));
+        sass_put(r, to, 0,
+                 sass_emit(r,
+                           (lw_op){.opcode = LW_OP_EFFECT,
+                                   .method = LW_METHOD_SAVE,
+                                   .convergence_barrier = number_of(from)},
+                           32, NULL));
     }
 }
 

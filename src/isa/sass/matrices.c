@@ -30,13 +30,15 @@ void sass_lower_matrix_access(sass_reader *r)
                                .result_count = 4,
                                .source_count = count},
                        row + 2, registers);
-        sass_store(r, (lw_op){.count = count * 8}, row, 16);
+        sass_store(r, (lw_op){.access.address_lanes = count * 8}, row, 16);
         return;
     }
-    lw_insn_append(
-        r->module,
-        (lw_op){.opcode = LW_OP_LOAD, .count = count * 8, .result_count = 4, .source_count = 2},
-        row + 2, row);
+    lw_insn_append(r->module,
+                   (lw_op){.opcode = LW_OP_LOAD,
+                           .access.address_lanes = count * 8,
+                           .result_count = 4,
+                           .source_count = 2},
+                   row + 2, row);
     lw_insn_append(r->module,
                    (lw_op){.opcode = LW_OP_MATRIX,
                            .method = halves ? LW_METHOD_TO_FRAGMENTS : LW_METHOD_NONE,
@@ -95,7 +97,7 @@ static fragments fragments_of(const sass_instruction *in)
 static lw_op product_of(const sass_instruction *in, const fragments *f)
 {
     lw_op op = {
-        .opcode = LW_OP_MATRIX, .stride = f->rows, .count = f->depth, .result_count = f->result};
+        .opcode = LW_OP_MATRIX, .matrix = {.m = f->rows, .k = f->depth}, .result_count = f->result};
     uint32_t types = 0;
     const char *kept[2] = {"", ""};
     for (const char *at = in->modifiers.data; at < in->modifiers.data + in->modifiers.size; at++)
@@ -103,8 +105,10 @@ static lw_op product_of(const sass_instruction *in, const fragments *f)
             kept[types++] = at + 1;
     bool fours = lw_starts_with(kept[0] + !!*kept[0], "4"), eights = true;
     for (uint32_t i = 0; i < 2; i++) {
-        op.flags |=
-            *kept[i] == 'S' || lw_starts_with(kept[i], "E5") ? (uint32_t)LW_SIGNED_A << i : 0;
+        if (*kept[i] == 'S')
+            op.flags |= i ? LW_SIGNED_B : LW_SIGNED_A;
+        if (lw_starts_with(kept[i], "E5"))
+            op.flags |= i ? LW_E5M2_B : LW_E5M2_A;
         eights &= lw_starts_with(kept[i], "E4") || lw_starts_with(kept[i], "E5");
     }
     op.flags |= sass_has(in, "SAT") ? LW_SATURATES : 0;

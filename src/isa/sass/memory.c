@@ -142,10 +142,10 @@ static void take_fill(sass_reader *r)
 {
     lw_op op = {.opcode = LW_OP_STEER,
                 .method = LW_METHOD_FILL,
-                .count = sass_has(&r->in, "ZFILL"),
+                .partial_fill = sass_has(&r->in, "ZFILL"),
                 .source_count = 1};
     const sass_operand *reads = sass_take_predicate(r);
-    if (reads || op.count)
+    if (reads || op.partial_fill)
         lw_insn_append(r->module, op, NULL, (lw_operand[]){sass_truth(r, reads, true)});
 }
 
@@ -198,8 +198,8 @@ void sass_lower_constant_load(sass_reader *r)
     if (which == SASS_COMPILER_BANK && index.kind != LW_CONSTANT && r->in.guard.kind == SASS_ABSENT)
         r->table_offset = index = COMPUTE(r, MOV, 32, index);
     if (index.kind != LW_CONSTANT)
-        place = sass_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .stride = 1, .source_count = 2}, 32,
-                          (lw_operand[]){place, index});
+        place = sass_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .array.stride = 1, .source_count = 2},
+                          32, (lw_operand[]){place, index});
     // An index wraps round the bank, so a negative displacement may mean its upper half.
     if (from->value < 0 && r->options->to_run)
         place = COMPUTE(r, AND, 32, place, WORD(r, LW_CONSTANT_BANK - 1));
@@ -210,8 +210,8 @@ void sass_lower_constant_load(sass_reader *r)
 void sass_store(sass_reader *r, lw_op op, lw_operand *sources, uint32_t size)
 {
     op.opcode = LW_OP_STORE;
-    op.stride = LW_MIN(size, 4);
-    op.source_count = 2 + size / op.stride;
+    op.access.value_bytes = LW_MIN(size, 4);
+    op.source_count = 2 + size / op.access.value_bytes;
     if (size < 4)
         sources[2] = COMPUTE(r, ZEXT, size * 8, sources[2]);
     lw_insn_append(r->module, op, NULL, sources);
@@ -229,7 +229,8 @@ void sass_lower_store(sass_reader *r)
     // As in a load, the words that are kept are in the first registers of their group.
     for (uint32_t i = 0, used[2] = {0}; i < (size + 3) / 4; i++)
         sources[2 + i] = kept >> i & 1 ? sass_word(r, from[i / 4], used[i / 4]++) : WORD(r, 0);
-    sass_store(r, (lw_op){.flags = flags_of(&r->in), .subscript = kept ^ ALL_WORDS}, sources, size);
+    sass_store(r, (lw_op){.flags = flags_of(&r->in), .access.skipped_words = kept ^ ALL_WORDS},
+               sources, size);
 }
 
 // LDGSTS: a shared address and a global one.

@@ -59,14 +59,14 @@ static void take_arguments(sass_reader *r, const sass_operand *first, lw_op *op,
                     in->operands[r->next].kind == SASS_NUMBER && in->operands[r->next].value;
     if (bound)
         sources[2] = sass_word(r, handle->kind == SASS_NUMBER ? &constant : handle, 0);
-    op->count = count - layered;
-    op->source_count = 4 + op->count;
+    op->image.coordinates = count - layered;
+    op->source_count = 4 + op->image.coordinates;
     op->method = sass_text_is(in->mnemonic, "TLD")    ? LW_METHOD_FETCH_TEXEL
                  : sass_text_is(in->mnemonic, "TLD4") ? LW_METHOD_FETCH_GATHER
                                                       : LW_METHOD_FETCH_SAMPLE;
     // .B is also the mark of a handle among the arguments, so the channel is what is left.
     uint32_t channel = sass_which(in, (const char *[]){"R", "G", "A", NULL});
-    op->subscript = channel == LW_NONE ? 2 : channel == 2 ? 3 : channel;
+    op->image.gather_channel = channel == LW_NONE ? 2 : channel == 2 ? 3 : channel;
 }
 
 // The analysis only needs to know which registers are read.
@@ -99,7 +99,7 @@ void sass_lower_texture(sass_reader *r)
                 .source_count = 2,
                 .result_count = (uint32_t)__builtin_popcount(channels)};
     bool runs = r->options->to_run && !reports_residency && can_run(r);
-    op.stride = runs ? channels : 0;
+    op.image.channel_mask = runs ? channels : 0;
     (runs ? take_arguments : list_registers)(r, first, &op, sources);
     for (uint32_t i = 0; i < op.result_count; i++)
         results[i] = sass_destination(r, i < 2 ? earlier : later, i % 2);
@@ -116,9 +116,9 @@ void sass_lower_surface(sass_reader *r)
     lw_operand results[4], sources[2 + 8] = {sass_object_of(r, SASS_TEXTURE)};
     lw_op op = {.opcode = stores ? LW_OP_IMAGE_WRITE : LW_OP_IMAGE_READ,
                 .flags = LW_WRITABLE,
-                .count = dimensions_of(&r->in),
+                .image.coordinates = dimensions_of(&r->in),
                 .source_count = 2};
-    for (uint32_t i = 0; i < op.count; i++)
+    for (uint32_t i = 0; i < op.image.coordinates; i++)
         sources[op.source_count++] = sass_address_word(r, address, false, i);
     for (uint32_t i = 0; i < LW_MIN((sass_size_of(&r->in, &is_signed) + 3) / 4, 4); i++) {
         if (stores)

@@ -8,13 +8,14 @@ enum {
     MOST_OPERANDS = 4
 };
 
-// The size of a cluster, or the width of the floats that a vote compares.
-static uint32_t count_of(const spv_row *row)
+// The attributes of the row's operation for one component of its result.
+static lw_wave_attributes wave_attributes(const spv_row *row, uint32_t component)
 {
-    return row->method == LW_METHOD_REDUCE || row->method == LW_METHOD_RELATIVE ||
-                   row->op == LW_OP_VOTE_EQUAL
-               ? row->number
-               : 0;
+    if (row->op == LW_OP_VOTE_EQUAL)
+        return (lw_wave_attributes){.float_width = row->number};
+    if (row->method == LW_METHOD_REDUCE || row->method == LW_METHOD_RELATIVE)
+        return (lw_wave_attributes){.cluster_size = row->number};
+    return (lw_wave_attributes){.mask_word = row->method == LW_METHOD_BALLOT ? component : 0};
 }
 
 // The row's operation or formula, for each component. A scalar operand serves them all.
@@ -33,8 +34,7 @@ static lw_operand *spv_each_component(spv_reader *r, const spv_value *const *ope
         lw_op op = {.opcode = r->row.op,
                     .method = r->row.method,
                     .combiner = r->row.combiner,
-                    .count = count_of(&r->row),
-                    .stride = r->row.method == LW_METHOD_BALLOT ? i : 0,
+                    .wave = wave_attributes(&r->row, i),
                     .source_count = count};
         results[i] = r->row.formula ? r->row.formula(r, sources, slots[i].width)
                                     : spv_op(r, op, slots[i].width, sources);
@@ -79,7 +79,8 @@ void spv_lower_whole(spv_reader *r)
             spv_gather(r, &sources, spv_next_value(r));
     }
     spv_emit_result(
-        r, (lw_op){.opcode = r->row.op, .method = r->row.method, .count = count_of(&r->row)},
+        r,
+        (lw_op){.opcode = r->row.op, .method = r->row.method, .wave = wave_attributes(&r->row, 0)},
         &sources);
 }
 

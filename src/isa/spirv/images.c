@@ -55,7 +55,7 @@ static void read_image_operand(spv_reader *r, uint32_t bit, const spv_type *imag
         break;
     case SpvImageOperandsConstOffsetMask:
     case SpvImageOperandsOffsetMask:
-        op->stride = sources->count;
+        op->image.offset_source = sources->count;
         gather_widened(r, sources, spv_next_value(r), true, 32);
         break;
     // These choose a level to sample, and an image of a run has only one.
@@ -108,7 +108,7 @@ void spv_lower_image(spv_reader *r)
 
     lw_op op = {.opcode = r->row.op,
                 .space = LW_SPACE_DESCRIPTOR,
-                .count = coordinates->count,
+                .image.coordinates = coordinates->count,
                 .name = image->name,
                 .subscript = image->subscripts};
     lw_operands sources = {0};

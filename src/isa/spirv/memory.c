@@ -32,7 +32,8 @@ static lw_operand advance(spv_reader *r, lw_operand offset, uint64_t bytes)
         return offset;
     if (offset.kind == LW_CONSTANT && spv_known(r, offset, &base))
         return spv_constant(r, LW_MIN(base + bytes, most), width);
-    lw_op sum = {.opcode = LW_OP_IADD, .flags = width == 64 ? 0 : LW_SATURATES, .source_count = 2};
+    lw_op sum = {
+        .opcode = LW_OP_IADD, .flags = width == 64 ? 0 : LW_ADDS_OFFSETS, .source_count = 2};
     return spv_op(r, sum, width,
                   (lw_operand[]){offset, spv_constant(r, LW_MIN(bytes, most), width)});
 }
@@ -75,7 +76,8 @@ static void step_into_member(spv_reader *r, spv_value *at, address *to)
 // Whether a constant index is so plainly within bounds that a run need not check it.
 static bool is_plain_index(const lw_op *op, int64_t index)
 {
-    return index >= 0 && index <= INT32_MAX && (!(op->flags & LW_BOUNDED) || index < op->count);
+    return index >= 0 && index <= INT32_MAX &&
+           (!(op->flags & LW_BOUNDED) || index < op->array.length);
 }
 
 static void subscript(spv_reader *r, spv_value *at, address *to, lw_op op)
@@ -89,7 +91,7 @@ static void subscript(spv_reader *r, spv_value *at, address *to, lw_op op)
         to->handle = spv_op(r, op, LW_HANDLE_WIDTH, (lw_operand[]){to->handle, index});
     else if (index.kind == LW_CONSTANT && spv_known(r, index, &bits) &&
              is_plain_index(&op, lw_signed(bits, spv_width(r, index))))
-        to->offset = advance(r, to->offset, bits * op.stride);
+        to->offset = advance(r, to->offset, bits * op.array.stride);
     else
         to->offset = spv_op(r, op, spv_width(r, to->offset), (lw_operand[]){to->offset, index});
 }
@@ -98,11 +100,11 @@ static void step_into_element(spv_reader *r, spv_value *at, address *to)
 {
     const spv_type *type = at->pointee;
     lw_op op = {.opcode = LW_OP_DESCRIPTOR,
-                .stride = spv_count_resources(type->element),
-                .count = type->length};
+                .array.stride = spv_count_resources(type->element),
+                .array.length = type->length};
     if (!holds_descriptors(type, at->type->storage, at->layout)) {
         op.opcode = LW_OP_ELEMENT;
-        op.stride = spv_element_stride(type, &at->layout);
+        op.array.stride = spv_element_stride(type, &at->layout);
         op.flags = type->element->kind == SPV_STRUCT ? LW_OF_STRUCTS : 0;
         op.flags |= type->kind != SPV_ARRAY ? LW_OF_COMPONENTS : 0;
         // In a buffer, an index past one array reaches what the layout puts next, as on a GPU.
@@ -126,8 +128,8 @@ void spv_lower_chain(spv_reader *r)
         uint32_t stride = at.type->notes.array_stride;
         subscript(r, &at, &to,
                   (lw_op){.opcode = LW_OP_ELEMENT,
-                          .flags = LW_SIGNED_A,
-                          .stride = stride == LW_NONE ? at.pointee->size : stride});
+                          .flags = LW_SIGNED_INDEX,
+                          .array.stride = stride == LW_NONE ? at.pointee->size : stride});
     }
     while (spv_more(r) && at.pointee->kind != SPV_OPAQUE) {
         if (at.pointee->kind == SPV_STRUCT)
@@ -173,8 +175,8 @@ static lw_operand *load_handles(spv_reader *r, lw_operand *out, lw_operand handl
     }
     for (uint32_t i = 0; i < type->length && type->scalars; i++) {
         lw_op op = {.opcode = LW_OP_DESCRIPTOR,
-                    .stride = spv_count_resources(type->element),
-                    .count = type->length,
+                    .array.stride = spv_count_resources(type->element),
+                    .array.length = type->length,
                     .source_count = 2};
         lw_operand sources[] = {handle, spv_constant(r, i, 32)};
         out = load_handles(r, out, spv_op(r, op, LW_HANDLE_WIDTH, sources), type->element);
@@ -229,7 +231,7 @@ void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
         lw_op op = {.opcode = LW_OP_STORE,
                     .space = spv_space_of(pointer->type->storage),
                     .name = pointer->name,
-                    .stride = lw_width_bytes(slots[first].width),
+                    .access.value_bytes = lw_width_bytes(slots[first].width),
                     .source_count = end - first + 2};
         lw_insn_append(r->module, op, NULL, sources);
     }
@@ -343,7 +345,7 @@ void spv_lower_texel_pointer(spv_reader *r)
         spv_op(r,
                (lw_op){.opcode = LW_OP_PURE,
                        .method = texel->type->width == 32 ? LW_METHOD_TEXEL_OFFSET : LW_METHOD_NONE,
-                       .count = texel->count,
+                       .image.coordinates = texel->count,
                        .source_count = sources.count},
                32, sources.items);
     spv_define(r, scalars, 2)->name = image->name;
