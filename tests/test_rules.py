@@ -7,7 +7,8 @@
 // ways: N                        the one finding here that has ways has N
 // says: TEXT                     a finding here has this in its message
 
-An error that no mark expects fails the test. RULE may be shortened to how its name starts.
+An error or warning that no `expect` mark names fails the test. RULE may be shortened to how its
+name starts.
 """
 
 import re
@@ -51,8 +52,9 @@ def broken_marks(path, findings):
                 if not holds:
                     yield number, kind, item, seen
         for finding in here:
-            if finding["severity"] == "error" and not finding["rule"].startswith(tuple(expected)):
-                yield number, "unexpected", finding["message"]
+            is_expected = finding["rule"].startswith(tuple(expected))
+            if finding["severity"] in ("error", "warning") and not is_expected:
+                yield number, "unexpected", finding["rule"], finding["message"]
     assert checked, "the file has no marks"
 
 

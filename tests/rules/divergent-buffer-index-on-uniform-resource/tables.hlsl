@@ -10,8 +10,8 @@ float4 from_array(float4 copied[16], uint i) { return copied[i]; } // expect: di
 [numthreads(64, 1, 1)]
 void main(uint3 id : SV_DispatchThreadID) {
     uint key = keys[id.x]; // expect: divergent-buffer hint
-    float4 sum = rows[pick] + rows[key & 15] + rows[2]; // says: the index `key & 15` differs between lanes, and `rows` in `Scene` (b2, space1)
-    sum += lights[pick].corners[key % 4]; // says: `key % 4`
+    float4 sum = rows[pick] + rows[key & 15] + rows[2]; // expect: divergent-buffer warning // says: the index `key & 15` differs between lanes, and `rows` in `Scene` (b2, space1)
+    sum += lights[pick].corners[key % 4]; // expect: divergent-buffer warning // says: `key % 4`
     sum += tint
          + lights[key].colour; // expect: divergent-buffer warning
     sum += tint[key & 3]; // expect-not: divergent-buffer

@@ -9,8 +9,8 @@ __global__ void sized(float *values, unsigned rows)
     tile[threadIdx.x] = other[threadIdx.x] = values[threadIdx.x];
     __syncthreads();
     if (threadIdx.x < rows) {
-        float x = tile[threadIdx.x * 32]; // ways: 8
-        float y = other[threadIdx.x * 32]; // ways: 32
+        float x = tile[threadIdx.x * 32]; // expect: shared-bank warning // ways: 8
+        float y = other[threadIdx.x * 32]; // expect: shared-bank warning // ways: 32
         values[threadIdx.x] = x + y;
     }
 }
@@ -21,5 +21,5 @@ __global__ void unsized(float *values, unsigned rows)
     dynamic[threadIdx.x] = values[threadIdx.x];
     __syncthreads();
     if (threadIdx.x < rows)
-        values[threadIdx.x] = dynamic[threadIdx.x * 32]; // ways: 32
+        values[threadIdx.x] = dynamic[threadIdx.x * 32]; // expect: shared-bank warning // ways: 32
 }
