@@ -4,12 +4,13 @@ import re
 
 import pytest
 from conftest import ROOT, TESTS, check_snapshot
+from llvm import llvm_tool
 from test_annotate import annotate, marked
 from test_rules import broken_marks
 
 HAZARDS = TESTS / "amd" / "hazards.cl"
 CASES = [(p.name, t) for p in sorted((TESTS / "amd").iterdir()) for t in marked(p, "targets")]
-CLANG = ["clang-22", "-nogpulib", "-O3", "-w", "-gline-tables-only"]
+CLANG = [llvm_tool("clang"), "-nogpulib", "-O3", "-w", "-gline-tables-only"]
 HSA = ["-target", "amdgcn-amd-amdhsa", "-cl-kernel-arg-info", "-Xclang", "-mlink-builtin-bitcode"]
 HSA += ["-Xclang", "/usr/lib/clc/amdgcn-amd-amdhsa.bc"]
 STACK = """kernel void k(global int *v, int n) {
@@ -89,7 +90,7 @@ def test_a_narrow_index_stride_is_flagged_and_a_drivers_descriptor_is_not(lanewi
     right = (lanewise.folder / "k.s").read_text()
     assert "0xe80000" in right
     lanewise.write({"narrow.s": right.replace("0xe80000", "0x880000")})
-    lanewise.tool("clang-22", "-target", "amdgcn--", "-mcpu=gfx803", "-c", "narrow.s")
+    lanewise.tool(llvm_tool("clang"), "-target", "amdgcn--", "-mcpu=gfx803", "-c", "narrow.s")
     for name, flagged in ("narrow.s", True), ("narrow.o", True), ("k.s", False), ("k.cl", False):
         rules = {f["rule"] for f in lanewise.json(name, "--target", "gfx803")["findings"]}
         assert rules - {"scratch-descriptor"} == {"scratch-memory"}
@@ -198,7 +199,7 @@ def test_scratch_is_found_without_a_kernel_descriptor(lanewise, system):
     lanewise.write({"k.cl": STACK})
     for flags in ["-S", "-o", "k.s"], ["-c", "-o", "k.o"]:
         lanewise.tool(*CLANG, "-target", f"amdgcn-{system}", "-mcpu=gfx1030", "k.cl", *flags)
-    dump = lanewise.tool("llvm-objdump-22", "-d", "--no-leading-addr", "k.o")
+    dump = lanewise.tool(llvm_tool("llvm-objdump"), "-d", "--no-leading-addr", "k.o")
     lanewise.write({"dump.txt": dump})
     for name in "k.s", "dump.txt":
         report = lanewise.json(name, "--target", "gfx1030")

@@ -2,6 +2,7 @@
 
 import pytest
 from conftest import INDEX
+from llvm import known_to_llvm, llvm_tool
 from test_amd import CLANG, HSA
 
 CALLS = """#define APART __attribute__((noinline))
@@ -26,7 +27,7 @@ def index_lines(report):
     return {f["line"] for f in report["findings"] if f["rule"] == INDEX}
 
 
-@pytest.mark.parametrize("target", ["gfx900", "gfx1100", "gfx1250"])
+@pytest.mark.parametrize("target", known_to_llvm("gfx900", "gfx1100", "gfx1250"))
 def test_a_callee_is_judged_with_its_real_arguments(lanewise, target):
     lanewise.write({"k.cl": CALLS})
     hidden = "-fvisibility=hidden"
@@ -38,7 +39,7 @@ def test_a_callee_is_judged_with_its_real_arguments(lanewise, target):
         assert any("recursion" in a["message"] for a in report["assumptions"])
 
 
-@pytest.mark.parametrize("target", ["gfx900", "gfx1201", "gfx1250"])
+@pytest.mark.parametrize("target", known_to_llvm("gfx900", "gfx1201", "gfx1250"))
 def test_code_after_a_long_jump_is_analysed(lanewise, target):
     source = """kernel void k(global float *v, constant float *t, int n) {
         int id = get_local_id(0);
@@ -69,7 +70,7 @@ def test_a_template_in_an_unlinked_object_is_analysed(lanewise):
     lanewise.write({"k.hip": source})
     device = ["--offload-arch=gfx1030", "--cuda-device-only", "-nogpuinc"]
     lanewise.tool(*CLANG, *device, "k.hip", "-S", "-o", "k.s")
-    lanewise.tool("clang-22", "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-c", "k.s")
+    lanewise.tool(llvm_tool("clang"), "-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-c", "k.s")
     report = lanewise.json("k.o")
     assert [k["name"] for k in report["kernels"]] == ["k<0>", "k<1>"]
     assert [f["entry_points"] for f in report["findings"]] == [["k<1>"]]

@@ -8,6 +8,7 @@ import random
 import re
 
 import pytest
+from llvm import known_to_llvm, llvm_tool
 from test_amd import CLANG, HSA
 from test_amd_targets import BARE
 from test_annotate import annotate
@@ -30,9 +31,11 @@ def listing_of(bodies):
 
 def read(lanewise, target, bodies, assembles=True):
     lanewise.write({"k.amdgcn": listing_of(bodies)})
-    if assembles:
+    if assembles and known_to_llvm(target):
         halves = ["-mattr=+real-true16"] if target == "gfx1201" else []
-        lanewise.tool("llvm-mc-22", "-triple=amdgcn", f"-mcpu={target}", *halves, "k.amdgcn")
+        lanewise.tool(
+            llvm_tool("llvm-mc"), "-triple=amdgcn", f"-mcpu={target}", *halves, "k.amdgcn"
+        )
     return annotate(lanewise, "k.amdgcn", "--target", target)
 
 
@@ -234,7 +237,9 @@ EXPRESSIONS = [
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("target", ["gfx900", "gfx950", "gfx1030", "gfx1100", "gfx1250"])
+@pytest.mark.parametrize(
+    "target", known_to_llvm("gfx900", "gfx950", "gfx1030", "gfx1100", "gfx1250")
+)
 def test_values_are_those_that_llvm_folds(lanewise, target):
     """LLVM folds one copy of an expression, and compiles another whose inputs it cannot see."""
     rng = random.Random(target)
@@ -287,7 +292,7 @@ kernel void k(global float *f, global double *d, global half2 *h, global long *l
 
 # One processor for each set of instructions that LLVM chooses from.
 LINES = "gfx600 gfx700 gfx803 gfx900 gfx906 gfx90a gfx942 gfx950 gfx1010 gfx1030 gfx1100 gfx1152"
-LINES = [*LINES.split(), "gfx1201", "gfx1250"]
+LINES = known_to_llvm(*LINES.split(), "gfx1201", "gfx1250")
 
 
 @pytest.mark.long

@@ -3,17 +3,15 @@
 import json
 import re
 import struct
-import subprocess
 import zlib
 
 import pytest
+from llvm import COMPLETE, TARGET_NAMES, VERSION, known_to_llvm
 from test_amd import CLANG, HAZARDS, HSA, STACK, found
 from test_annotate import annotate
 
 BARE = [*CLANG[:-1], "-target", "amdgcn-amd-amdhsa"]
-HELP = subprocess.run([*BARE, "-mcpu=help"], capture_output=True, text=True, check=True).stderr
-NAMES = [name for name in re.findall(r"^\t(\S+)$", HELP, re.M) if not name.startswith("generic")]
-PROCESSORS = [name for name in NAMES if name.startswith("gfx")]
+PROCESSORS = [name for name in TARGET_NAMES if name.startswith("gfx")]
 
 
 def kernel(name, vgpr=1, sgpr=1, lds=4, threads=64, attribute=""):
@@ -76,9 +74,9 @@ def test_occupancy_follows_the_codes_modes(lanewise, words):
 
 
 def test_llvms_other_names_are_targets(lanewise):
-    assert len(PROCESSORS) > 50
+    assert len(PROCESSORS) > (50 if VERSION >= COMPLETE else 30)
     lanewise.write({"k.cl": "kernel void k(void) {}"})
-    for name in set(NAMES) - set(PROCESSORS):
+    for name in set(TARGET_NAMES) - set(PROCESSORS):
         lanewise.tool(*BARE, f"-mcpu={name}", "k.cl", "-S")
         (own,) = re.findall(r'amdgcn_target ".*--(\w+)', (lanewise.folder / "k.s").read_text())
         assert lanewise.json("k.s", "--target", name)["kernels"][0]["target"] == own
@@ -195,7 +193,7 @@ def decode(lanewise, target, *words):
     return json.loads(said.stdout)
 
 
-@pytest.mark.parametrize("target", ["gfx950", "gfx11-generic", "gfx1201", "gfx1250"])
+@pytest.mark.parametrize("target", known_to_llvm("gfx950", "gfx11-generic", "gfx1201", "gfx1250"))
 def test_a_descriptors_fields_are_where_llvm_puts_them(lanewise, target):
     records = 0x123456789AB if target == "gfx1250" else 0x456789AB
     source = f"""kernel void k(void) {{

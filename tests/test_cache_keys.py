@@ -5,6 +5,7 @@ import re
 
 import pytest
 from conftest import ROOT, script
+from llvm import llvm_tool
 
 # The kernel's name shows which header was found.
 KERNEL = "__global__ void NAME(float *o) { o[0] = 1; }\n"
@@ -60,7 +61,7 @@ def test_a_header_that_a_macro_names_and_the_environment(lanewise):
 
 def test_a_wrapper_that_changes_in_disguise(lanewise):
     lanewise.write({"k.cl": "kernel void NAME(global int *o) { o[0] = 1; }\n"})
-    wrapper = script(lanewise.folder / "clang", 'exec clang-22 -DNAME=old "$@"')
+    wrapper = script(lanewise.folder / "clang", f'exec {llvm_tool("clang")} -DNAME=old "$@"')
     assert check(lanewise, "k.cl", LANEWISE_CLANG=wrapper) == ("old", True)
     rewrite_in_disguise(wrapper, wrapper.read_text().replace("old", "new"))
     assert check(lanewise, "k.cl", LANEWISE_CLANG=wrapper) == ("new", True)

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from llvm import llvm_tool
 from test_amd import CLANG, STACK
 
 
@@ -94,7 +95,7 @@ def test_formats_are_named_as_llvm_names_them(lanewise):
     for target, formats in ("gfx1030", range(1, 78, 4)), ("gfx1100", range(3, 64, 4)):
         code = [f"tbuffer_load_format_x v0, off, s[0:3], 0 format:{n + 1}\n" for n in formats]
         lanewise.write({"f.s": "".join(code).replace(":78", ":77").replace(":64\n", ":63\n")})
-        listing = lanewise.tool("llvm-mc-22", "-triple=amdgcn", f"-mcpu={target}", "f.s")
+        listing = lanewise.tool(llvm_tool("llvm-mc"), "-triple=amdgcn", f"-mcpu={target}", "f.s")
         numbers = re.findall(r":(\d+)\n", (lanewise.folder / "f.s").read_text())
         for number, name in zip(numbers, re.findall(r"BUF_FMT_(\w+)", listing), strict=True):
             fields = ask(lanewise, "decode", hex(int(number) << 12), "--target", target)["fields"]

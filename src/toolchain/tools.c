@@ -20,8 +20,7 @@ typedef struct description {
 #define LLVM_TOOL(name, variable)                                                                  \
     {                                                                                              \
         name, variable, {name}, NULL, "--version",                                                 \
-            "install ROCm, or the packages clang-22, llvm-22 and "                                 \
-            "libclc-22"                                                                            \
+            "install ROCm, or the newest clang-N, llvm-N and libclc-N packages of your system"     \
     }
 
 enum {
