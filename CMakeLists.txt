@@ -65,7 +65,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_library(elsewhere OBJECT src/runtime/elsewhere.c)
   target_link_libraries(elsewhere PRIVATE core)
 else()
-  list(FILTER core_sources EXCLUDE REGEX "^src/runtime/device/|^src/os/host\\.c$")
+  list(FILTER core_sources EXCLUDE REGEX "^src/runtime/device/|^src/os/supervisor\\.c$")
   list(APPEND core_sources src/runtime/elsewhere.c)
 endif()
 # The interpreter gives the same bits on every processor, and changes the rounding mode as it runs.

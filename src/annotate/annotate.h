@@ -11,7 +11,7 @@ lw_annotation lw_annotate(lw_arena *arena, lw_lint *lint);
 /// Adds its values.
 void lw_explain_values(lw_arena *arena, lw_lint *lint, lw_annotation *annotation);
 /// The figures that `diff` compares. A shader's `kernel` has only its file and name.
-lw_measure lw_measure_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel);
+lw_entry_stats lw_stats_of_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel);
 
 // What follows is shared by the files of this folder.
 typedef struct lw_annotator {
@@ -28,9 +28,9 @@ typedef struct lw_annotator {
 
 // lines.c
 /// Good until the next call.
-lw_line *lw_line_at(lw_annotator *a, lw_location location);
+lw_annotated_line *lw_line_at(lw_annotator *a, lw_location location);
 /// Adds a sentence that the line does not have yet.
-void lw_line_note(lw_annotator *a, lw_line *line, const char *note);
+void lw_line_note(lw_annotator *a, lw_annotated_line *line, const char *note);
 
 // control.c
 void lw_annotate_control(lw_annotator *a);

@@ -35,7 +35,7 @@ typedef struct judge {
     lw_ids guarding; // the lines whose branches keep threads from a barrier
 } judge;
 
-static line_state *state_of(judge *j, const lw_line *line)
+static line_state *state_of(judge *j, const lw_annotated_line *line)
 {
     size_t id = (size_t)(line - j->a->result.lines.items);
     while (j->lines.count <= id)
@@ -45,7 +45,7 @@ static line_state *state_of(judge *j, const lw_line *line)
 
 static void mark(judge *j, lw_location at, lw_control_kind kind, reason why)
 {
-    lw_line *line = lw_line_at(j->a, at);
+    lw_annotated_line *line = lw_line_at(j->a, at);
     line_state *state = state_of(j, line);
     if (kind > line->control || (kind == line->control && why > state->why))
         state->why = why;
@@ -401,7 +401,7 @@ void lw_annotate_control(lw_annotator *a)
         a->result.controls[j.kinds[id]] += a->positions[id] != LW_NONE;
     for (uint32_t id = 0; id < j.lines.count; id++) {
         lw_location at = a->places.items[id];
-        lw_line *line = &a->result.lines.items[id];
+        lw_annotated_line *line = &a->result.lines.items[id];
         line_state *state = &j.lines.items[id];
         if (line->control == LW_CONTROL_UNIFORM && state->splits) {
             line->control = state->branchless;

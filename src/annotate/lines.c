@@ -17,21 +17,21 @@ static uint32_t line_id(lw_annotator *a, lw_location at)
         return id;
     const lw_known_file *file = at.line ? &a->lint->files[at.file] : &a->lint->input;
     LW_PUSH(a->lint->arena, a->places, key);
-    LW_PUSH(
-        a->arena, a->result.lines,
-        (lw_line){.file = lw_strdup(a->arena, file->path),
-                  .line = at.line,
-                  .text = file->source ? lw_source_line(a->arena, file->source, at.line) : NULL});
+    LW_PUSH(a->arena, a->result.lines,
+            (lw_annotated_line){
+                .file = lw_strdup(a->arena, file->path),
+                .line = at.line,
+                .text = file->source ? lw_source_line(a->arena, file->source, at.line) : NULL});
     return id;
 }
 
-lw_line *lw_line_at(lw_annotator *a, lw_location location)
+lw_annotated_line *lw_line_at(lw_annotator *a, lw_location location)
 {
     uint32_t id = line_id(a, location);
     return &a->result.lines.items[id];
 }
 
-void lw_line_note(lw_annotator *a, lw_line *line, const char *note)
+void lw_line_note(lw_annotator *a, lw_annotated_line *line, const char *note)
 {
     if (!lw_strings_contain(&line->notes, note))
         LW_PUSH(a->arena, line->notes, lw_strdup(a->arena, note));
@@ -44,14 +44,15 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
     if (!insn->text || (!a->result.machine_code && (!insn->location.line || !insn->op_count)))
         return;
     lw_schedule schedule = lw_schedule_of(insn->control);
-    lw_annotated annotated = {.text = lw_strdup(a->arena, insn->text),
-                              .gloss = lw_strdup(a->arena, insn->gloss),
-                              .function = name,
-                              .address = insn->address,
-                              .line = line_id(a, lw_users_location(a->module, insn->location)),
-                              .target = LW_NONE,
-                              .scheduled = schedule.known,
-                              .stall = schedule.stall};
+    lw_annotated_instruction annotated = {
+        .text = lw_strdup(a->arena, insn->text),
+        .gloss = lw_strdup(a->arena, insn->gloss),
+        .function = name,
+        .address = insn->address,
+        .line = line_id(a, lw_users_location(a->module, insn->location)),
+        .target = LW_NONE,
+        .scheduled = schedule.known,
+        .stall = schedule.stall};
     const lw_op *last =
         insn->op_count ? &a->module->ops.items[insn->first_op + insn->op_count - 1] : NULL;
     if (a->result.machine_code && last &&
@@ -72,7 +73,7 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
 
 static void add_waits(lw_annotator *a, uint32_t id)
 {
-    lw_annotated *annotated = &a->result.instructions.items[a->positions[id]];
+    lw_annotated_instruction *annotated = &a->result.instructions.items[a->positions[id]];
     uint32_t waits = lw_waits_of(&a->module->insns.items[id]);
     for (uint32_t scoreboard = 0; scoreboard < LW_SCOREBOARDS; scoreboard++) {
         if (!(waits >> scoreboard & 1))
@@ -167,7 +168,7 @@ static void sort_lines(lw_annotator *a)
 {
     lw_annotation *result = &a->result;
     const ranked *order = rank_lines(a);
-    lw_line *sorted = LW_NEW(a->arena, lw_line, result->lines.count);
+    lw_annotated_line *sorted = LW_NEW(a->arena, lw_annotated_line, result->lines.count);
     for (uint32_t i = 0; i < result->lines.count; i++) {
         sorted[i] = result->lines.items[order[i].id];
         for (uint32_t k = 0; k < sorted[i].instructions.count; k++)

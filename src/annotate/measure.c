@@ -50,7 +50,7 @@ static uint32_t count_divergent_branches(lw_lint *lint, bool *seen)
     return count;
 }
 
-static void count_spills(lw_arena *arena, const lw_ssa *ssa, lw_measure *m)
+static void count_spills(lw_arena *arena, const lw_ssa *ssa, lw_entry_stats *m)
 {
     enum {
         DEEPEST = LW_METRIC_SPILLS_3 - LW_METRIC_SPILLS_0
@@ -69,10 +69,10 @@ static void count_spills(lw_arena *arena, const lw_ssa *ssa, lw_measure *m)
             m->of[LW_METRIC_SPILLS_0 + depths[i] - 1]++;
 }
 
-lw_measure lw_measure_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel)
+lw_entry_stats lw_stats_of_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    lw_measure m = lw_measure_kernel(arena, kernel, kernel->instructions);
+    lw_entry_stats m = lw_stats_of_kernel(arena, kernel, kernel->instructions);
     if (kernel->instructions)
         count_spills(lint->arena, ssa, &m);
     else

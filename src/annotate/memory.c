@@ -40,7 +40,7 @@ static lw_verdict verdict_of(lw_facts *facts, uint32_t node)
     return worst;
 }
 
-static void add_notes(lw_annotator *a, lw_line *line, const lw_access *access,
+static void add_notes(lw_annotator *a, lw_annotated_line *line, const lw_access *access,
                       const lw_footprint *footprint)
 {
     lw_arena *arena = a->lint->arena;
@@ -108,7 +108,7 @@ static void add_access(lw_annotator *a, uint32_t node, const char *space,
         access.pattern = (access.stride = footprint->stride) ? "strided" : "irregular";
     else if (footprint && footprint->scaled_by != LW_NONE)
         access.pattern = "scaled";
-    lw_line *line = lw_line_at(a, lw_location_of(a->lint, node));
+    lw_annotated_line *line = lw_line_at(a, lw_location_of(a->lint, node));
     add_notes(a, line, &access, footprint);
     uint32_t same = 0;
     while (same < line->accesses.count && !is_alike(&line->accesses.items[same], &access))

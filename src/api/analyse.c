@@ -35,7 +35,7 @@ static void check_waivers(const analyser *a)
 static bool is_waived(const analyser *a, const lw_finding *finding)
 {
     for (uint32_t i = 0; i < a->unit->files.count; i++)
-        if (lw_equal(a->unit->files.items[i].identity, finding->place.identity) &&
+        if (lw_equal(a->unit->files.items[i].canonical_path, finding->place.canonical_path) &&
             lw_is_waived(a->arena, &a->unit->waivers.items[i], finding->rule, finding->place.line))
             return true;
     return false;
@@ -48,7 +48,8 @@ static void keep_findings(const analyser *a, const lw_findings *findings)
     const lw_config *config = run->job->config;
     const char *name = lw_strdup(arena, a->unit->entry.name), *command = NULL;
     for (const lw_finding *f = findings->items; f < findings->items + findings->count; f++) {
-        if (config && lw_config_matches(a->arena, config, &config->excludes, f->place.identity))
+        if (config &&
+            lw_config_matches(a->arena, config, &config->excludes, f->place.canonical_path))
             continue;
         if (!command)
             command = lw_job_command(arena, run->settings, run->job, run->language,
@@ -139,11 +140,11 @@ static void add_counted_waits(lw_arena *scratch, lw_arena *arena, const lw_amd_c
 
 static lw_mark_rules mark_rules_of(const analyser *a)
 {
-    if (!a->unit->bundle || a->unit->module->flags & LW_FROM_GLSL)
+    if (!a->unit->source_set || a->unit->module->flags & LW_FROM_GLSL)
         return LW_MARKS_OF_SPIRV;
     if (lw_ends_with_folded(a->run->input.recipe.path, ".slang"))
         return LW_MARKS_OF_SLANG;
-    bool vulkan = a->unit->bundle->mentions_vulkan || a->run->input.recipe.target_env ||
+    bool vulkan = a->unit->source_set->mentions_vulkan || a->run->input.recipe.target_env ||
                   lw_recipe_option(&a->run->input.recipe, "-spirv");
     return vulkan ? LW_MARKS_OF_VULKAN_HLSL : LW_MARKS_OF_DXIL;
 }
@@ -166,11 +167,11 @@ static lw_lint begin_lint(const analyser *a, lw_problem *problem)
                                   unit->arguments};
     return (lw_lint){.arena = a->arena,
                      .facts = lw_facts_find(a->arena, unit->module, &unit->entry, &launch, problem),
-                     .input = {.path = unit->path, .identity = run->input.real_path},
+                     .input = {.path = unit->path, .canonical_path = run->input.real_path},
                      .files = unit->files.items,
                      .file_count = unit->files.count,
                      .source_is_code = unit->source_is_code,
-                     .bindings_are_users = !unit->bundle,
+                     .bindings_are_users = !unit->source_set,
                      .mark_rules = mark_rules_of(a),
                      .vendor = vendor_of(a),
                      .level = run->settings->level,
@@ -229,16 +230,16 @@ static bool analyse(const analyser *a, lw_problem *problem)
         unit->kernel ? unit->kernel : &(lw_kernel){.file = unit->path, .name = unit->entry.name});
     if (unit->kernel)
         LW_PUSH(&result->arena, result->kernels, kernel);
-    lw_measure measure = lw_measure_entry(&result->arena, &lint, &kernel);
-    measure.options = lw_job_permutation(&result->arena, run->settings, run->job);
-    LW_PUSH(&result->arena, result->measures, measure);
+    lw_entry_stats stats = lw_stats_of_entry(&result->arena, &lint, &kernel);
+    stats.options = lw_job_permutation(&result->arena, run->settings, run->job);
+    LW_PUSH(&result->arena, result->stats, stats);
     if (a->products->annotations)
         annotate(a, &lint, &kernel);
     if (a->products->findings)
         run_rules(a, &lint);
     note_assumptions(a, lint.facts);
     note_unjudged_strides(a, &lint);
-    lw_tally_add(&result->verdicts, &lint.verdicts);
+    lw_verdict_counts_add(&result->verdicts, &lint.verdicts);
     result->analysed += !kernel.is_shader; // RADV's code is a second view of a shader
     return true;
 }

@@ -121,14 +121,14 @@ static void keep_compared(lw_call *call)
     lw_report *report = call->report;
     const lw_annotation *left = find_side(call, 0), *right = left ? find_side(call, 1) : NULL;
     report->annotations = (lw_annotations){0};
-    report->compares = right;
+    report->is_comparison = right;
     for (uint32_t side = 0; right && side < 2; side++)
         LW_PUSH(&report->arena, report->annotations, *(side ? right : left));
 }
 
 bool lw_annotate_plan(lw_call *call)
 {
-    call->report->annotates = true;
+    call->report->is_annotation = true;
     call->report->with_instructions = call->options.instructions;
     if (!lw_analyse_plan(call, (lw_products){.annotations = true, .machine_code = true}))
         return false;
@@ -185,8 +185,8 @@ static void print_unit(lw_job_run *run, lw_arena *arena, const lw_loaded *loaded
     if (run->result->analysed++ && shares_module)
         return;
     // The compiler knew only the copies of the user's files.
-    for (uint32_t i = 0; unit->bundle && i < module->files.count; i++)
-        if (lw_bundle_member(unit->bundle, module->files.items[i].path))
+    for (uint32_t i = 0; unit->source_set && i < module->files.count; i++)
+        if (lw_source_set_find(unit->source_set, module->files.items[i].path))
             module->files.items[i] = (lw_file){.path = unit->files.items[i].path};
     lw_module_print(module, text);
 }

@@ -29,7 +29,7 @@ lw_status lw_print_ir(const char *path, const lw_options *options, lw_text *text
 
 // merge.c
 /// Reads results that were saved, at paths as lw_merge_results takes them, into the call's.
-bool lw_read_saved_results(lw_call *call, const char *const *paths, bool only_measures);
+bool lw_read_saved_results(lw_call *call, const char *const *paths, bool only_stats);
 /// The baseline that the call's options name, or else the `usual` ones.
 lw_baseline_choice lw_choose_baselines(lw_call *call, const lw_strings *usual);
 

@@ -57,12 +57,13 @@ lw_report *lw_check_for_editor(const lw_editor_order *order, lw_compiler_pool *c
 static bool includes(lw_files *files, const lw_recipe *recipe, const char *path)
 {
     lw_arena scratch = {0};
-    lw_bundle bundle = {0};
+    lw_source_set source_set = {0};
     bool found = false;
     if (lw_is_source(lw_language_of(recipe->path)) && !lw_is_header(recipe->path))
-        lw_bundle_gather(&scratch, files, recipe, &bundle, &(lw_problem){.arena = &scratch});
-    for (uint32_t i = 1; i < bundle.members.count; i++)
-        found |= lw_equal(bundle.members.items[i].file->real_path, path);
+        lw_source_set_gather(&scratch, files, recipe, &source_set,
+                             &(lw_problem){.arena = &scratch});
+    for (uint32_t i = 1; i < source_set.copies.count; i++)
+        found |= lw_equal(source_set.copies.items[i].file->real_path, path);
     lw_arena_free(&scratch);
     return found;
 }

@@ -17,12 +17,12 @@ static bool has(const lw_map *set, const char *key)
     return lw_map_get_string(set, key) != LW_NONE;
 }
 
-// `identity` is the same for every way of naming the file.
-static void skip(gatherer *g, const char *file, const char *identity, const char *why)
+// `canonical_path` is the same for every way of naming the file.
+static void skip(gatherer *g, const char *file, const char *canonical_path, const char *why)
 {
     lw_report *report = g->call->report;
     uint32_t fresh = g->said.count;
-    if (lw_map_intern_string(&g->said, lw_format(g->arena, "%s\n%s", identity, why), fresh) ==
+    if (lw_map_intern_string(&g->said, lw_format(g->arena, "%s\n%s", canonical_path, why), fresh) ==
         fresh)
         lw_add_remark(&report->arena, &report->skipped, file, why);
 }

@@ -61,11 +61,11 @@ static void read_check(lw_call *call, uint32_t job, lw_compiler_pool *compilers,
 static void read_measures(lw_call *call, uint32_t job, lw_compiler_pool *compilers, void *paths)
 {
     (void)compilers;
-    lw_read_saved_measures(((const lw_strings *)paths)->items[job], call->settings.folder,
-                           &call->results.items[job]);
+    lw_read_saved_stats(((const lw_strings *)paths)->items[job], call->settings.folder,
+                        &call->results.items[job]);
 }
 
-bool lw_read_saved_results(lw_call *call, const char *const *paths, bool only_measures)
+bool lw_read_saved_results(lw_call *call, const char *const *paths, bool only_stats)
 {
     finder f = {&call->arena, &call->problem, {0}, {.arena = &call->arena}};
     lw_strings words;
@@ -79,7 +79,7 @@ bool lw_read_saved_results(lw_call *call, const char *const *paths, bool only_me
     if (!f.paths.count)
         return LW_FAIL(&call->problem, LW_BAD_USAGE, "there are no saved results there");
     lw_strings_append(&call->arena, &call->plan.read, &f.paths);
-    return lw_run_jobs(call, f.paths.count, only_measures ? read_measures : read_check, &f.paths);
+    return lw_run_jobs(call, f.paths.count, only_stats ? read_measures : read_check, &f.paths);
 }
 
 lw_baseline_choice lw_choose_baselines(lw_call *call, const lw_strings *usual)

@@ -24,9 +24,9 @@ static bool report_progress(lw_call *call)
 static bool is_cancelled(void *data)
 {
     lw_call *call = data;
-    lw_lock_take(call->lock);
+    lw_lock_acquire(call->lock);
     bool cancelled = report_progress(call);
-    lw_lock_give(call->lock);
+    lw_lock_release(call->lock);
     return cancelled;
 }
 
@@ -38,44 +38,44 @@ lw_wait_limit lw_call_wait_limit(lw_call *call)
 // Reports the job just done, if any, and returns the next, or LW_NONE.
 static uint32_t next_job(lw_call *call, bool finished_one)
 {
-    lw_lock_take(call->lock);
+    lw_lock_acquire(call->lock);
     call->jobs_done += finished_one;
     if (finished_one)
         report_progress(call);
     uint32_t job =
         call->next_job < call->results.count && !call->cancelled ? call->next_job++ : LW_NONE;
-    lw_lock_give(call->lock);
+    lw_lock_release(call->lock);
     return job;
 }
 
-static void add_statistics(lw_call *call, lw_compiler_pool *w)
+static void add_statistics(lw_call *call, lw_compiler_pool *compilers)
 {
     lw_report *report = call->report;
-    lw_lock_take(call->lock);
-    report->compiler_runs += w->runs;
-    report->cache_hits += w->hits;
-    call->cache_stores += w->stores;
-    if (w->unstored)
-        report->unwritable_cache = lw_strdup(&report->arena, w->cache);
-    lw_strings_append(&call->arena, &call->compilers_read, &w->read);
-    lw_arena_adopt(&call->arena, w->read_ids.arena);
-    lw_lock_give(call->lock);
+    lw_lock_acquire(call->lock);
+    report->compiler_runs += compilers->runs;
+    report->cache_hits += compilers->cache_hits;
+    call->cache_stores += compilers->cache_stores;
+    if (compilers->failed_stores)
+        report->unwritable_cache = lw_strdup(&report->arena, compilers->cache);
+    lw_strings_append(&call->arena, &call->compilers_read, &compilers->files_read);
+    lw_arena_adopt(&call->arena, compilers->files_read_ids.arena);
+    lw_lock_release(call->lock);
 }
 
 static void work(void *data)
 {
     const pool *p = data;
     lw_call *call = p->call;
-    lw_compiler_pool own = {0}, *w = call->compilers ? call->compilers : &own;
-    w->files = call->files;
-    w->toolbox = call->toolbox;
-    w->cache = call->settings.cache_folder;
-    w->wait_limit = lw_call_wait_limit(call);
-    w->read = (lw_strings){0};
-    w->read_ids = (lw_map){.arena = &(lw_arena){0}};
+    lw_compiler_pool own = {0}, *compilers = call->compilers ? call->compilers : &own;
+    compilers->files = call->files;
+    compilers->toolbox = call->toolbox;
+    compilers->cache = call->settings.cache_folder;
+    compilers->wait_limit = lw_call_wait_limit(call);
+    compilers->files_read = (lw_strings){0};
+    compilers->files_read_ids = (lw_map){.arena = &(lw_arena){0}};
     for (uint32_t job = next_job(call, false); job != LW_NONE; job = next_job(call, true))
-        p->task(call, job, w, p->data);
-    add_statistics(call, w);
+        p->task(call, job, compilers, p->data);
+    add_statistics(call, compilers);
     lw_compiler_pool_close(&own);
 }
 

@@ -24,7 +24,7 @@ lw_profile_settings lw_begin_profile(lw_call *call)
 {
     const lw_options *o = &call->options;
     lw_report *report = call->report;
-    report->profiles = true;
+    report->is_profile = true;
     report->with_instructions = o->instructions;
     report->lines_shown = o->lines;
     report->with_tape = o->tape || o->for_page;

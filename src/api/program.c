@@ -9,7 +9,7 @@
 #include <string.h>
 
 // The words before `--` are what the program is built from, and those after it its arguments.
-static bool read_build(lw_call *call, const lw_strings *words, lw_program *program)
+static bool read_build(lw_call *call, const lw_strings *words, lw_cuda_program *program)
 {
     const char *first_file = NULL;
     uint32_t i = 0;
@@ -35,7 +35,7 @@ static bool read_build(lw_call *call, const lw_strings *words, lw_program *progr
     return true;
 }
 
-static bool check_usage(lw_call *call, const lw_program *program)
+static bool check_usage(lw_call *call, const lw_cuda_program *program)
 {
     const lw_options *o = &call->options;
     const char *path = program->words.items[0];
@@ -56,7 +56,7 @@ static bool check_usage(lw_call *call, const lw_program *program)
 }
 
 typedef struct program_task {
-    lw_program *program;
+    lw_cuda_program *program;
     lw_program_run ending;
 } program_task;
 
@@ -83,13 +83,13 @@ static void report_ending(lw_call *call, lw_job_run *run, const lw_program_run *
 static bool profile_program(lw_call *call, const lw_strings *words, bool built)
 {
     const lw_options *o = &call->options;
-    lw_program program = {.card = call->settings.card.name ? &call->settings.card : NULL,
-                          .settings = lw_begin_profile(call),
-                          .kernel = o->entry,
-                          .launch_skip = o->launch_skip,
-                          .launch_count = o->launch_count,
-                          .capture = o->capture,
-                          .output_to_stderr = o->output_to_stderr};
+    lw_cuda_program program = {.card = call->settings.card.name ? &call->settings.card : NULL,
+                               .settings = lw_begin_profile(call),
+                               .kernel = o->entry,
+                               .launch_skip = o->launch_skip,
+                               .launch_count = o->launch_count,
+                               .capture = o->capture,
+                               .output_to_stderr = o->output_to_stderr};
     if (!built)
         program.words = *words;
     if ((built && !read_build(call, words, &program)) || !check_usage(call, &program) ||

@@ -21,7 +21,7 @@ static const char *const numbers[] = {"UNORM", "SNORM", "USCALED", "SSCALED",
                                       "UINT",  "SINT",  "FLOAT"};
 
 // FORMAT counts through the channels in order, and for each, the kinds of number that it has.
-static const char *format_name(lw_arena *arena, uint64_t format, bool pruned)
+static const char *format_name(lw_arena *arena, uint64_t format, bool from_gfx11)
 {
     const uint32_t kinds[] = {0,
                               FIXED,
@@ -29,9 +29,9 @@ static const char *format_name(lw_arena *arena, uint64_t format, bool pruned)
                               FIXED,
                               INTEGER | FLOAT,
                               FIXED | FLOAT,
-                              pruned ? FLOAT : FIXED | FLOAT,
-                              pruned ? FLOAT : FIXED | FLOAT,
-                              pruned ? UNORM | SNORM | INTEGER : FIXED,
+                              from_gfx11 ? FLOAT : FIXED | FLOAT,
+                              from_gfx11 ? FLOAT : FIXED | FLOAT,
+                              from_gfx11 ? UNORM | SNORM | INTEGER : FIXED,
                               FIXED,
                               FIXED,
                               INTEGER | FLOAT,
@@ -96,8 +96,8 @@ static void review_encoding(lw_arena *arena, lw_descriptor_review *r)
     const char *format = generation >= LW_GFX10 ? "FORMAT" : "DATA_FORMAT";
     if (generation < LW_GFX12_5 && lw_equal(lw_descriptor_meaning(arena, d, format), "invalid"))
         FAULT(false, format, "%s is invalid, which marks a buffer that is not bound", format);
-    if (r->given & (generation < LW_GFX12_5 ? 4 : 2) && !lw_descriptor_bits(d, "NUM_RECORDS") &&
-        lw_descriptor_bits(d, "OOB_SELECT") != 2)
+    if (r->known_words & (generation < LW_GFX12_5 ? 4 : 2) &&
+        !lw_descriptor_bits(d, "NUM_RECORDS") && lw_descriptor_bits(d, "OOB_SELECT") != 2)
         FAULT(false, "NUM_RECORDS", "NUM_RECORDS is 0, so every access is out of bounds");
 }
 
@@ -144,12 +144,12 @@ void lw_review_descriptor(lw_arena *arena, lw_descriptor_review *r)
 {
     lw_descriptor *d = &r->descriptor;
     r->for_scratch |= lw_descriptor_bits(d, "ADD_TID_ENABLE") != 0;
-    if (!(r->given & 2) && r->for_scratch) {
+    if (!(r->known_words & 2) && r->for_scratch) {
         lw_descriptor_swizzle(d);
         LW_PUSH(arena, r->notes,
                 "word 1 was not given, so it is taken to be what drivers set: STRIDE 0 and "
                 "SWIZZLE_ENABLE 1");
-    } else if (!(r->given & 2) && d->processor->generation < LW_GFX12_5) {
+    } else if (!(r->known_words & 2) && d->processor->generation < LW_GFX12_5) {
         LW_PUSH(arena, r->notes, "word 1 was not given, so it is taken to have a STRIDE of 0");
     }
     bool records = !r->for_scratch && lw_descriptor_stride(d), words = !r->for_scratch && !records;

@@ -15,7 +15,7 @@ typedef struct lw_descriptor_fault {
 /// A descriptor, and all that is said of it.
 typedef struct lw_descriptor_review {
     lw_descriptor descriptor;
-    uint32_t given; // a bit for each word that is known
+    uint32_t known_words; // a bit for each word that is known
     uint32_t wave, frame;
     bool for_scratch;
 

@@ -5,10 +5,11 @@
 #include <string.h>
 
 enum {
-    DEEPEST = 200
+    DEEPEST_NESTING = 200
 };
 
-static const char LETTERS[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.";
+static const char NAME_CHARACTERS[] =
+    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789.";
 
 typedef struct parser {
     lw_arena *arena;
@@ -18,7 +19,7 @@ typedef struct parser {
     uint32_t depth;
 } parser;
 
-static uint32_t wrong(parser *p, const char *what)
+static uint32_t fail_at(parser *p, const char *what)
 {
     lw_problem_set(p->problem, LW_BAD_USAGE, "at character %zu of the expression: %s",
                    (size_t)(p->at - p->text) + 1, what);
@@ -26,28 +27,28 @@ static uint32_t wrong(parser *p, const char *what)
     return 0;
 }
 
-static bool take(parser *p, const char *sign)
+static bool accept(parser *p, const char *token)
 {
     p->at += strspn(p->at, " \t\r\n");
     // `&` is not the start of `&&`.
-    if (!lw_starts_with(p->at, sign) || (strchr("&|", *sign) && p->at[strlen(sign)] == *sign))
+    if (!lw_starts_with(p->at, token) || (strchr("&|", *token) && p->at[strlen(token)] == *token))
         return false;
-    p->at += strlen(sign);
+    p->at += strlen(token);
     return true;
 }
 
 static uint32_t read_name(parser *p)
 {
-    const char *name = lw_strndup(p->arena, p->at, strspn(p->at, LETTERS));
+    const char *name = lw_strndup(p->arena, p->at, strspn(p->at, NAME_CHARACTERS));
     lw_formula *f = p->formula;
     bool constant = lw_is_one_of(name, "0 1 false true");
     uint32_t i = 0;
     if (!constant && (!*name || strchr("0123456789.", *name)))
-        return wrong(p, "expected a name, 0, 1 or `(`");
+        return fail_at(p, "expected a name, 0, 1 or `(`");
     while (i < f->count && !lw_equal(f->names[i], name))
         i++;
     if (!constant && i == LW_COUNT(f->names))
-        return wrong(p, lw_format(p->arena, "`%s` is a fifth input, and four is the most", name));
+        return fail_at(p, lw_format(p->arena, "`%s` is a fifth input, and four is the most", name));
     p->at += strlen(name);
     if (constant)
         return strchr("1t", *name) ? UINT16_MAX : 0;
@@ -56,43 +57,44 @@ static uint32_t read_name(parser *p)
     return lw_wide_inputs[i];
 }
 
-static uint32_t read_choice(parser *p);
+static uint32_t read_conditional(parser *p);
 
 static uint32_t read_operand(parser *p)
 {
     uint32_t flips = 0;
-    while (take(p, "~") || take(p, "!"))
+    while (accept(p, "~") || accept(p, "!"))
         flips = ~flips;
-    if (!take(p, "("))
+    if (!accept(p, "("))
         return read_name(p) ^ flips;
-    uint32_t value = read_choice(p);
-    return take(p, ")") ? value ^ flips : wrong(p, "expected `)`");
+    uint32_t value = read_conditional(p);
+    return accept(p, ")") ? value ^ flips : fail_at(p, "expected `)`");
 }
 
 static uint32_t read_level(parser *p, uint32_t level)
 {
-    static const char *const signs[][2] = {{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}};
-    if (level == LW_COUNT(signs))
+    static const char *const operators[][2] = {{"||"}, {"&&"}, {"|"}, {"^"}, {"&"}, {"==", "!="}};
+    if (level == LW_COUNT(operators))
         return read_operand(p);
     uint32_t value = read_level(p, level + 1);
     for (;;) {
-        const char *sign = take(p, signs[level][0]) ? signs[level][0] : signs[level][1];
-        if (sign != signs[level][0] && (!sign || !take(p, sign)))
+        const char *token =
+            accept(p, operators[level][0]) ? operators[level][0] : operators[level][1];
+        if (token != operators[level][0] && (!token || !accept(p, token)))
             return value;
         uint32_t right = read_level(p, level + 1);
-        value = *sign == '|' ? value | right : *sign == '&' ? value & right : value ^ right;
-        value = *sign == '=' ? ~value : value;
+        value = *token == '|' ? value | right : *token == '&' ? value & right : value ^ right;
+        value = *token == '=' ? ~value : value;
     }
 }
 
-static uint32_t read_choice(parser *p)
+static uint32_t read_conditional(parser *p)
 {
-    if (++p->depth > DEEPEST)
-        return wrong(p, "it nests too deeply");
+    if (++p->depth > DEEPEST_NESTING)
+        return fail_at(p, "it nests too deeply");
     uint32_t value = read_level(p, 0);
-    if (take(p, "?")) {
-        uint32_t then = read_choice(p),
-                 otherwise = take(p, ":") ? read_choice(p) : wrong(p, "expected `:`");
+    if (accept(p, "?")) {
+        uint32_t then = read_conditional(p),
+                 otherwise = accept(p, ":") ? read_conditional(p) : fail_at(p, "expected `:`");
         value = (value & then) | (~value & otherwise);
     }
     p->depth--;
@@ -101,9 +103,9 @@ static uint32_t read_choice(parser *p)
 
 static bool evaluate(parser p)
 {
-    p.formula->table = (uint16_t)read_choice(&p);
+    p.formula->table = (uint16_t)read_conditional(&p);
     if (p.at[strspn(p.at, " \t\r\n")])
-        wrong(&p, "expected one of & | ^ && || == != ?");
+        fail_at(&p, "expected one of & | ^ && || == != ?");
     return p.problem->status == LW_OK;
 }
 

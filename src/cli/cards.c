@@ -32,10 +32,10 @@ int cli_cards(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (words[1])
-        return cli_complain("cards takes one name");
+        return cli_error("cards takes one name");
     if (!lw_card_named(words[0], &card))
-        return cli_complain("there is no card `%s`%s", words[0],
-                            lw_suggest(arena, words[0], names.items, names.count));
+        return cli_error("there is no card `%s`%s", words[0],
+                         lw_suggest(arena, words[0], names.items, names.count));
     fputs(lw_card_json(arena, card), stdout);
     return EXIT_CLEAN;
 }

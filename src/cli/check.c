@@ -60,14 +60,14 @@ static bool write_depfile(lw_arena *arena, const cli_request *request, const lw_
         // quote them all.
         if (i < report->dependencies.count &&
             strpbrk(names.items[i] + LW_MIN(strlen(names.items[i]), 2), "\n\r\t;|=:\\"))
-            return !cli_complain("--depfile: make cannot be given the name `%s`", names.items[i]);
+            return !cli_error("--depfile: make cannot be given the name `%s`", names.items[i]);
         lw_text_put(&rule, " \\\n  ");
         put_make_path(&rule, names.items[i]);
         put_make_path(&empty, names.items[i]);
         lw_text_put(&empty, ":\n");
     }
     lw_text_printf(&rule, "\n%s", lw_text_string(&empty));
-    return cli_deliver(arena, request->depfile, lw_text_string(&rule));
+    return cli_write_output(arena, request->depfile, lw_text_string(&rule));
 }
 
 static int present(lw_arena *arena, const cli_request *request, lw_report *report)
@@ -77,18 +77,18 @@ static int present(lw_arena *arena, const cli_request *request, lw_report *repor
     if (request->rendering != LW_RENDER_GITHUB || request->output)
         cli_print_failures(arena, request, report);
     if ((request->depfile && !write_depfile(arena, request, report)) ||
-        !cli_deliver(
+        !cli_write_output(
             arena, request->output,
             lw_report_render(report, request->rendering, cli_colours_output(arena, request))))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request->statistics)
         print_statistics(report);
     if (lw_report_failure_count(report))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (report->program.command)
         return lw_report_program_status(report);
     if (!lw_report_analysed(report))
-        return cli_complain("found no shader or kernel to analyse");
+        return cli_error("found no shader or kernel to analyse");
     return !request->never_fails && lw_report_count_from(report, request->fail_on) ? EXIT_FINDINGS
                                                                                    : EXIT_CLEAN;
 }
@@ -111,12 +111,12 @@ static int run(lw_arena *arena, const cli_request *request, cli_action *act,
                const char *const *words)
 {
     if (request->options.for_page && !request->output && lw_is_terminal(1))
-        return cli_complain("send the page to a file and open that: add `-o report.html`");
+        return cli_error("send the page to a file and open that: add `-o report.html`");
     lw_report *report = cli_run(arena, request, act, words,
                                 act == profile_program ? NULL
                                 : act == profile_files ? "Blocks run:"
                                                        : "Checking");
-    int status = report ? present(arena, request, report) : EXIT_TROUBLE;
+    int status = report ? present(arena, request, report) : EXIT_ERROR;
     lw_report_free(report);
     return status;
 }
@@ -125,7 +125,7 @@ int cli_merge(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_MERGE, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         fputs("Join what several runs of `check --format json` saved, as if they had been one "
               "run.\n\n"
@@ -138,16 +138,16 @@ int cli_merge(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (!request.paths.count || request.has_dashes)
-        return cli_complain("name the results to merge; `lanewise merge --help` says more");
+        return cli_error("name the results to merge; `lanewise merge --help` says more");
     const char *home = request.output && lw_ends_with_folded(request.output, ".json")
                            ? lw_file_real_path(arena, lw_path_folder(arena, request.output))
                            : NULL;
     for (uint32_t i = 0; home && i < request.paths.count; i++) {
         const char *folder = lw_file_real_path(arena, request.paths.items[i]);
         if (folder && (lw_equal(folder, home) || lw_path_within(folder, home)))
-            return cli_complain("%s is inside %s, where the next merge would take it for a result; "
-                                "put it elsewhere",
-                                request.output, request.paths.items[i]);
+            return cli_error("%s is inside %s, where the next merge would take it for a result; "
+                             "put it elsewhere",
+                             request.output, request.paths.items[i]);
     }
     return run(arena, &request, lw_merge_results, request.paths.items);
 }
@@ -156,19 +156,18 @@ int cli_check(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_CHECK, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         print_help();
         return EXIT_CLEAN;
     }
     if (request.paths.count && request.command.count)
-        return cli_complain("give either paths or a compiler's command after `--`, not both");
+        return cli_error("give either paths or a compiler's command after `--`, not both");
     const char *here[] = {
         request.options.config ? lw_path_folder(arena, request.options.config) : ".", NULL};
     if (!request.paths.count && !request.command.count && !request.options.config &&
         lw_file_info_of("lanewise.json").kind == LW_MISSING)
-        return cli_complain(
-            "name a shader or a folder to check; `lanewise check --help` says more");
+        return cli_error("name a shader or a folder to check; `lanewise check --help` says more");
     if (request.command.count)
         return run(arena, &request, lw_check_command, request.command.items);
     return run(arena, &request, lw_check_paths, request.paths.count ? request.paths.items : here);
@@ -178,7 +177,7 @@ int cli_profile(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_PROFILE, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         fputs(
             "Run a kernel or a compute shader on the CPU, warp by warp, and count what happens.\n\n"
@@ -204,8 +203,8 @@ int cli_profile(lw_arena *arena, char **words)
     }
     if (request.has_dashes ? !request.paths.count && !request.command.count
                            : request.paths.count - 1 >= 2)
-        return cli_complain("name one file to profile, or a program after `--`; `lanewise profile "
-                            "--help` says more");
+        return cli_error("name one file to profile, or a program after `--`; `lanewise profile "
+                         "--help` says more");
     if (!request.has_dashes)
         return run(arena, &request, profile_files, request.paths.items);
     lw_strings all = {0};
@@ -221,7 +220,7 @@ int cli_annotate(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_ANNOTATE, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         fputs("Show each source line with what the machine does there.\n\n"
               "Usage: lanewise annotate [OPTIONS] FILE\n"
@@ -234,7 +233,7 @@ int cli_annotate(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (!request.paths.count || request.command.count)
-        return cli_complain("name a file to annotate, or - for standard input; `lanewise annotate "
-                            "--help` says more");
+        return cli_error("name a file to annotate, or - for standard input; `lanewise annotate "
+                         "--help` says more");
     return run(arena, &request, lw_annotate_paths, request.paths.items);
 }

@@ -9,7 +9,7 @@
 enum {
     EXIT_CLEAN = 0,
     EXIT_FINDINGS = 1,
-    EXIT_TROUBLE = 2
+    EXIT_ERROR = 2
 };
 
 /// The commands that take options from the one table.
@@ -82,13 +82,13 @@ bool cli_option_at(lw_arena *arena, cli_command command, size_t *position, cli_o
 int cli_print_help(const char *usage, cli_command command);
 
 // output.c
-/// Prints `lanewise: ...` to standard error, and returns EXIT_TROUBLE.
-int cli_complain(const char *format, ...) LW_PRINTF(1, 2);
+/// Prints `lanewise: ...` to standard error, and returns EXIT_ERROR.
+int cli_error(const char *format, ...) LW_PRINTF(1, 2);
 /// `choice` is "auto", "always" or "never".
 bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor);
 bool cli_colours_output(lw_arena *arena, const cli_request *request);
 /// False after a complaint. A NULL `path` is standard output.
-bool cli_deliver(lw_arena *arena, const char *path, const char *text);
+bool cli_write_output(lw_arena *arena, const char *path, const char *text);
 void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report);
 
 typedef lw_status cli_action(const char *const *words, const lw_options *options,

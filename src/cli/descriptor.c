@@ -46,18 +46,18 @@ static int take_numbers(const lw_strings *numbers, lw_descriptor_review *review)
 {
     uint32_t count = numbers->count, *words = review->descriptor.words;
     if (!count || count == 3 || count > 4)
-        return cli_complain(
-            "decode takes four words, word 3 alone, or words 2 and 3; not %u numbers", count);
-    review->given = 15U << (4 - count) & 15;
+        return cli_error("decode takes four words, word 3 alone, or words 2 and 3; not %u numbers",
+                         count);
+    review->known_words = 15U << (4 - count) & 15;
     for (uint32_t i = 0; i < count; i++) {
         const char *text = numbers->items[i];
         uint64_t number = 0;
         if (!parse_number(text, 16, &number) || (count > 1 && number > UINT32_MAX))
-            return cli_complain("`%s` is not a hexadecimal number of %s bits", text,
-                                count > 1 ? "32" : "32 or 64");
+            return cli_error("`%s` is not a hexadecimal number of %s bits", text,
+                             count > 1 ? "32" : "32 or 64");
         words[4 - count + i] = (uint32_t)number;
         if (count == 1 && strlen(text) > 8 + 2 * (size_t)lw_starts_with_folded(text, "0x")) {
-            review->given = 12;
+            review->known_words = 12;
             words[2] = (uint32_t)number;
             words[3] = (uint32_t)(number >> 32);
         }
@@ -85,21 +85,21 @@ static int override(lw_arena *arena, cli_setting setting, lw_descriptor_review *
     for (size_t i = 0; lw_descriptor_field(d, i); i++)
         LW_PUSH(arena, names, lw_descriptor_field(d, i));
     if (!lw_descriptor_get(d, field, &number))
-        return cli_complain("a descriptor for %s has no field `%s`%s", d->processor->name, field,
-                            lw_suggest(arena, field, names.items, names.count));
+        return cli_error("a descriptor for %s has no field `%s`%s", d->processor->name, field,
+                         lw_suggest(arena, field, names.items, names.count));
     bool good = parse_number(digits, 10, &number);
     uint64_t bits = unit ? 0 : number;
     while (unit && bits < 4 && unit << bits != number)
         bits++;
     lw_descriptor before = *d;
     // Word 1 starts as the driver's, where it was not given.
-    if (!(review->given & 2) && lw_descriptor_bits(d, "ADD_TID_ENABLE"))
+    if (!(review->known_words & 2) && lw_descriptor_bits(d, "ADD_TID_ENABLE"))
         lw_descriptor_swizzle(&before);
     *d = before;
     if (!good || !lw_descriptor_set(d, field, bits))
-        return cli_complain("`%s %s` is not a value that the field can hold", option, value);
+        return cli_error("`%s %s` is not a value that the field can hold", option, value);
     if (d->words[1] != before.words[1])
-        review->given |= 2;
+        review->known_words |= 2;
     return EXIT_CLEAN;
 }
 
@@ -109,30 +109,29 @@ static int settle(lw_arena *arena, const cli_request *request, lw_descriptor_rev
     const char *target = request->options.target;
     lw_strings numbers = split_numbers(arena, &request->paths);
     if (!target)
-        return cli_complain("descriptor needs --target, such as gfx803 or gfx1030");
+        return cli_error("descriptor needs --target, such as gfx803 or gfx1030");
     if (!lw_descriptor_init(d, target))
-        return cli_complain("%s", lw_explain_amd_target(arena, target));
+        return cli_error("%s", lw_explain_amd_target(arena, target));
     if (review->wave && !lw_has_wave(d->processor, review->wave))
-        return cli_complain(
+        return cli_error(
             "a wave of %s has %u%s lanes, not %u", d->processor->name, lw_usual_wave(d->processor),
             lw_has_wave(d->processor, 32) && lw_has_wave(d->processor, 64) ? " or 64" : "",
             review->wave);
     if (review->for_scratch && numbers.count)
-        return cli_complain("scratch takes no words; `descriptor decode` does");
+        return cli_error("scratch takes no words; `descriptor decode` does");
     if (review->for_scratch && !lw_descriptor_scratch(d, target, review->wave))
-        return cli_complain(
-            "%s has no scratch descriptor: its descriptors lack ADD_TID_ENABLE, and "
-            "compilers use scratch_load and scratch_store",
-            d->processor->name);
+        return cli_error("%s has no scratch descriptor: its descriptors lack ADD_TID_ENABLE, and "
+                         "compilers use scratch_load and scratch_store",
+                         d->processor->name);
     int status = review->for_scratch ? EXIT_CLEAN : take_numbers(&numbers, review);
     if (!review->wave)
         review->wave = lw_descriptor_index_stride(d) == 64 ? 64 : lw_usual_wave(d->processor);
     for (uint32_t i = 0; !status && i < request->overrides.count; i++)
         status = override(arena, request->overrides.items[i], review);
     if (!status && !lw_descriptor_has_known_layout(d))
-        return cli_complain("lanewise does not know the addresses that SWIZZLE_ENABLE or "
-                            "STRIDE_SCALE gives on %s; --set clears them",
-                            d->processor->name);
+        return cli_error("lanewise does not know the addresses that SWIZZLE_ENABLE or "
+                         "STRIDE_SCALE gives on %s; --set clears them",
+                         d->processor->name);
     return status;
 }
 
@@ -140,18 +139,18 @@ int cli_descriptor(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_DESCRIPTOR, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help)
         return cli_print_help(HELP, CLI_DESCRIPTOR);
     if (!request.paths.count || !lw_is_one_of(request.paths.items[0], "decode scratch"))
-        return cli_complain(
+        return cli_error(
             "descriptor takes `decode WORDS` or `scratch`; try `lanewise descriptor --help`");
-    lw_descriptor_review review = {.given = 15,
+    lw_descriptor_review review = {.known_words = 15,
                                    .for_scratch = lw_equal(request.paths.items[0], "scratch"),
                                    .wave = request.options.wave,
                                    .frame = request.frame ? request.frame : DEFAULT_FRAME};
     if (settle(arena, &request, &review))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     lw_review_descriptor(arena, &review);
     lw_text text = {.arena = arena};
     if (request.rendering == LW_RENDER_JSON)

@@ -27,13 +27,13 @@ static int present(lw_arena *arena, const cli_request *request, const lw_thresho
         lw_write_diff_json(&out, &diff);
     else
         lw_write_diff(&out, &diff, request->markdown, cli_colours_output(arena, request));
-    if (!cli_deliver(arena, request->output, lw_text_string(&out)) || sides[0]->failures.count ||
-        sides[1]->failures.count)
-        return EXIT_TROUBLE;
+    if (!cli_write_output(arena, request->output, lw_text_string(&out)) ||
+        sides[0]->failures.count || sides[1]->failures.count)
+        return EXIT_ERROR;
     if (!diff.compared)
-        return cli_complain("the two have no entry point in common");
+        return cli_error("the two have no entry point in common");
     if (problem.status != LW_OK)
-        return cli_complain("%s", problem.message);
+        return cli_error("%s", problem.message);
     return diff.breaches.count ? EXIT_FINDINGS : EXIT_CLEAN;
 }
 
@@ -41,7 +41,7 @@ int cli_diff(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_DIFF, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         fputs("Say which shaders and kernels a change helped and which it hurt.\n\n"
               "Usage: lanewise diff [OPTIONS] OLD NEW\n\n"
@@ -59,17 +59,17 @@ int cli_diff(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (request.paths.count != 2 || request.has_dashes)
-        return cli_complain("name the old and the new; `lanewise diff --help` says more");
+        return cli_error("name the old and the new; `lanewise diff --help` says more");
     lw_problem problem = {.arena = arena};
     lw_threshold *thresholds = LW_NEW(arena, lw_threshold, request.thresholds.count);
     for (uint32_t i = 0; i < request.thresholds.count; i++)
         if (!lw_threshold_parse(arena, request.thresholds.items[i], &thresholds[i], &problem))
-            return cli_complain("%s", problem.message);
+            return cli_error("%s", problem.message);
     lw_report *sides[2] = {0};
     for (uint32_t s = 0; s < 2 && (!s || sides[0]); s++)
         sides[s] = cli_run(arena, &request, measure, (const char *[]){request.paths.items[s], NULL},
                            "Measuring");
-    int status = sides[1] ? present(arena, &request, thresholds, sides) : EXIT_TROUBLE;
+    int status = sides[1] ? present(arena, &request, thresholds, sides) : EXIT_ERROR;
     lw_report_free(sides[0]);
     lw_report_free(sides[1]);
     return status;

@@ -74,9 +74,9 @@ int cli_doctor(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (words[0] && !installs)
-        return cli_complain("doctor takes no arguments but `--install slang` or `--install cuda`");
+        return cli_error("doctor takes no arguments but `--install slang` or `--install cuda`");
     if (installs && !cli_install(arena, words[1]))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     print_state(arena);
     return EXIT_CLEAN;
 }

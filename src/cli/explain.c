@@ -24,10 +24,10 @@ int cli_explain(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (words[1])
-        return cli_complain("explain takes one rule");
+        return cli_error("explain takes one rule");
     const char *page = lw_rule_page(words[0]);
     if (!page)
-        return cli_complain("%s", lw_rule_complaint(arena, words[0]));
+        return cli_error("%s", lw_rule_complaint(arena, words[0]));
     fputs(page, stdout);
     return EXIT_CLEAN;
 }

@@ -190,5 +190,5 @@ int cli_generate(lw_arena *arena, char **words)
             return EXIT_CLEAN;
         }
     }
-    return cli_complain("generate takes one of man, bash, zsh and fish");
+    return cli_error("generate takes one of man, bash, zsh and fish");
 }

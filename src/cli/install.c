@@ -85,16 +85,16 @@ bool cli_install(lw_arena *arena, const char *what)
                *wheels = folder ? wanted_wheels(arena, folder, slang) : NULL;
     lw_problem problem = {.arena = arena};
     if (!folder)
-        return !cli_complain("there is nowhere to install to, since HOME is not set");
+        return !cli_error("there is nowhere to install to, since HOME is not set");
     if (!wheels)
         return puts(slang ? "Slang is here already." : "NVIDIA's tools are all here already.") >= 0;
     fprintf(stderr, "Fetching %s, into %s\n",
             slang ? "Slang, from its makers' package" : "NVIDIA's packages, under NVIDIA's licence",
             lw_printable(arena, folder));
     cli_catch_signals(true);
-    bool good =
-        run_pip(arena, folder, wheels, &problem) &&
-        (!slang || lw_file_let_run(lw_path_join(arena, folder, LW_SLANG_IN_WHEEL), &problem));
+    bool good = run_pip(arena, folder, wheels, &problem) &&
+                (!slang ||
+                 lw_file_make_executable(lw_path_join(arena, folder, LW_SLANG_IN_WHEEL), &problem));
     cli_catch_signals(false);
-    return good || !cli_complain("%s", problem.message);
+    return good || !cli_error("%s", problem.message);
 }

@@ -10,7 +10,7 @@ int cli_ir(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_CHECK, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         puts("Print a shader or kernel in lanewise's IR: one module for each entry point of a "
              "source file.\n\n"
@@ -18,7 +18,7 @@ int cli_ir(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (request.paths.count != 1)
-        return cli_complain("ir takes one file");
+        return cli_error("ir takes one file");
 
     lw_text text = {.arena = arena};
     lw_report *report = NULL;
@@ -28,8 +28,8 @@ int cli_ir(lw_arena *arena, char **words)
     if (report)
         cli_print_failures(arena, &request, report);
     else
-        cli_complain("%s", lw_error_message(error));
-    int status = report && report->analysed && !report->failures.count ? EXIT_CLEAN : EXIT_TROUBLE;
+        cli_error("%s", lw_error_message(error));
+    int status = report && report->analysed && !report->failures.count ? EXIT_CLEAN : EXIT_ERROR;
     lw_report_free(report);
     lw_error_free(error);
     return status;

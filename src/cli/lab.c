@@ -18,19 +18,19 @@ int cli_lab(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_LAB, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help)
         return cli_print_help(HELP, CLI_LAB);
     if (request.paths.count)
-        return cli_complain("lab takes only `--format html` or `json`; not `%s`",
-                            request.paths.items[0]);
+        return cli_error("lab takes only `--format html` or `json`; not `%s`",
+                         request.paths.items[0]);
     bool html = request.rendering == LW_RENDER_HTML;
     if (html && lw_is_terminal(1))
-        return cli_complain("send the page to a file and open that: lanewise lab > lab.html");
+        return cli_error("send the page to a file and open that: lanewise lab > lab.html");
     lw_problem problem = {.arena = arena};
     json_t *figures = lw_run_lab(arena, &problem);
     if (!figures)
-        return cli_complain("%s", problem.message);
+        return cli_error("%s", problem.message);
     lw_text text = {.arena = arena};
     if (html)
         lw_write_page(&text, "lab", figures);

@@ -100,7 +100,7 @@ int cli_lop3(lw_arena *arena, char **words)
 {
     cli_request request;
     if (!cli_parse(arena, CLI_LOP3, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help)
         return cli_print_help(HELP, CLI_LOP3);
     bool json = request.rendering == LW_RENDER_JSON;
@@ -113,7 +113,7 @@ int cli_lop3(lw_arena *arena, char **words)
                                 ? 2
                                 : 0);
     if (!*given)
-        return cli_complain("give a table such as 0x80, or an expression such as 'a & b | ~c'");
+        return cli_error("give a table such as 0x80, or an expression such as 'a & b | ~c'");
     char *end = NULL;
     unsigned long byte = strtoul(digits, &end,
                                  digits == given            ? 10
@@ -122,9 +122,9 @@ int cli_lop3(lw_arena *arena, char **words)
     lw_formula formula = {{"a", "b", "c"}, 3, widened(byte)};
     lw_problem problem = {.arena = arena};
     if (!*end && end != digits && byte > UINT8_MAX)
-        return cli_complain("a table is one byte, from 0x00 to 0xff, and `%s` is more", given);
+        return cli_error("a table is one byte, from 0x00 to 0xff, and `%s` is more", given);
     if ((*end || end == digits) && !lw_formula_parse(arena, given, &formula, &problem))
-        return cli_complain("%s", problem.message);
+        return cli_error("%s", problem.message);
     answer(arena, &formula, json);
     return EXIT_CLEAN;
 }

@@ -21,7 +21,7 @@ int cli_lsp(lw_arena *arena, char **words)
     for (char **from = words, **to = words; (*to = *from); from++)
         to += !lw_equal(*from, "--stdio");
     if (!cli_parse(arena, CLI_LSP, words, &request))
-        return EXIT_TROUBLE;
+        return EXIT_ERROR;
     if (request.help) {
         fputs("Serve an editor over standard input and output: diagnostics as you type, hovers, "
               "inlay hints and\nwaivers.\n\n"
@@ -32,11 +32,11 @@ int cli_lsp(lw_arena *arena, char **words)
         return EXIT_CLEAN;
     }
     if (request.paths.count || request.has_dashes)
-        return cli_complain("lsp takes no files, since the editor names them");
+        return cli_error("lsp takes no files, since the editor names them");
     lw_settings settings;
     lw_problem problem = {.arena = arena};
     if (!lw_resolve_settings(arena, &request.options, &settings, &problem))
-        return cli_complain("%s", problem.message);
+        return cli_error("%s", problem.message);
     signal(SIGTERM, on_signal);
     signal(SIGINT, on_signal);
     return lw_serve_editor(&request.options, stdin, stdout);

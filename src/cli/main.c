@@ -60,7 +60,7 @@ static int dispatch(lw_arena *arena, char **words)
 {
     if (!words[0] || (lw_is_one_of(words[0], "-h --help help") && !words[1])) {
         print_usage(arena, words[0] ? stdout : stderr);
-        return words[0] ? EXIT_CLEAN : EXIT_TROUBLE;
+        return words[0] ? EXIT_CLEAN : EXIT_ERROR;
     }
     if (lw_is_one_of(words[0], "--version -V")) {
         printf("lanewise %s\n", lw_version());
@@ -73,8 +73,8 @@ static int dispatch(lw_arena *arena, char **words)
         if (lw_equal(words[help], names[i]))
             return cli_commands[i].run(arena, help ? (char *[]){"--help", NULL} : words + 1);
     }
-    return cli_complain("unknown command `%s`%s", words[help],
-                        lw_suggest(arena, words[help], names, LW_COUNT(names)));
+    return cli_error("unknown command `%s`%s", words[help],
+                     lw_suggest(arena, words[help], names, LW_COUNT(names)));
 }
 
 int main(int argc, char **argv)
@@ -83,7 +83,7 @@ int main(int argc, char **argv)
     int status = dispatch(&arena, lw_prepare_process(&arena, argv) + (argc > 0));
     lw_arena_free(&arena);
     if (fflush(stdout) != 0 || ferror(stdout))
-        return cli_complain("cannot write the output: %s", strerror(errno));
+        return cli_error("cannot write the output: %s", strerror(errno));
     cli_pass_on_signal();
     return status;
 }

@@ -255,7 +255,7 @@ static const option *find_option(const parser *p, const char *word, const char *
         }
     }
     const char *suggestion = lw_suggest(arena, name, names.items, names.count);
-    cli_complain(
+    cli_error(
         "unknown option `%s`%s", name,
         strchr(suggestion, '?')
             ? suggestion
@@ -275,15 +275,15 @@ static bool choose(lw_arena *arena, const option *o, const char *word, const cha
         LW_PUSH(arena, choices, *chosen);
         at += strlen(*chosen);
     }
-    return !cli_complain("%s cannot be `%s`%s", o->name, word,
-                         lw_suggest(arena, word, choices.items, choices.count));
+    return !cli_error("%s cannot be `%s`%s", o->name, word,
+                      lw_suggest(arena, word, choices.items, choices.count));
 }
 
 static bool set_option(parser *p, const option *o, const char *value)
 {
     void *member = (char *)p + o->offset;
     if (!value != !o->value)
-        return !cli_complain(value ? "%s takes no value" : "%s needs a value", o->name);
+        return !cli_error(value ? "%s takes no value" : "%s needs a value", o->name);
     if (o->kind == SWITCH)
         *(int *)member = 1;
     else if (o->kind == TEXT || o->kind == PAIR)
@@ -295,8 +295,8 @@ static bool set_option(parser *p, const option *o, const char *value)
     else if (o->kind == LIST)
         LW_PUSH(p->arena, *(lw_strings *)member, value);
     else if (!lw_parse_u32(value, member) || (o->kind == NUMBER && !*(unsigned *)member))
-        return !cli_complain("%s needs a whole number%s, not `%s`", o->name,
-                             o->kind == NUMBER ? " above 0" : "", value);
+        return !cli_error("%s needs a whole number%s, not `%s`", o->name,
+                          o->kind == NUMBER ? " above 0" : "", value);
     return true;
 }
 
@@ -310,7 +310,7 @@ static bool read_shape(const parser *p, const char *name, const char *text, unsi
         at = at[size] ? at + size + 1 : NULL;
     }
     return !at ||
-           !cli_complain("%s should read X, X,Y or X,Y,Z with each above 0, not `%s`", name, text);
+           !cli_error("%s should read X, X,Y or X,Y,Z with each above 0, not `%s`", name, text);
 }
 
 static const char *const *ended(lw_arena *arena, lw_strings *list)
@@ -335,8 +335,8 @@ static bool read_input(parser *p)
     p->request.options.input = lw_text_string(&input);
     p->request.options.input_size = input.size;
     return (!ferror(stdin) && input.size <= LARGEST_INPUT) ||
-           !cli_complain("cannot read standard input: %s",
-                         ferror(stdin) ? strerror(errno) : "it is over 1 GiB");
+           !cli_error("cannot read standard input: %s",
+                      ferror(stdin) ? strerror(errno) : "it is over 1 GiB");
 }
 
 // No card runs below 10 MHz, so a smaller number is in GHz.
@@ -350,7 +350,7 @@ static bool read_clock(const char *text, unsigned *mhz)
     bool giga = lw_equal_folded(unit, "ghz") || (!*unit && value < 10);
     value *= giga ? 1000 : 1;
     if ((*unit && !giga && !lw_equal_folded(unit, "mhz")) || !(value >= 1 && value < 1e9))
-        return !cli_complain("--clock should be in MHz, as in 1410, not `%s`", text);
+        return !cli_error("--clock should be in MHz, as in 1410, not `%s`", text);
     *mhz = (unsigned)lround(value);
     return true;
 }
@@ -382,9 +382,9 @@ static bool finish(parser *p)
     r->options.level = lw_severity_named(p->level);
     r->options.sweep = p->sweep != NULL;
     if (r->options.counts_only && (r->options.sweep || r->options.tape))
-        return !cli_complain("--sweep and --tape show the timing, which --counts-only leaves out");
+        return !cli_error("--sweep and --tape show the timing, which --counts-only leaves out");
     if (r->depfile && !r->output)
-        return !cli_complain("--depfile needs -o, since its rule is for that file");
+        return !cli_error("--depfile needs -o, since its rule is for that file");
     r->markdown = lw_equal(p->format, "markdown");
     r->rendering = rendering_named(p->format);
     r->options.for_page = r->rendering == LW_RENDER_HTML;
@@ -437,7 +437,7 @@ static uint32_t read_option(parser *p, char **words)
     if (o->kind != PAIR)
         return taken;
     p->request.options.compare[1] = words[taken];
-    return words[taken] ? taken + 1 : !cli_complain("%s needs two names", o->name);
+    return words[taken] ? taken + 1 : !cli_error("%s needs two names", o->name);
 }
 
 // Libraries join the files that a program is built from, as they do in nvcc's own command.
@@ -445,7 +445,7 @@ static bool add_libraries(parser *p)
 {
     cli_request *r = &p->request;
     if ((p->libraries.count || p->library_folders.count) && !(r->has_dashes && r->paths.count))
-        return !cli_complain(
+        return !cli_error(
             "-l and -L are for building a program, as in `lanewise profile app.cu -lm --`");
     for (uint32_t i = 0; i < p->library_folders.count; i++)
         LW_PUSH(p->arena, r->paths, lw_format(p->arena, "-L%s", p->library_folders.items[i]));

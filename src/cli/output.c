@@ -17,7 +17,7 @@
 
 static atomic_int interruption;
 
-int cli_complain(const char *format, ...)
+int cli_error(const char *format, ...)
 {
     lw_arena arena = {0};
     va_list arguments;
@@ -25,7 +25,7 @@ int cli_complain(const char *format, ...)
     fprintf(stderr, "lanewise: %s\n", lw_printable(&arena, lw_vformat(&arena, format, arguments)));
     va_end(arguments);
     lw_arena_free(&arena);
-    return EXIT_TROUBLE;
+    return EXIT_ERROR;
 }
 
 static bool is_capable_terminal(lw_arena *arena, int descriptor)
@@ -101,29 +101,29 @@ static bool check_outputs(lw_arena *arena, const cli_request *request, const lw_
                    *other = find_clash(arena, request, &list, i);
         if (lw_file_info_of(lw_path_folder(arena, path)).kind != LW_FOLDER ||
             lw_file_info_of(path).kind == LW_FOLDER)
-            return !cli_complain("%s is not a place for a file", path);
+            return !cli_error("%s is not a place for a file", path);
         if (other)
-            return !cli_complain("%s and %s would both write %s", other, option, path);
+            return !cli_error("%s and %s would both write %s", other, option, path);
         if (path != request->options.write_baseline &&
             !(lw_check_output_is_no_input(arena, option, path, inputs, &problem) &&
               lw_check_output(arena, option, path, LW_OUTPUT_REPORT, &problem)))
-            return !cli_complain("%s", problem.message);
+            return !cli_error("%s", problem.message);
     }
     return true;
 }
 
-bool cli_deliver(lw_arena *arena, const char *path, const char *text)
+bool cli_write_output(lw_arena *arena, const char *path, const char *text)
 {
     lw_problem problem = {.arena = arena};
     lw_bytes bytes = {text, strlen(text)};
     if (!path) {
         bool written = fputs(text, stdout) >= 0 && fflush(stdout) == 0;
         clearerr(stdout);
-        return written || !cli_complain("cannot write the output: %s", strerror(errno));
+        return written || !cli_error("cannot write the output: %s", strerror(errno));
     }
     return (is_written_in_place(arena, path) ? lw_file_append(path, bytes, &problem)
                                              : lw_file_save(arena, path, &bytes, 1, &problem)) ||
-           !cli_complain("%s", problem.message);
+           !cli_error("%s", problem.message);
 }
 
 void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report)
@@ -197,7 +197,7 @@ lw_report *cli_run(lw_arena *arena, const cli_request *request, cli_action *act,
     if (shown.drawn)
         fputs("\r\033[K", stderr);
     if (!report)
-        cli_complain("%s", lw_error_message(error));
+        cli_error("%s", lw_error_message(error));
     lw_error_free(error);
     if (report && !check_outputs(arena, request, &report->dependencies)) {
         lw_report_free(report);

@@ -52,7 +52,7 @@ static void grow(lw_worker *worker, lw_region *region, uint64_t end)
         region->allocation == LW_NONE ? NULL : &dispatch->allocations.items[region->allocation];
     if (!allocation || end > allocation->limit)
         return;
-    lw_lock_take(worker->team->lock);
+    lw_lock_acquire(worker->team->lock);
     uint64_t size = LW_MIN((end + GROWTH - 1) / GROWTH * GROWTH, allocation->limit);
     if (size > allocation->size && size - allocation->size <= dispatch->memory_limit) {
         allocation->fill(allocation->filler, allocation->bytes, allocation->size, size);
@@ -60,7 +60,7 @@ static void grow(lw_worker *worker, lw_region *region, uint64_t end)
         allocation->size = size;
     }
     region->size = allocation->size;
-    lw_lock_give(worker->team->lock);
+    lw_lock_release(worker->team->lock);
 }
 
 static const char *describe(const request *r, uint64_t bytes)

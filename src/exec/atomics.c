@@ -114,12 +114,12 @@ static void exchange_pair(const lw_task *task, lw_warp *warp, uint8_t *place,
 {
     bool compares = task->op->method == LW_METHOD_COMPARE_EXCHANGE;
     _Atomic uint64_t *words = (_Atomic uint64_t *)place;
-    lw_lock_take(warp->worker->team->lock);
+    lw_lock_acquire(warp->worker->team->lock);
     for (uint32_t i = 0; i < 2; i++)
         old[i] = atomic_load(&words[i]);
     for (uint32_t i = 0; i < 2 && (!compares || (old[0] == given[0] && old[1] == given[1])); i++)
         atomic_store(&words[i], given[compares ? 2 + i : i]);
-    lw_lock_give(warp->worker->team->lock);
+    lw_lock_release(warp->worker->team->lock);
 }
 
 void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place, lw_space space)

@@ -311,10 +311,10 @@ static bool should_go_on(lw_worker *worker)
     const lw_dispatch *dispatch = team->dispatch;
     if (worker->unreported >= REPORT_EVERY && dispatch->progress) {
         worker->unreported = 0;
-        lw_lock_take(team->lock);
+        lw_lock_acquire(team->lock);
         if (!team->cancelled && dispatch->progress(dispatch->data, team->done, team->total))
             team->cancelled = true;
-        lw_lock_give(team->lock);
+        lw_lock_release(team->lock);
     }
     return worker->problem.status == LW_OK &&
            !atomic_load_explicit(&team->cancelled, memory_order_relaxed) &&

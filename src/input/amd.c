@@ -55,16 +55,15 @@ static void compile(lw_loader *l, bool is_hip)
     lw_tool clang;
     lw_bytes text;
     bool linked = false;
-    lw_amd_order order = {&clang, &l->input->recipe, target_of(l), wave_of(l)};
+    lw_amd_request request = {&clang, &l->input->recipe, target_of(l), wave_of(l)};
     if (!lw_need_tool(l, LW_CLANG, &clang))
         return;
-    if (!lw_compile_for_amd(l->arena, l->compilers, l->compilers->files, &order, is_hip, &text,
-                            &linked, l->problem)) {
+    if (!lw_compile_for_amd(l->arena, l->compilers, &request, is_hip, &text, &linked, l->problem)) {
         l->problem->file =
             l->problem->file ? lw_shown_path(l->arena, l->input, l->problem->file) : NULL;
         return;
     }
-    lw_amd_module module = module_for(l, text, order.target.processor);
+    lw_amd_module module = module_for(l, text, request.target.processor);
     module.options.lacks_library = !linked;
     add_module(l, &module);
 }
@@ -247,18 +246,18 @@ static void compile_with_radv(lw_loader *l, const lw_unit *shader)
     lw_tool worker;
     lw_bytes text;
     uint32_t wave = entry->wave ? entry->wave : wave_of(l);
-    lw_amd_order order = {&worker, &l->input->recipe, target_of(l),
-                          lw_has_wave(processor, wave) ? wave : 0};
+    lw_amd_request request = {&worker, &l->input->recipe, target_of(l),
+                              lw_has_wave(processor, wave) ? wave : 0};
     if (!lw_need_tool(l, LW_RADV, &worker) ||
-        !lw_compile_with_radv(l->arena, l->compilers, &order, shader->spirv, shader->spirv_entry,
+        !lw_compile_with_radv(l->arena, l->compilers, &request, shader->spirv, shader->spirv_entry,
                               radv_stage(entry->stage), &text, l->problem))
         return;
-    if (shader->bundle)
+    if (shader->source_set)
         note_counter(l, shader->module);
     lw_amd_module module = module_for(l, text, processor);
     module.options.shader = entry;
     module.options.listing_path = lw_format(l->arena, "<%s for %s>", entry->name, processor->name);
-    module.hides_bindings = shader->bundle && !(shader->module->flags & LW_FROM_GLSL);
+    module.hides_bindings = shader->source_set && !(shader->module->flags & LW_FROM_GLSL);
     add_module(l, &module);
 }
 

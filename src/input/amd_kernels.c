@@ -58,7 +58,7 @@ static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
          !k->above.exists && used.vgprs-- > 1;) {
         lw_wave_occupancy then = lw_wave_occupancy_of(options->processor, used);
         // Room for more waves helps only once another whole group fits.
-        k->above = (lw_step_change){then.groups > now.groups, used.vgprs, used.lds, then.waves};
+        k->above = (lw_kernel_cliff){then.groups > now.groups, used.vgprs, used.lds, then.waves};
     }
 }
 

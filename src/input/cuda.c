@@ -75,12 +75,11 @@ static void note_options(const lw_loader *l, const char *architecture)
                                      architecture));
 }
 
-static bool compile(const lw_loader *l, const lw_cuda_order *order, const lw_bytes *ptx,
+static bool compile(const lw_loader *l, const lw_cuda_request *request, const lw_bytes *ptx,
                     lw_bytes *bytes, lw_cubin *cubin, lw_problem *trouble)
 {
-    return (ptx ? lw_compile_ptx(l->arena, l->compilers, order, *ptx, bytes, trouble)
-                : lw_compile_cuda(l->arena, l->compilers, l->compilers->files, order, bytes,
-                                  trouble)) &&
+    return (ptx ? lw_compile_ptx(l->arena, l->compilers, request, *ptx, bytes, trouble)
+                : lw_compile_cuda(l->arena, l->compilers, request, bytes, trouble)) &&
            lw_cubin_read(l->arena, *bytes, cubin, trouble) && lw_has_wanted_code(l, cubin);
 }
 
@@ -94,11 +93,11 @@ static void compile_and_add(lw_loader *l, lw_cuda_module known, const char *arch
         return;
     // PTX has no unused functions left for the last to keep.
     for (size_t i = 0; i < LW_COUNT(linkages) - (ptx != NULL); i++) {
-        lw_cuda_order order = {&tool, &l->input->recipe, architecture, linkages[i]};
+        lw_cuda_request request = {&tool, &l->input->recipe, architecture, linkages[i]};
         lw_problem trouble = {.arena = l->arena};
         lw_bytes bytes;
         lw_cubin cubin = {0};
-        if (compile(l, &order, ptx, &bytes, &cubin, &trouble)) {
+        if (compile(l, &request, ptx, &bytes, &cubin, &trouble)) {
             lw_add_cubin(l, known, bytes, &cubin);
             if (!ptx) {
                 note_uncompiled(l, &cubin);
@@ -112,9 +111,9 @@ static void compile_and_add(lw_loader *l, lw_cuda_module known, const char *arch
             return;
         }
         if (trouble.status == LW_OK ||
-            (order.linkage == LW_WHOLE_PROGRAM && trouble.cause == LW_CAUSE_UNRESOLVED_CALL))
+            (request.linkage == LW_WHOLE_PROGRAM && trouble.cause == LW_CAUSE_UNRESOLVED_CALL))
             continue;
-        if (order.linkage != LW_EVERYTHING) {
+        if (request.linkage != LW_EVERYTHING) {
             *l->problem = trouble;
             l->problem->file =
                 trouble.file ? lw_shown_path(l->arena, l->input, trouble.file) : NULL;

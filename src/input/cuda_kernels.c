@@ -135,9 +135,10 @@ static void count_spills(const lw_module *module, lw_kernel *kernel)
     }
 }
 
-static lw_step_change step_of(lw_cliff cliff)
+static lw_kernel_cliff step_of(lw_cliff cliff)
 {
-    return (lw_step_change){cliff.exists, cliff.demand.registers, cliff.demand.shared, cliff.warps};
+    return (lw_kernel_cliff){cliff.exists, cliff.demand.registers, cliff.demand.shared,
+                             cliff.warps};
 }
 
 static void find_occupancy(const lowerer *lower, const lw_entry *entry, uint32_t barriers,

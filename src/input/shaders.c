@@ -6,14 +6,14 @@
 #include "isa/spirv/spirv.h"
 
 typedef struct shader {
-    lw_bundle bundle;
+    lw_source_set source_set;
     lw_key key; // of the bundle
     lw_tool tool;
 } shader;
 
-static lw_order order_of(const lw_loader *l, const shader *s, const lw_entry_point *entry)
+static lw_compile_request order_of(const lw_loader *l, const shader *s, const lw_entry_point *entry)
 {
-    return (lw_order){&s->tool, &s->bundle, s->key, &l->input->recipe, entry};
+    return (lw_compile_request){&s->tool, &s->source_set, s->key, &l->input->recipe, entry};
 }
 
 static bool choose_tool(const lw_loader *l, const lw_language *language, lw_tool *tool)
@@ -33,11 +33,11 @@ static bool choose_tool(const lw_loader *l, const lw_language *language, lw_tool
 }
 
 // All the text with its conditions ignored: the fallback when a compiler cannot preprocess.
-static lw_bytes all_text(lw_arena *arena, const lw_bundle *bundle)
+static lw_bytes all_text(lw_arena *arena, const lw_source_set *source_set)
 {
     lw_text text = {.arena = arena};
-    for (uint32_t i = bundle->members.count; i--;) {
-        lw_text_put(&text, bundle->members.items[i].file->source->text);
+    for (uint32_t i = source_set->copies.count; i--;) {
+        lw_text_put(&text, source_set->copies.items[i].file->source->text);
         lw_text_char(&text, '\n');
     }
     return lw_text_bytes(&text);
@@ -52,13 +52,13 @@ static void skip_functions(const lw_loader *l, const lw_strings *names, const ch
         lw_note_skipped(l->notes, lw_text_string(&list));
 }
 
-static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *order,
+static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_compile_request *request,
                                          uint32_t file_stage, lw_problem *problem)
 {
     const lw_recipe *recipe = &l->input->recipe;
     lw_problem trouble = {.arena = l->arena};
     lw_bytes text;
-    if (!lw_compile(l->arena, l->compilers, order, &text, &trouble) &&
+    if (!lw_compile(l->arena, l->compilers, request, &text, &trouble) &&
         trouble.status != LW_BAD_INPUT) {
         *problem = trouble;
         return (lw_entry_points){0};
@@ -68,7 +68,8 @@ static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *ord
                                   ? lw_source_new(l->arena, recipe->path, text, &ignored)
                                   : NULL;
     if (!source)
-        source = lw_source_new(l->arena, recipe->path, all_text(l->arena, order->bundle), problem);
+        source =
+            lw_source_new(l->arena, recipe->path, all_text(l->arena, request->source_set), problem);
     lw_entry_search search = {.name = recipe->entry,
                               .stage = file_stage,
                               .stage_is_given =
@@ -86,28 +87,29 @@ static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_order *ord
             l->notes,
             lw_format(l->arena,
                       "any entry point that a macro makes, since %s could not preprocess it",
-                      order->tool->name));
+                      request->tool->name));
     if (!entries.count && trouble.line)
         *problem = trouble;
     return entries;
 }
 
-static lw_entry_points find_entries(const lw_loader *l, const lw_order *order, lw_problem *problem)
+static lw_entry_points find_entries(const lw_loader *l, const lw_compile_request *request,
+                                    lw_problem *problem)
 {
     const lw_recipe *recipe = &l->input->recipe;
     uint32_t wanted = recipe->profile ? lw_stage_named(recipe->profile) : LW_NONE;
     uint32_t file_stage =
         wanted != LW_NONE ? wanted : lw_stage_of_file(l->arena, lw_path_name(recipe->path));
     lw_entry_points found = {0}, kept = {0};
-    if (order->tool->compiler != LW_GLSLANG)
-        found = find_hlsl_entries(l, order, file_stage, problem);
-    else if (order->bundle->has_main && (!recipe->entry || lw_equal(recipe->entry, "main")))
-        LW_PUSH(
-            l->arena, found,
-            (lw_entry_point){
-                "main",
-                lw_glsl_stage(l->arena, order->bundle->members.items[0].file->source, file_stage),
-                0});
+    if (request->tool->compiler != LW_GLSLANG)
+        found = find_hlsl_entries(l, request, file_stage, problem);
+    else if (request->source_set->has_main && (!recipe->entry || lw_equal(recipe->entry, "main")))
+        LW_PUSH(l->arena, found,
+                (lw_entry_point){"main",
+                                 lw_glsl_stage(l->arena,
+                                               request->source_set->copies.items[0].file->source,
+                                               file_stage),
+                                 0});
 
     // A profile picks among several entry points, and decides the stage of a single one.
     for (uint32_t i = 0; i < found.count; i++) {
@@ -121,8 +123,8 @@ static lw_entry_points find_entries(const lw_loader *l, const lw_order *order, l
 
 static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *module)
 {
-    lw_order order = order_of(l, module->data, NULL);
-    lw_entry_points found = find_entries(l, &order, l->problem);
+    lw_compile_request request = order_of(l, module->data, NULL);
+    lw_entry_points found = find_entries(l, &request, l->problem);
     lw_loaded_entries entries = {0};
     for (const lw_entry_point *e = found.items; e < found.items + found.count; e++)
         LW_PUSH(l->arena, entries,
@@ -135,28 +137,28 @@ static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *module)
 
 // Some compilers end the lane even where the language says that it stays as a helper: older DXC for
 // `clip`, and older glslang for Vulkan 1.3.
-static bool discard_demotes(const lw_order *order)
+static bool discard_demotes(const lw_compile_request *request)
 {
-    const char *environment = order->recipe->target_env;
-    return order->tool->compiler != LW_GLSLANG ||
+    const char *environment = request->recipe->target_env;
+    return request->tool->compiler != LW_GLSLANG ||
            (environment && lw_is_one_of(environment, "vulkan1.3 vulkan1.4") &&
-            !lw_recipe_option(order->recipe, "--discard-is-terminate"));
+            !lw_recipe_option(request->recipe, "--discard-is-terminate"));
 }
 
-static lw_module *compile(lw_loader *l, const lw_order *order, const lw_lowering *lowering,
-                          lw_bytes *spirv)
+static lw_module *compile(lw_loader *l, const lw_compile_request *request,
+                          const lw_lowering *lowering, lw_bytes *spirv)
 {
     const uint32_t *block = lowering->block;
     lw_spirv_options options = {.arguments = lowering->arguments,
                                 .block = {block[0], block[1], block[2]},
-                                .direct3d = order->tool->compiler != LW_GLSLANG};
-    lw_module *module = lw_compile(l->arena, l->compilers, order, spirv, l->problem)
+                                .direct3d = request->tool->compiler != LW_GLSLANG};
+    lw_module *module = lw_compile(l->arena, l->compilers, request, spirv, l->problem)
                             ? lw_spirv_read(l->arena, *spirv, &options, l->problem)
                             : NULL;
     if (l->problem->status == LW_BAD_INPUT && !l->problem->line)
         l->problem->message = lw_format(l->arena, "for the entry point `%s`, %s",
-                                        order->entry->name, l->problem->message);
-    if (module && discard_demotes(order))
+                                        request->entry->name, l->problem->message);
+    if (module && discard_demotes(request))
         module->flags |= LW_DISCARD_DEMOTES;
     return module;
 }
@@ -174,13 +176,13 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
                   lw_unit *unit)
 {
     const lw_entry_point *source = entry->data;
-    lw_order order = order_of(l, entry->module->data, source);
+    lw_compile_request request = order_of(l, entry->module->data, source);
     if (source->stage == LW_NONE)
         return LW_FAIL(
             l->problem, LW_BAD_INPUT,
             "cannot tell the stage of `%s`; give it with -T, as in `-T ps_6_6` or `-T frag`",
             source->name);
-    if (!(unit->module = compile(l, &order, lowering, &unit->spirv)))
+    if (!(unit->module = compile(l, &request, lowering, &unit->spirv)))
         return false;
     const lw_entry *compiled = find_compiled(unit->module, source->name);
     if (!compiled)
@@ -190,17 +192,17 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
     unit->entry = *compiled;
     unit->entry.name = source->name;
     unit->entry.wave = compiled->wave ? compiled->wave : source->wave;
-    unit->bundle = order.bundle;
+    unit->source_set = request.source_set;
     unit->arguments = lowering->arguments;
     lw_find_unit_files(l, unit);
     return true;
 }
 
 // For a file that may be HLSL or GLSL. GLSL has to say its version, but its headers do not.
-static bool is_glsl(const lw_recipe *recipe, const lw_bundle *bundle)
+static bool is_glsl(const lw_recipe *recipe, const lw_source_set *source_set)
 {
-    const lw_source *source = bundle->members.items[0].file->source;
-    if (bundle->glsl || recipe->dialect == LW_GLSLANG)
+    const lw_source *source = source_set->copies.items[0].file->source;
+    if (source_set->glsl || recipe->dialect == LW_GLSLANG)
         return true;
     bool glsl = lw_equal(recipe->compiler, "glslang");
     for (uint32_t i = 0; !glsl && i < source->tokens.count; i++)
@@ -209,11 +211,11 @@ static bool is_glsl(const lw_recipe *recipe, const lw_bundle *bundle)
     return glsl && !recipe->profile;
 }
 
-static bool is_only_header(const lw_loader *l, const lw_bundle *bundle)
+static bool is_only_header(const lw_loader *l, const lw_source_set *source_set)
 {
     const lw_recipe *recipe = &l->input->recipe;
     bool lacks_version =
-        lw_language_is(l->loaded->language, "glsl") && !bundle->glsl && !recipe->profile;
+        lw_language_is(l->loaded->language, "glsl") && !source_set->glsl && !recipe->profile;
     return (lw_is_header(recipe->path) || lacks_version) && !recipe->entry &&
            !l->input->has_own_options;
 }
@@ -221,33 +223,34 @@ static bool is_only_header(const lw_loader *l, const lw_bundle *bundle)
 static bool prepare(lw_loader *l, shader *s)
 {
     const lw_language *language = l->loaded->language;
-    const lw_source_file *file = s->bundle.members.items[0].file;
+    const lw_source_file *file = s->source_set.copies.items[0].file;
     if (file->ends_in_comment) {
         l->problem->line = LW_LAST(file->source->comments).line;
         return LW_FAIL(l->problem, LW_BAD_INPUT, "this comment is never closed");
     }
     if (lw_language_is(language, "shader"))
-        language = lw_language_named(is_glsl(&l->input->recipe, &s->bundle) ? "glsl" : "hlsl");
+        language = lw_language_named(is_glsl(&l->input->recipe, &s->source_set) ? "glsl" : "hlsl");
     if (!choose_tool(l, language, &s->tool))
         return false;
-    s->key = lw_bundle_key(&s->bundle);
-    lw_order order = order_of(l, s, NULL);
-    return !lw_foreign_option(&order) ||
+    s->key = lw_source_set_key(&s->source_set);
+    lw_compile_request request = order_of(l, s, NULL);
+    return !lw_foreign_option(&request) ||
            LW_FAIL(l->problem, LW_UNSUPPORTED,
                    "the option `%s` could change the code, and %s, which compiles this shader, has "
                    "none like it",
-                   lw_foreign_option(&order), s->tool.name);
+                   lw_foreign_option(&request), s->tool.name);
 }
 
 void lw_load_shader(lw_loader *l)
 {
     static const lw_module_kind kind = {list, lower};
     shader s = {0};
-    if (!lw_bundle_gather(l->arena, l->compilers->files, &l->input->recipe, &s.bundle, l->problem))
+    if (!lw_source_set_gather(l->arena, l->compilers->files, &l->input->recipe, &s.source_set,
+                              l->problem))
         return;
-    for (uint32_t i = 1; i < s.bundle.members.count; i++)
-        LW_PUSH(l->notes->arena, l->notes->files, s.bundle.members.items[i].file->real_path);
-    if (is_only_header(l, &s.bundle)) {
+    for (uint32_t i = 1; i < s.source_set.copies.count; i++)
+        LW_PUSH(l->notes->arena, l->notes->files, s.source_set.copies.items[i].file->real_path);
+    if (is_only_header(l, &s.source_set)) {
         l->loaded->if_empty = "it is a header, and no shader that was checked includes it";
     } else if (prepare(l, &s)) {
         l->loaded->if_empty = lw_explain_no_entry(l->arena, &l->input->recipe);

@@ -74,7 +74,7 @@ lw_error lw_describe_failure(lw_arena *arena, lw_files *files, const lw_input *i
                                                : NULL;
     if (file && file->quotable) {
         error.place.excerpt = lw_source_line(arena, file->source, problem->line);
-        error.place.identity = lw_strdup(arena, file->real_path);
+        error.place.canonical_path = lw_strdup(arena, file->real_path);
     }
     lw_arena_free(&scratch);
     return error;

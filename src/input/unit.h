@@ -8,7 +8,7 @@
 #include "result/result.h"
 #include "source/types.h"
 #include "source/waivers.h"
-#include "toolchain/bundle.h"
+#include "toolchain/source_set.h"
 
 typedef struct lw_loaded_entry lw_loaded_entry;
 typedef LW_VEC(lw_loaded_entry) lw_loaded_entries;
@@ -22,9 +22,9 @@ typedef struct lw_unit {
     LW_VEC(lw_waivers) waivers;    // by file
 
     // For a shader
-    const lw_bundle *bundle; // its source files; NULL if the user compiled it
-    lw_bytes spirv;          // empty if it was read from the IR's text
-    const char *spirv_entry; // the entry point's name in that module
+    const lw_source_set *source_set; // its source files; NULL if the user compiled it
+    lw_bytes spirv;                  // empty if it was read from the IR's text
+    const char *spirv_entry;         // the entry point's name in that module
 
     // For machine code
     const lw_kernel *kernel;       // NULL for a shader

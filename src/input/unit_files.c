@@ -14,14 +14,14 @@ typedef struct finder {
 } finder;
 
 // A file that may not be quoted is shown like one whose text is lost, but keeps its waivers.
-static void add_file(const finder *f, const char *path, const char *identity,
+static void add_file(const finder *f, const char *path, const char *canonical_path,
                      const lw_source *source, bool quotable, lw_waivers waivers)
 {
     LW_PUSH(f->arena, f->unit->files,
-            (lw_known_file){path, identity, quotable ? source : NULL, source});
+            (lw_known_file){path, canonical_path, quotable ? source : NULL, source});
     LW_PUSH(f->arena, f->unit->waivers, waivers);
-    if (!f->unit->bundle)
-        lw_note_file(f->loader->notes, identity);
+    if (!f->unit->source_set)
+        lw_note_file(f->loader->notes, canonical_path);
 }
 
 // The text in the module is what was compiled, so it wins over a file that may have changed since.
@@ -37,7 +37,7 @@ static void add_foreign_file(const finder *f, const lw_file *file)
                    : NULL;
     // What a module of the user's holds is theirs to show. One compiled here holds its includes.
     bool text_is_users =
-        embedded && !f->unit->bundle &&
+        embedded && !f->unit->source_set &&
         !lw_files_is_private(f->loader->compilers->files, f->arena, f->loader->input->real_path);
     if (on_disk && (!embedded || lw_equal(embedded->text, on_disk->source->text))) {
         add_file(f, path, on_disk->real_path, text_is_users ? embedded : on_disk->source,
@@ -45,14 +45,14 @@ static void add_foreign_file(const finder *f, const lw_file *file)
         return;
     }
     // Two modules may each have a `main.hlsl` of their own.
-    const char *identity = lw_format(
+    const char *canonical_path = lw_format(
         f->arena, "%s %llx", file->path,
         embedded ? (unsigned long long)lw_key_add_string((lw_key){0}, embedded->text).low : 0);
-    add_file(f, file->path, identity, embedded, text_is_users,
+    add_file(f, file->path, canonical_path, embedded, text_is_users,
              embedded ? lw_find_waivers(f->arena, embedded) : (lw_waivers){0});
 }
 
-static void add_member(const finder *f, const lw_member *member)
+static void add_member(const finder *f, const lw_source_copy *member)
 {
     add_file(f, member->path, member->file->real_path, member->file->source, member->file->quotable,
              member->file->waivers);
@@ -72,12 +72,12 @@ void lw_find_unit_files(const lw_loader *l, lw_unit *unit)
 {
     finder *f = &(finder){l, l->arena, unit, true};
     const lw_module *module = f->unit->module;
-    const lw_bundle *bundle = f->unit->bundle;
+    const lw_source_set *source_set = f->unit->source_set;
     for (uint32_t i = 0; i < module->files.count; i++)
         f->reads_toolkit &= module->files.items[i].system;
     for (uint32_t i = 0; i < module->files.count; i++) {
-        const lw_member *member =
-            bundle ? lw_bundle_member(bundle, module->files.items[i].path) : NULL;
+        const lw_source_copy *member =
+            source_set ? lw_source_set_find(source_set, module->files.items[i].path) : NULL;
         if (member)
             add_member(f, member);
         else
@@ -85,11 +85,12 @@ void lw_find_unit_files(const lw_loader *l, lw_unit *unit)
     }
     if (module->flags & LW_FROM_GLSL)
         mend_lines(f);
-    for (uint32_t i = 0; bundle && i < bundle->members.count; i++) {
+    for (uint32_t i = 0; source_set && i < source_set->copies.count; i++) {
         bool listed = false;
         for (uint32_t k = 0; k < module->files.count; k++)
-            listed |= f->unit->files.items[k].identity == bundle->members.items[i].file->real_path;
+            listed |= f->unit->files.items[k].canonical_path ==
+                      source_set->copies.items[i].file->real_path;
         if (!listed)
-            add_member(f, &bundle->members.items[i]);
+            add_member(f, &source_set->copies.items[i]);
     }
 }

@@ -176,7 +176,7 @@ static json_t *compare(lab *l, const char *left, const char *right)
 static json_t *review_scratch(lw_arena *arena, bool swizzled)
 {
     lw_descriptor_review review = {
-        .given = 15, .wave = 64, .frame = SCRATCH_FRAME, .for_scratch = true};
+        .known_words = 15, .wave = 64, .frame = SCRATCH_FRAME, .for_scratch = true};
     lw_descriptor_scratch(&review.descriptor, "gfx803", review.wave);
     if (!swizzled) {
         lw_descriptor_set(&review.descriptor, "SWIZZLE_ENABLE", 0);

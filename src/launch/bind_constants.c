@@ -37,7 +37,7 @@ static const char *value_for(const lw_binder *b, const lw_field *field, const ch
     return lw_strndup(b->arena, text, strcspn(text, ","));
 }
 
-void lw_pass_over_fields(const lw_binder *b, const lw_object *object)
+void lw_ignore_fields(const lw_binder *b, const lw_object *object)
 {
     for (uint32_t i = 0; i < object->fields.count; i++)
         if (object->fields.items[i].name)
@@ -76,12 +76,12 @@ static bool set_pointer(lw_binder *b, const lw_field *field, const char *label, 
                         const block *to)
 {
     bool typed = lw_has_one_element(field->pointee);
-    lw_given given = lw_made_up_contents(
+    lw_buffer_contents contents = lw_made_up_contents(
         b, field->name, typed ? lw_element_in(field->pointee.types) : (lw_element){'f', 4});
-    if (!lw_equal(text, "auto") && (!lw_parse_buffer(b, label, text, &given) ||
-                                    !lw_fit_buffer(b, label, field->pointee, &given)))
+    if (!lw_equal(text, "auto") && (!lw_parse_buffer(b, label, text, &contents) ||
+                                    !lw_fit_buffer(b, label, field->pointee, &contents)))
         return false;
-    uint32_t id = lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL);
+    uint32_t id = lw_add_buffer(b, label, &contents, LW_SPACE_GLOBAL);
     if (id == LW_NONE)
         return false;
     b->buffers.items[id].type_unknown = !typed && lw_equal(text, "auto");
@@ -118,20 +118,20 @@ static bool set_array(lw_binder *b, const lw_field *field, const char *label, co
                       const block *to)
 {
     lw_buffer_type type = type_of(field);
-    lw_given given = lw_made_up_contents(b, label, (lw_element){'f', 4});
-    if (!lw_parse_buffer(b, label, text, &given))
+    lw_buffer_contents contents = lw_made_up_contents(b, label, (lw_element){'f', 4});
+    if (!lw_parse_buffer(b, label, text, &contents))
         return false;
-    uint64_t count = given.shape.rank ? lw_shape_count(&given.shape) : field->scalar_count;
-    if (given.as_bytes || type.structured || count > field->scalar_count)
-        return lw_write_value(b, label, text, given.filler.element,
+    uint64_t count = contents.shape.rank ? lw_shape_count(&contents.shape) : field->scalar_count;
+    if (contents.as_bytes || type.structured || count > field->scalar_count)
+        return lw_write_value(b, label, text, contents.fill.element,
                               (lw_buffer_type){type.types, true}, to->bytes + field->offset,
                               to->end - field->offset);
-    if (!lw_fit_buffer(b, label, type, &given))
+    if (!lw_fit_buffer(b, label, type, &contents))
         return false;
-    uint64_t bytes = count * given.filler.element.bytes, each = field->scalars->element.bytes;
-    uint8_t *values = given.data ? given.data : lw_alloc(b->arena, bytes + 1, 1);
-    if (!given.data)
-        lw_fill(&given.filler, values, 0, bytes);
+    uint64_t bytes = count * contents.fill.element.bytes, each = field->scalars->element.bytes;
+    uint8_t *values = contents.data ? contents.data : lw_alloc(b->arena, bytes + 1, 1);
+    if (!contents.data)
+        lw_fill(&contents.fill, values, 0, bytes);
     for (uint64_t i = 0; i < LW_MIN(bytes / each, field->scalar_count); i++) {
         uint64_t bits = 0;
         memcpy(&bits, values + i * each, each);
@@ -153,15 +153,15 @@ static bool set_field(lw_binder *b, const lw_field *field, const char *text, con
 
 static void seed_field(const lw_binder *b, const lw_field *field, const char *name, const block *to)
 {
-    lw_filler filler =
-        lw_made_up_contents(b, name, (lw_element){field->real ? 'f' : 'u', 4}).filler;
+    lw_fill_pattern fill =
+        lw_made_up_contents(b, name, (lw_element){field->real ? 'f' : 'u', 4}).fill;
     if (!field->scalar_count)
-        lw_fill(&filler, to->bytes + field->offset, 0, to->end - field->offset);
+        lw_fill(&fill, to->bytes + field->offset, 0, to->end - field->offset);
     for (uint32_t i = 0; i < field->scalar_count; i++) {
         uint64_t bits = 0;
-        filler.element = field->scalars[i].element;
-        filler.seed++;
-        lw_fill(&filler, (uint8_t *)&bits, 0, filler.element.bytes);
+        fill.element = field->scalars[i].element;
+        fill.seed++;
+        lw_fill(&fill, (uint8_t *)&bits, 0, fill.element.bytes);
         put_scalar(to, field->scalars[i], bits);
     }
 }
@@ -209,21 +209,21 @@ static bool bind_fields(lw_binder *b, const lw_resource *r, uint32_t allocation)
 uint32_t lw_bind_constants(lw_binder *b, const lw_resource *r)
 {
     const lw_object *object = &b->unit->module->objects.items[r->object];
-    lw_given given = r->given;
+    lw_buffer_contents contents = r->contents;
     bool is_given = r->text && !lw_equal(r->text, "auto");
-    if (is_given && (!lw_parse_buffer(b, r->label, r->text, &given) ||
-                     !lw_fit_buffer(b, r->label, r->type, &given)))
+    if (is_given && (!lw_parse_buffer(b, r->label, r->text, &contents) ||
+                     !lw_fit_buffer(b, r->label, r->type, &contents)))
         return LW_NONE;
     uint64_t size = LW_MAX(LW_CONSTANT_BYTES, object->size);
-    if (!given.shape.rank)
-        given.shape = (lw_shape){1, {size / given.filler.element.bytes}};
+    if (!contents.shape.rank)
+        contents.shape = (lw_shape){1, {size / contents.fill.element.bytes}};
     bool by_field = object->fields.count && !is_given;
     uint32_t id = by_field ? lw_add_bytes(b, r->label, (lw_bytes){0}, size, LW_SPACE_CONSTANT)
-                           : lw_add_buffer(b, r->label, &given, LW_SPACE_CONSTANT);
+                           : lw_add_buffer(b, r->label, &contents, LW_SPACE_CONSTANT);
     if (id == LW_NONE || (object->fields.count && !bind_fields(b, r, id)))
         return LW_NONE;
     size = b->dispatch.allocations.items[id].size;
-    if (!by_field && given.made_up)
+    if (!by_field && contents.made_up)
         b->made_up[r->object] =
             (lw_made_up){memset(LW_NEW(b->arena, bool, size), true, size), size, false};
     return id;

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static bool set_sampler(lw_binder *b, const lw_strings *names, lw_image *image, bool *given)
+static bool set_sampler(lw_binder *b, const lw_strings *names, lw_image *image, bool *is_set)
 {
     static const char *const words[] = {"clamp", "repeat", "mirror", "border", "linear", "nearest"};
     const char *name = NULL, *text = NULL;
@@ -23,7 +23,7 @@ static bool set_sampler(lw_binder *b, const lw_strings *names, lw_image *image, 
                                lw_suggest(b->arena, word, words, LW_COUNT(words)));
             image->wrap = which <= LW_BORDER ? which : image->wrap;
             image->nearest = which <= LW_BORDER ? image->nearest : *word == 'n' || *word == 'N';
-            *given = true;
+            *is_set = true;
             LW_PUSH(b->arena, b->samplers_set, name);
         }
     }
@@ -39,30 +39,30 @@ static uint32_t count_channels(lw_texel_format format)
 }
 
 // A shape is (depth or layers, height, width), as far as the image has those, and perhaps channels.
-static bool shape_image(lw_binder *b, const lw_object *object, const char *label, lw_given *given,
-                        lw_image *image)
+static bool shape_image(lw_binder *b, const lw_object *object, const char *label,
+                        lw_buffer_contents *contents, lw_image *image)
 {
     const lw_dispatch *d = &b->dispatch;
     uint32_t axes = LW_MIN(object->dimensions, 3);
-    if (!given->shape.rank) {
-        given->shape.rank = axes + 1;
-        given->shape.extents[axes] = count_channels(object->format);
+    if (!contents->shape.rank) {
+        contents->shape.rank = axes + 1;
+        contents->shape.extents[axes] = count_channels(object->format);
         lw_text size = {.arena = b->arena};
         for (uint32_t axis = 0; axis < axes; axis++) {
-            given->shape.extents[axes - 1 - axis] = (uint64_t)d->grid[axis] * d->block[axis];
+            contents->shape.extents[axes - 1 - axis] = (uint64_t)d->grid[axis] * d->block[axis];
             lw_text_printf(&size, "%s%" PRIu64, axis ? " x " : "",
-                           given->shape.extents[axes - 1 - axis]);
+                           contents->shape.extents[axes - 1 - axis]);
         }
         lw_assume(b, "the image %s is the size of the dispatch, %s, with %u channel%s", label,
                   lw_text_string(&size), count_channels(object->format),
                   lw_plural(count_channels(object->format)));
     }
-    const lw_shape *shape = &given->shape;
+    const lw_shape *shape = &contents->shape;
     *image =
         (lw_image){.size = {1, 1, 1},
                    .channels = shape->rank > axes ? (uint32_t)LW_MIN(shape->extents[axes], 5) : 1,
-                   .element = given->filler.element,
-                   .made_up = given->made_up};
+                   .element = contents->fill.element,
+                   .made_up = contents->made_up};
     for (uint32_t axis = 0; axis < axes && shape->rank >= axes; axis++)
         image->size[axis] = (uint32_t)LW_MIN(shape->extents[axes - 1 - axis], INT32_MAX);
     if (shape->rank - axes > 1 || image->channels > 4 || !lw_shape_count(shape))
@@ -90,9 +90,10 @@ static bool fit_normalised(lw_binder *b, const lw_object *object, lw_texel_forma
 }
 
 // An image may be given in a narrower type than the shader computes in, which is then its format.
-static bool fit_texels(lw_binder *b, const lw_object *object, const char *label, lw_given *given)
+static bool fit_texels(lw_binder *b, const lw_object *object, const char *label,
+                       lw_buffer_contents *contents)
 {
-    lw_element has = given->filler.element, wanted = lw_element_in(object->contents.types);
+    lw_element has = contents->fill.element, wanted = lw_element_in(object->contents.types);
     // HLSL declares no formats, so those in its modules are only a compiler's guesses.
     lw_texel_format format =
         b->unit->module->flags & LW_REGISTER_BINDINGS ? (lw_texel_format){0} : object->format;
@@ -102,7 +103,7 @@ static bool fit_texels(lw_binder *b, const lw_object *object, const char *label,
     if (!lw_element_is_real(has) && object->reals) {
         if (has.bytes <= 2)
             return fit_normalised(b, object, format, label, has);
-        if (given->data)
+        if (contents->data)
             return LW_FAIL(b->problem, LW_BAD_USAGE,
                            "%s is an image of floats, and its file holds %s; give it floats, or "
                            "integers of 8 or 16 bits to be normalised",
@@ -110,21 +111,21 @@ static bool fit_texels(lw_binder *b, const lw_object *object, const char *label,
     }
     bool is_format =
         has.kind == wanted.kind && has.bytes <= wanted.bytes && has.bytes * 8 >= format.bits[0];
-    return is_format || lw_convert_buffer(b, label, wanted, given);
+    return is_format || lw_convert_buffer(b, label, wanted, contents);
 }
 
 uint32_t lw_bind_image(lw_binder *b, const lw_resource *r)
 {
     const lw_object *object = &b->unit->module->objects.items[r->object];
-    lw_given given = r->given;
+    lw_buffer_contents contents = r->contents;
     lw_image image = {0};
     bool is_sampler = object->flags & LW_SAMPLER, set = false;
-    if (!is_sampler && ((r->text && !lw_parse_buffer(b, r->label, r->text, &given)) ||
-                        !fit_texels(b, object, r->label, &given) ||
-                        !shape_image(b, object, r->label, &given, &image)))
+    if (!is_sampler && ((r->text && !lw_parse_buffer(b, r->label, r->text, &contents)) ||
+                        !fit_texels(b, object, r->label, &contents) ||
+                        !shape_image(b, object, r->label, &contents, &image)))
         return LW_NONE;
     uint32_t id = is_sampler ? lw_add_bytes(b, r->label, (lw_bytes){0}, 0, LW_SPACE_DESCRIPTOR)
-                             : lw_add_buffer(b, r->label, &given, LW_SPACE_DESCRIPTOR);
+                             : lw_add_buffer(b, r->label, &contents, LW_SPACE_DESCRIPTOR);
     if (id == LW_NONE || !set_sampler(b, &r->names, &image, &set))
         return LW_NONE;
     if (!set && object->flags & (LW_SAMPLER | LW_COMBINED))

@@ -60,15 +60,16 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
     const char *label = label_of(b, p, position);
     lw_buffer_type type = pointee_of(b, p);
     bool typed = lw_has_one_element(type);
-    lw_given given =
+    lw_buffer_contents contents =
         lw_made_up_contents(b, position == LW_NONE ? label : lw_format(b->arena, "%u", position),
                             typed ? lw_element_in(type.types) : (lw_element){'f', 4});
-    uint32_t id = lw_equal(text, "auto") || (lw_parse_buffer(b, label, text, &given) &&
-                                             (type.types ? lw_fit_buffer(b, label, type, &given)
-                                                         : lw_check_untyped_file(b, label, &given)))
-                      ? lw_add_buffer(b, label, &given, LW_SPACE_GLOBAL)
-                      : LW_NONE;
-    if (given.made_up && p->type &&
+    uint32_t id =
+        lw_equal(text, "auto") || (lw_parse_buffer(b, label, text, &contents) &&
+                                   (type.types ? lw_fit_buffer(b, label, type, &contents)
+                                               : lw_check_untyped_file(b, label, &contents)))
+            ? lw_add_buffer(b, label, &contents, LW_SPACE_GLOBAL)
+            : LW_NONE;
+    if (contents.made_up && p->type &&
         strstr(lw_replace(b->arena, lw_replace(b->arena, p->type, "const", ""), " ", ""), "**"))
         lw_assume(b, "%s holds pointers, which cannot be made up, so following one will fault",
                   label);
@@ -82,7 +83,8 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
 }
 
 // Gives the parameter what the program passed, and names the memory that that points into.
-static bool take_passed(lw_binder *b, const lw_parameter *p, uint32_t position, uint8_t *place)
+static bool use_program_value(lw_binder *b, const lw_parameter *p, uint32_t position,
+                              uint8_t *place)
 {
     const lw_device_state *state = b->launch->state;
     if (!state || position >= state->parameters.count ||
@@ -97,7 +99,7 @@ static bool take_passed(lw_binder *b, const lw_parameter *p, uint32_t position, 
         return true;
     lw_element element;
     if (is_pointer(p) && lw_element_of_type(b->arena, p->type, &element, &(uint32_t){0}))
-        lw_give_type(b, id, element);
+        lw_set_buffer_type(b, id, element);
     lw_allocation *a = &b->dispatch.allocations.items[id];
     a->name = lw_format(b->arena,
                         a->address == lw_number_at(passed, 0, p->size)
@@ -120,7 +122,7 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
                  element.bytes * count == p->size;
     if (argument)
         b->unit->arguments->used[argument - b->unit->arguments->list.items] = true;
-    else if (take_passed(b, p, position, place))
+    else if (use_program_value(b, p, position, place))
         return true;
     if (is_pointer(p))
         return (text && lw_equal(text, "0")) ||
@@ -195,13 +197,13 @@ static bool shape_launch(lw_binder *b)
 {
     const lw_kernel *k = b->unit->kernel;
     const lw_resources *resources = b->unit->resources;
-    const uint32_t *group = b->dispatch.entry->group, *given = b->launch->block,
+    const uint32_t *group = b->dispatch.entry->group, *wanted = b->launch->block,
                    *grid = b->dispatch.grid, bound = b->dispatch.entry->bound;
     lw_dispatch *d = &b->dispatch;
     memcpy(d->block, group[0] ? group : (uint32_t[]){k->threads, 1, 1}, sizeof d->block);
     if (!group[0])
         lw_assume(b, "the block is one row of %u threads; --block gives the real one", k->threads);
-    if (given[0] && memcmp(given, d->block, sizeof d->block) != 0)
+    if (wanted[0] && memcmp(wanted, d->block, sizeof d->block) != 0)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "`%s` was compiled for blocks of %u,%u,%u only",
                        k->name, group[0], group[1], group[2]);
     if (!k->threads || k->threads > (bound ? bound : LW_LARGEST_BLOCK))

@@ -22,7 +22,7 @@ typedef struct binding {
     lw_ids objects;
     lw_resource resource; // its object is the first that the shader uses
     uint32_t position;
-    bool used, measured, written;
+    bool used, asks_length, written;
     bool shares_name; // with another binding, as the views of a descriptor heap do
 } binding;
 
@@ -55,27 +55,28 @@ static lw_strings names_of(const lw_binder *b, const lw_object *object)
 }
 
 // Records of several types are made of words, some of which are floats.
-static lw_given contents_for(const lw_binder *b, const lw_object *object, const char *seed)
+static lw_buffer_contents contents_for(const lw_binder *b, const lw_object *object,
+                                       const char *seed)
 {
     bool plain = lw_has_one_element(object->contents);
-    lw_given given = lw_made_up_contents(
+    lw_buffer_contents contents = lw_made_up_contents(
         b, seed, plain ? lw_element_in(object->contents.types) : (lw_element){'u', 4});
-    given.limit = LW_OUT_OF_BOUNDS;
+    contents.limit = LW_OUT_OF_BOUNDS;
     if (!plain && object->reals) {
-        given.filler.start = object->start;
-        given.filler.stride = object->stride ? object->stride : UINT32_MAX;
-        given.filler.reals = object->reals;
+        contents.fill.start = object->start;
+        contents.fill.stride = object->stride ? object->stride : UINT32_MAX;
+        contents.fill.reals = object->reals;
     }
-    return given;
+    return contents;
 }
 
 // Rows of three floats are the usual way to miss that an array of vec3 has four to an element.
-static bool check_padding(lw_binder *b, const lw_resource *r, const lw_given *given)
+static bool check_padding(lw_binder *b, const lw_resource *r, const lw_buffer_contents *contents)
 {
     const lw_object *object = object_at(b, r->object);
-    uint64_t each = given->filler.element.bytes;
-    if (given->as_bytes || given->shape.rank < 2 || object->unpadded >= object->stride ||
-        given->shape.extents[given->shape.rank - 1] * each != object->unpadded)
+    uint64_t each = contents->fill.element.bytes;
+    if (contents->as_bytes || contents->shape.rank < 2 || object->unpadded >= object->stride ||
+        contents->shape.extents[contents->shape.rank - 1] * each != object->unpadded)
         return true;
     return LW_FAIL(b->problem, LW_BAD_USAGE,
                    "the elements of %s are %u bytes apart, and the rows that it was given have %u; "
@@ -107,24 +108,24 @@ static bool check_shared_counter(lw_binder *b)
     return true;
 }
 
-static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool measured)
+static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool asks_length)
 {
     const lw_dispatch *d = &b->dispatch;
     uint32_t flags = object_at(b, r->object)->flags;
-    lw_given given = r->given;
+    lw_buffer_contents contents = r->contents;
     const char *text = r->text;
     if (flags & LW_SHARED_COUNTER && !check_shared_counter(b))
         return LW_NONE;
     if (flags & LW_BUFFER_COUNTER && !text) {
-        text = lw_format(b->arena, "%s[1]=0", lw_element_name(b->arena, given.filler.element));
+        text = lw_format(b->arena, "%s[1]=0", lw_element_name(b->arena, contents.fill.element));
         lw_assume(b, "the counter %s starts at 0; `--arg %s=%s` sets it", r->label,
                   r->names.items[0], text);
     }
     if (text && !lw_equal(text, "auto") &&
-        (!lw_parse_buffer(b, r->label, text, &given) ||
-         !lw_fit_buffer(b, r->label, r->type, &given) || !check_padding(b, r, &given)))
+        (!lw_parse_buffer(b, r->label, text, &contents) ||
+         !lw_fit_buffer(b, r->label, r->type, &contents) || !check_padding(b, r, &contents)))
         return LW_NONE;
-    uint32_t id = lw_add_buffer(b, r->label, &given, LW_SPACE_GLOBAL);
+    uint32_t id = lw_add_buffer(b, r->label, &contents, LW_SPACE_GLOBAL);
     if (id == LW_NONE)
         return LW_NONE;
     lw_allocation *allocation = &b->dispatch.allocations.items[id];
@@ -132,7 +133,7 @@ static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool measured)
                                                 d->block[0] * d->block[1] * d->block[2],
                                             INT32_MAX);
     b->made_up[r->object].length |= allocation->limit != 0;
-    if (measured && allocation->limit)
+    if (asks_length && allocation->limit)
         lw_assume(b, "the length of %s reads as %" PRIu64 ", one for each thread", r->label,
                   allocation->elements);
     return id;
@@ -144,7 +145,7 @@ static uint32_t bind_resource(lw_binder *b, const binding *at, const lw_resource
     case LW_SPACE_CONSTANT:
         return lw_bind_constants(b, r);
     case LW_SPACE_GLOBAL:
-        return bind_buffer(b, r, at->measured);
+        return bind_buffer(b, r, at->asks_length);
     default:
         return lw_bind_image(b, r);
     }
@@ -219,9 +220,9 @@ static bool bind_element(lw_binder *b, const binding *at, lw_resource_array *arr
     const char *label = lw_format(b->arena, "`%s[%u]`", array->name, index);
     r.names = (lw_strings){0};
     lw_strings_append(b->arena, &r.names, &at->resource.names);
-    r.given = contents_for(b, object_at(b, r.object), label);
+    r.contents = contents_for(b, object_at(b, r.object), label);
     if (!mentions)
-        r.given.limit /= LW_MIN(array->length, MOST_OWN_ELEMENTS);
+        r.contents.limit /= LW_MIN(array->length, MOST_OWN_ELEMENTS);
     for (uint32_t i = 0; i < mentions; i++) {
         LW_PUSH(b->arena, r.names, named[i].name);
         r.text = named[i].argument ? lw_use_argument(b, named[i].argument) : r.text;
@@ -377,7 +378,7 @@ static binding describe_binding(const lw_binder *b, lw_ids objects, uint32_t pos
             continue;
         r->type.types |= object->contents.types;
         r->type.structured |= object->contents.structured;
-        at.measured |= uses[objects.items[i]].measured;
+        at.asks_length |= uses[objects.items[i]].asks_length;
         at.written |= is_written(object);
     }
     return at;
@@ -408,7 +409,7 @@ static bool bind_objects(lw_binder *b, lw_ids objects, uint32_t position, const 
     bool is_given = at.resource.text || named.count;
     for (uint32_t i = 0; i < objects.count; i++)
         if (!uses[objects.items[i]].used)
-            lw_pass_over_fields(b, object_at(b, objects.items[i]));
+            lw_ignore_fields(b, object_at(b, objects.items[i]));
     if ((!at.used && !is_given) ||
         (object->space == LW_SPACE_DESCRIPTOR && !(object->flags & LW_SAMPLER) &&
          (!object->dimensions || object->dimensions > 3)))
@@ -420,7 +421,7 @@ static bool bind_objects(lw_binder *b, lw_ids objects, uint32_t position, const 
                 return false;
         return true;
     }
-    at.resource.given = contents_for(b, object, at.resource.label);
+    at.resource.contents = contents_for(b, object, at.resource.label);
     if (object->elements) {
         if (!bind_array(b, &at, &named))
             return false;
@@ -442,13 +443,13 @@ static bool shape_dispatch(lw_binder *b)
 {
     lw_dispatch *d = &b->dispatch;
     const lw_entry *entry = d->entry;
-    const uint32_t *given = b->launch->block;
+    const uint32_t *wanted = b->launch->block;
     for (uint32_t axis = 0; axis < 3; axis++)
         d->block[axis] = entry->group[axis] ? entry->group[axis] : axis ? 1 : LW_ASSUMED_WIDTH;
     if (!entry->group[0] || !entry->group[1] || !entry->group[2])
         lw_assume(b, "the group is %u x %u x %u; --block gives the real one", d->block[0],
                   d->block[1], d->block[2]);
-    if (given[0] && memcmp(given, d->block, sizeof d->block) != 0)
+    if (wanted[0] && memcmp(wanted, d->block, sizeof d->block) != 0)
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "the shader's group is %u,%u,%u, so --block cannot change it", d->block[0],
                        d->block[1], d->block[2]);

@@ -70,7 +70,7 @@ static void type_for_saving(lw_binder *b, const lw_variable *v, uint32_t allocat
     b->buffers.items[allocation].type_unknown = true;
     if (find_type(b, v->name, v->size, &layout) &&
         lw_has_one_element((lw_buffer_type){layout.elements, layout.structured}))
-        lw_give_type(b, allocation, lw_element_in(layout.elements));
+        lw_set_buffer_type(b, allocation, lw_element_in(layout.elements));
 }
 
 // Gives each variable's allocation. `*fresh` gets them too, without the bytes of those that keep
@@ -126,7 +126,7 @@ static bool set_untyped_symbol(lw_binder *b, const char *name, const char *text,
     const char *label = lw_format(b->arena, "`%s`", name);
     uint8_t *place = b->dispatch.allocations.items[id].bytes;
     uint64_t size = b->dispatch.allocations.items[id].size;
-    lw_given given = lw_made_up_contents(b, name, (lw_element){'f', 4});
+    lw_buffer_contents contents = lw_made_up_contents(b, name, (lw_element){'f', 4});
     if (!lw_is_buffer_text(text) && (size <= LW_ADDRESS_BYTES || strchr(text, ',')) &&
         size <= LW_CONSTANT_BANK)
         return lw_bind_members(b, name, label, text, NULL, place, (uint32_t)size);
@@ -136,15 +136,16 @@ static bool set_untyped_symbol(lw_binder *b, const char *name, const char *text,
                   lw_element_name(b->arena, element));
         return lw_write_value(b, label, text, element, (lw_buffer_type){0}, place, size);
     }
-    if (!lw_parse_buffer(b, label, text, &given))
+    if (!lw_parse_buffer(b, label, text, &contents))
         return false;
     if (size == LW_ADDRESS_BYTES &&
-        (!given.shape.rank || lw_shape_count(&given.shape) * given.filler.element.bytes > size))
+        (!contents.shape.rank ||
+         lw_shape_count(&contents.shape) * contents.fill.element.bytes > size))
         return lw_bind_pointer(b, &(lw_parameter){.name = name}, LW_NONE, text, place);
-    lw_give_type(b, id, given.filler.element);
-    if (!lw_check_untyped_file(b, label, &given))
+    lw_set_buffer_type(b, id, contents.fill.element);
+    if (!lw_check_untyped_file(b, label, &contents))
         return false;
-    return lw_write_value(b, label, text, given.filler.element, (lw_buffer_type){0}, place, size);
+    return lw_write_value(b, label, text, contents.fill.element, (lw_buffer_type){0}, place, size);
 }
 
 static bool set_symbols(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids, lw_strings *set)

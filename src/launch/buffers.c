@@ -39,13 +39,13 @@ static uint32_t add(lw_binder *b, lw_allocation allocation, lw_buffer buffer)
     return b->buffers.count - 1;
 }
 
-static bool is_zeros(const lw_filler *filler)
+static bool is_zeros(const lw_fill_pattern *fill)
 {
-    return filler->kind == LW_FILL_LIST && filler->list.count == 1 && !filler->list.items[0];
+    return fill->kind == LW_FILL_LIST && fill->list.count == 1 && !fill->list.items[0];
 }
 
 typedef struct filling {
-    const lw_filler *filler;
+    const lw_fill_pattern *fill;
     const lw_allocation *allocation;
     _Atomic uint64_t next;
 } filling;
@@ -54,19 +54,20 @@ static void fill_pieces(void *data)
 {
     filling *f = data;
     for (uint64_t at = 0; (at = atomic_fetch_add(&f->next, PIECE)) < f->allocation->size;)
-        lw_fill(f->filler, f->allocation->bytes, at, LW_MIN(at + PIECE, f->allocation->size));
+        lw_fill(f->fill, f->allocation->bytes, at, LW_MIN(at + PIECE, f->allocation->size));
 }
 
-uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw_space space)
+uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents *contents,
+                       lw_space space)
 {
     lw_allocation a = {.name = name,
                        .space = space,
-                       .bytes = given->data,
-                       .size = given->shape.rank
-                                   ? lw_shape_count(&given->shape) * given->filler.element.bytes
+                       .bytes = contents->data,
+                       .size = contents->shape.rank
+                                   ? lw_shape_count(&contents->shape) * contents->fill.element.bytes
                                    : 0};
-    lw_buffer buffer = {.given = *given};
-    if (given->data)
+    lw_buffer buffer = {.contents = *contents};
+    if (contents->data)
         return add(b, a, buffer);
     if (a.size > LW_MIN(b->dispatch.memory_limit, LARGEST)) {
         lw_problem_set(b->problem, LW_UNSUPPORTED,
@@ -76,9 +77,9 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw
     }
     // A system that limits address space gives less.
     uint64_t least = LW_MAX(a.size, 1);
-    for (buffer.reserved = given->shape.rank ? least
-                           : given->limit    ? given->limit
-                                             : LARGEST;
+    for (buffer.reserved = contents->shape.rank ? least
+                           : contents->limit    ? contents->limit
+                                                : LARGEST;
          !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
         if (buffer.reserved <= least) {
             lw_problem_set(b->problem, LW_UNSUPPORTED, "the system has no memory for %s", name);
@@ -86,13 +87,13 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw
         }
     }
     b->dispatch.memory_limit -= a.size;
-    if (!given->shape.rank) {
+    if (!contents->shape.rank) {
         a.limit = buffer.reserved;
         a.fill = lw_fill;
-        a.filler = lw_copy(b->arena, &given->filler, 1, sizeof given->filler);
-    } else if (!is_zeros(&given->filler)) {
+        a.filler = lw_copy(b->arena, &contents->fill, 1, sizeof contents->fill);
+    } else if (!is_zeros(&contents->fill)) {
         lw_run_threads((uint32_t)LW_MIN(b->dispatch.threads, a.size / PIECE + 1), fill_pieces,
-                       &(filling){&given->filler, &a, 0});
+                       &(filling){&contents->fill, &a, 0});
     }
     return add(b, a, buffer);
 }
@@ -100,11 +101,12 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_given *given, lw
 uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t size,
                       lw_space space)
 {
-    lw_given given = {.filler = {.element = {'u', size % 4 ? 1 : 4}, .kind = LW_FILL_LIST},
-                      .data = size <= SMALL ? lw_alloc(b->arena, size + 1, 1) : NULL};
-    given.shape = (lw_shape){1, {size / given.filler.element.bytes}};
-    LW_PUSH(b->arena, given.filler.list, 0);
-    uint32_t id = lw_add_buffer(b, name, &given, space);
+    lw_buffer_contents contents = {
+        .fill = {.element = {'u', size % 4 ? 1 : 4}, .kind = LW_FILL_LIST},
+        .data = size <= SMALL ? lw_alloc(b->arena, size + 1, 1) : NULL};
+    contents.shape = (lw_shape){1, {size / contents.fill.element.bytes}};
+    LW_PUSH(b->arena, contents.fill.list, 0);
+    uint32_t id = lw_add_buffer(b, name, &contents, space);
     if (id != LW_NONE && initial.size)
         memcpy(b->dispatch.allocations.items[id].bytes, initial.data, LW_MIN(initial.size, size));
     return id;
@@ -112,7 +114,7 @@ uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t
 
 bool lw_adopt_buffer(lw_binder *b, lw_allocation allocation)
 {
-    lw_buffer buffer = {.given = {.filler.element = {'u', 1}, .shape = {1, {allocation.size}}}};
+    lw_buffer buffer = {.contents = {.fill.element = {'u', 1}, .shape = {1, {allocation.size}}}};
     if (!b->launch->runs_in_place) {
         const uint8_t *original = allocation.bytes;
         buffer.reserved = allocation.size + 1;
@@ -126,15 +128,15 @@ bool lw_adopt_buffer(lw_binder *b, lw_allocation allocation)
     return true;
 }
 
-void lw_give_type(lw_binder *b, uint32_t allocation, lw_element element)
+void lw_set_buffer_type(lw_binder *b, uint32_t allocation, lw_element element)
 {
     uint64_t size = b->dispatch.allocations.items[allocation].size;
-    lw_given *given = &b->buffers.items[allocation].given;
+    lw_buffer_contents *contents = &b->buffers.items[allocation].contents;
     if (size % element.bytes)
         return;
     b->buffers.items[allocation].type_unknown = false;
-    given->filler.element = element;
-    given->shape.extents[0] = size / element.bytes;
+    contents->fill.element = element;
+    contents->shape.extents[0] = size / element.bytes;
 }
 
 void lw_name_buffer(lw_binder *b, uint32_t allocation, const char *name)
@@ -175,7 +177,7 @@ static uint32_t find_buffer(lw_binder *b, const char *name)
 // A buffer may be written back to the file that it came from, but not over another's.
 static bool is_input_of_another(const lw_binder *b, uint32_t id, const char *path)
 {
-    const char *own = b->buffers.items[id].given.path;
+    const char *own = b->buffers.items[id].contents.path;
     if (own && lw_same_file(b->arena, own, path))
         return false;
     for (uint32_t i = 0; i < b->files_read.count; i++)
@@ -198,18 +200,18 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
                        "another name to write to",
                        path);
     const lw_allocation *allocation = &b->dispatch.allocations.items[id];
-    lw_given *given = &b->buffers.items[id].given;
-    uint64_t each = given->filler.element.bytes;
+    lw_buffer_contents *contents = &b->buffers.items[id].contents;
+    uint64_t each = contents->fill.element.bytes;
     if (writes && b->buffers.items[id].type_unknown)
         lw_assume(b, "the type of %s is not known, so %s has its bytes as %s", allocation->name,
-                  path, lw_element_name(b->arena, given->filler.element));
+                  path, lw_element_name(b->arena, contents->fill.element));
     if (writes && b->buffers.items[id].array && !strchr(name, '['))
         lw_assume(b,
                   "%s is an array, so %s has its first element; --save '%s[1]=FILE' saves the next",
                   b->buffers.items[id].array, path, b->buffers.items[id].names.items[0]);
-    lw_shape shape =
-        given->shape.rank ? given->shape : (lw_shape){1, {(allocation->used + each - 1) / each}};
-    lw_bytes parts[] = {lw_npy_header(b->arena, given->filler.element, &shape),
+    lw_shape shape = contents->shape.rank ? contents->shape
+                                          : (lw_shape){1, {(allocation->used + each - 1) / each}};
+    lw_bytes parts[] = {lw_npy_header(b->arena, contents->fill.element, &shape),
                         {(const char *)allocation->bytes, lw_shape_count(&shape) * each}};
     return !writes || lw_file_save(b->arena, path, parts, LW_COUNT(parts), b->problem);
 }
@@ -229,10 +231,10 @@ uint64_t lw_note_made_up(lw_binder *b)
     uint64_t set = 0;
     for (uint32_t i = 0; i < b->buffers.count; i++) {
         const lw_allocation *a = &b->dispatch.allocations.items[i];
-        const lw_given *given = &b->buffers.items[i].given;
-        if (!given->made_up)
+        const lw_buffer_contents *contents = &b->buffers.items[i].contents;
+        if (!contents->made_up)
             continue;
-        const char *values = lw_describe_filler(b->arena, &given->filler),
+        const char *values = lw_describe_fill(b->arena, &contents->fill),
                    *array = b->buffers.items[i].array;
         set |= UINT64_C(1) << i % 64;
         if (a->limit && a->used)

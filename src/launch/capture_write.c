@@ -22,7 +22,7 @@ typedef struct marker {
     lw_ids pending;
 } marker;
 
-static void reach(marker *m, uint32_t id)
+static void mark(marker *m, uint32_t id)
 {
     if (id == LW_NONE || m->reached[id])
         return;
@@ -36,7 +36,7 @@ static void scan(marker *m, const void *bytes, uint64_t size)
     for (uint64_t at = 0; at + sizeof word <= size; at += sizeof word) {
         memcpy(&word, (const char *)bytes + at, sizeof word);
         if (word >> 32 && !(word >> 56))
-            reach(m, lw_find_allocation(m->state, word, SLACK));
+            mark(m, lw_find_allocation(m->state, word, SLACK));
     }
 }
 
@@ -46,10 +46,10 @@ static void keep_reachable(lw_arena *arena, lw_device_state *state)
     for (uint32_t i = 0; i < state->parameters.count; i++)
         scan(&m, state->parameters.items[i].data, state->parameters.items[i].size);
     for (uint32_t i = 0; i < state->variables.count; i++)
-        reach(&m, state->variables.items[i].allocation);
+        mark(&m, state->variables.items[i].allocation);
     for (uint32_t i = 0; i < state->textures.count; i++)
-        reach(&m, lw_find_allocation(state, state->textures.items[i].address, 0));
-    reach(&m, lw_find_allocation(state, (uint64_t)LW_HEAP_WINDOW << 32, 0));
+        mark(&m, lw_find_allocation(state, state->textures.items[i].address, 0));
+    mark(&m, lw_find_allocation(state, (uint64_t)LW_HEAP_WINDOW << 32, 0));
     while (m.pending.count) {
         const lw_allocation *a = &state->memory.items[LW_POP(m.pending)];
         scan(&m, a->bytes, a->size);

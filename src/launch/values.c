@@ -40,28 +40,28 @@ bool lw_parse_number(lw_binder *b, const char *name, const char *text, lw_elemen
 }
 
 // A number, or several with commas between them, as elements.
-static bool parse_numbers(lw_binder *b, const char *name, const char *text, lw_filler *filler)
+static bool parse_numbers(lw_binder *b, const char *name, const char *text, lw_fill_pattern *fill)
 {
-    filler->kind = LW_FILL_LIST;
+    fill->kind = LW_FILL_LIST;
     for (const char *at = text;; at++) {
         uint64_t bits = 0;
         size_t size = strcspn(at, ",");
-        if (!lw_parse_number(b, name, lw_strndup(b->arena, at, size), filler->element, &bits))
+        if (!lw_parse_number(b, name, lw_strndup(b->arena, at, size), fill->element, &bits))
             return false;
-        LW_PUSH(b->arena, filler->list, bits);
+        LW_PUSH(b->arena, fill->list, bits);
         if (!*(at += size))
             return true;
     }
 }
 
-static bool parse_fill(lw_binder *b, const char *name, const char *text, lw_filler *filler)
+static bool parse_fill(lw_binder *b, const char *name, const char *text, lw_fill_pattern *fill)
 {
-    filler->kind = lw_equal_folded(text, "iota") ? LW_FILL_IOTA : LW_FILL_RANDOM;
-    if (filler->kind == LW_FILL_IOTA || lw_equal_folded(text, "random"))
+    fill->kind = lw_equal_folded(text, "iota") ? LW_FILL_IOTA : LW_FILL_RANDOM;
+    if (fill->kind == LW_FILL_IOTA || lw_equal_folded(text, "random"))
         return true;
     if (!lw_starts_with_folded(text, "random"))
         return strchr("+-.0123456789ntfi", *text) && *text
-                   ? parse_numbers(b, name, text, filler)
+                   ? parse_numbers(b, name, text, fill)
                    : LW_FAIL(b->problem, LW_BAD_USAGE,
                              "the fill of %s should be a number, a list, `iota`, `random` or "
                              "`random:LOW..HIGH`, not `%s`",
@@ -69,48 +69,49 @@ static bool parse_fill(lw_binder *b, const char *name, const char *text, lw_fill
     const char *low = text + strlen("random"), *dots = strstr(low, "..");
     char *ends[2] = {0};
     if (*low++ == ':' && dots && dots > low) {
-        filler->low = strtod(lw_strndup(b->arena, low, (size_t)(dots - low)), &ends[0]);
-        filler->high = strtod(dots + 2, &ends[1]);
+        fill->low = strtod(lw_strndup(b->arena, low, (size_t)(dots - low)), &ends[0]);
+        fill->high = strtod(dots + 2, &ends[1]);
     }
-    return (ends[0] && !*ends[0] && !*ends[1] && filler->low < filler->high &&
-            isfinite(filler->high - filler->low)) ||
+    return (ends[0] && !*ends[0] && !*ends[1] && fill->low < fill->high &&
+            isfinite(fill->high - fill->low)) ||
            LW_FAIL(b->problem, LW_BAD_USAGE,
                    "the fill of %s should read `random:LOW..HIGH` with LOW below HIGH, not `%s`",
                    name, text);
 }
 
-static bool read_file(lw_binder *b, const char *name, const char *path, lw_given *given)
+static bool read_file(lw_binder *b, const char *name, const char *path,
+                      lw_buffer_contents *contents)
 {
     lw_bytes bytes;
-    lw_problem trouble = {.arena = b->arena};
-    if (!lw_file_read(b->arena, path, &bytes, &trouble) ||
-        !lw_npy_read(b->arena, bytes, &given->filler.element, &given->shape, &given->data,
-                     &trouble))
-        return LW_FAIL(b->problem, trouble.status, "%s cannot be read from %s: %s", name, path,
-                       trouble.message);
-    given->path = path;
+    lw_problem failure = {.arena = b->arena};
+    if (!lw_file_read(b->arena, path, &bytes, &failure) ||
+        !lw_npy_read(b->arena, bytes, &contents->fill.element, &contents->shape, &contents->data,
+                     &failure))
+        return LW_FAIL(b->problem, failure.status, "%s cannot be read from %s: %s", name, path,
+                       failure.message);
+    contents->path = path;
     LW_PUSH(b->arena, b->files_read, path);
-    if (!given->shape.rank)
-        given->shape = (lw_shape){1, {1}};
+    if (!contents->shape.rank)
+        contents->shape = (lw_shape){1, {1}};
     return true;
 }
 
-bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_given *given)
+bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_buffer_contents *contents)
 {
     if (lw_equal(text, "auto"))
         return true;
-    *given = (lw_given){.filler.seed = given->filler.seed,
-                        .as_bytes = lw_starts_with(text, LW_BYTES_PREFIX),
-                        .limit = given->limit};
-    text += given->as_bytes ? strlen(LW_BYTES_PREFIX) : 0;
+    *contents = (lw_buffer_contents){.fill.seed = contents->fill.seed,
+                                     .as_bytes = lw_starts_with(text, LW_BYTES_PREFIX),
+                                     .limit = contents->limit};
+    text += contents->as_bytes ? strlen(LW_BYTES_PREFIX) : 0;
     if (*text == '@')
-        return read_file(b, name, text + 1, given);
+        return read_file(b, name, text + 1, contents);
     const char *at = text + strcspn(text, "[");
     bool good = *at && lw_element_parse(lw_strndup(b->arena, text, (size_t)(at - text)),
-                                        &given->filler.element);
+                                        &contents->fill.element);
     for (char *end = NULL; good && at[1] != ']' && *at != ']'; at = end) {
-        good = given->shape.rank < LW_MOST_AXES && at[1] >= '0' && at[1] <= '9';
-        given->shape.extents[good ? given->shape.rank++ : 0] = strtoull(at + 1, &end, 10);
+        good = contents->shape.rank < LW_MOST_AXES && at[1] >= '0' && at[1] <= '9';
+        contents->shape.extents[good ? contents->shape.rank++ : 0] = strtoull(at + 1, &end, 10);
         good &= *end == ']' || (*end == ',' && end[1] != ']');
     }
     at += good ? 1 + (*at == '[') : 0;
@@ -120,42 +121,43 @@ bool lw_parse_buffer(lw_binder *b, const char *name, const char *text, lw_given 
             "%s is a buffer, so `%s` should read TYPE[COUNT]=FILL, @FILE.npy or auto\nthe types "
             "are f16, bf16, f32, f64, i8 to i64 and u8 to u64, as in f32[1024]=iota",
             name, text);
-    given->made_up = !*at;
-    return !*at || parse_fill(b, name, at + 1, &given->filler);
+    contents->made_up = !*at;
+    return !*at || parse_fill(b, name, at + 1, &contents->fill);
 }
 
 bool lw_write_value(lw_binder *b, const char *name, const char *text, lw_element element,
                     lw_buffer_type type, uint8_t *to, uint64_t size)
 {
-    lw_given given = lw_made_up_contents(b, name, element);
+    lw_buffer_contents contents = lw_made_up_contents(b, name, element);
     bool listed = !lw_is_buffer_text(text);
-    if (listed ? !parse_numbers(b, name, text, &given.filler)
-               : !lw_parse_buffer(b, name, text, &given) || !lw_fit_buffer(b, name, type, &given))
+    if (listed ? !parse_numbers(b, name, text, &contents.fill)
+               : !lw_parse_buffer(b, name, text, &contents) ||
+                     !lw_fit_buffer(b, name, type, &contents))
         return false;
-    uint64_t each = given.filler.element.bytes,
-             bytes = listed && given.filler.list.count > 1 ? given.filler.list.count * each
-                     : given.shape.rank                    ? lw_shape_count(&given.shape) * each
-                                                           : size / each * each;
+    uint64_t each = contents.fill.element.bytes,
+             bytes = listed && contents.fill.list.count > 1 ? contents.fill.list.count * each
+                     : contents.shape.rank                  ? lw_shape_count(&contents.shape) * each
+                                                            : size / each * each;
     if (bytes > size)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s has %" PRIu64 " bytes, and `%s` is %" PRIu64,
                        name, size, text, bytes);
-    if (given.data)
-        memcpy(to, given.data, bytes);
+    if (contents.data)
+        memcpy(to, contents.data, bytes);
     else
-        lw_fill(&given.filler, to, 0, bytes);
+        lw_fill(&contents.fill, to, 0, bytes);
     return true;
 }
 
-lw_given lw_made_up_contents(const lw_binder *b, const char *name, lw_element element)
+lw_buffer_contents lw_made_up_contents(const lw_binder *b, const char *name, lw_element element)
 {
     uint64_t seed = b->launch->seed;
     for (const char *at = name; *at; at++)
         seed = lw_scramble(seed + (uint8_t)*at);
-    return (lw_given){.filler = {.element = element, .seed = seed}, .made_up = true};
+    return (lw_buffer_contents){.fill = {.element = element, .seed = seed}, .made_up = true};
 }
 
 // As many bits as the element can hold, so that rounding never reaches the top of the usual range.
-static inline uint64_t random_bits(const lw_filler *f, lw_element element, uint64_t index)
+static inline uint64_t random_bits(const lw_fill_pattern *f, lw_element element, uint64_t index)
 {
     static const uint32_t precisions[] = {[1] = 53, [2] = 8, [4] = 24, [8] = 53};
     bool real = lw_element_is_real(element);
@@ -173,14 +175,14 @@ static inline uint64_t random_bits(const lw_filler *f, lw_element element, uint6
                                       : lw_element_bits(element, real ? value : floor(value));
 }
 
-void lw_fill(const void *filler, uint8_t *bytes, uint64_t from, uint64_t to)
+void lw_fill(const void *fill, uint8_t *bytes, uint64_t from, uint64_t to)
 {
-    const lw_filler *f = filler;
+    const lw_fill_pattern *f = fill;
     lw_element element = f->element, own = f->written.bytes ? f->written : element;
     // The usual kind gets a loop of its own, in which the tests are constant.
     if (f->kind == LW_FILL_RANDOM && !f->stride && !f->written.bytes && element.kind == 'f' &&
         element.bytes == 4) {
-        const lw_filler copy = *f;
+        const lw_fill_pattern copy = *f;
         for (uint64_t i = from / 4; i < to / 4; i++)
             memcpy(bytes + 4 * i,
                    &(uint32_t){(uint32_t)random_bits(&copy, (lw_element){'f', 4}, i)}, 4);
@@ -205,11 +207,11 @@ void lw_fill(const void *filler, uint8_t *bytes, uint64_t from, uint64_t to)
     }
 }
 
-const char *lw_describe_filler(lw_arena *arena, const lw_filler *filler)
+const char *lw_describe_fill(lw_arena *arena, const lw_fill_pattern *fill)
 {
     const char *integers = lw_format(arena, "integers below %g", USUAL_INTEGERS);
-    if (filler->stride)
+    if (fill->stride)
         return lw_format(arena, "seeded floats from 0 to 1 and %s", integers);
-    return lw_format(arena, "seeded %s %s", lw_element_name(arena, filler->element),
-                     lw_element_is_real(filler->element) ? "values from 0 to 1" : integers);
+    return lw_format(arena, "seeded %s %s", lw_element_name(arena, fill->element),
+                     lw_element_is_real(fill->element) ? "values from 0 to 1" : integers);
 }

@@ -23,12 +23,12 @@ static int is_abandoned(void *data, size_t done, size_t total)
 {
     (void)total;
     const task *t = data;
-    lw_lock_take(t->server->lock);
+    lw_lock_acquire(t->server->lock);
     bool stale =
              !t->searches && t->file->changes != t->changes &&
              (done || lw_is_slow_to_check(t->file->path) || lw_milliseconds() - t->started > GRACE),
          ending = t->server->ending;
-    lw_lock_give(t->server->lock);
+    lw_lock_release(t->server->lock);
     return stale || ending;
 }
 
@@ -93,9 +93,9 @@ static void check(lw_arena *arena, task *t, lw_compiler_pool *compilers)
     lsp_file *file = t->file;
     lw_editor_order order = make_order(arena, t);
     file->busy = true;
-    lw_lock_give(s->lock);
+    lw_lock_release(s->lock);
     lw_report *report = lw_check_for_editor(&order, compilers);
-    lw_lock_take(s->lock);
+    lw_lock_acquire(s->lock);
     file->busy = false;
     for (uint32_t i = 0; report && i < report->dependencies.count; i++)
         add_part(s, arena, file, report->dependencies.items[i]);
@@ -131,9 +131,9 @@ static void search(lw_arena *arena, task *t)
     if (!folders.count)
         LW_PUSH(arena, folders, lw_path_folder(arena, file->path));
     file->search = LSP_SEARCHING;
-    lw_lock_give(s->lock);
+    lw_lock_release(s->lock);
     lw_strings found = lw_find_includers(arena, &order, &folders, MOST_INCLUDERS + 1);
-    lw_lock_take(s->lock);
+    lw_lock_acquire(s->lock);
     if (file->search != LSP_SEARCHING)
         return;
     file->search = LSP_SEARCHED;
@@ -146,7 +146,7 @@ static void search(lw_arena *arena, task *t)
 void lsp_run_checker(lsp_server *s, bool slow)
 {
     lw_compiler_pool compilers = {0};
-    lw_lock_take(s->lock);
+    lw_lock_acquire(s->lock);
     while (!s->ending) {
         task t = next_task(s, slow);
         if (!t.file) {
@@ -163,6 +163,6 @@ void lsp_run_checker(lsp_server *s, bool slow)
         lsp_answer_waiting(s);
         lw_lock_wake(s->lock);
     }
-    lw_lock_give(s->lock);
+    lw_lock_release(s->lock);
     lw_compiler_pool_close(&compilers);
 }

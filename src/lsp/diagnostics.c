@@ -89,7 +89,7 @@ static void add_remark(gatherer *g, const char *message)
 static bool has_used(const lw_report *report, const lsp_file *file)
 {
     for (uint32_t i = 0; i < report->uses.count; i++)
-        if (lw_equal(report->uses.items[i].identity, file->path))
+        if (lw_equal(report->uses.items[i].canonical_path, file->path))
             return true;
     return lw_strings_contain(&report->dependencies, file->path) && report->analysed;
 }

@@ -127,7 +127,7 @@ static json_t *hover(query *q)
     lw_strings notes = {0};
     for (uint32_t k = 0; k < q->annotations.count; k++) {
         for (uint32_t i = 0; i < q->annotations.items[k]->lines.count; i++) {
-            const lw_line *own = &q->annotations.items[k]->lines.items[i];
+            const lw_annotated_line *own = &q->annotations.items[k]->lines.items[i];
             for (uint32_t n = 0;
                  own->line == number && n < own->notes.count && is_here(q, own->file); n++)
                 if (!lw_strings_contain(&notes, own->notes.items[n]))
@@ -159,7 +159,7 @@ static void add_once(lw_arena *arena, lw_strings *list, const char *text)
 }
 
 // Every use of a constant is a load, and a hint for each would bury the rest.
-static void add_to_hint(lw_arena *arena, hint *h, const lw_line *line)
+static void add_to_hint(lw_arena *arena, hint *h, const lw_annotated_line *line)
 {
     h->control = LW_MAX(h->control, line->control);
     for (uint32_t i = 0; i < line->accesses.count; i++)
@@ -191,7 +191,7 @@ static json_t *inlay_hints(query *q)
     hint *hints = LW_NEW(q->arena, hint, count + 1);
     for (uint32_t k = 0; k < q->annotations.count; k++) {
         for (uint32_t i = 0; i < q->annotations.items[k]->lines.count; i++) {
-            const lw_line *line = &q->annotations.items[k]->lines.items[i];
+            const lw_annotated_line *line = &q->annotations.items[k]->lines.items[i];
             if (line->line >= first && line->line <= LW_MIN(last, count) && is_here(q, line->file))
                 add_to_hint(q->arena, &hints[line->line], line);
         }

@@ -131,13 +131,13 @@ static void read_messages(lsp_server *s)
     for (bool ending = false; !ending;) {
         json_t *message = NULL;
         bool read = lsp_read(s->in, &message);
-        lw_lock_take(s->lock);
+        lw_lock_acquire(s->lock);
         if (read)
             take_message(s, message);
         json_decref(message);
         ending = s->ending |= !read;
         lw_lock_wake(s->lock);
-        lw_lock_give(s->lock);
+        lw_lock_release(s->lock);
     }
 }
 

@@ -240,7 +240,7 @@ bool lw_file_save_like(lw_arena *arena, const char *path, const char *model, con
            LW_FAIL(problem, LW_TOOL_FAILED, "cannot write %s: %s", path, uv_strerror(result));
 }
 
-bool lw_file_let_run(const char *path, lw_problem *problem)
+bool lw_file_make_executable(const char *path, lw_problem *problem)
 {
     uv_fs_t request;
     int result = done(&request, uv_fs_chmod(NULL, &request, path, 0755, NULL));

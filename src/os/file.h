@@ -44,7 +44,7 @@ bool lw_file_save(lw_arena *arena, const char *path, const lw_bytes *parts, size
 /// The same, with the permissions and owner of `model` if that exists.
 bool lw_file_save_like(lw_arena *arena, const char *path, const char *model, const lw_bytes *parts,
                        size_t count, lw_problem *problem);
-bool lw_file_let_run(const char *path, lw_problem *problem);
+bool lw_file_make_executable(const char *path, lw_problem *problem);
 void lw_file_remove(const char *path);
 void lw_file_touch(const char *path);
 /// Absolute and without links, or NULL.

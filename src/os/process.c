@@ -182,7 +182,7 @@ static lw_outcome await(lw_arena *arena, lw_process *p, lw_wait_limit wait_limit
 
     lw_outcome outcome = {LW_ANSWERED, p->signal ? p->signal : p->code, lw_text_bytes(&p->output)};
     if (!p->answered)
-        outcome.ending = !p->exited  ? (abandoned ? LW_ABANDONED : LW_TIMED_OUT)
+        outcome.ending = !p->exited  ? (abandoned ? LW_INTERRUPTED : LW_TIMED_OUT)
                          : p->signal ? LW_KILLED
                                      : LW_EXITED;
     return outcome;

@@ -11,7 +11,7 @@ typedef enum lw_ending {
     LW_EXITED,
     LW_KILLED, // by a signal, or on Windows an exception
     LW_TIMED_OUT,
-    LW_ABANDONED, // by `is_cancelled`
+    LW_INTERRUPTED, // by `is_cancelled`
 } lw_ending;
 
 typedef struct lw_outcome {

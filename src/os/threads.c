@@ -32,12 +32,12 @@ void lw_lock_free(lw_lock *lock)
     free(lock);
 }
 
-void lw_lock_take(lw_lock *lock)
+void lw_lock_acquire(lw_lock *lock)
 {
     uv_mutex_lock(&lock->mutex);
 }
 
-void lw_lock_give(lw_lock *lock)
+void lw_lock_release(lw_lock *lock)
 {
     uv_mutex_unlock(&lock->mutex);
 }

@@ -9,8 +9,8 @@ typedef struct lw_thread lw_thread;
 
 lw_lock *lw_lock_new(void);
 void lw_lock_free(lw_lock *lock);
-void lw_lock_take(lw_lock *lock);
-void lw_lock_give(lw_lock *lock);
+void lw_lock_acquire(lw_lock *lock);
+void lw_lock_release(lw_lock *lock);
 /// Gives the lock up until another thread wakes those that wait, or for no reason.
 void lw_lock_wait(lw_lock *lock);
 void lw_lock_wake(lw_lock *lock);

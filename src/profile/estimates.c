@@ -54,18 +54,19 @@ bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
            LW_FAIL(b->problem, LW_CANCELLED, "%s", problem.message);
 }
 
-const lw_spot *lw_spot_of(lw_estimator *e, uint32_t id)
+const lw_instruction_place *lw_spot_of(lw_estimator *e, uint32_t id)
 {
     lw_arena *arena = e->arena;
-    if (id == LW_NONE || e->spots[id])
-        return id == LW_NONE ? NULL : e->spots[id];
+    if (id == LW_NONE || e->places[id])
+        return id == LW_NONE ? NULL : e->places[id];
     const lw_insn *insn = &e->unit->module->insns.items[id];
     lw_location at = lw_users_location(e->unit->module, insn->location);
     const lw_known_file *file = at.line ? &e->unit->files.items[at.file] : NULL;
-    lw_spot spot = {lw_strdup(arena, file ? file->path : e->unit->kernel->file),
-                    lw_strdup(arena, insn->text), at.line, insn->address,
-                    file && file->source ? lw_source_line(arena, file->source, at.line) : NULL};
-    return e->spots[id] = lw_copy(arena, &spot, 1, sizeof spot);
+    lw_instruction_place place = {
+        lw_strdup(arena, file ? file->path : e->unit->kernel->file), lw_strdup(arena, insn->text),
+        at.line, insn->address,
+        file && file->source ? lw_source_line(arena, file->source, at.line) : NULL};
+    return e->places[id] = lw_copy(arena, &place, 1, sizeof place);
 }
 
 static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
@@ -174,8 +175,8 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
     for (uint32_t i = 0; i < list.count; i++) {
         lw_advice advice = list.items[i];
         advice.message = lw_strdup(arena, advice.message);
-        advice.spot =
-            advice.insn == LW_NONE ? (lw_spot){.file = NULL} : *lw_spot_of(e, advice.insn);
+        advice.place = advice.insn == LW_NONE ? (lw_instruction_place){.file = NULL}
+                                              : *lw_spot_of(e, advice.insn);
         LW_PUSH(arena, out->advice, advice);
     }
 }
@@ -213,7 +214,7 @@ void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outco
             lw_profile_estimate(profile, outcome->counts[i].of[LW_COUNT_WARP_INSTRUCTIONS],
                                 outcome->certain_counts[i].of[LW_COUNT_WARP_INSTRUCTIONS]) /
             (double)profile->blocks;
-    e->spots = LW_NEW(b->arena, const lw_spot *, b->unit->module->insns.count);
+    e->places = LW_NEW(b->arena, const lw_instruction_place *, b->unit->module->insns.count);
     e->timing = lw_estimate(b->arena, &e->sample);
     lw_sample typical = e->sample;
     try_longest_block(b, e, outcome);

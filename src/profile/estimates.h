@@ -13,9 +13,9 @@ typedef struct lw_estimator {
     lw_card card;
     lw_sample sample;
     lw_timing timing;
-    bool sampled;          // the sample was traced, so there is a timing
-    const char *failure;   // why it could not be, or NULL
-    const lw_spot **spots; // by instruction, made on demand
+    bool sampled;                        // the sample was traced, so there is a timing
+    const char *failure;                 // why it could not be, or NULL
+    const lw_instruction_place **places; // by instruction, made on demand
 } lw_estimator;
 
 /// Traces a sample of the blocks. `card` may be NULL. False only if the run was cancelled: a launch
@@ -25,6 +25,6 @@ bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
 void lw_finish_estimates(lw_binder *b, lw_estimator *estimator, const lw_executed *outcome,
                          lw_profile *profile);
 /// An instruction with its place, in the profile's arena. NULL for LW_NONE.
-const lw_spot *lw_spot_of(lw_estimator *estimator, uint32_t insn);
+const lw_instruction_place *lw_spot_of(lw_estimator *estimator, uint32_t insn);
 
 #endif

@@ -23,7 +23,7 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
         lw_location at = lw_users_location(module, insn->location);
         profile->counts.made_up |= counts[i].made_up;
         lw_stalls stalls = {0};
-        const lw_spot *awaited = NULL;
+        const lw_instruction_place *awaited = NULL;
         if (estimator->sampled) {
             const lw_timing *timing = &estimator->timing;
             lw_stalls_add(&stalls, &timing->stalls[i], 1 / timing->issued);
@@ -34,7 +34,7 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
             continue;
         const lw_known_file *file = at.line ? &unit->files.items[at.file] : NULL;
         uint32_t id = lw_map_intern_string(
-            &ids, lw_format(scratch, "%u %s", at.line, file ? file->identity : ""),
+            &ids, lw_format(scratch, "%u %s", at.line, file ? file->canonical_path : ""),
             profile->lines.count);
         if (id == profile->lines.count)
             LW_PUSH(arena, profile->lines,
@@ -45,10 +45,10 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
                                                      : NULL});
         lw_counted_line *line = &profile->lines.items[id];
         LW_PUSH(arena, line->instructions,
-                (lw_counted){lw_strdup(arena, insn->text ? insn->text : "(initialisers)"),
-                             insn->address, counts[i], stalls, awaited,
-                             examples ? lw_example_copy(arena, &examples[i]) : (lw_example){0},
-                             certain[i]});
+                (lw_counted_instruction){
+                    lw_strdup(arena, insn->text ? insn->text : "(initialisers)"), insn->address,
+                    counts[i], stalls, awaited,
+                    examples ? lw_example_copy(arena, &examples[i]) : (lw_example){0}, certain[i]});
         lw_stalls_add(&line->stalls, &stalls, 1);
         lw_counts_add(&line->counts, &counts[i]);
         lw_counts_add(&line->certain, &certain[i]);

@@ -125,7 +125,7 @@ static lw_search search_of(const recorder *r, const char *options, bool possible
     const char *text =
         lw_format(&r->result->arena, "%s%s%s%s", options, possible ? " --possible" : "",
                   entry ? " " LW_SEARCH_ENTRY : "", entry ? entry : "");
-    return (lw_search){r->result->uses.items[0].identity, text + (*text == ' ')};
+    return (lw_search){r->result->uses.items[0].canonical_path, text + (*text == ' ')};
 }
 
 static void add_search(recorder *r, const char *options, bool possible, const char *entry)
@@ -136,7 +136,7 @@ static void add_search(recorder *r, const char *options, bool possible, const ch
 
 static void add_searches(recorder *r, description d)
 {
-    const lw_measures *analysed = &r->result->measures;
+    const lw_stats_list *analysed = &r->result->stats;
     for (int possible = 0; possible <= r->settings->possible; possible++) {
         if (!d.narrowed)
             add_search(r, d.options, possible, NULL);
@@ -152,8 +152,10 @@ static void add_ignored(recorder *r, const lw_config *config)
         if (config->rules[rule].off)
             LW_PUSH(&result->arena, result->coverage.rules_off, lw_rule_name(rule));
     for (uint32_t i = 0; config->excludes.count && i < result->uses.count; i++)
-        if (lw_config_matches(r->arena, config, &config->excludes, result->uses.items[i].identity))
-            LW_PUSH(&result->arena, result->coverage.excluded, result->uses.items[i].identity);
+        if (lw_config_matches(r->arena, config, &config->excludes,
+                              result->uses.items[i].canonical_path))
+            LW_PUSH(&result->arena, result->coverage.excluded,
+                    result->uses.items[i].canonical_path);
 }
 
 static void record_job(recorder *r)

@@ -41,7 +41,8 @@ const char *lw_access_words(lw_arena *arena, const lw_access *access)
 }
 
 // Row `row` of the line's margin: its control, and then its accesses.
-static void write_margin(lw_terminal *t, const lw_line *line, uint32_t row, uint32_t number)
+static void write_margin(lw_terminal *t, const lw_annotated_line *line, uint32_t row,
+                         uint32_t number)
 {
     static const char *const styles[LW_CONTROL_COUNT] = {NULL,     LW_GREEN, LW_GREEN,  LW_GREEN,
                                                          LW_GREEN, LW_CYAN,  LW_YELLOW, LW_YELLOW};
@@ -61,11 +62,11 @@ static void write_margin(lw_terminal *t, const lw_line *line, uint32_t row, uint
 }
 
 static const char *awaited_words(lw_arena *arena, const lw_annotation *a,
-                                 const lw_annotated *waiter, const lw_wait *wait)
+                                 const lw_annotated_instruction *waiter, const lw_wait *wait)
 {
     if (wait->instruction == LW_NONE)
         return lw_format(arena, "scoreboard %u", wait->scoreboard);
-    const lw_annotated *awaited = &a->instructions.items[wait->instruction];
+    const lw_annotated_instruction *awaited = &a->instructions.items[wait->instruction];
     const char *name = *awaited->text == '@' && strchr(awaited->text, ' ')
                            ? strchr(awaited->text, ' ') + 1
                            : awaited->text;
@@ -77,7 +78,8 @@ static const char *awaited_words(lw_arena *arena, const lw_annotation *a,
                      wait->for_sources ? " to read its registers" : "");
 }
 
-static const char *remarks_of(lw_arena *arena, const lw_annotation *a, const lw_annotated *insn)
+static const char *remarks_of(lw_arena *arena, const lw_annotation *a,
+                              const lw_annotated_instruction *insn)
 {
     lw_text text = {.arena = arena};
     if (insn->scheduled)
@@ -92,7 +94,7 @@ static const char *remarks_of(lw_arena *arena, const lw_annotation *a, const lw_
         lw_text_printf(&text, " and %u more", insn->waits.count - MOST_AWAITED);
     if (insn->target != LW_NONE && !a->lines_are_code)
         lw_text_printf(&text, "%sto %04x", text.size ? "; " : "", insn->target);
-    const lw_line *line = &a->lines.items[insn->line];
+    const lw_annotated_line *line = &a->lines.items[insn->line];
     if (a->kernel.is_shader && line->accesses.count && line->accesses.items[0].resources.count)
         lw_text_put(&text, line->accesses.items[0].resources.items[0]);
     if (insn->gloss)
@@ -100,7 +102,8 @@ static const char *remarks_of(lw_arena *arena, const lw_annotation *a, const lw_
     return lw_text_string(&text);
 }
 
-static void write_instruction(lw_terminal *t, const lw_annotation *a, const lw_annotated *insn)
+static void write_instruction(lw_terminal *t, const lw_annotation *a,
+                              const lw_annotated_instruction *insn)
 {
     const char *remarks = remarks_of(t->out->arena, a, insn);
     lw_paint(t, LW_DIM, " %04x  ", insn->address);
@@ -110,7 +113,7 @@ static void write_instruction(lw_terminal *t, const lw_annotation *a, const lw_a
     lw_text_char(t->out, '\n');
 }
 
-static void write_line(lw_terminal *t, const lw_annotation *a, const lw_line *line,
+static void write_line(lw_terminal *t, const lw_annotation *a, const lw_annotated_line *line,
                        bool instructions)
 {
     uint32_t row = 0, indent = line->text && !a->lines_are_code
@@ -131,7 +134,8 @@ static void write_line(lw_terminal *t, const lw_annotation *a, const lw_line *li
         }
         for (uint32_t i = 0;
              pass != as_code && (instructions || as_code) && i < line->instructions.count; i++) {
-            const lw_annotated *insn = &a->instructions.items[line->instructions.items[i]];
+            const lw_annotated_instruction *insn =
+                &a->instructions.items[line->instructions.items[i]];
             write_margin(t, line, row, row || a->kernel.is_shader ? 0 : line->line);
             write_instruction(t, a, insn);
             row++;
@@ -160,12 +164,12 @@ void lw_write_annotation(lw_terminal *t, const lw_annotation *a, bool instructio
         lw_paint(t, NULL, " in %s", a->kernel.file);
         lw_text_char(t->out, '\n');
         t->gutter = 1;
-        lw_write_aside(t, "note",
-                       "these verdicts precede the driver's compiler, which has the last word on "
-                       "what is a branch, a select or a scalar load");
+        lw_write_note(t, "note",
+                      "these verdicts precede the driver's compiler, which has the last word on "
+                      "what is a branch, a select or a scalar load");
     }
     for (uint32_t i = 0; i < a->lines.count; i++) {
-        const lw_line *line = &a->lines.items[i], *last = i ? line - 1 : NULL;
+        const lw_annotated_line *line = &a->lines.items[i], *last = i ? line - 1 : NULL;
         const char *function = line->instructions.count
                                    ? a->instructions.items[line->instructions.items[0]].function
                                    : NULL;

@@ -45,7 +45,7 @@ static const char *cell(lw_arena *arena, const lw_annotation *a, uint32_t row)
 {
     if (row >= a->instructions.count)
         return "";
-    const lw_annotated *insn = &a->instructions.items[row];
+    const lw_annotated_instruction *insn = &a->instructions.items[row];
     return lw_format(arena, "%4.0u  %s", a->lines.items[insn->line].line, insn->text);
 }
 
@@ -66,7 +66,7 @@ static void write_row(lw_terminal *t, const char *style, const char *left, const
 static void write_verdicts(lw_terminal *t, const lw_annotation *a)
 {
     for (uint32_t i = 0; i < a->lines.count; i++) {
-        const lw_line *line = &a->lines.items[i];
+        const lw_annotated_line *line = &a->lines.items[i];
         if (!line->control || !line->text)
             continue;
         lw_paint(t, LW_BOLD, "%-*s", LABEL, lw_control_words(line->control));

@@ -12,7 +12,7 @@ enum {
 
 static bool is_given(const lw_descriptor_review *r, const lw_descriptor_row *row)
 {
-    return r->given >> row->first / 32 & 1;
+    return r->known_words >> row->first / 32 & 1;
 }
 
 static void write_fields(lw_terminal *t, const lw_descriptor_review *r)
@@ -93,7 +93,7 @@ void lw_write_descriptor(lw_terminal *t, const lw_descriptor_review *r)
     lw_paint(t, LW_BOLD, "%s descriptor for %s:", r->for_scratch ? "scratch" : "buffer",
              d->processor->name);
     for (uint32_t i = 0; i < 4; i++)
-        lw_text_printf(t->out, !(r->given >> i & 1) ? " ?" : " 0x%08x", d->words[i]);
+        lw_text_printf(t->out, !(r->known_words >> i & 1) ? " ?" : " 0x%08x", d->words[i]);
     lw_text_put(t->out, "\n\n");
     write_fields(t, r);
     lw_text_char(t->out, '\n');
@@ -116,7 +116,7 @@ const char *lw_descriptor_json(lw_arena *arena, const lw_descriptor_review *r)
     const lw_descriptor_row *row = NULL;
     for (uint32_t i = 0; i < 4; i++)
         json_array_append_new(words,
-                              !(r->given >> i & 1) ? json_null() : json_integer(d->words[i]));
+                              !(r->known_words >> i & 1) ? json_null() : json_integer(d->words[i]));
     for (size_t i = 0; (row = lw_descriptor_row_at(d, i)); i++)
         if (is_given(r, row))
             json_object_set_new(fields, row->name,

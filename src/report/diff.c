@@ -52,7 +52,7 @@ static const char *metric_text(const writer *w, lw_metric metric)
                                                        : "");
 }
 
-static const char *entry_text(const writer *w, const lw_measure *m)
+static const char *entry_text(const writer *w, const lw_entry_stats *m)
 {
     return lw_format(
         w->arena, "%s in %s", code(w, lw_short_name(w->arena, m->name)),
@@ -110,7 +110,7 @@ static void write_totals(writer *w)
     }
 }
 
-static void write_pair(writer *w, const lw_pair *p)
+static void write_pair(writer *w, const lw_diff_pair *p)
 {
     item(w, 0, NULL, entry_text(w, p->new));
     for (lw_metric m = 0; m < LW_METRICS; m++) {

@@ -7,7 +7,7 @@ enum {
     BAR_WIDTH = 24,
 };
 
-static const double WORTH_A_WORD = 0.01; // of all warp cycles
+static const double LEAST_SHARE_SHOWN = 0.01; // of all warp cycles
 
 static const double CLOSE_BEHIND = 0.8; // of the busiest unit's load
 
@@ -21,7 +21,7 @@ const char *lw_duration_text(lw_arena *arena, double ns)
 }
 
 // More than three figures would claim too much.
-static const char *rough(lw_arena *arena, double number)
+static const char *three_figures(lw_arena *arena, double number)
 {
     double unit = pow(10, LW_MAX(floor(log10(number)) - 2, 0));
     return number < 1e18 ? lw_grouped(arena, (uint64_t)(round(number / unit) * unit))
@@ -35,12 +35,12 @@ static const char *bar(lw_arena *arena, double share)
     return lw_text_string(&text);
 }
 
-const char *lw_spot_name(lw_arena *arena, const lw_spot *spot)
+const char *lw_instruction_name(lw_arena *arena, const lw_instruction_place *place)
 {
-    const char *name =
-        spot->instruction + (*spot->instruction == '@' ? strcspn(spot->instruction, " ") + 1 : 0);
-    return lw_format(arena, spot->line ? "`%.*s` on line %u" : "`%.*s` at 0x%04x",
-                     (int)strcspn(name, " "), name, spot->line ? spot->line : spot->address);
+    const char *name = place->instruction +
+                       (*place->instruction == '@' ? strcspn(place->instruction, " ") + 1 : 0);
+    return lw_format(arena, place->line ? "`%.*s` on line %u" : "`%.*s` at 0x%04x",
+                     (int)strcspn(name, " "), name, place->line ? place->line : place->address);
 }
 
 static lw_stall top_stall(const lw_stalls *stalls)
@@ -72,48 +72,50 @@ static const char *describe_limit(lw_arena *arena, const lw_estimates *e)
             : "");
 }
 
-static void say(lw_arena *arena, lw_strings *said, const char *label, const char *text)
+static void add_note(lw_arena *arena, lw_strings *notes, const char *label, const char *text)
 {
-    LW_PUSH(arena, *said, label);
-    LW_PUSH(arena, *said, text);
+    LW_PUSH(arena, *notes, label);
+    LW_PUSH(arena, *notes, text);
 }
 
 lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *p)
 {
     const lw_estimates *e = &p->estimates;
-    lw_strings said = {0};
+    lw_strings notes = {0};
     if (!e->card)
-        return said;
-    say(arena, &said, "limit", describe_limit(arena, e));
+        return notes;
+    add_note(arena, &notes, "limit", describe_limit(arena, e));
     if (e->by_one_block)
-        say(arena, &said, "grid", "one long block sets the time, so spread the work more evenly");
+        add_note(arena, &notes, "grid",
+                 "one long block sets the time, so spread the work more evenly");
     for (lw_unit_kind next = 0; e->at_limit && next < LW_UNITS; next++)
         if (next != e->busiest && e->busy[next] >= CLOSE_BEHIND * e->busy[e->busiest])
-            say(arena, &said, "next limit",
+            add_note(
+                arena, &notes, "next limit",
                 lw_format(arena, "%s, at %.0f%%", lw_unit_infos[next].title, 100 * e->busy[next]));
     if (e->sms_used == e->sms && !e->by_one_block && !e->at_limit &&
         2 * e->resident_warps <= e->warps_that_fit)
-        say(arena, &said, "grid",
-            lw_format(arena,
-                      "the launch gives an SM only %u warp%s, where %u fit; `--sweep "
-                      "warps` shows what more would buy",
-                      e->resident_warps, lw_plural(e->resident_warps), e->warps_that_fit));
+        add_note(arena, &notes, "grid",
+                 lw_format(arena,
+                           "the launch gives an SM only %u warp%s, where %u fit; `--sweep "
+                           "warps` shows what more would buy",
+                           e->resident_warps, lw_plural(e->resident_warps), e->warps_that_fit));
     if (e->sms_used < e->sms)
-        say(arena, &said, "grid",
-            lw_format(arena, "only %u of the card's %u SMs get%s a block", e->sms_used, e->sms,
-                      e->sms_used == 1 ? "s" : ""));
+        add_note(arena, &notes, "grid",
+                 lw_format(arena, "only %u of the card's %u SMs get%s a block", e->sms_used, e->sms,
+                           e->sms_used == 1 ? "s" : ""));
     if (e->launch_cycles > e->cycles / 4)
-        say(arena, &said, "launch",
-            lw_format(arena, "%.0f%% of the time is the card's own cost of any launch",
-                      100 * e->launch_cycles / e->cycles));
+        add_note(arena, &notes, "launch",
+                 lw_format(arena, "%.0f%% of the time is the card's own cost of any launch",
+                           100 * e->launch_cycles / e->cycles));
     uint32_t threads = p->block[0] * p->block[1] * p->block[2];
     if (threads < p->wave && p->blocks > 1)
-        say(arena, &said, "block",
-            lw_format(arena,
-                      "%u of each warp's %u lanes have no thread, which no gain below "
-                      "counts; use blocks of at least %u",
-                      p->wave - threads, p->wave, p->wave));
-    return said;
+        add_note(arena, &notes, "block",
+                 lw_format(arena,
+                           "%u of each warp's %u lanes have no thread, which no gain below "
+                           "counts; use blocks of at least %u",
+                           p->wave - threads, p->wave, p->wave));
+    return notes;
 }
 
 static const char *gain_text(lw_arena *arena, double gain)
@@ -141,25 +143,25 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
                               : "Hazards that cost next to no time here:");
             lw_text_put(t->out, "\n\n");
         }
-        if (a->spot.file)
-            lw_write_line_heading(t, a->spot.file, a->spot.line, a->spot.text);
-        lw_write_aside(t, gains || hidden ? "change" : "no need to", a->message);
+        if (a->place.file)
+            lw_write_line_heading(t, a->place.file, a->place.line, a->place.text);
+        lw_write_note(t, gains || hidden ? "change" : "no need to", a->message);
         if (gains)
-            lw_write_aside(t, "gain",
-                           lw_replace(arena, gain_text(arena, a->gain), "up to",
-                                      lw_equal(a->kind, "reuse") ? "roughly" : "up to"));
+            lw_write_note(t, "gain",
+                          lw_replace(arena, gain_text(arena, a->gain), "up to",
+                                     lw_equal(a->kind, "reuse") ? "roughly" : "up to"));
         lw_text_char(t->out, '\n');
     }
     if (e->untried)
-        lw_write_aside(t, "more",
-                       lw_format(arena,
-                                 "%u more line%s with hazards of these kinds had no trial alone; "
-                                 "--lines shows the counts",
-                                 e->untried, lw_plural(e->untried)));
+        lw_write_note(t, "more",
+                      lw_format(arena,
+                                "%u more line%s with hazards of these kinds had no trial alone; "
+                                "--lines shows the counts",
+                                e->untried, lw_plural(e->untried)));
     if (e->untried && !hidden)
         lw_text_char(t->out, '\n');
     if (hidden) {
-        lw_write_aside(
+        lw_write_note(
             t, "together",
             lw_format(arena, "the hazards hide each other's cost, and removing them all gives %s",
                       gain_text(arena, e->gain_together)));
@@ -167,18 +169,18 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
     }
 }
 
-void lw_write_verdict(lw_terminal *t, const lw_profile *p)
+void lw_write_estimate(lw_terminal *t, const lw_profile *p)
 {
     const lw_estimates *e = &p->estimates;
     lw_arena *arena = t->out->arena;
     lw_paint(t, LW_BOLD, "Estimate: %s", lw_duration_text(arena, e->duration_ns));
-    lw_paint(t, NULL, ", or %s cycles, on the %s at %.0f MHz%s", rough(arena, e->cycles),
+    lw_paint(t, NULL, ", or %s cycles, on the %s at %.0f MHz%s", three_figures(arena, e->cycles),
              e->card_title, e->clock_mhz, p->counts.made_up ? " *" : "");
     lw_text_char(t->out, '\n');
-    lw_write_aside(t, "accuracy", e->accuracy);
+    lw_write_note(t, "accuracy", e->accuracy);
     lw_strings limits = lw_describe_limits(arena, p);
     for (uint32_t i = 0; i < limits.count; i += 2)
-        lw_write_aside(t, limits.items[i], limits.items[i + 1]);
+        lw_write_note(t, limits.items[i], limits.items[i + 1]);
     lw_text_char(t->out, '\n');
     write_advice(t, e);
 }
@@ -189,23 +191,23 @@ void lw_write_line_stalls(lw_terminal *t, const lw_profile *p, const lw_counted_
     double all = lw_stalls_total(&p->estimates.stalls), own = lw_stalls_total(&line->stalls),
            longest = 0;
     lw_stall top = top_stall(&line->stalls);
-    const lw_spot *awaited = NULL;
+    const lw_instruction_place *awaited = NULL;
     for (uint32_t i = 0; i < line->instructions.count; i++) {
-        const lw_counted *insn = &line->instructions.items[i];
+        const lw_counted_instruction *insn = &line->instructions.items[i];
         awaited = insn->stalls.of[top] > longest ? insn->awaited : awaited;
         longest = LW_MAX(longest, insn->stalls.of[top]);
     }
     bool on_scoreboard =
         awaited && (top == LW_STALL_LONG_SCOREBOARD || top == LW_STALL_SHORT_SCOREBOARD);
-    if (own >= WORTH_A_WORD * all)
-        lw_write_aside(t, "estimate",
-                       lw_format(arena,
-                                 "warps spend %.0f%% of their time here, and %.0f%% as %s%s%s",
-                                 100 * own / all, 100 * line->stalls.of[top] / all,
-                                 lw_stall_infos[top].name, on_scoreboard ? ", waiting for " : "",
-                                 on_scoreboard ? lw_spot_name(arena, awaited) : ""));
-    if (line->stalls.caused >= WORTH_A_WORD * all)
-        lw_write_aside(
+    if (own >= LEAST_SHARE_SHOWN * all)
+        lw_write_note(t, "estimate",
+                      lw_format(arena,
+                                "warps spend %.0f%% of their time here, and %.0f%% as %s%s%s",
+                                100 * own / all, 100 * line->stalls.of[top] / all,
+                                lw_stall_infos[top].name, on_scoreboard ? ", waiting for " : "",
+                                on_scoreboard ? lw_instruction_name(arena, awaited) : ""));
+    if (line->stalls.caused >= LEAST_SHARE_SHOWN * all)
+        lw_write_note(
             t, "estimate",
             lw_format(arena,
                       "warps spend %.0f%% of their time waiting for this line's instructions",
@@ -223,7 +225,7 @@ void lw_write_stalls(lw_terminal *t, const lw_estimates *e)
     for (lw_stall reason = 0; reason < LW_STALLS; reason++) {
         const lw_stall_info *info = &lw_stall_infos[reason];
         double share = e->stalls.of[reason] / all;
-        if (share < WORTH_A_WORD && reason != LW_STALL_SELECTED)
+        if (share < LEAST_SHARE_SHOWN && reason != LW_STALL_SELECTED)
             continue;
         lw_paint(t, NULL, "%-11s %-19s %7.2f %-*s",
                  lw_equal(last, info->hazard) ? "" : info->hazard, info->name, e->stalls.of[reason],

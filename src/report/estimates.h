@@ -13,12 +13,12 @@ const char *lw_duration_text(lw_arena *arena, double ns);
 /// What sets the time, as labels that alternate with their texts. None if there is no timing.
 lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *profile);
 /// The time, what limits it, and the advice.
-void lw_write_verdict(lw_terminal *t, const lw_profile *profile);
+void lw_write_estimate(lw_terminal *t, const lw_profile *profile);
 void lw_write_line_stalls(lw_terminal *t, const lw_profile *profile, const lw_counted_line *line);
 void lw_write_stalls(lw_terminal *t, const lw_estimates *estimates);
 void lw_write_sweep(lw_terminal *t, const lw_estimates *estimates);
 /// "`LDG.E` on line 7"
-const char *lw_spot_name(lw_arena *arena, const lw_spot *spot);
+const char *lw_instruction_name(lw_arena *arena, const lw_instruction_place *place);
 
 // tape.c
 void lw_write_tape(lw_terminal *t, const lw_estimates *estimates, bool whole);

@@ -35,10 +35,10 @@ static void set_place(lw_arena *arena, json_t *object, const lw_place *place, co
 }
 
 // It is the same on another machine that has the same tree.
-static const char *source_name(const lw_report *report, const char *identity)
+static const char *source_name(const lw_report *report, const char *canonical_path)
 {
-    const char *inside = lw_path_within(report->folder, identity);
-    return inside ? inside : identity;
+    const char *inside = lw_path_within(report->folder, canonical_path);
+    return inside ? inside : canonical_path;
 }
 
 static json_t *finding_of(lw_arena *arena, const lw_report *report, const lw_finding *finding)
@@ -48,7 +48,7 @@ static json_t *finding_of(lw_arena *arena, const lw_report *report, const lw_fin
     set_text(arena, object, "severity", lw_severity_name(finding->severity));
     set_place(arena, object, &finding->place, finding->message);
     json_object_set_new(object, "possible", json_boolean(finding->possible));
-    set_text(arena, object, "source", source_name(report, finding->place.identity));
+    set_text(arena, object, "source", source_name(report, finding->place.canonical_path));
     set_text(arena, object, "input", source_name(report, finding->input));
     set_text(arena, object, "label", finding->label);
     set_text(arena, object, "expression", finding->expression);
@@ -125,18 +125,19 @@ static json_t *searches_of(lw_arena *arena, const lw_report *report)
     uint32_t position = 0;
     for (uint32_t i = 0; i < report->findings.count; i++)
         list_as_found(&ids, searches, &report->findings.items[i], position++);
-    for (uint32_t i = 0; i < report->unlisted.count; i++)
-        if (report->unlisted.items[i].accepted)
-            list_as_found(&ids, searches, &report->unlisted.items[i], position++);
+    for (uint32_t i = 0; i < report->hidden_findings.count; i++)
+        if (report->hidden_findings.items[i].accepted)
+            list_as_found(&ids, searches, &report->hidden_findings.items[i], position++);
     return searches;
 }
 
-static json_t *source_names(lw_arena *arena, const lw_report *report, const lw_strings *identities)
+static json_t *source_names(lw_arena *arena, const lw_report *report,
+                            const lw_strings *canonical_paths)
 {
     json_t *names = json_array();
-    for (uint32_t i = 0; i < identities->count; i++)
+    for (uint32_t i = 0; i < canonical_paths->count; i++)
         json_array_append_new(names,
-                              lw_json_text(arena, source_name(report, identities->items[i])));
+                              lw_json_text(arena, source_name(report, canonical_paths->items[i])));
     return names;
 }
 
@@ -146,24 +147,24 @@ static json_t *merging_of(lw_arena *arena, const lw_report *report)
     json_t *sources = json_array(), *unlisted = json_array(), *accepted = json_array();
     for (uint32_t i = 0; i < report->uses.count; i++) {
         const lw_source_use *use = &report->uses.items[i];
-        json_array_append_new(sources,
-                              json_pack("{so si sb}", "source",
-                                        lw_json_text(arena, source_name(report, use->identity)),
-                                        "permutations", use->permutations, "input", use->is_input));
+        json_array_append_new(
+            sources, json_pack("{so si sb}", "source",
+                               lw_json_text(arena, source_name(report, use->canonical_path)),
+                               "permutations", use->permutations, "input", use->is_input));
     }
-    for (uint32_t i = 0; i < report->unlisted.count; i++) {
-        const lw_finding *f = &report->unlisted.items[i];
+    for (uint32_t i = 0; i < report->hidden_findings.count; i++) {
+        const lw_finding *f = &report->hidden_findings.items[i];
         if (f->accepted) {
             json_array_append_new(accepted, finding_of(arena, report, f));
             continue;
         }
         json_array_append_new(
             unlisted,
-            lw_json_text(arena,
-                         lw_format(arena, "%s %s %s %u %u %u %u %s",
-                                   f->waived ? "waived" : "hidden", lw_severity_name(f->severity),
-                                   f->rule, f->place.line, f->place.column, f->place.end_column,
-                                   f->place.address, source_name(report, f->place.identity))));
+            lw_json_text(arena, lw_format(arena, "%s %s %s %u %u %u %u %s",
+                                          f->waived ? "waived" : "hidden",
+                                          lw_severity_name(f->severity), f->rule, f->place.line,
+                                          f->place.column, f->place.end_column, f->place.address,
+                                          source_name(report, f->place.canonical_path))));
     }
     return json_pack("{ss so so so so so so so}", "level", lw_severity_name(report->level),
                      "sources", sources, "unlisted", unlisted, "accepted", accepted, "baselines",
@@ -183,7 +184,7 @@ static void add_findings(lw_arena *arena, json_t *root, const lw_report *report)
         set_number(counts, lw_severity_name(s), report->counts[s]);
     set_number(counts, "waived", report->waived);
     set_number(root, "accepted", report->accepted);
-    set_number(root, "gone", report->gone);
+    set_number(root, "gone", report->baseline_gone);
     set_number(verdicts, "uniform", report->verdicts.uniform);
     set_number(verdicts, "possible", report->verdicts.possible);
     set_number(verdicts, "divergent", report->verdicts.divergent);
@@ -198,19 +199,19 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     json_t *root = json_object(), *failures = json_array();
     for (uint32_t i = 0; i < report->failures.count; i++)
         json_array_append_new(failures, lw_json_failure(arena, &report->failures.items[i]));
-    json_t *measures = json_array();
-    for (uint32_t i = 0; i < report->measures.count; i++)
-        json_array_append_new(measures, lw_json_measure(arena, &report->measures.items[i]));
+    json_t *stats = json_array();
+    for (uint32_t i = 0; i < report->stats.count; i++)
+        json_array_append_new(stats, lw_json_stats(arena, &report->stats.items[i]));
     set_number(root, "schema", 1);
     set_number(root, "analysed", report->analysed);
     set_number(root, "files", report->files);
     set_number(root, "permutations", report->permutations);
     if (report->program.command)
         json_object_set_new(root, "program", lw_json_program(arena, report));
-    if (report->profiles)
+    if (report->is_profile)
         json_object_set_new(root, "launches",
                             lw_json_launches(arena, &report->launches, report->with_tape));
-    else if (report->annotates)
+    else if (report->is_annotation)
         lw_json_add_annotations(arena, root, report);
     else
         add_findings(arena, root, report);
@@ -219,8 +220,8 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     json_object_set_new(root, "skipped", remarks_of(arena, &report->skipped));
     json_object_set_new(root, "assumptions", remarks_of(arena, &report->assumptions));
     json_object_set_new(root, "inputs", lw_json_list(arena, &report->inputs));
-    json_object_set_new(root, "entry_points", measures);
-    if (!report->profiles && !report->annotates)
+    json_object_set_new(root, "entry_points", stats);
+    if (!report->is_profile && !report->is_annotation)
         json_object_set_new(root, "merging", merging_of(arena, report));
     return lw_must(root);
 }

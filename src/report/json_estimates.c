@@ -19,20 +19,20 @@ void lw_json_add_stalls(json_t *estimates, const lw_stalls *stalls, bool sparse)
     json_object_set_new(estimates, "stalls_caused", rounded(stalls->caused));
 }
 
-json_t *lw_json_spot(lw_arena *arena, const lw_spot *spot)
+json_t *lw_json_instruction(lw_arena *arena, const lw_instruction_place *place)
 {
-    if (!spot || !spot->file)
+    if (!place || !place->file)
         return json_pack("{sn sn sn sn}", "file", "line", "address", "instruction");
-    return json_pack("{so sI sI so}", "file", lw_json_text(arena, spot->file), "line",
-                     (json_int_t)spot->line, "address", (json_int_t)spot->address, "instruction",
-                     lw_json_text(arena, spot->instruction));
+    return json_pack("{so sI sI so}", "file", lw_json_text(arena, place->file), "line",
+                     (json_int_t)place->line, "address", (json_int_t)place->address, "instruction",
+                     lw_json_text(arena, place->instruction));
 }
 
 json_t *lw_json_advice(lw_arena *arena, const lw_estimates *e)
 {
     json_t *list = json_array();
     for (const lw_advice *a = e->advice.items; a && a < e->advice.items + e->advice.count; a++) {
-        json_t *object = lw_json_spot(arena, &a->spot);
+        json_t *object = lw_json_instruction(arena, &a->place);
         json_object_update_new(object,
                                json_pack("{ss so so so sf sb}", "kind", a->kind, "message",
                                          lw_json_text(arena, a->message), "gain", rounded(a->gain),

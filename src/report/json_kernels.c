@@ -7,7 +7,7 @@ static json_t *number_or_null(bool known, int64_t number)
     return known ? json_integer(number) : json_null();
 }
 
-static json_t *step_of(const lw_step_change *step)
+static json_t *step_of(const lw_kernel_cliff *step)
 {
     return step->exists ? json_pack("{si si si}", "registers", step->registers, "shared_bytes",
                                     step->shared, "warps", step->warps)
@@ -61,12 +61,13 @@ json_t *lw_json_kernels(lw_arena *arena, const lw_kernels *kernels)
     return list;
 }
 
-static json_t *instruction_of(lw_arena *arena, const lw_annotation *a, const lw_annotated *insn)
+static json_t *instruction_of(lw_arena *arena, const lw_annotation *a,
+                              const lw_annotated_instruction *insn)
 {
     json_t *waits = json_array();
     for (uint32_t i = 0; i < insn->waits.count; i++) {
         const lw_wait *wait = &insn->waits.items[i];
-        const lw_annotated *awaited =
+        const lw_annotated_instruction *awaited =
             wait->instruction == LW_NONE ? NULL : &a->instructions.items[wait->instruction];
         json_array_append_new(
             waits,
@@ -84,7 +85,7 @@ static json_t *instruction_of(lw_arena *arena, const lw_annotation *a, const lw_
                      number_or_null(insn->scheduled, insn->stall), "waits", waits);
 }
 
-static json_t *line_of(lw_arena *arena, const lw_annotation *a, const lw_line *line)
+static json_t *line_of(lw_arena *arena, const lw_annotation *a, const lw_annotated_line *line)
 {
     json_t *memory = json_array(), *instructions = json_array();
     for (uint32_t i = 0; i < line->accesses.count; i++) {
@@ -132,7 +133,7 @@ void lw_json_add_annotations(lw_arena *arena, json_t *root, const lw_report *rep
                 json_array_append_new(lines, line_of(arena, a, &a->lines.items[i]));
     }
     json_object_set_new(root, "lines", lines);
-    if (!report->compares)
+    if (!report->is_comparison)
         return;
     const lw_annotation *sides = report->annotations.items;
     json_object_set_new(root, "comparison",

@@ -59,7 +59,7 @@ static json_t *line_of(lw_arena *arena, const lw_profile *p, const lw_counted_li
     if (p->estimates.card)
         lw_json_add_stalls(json_object_get(object, "estimates"), &line->stalls, true);
     for (uint32_t i = 0; i < line->instructions.count; i++) {
-        const lw_counted *insn = &line->instructions.items[i];
+        const lw_counted_instruction *insn = &line->instructions.items[i];
         json_t *one = json_pack("{sI so}", "address", (json_int_t)insn->address, "text",
                                 lw_json_text(arena, insn->text));
         add_counts(one, p, &insn->counts, &insn->certain, true);
@@ -67,7 +67,7 @@ static json_t *line_of(lw_arena *arena, const lw_profile *p, const lw_counted_li
             lw_json_add_stalls(json_object_get(one, "estimates"), &insn->stalls, true);
         if (insn->awaited)
             json_object_set_new(json_object_get(one, "estimates"), "awaited",
-                                lw_json_spot(arena, insn->awaited));
+                                lw_json_instruction(arena, insn->awaited));
         if (insn->example.active)
             json_object_set_new(one, "lanes", lanes_of(arena, &insn->example, p->wave));
         json_array_append_new(instructions, one);
@@ -93,7 +93,7 @@ json_t *lw_json_program(lw_arena *arena, const lw_report *report)
     lw_ranking ranking = lw_rank_kernels(arena, &report->launches);
     json_t *kernels = json_array();
     for (uint32_t i = 0; i < ranking.count; i++) {
-        const lw_ranked *r = &ranking.items[i];
+        const lw_ranked_kernel *r = &ranking.items[i];
         json_t *one = json_pack(
             "{so so si}", "kernel", lw_json_text(arena, r->heaviest->kernel.name), "symbol",
             lw_json_text(arena, r->heaviest->kernel.symbol), "shapes", r->shapes);

@@ -18,8 +18,8 @@ json_t *lw_json_kernels(lw_arena *arena, const lw_kernels *kernels);
 /// Adds `lines`, and `comparison` if there is one.
 void lw_json_add_annotations(lw_arena *arena, json_t *root, const lw_report *report);
 
-// json_measures.c
-json_t *lw_json_measure(lw_arena *arena, const lw_measure *measure);
+// json_stats.c
+json_t *lw_json_stats(lw_arena *arena, const lw_entry_stats *stats);
 
 // json_profile.c
 json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with_tape);
@@ -33,7 +33,7 @@ void lw_json_add_stalls(json_t *estimates, const lw_stalls *stalls, bool sparse)
 /// As a tape calls it.
 const char *lw_json_unit_name(lw_unit_kind unit);
 /// Its fields are null for none.
-json_t *lw_json_spot(lw_arena *arena, const lw_spot *spot);
+json_t *lw_json_instruction(lw_arena *arena, const lw_instruction_place *place);
 json_t *lw_json_advice(lw_arena *arena, const lw_estimates *estimates);
 
 #endif

@@ -19,7 +19,7 @@ static uint32_t percent(const lw_kernel *k, uint32_t warps)
     return (warps * 100 + k->most_warps / 2) / k->most_warps;
 }
 
-static void describe_step(lw_text *out, const lw_kernel *k, const lw_step_change *step)
+static void describe_step(lw_text *out, const lw_kernel *k, const lw_kernel_cliff *step)
 {
     bool registers = step->registers != k->registers,
          shared = step->shared != k->shared + k->dynamic_shared;
@@ -65,7 +65,7 @@ static const char *describe_occupancy(lw_arena *arena, const lw_kernel *k)
     if (k->blocks && k->warps < k->most_warps)
         lw_text_printf(&text, ", limited by %s",
                        lw_equal(k->limiter, "warps") ? "the size of the block" : k->limiter);
-    const lw_step_change *nearest = k->above.exists ? &k->above : &k->below;
+    const lw_kernel_cliff *nearest = k->above.exists ? &k->above : &k->below;
     if (nearest->exists) {
         lw_text_put(&text, "; ");
         describe_step(&text, k, nearest);
@@ -80,7 +80,7 @@ static void write_loads(lw_terminal *t, const lw_kernel *k)
         scalar += k->loads.items[i].scalar;
         vector += k->loads.items[i].vector;
     }
-    lw_write_aside(t, "loads", lw_format(t->out->arena, "%u scalar and %u vector", scalar, vector));
+    lw_write_note(t, "loads", lw_format(t->out->arena, "%u scalar and %u vector", scalar, vector));
     for (const lw_binding_loads *b = k->loads.items;
          k->is_shader && b && b < k->loads.items + k->loads.count; b++) {
         lw_paint(t, NULL, "    %4u scalar %4u vector   %s", b->scalar, b->vector,
@@ -112,7 +112,7 @@ static void write_amd_kernel(lw_terminal *t, const lw_kernel *k)
     if (k->spill_stores || k->spill_loads)
         lw_text_printf(&text, ", %u spill store%s and %u reload%s", k->spill_stores,
                        lw_plural(k->spill_stores), k->spill_loads, lw_plural(k->spill_loads));
-    lw_write_aside(t, "uses", lw_text_string(&text));
+    lw_write_note(t, "uses", lw_text_string(&text));
     text.size = 0;
     lw_text_printf(&text, "%u of a SIMD's %u waves", k->warps, k->most_warps);
     if (k->threads)
@@ -124,9 +124,9 @@ static void write_amd_kernel(lw_terminal *t, const lw_kernel *k)
         lw_text_printf(&text, "; %u VGPRs would raise it to %u", k->above.registers,
                        k->above.warps);
     if (k->is_kernel)
-        lw_write_aside(t, "occupancy",
-                       k->most_warps ? lw_text_string(&text)
-                                     : "not known without the kernel's metadata and its processor");
+        lw_write_note(t, "occupancy",
+                      k->most_warps ? lw_text_string(&text)
+                                    : "not known without the kernel's metadata and its processor");
     write_loads(t, k);
 }
 
@@ -142,11 +142,11 @@ void lw_write_kernel(lw_terminal *t, const lw_kernel *k)
              lw_short_name(arena, k->name));
     lw_paint(t, NULL, " in %s, for sm_%u", k->file, k->architecture);
     lw_text_char(t->out, '\n');
-    lw_write_aside(t, "uses", describe_resources(arena, k));
+    lw_write_note(t, "uses", describe_resources(arena, k));
     if (k->most_warps)
-        lw_write_aside(t, "occupancy", describe_occupancy(arena, k));
+        lw_write_note(t, "occupancy", describe_occupancy(arena, k));
     else if (k->is_kernel && !k->sized)
-        lw_write_aside(t, "occupancy", "not known without a linked cubin");
+        lw_write_note(t, "occupancy", "not known without a linked cubin");
 }
 
 static int emptiest_first(const void *left, const void *right)

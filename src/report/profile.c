@@ -78,7 +78,7 @@ static lw_strings describe(const writer *w, const lw_counts *counts)
 static void write_instructions(const writer *w, const lw_counted_line *line, bool all)
 {
     for (uint32_t i = 0; i < line->instructions.count; i++) {
-        const lw_counted *insn = &line->instructions.items[i];
+        const lw_counted_instruction *insn = &line->instructions.items[i];
         const uint64_t *n = insn->counts.of;
         lw_strings parts = describe(w, &insn->counts);
         if (!all && !parts.count)
@@ -124,29 +124,29 @@ static void write_line(const writer *w, const lw_counted_line *line, bool instru
         write_instructions(w, line, instructions);
     lw_strings parts = describe(w, &line->counts);
     for (uint32_t k = 0; k < parts.count; k += 2)
-        lw_write_aside(t, parts.items[k], parts.items[k + 1]);
-    lw_write_aside(t, "issued",
-                   lw_format(w->arena, "%s %s (%.0f%% of all), with %.1f of %u lanes active",
-                             count_text(w, &line->counts, LW_COUNT_WARP_INSTRUCTIONS),
-                             w->profile->machine_code ? "warp instructions" : "SPIR-V instructions",
-                             100 * ratio(n[LW_COUNT_WARP_INSTRUCTIONS],
-                                         w->profile->counts.of[LW_COUNT_WARP_INSTRUCTIONS]),
-                             ratio(n[LW_COUNT_THREAD_INSTRUCTIONS], n[LW_COUNT_WARP_INSTRUCTIONS]),
-                             w->profile->wave));
+        lw_write_note(t, parts.items[k], parts.items[k + 1]);
+    lw_write_note(t, "issued",
+                  lw_format(w->arena, "%s %s (%.0f%% of all), with %.1f of %u lanes active",
+                            count_text(w, &line->counts, LW_COUNT_WARP_INSTRUCTIONS),
+                            w->profile->machine_code ? "warp instructions" : "SPIR-V instructions",
+                            100 * ratio(n[LW_COUNT_WARP_INSTRUCTIONS],
+                                        w->profile->counts.of[LW_COUNT_WARP_INSTRUCTIONS]),
+                            ratio(n[LW_COUNT_THREAD_INSTRUCTIONS], n[LW_COUNT_WARP_INSTRUCTIONS]),
+                            w->profile->wave));
     if (w->profile->estimates.card)
         lw_write_line_stalls(t, w->profile, line);
     lw_text_char(t->out, '\n');
 }
 
 typedef struct ranked {
-    uint64_t excess, issued;
+    uint64_t waste, issued;
     uint32_t line;
 } ranked;
 
 static int compare_ranks(const void *left, const void *right)
 {
     const ranked *a = left, *b = right;
-    return a->excess != b->excess   ? (a->excess < b->excess) - (a->excess > b->excess)
+    return a->waste != b->waste     ? (a->waste < b->waste) - (a->waste > b->waste)
            : a->issued != b->issued ? (a->issued < b->issued) - (a->issued > b->issued)
                                     : (a->line > b->line) - (a->line < b->line);
 }
@@ -161,15 +161,15 @@ static void write_worst(const writer *w, uint32_t wanted, bool instructions)
     for (uint32_t i = 0; i < p->lines.count; i++) {
         // Idle lanes also count against the branches that split, since those are what to change.
         const lw_counts *own = &p->lines.items[i].counts;
-        order[i] = (ranked){lw_counts_excess(own, p->wave), own->of[LW_COUNT_WARP_INSTRUCTIONS], i};
-        order[i].excess += (uint64_t)((double)idle * ratio(own->of[LW_COUNT_DIVERGENT_WAYS],
-                                                           p->counts.of[LW_COUNT_DIVERGENT_WAYS]));
+        order[i] = (ranked){lw_counts_waste(own, p->wave), own->of[LW_COUNT_WARP_INSTRUCTIONS], i};
+        order[i].waste += (uint64_t)((double)idle * ratio(own->of[LW_COUNT_DIVERGENT_WAYS],
+                                                          p->counts.of[LW_COUNT_DIVERGENT_WAYS]));
         // With a model, time decides: that spent on a line, or in waiting for it.
         const lw_stalls *stalls = &p->lines.items[i].stalls;
         if (p->estimates.card)
-            order[i].excess = (uint64_t)(100 * LW_MAX(lw_stalls_total(stalls), stalls->caused) /
-                                         lw_stalls_total(&p->estimates.stalls));
-        wasteful += order[i].excess > 0;
+            order[i].waste = (uint64_t)(100 * LW_MAX(lw_stalls_total(stalls), stalls->caused) /
+                                        lw_stalls_total(&p->estimates.stalls));
+        wasteful += order[i].waste > 0;
     }
     lw_sort(order, p->lines.count, sizeof *order, compare_ranks);
     uint32_t shown = LW_MIN(wanted     ? wanted
@@ -286,7 +286,7 @@ void lw_write_profile(lw_terminal *t, const lw_profile *p, const lw_report *repo
         write_printed(t, p->printed);
     lw_text_char(t->out, '\n');
     if (p->estimates.card)
-        lw_write_verdict(t, p);
+        lw_write_estimate(t, p);
     write_worst(&w, report->lines_shown, report->with_instructions);
     if (p->estimates.card) {
         lw_write_stalls(t, &p->estimates);

@@ -39,7 +39,7 @@ static void write_ranking(lw_terminal *t, const lw_ranking *ranking)
              "shapes", "warp instructions");
     lw_text_char(t->out, '\n');
     for (uint32_t i = 0; i < LW_MIN(ranking->count, MOST_ROWS); i++) {
-        const lw_ranked *r = &ranking->items[i];
+        const lw_ranked_kernel *r = &ranking->items[i];
         if (all > 0 && r->timed)
             lw_paint(t, NULL, "%10s %5.1f%%", lw_duration_text(arena, r->total.duration_ns),
                      100 * r->total.duration_ns / all);

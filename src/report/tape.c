@@ -5,19 +5,19 @@
 #include <inttypes.h>
 
 enum {
-    ROW = 64,         // cycles
-    LONG_HOLLOW = 40, // cycles, from which one is told rather than drawn
+    ROW = 64,      // cycles
+    LONG_GAP = 40, // cycles, from which one is told rather than drawn
     FEW_ROWS = 4,
     MANY_ROWS = 40,
 };
 
-static const char *describe_hollow(lw_arena *arena, const lw_tape_mark *next)
+static const char *describe_gap(lw_arena *arena, const lw_tape_mark *next)
 {
     if (next->reason == LW_STALLS)
         return "until the next block starts";
     return lw_format(arena, "%s%s%s", lw_stall_infos[next->reason].name,
                      next->awaited ? ", for " : ", before ",
-                     lw_spot_name(arena, next->awaited ? next->awaited : next->issued));
+                     lw_instruction_name(arena, next->awaited ? next->awaited : next->issued));
 }
 
 void lw_write_tape(lw_terminal *t, const lw_estimates *e, bool whole)
@@ -33,14 +33,14 @@ void lw_write_tape(lw_terminal *t, const lw_estimates *e, bool whole)
     for (uint32_t rows = whole ? MANY_ROWS : FEW_ROWS; rows && mark < end; rows--) {
         lw_paint(t, LW_DIM, "%9" PRIu64 " ", cycle);
         uint32_t column = 0;
-        for (; column < ROW && mark < end && mark->cycle - cycle < LONG_HOLLOW; column++, cycle++) {
+        for (; column < ROW && mark < end && mark->cycle - cycle < LONG_GAP; column++, cycle++) {
             used[mark->unit] |= mark->cycle == cycle;
             lw_text_char(t->out,
                          (char)(mark->cycle == cycle ? lw_unit_infos[mark++->unit].letter : '.'));
         }
-        if (mark < end && mark->cycle - cycle >= LONG_HOLLOW) {
+        if (mark < end && mark->cycle - cycle >= LONG_GAP) {
             lw_paint(t, LW_YELLOW, "%s[hollow for %" PRIu64 " cycles: %s]", column ? " " : "",
-                     mark->cycle - cycle, describe_hollow(t->out->arena, mark));
+                     mark->cycle - cycle, describe_gap(t->out->arena, mark));
             cycle = mark->cycle;
         }
         lw_text_char(t->out, '\n');

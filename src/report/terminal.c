@@ -109,7 +109,7 @@ static size_t word_length(const char *text)
     return size;
 }
 
-void lw_write_aside(lw_terminal *t, const char *label, const char *text)
+void lw_write_note(lw_terminal *t, const char *label, const char *text)
 {
     lw_write_margin(t, "=");
     lw_paint(t, LW_BOLD, " %s:", label);

@@ -27,7 +27,7 @@ void lw_end_line(lw_terminal *t);
 /// An empty gutter followed by `mark`, such as `|` or `-->`.
 void lw_write_margin(lw_terminal *t, const char *mark);
 /// `= label: text`, wrapped.
-void lw_write_aside(lw_terminal *t, const char *label, const char *text);
+void lw_write_note(lw_terminal *t, const char *label, const char *text);
 /// The place's line, unless that is `shown` already, with `mark` under its span and then `label`.
 void lw_write_excerpt(lw_terminal *t, const lw_place *place, const lw_place *shown, char mark,
                       const char *style, const char *label);

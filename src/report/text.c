@@ -67,10 +67,10 @@ static void write_evidence(lw_terminal *t, const lw_finding *finding)
     }
     for (uint32_t i = 0; !drawn && i < finding->evidence.count; i++) {
         const lw_evidence_step *step = &finding->evidence.items[i];
-        lw_write_aside(t, "why",
-                       step->place.line ? lw_format(t->out->arena, "%s (%s)", step->message,
-                                                    lw_place_text(t->out->arena, &step->place))
-                                        : step->message);
+        lw_write_note(t, "why",
+                      step->place.line ? lw_format(t->out->arena, "%s (%s)", step->message,
+                                                   lw_place_text(t->out->arena, &step->place))
+                                       : step->message);
     }
 }
 
@@ -97,7 +97,7 @@ static void write_finding(lw_terminal *t, const lw_finding *finding, lw_map *adv
     write_evidence(t, finding);
 
     if (finding->compiled > 1)
-        lw_write_aside(
+        lw_write_note(
             t, "found",
             lw_format(arena, "in %u of %u permutations", finding->permutations, finding->compiled));
     if (finding->compiled > 1 && finding->command)
@@ -108,12 +108,12 @@ static void write_finding(lw_terminal *t, const lw_finding *finding, lw_map *adv
                   finding->costs.count ? finding->costs.items[0] : finding->message);
     bool first = lw_map_intern_string(advised, kind, fresh) == fresh;
     for (uint32_t i = 0; first && i < finding->costs.count; i++)
-        lw_write_aside(t, "cost", finding->costs.items[i]);
+        lw_write_note(t, "cost", finding->costs.items[i]);
     for (uint32_t i = 0; first && i < finding->help.count; i++)
-        lw_write_aside(t, "help", finding->help.items[i]);
+        lw_write_note(t, "help", finding->help.items[i]);
     if (!first)
-        lw_write_aside(t, "help",
-                       lw_format(arena, "as above, or see `lanewise explain %s`", finding->rule));
+        lw_write_note(t, "help",
+                      lw_format(arena, "as above, or see `lanewise explain %s`", finding->rule));
     lw_text_char(t->out, '\n');
 }
 
@@ -166,7 +166,7 @@ static void write_summary(lw_terminal *t, const lw_report *report)
     uint32_t failed = report->failures.count;
     if (!report->analysed) {
         lw_paint(t, LW_BOLD, "Nothing was analysed");
-    } else if (report->annotates) {
+    } else if (report->is_annotation) {
         lw_paint(t, LW_BOLD, "%u entry point%s annotated", report->annotations.count,
                  lw_plural(report->annotations.count));
     } else {
@@ -195,14 +195,14 @@ static void write_summary(lw_terminal *t, const lw_report *report)
             lw_text_printf(t->out, "; %u waived", report->waived);
         if (report->accepted)
             lw_text_printf(t->out, "; %u in the baseline", report->accepted);
-        if (report->gone)
+        if (report->baseline_gone)
             lw_text_printf(t->out,
                            report->wrote_baseline
                                ? "; %u dropped from it"
                                : "; %u of the baseline's not found (--write-baseline drops them)",
-                           report->gone);
-        if (report->kept)
-            lw_text_printf(t->out, "; %u kept for other options or inputs", report->kept);
+                           report->baseline_gone);
+        if (report->baseline_kept)
+            lw_text_printf(t->out, "; %u kept for other options or inputs", report->baseline_kept);
     }
     if (failed)
         lw_paint(t, LW_RED, "; %u failure%s left input unchecked", failed, lw_plural(failed));
@@ -225,15 +225,15 @@ void lw_write_text(lw_text *out, const lw_report *report, bool colour)
     }
     for (uint32_t i = 0; i < report->launches.count; i++)
         lw_write_profile(&t, &report->launches.items[i], report);
-    if (report->profiles)
+    if (report->is_profile)
         return;
     for (uint32_t i = 0; i < report->findings.count; i++)
         write_finding(&t, &report->findings.items[i], &advised);
-    if (report->compares)
+    if (report->is_comparison)
         lw_write_comparison(&t, &report->annotations.items[0], &report->annotations.items[1]);
-    for (uint32_t i = 0; !report->compares && i < report->annotations.count; i++)
+    for (uint32_t i = 0; !report->is_comparison && i < report->annotations.count; i++)
         lw_write_annotation(&t, &report->annotations.items[i], report->with_instructions);
-    if (!report->annotates)
+    if (!report->is_annotation)
         lw_write_kernels(&t, &report->kernels);
     write_remarks(&t, "assumed", &report->assumptions);
     write_skipped(&t, &report->skipped);
@@ -260,12 +260,12 @@ static void write_failure(lw_terminal *t, const lw_error *error)
     }
     for (const char *more = error->reason + size; *more; more += size) {
         size = strcspn(++more, "\n");
-        lw_write_aside(t, "note", lw_strndup(arena, more, size));
+        lw_write_note(t, "note", lw_strndup(arena, more, size));
     }
     if (error->input && !lw_equal(error->input, error->place.file))
-        lw_write_aside(t, "while checking", error->input);
+        lw_write_note(t, "while checking", error->input);
     if (error->permutations > 1)
-        lw_write_aside(t, "found", lw_format(arena, "in %u permutations", error->permutations));
+        lw_write_note(t, "found", lw_format(arena, "in %u permutations", error->permutations));
     if (error->command)
         write_command(t, error->command);
     lw_text_char(t->out, '\n');

@@ -35,22 +35,22 @@ static const uint32_t changed_fields[CHANGES] = {
 };
 
 // What this run makes of one of the file's entries.
-typedef struct standing {
+typedef struct entry_status {
     lw_searches open;  // those of its searches that this run did not make
     bool was_searched; // it made some of them
     bool input_in_run; // it analysed one of their inputs, in any way
     bool input_is_gone;
     uint32_t finding; // that the entry accounts for, or LW_NONE
     change change;
-} standing;
+} entry_status;
 
 typedef struct baseline {
     lw_arena *arena;
     const char *here, *folder; // both real
     const lw_coverage *coverage;
     lw_baseline_entries entries;
-    standing *standings; // by entry
-    lw_map words;        // each "file\nword" of the files that were read, and "file\n" to say so
+    entry_status *statuses; // by entry
+    lw_map words;           // each "file\nword" of the files that were read, and "file\n" to say so
 } baseline;
 
 static const char *text_of(const baseline *b, const char *text)
@@ -137,10 +137,10 @@ static bool was_repeated(baseline *b, const lw_baseline_entry *e, lw_search sear
            !has_function(b, e->fields[LW_ENTRY_FILE], entry);
 }
 
-static standing find_standing(baseline *b, const lw_baseline_entry *e)
+static entry_status find_status(baseline *b, const lw_baseline_entry *e)
 {
     const char *file = e->fields[LW_ENTRY_FILE];
-    standing s = {.finding = LW_NONE};
+    entry_status s = {.finding = LW_NONE};
     bool ignored =
         lw_coverage_ignores(b->arena, b->coverage, e->fields[LW_ENTRY_RULE], path_of(b, file));
     for (uint32_t i = 0; i < e->found_by.count; i++) {
@@ -169,9 +169,9 @@ static bool open_baseline(baseline *b, const char *path, bool may_be_new, lw_pro
     if ((!may_be_new || lw_file_info_of(path).size) &&
         !lw_baseline_read(b->arena, path, &b->entries, problem))
         return false;
-    b->standings = LW_NEW(b->arena, standing, b->entries.count);
+    b->statuses = LW_NEW(b->arena, entry_status, b->entries.count);
     for (uint32_t i = 0; i < b->entries.count; i++)
-        b->standings[i] = find_standing(b, &b->entries.items[i]);
+        b->statuses[i] = find_status(b, &b->entries.items[i]);
     return true;
 }
 
@@ -180,7 +180,7 @@ static bool open_baseline(baseline *b, const char *path, bool may_be_new, lw_pro
 static bool may_have_changed(baseline *b, uint32_t id, change how)
 {
     const char *const *fields = b->entries.items[id].fields;
-    const standing *s = &b->standings[id];
+    const entry_status *s = &b->statuses[id];
     if (how == RENAMED_FUNCTION)
         return *fields[LW_ENTRY_CODE] &&
                !has_function(b, fields[LW_ENTRY_FILE], fields[LW_ENTRY_FUNCTION]);
@@ -226,7 +226,7 @@ static void match(baseline *b, lw_findings *findings, const lw_baseline_entry *o
     LW_VEC(group) groups = {0};
     for (uint32_t i = b->entries.count; i--;) {
         const lw_baseline_entry *e = &b->entries.items[i];
-        if (b->standings[i].finding != LW_NONE || b->standings[i].was_searched != was_searched ||
+        if (b->statuses[i].finding != LW_NONE || b->statuses[i].was_searched != was_searched ||
             !may_have_changed(b, i, how))
             continue;
         uint32_t id = lw_map_intern_string(
@@ -245,8 +245,8 @@ static void match(baseline *b, lw_findings *findings, const lw_baseline_entry *o
         if (entry == LW_NONE)
             continue;
         f->accepted = true;
-        b->standings[entry].finding = i;
-        b->standings[entry].change = how;
+        b->statuses[entry].finding = i;
+        b->statuses[entry].change = how;
     }
 }
 
@@ -265,14 +265,14 @@ static lw_baseline_entry *match_all(baseline *b, lw_findings *findings)
 }
 
 bool lw_apply_baseline(lw_arena *arena, const char *path, lw_findings *findings,
-                       const lw_coverage *coverage, lw_baseline_tally *tally, lw_problem *problem)
+                       const lw_coverage *coverage, lw_baseline_counts *counts, lw_problem *problem)
 {
     baseline b = {.arena = arena, .coverage = coverage};
     if (!open_baseline(&b, path, false, problem))
         return false;
     match_all(&b, findings);
-    for (const standing *s = b.standings; s < b.standings + b.entries.count; s++)
-        tally->gone += s->finding == LW_NONE && s->was_searched && !s->open.count;
+    for (const entry_status *s = b.statuses; s < b.statuses + b.entries.count; s++)
+        counts->gone += s->finding == LW_NONE && s->was_searched && !s->open.count;
     return true;
 }
 
@@ -296,7 +296,7 @@ static bool is_superseded(lw_search old, const lw_searches *now)
 static void carry_over(const baseline *b, uint32_t id, lw_baseline_entry *own,
                        lw_baseline_entries *all)
 {
-    const standing *s = &b->standings[id];
+    const entry_status *s = &b->statuses[id];
     lw_baseline_entry old = b->entries.items[id];
     old.found_by = (lw_searches){0};
     for (uint32_t i = 0; i < s->open.count; i++)
@@ -314,7 +314,7 @@ static void carry_over(const baseline *b, uint32_t id, lw_baseline_entry *own,
 }
 
 bool lw_write_baseline(lw_arena *arena, const char *path, lw_findings *findings, lw_severity level,
-                       const lw_coverage *coverage, lw_baseline_tally *tally, lw_problem *problem)
+                       const lw_coverage *coverage, lw_baseline_counts *counts, lw_problem *problem)
 {
     baseline b = {.arena = arena, .coverage = coverage};
     if (!open_baseline(&b, path, true, problem))
@@ -322,10 +322,10 @@ bool lw_write_baseline(lw_arena *arena, const char *path, lw_findings *findings,
     lw_baseline_entry *own = match_all(&b, findings);
     lw_baseline_entries all = {0};
     for (uint32_t i = 0; i < b.entries.count; i++) {
-        const standing *s = &b.standings[i];
+        const entry_status *s = &b.statuses[i];
         carry_over(&b, i, s->finding == LW_NONE ? NULL : &own[s->finding], &all);
-        tally->gone += s->finding == LW_NONE && !s->open.count;
-        tally->kept += s->finding == LW_NONE && s->open.count && s->input_in_run;
+        counts->gone += s->finding == LW_NONE && !s->open.count;
+        counts->kept += s->finding == LW_NONE && s->open.count && s->input_in_run;
     }
     for (uint32_t i = 0; i < findings->count; i++) {
         lw_finding *f = &findings->items[i];

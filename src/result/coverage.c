@@ -2,9 +2,9 @@
 
 #include "os/file.h"
 
-static const char *rule_in_file(lw_arena *arena, const char *rule, const char *identity)
+static const char *rule_in_file(lw_arena *arena, const char *rule, const char *canonical_path)
 {
-    return lw_format(arena, "%s\n%s", rule, identity);
+    return lw_format(arena, "%s\n%s", rule, canonical_path);
 }
 
 static lw_map failed_inputs(lw_arena *arena, const lw_report *report)
@@ -40,8 +40,8 @@ lw_coverage lw_find_coverage(lw_arena *arena, const lw_report *report, const lw_
     // A step with a higher --level saved too little of these to match them with an entry.
     for (const lw_finding *f = findings->items; f < findings->items + findings->count; f++)
         if (f->only_counted && !f->waived)
-            lw_map_intern_string(&coverage.ignored, rule_in_file(arena, f->rule, f->place.identity),
-                                 0);
+            lw_map_intern_string(&coverage.ignored,
+                                 rule_in_file(arena, f->rule, f->place.canonical_path), 0);
     return coverage;
 }
 
@@ -51,9 +51,10 @@ bool lw_coverage_has(lw_arena *arena, const lw_coverage *coverage, lw_search sea
 }
 
 bool lw_coverage_ignores(lw_arena *arena, const lw_coverage *coverage, const char *rule,
-                         const char *identity)
+                         const char *canonical_path)
 {
     return lw_map_get_string(&coverage->ignored, rule) != LW_NONE ||
-           lw_map_get_string(&coverage->ignored, identity) != LW_NONE ||
-           lw_map_get_string(&coverage->ignored, rule_in_file(arena, rule, identity)) != LW_NONE;
+           lw_map_get_string(&coverage->ignored, canonical_path) != LW_NONE ||
+           lw_map_get_string(&coverage->ignored, rule_in_file(arena, rule, canonical_path)) !=
+               LW_NONE;
 }

@@ -16,6 +16,6 @@ typedef struct lw_coverage {
 lw_coverage lw_find_coverage(lw_arena *arena, const lw_report *report, const lw_findings *findings);
 bool lw_coverage_has(lw_arena *arena, const lw_coverage *coverage, lw_search search);
 bool lw_coverage_ignores(lw_arena *arena, const lw_coverage *coverage, const char *rule,
-                         const char *identity);
+                         const char *canonical_path);
 
 #endif

@@ -35,7 +35,7 @@ static const char *below_input(lw_arena *arena, const side *s, const char *file)
 }
 
 // NULL for a shader with no file to go by: most are called `main`.
-static const char *describe(lw_arena *arena, const side *s, const lw_measure *m, uint32_t by)
+static const char *describe(lw_arena *arena, const side *s, const lw_entry_stats *m, uint32_t by)
 {
     if (!(by & (BY_FOLDER | BY_FILE)) && lw_equal(m->target, "spirv"))
         return NULL;
@@ -51,13 +51,13 @@ double lw_harm(lw_metric metric, double old, double new)
     return lw_more_is_better(metric) ? old - new : new - old;
 }
 
-bool lw_pair_differs(const lw_pair *pair, lw_metric metric)
+bool lw_pair_differs(const lw_diff_pair *pair, lw_metric metric)
 {
     return lw_metric_name(metric) && lw_has_metric(pair->old, metric) &&
            lw_has_metric(pair->new, metric) && pair->old->of[metric] != pair->new->of[metric];
 }
 
-static void add_pair(lw_arena *arena, lw_diff *diff, lw_pair pair)
+static void add_pair(lw_arena *arena, lw_diff *diff, lw_diff_pair pair)
 {
     diff->compared++;
     for (lw_metric m = 0; m < LW_METRICS; m++) {
@@ -88,11 +88,10 @@ static void pair_by(lw_arena *arena, lw_diff *diff, side sides[2], uint32_t by, 
     lw_map ids = {.arena = arena};
     LW_VEC(lw_ids) groups = {0}; // two for each description
     for (uint32_t s = 0; s < 2; s++) {
-        for (uint32_t i = 0; i < sides[s].report->measures.count; i++) {
-            const char *key =
-                sides[s].paired[i]
-                    ? NULL
-                    : describe(arena, &sides[s], &sides[s].report->measures.items[i], by);
+        for (uint32_t i = 0; i < sides[s].report->stats.count; i++) {
+            const char *key = sides[s].paired[i] ? NULL
+                                                 : describe(arena, &sides[s],
+                                                            &sides[s].report->stats.items[i], by);
             if (!key)
                 continue;
             uint32_t id = lw_map_intern_string(&ids, key, groups.count);
@@ -107,14 +106,14 @@ static void pair_by(lw_arena *arena, lw_diff *diff, side sides[2], uint32_t by, 
              i < LW_MIN(old.count, new.count) && (exact || old.count + new.count == 2); i++) {
             sides[0].paired[old.items[i]] = sides[1].paired[new.items[i]] = true;
             add_pair(arena, diff,
-                     (lw_pair){.old = &sides[0].report->measures.items[old.items[i]],
-                               .new = &sides[1].report->measures.items[new.items[i]]});
+                     (lw_diff_pair){.old = &sides[0].report->stats.items[old.items[i]],
+                                    .new = &sides[1].report->stats.items[new.items[i]]});
         }
     }
 }
 
 // A cycle model's verdict outranks what it was worked out from.
-static double weight_of(const lw_pair *p)
+static double weight_of(const lw_diff_pair *p)
 {
     if (lw_pair_differs(p, LW_METRIC_CYCLES))
         return p->new->of[LW_METRIC_CYCLES] / LW_MAX(p->old->of[LW_METRIC_CYCLES], 1) - 1;
@@ -123,15 +122,14 @@ static double weight_of(const lw_pair *p)
 
 static int compare_pairs(const void *left, const void *right)
 {
-    const lw_pair *a = left, *b = right;
+    const lw_diff_pair *a = left, *b = right;
     double x = weight_of(a), y = weight_of(b);
     return x != y ? (x < y ? 1 : -1) : (a->new > b->new) - (a->new < b->new);
 }
 
 static side open_side(lw_arena *arena, const lw_report *report)
 {
-    side s = {
-        report, {.arena = arena}, {.arena = arena}, LW_NEW(arena, bool, report->measures.count)};
+    side s = {report, {.arena = arena}, {.arena = arena}, LW_NEW(arena, bool, report->stats.count)};
     for (uint32_t i = 0; i < report->inputs.count; i++)
         lw_map_intern_string(&s.inputs, lw_path_tidy(arena, report->inputs.items[i]), i);
     for (uint32_t i = 0; i < report->failures.count; i++)
@@ -156,8 +154,8 @@ lw_diff lw_diff_reports(lw_arena *arena, const lw_report *old, const lw_report *
         pair_by(arena, &diff, sides, passes[i], i == 0);
     lw_sort(diff.changed.items, diff.changed.count, sizeof *diff.changed.items, compare_pairs);
     for (uint32_t s = 0; s < 2; s++) {
-        for (uint32_t i = 0; i < sides[s].report->measures.count; i++) {
-            const lw_measure *m = &sides[s].report->measures.items[i];
+        for (uint32_t i = 0; i < sides[s].report->stats.count; i++) {
+            const lw_entry_stats *m = &sides[s].report->stats.items[i];
             if (!sides[s].paired[i] &&
                 lw_map_get_string(&sides[!s].failed, below_input(arena, &sides[s], m->file)) ==
                     LW_NONE)
@@ -167,7 +165,7 @@ lw_diff lw_diff_reports(lw_arena *arena, const lw_report *old, const lw_report *
     return diff;
 }
 
-bool lw_pair_is_hurt(const lw_pair *pair)
+bool lw_pair_is_hurt(const lw_diff_pair *pair)
 {
     return weight_of(pair) > 0;
 }
@@ -214,7 +212,7 @@ bool lw_apply_threshold(lw_arena *arena, lw_diff *diff, const lw_threshold *t, l
     if (t->of_total)
         test(arena, diff, (lw_breach){t, NULL, total->old, total->new});
     for (uint32_t i = 0; !t->of_total && i < diff->changed.count; i++) {
-        const lw_pair *p = &diff->changed.items[i];
+        const lw_diff_pair *p = &diff->changed.items[i];
         if (lw_pair_differs(p, t->metric))
             test(arena, diff, (lw_breach){t, p->new, p->old->of[t->metric], p->new->of[t->metric]});
     }

@@ -5,12 +5,12 @@
 #include "result/result.h"
 
 /// One entry point, before and after.
-typedef struct lw_pair {
-    const lw_measure *old, *new;
+typedef struct lw_diff_pair {
+    const lw_entry_stats *old, *new;
     double harm, help; // its greatest change in each direction, as a share of the old value
-} lw_pair;
+} lw_diff_pair;
 
-typedef LW_VEC(lw_pair) lw_pairs;
+typedef LW_VEC(lw_diff_pair) lw_diff_pairs;
 
 /// One metric, over the pairs that have it on both sides.
 typedef struct lw_metric_total {
@@ -29,7 +29,7 @@ typedef struct lw_threshold {
 
 typedef struct lw_breach {
     const lw_threshold *threshold;
-    const lw_measure *where; // NULL for the total
+    const lw_entry_stats *where; // NULL for the total
     double old, new;
 } lw_breach;
 
@@ -37,8 +37,8 @@ typedef struct lw_diff {
     const lw_report *sides[2];
     uint32_t compared;
     lw_metric_total totals[LW_METRICS];
-    lw_pairs changed;                   // the most hurt first, and the most helped last
-    LW_VEC(const lw_measure *) only[2]; // removed, and added; not those whose file failed
+    lw_diff_pairs changed;                  // the most hurt first, and the most helped last
+    LW_VEC(const lw_entry_stats *) only[2]; // removed, and added; not those whose file failed
     LW_VEC(lw_breach) breaches;
 } lw_diff;
 
@@ -46,8 +46,8 @@ lw_diff lw_diff_reports(lw_arena *arena, const lw_report *old, const lw_report *
 /// Above 0 if the change is for the worse.
 double lw_harm(lw_metric metric, double old, double new);
 /// By its cycles if they changed, and otherwise by whether anything got worse.
-bool lw_pair_is_hurt(const lw_pair *pair);
-bool lw_pair_differs(const lw_pair *pair, lw_metric metric);
+bool lw_pair_is_hurt(const lw_diff_pair *pair);
+bool lw_pair_differs(const lw_diff_pair *pair, lw_metric metric);
 
 /// Reads [total.]METRIC=AMOUNT[%].
 bool lw_threshold_parse(lw_arena *arena, const char *text, lw_threshold *threshold,

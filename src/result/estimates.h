@@ -7,11 +7,11 @@
 #include "gpu/stalls.h"
 
 /// An instruction, as the reader of a report finds it.
-typedef struct lw_spot {
+typedef struct lw_instruction_place {
     const char *file, *instruction; // NULL for none
     uint32_t line, address;
     const char *text; // of the line, or NULL
-} lw_spot;
+} lw_instruction_place;
 
 typedef struct lw_advice {
     const char *kind; // never freed
@@ -19,7 +19,7 @@ typedef struct lw_advice {
     double cycles; // with the hazard removed
     double gain;   // the share of the time that that saves
     uint32_t insn; // or LW_NONE if it is about the whole kernel
-    lw_spot spot;
+    lw_instruction_place place;
 } lw_advice;
 
 typedef LW_VEC(lw_advice) lw_advice_list;
@@ -29,8 +29,8 @@ typedef struct lw_tape_mark {
     uint64_t cycle;
     uint32_t warp;
     lw_unit_kind unit;
-    lw_stall reason;                 // of the gap before it; LW_STALLS if no warp was there
-    const lw_spot *issued, *awaited; // the second may be NULL
+    lw_stall reason; // of the gap before it; LW_STALLS if no warp was there
+    const lw_instruction_place *issued, *awaited; // the second may be NULL
 } lw_tape_mark;
 
 typedef struct lw_occupancy_point {

@@ -44,7 +44,8 @@ bool lw_same_code(const lw_annotation *a, const lw_annotation *b)
     bool same =
         a->machine_code && b->machine_code && a->instructions.count == b->instructions.count;
     for (uint32_t i = 0; same && i < a->instructions.count; i++) {
-        const lw_annotated *x = &a->instructions.items[i], *y = &b->instructions.items[i];
+        const lw_annotated_instruction *x = &a->instructions.items[i],
+                                       *y = &b->instructions.items[i];
         // Labels are numbered through the whole file.
         size_t size = label_start(x->text);
         same = x->target == y->target && size == label_start(y->text) &&

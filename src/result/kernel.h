@@ -5,10 +5,10 @@
 #include "base/text.h"
 
 /// A use of registers and shared memory at which occupancy steps.
-typedef struct lw_step_change {
+typedef struct lw_kernel_cliff {
     bool exists;
     uint32_t registers, shared, warps;
-} lw_step_change;
+} lw_kernel_cliff;
 
 /// The instructions that load from one buffer or image.
 typedef struct lw_binding_loads {
@@ -32,7 +32,7 @@ typedef struct lw_kernel {
     uint32_t most_warps; // 0 if occupancy is not known
     uint32_t blocks, warps;
     const char *limiter; // never freed
-    lw_step_change above, below;
+    lw_kernel_cliff above, below;
 
     // For AMD's code, whose registers are VGPRs, and whose warps are the waves of one SIMD
     const char *processor; // never freed; NULL for NVIDIA's
@@ -72,7 +72,7 @@ typedef struct lw_wait {
     const char *counter;  // AMD's, in place of a scoreboard; never freed
 } lw_wait;
 
-typedef struct lw_annotated {
+typedef struct lw_annotated_instruction {
     const char *text, *gloss;
     const char *function; // NULL in the entry point
     uint32_t address;
@@ -82,9 +82,9 @@ typedef struct lw_annotated {
     bool branches;
     uint32_t stall;
     LW_VEC(lw_wait) waits;
-} lw_annotated;
+} lw_annotated_instruction;
 
-typedef struct lw_line {
+typedef struct lw_annotated_line {
     const char *file;
     uint32_t line;    // 0 where the code has none
     const char *text; // NULL if the source is not to be had
@@ -93,7 +93,7 @@ typedef struct lw_line {
     LW_VEC(lw_access) accesses;
     lw_strings notes;
     lw_ids instructions; // none for a line that is only there to be read
-} lw_line;
+} lw_annotated_line;
 
 /// A value where a line defines or uses it.
 typedef struct lw_named_value {
@@ -110,10 +110,10 @@ typedef struct lw_annotation {
     lw_kernel kernel; // of a shader, only the file and name
     bool machine_code;
     bool lines_are_code; // the source is the listing itself
-    LW_VEC(lw_line) lines;
-    LW_VEC(lw_annotated) instructions;   // in the order of their addresses
-    uint32_t controls[LW_CONTROL_COUNT]; // instructions of each kind
-    LW_VEC(lw_named_value) values;       // only for an editor
+    LW_VEC(lw_annotated_line) lines;
+    LW_VEC(lw_annotated_instruction) instructions; // in the order of their addresses
+    uint32_t controls[LW_CONTROL_COUNT];           // instructions of each kind
+    LW_VEC(lw_named_value) values;                 // only for an editor
 } lw_annotation;
 
 typedef LW_VEC(lw_kernel) lw_kernels;

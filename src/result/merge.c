@@ -49,10 +49,10 @@ static counter merge_uses(lw_report *report, const lw_job_results *results, lw_a
     for (uint32_t j = 0; j < results->count; j++) {
         for (uint32_t i = 0; i < results->items[j].uses.count; i++) {
             lw_source_use use = results->items[j].uses.items[i];
-            uint32_t id = count_by(&users, use.identity, j, use.permutations);
+            uint32_t id = count_by(&users, use.canonical_path, j, use.permutations);
             if (id == report->uses.count)
                 LW_PUSH(&report->arena, report->uses,
-                        (lw_source_use){lw_strdup(&report->arena, use.identity), 0, false});
+                        (lw_source_use){lw_strdup(&report->arena, use.canonical_path), 0, false});
             lw_source_use *all = &report->uses.items[id];
             report->files += use.is_input && !all->is_input;
             all->is_input |= use.is_input;
@@ -97,7 +97,7 @@ static void merge_lists(lw_report *report, const lw_job_results *results, lw_are
     for (const lw_job_result *r = results->items; r < results->items + results->count; r++) {
         report->analysed += r->analysed;
         report->permutations += r->permutations;
-        lw_tally_add(&report->verdicts, &r->verdicts);
+        lw_verdict_counts_add(&report->verdicts, &r->verdicts);
         if (r->level && (!fullest || r->level < fullest))
             fullest = r->level;
         for (uint32_t i = 0; i < r->inputs.count; i++)
@@ -146,7 +146,8 @@ static lw_findings merge_findings(const lw_job_results *results, const counter *
     for (uint32_t id = 0; id < merged.count; id++) {
         lw_finding *finding = &merged.items[id];
         finding->permutations = places.counts.items[id];
-        finding->compiled = LW_MAX(count_of(users, finding->place.identity), finding->permutations);
+        finding->compiled =
+            LW_MAX(count_of(users, finding->place.canonical_path), finding->permutations);
     }
     lw_findings_sort(&merged);
     return merged;
@@ -186,20 +187,20 @@ static bool use_baselines(lw_report *report, lw_findings *findings,
     if (baselines->written ? !report->analysed : !baselines->applied.count)
         return true;
     lw_coverage coverage = lw_find_coverage(arena, report, findings);
-    lw_baseline_tally tally = {0};
+    lw_baseline_counts counts = {0};
     bool good = true;
     if (baselines->written) {
         list_baseline(report, baselines->written);
         report->wrote_baseline = true;
         good = lw_write_baseline(arena, baselines->written, findings, report->level, &coverage,
-                                 &tally, problem);
+                                 &counts, problem);
     }
     for (uint32_t i = 0; good && !baselines->written && i < baselines->applied.count; i++)
         if (list_baseline(report, baselines->applied.items[i]))
             good = lw_apply_baseline(arena, baselines->applied.items[i], findings, &coverage,
-                                     &tally, problem);
-    report->gone = tally.gone;
-    report->kept = tally.kept;
+                                     &counts, problem);
+    report->baseline_gone = counts.gone;
+    report->baseline_kept = counts.kept;
     return good;
 }
 
@@ -220,9 +221,9 @@ static void list_findings(lw_report *report, const lw_findings *merged)
         if (shown && !f->only_counted)
             LW_PUSH(arena, report->findings, lw_finding_copy(arena, f));
         else if (f->accepted)
-            LW_PUSH(arena, report->unlisted, lw_finding_copy(arena, f));
+            LW_PUSH(arena, report->hidden_findings, lw_finding_copy(arena, f));
         else
-            LW_PUSH(arena, report->unlisted,
+            LW_PUSH(arena, report->hidden_findings,
                     (lw_finding){.rule = lw_strdup(arena, f->rule),
                                  .severity = f->severity,
                                  .waived = f->waived,
@@ -241,8 +242,8 @@ static void take_code(lw_report *report, lw_job_result *result, lw_map *profiled
     lw_arena *arena = &report->arena;
     for (uint32_t i = 0; i < result->kernels.count; i++)
         LW_PUSH(arena, report->kernels, result->kernels.items[i]);
-    for (uint32_t i = 0; i < result->measures.count; i++)
-        LW_PUSH(arena, report->measures, result->measures.items[i]);
+    for (uint32_t i = 0; i < result->stats.count; i++)
+        LW_PUSH(arena, report->stats, result->stats.items[i]);
     for (uint32_t i = 0; i < result->annotations.count; i++)
         LW_PUSH(arena, report->annotations, result->annotations.items[i]);
     for (uint32_t i = 0; i < result->profiles.count; i++) {
@@ -252,7 +253,7 @@ static void take_code(lw_report *report, lw_job_result *result, lw_map *profiled
             is_new(profiled, profile->kernel.symbol))
             LW_PUSH(arena, report->kernels, profile->kernel);
     }
-    if (result->kernels.count || result->measures.count || result->profiles.count)
+    if (result->kernels.count || result->stats.count || result->profiles.count)
         lw_arena_adopt(arena, &result->arena);
 }
 
@@ -270,7 +271,7 @@ bool lw_merge_into_report(lw_report *report, lw_job_results *results,
     for (uint32_t j = 0; j < results->count; j++)
         take_code(report, &results->items[j], &profiled);
     if (report->launches.count)
-        report->measures = lw_measure_launches(&report->arena, &report->launches);
+        report->stats = lw_stats_of_launches(&report->arena, &report->launches);
     lw_arena_free(&scratch);
     return good;
 }

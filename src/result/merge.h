@@ -9,12 +9,12 @@ typedef struct lw_job_result {
     lw_arena arena;    // holds all the rest
     uint32_t analysed; // entry points
     uint32_t permutations;
-    lw_tally verdicts;
+    lw_verdict_counts verdicts;
     lw_findings findings;
     lw_kernels kernels;
     lw_annotations annotations;
     lw_profiles profiles;
-    lw_measures measures;
+    lw_stats_list stats;
     lw_errors failures;
     lw_remarks skipped, assumptions;
     lw_source_uses uses; // for a job, its input comes first

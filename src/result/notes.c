@@ -16,7 +16,7 @@ void lw_note_skipped(lw_notes *notes, const char *text)
     add_once(notes->arena, &notes->skipped, text);
 }
 
-void lw_note_file(lw_notes *notes, const char *identity)
+void lw_note_file(lw_notes *notes, const char *canonical_path)
 {
-    add_once(notes->arena, &notes->files, identity);
+    add_once(notes->arena, &notes->files, canonical_path);
 }

@@ -14,6 +14,6 @@ typedef struct lw_notes {
 
 void lw_note_assumption(lw_notes *notes, const char *text);
 void lw_note_skipped(lw_notes *notes, const char *text);
-void lw_note_file(lw_notes *notes, const char *identity);
+void lw_note_file(lw_notes *notes, const char *canonical_path);
 
 #endif

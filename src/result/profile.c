@@ -16,7 +16,7 @@ double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t c
     return (double)certain + (double)(count - certain) * (double)others / (double)drawn;
 }
 
-uint64_t lw_counts_excess(const lw_counts *counts, uint32_t wave)
+uint64_t lw_counts_waste(const lw_counts *counts, uint32_t wave)
 {
     static const lw_counter costs[] = {LW_COUNT_GLOBAL_LOAD_SECTORS, LW_COUNT_GLOBAL_STORE_SECTORS,
                                        LW_COUNT_GLOBAL_ATOMIC_SECTORS, LW_COUNT_SHARED_WAVEFRONTS,
@@ -62,7 +62,7 @@ void lw_sort_launches(lw_profiles *profiles)
 
 static int compare_ranked(const void *left, const void *right)
 {
-    const lw_ranked *a = left, *b = right;
+    const lw_ranked_kernel *a = left, *b = right;
     int order = compare_totals(&a->total, &b->total);
     return order ? order : compare_launches(a->heaviest, b->heaviest);
 }
@@ -75,8 +75,8 @@ lw_ranking lw_rank_kernels(lw_arena *arena, const lw_profiles *profiles)
         const lw_profile *p = &profiles->items[i];
         uint32_t id = lw_map_intern_string(&ids, p->kernel.symbol, ranking.count);
         if (id >= ranking.count)
-            LW_PUSH(arena, ranking, (lw_ranked){.heaviest = p, .timed = true});
-        lw_ranked *r = &ranking.items[id];
+            LW_PUSH(arena, ranking, (lw_ranked_kernel){.heaviest = p, .timed = true});
+        lw_ranked_kernel *r = &ranking.items[id];
         r->heaviest = compare_launches(p, r->heaviest) < 0 ? p : r->heaviest;
         r->shapes++;
         r->timed &= p->estimates.card != NULL;

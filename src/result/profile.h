@@ -5,15 +5,15 @@
 #include "result/estimates.h"
 #include "result/kernel.h"
 
-typedef struct lw_counted {
+typedef struct lw_counted_instruction {
     const char *text;
     uint32_t address;
     lw_counts counts;
-    lw_stalls stalls;       // estimated, for each instruction that the launch issues
-    const lw_spot *awaited; // what its scoreboard waits are mostly for, or NULL
-    lw_example example;     // only for a page
-    lw_counts certain;      // the part of `counts` that is from a sample's certain blocks
-} lw_counted;
+    lw_stalls stalls;                    // estimated, for each instruction that the launch issues
+    const lw_instruction_place *awaited; // what its scoreboard waits are mostly for, or NULL
+    lw_example example;                  // only for a page
+    lw_counts certain; // the part of `counts` that is from a sample's certain blocks
+} lw_counted_instruction;
 
 typedef struct lw_counted_line {
     const char *file;
@@ -21,7 +21,7 @@ typedef struct lw_counted_line {
     const char *text; // NULL if the source is not to be had
     lw_counts counts, certain;
     lw_stalls stalls;
-    LW_VEC(lw_counted) instructions; // that ran
+    LW_VEC(lw_counted_instruction) instructions; // that ran
 } lw_counted_line;
 
 /// Several launches of a program together.
@@ -62,14 +62,14 @@ typedef struct lw_program_run {
 } lw_program_run;
 
 /// One kernel of a program, in all its shapes.
-typedef struct lw_ranked {
+typedef struct lw_ranked_kernel {
     const lw_profile *heaviest;
     uint32_t shapes;
     bool timed; // in all of them
     lw_launch_total total;
-} lw_ranked;
+} lw_ranked_kernel;
 
-typedef LW_VEC(lw_ranked) lw_ranking;
+typedef LW_VEC(lw_ranked_kernel) lw_ranking;
 
 /// The most time first, or with no times, the most instructions.
 lw_ranking lw_rank_kernels(lw_arena *arena, const lw_profiles *profiles);
@@ -88,6 +88,6 @@ double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t c
 /// What some counts hold beyond the least that they could: the sectors, wavefronts and replays over
 /// their ideals, all local traffic, and the instructions that idle lanes add up to. Each is about
 /// one turn of some unit, so the sum ranks lines. It is not a time.
-uint64_t lw_counts_excess(const lw_counts *counts, uint32_t wave);
+uint64_t lw_counts_waste(const lw_counts *counts, uint32_t wave);
 
 #endif

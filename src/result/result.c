@@ -18,7 +18,7 @@ lw_severity lw_severity_named(const char *name)
     return severity;
 }
 
-void lw_tally_add(lw_tally *sum, const lw_tally *more)
+void lw_verdict_counts_add(lw_verdict_counts *sum, const lw_verdict_counts *more)
 {
     sum->uniform += more->uniform;
     sum->possible += more->possible;
@@ -29,7 +29,7 @@ lw_place lw_place_copy(lw_arena *arena, const lw_place *place)
 {
     lw_place copy = *place;
     copy.file = lw_strdup(arena, place->file);
-    copy.identity = lw_strdup(arena, place->identity);
+    copy.canonical_path = lw_strdup(arena, place->canonical_path);
     copy.excerpt = lw_strdup(arena, place->excerpt);
     copy.function = lw_strdup(arena, place->function);
     return copy;
@@ -82,7 +82,7 @@ const char *lw_finding_key(lw_arena *arena, const lw_finding *finding)
 {
     const lw_place *p = &finding->place;
     return lw_format(arena, "%s %u %u %u %u %s", finding->rule, p->line, p->column, p->end_column,
-                     p->line ? 0 : p->address, p->identity);
+                     p->line ? 0 : p->address, p->canonical_path);
 }
 
 bool lw_finding_outranks(const lw_finding *a, const lw_finding *b)
@@ -130,7 +130,7 @@ static int compare_findings(const void *left, const void *right)
         order = (x[i] > y[i]) - (x[i] < y[i]);
     if (!order)
         order = strcmp(a->rule, b->rule);
-    return order ? order : strcmp(a->place.identity, b->place.identity);
+    return order ? order : strcmp(a->place.canonical_path, b->place.canonical_path);
 }
 
 void lw_findings_sort(lw_findings *findings)

@@ -3,12 +3,12 @@
 #define LW_RESULT_RESULT_H
 
 #include "base/problem.h"
-#include "result/measure.h"
+#include "result/stats.h"
 
 /// Where something is. Without lines, `file` is the module and the rest tells findings apart.
 typedef struct lw_place {
     const char *file;
-    const char *identity;                        // the same for every way of naming the file
+    const char *canonical_path;                  // the same for every way of naming the file
     uint32_t line, column, end_line, end_column; // the end is one past the last character
     const char *excerpt;      // the text of `line`, or part of it if it is long; or NULL
     uint32_t excerpt_skipped; // characters of the line that come before the excerpt
@@ -88,9 +88,9 @@ typedef LW_VEC(lw_error) lw_errors;
 typedef LW_VEC(lw_remark) lw_remarks;
 
 /// How the conditions of branches and the run-time indices of buffers and descriptors were judged.
-typedef struct lw_tally {
+typedef struct lw_verdict_counts {
     uint64_t uniform, possible, divergent;
-} lw_tally;
+} lw_verdict_counts;
 
 typedef struct lw_quoted_file {
     const char *file, *text;
@@ -98,7 +98,7 @@ typedef struct lw_quoted_file {
 
 /// A file that some entry point was made of.
 typedef struct lw_source_use {
-    const char *identity;
+    const char *canonical_path;
     uint32_t permutations;
     bool is_input; // rather than only included
 } lw_source_use;
@@ -113,18 +113,19 @@ struct lw_report {
     lw_strings dependencies; // the files that were read
     lw_source_uses uses;
     lw_coverage_record coverage;
-    lw_findings unlisted; // those that are only counted; but for the accepted, just their keys
+    lw_findings
+        hidden_findings;  // those that are only counted; but for the accepted, just their keys
     lw_strings baselines; // that were applied
-    lw_measures measures;
+    lw_stats_list stats;
     lw_findings findings; // sorted by place
     lw_errors failures;
     lw_remarks skipped, assumptions;
     lw_kernels kernels;
-    bool annotates; // it is a report of `annotate`, with no findings
+    bool is_annotation; // it is a report of `annotate`, with no findings
     bool with_instructions;
-    bool compares; // its two annotations
+    bool is_comparison; // its two annotations
     lw_annotations annotations;
-    bool profiles; // it is a report of `profile`, with no findings
+    bool is_profile; // it is a report of `profile`, with no findings
     bool with_tape;
     uint32_t lines_shown; // 0 for a few
     lw_profiles launches;
@@ -133,18 +134,19 @@ struct lw_report {
     uint32_t analysed, files, permutations;
     uint32_t counts[LW_SEVERITY_ERROR + 1]; // by severity, shown or not
     uint32_t waived, accepted;
-    uint32_t gone;       // of the baseline's findings in the inputs that were analysed
-    bool wrote_baseline; // which dropped those
-    uint32_t kept;       // entries of those inputs that were not found, but that other searches had
+    uint32_t baseline_gone; // of the baseline's findings in the inputs that were analysed
+    bool wrote_baseline;    // which dropped those
+    uint32_t
+        baseline_kept; // entries of those inputs that were not found, but that other searches had
     lw_severity level;
-    lw_tally verdicts;
+    lw_verdict_counts verdicts;
     uint32_t compiler_runs, cache_hits;
     const char *unwritable_cache; // its folder, or NULL
 };
 
 /// LW_SEVERITY_DEFAULT if there is none of that name.
 lw_severity lw_severity_named(const char *name);
-void lw_tally_add(lw_tally *sum, const lw_tally *more);
+void lw_verdict_counts_add(lw_verdict_counts *sum, const lw_verdict_counts *more);
 lw_place lw_place_copy(lw_arena *arena, const lw_place *place);
 lw_search lw_search_copy(lw_arena *arena, lw_search search);
 const char *lw_search_key(lw_arena *arena, lw_search search);

@@ -43,7 +43,7 @@ static lw_strings texts_at(reader *r, const json_t *object, const char *key)
     return texts;
 }
 
-static const char *identity_of(reader *r, const char *source)
+static const char *canonical_path_of(reader *r, const char *source)
 {
     return lw_path_join(r->arena, folder_of(r), source);
 }
@@ -73,7 +73,7 @@ static void move_here(reader *r, lw_finding *f, const char *source)
         lw_strndup(r->arena, f->place.file, strlen(f->place.file) - strlen(source) - 1);
     if (lw_equal(lw_file_real_path(r->arena, there), here))
         return;
-    f->place.file = f->place.identity;
+    f->place.file = f->place.canonical_path;
     for (uint32_t i = 0; i < f->evidence.count; i++) {
         const char **file = &f->evidence.items[i].place.file,
                    *inside = lw_path_within(there, *file);
@@ -100,8 +100,8 @@ static void read_finding(reader *r, const json_t *item)
                     .permutations = number_at(item, "permutations"),
                     .command = optional_text(r, item, "command")};
     const char *source = lw_json_text_at(r, item, "source");
-    f.place.identity = identity_of(r, source);
-    f.input = identity_of(r, lw_json_text_at(r, item, "input"));
+    f.place.canonical_path = canonical_path_of(r, source);
+    f.input = canonical_path_of(r, lw_json_text_at(r, item, "input"));
     if (!f.severity)
         lw_json_refuse(r, "severity");
     const json_t *evidence = json_object_get(item, "evidence");
@@ -127,7 +127,7 @@ static void read_unlisted(reader *r, const json_t *item)
                     .message = "",
                     .waived = lw_equal(words[0], "waived"),
                     .only_counted = true,
-                    .place = {.file = words[7], .identity = identity_of(r, words[7])}};
+                    .place = {.file = words[7], .canonical_path = canonical_path_of(r, words[7])}};
     if (!f.severity || !lw_parse_u32(words[3], &f.place.line) ||
         !lw_parse_u32(words[4], &f.place.column) || !lw_parse_u32(words[5], &f.place.end_column) ||
         !lw_parse_u32(words[6], &f.place.address))
@@ -153,7 +153,7 @@ static void read_failure(reader *r, const json_t *item)
 static void read_source(reader *r, const json_t *item)
 {
     LW_PUSH(r->arena, result_of(r)->uses,
-            (lw_source_use){identity_of(r, lw_json_text_at(r, item, "source")),
+            (lw_source_use){canonical_path_of(r, lw_json_text_at(r, item, "source")),
                             number_at(item, "permutations"),
                             json_is_true(json_object_get(item, "input"))});
 }
@@ -162,7 +162,7 @@ static void read_search(reader *r, const json_t *item)
 {
     lw_job_result *result = result_of(r);
     const char *input = lw_json_text_at(r, item, "input");
-    lw_search search = {identity_of(r, input), lw_json_text_at(r, item, "options")};
+    lw_search search = {canonical_path_of(r, input), lw_json_text_at(r, item, "options")};
     LW_PUSH(r->arena, result->coverage.searches, search);
     const json_t *found = json_object_get(item, "found");
     for (size_t i = 0; i < json_array_size(found); i++) {
@@ -183,7 +183,7 @@ static void read_searches(reader *r, const json_t *merging)
     coverage->rules_off = texts_at(r, merging, "rules_off");
     coverage->excluded = texts_at(r, merging, "excluded");
     for (uint32_t i = 0; i < coverage->excluded.count; i++)
-        coverage->excluded.items[i] = identity_of(r, coverage->excluded.items[i]);
+        coverage->excluded.items[i] = canonical_path_of(r, coverage->excluded.items[i]);
 }
 
 static void read_skipped(reader *r, const json_t *item)
@@ -198,14 +198,14 @@ static void read_assumption(reader *r, const json_t *item)
             (lw_remark){optional_text(r, item, "file"), lw_json_text_at(r, item, "message")});
 }
 
-static void read_measure(reader *r, const json_t *item)
+static void read_stats(reader *r, const json_t *item)
 {
-    lw_measure m = {.file = lw_json_text_at(r, item, "file"),
-                    .name = lw_json_text_at(r, item, "name"),
-                    .signature = lw_json_text_at(r, item, "signature"),
-                    .options = lw_json_text_at(r, item, "options"),
-                    .target = lw_json_text_at(r, item, "target"),
-                    .sampled = json_is_true(json_object_get(item, "sampled"))};
+    lw_entry_stats m = {.file = lw_json_text_at(r, item, "file"),
+                        .name = lw_json_text_at(r, item, "name"),
+                        .signature = lw_json_text_at(r, item, "signature"),
+                        .options = lw_json_text_at(r, item, "options"),
+                        .target = lw_json_text_at(r, item, "target"),
+                        .sampled = json_is_true(json_object_get(item, "sampled"))};
     for (lw_metric i = 0; i < LW_METRICS; i++) {
         const json_t *value =
             lw_metric_name(i) ? json_object_get(json_object_get(item, "metrics"), lw_metric_name(i))
@@ -216,14 +216,14 @@ static void read_measure(reader *r, const json_t *item)
         else if (value)
             lw_set_metric(&m, i, json_number_value(value));
     }
-    LW_PUSH(r->arena, result_of(r)->measures, m);
+    LW_PUSH(r->arena, result_of(r)->stats, m);
 }
 
-static lw_step_change step_at(const json_t *occupancy, const char *key)
+static lw_kernel_cliff step_at(const json_t *occupancy, const char *key)
 {
     const json_t *step = json_object_get(occupancy, key);
-    return (lw_step_change){json_is_object(step), number_at(step, "registers"),
-                            number_at(step, "shared_bytes"), number_at(step, "warps")};
+    return (lw_kernel_cliff){json_is_object(step), number_at(step, "registers"),
+                             number_at(step, "shared_bytes"), number_at(step, "warps")};
 }
 
 static lw_binding_loads loads_of(reader *r, const json_t *item)
@@ -271,7 +271,7 @@ static void read_kernel(reader *r, const json_t *item)
     LW_PUSH(r->arena, result_of(r)->kernels, k);
 }
 
-static void read_result(reader *r, const json_t *root, bool only_measures)
+static void read_result(reader *r, const json_t *root, bool only_stats)
 {
     lw_job_result *result = result_of(r);
     const json_t *merging = json_object_get(root, "merging"),
@@ -281,17 +281,18 @@ static void read_result(reader *r, const json_t *root, bool only_measures)
     if (json_integer_value(json_object_get(root, "schema")) != 1)
         lw_problem_set(r->problem, LW_UNSUPPORTED,
                        "its `schema` is not 1, the only one that this lanewise reads");
-    if (!only_measures && !json_object_get(root, "findings"))
+    if (!only_stats && !json_object_get(root, "findings"))
         lw_problem_set(r->problem, LW_BAD_INPUT, "only results of `check` can be merged");
     result->analysed = number_at(root, "analysed");
-    result->verdicts = (lw_tally){number_at(verdicts, "uniform"), number_at(verdicts, "possible"),
-                                  number_at(verdicts, "divergent")};
+    result->verdicts =
+        (lw_verdict_counts){number_at(verdicts, "uniform"), number_at(verdicts, "possible"),
+                            number_at(verdicts, "divergent")};
     result->permutations = number_at(root, "permutations");
     result->inputs = texts_at(r, root, "inputs");
-    lw_json_read_list(r, root, "entry_points", read_measure);
+    lw_json_read_list(r, root, "entry_points", read_stats);
     lw_json_read_list(r, root, "failures", read_failure);
     lw_json_read_list(r, root, "skipped", read_skipped);
-    if (only_measures)
+    if (only_stats)
         return;
     if (!(result->level = lw_severity_named(lw_json_text_at(r, merging, "level"))))
         lw_json_refuse(r, "level");
@@ -305,14 +306,14 @@ static void read_result(reader *r, const json_t *root, bool only_measures)
     lw_json_read_list(r, merging, "sources", read_source);
 }
 
-static void read_file(const char *path, destination to, bool only_measures)
+static void read_file(const char *path, destination to, bool only_stats)
 {
     lw_job_result *result = to.result;
     lw_arena scratch = {0};
     lw_problem problem = {.arena = &scratch};
     json_t *root = lw_read_json(&scratch, path, &problem);
     if (root)
-        read_result(&(reader){&result->arena, &problem, "saved result", &to}, root, only_measures);
+        read_result(&(reader){&result->arena, &problem, "saved result", &to}, root, only_stats);
     json_decref(root);
     if (problem.status != LW_OK) {
         *result = (lw_job_result){.arena = result->arena};
@@ -326,7 +327,7 @@ void lw_read_saved_check(const char *path, const char *folder, lw_job_result *re
     read_file(path, (destination){result, folder}, false);
 }
 
-void lw_read_saved_measures(const char *path, const char *folder, lw_job_result *result)
+void lw_read_saved_stats(const char *path, const char *folder, lw_job_result *result)
 {
     read_file(path, (destination){result, folder}, true);
 }

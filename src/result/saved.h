@@ -8,6 +8,6 @@
 /// paths start. A file that cannot be read gives a result with only that failure.
 void lw_read_saved_check(const char *path, const char *folder, lw_job_result *result);
 /// The same for what any command saved, of which only the measures for a diff are read.
-void lw_read_saved_measures(const char *path, const char *folder, lw_job_result *result);
+void lw_read_saved_stats(const char *path, const char *folder, lw_job_result *result);
 
 #endif

@@ -36,7 +36,7 @@ typedef struct lw_lint {
     lw_findings findings;
     bool needs_shape;           // some stride might be settled by the block's shape
     lw_strings unknown_factors; // the parameters of a kernel that some stride is a multiple of
-    lw_tally verdicts;
+    lw_verdict_counts verdicts;
     uint32_t rule; // that is running
     lw_map seen;
 } lw_lint;

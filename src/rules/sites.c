@@ -70,7 +70,7 @@ lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
         file = &lint->files[i];
 
     site.place = (lw_place){.file = file->path,
-                            .identity = file->identity,
+                            .canonical_path = file->canonical_path,
                             .line = location.line,
                             .column = location.column};
     place_in_function(lint, node, &site.place);

@@ -2,7 +2,7 @@
 
 #include "runtime/program.h"
 
-lw_program_run lw_run_program(const lw_program *program, lw_compiler_pool *compilers,
+lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *compilers,
                               lw_job_result *result, lw_notes *notes)
 {
     (void)program, (void)compilers, (void)notes;

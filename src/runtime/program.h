@@ -8,7 +8,7 @@
 #include "profile/profile.h"
 #include "result/merge.h"
 
-typedef struct lw_program {
+typedef struct lw_cuda_program {
     lw_strings words; // the program and its arguments
     lw_strings parts; // the sources and libraries to build it from first; or none
     lw_input input;   // its first word, with the options for building it and for its code
@@ -22,11 +22,11 @@ typedef struct lw_program {
     uint32_t launch_skip;  // how many of those are passed over first
     uint32_t launch_count; // how many are measured then; 0 for all
     const char *capture;   // a folder to save the first in, or NULL
-} lw_program;
+} lw_cuda_program;
 
 /// Profiles and failures go into the result. The ending has no command if the program never
 /// started.
-lw_program_run lw_run_program(const lw_program *program, lw_compiler_pool *compilers,
+lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *compilers,
                               lw_job_result *result, lw_notes *notes);
 
 #endif

@@ -17,21 +17,21 @@ enum {
 // clang-format off
 typedef enum lw_request_kind {
     //                  what is sent                     what comes back
-    LW_ASK_DEVICE,   // a fat binary, or nothing         lw_device_facts, with the memory's descriptor
-    LW_ASK_PLACE,    // the device's and the host's base
+    LW_ASK_DEVICE,   // a fat binary, or nothing         lw_device_properties, with the memory's descriptor
+    LW_ASK_SET_BASES,    // the device's and the host's base
     LW_ASK_ALLOCATE, // size, kind, flags                address, or 0
     LW_ASK_FIND,     // address                          start, size, kind, flags; the start is 0 for none
     LW_ASK_FREE,     // start
-    LW_ASK_ROOM,     //                                  free bytes
+    LW_ASK_FREE_BYTES,     //                                  free bytes
     LW_ASK_MODULE,   // a fat binary                     module from 1; 0 if none of it runs on the card
-    LW_ASK_KERNEL,   // module; a symbol                 kernel from 1, or 0; lw_kernel_facts
+    LW_ASK_KERNEL,   // module; a symbol                 kernel from 1, or 0; lw_kernel_attributes
     LW_ASK_VARIABLE, // module, kind; a symbol           address or 0, size
     LW_ASK_BLOCKS,   // kernel, threads, shared bytes    the blocks that an SM holds
     LW_ASK_TEXTURE,  // handle from 1; lw_texture
-    LW_ASK_LAUNCH,   // kernel; lw_launch_order          ending, picoseconds, bytes printed, whether the heap exists; the text, and a complaint
+    LW_ASK_LAUNCH,   // kernel; lw_launch_request          ending, picoseconds, bytes printed, whether the heap exists; the text, and a complaint
     LW_ASK_RESET,
     LW_ASK_NOTE,     // an assumption for the report
-    LW_ASK_REFUSE,   // why the program cannot go on
+    LW_ASK_STOP,   // why the program cannot go on
 } lw_request_kind;
 // clang-format on
 
@@ -51,14 +51,14 @@ typedef enum lw_memory_kind {
     LW_MEMORY_MANAGED_VARIABLE,
 } lw_memory_kind;
 
-typedef struct lw_device_facts {
+typedef struct lw_device_properties {
     char name[256];
     uint64_t span; // of the shared file
     uint64_t dram_bytes, dram_gbs, dram_bits, dram_khz, l2_bytes, clock_khz, ecc, copy_engines;
     uint64_t architecture, sms, warps, blocks, shared_bytes, reserved_shared, fp64_ratio;
-} lw_device_facts;
+} lw_device_properties;
 
-typedef struct lw_kernel_facts {
+typedef struct lw_kernel_attributes {
     uint32_t registers, shared, constant, local;
     uint32_t bound, most_threads; // by __launch_bounds__ or 0, and by its registers
     uint32_t architecture, ptx_architecture;
@@ -66,26 +66,26 @@ typedef struct lw_kernel_facts {
     struct {
         uint32_t offset, size;
     } parameters[];
-} lw_kernel_facts;
+} lw_kernel_attributes;
 
 /// The parameters' bytes follow it, with nothing between them.
-typedef struct lw_launch_order {
+typedef struct lw_launch_request {
     uint32_t grid[3], block[3], shared;
     uint8_t cooperative;
     uint8_t timed;  // an event has been recorded, so the program may ask how long this took
     uint8_t paused; // by cudaProfilerStop
     uint8_t unused;
     uint64_t stack_limit, heap_limit; // from cudaDeviceSetLimit, in bytes
-} lw_launch_order;
+} lw_launch_request;
 
 /// These are the runtime's error codes.
-typedef enum lw_launch_ending {
+typedef enum lw_launch_status {
     LW_RAN = 0,
     LW_ILLEGAL_ADDRESS = 700,
     LW_ASSERTED = 710,
     LW_MISALIGNED_ADDRESS = 716,
     LW_INVALID_ADDRESS_SPACE = 717,
     LW_LAUNCH_FAILURE = 719,
-} lw_launch_ending;
+} lw_launch_status;
 
 #endif

@@ -39,7 +39,7 @@ typedef struct lw_source {
 
 /// A file as the user knows it. `source` is NULL when its text is not to be had.
 typedef struct lw_known_file {
-    const char *path, *identity;
+    const char *path, *canonical_path;
     const lw_source *source;
     const lw_source *unquoted; // the text even if it may not be shown, for deciding only; or NULL
 } lw_known_file;

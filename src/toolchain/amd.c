@@ -28,7 +28,7 @@ static bool link(lw_arena *arena, lw_strings *to, const char *folder, const char
 }
 
 // An old ROCm has no file for a new processor, and the last that it has of that line will do.
-static bool link_rocm(lw_arena *arena, lw_strings *to, const lw_amd_order *order, uint32_t wave,
+static bool link_rocm(lw_arena *arena, lw_strings *to, const lw_amd_request *request, uint32_t wave,
                       const char *language)
 {
     const char *root = lw_environment(arena, "ROCM_PATH"),
@@ -48,10 +48,11 @@ static bool link_rocm(lw_arena *arena, lw_strings *to, const lw_amd_order *order
             link(arena, to, folders[i], names.items[k]);
         if (!link(arena, to, folders[i],
                   lw_format(arena, "oclc_isa_version_%s",
-                            order->target.processor->name + strlen("gfx"))))
+                            request->target.processor->name + strlen("gfx"))))
             link(arena, to, folders[i],
-                 order->target.processor->features & LW_HAS_UNIFIED_FILE ? "oclc_isa_version_90a"
-                                                                         : "oclc_isa_version_1030");
+                 request->target.processor->features & LW_HAS_UNIFIED_FILE
+                     ? "oclc_isa_version_90a"
+                     : "oclc_isa_version_1030");
         return true;
     }
     return false;
@@ -67,40 +68,39 @@ static bool has_hip_headers(lw_arena *arena)
 }
 
 // As in a driver, OpenCL C is 1.2 by default. What that refuses may be later C.
-static bool compile_as_any_version(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
-                                   lw_stub_order *stub, bool hip, lw_bytes *listing,
+static bool compile_as_any_version(lw_arena *arena, lw_compiler_pool *compilers,
+                                   lw_stub_request *stub, bool hip, lw_bytes *listing,
                                    lw_problem *problem)
 {
     lw_problem first = {.arena = arena};
-    if (lw_compile_stub(arena, w, files, stub, listing, &first))
+    if (lw_compile_stub(arena, compilers, stub, listing, &first))
         return true;
     LW_PUSH(arena, stub->arguments, "-cl-std=CL2.0");
     if (!hip && first.status == LW_BAD_INPUT &&
-        lw_compile_stub(arena, w, files, stub, listing, &(lw_problem){.arena = arena}))
+        lw_compile_stub(arena, compilers, stub, listing, &(lw_problem){.arena = arena}))
         return true;
     *problem = first;
     return false;
 }
 
-bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
-                        const lw_amd_order *order, bool hip, lw_bytes *listing, bool *linked,
-                        lw_problem *problem)
+bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_amd_request *request,
+                        bool hip, lw_bytes *listing, bool *linked, lw_problem *problem)
 {
     static const char QUALIFIERS[] = "#define __global__ __attribute__((global))\n"
                                      "#define __device__ __attribute__((device))\n"
                                      "#define __shared__ __attribute__((shared))\n"
                                      "#define __constant__ __attribute__((constant))\n";
-    const char *name = lw_amd_target_name(arena, order->target);
-    uint32_t wave = lw_has_wave(order->target.processor, order->wave)
-                        ? order->wave
-                        : lw_usual_wave(order->target.processor);
-    lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
+    const char *name = lw_amd_target_name(arena, request->target);
+    uint32_t wave = lw_has_wave(request->target.processor, request->wave)
+                        ? request->wave
+                        : lw_usual_wave(request->target.processor);
+    lw_stub_request stub = {request->tool, request->recipe, {0}, "", 0};
     lw_strings *words = &stub.arguments;
     bool has_libclc = false;
     add_words(arena, words,
               "-S -O3 -gline-tables-only -nogpulib -fno-color-diagnostics -fno-crash-diagnostics "
               "@" LW_OPTIONS_NAME);
-    if (wave != lw_usual_wave(order->target.processor))
+    if (wave != lw_usual_wave(request->target.processor))
         LW_PUSH(arena, *words, "-mwavefrontsize64");
     if (hip) {
         // Headers from before ROCm 6.3 need the macro, which clang no longer defines.
@@ -112,67 +112,68 @@ bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
         stub.prelude = has_hip_headers(arena) ? "#include <hip/hip_runtime.h>\n" : QUALIFIERS;
         if (stub.prelude == QUALIFIERS)
             LW_PUSH(arena, *words, "-nogpuinc");
-        *linked = link_rocm(arena, words, order, wave, "hip");
+        *linked = link_rocm(arena, words, request, wave, "hip");
     } else {
         add_words(
             arena, words,
             lw_format(arena, "-x cl -target amdgcn-amd-amdhsa -mcpu=%s -cl-kernel-arg-info", name));
         const char *chosen = lw_environment(arena, LIBRARY_VARIABLE);
         has_libclc = link(arena, words, chosen ? chosen : "/usr/lib/clc", "amdgcn-amd-amdhsa");
-        *linked = !has_libclc && link_rocm(arena, words, order, wave, "opencl");
+        *linked = !has_libclc && link_rocm(arena, words, request, wave, "opencl");
     }
-    if (!compile_as_any_version(arena, w, files, &stub, hip, listing, problem))
+    if (!compile_as_any_version(arena, compilers, &stub, hip, listing, problem))
         return false;
     // libclc lacks images, subgroups and most of OpenCL 2.0, which stay calls to mangled names.
     // ROCm's library has them, but an old one may not compile for a new processor.
     lw_bytes whole;
     if (has_libclc && strstr(listing->data, ", _Z"))
-        *linked = link_rocm(arena, words, order, wave, "opencl");
+        *linked = link_rocm(arena, words, request, wave, "opencl");
     if (has_libclc && *linked &&
-        lw_compile_stub(arena, w, files, &stub, &whole, &(lw_problem){.arena = arena}))
+        lw_compile_stub(arena, compilers, &stub, &whole, &(lw_problem){.arena = arena}))
         *listing = whole;
     return true;
 }
 
-bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *w, const lw_tool *readelf,
+bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *readelf,
                              lw_bytes object, lw_bytes *text, lw_problem *problem)
 {
     lw_strings words = lw_split_command(arena, "--notes " LW_INPUT_NAME);
-    return lw_convert(arena, w, readelf, object, &words, text, problem);
+    return lw_convert(arena, compilers, readelf, object, &words, text, problem);
 }
 
 // Until an object is linked, each template has its own section of code. Kernel descriptors are in
 // .rodata, and come out as the directives that made them.
-bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *w, const lw_tool *objdump,
-                                lw_bytes object, lw_bytes *text, lw_problem *problem)
+bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *compilers,
+                                const lw_tool *objdump, lw_bytes object, lw_bytes *text,
+                                lw_problem *problem)
 {
     lw_strings for_code = lw_split_command(arena, "-d -l -r " LW_INPUT_NAME),
                for_data = lw_split_command(arena, "-D -j .rodata " LW_INPUT_NAME);
     lw_bytes code, data;
-    if (!lw_convert(arena, w, objdump, object, &for_code, &code, problem) ||
-        !lw_convert(arena, w, objdump, object, &for_data, &data, problem))
+    if (!lw_convert(arena, compilers, objdump, object, &for_code, &code, problem) ||
+        !lw_convert(arena, compilers, objdump, object, &for_data, &data, problem))
         return false;
     text->data = lw_format(arena, "%s\n%s", data.data, code.data);
     text->size = strlen(text->data);
     return true;
 }
 
-bool lw_compile_with_radv(lw_arena *arena, lw_compiler_pool *w, const lw_amd_order *order,
-                          lw_bytes spirv, const char *entry, const char *stage, lw_bytes *listing,
-                          lw_problem *problem)
+bool lw_compile_with_radv(lw_arena *arena, lw_compiler_pool *compilers,
+                          const lw_amd_request *request, lw_bytes spirv, const char *entry,
+                          const char *stage, lw_bytes *listing, lw_problem *problem)
 {
-    const char *words[] = {order->target.processor->name,
-                           order->target.processor->radv_names,
+    const char *words[] = {request->target.processor->name,
+                           request->target.processor->radv_names,
                            stage,
                            entry,
-                           lw_format(arena, "%u", order->wave),
+                           lw_format(arena, "%u", request->wave),
                            LW_INPUT_NAME};
     lw_outcome outcome;
-    if (!lw_run_on(arena, w, order->tool, spirv, &(lw_strings){words, LW_COUNT(words), 0}, true,
-                   &outcome, problem))
+    if (!lw_run_on(arena, compilers, request->tool, spirv, &(lw_strings){words, LW_COUNT(words), 0},
+                   true, &outcome, problem))
         return false;
     if (!outcome.code)
-        return lw_compiler_pool_output(arena, w, order->tool, listing, problem);
+        return lw_compiler_pool_output(arena, compilers, request->tool, listing, problem);
     // The driver says much on its own, and the worker has the last line.
     const char *said = strstr(outcome.output.data, RADV_SAYS);
     said = said ? said + strlen(RADV_SAYS) : outcome.output.data;

@@ -5,17 +5,16 @@
 #include "gpu/amd.h"
 #include "toolchain/compile.h"
 
-typedef struct lw_amd_order {
+typedef struct lw_amd_request {
     const lw_tool *tool;
     const lw_recipe *recipe;
     lw_amd_target target;
     uint32_t wave; // or 0 for the compiler's choice
-} lw_amd_order;
+} lw_amd_request;
 
 /// `*linked` says whether ROCm's device library, which has every built-in function, was found.
-bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
-                        const lw_amd_order *order, bool hip, lw_bytes *listing, bool *linked,
-                        lw_problem *problem);
+bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_amd_request *request,
+                        bool hip, lw_bytes *listing, bool *linked, lw_problem *problem);
 /// Its metadata.
 bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *readelf,
                              lw_bytes object, lw_bytes *text, lw_problem *problem);
@@ -23,8 +22,8 @@ bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *compilers,
                                 const lw_tool *objdump, lw_bytes object, lw_bytes *text,
                                 lw_problem *problem);
 /// `stage` is "compute", "vertex" or "pixel".
-bool lw_compile_with_radv(lw_arena *arena, lw_compiler_pool *compilers, const lw_amd_order *order,
-                          lw_bytes spirv, const char *entry, const char *stage, lw_bytes *listing,
-                          lw_problem *problem);
+bool lw_compile_with_radv(lw_arena *arena, lw_compiler_pool *compilers,
+                          const lw_amd_request *request, lw_bytes spirv, const char *entry,
+                          const char *stage, lw_bytes *listing, lw_problem *problem);
 
 #endif

@@ -18,11 +18,11 @@ static void add(lw_arena *arena, lw_strings *words, const char *text)
     lw_strings_append(arena, words, &more);
 }
 
-bool lw_is_slang_source(const lw_order *order)
+bool lw_is_slang_source(const lw_compile_request *request)
 {
-    const char *language = order->recipe->language;
+    const char *language = request->recipe->language;
     return language ? lw_equal(language, "slang")
-                    : lw_ends_with_folded(order->recipe->path, ".slang");
+                    : lw_ends_with_folded(request->recipe->path, ".slang");
 }
 
 // Options of DXC and of slangc that mean the same. An empty name is an option that is not needed.
@@ -40,9 +40,9 @@ static const char *const counterparts[][2] = {
 };
 
 // One of the recipe's options as the order's compiler spells it, or NULL if it has none like it.
-static const char *translate(const lw_order *order, const char *option)
+static const char *translate(const lw_compile_request *request, const char *option)
 {
-    lw_compiler from = order->recipe->dialect, to = order->tool->compiler;
+    lw_compiler from = request->recipe->dialect, to = request->tool->compiler;
     if (from == to)
         return option;
     for (size_t i = 0; from != LW_GLSLANG && to != LW_GLSLANG && i < LW_COUNT(counterparts); i++)
@@ -51,20 +51,21 @@ static const char *translate(const lw_order *order, const char *option)
     return NULL;
 }
 
-const char *lw_foreign_option(const lw_order *order)
+const char *lw_foreign_option(const lw_compile_request *request)
 {
-    for (uint32_t i = 0; i < order->recipe->options.count; i++)
-        if (!translate(order, order->recipe->options.items[i]))
-            return order->recipe->options.items[i];
+    for (uint32_t i = 0; i < request->recipe->options.count; i++)
+        if (!translate(request, request->recipe->options.items[i]))
+            return request->recipe->options.items[i];
     return NULL;
 }
 
-static void add_recipe_options(lw_arena *arena, lw_strings *words, const lw_order *order)
+static void add_recipe_options(lw_arena *arena, lw_strings *words,
+                               const lw_compile_request *request)
 {
-    for (uint32_t i = 0; i < order->recipe->options.count; i++) {
-        const char *option = translate(order, order->recipe->options.items[i]);
+    for (uint32_t i = 0; i < request->recipe->options.count; i++) {
+        const char *option = translate(request, request->recipe->options.items[i]);
         // Slang refuses -specialize where there is no entry point.
-        if (lw_equal(option, "-specialize") && !order->entry)
+        if (lw_equal(option, "-specialize") && !request->entry)
             i++;
         else if (option && *option && !lw_equal(option, "-spirv"))
             LW_PUSH(arena, *words, option);
@@ -72,50 +73,51 @@ static void add_recipe_options(lw_arena *arena, lw_strings *words, const lw_orde
 }
 
 // Direct3D packs a structured buffer tightly, which decides its strides.
-static bool wants_direct3d_layout(const lw_order *order)
+static bool wants_direct3d_layout(const lw_compile_request *request)
 {
-    const lw_recipe *recipe = order->recipe;
+    const lw_recipe *recipe = request->recipe;
     bool chosen = lw_recipe_option(recipe, "-spirv") || lw_recipe_option(recipe, "-fvk-use-") ||
                   lw_recipe_option(recipe, "-force-glsl-scalar-layout");
-    return !chosen && !order->bundle->mentions_vulkan && !lw_is_slang_source(order);
+    return !chosen && !request->source_set->mentions_vulkan && !lw_is_slang_source(request);
 }
 
-static const char *dxc_profile(lw_arena *arena, const lw_order *order)
+static const char *dxc_profile(lw_arena *arena, const lw_compile_request *request)
 {
-    const char *profile = order->recipe->profile, *model = profile ? strstr(profile, "_6_") : NULL;
-    uint32_t stage = order->entry ? order->entry->stage
-                     : profile    ? lw_stage_named(profile)
-                                  : LW_NONE;
+    const char *profile = request->recipe->profile,
+               *model = profile ? strstr(profile, "_6_") : NULL;
+    uint32_t stage = request->entry ? request->entry->stage
+                     : profile      ? lw_stage_named(profile)
+                                    : LW_NONE;
     return lw_format(arena, "%s%s", stage == LW_NONE ? "lib" : dxc_stages[stage],
                      model ? model : "_6_6");
 }
 
-static void add_dxc(lw_arena *arena, lw_strings *words, const lw_order *order)
+static void add_dxc(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
-    const char *profile = dxc_profile(arena, order);
+    const char *profile = dxc_profile(arena, request);
     // For Vulkan 1.3, `discard` is a demotion, as it is in Direct3D. -fcgl skips legalisation.
     add(arena, words, "-spirv -fspv-target-env=vulkan1.3 -T");
     LW_PUSH(arena, *words, profile);
-    if (order->recipe->hlsl_version)
-        add(arena, words, lw_format(arena, "-HV %s", order->recipe->hlsl_version));
-    if (order->recipe->enable_16bit_types)
+    if (request->recipe->hlsl_version)
+        add(arena, words, lw_format(arena, "-HV %s", request->recipe->hlsl_version));
+    if (request->recipe->enable_16bit_types)
         add(arena, words, "-enable-16bit-types");
-    add_recipe_options(arena, words, order);
-    if (!order->entry) {
+    add_recipe_options(arena, words, request);
+    if (!request->entry) {
         add(arena, words, "-P -Fi " LW_OUTPUT_NAME);
         return;
     }
     add(arena, words, "-fspv-debug=line -fcgl -Vd -no-warnings -Fo " LW_OUTPUT_NAME);
-    if (wants_direct3d_layout(order))
+    if (wants_direct3d_layout(request))
         add(arena, words, "-fvk-use-dx-layout");
     if (!lw_starts_with(profile, "lib")) {
         add(arena, words, "-E");
-        LW_PUSH(arena, *words, order->entry->name);
+        LW_PUSH(arena, *words, request->entry->name);
     }
 }
 
 // HLSL tests the macros that DXC defines for the stage and the shader model.
-static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_order *order)
+static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
     static const struct {
         const char *profile, *name;
@@ -123,15 +125,15 @@ static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_order
     } stages[] = {{"ps", "PIXEL", 0},    {"vs", "VERTEX", 1}, {"gs", "GEOMETRY", 2},
                   {"hs", "HULL", 3},     {"ds", "DOMAIN", 4}, {"cs", "COMPUTE", 5},
                   {"lib", "LIBRARY", 6}, {"ms", "MESH", 13},  {"as", "AMPLIFICATION", 14}};
-    const char *profile = dxc_profile(arena, order);
+    const char *profile = dxc_profile(arena, request);
     add(arena, words,
         lw_format(arena, "-D__SHADER_TARGET_MAJOR=6 -D__SHADER_TARGET_MINOR=%ld",
                   strtol(strrchr(profile, '_') + 1, NULL, 10)));
-    const char *version = order->recipe->hlsl_version;
+    const char *version = request->recipe->hlsl_version;
     if (version)
         add(arena, words,
             lw_format(arena, "-D__HLSL_VERSION=%s", lw_equal(version, "202x") ? "2029" : version));
-    if (order->recipe->enable_16bit_types)
+    if (request->recipe->enable_16bit_types)
         add(arena, words, "-D__HLSL_ENABLE_16_BIT=1");
     for (size_t i = 0; i < LW_COUNT(stages); i++) {
         add(arena, words,
@@ -141,14 +143,14 @@ static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_order
     }
 }
 
-static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
+static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
-    if (!lw_is_slang_source(order))
-        add_target_macros(arena, words, order);
-    add(arena, words, lw_is_slang_source(order) ? "-lang slang" : "-lang hlsl");
-    LW_PUSH(arena, *words, order->bundle->members.items[0].name);
-    if (!order->entry) {
-        add_recipe_options(arena, words, order);
+    if (!lw_is_slang_source(request))
+        add_target_macros(arena, words, request);
+    add(arena, words, lw_is_slang_source(request) ? "-lang slang" : "-lang hlsl");
+    LW_PUSH(arena, *words, request->source_set->copies.items[0].name);
+    if (!request->entry) {
+        add_recipe_options(arena, words, request);
         add(arena, words, "-E");
         return;
     }
@@ -156,22 +158,23 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_order *order)
     add(arena, words,
         "-target spirv -O0 -g1 -capability spvDemoteToHelperInvocation "
         "-ignore-capabilities -fvk-use-entrypoint-name -warnings-disable 39029 -entry");
-    const char *stage =
-        order->entry->stage == LW_STAGE_PIXEL ? "fragment" : lw_stage_names[order->entry->stage];
+    const char *stage = request->entry->stage == LW_STAGE_PIXEL
+                            ? "fragment"
+                            : lw_stage_names[request->entry->stage];
 
-    LW_PUSH(arena, *words, order->entry->name);
+    LW_PUSH(arena, *words, request->entry->name);
     add(arena, words, lw_format(arena, "-stage %s", stage));
-    add_recipe_options(arena, words, order);
-    if (wants_direct3d_layout(order))
+    add_recipe_options(arena, words, request);
+    if (wants_direct3d_layout(request))
         add(arena, words, "-fvk-use-dx-layout");
 }
 
 // A shader for OpenGL is compiled for Vulkan too, unless it asks which of the two it is for.
-static bool needs_opengl(const lw_order *order)
+static bool needs_opengl(const lw_compile_request *request)
 {
-    for (uint32_t i = 0; lw_recipe_option(order->recipe, "-G") && i < order->bundle->members.count;
-         i++) {
-        const char *text = order->bundle->members.items[i].file->source->text;
+    for (uint32_t i = 0;
+         lw_recipe_option(request->recipe, "-G") && i < request->source_set->copies.count; i++) {
+        const char *text = request->source_set->copies.items[i].file->source->text;
         if (strstr(text, "VULKAN") || strstr(text, "GL_SPIRV"))
             return true;
     }
@@ -179,38 +182,38 @@ static bool needs_opengl(const lw_order *order)
 }
 
 // The bundle's copy has the recipe's version and preamble.
-static void add_glslang(lw_arena *arena, lw_strings *words, const lw_order *order)
+static void add_glslang(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
-    const char *environment = order->recipe->target_env;
+    const char *environment = request->recipe->target_env;
     // -R and the automatic mappings let shaders written for OpenGL through.
     add(arena, words,
-        needs_opengl(order)
+        needs_opengl(request)
             ? "-G"
             : lw_format(arena, "-V -R --target-env %s", environment ? environment : "vulkan1.2"));
     add(arena, words,
         lw_format(
             arena,
             "-g -Od --auto-map-bindings --auto-map-locations --quiet -S %s -o " LW_OUTPUT_NAME,
-            glslang_stages[order->entry->stage]));
-    if (lw_recipe_option(order->recipe, "--hlsl-offsets"))
+            glslang_stages[request->entry->stage]));
+    if (lw_recipe_option(request->recipe, "--hlsl-offsets"))
         add(arena, words, "--hlsl-offsets");
 }
 
-lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order)
+lw_strings lw_compiler_arguments(lw_arena *arena, const lw_compile_request *request)
 {
-    lw_compiler compiler = order->tool->compiler;
+    lw_compiler compiler = request->tool->compiler;
     lw_strings words = {0};
     // To DXC and glslang, a bare -DNAME means 1; to Slang, nothing.
-    for (uint32_t i = 0; i < order->bundle->defines.count; i++) {
-        const char *define = order->bundle->defines.items[i];
+    for (uint32_t i = 0; i < request->source_set->defines.count; i++) {
+        const char *define = request->source_set->defines.items[i];
         LW_PUSH(arena, words, lw_format(arena, "-D%s%s", define, strchr(define, '=') ? "" : "=1"));
     }
-    for (uint32_t i = 0; i < order->bundle->search.count; i++)
-        LW_PUSH(arena, words, lw_format(arena, "-I%s", order->bundle->search.items[i]));
+    for (uint32_t i = 0; i < request->source_set->search.count; i++)
+        LW_PUSH(arena, words, lw_format(arena, "-I%s", request->source_set->search.items[i]));
     (compiler == LW_DXC     ? add_dxc
      : compiler == LW_SLANG ? add_slang
-                            : add_glslang)(arena, &words, order);
+                            : add_glslang)(arena, &words, request);
     if (compiler != LW_SLANG)
-        LW_PUSH(arena, words, order->bundle->members.items[0].name);
+        LW_PUSH(arena, words, request->source_set->copies.items[0].name);
     return words;
 }

@@ -5,8 +5,8 @@
 #include "base/map.h"
 #include "os/process.h"
 #include "source/entry_points.h"
-#include "toolchain/bundle.h"
 #include "toolchain/recipe.h"
+#include "toolchain/source_set.h"
 #include "toolchain/toolbox.h"
 
 /// One thread's place to compile in: a temporary folder, and a compiler that stays loaded.
@@ -16,15 +16,15 @@ typedef struct lw_compiler_pool {
     lw_toolbox *toolbox;
     const char *cache; // the folder, or NULL for no cache
     lw_wait_limit wait_limit;
-    lw_map read_ids; // its arena holds `read` too
+    lw_map files_read_ids; // its arena holds `read` too
     lw_arena arena;
-    const char *folder;   // for the copies, made when it is first needed
-    lw_key copied_bundle; // what is in it
+    const char *folder;    // for the copies, made when it is first needed
+    lw_key copied_sources; // what is in it
     lw_process *worker;
     const char *worker_library;
     uint32_t worker_runs;
-    lw_strings read;                       // the files that kernels' compilers said that they read
-    uint32_t runs, hits, stores, unstored; // of a compiler; in the cache
+    lw_strings files_read; // the files that kernels' compilers said that they read
+    uint32_t runs, cache_hits, cache_stores, failed_stores; // of a compiler; in the cache
 } lw_compiler_pool;
 
 void lw_compiler_pool_close(lw_compiler_pool *compilers);
@@ -41,17 +41,17 @@ bool lw_compiler_pool_run(lw_arena *arena, lw_compiler_pool *compilers, const lw
 bool lw_compiler_pool_output(lw_arena *arena, const lw_compiler_pool *compilers,
                              const lw_tool *tool, lw_bytes *output, lw_problem *problem);
 
-typedef struct lw_order {
+typedef struct lw_compile_request {
     const lw_tool *tool;
-    const lw_bundle *bundle; // NULL for NVIDIA's tools
-    lw_key key;              // of the bundle
+    const lw_source_set *source_set; // NULL for NVIDIA's tools
+    lw_key key;                      // of the bundle
     const lw_recipe *recipe;
     const lw_entry_point *entry; // NULL to preprocess only
-} lw_order;
+} lw_compile_request;
 
 /// SPIR-V, or preprocessed text. A compiler's own complaint is LW_BAD_INPUT, placed in the user's
 /// file.
-bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_order *order,
+bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_request *request,
                 lw_bytes *output, lw_problem *problem);
 
 // convert.c: these two are for a tool that works on a copy of its input, under this name
@@ -65,20 +65,20 @@ bool lw_convert(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *too
 // arguments.c
 #define LW_OUTPUT_NAME "lanewise.out"
 /// Whether the shader is in Slang's own language, rather than HLSL that Slang compiles.
-bool lw_is_slang_source(const lw_order *order);
+bool lw_is_slang_source(const lw_compile_request *request);
 /// An option of the recipe that the order's compiler has no counterpart of, or NULL.
-const char *lw_foreign_option(const lw_order *order);
+const char *lw_foreign_option(const lw_compile_request *request);
 /// The compiler's arguments, without its own name.
-lw_strings lw_compiler_arguments(lw_arena *arena, const lw_order *order);
+lw_strings lw_compiler_arguments(lw_arena *arena, const lw_compile_request *request);
 
 // messages.c
 /// Whether the output blames the source, so that the same compile would fail again.
-bool lw_blames_source(lw_arena *arena, const lw_order *order, const char *output);
+bool lw_blames_source(lw_arena *arena, const lw_compile_request *request, const char *output);
 /// Sets the problem from the first errors in a compiler's output.
-void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *output,
+void lw_explain_rejection(lw_arena *arena, const lw_compile_request *request, const char *output,
                           lw_problem *problem);
 /// The same for a compiler that read `sources` where they are, so that the order has no bundle.
-void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
-                             const char *output, lw_problem *problem);
+void lw_explain_rejection_of(lw_arena *arena, const lw_compile_request *request,
+                             const lw_source_set *sources, const char *output, lw_problem *problem);
 
 #endif

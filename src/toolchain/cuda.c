@@ -6,78 +6,80 @@
 
 #include <string.h>
 
-bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
-                     const lw_cuda_order *order, lw_bytes *cubin, lw_problem *problem)
+bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
+                     lw_bytes *cubin, lw_problem *problem)
 {
     static const char *fixed[] = {"-cubin", "-lineinfo", "--objdir-as-tempdir", "-Xcompiler",
                                   ("@" LW_OPTIONS_NAME)};
-    lw_stub_order stub = {order->tool, order->recipe, {0}, "", 0};
+    lw_stub_request stub = {request->tool, request->recipe, {0}, "", 0};
     lw_strings_append(arena, &stub.arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
     LW_PUSH(arena, stub.arguments,
-            lw_nvcc_target_option(arena, &order->recipe->nvcc_options, order->architecture));
-    for (uint32_t i = 0; i < order->recipe->nvcc_options.count; i++) {
-        const char *option = order->recipe->nvcc_options.items[i];
+            lw_nvcc_target_option(arena, &request->recipe->nvcc_options, request->architecture));
+    for (uint32_t i = 0; i < request->recipe->nvcc_options.count; i++) {
+        const char *option = request->recipe->nvcc_options.items[i];
         if (!lw_names_architecture(option) && !lw_asks_for_debugging(option) &&
-            (order->linkage == LW_WHOLE_PROGRAM || !lw_starts_with(option, "-rdc")))
+            (request->linkage == LW_WHOLE_PROGRAM || !lw_starts_with(option, "-rdc")))
             LW_PUSH(arena, stub.arguments, option);
     }
-    if (order->linkage != LW_WHOLE_PROGRAM)
+    if (request->linkage != LW_WHOLE_PROGRAM)
         LW_PUSH(arena, stub.arguments, "-rdc=true");
-    if (order->linkage == LW_EVERYTHING)
+    if (request->linkage == LW_EVERYTHING)
         stub.prelude =
             "#undef __device__\n#define __device__ __location__(device) __attribute__((used))\n";
-    return lw_compile_stub(arena, w, files, &stub, cubin, problem);
+    return lw_compile_stub(arena, compilers, &stub, cubin, problem);
 }
 
-bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *w, const lw_cuda_order *order, lw_bytes ptx,
-                    lw_bytes *cubin, lw_problem *problem)
+bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
+                    lw_bytes ptx, lw_bytes *cubin, lw_problem *problem)
 {
-    const char *words[] = {"-arch", order->architecture, "-lineinfo", LW_INPUT_NAME,
+    const char *words[] = {"-arch", request->architecture, "-lineinfo", LW_INPUT_NAME,
                            "-o",    LW_OUTPUT_NAME};
     lw_strings arguments = {0};
     lw_strings_append(arena, &arguments, &(lw_strings){words, LW_COUNT(words), 0});
-    if (order->linkage != LW_WHOLE_PROGRAM)
+    if (request->linkage != LW_WHOLE_PROGRAM)
         LW_PUSH(arena, arguments, "-c");
     // Of nvcc's options, these are the ones that it hands on.
-    for (uint32_t i = 0; i < order->recipe->nvcc_options.count; i++) {
-        const char *option = order->recipe->nvcc_options.items[i];
+    for (uint32_t i = 0; i < request->recipe->nvcc_options.count; i++) {
+        const char *option = request->recipe->nvcc_options.items[i];
         if (strstr(option, "-maxrregcount"))
             LW_PUSH(arena, arguments, option);
         for (const char *at = lw_starts_with(option, "-Xptxas=") ? strchr(option, '=') : ""; *at;
              at += strcspn(at + 1, ",") + 1)
             LW_PUSH(arena, arguments, lw_strndup(arena, at + 1, strcspn(at + 1, ",")));
     }
-    return lw_convert(arena, w, order->tool, ptx, &arguments, cubin, problem);
+    return lw_convert(arena, compilers, request->tool, ptx, &arguments, cubin, problem);
 }
 
 // The encodings are read from the cubin, which is quicker than having them printed.
-bool lw_disassemble(lw_arena *arena, lw_compiler_pool *w, const lw_tool *nvdisasm, lw_bytes cubin,
-                    bool ptx_lines, lw_bytes *listing, lw_problem *problem)
+bool lw_disassemble(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *nvdisasm,
+                    lw_bytes cubin, bool ptx_lines, lw_bytes *listing, lw_problem *problem)
 {
     const char *words[] = {"-c", ptx_lines ? "-gp" : "-gi", LW_INPUT_NAME};
-    return lw_convert(arena, w, nvdisasm, cubin, &(lw_strings){words, LW_COUNT(words), 0}, listing,
-                      problem);
+    return lw_convert(arena, compilers, nvdisasm, cubin, &(lw_strings){words, LW_COUNT(words), 0},
+                      listing, problem);
 }
 
-bool lw_extract(lw_arena *arena, lw_compiler_pool *w, const lw_tool *cuobjdump, lw_bytes container,
-                bool ptx, lw_parts *parts, lw_problem *problem)
+bool lw_extract(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *cuobjdump,
+                lw_bytes container, bool ptx, lw_parts *parts, lw_problem *problem)
 {
     const char *words[] = {ptx ? "-xptx" : "-xelf", "all", LW_INPUT_NAME};
     lw_outcome outcome;
     lw_strings names = {0};
-    if (!lw_run_on(arena, w, cuobjdump, container, &(lw_strings){words, LW_COUNT(words), 0}, false,
-                   &outcome, problem) ||
-        !lw_folder_list(arena, w->folder, &names, problem))
+    if (!lw_run_on(arena, compilers, cuobjdump, container, &(lw_strings){words, LW_COUNT(words), 0},
+                   false, &outcome, problem) ||
+        !lw_folder_list(arena, compilers->folder, &names, problem))
         return false;
     if (outcome.code && !strstr(outcome.output.data, "does not contain device code")) {
-        lw_explain_rejection(arena, &(lw_order){.tool = cuobjdump}, outcome.output.data, problem);
+        lw_explain_rejection(arena, &(lw_compile_request){.tool = cuobjdump}, outcome.output.data,
+                             problem);
         return false;
     }
     for (uint32_t i = 0; i < names.count; i++) {
         lw_bytes part;
         if (!lw_ends_with_folded(names.items[i], ptx ? ".ptx" : ".cubin"))
             continue;
-        if (!lw_file_read(arena, lw_path_join(arena, w->folder, names.items[i]), &part, problem))
+        if (!lw_file_read(arena, lw_path_join(arena, compilers->folder, names.items[i]), &part,
+                          problem))
             return false;
         LW_PUSH(arena, *parts, part);
     }

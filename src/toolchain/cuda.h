@@ -11,12 +11,12 @@ typedef enum lw_linkage {
     LW_EVERYTHING,    // even static and inline ones
 } lw_linkage;
 
-typedef struct lw_cuda_order {
+typedef struct lw_cuda_request {
     const lw_tool *tool;
     const lw_recipe *recipe;
     const char *architecture; // such as "sm_90a"
     lw_linkage linkage;
-} lw_cuda_order;
+} lw_cuda_request;
 
 // nvcc_options.c
 /// How many of the words make up an option of nvcc that only shapes the code; 0 if they do not.
@@ -37,9 +37,9 @@ bool lw_asks_for_debugging(const char *option);
 
 // cuda.c
 /// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.
-bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
-                     const lw_cuda_order *order, lw_bytes *cubin, lw_problem *problem);
-bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_order *order,
+bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
+                     lw_bytes *cubin, lw_problem *problem);
+bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
                     lw_bytes ptx, lw_bytes *cubin, lw_problem *problem);
 /// With the lines of the source, or if `ptx_lines` is set, those of the PTX.
 bool lw_disassemble(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *nvdisasm,

@@ -156,7 +156,7 @@ static void survey(lw_arena *arena, lw_source_file *file)
 static const lw_source_file *share(lw_files *files, const char *path, const char *real_path,
                                    slot *fresh)
 {
-    lw_lock_take(files->lock);
+    lw_lock_acquire(files->lock);
     uint32_t id = lw_map_get_string(&files->ids, real_path);
     if (id == LW_NONE && fresh) {
         id = lw_map_intern_string(&files->ids, real_path, files->slots.count);
@@ -168,7 +168,7 @@ static const lw_source_file *share(lw_files *files, const char *path, const char
     if (id != LW_NONE)
         lw_map_intern_string(&files->ids, path, id);
     const lw_source_file *file = id == LW_NONE ? NULL : &files->slots.items[id]->file;
-    lw_lock_give(files->lock);
+    lw_lock_release(files->lock);
     return file;
 }
 

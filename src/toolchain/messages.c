@@ -109,11 +109,11 @@ static messages read_messages(lw_arena *arena, const char *output)
     return found;
 }
 
-bool lw_blames_source(lw_arena *arena, const lw_order *order, const char *output)
+bool lw_blames_source(lw_arena *arena, const lw_compile_request *request, const char *output)
 {
     messages found = read_messages(arena, output);
     for (uint32_t i = 0; i < found.count; i++)
-        if (found.items[i].file && lw_bundle_member(order->bundle, found.items[i].file))
+        if (found.items[i].file && lw_source_set_find(request->source_set, found.items[i].file))
             return true;
     return strstr(output, "E9999") != NULL; // Slang's own internal errors repeat too
 }
@@ -160,36 +160,38 @@ static lw_failure_cause find_cause(const messages *found)
     return LW_CAUSE_OTHER;
 }
 
-static const char *users_path(const lw_order *order, const char *file)
+static const char *users_path(const lw_compile_request *request, const char *file)
 {
-    const lw_member *member = file && order->bundle ? lw_bundle_member(order->bundle, file) : NULL;
-    return member ? member->path : file;
+    const lw_source_copy *source_copy =
+        file && request->source_set ? lw_source_set_find(request->source_set, file) : NULL;
+    return source_copy ? source_copy->path : file;
 }
 
 // A compiler works in a temporary folder, so a relative path that leaves it is not the project's.
-static bool is_private(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
-                       const char *file)
+static bool is_private(lw_arena *arena, const lw_compile_request *request,
+                       const lw_source_set *sources, const char *file)
 {
-    const lw_member *member =
-        order->bundle || !lw_path_is_absolute(file) ? lw_bundle_member(sources, file) : NULL;
-    if (member && !strstr(file, ".."))
-        return !member->file->quotable;
+    const lw_source_copy *source_copy = request->source_set || !lw_path_is_absolute(file)
+                                            ? lw_source_set_find(sources, file)
+                                            : NULL;
+    if (source_copy && !strstr(file, ".."))
+        return !source_copy->file->quotable;
     return lw_path_is_absolute(file)
-               ? lw_files_is_private(sources->members.items[0].file->owner, arena, file)
+               ? lw_files_is_private(sources->copies.items[0].file->owner, arena, file)
                : strstr(file, "..") != NULL;
 }
 
 // A message quotes the file that it is about. One with no place may be a line of the excerpt under
 // the message before it.
-static void hide_private_text(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
-                              messages *found)
+static void hide_private_text(lw_arena *arena, const lw_compile_request *request,
+                              const lw_source_set *sources, messages *found)
 {
     uint32_t kept = 0;
     bool hidden = false;
     for (uint32_t i = 0; i < found->count; i++) {
         message m = found->items[i];
         bool follows_hidden = hidden;
-        hidden = m.file ? is_private(arena, order, sources, m.file) : hidden;
+        hidden = m.file ? is_private(arena, request, sources, m.file) : hidden;
         if (hidden)
             m.text = LW_NOT_QUOTED;
         else if (kept < MOST_SHOWN)
@@ -200,21 +202,21 @@ static void hide_private_text(lw_arena *arena, const lw_order *order, const lw_b
     found->count = kept;
 }
 
-void lw_explain_rejection(lw_arena *arena, const lw_order *order, const char *output,
+void lw_explain_rejection(lw_arena *arena, const lw_compile_request *request, const char *output,
                           lw_problem *problem)
 {
-    lw_explain_rejection_of(arena, order, order->bundle, output, problem);
+    lw_explain_rejection_of(arena, request, request->source_set, output, problem);
 }
 
-void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bundle *sources,
-                             const char *output, lw_problem *problem)
+void lw_explain_rejection_of(lw_arena *arena, const lw_compile_request *request,
+                             const lw_source_set *sources, const char *output, lw_problem *problem)
 {
     messages found = read_messages(arena, output);
     lw_text text = {.arena = arena};
     if (problem->status == LW_OK)
         problem->cause = find_cause(&found);
     if (sources)
-        hide_private_text(arena, order, sources, &found);
+        hide_private_text(arena, request, sources, &found);
     if (!found.count) {
         output += strspn(output, " \r\n");
         lw_text_put(&text, *output
@@ -224,7 +226,7 @@ void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bu
     for (uint32_t i = 0; i < LW_MIN(found.count, MOST_SHOWN); i++) {
         const message *m = &found.items[i];
         if (i && m->file)
-            lw_text_printf(&text, "\n%s:%u: ", users_path(order, m->file), m->line);
+            lw_text_printf(&text, "\n%s:%u: ", users_path(request, m->file), m->line);
         else if (i)
             lw_text_char(&text, '\n');
         lw_text_put(&text, m->text);
@@ -232,11 +234,12 @@ void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bu
     if (found.count > MOST_SHOWN)
         lw_text_printf(&text, "\nand %u more", found.count - MOST_SHOWN);
     const char *first = found.count ? found.items[0].text : "";
-    if (order->tool->compiler == LW_CLANG && lw_starts_with(first, "'hip/hip_runtime.h'"))
+    if (request->tool->compiler == LW_CLANG && lw_starts_with(first, "'hip/hip_runtime.h'"))
         lw_text_put(&text, "\ninstall ROCm, or the packages libamdhip64-dev and rocm-device-libs");
-    else if (!order->bundle && (strstr(first, "No such file") || strstr(first, "file not found")))
+    else if (!request->source_set &&
+             (strstr(first, "No such file") || strstr(first, "file not found")))
         lw_text_put(&text, "\ngive the folder that holds it with -I, or in lanewise.json");
-    if (order->bundle && !order->recipe->defines.count &&
+    if (request->source_set && !request->recipe->defines.count &&
         (strstr(first, "unexpected IDENTIFIER") || strstr(first, "undeclared identifier") ||
          strstr(first, "undefined identifier")))
         lw_text_put(
@@ -245,17 +248,17 @@ void lw_explain_rejection_of(lw_arena *arena, const lw_order *order, const lw_bu
     if (blames_options(output))
         lw_text_printf(
             &text, "\n%s may be too old or too new for this; `lanewise doctor` gives its version",
-            order->tool->path);
-    else if (order->tool->compiler == LW_SLANG && !order->recipe->compiler &&
-             !lw_is_slang_source(order))
+            request->tool->path);
+    else if (request->tool->compiler == LW_SLANG && !request->recipe->compiler &&
+             !lw_is_slang_source(request))
         lw_text_put(&text,
                     "\nSlang stood in for DXC; if DXC accepts this shader, put `dxc` on PATH");
     if (found.count && found.items[0].file && problem->status == LW_OK) {
-        problem->file = users_path(order, found.items[0].file);
+        problem->file = users_path(request, found.items[0].file);
         problem->line = found.items[0].line;
         problem->column = found.items[0].column;
     }
-    lw_problem_set(problem, LW_BAD_INPUT, "%s rejected the %s: %s", order->tool->name,
-                   order->bundle ? "shader" : "file",
-                   lw_bundle_restore(arena, lw_text_string(&text)));
+    lw_problem_set(problem, LW_BAD_INPUT, "%s rejected the %s: %s", request->tool->name,
+                   request->source_set ? "shader" : "file",
+                   lw_source_set_restore(arena, lw_text_string(&text)));
 }

@@ -21,8 +21,7 @@ typedef struct link_input {
 typedef struct builder {
     lw_arena *arena;
     lw_compiler_pool *compilers;
-    lw_files *files;
-    const lw_cuda_order *order;
+    const lw_cuda_request *request;
     lw_problem *problem;
     lw_strings folders; // from -L
     LW_VEC(link_input) inputs;
@@ -49,14 +48,14 @@ lw_part_kind lw_part_kind_of(const char *word)
     return LW_PART_UNKNOWN;
 }
 
-static lw_strings start_arguments(lw_arena *arena, const lw_cuda_order *order)
+static lw_strings start_arguments(lw_arena *arena, const lw_cuda_request *request)
 {
     lw_strings arguments = {0};
-    LW_PUSH(arena, arguments, lw_format(arena, "-arch=%s", order->architecture));
+    LW_PUSH(arena, arguments, lw_format(arena, "-arch=%s", request->architecture));
     LW_PUSH(arena, arguments, "--objdir-as-tempdir");
     bool optimised = false;
-    for (uint32_t i = 0; i < order->recipe->nvcc_options.count; i++) {
-        const char *option = order->recipe->nvcc_options.items[i];
+    for (uint32_t i = 0; i < request->recipe->nvcc_options.count; i++) {
+        const char *option = request->recipe->nvcc_options.items[i];
         optimised |= lw_starts_with(option, "-O");
         if (!lw_names_architecture(option) && !lw_asks_for_debugging(option))
             LW_PUSH(arena, arguments, option);
@@ -70,14 +69,14 @@ static lw_strings start_arguments(lw_arena *arena, const lw_cuda_order *order)
 static bool compile_as(builder *b, const char *path, const char *language, lw_problem *problem)
 {
     const char *fixed[] = {"-c", "-lineinfo", "-x", language, "-Xcompiler", ("@" LW_OPTIONS_NAME)};
-    lw_recipe recipe = *b->order->recipe;
+    lw_recipe recipe = *b->request->recipe;
     recipe.path = path;
     // nvcc names a file's module and its static kernels after it, so each stub needs its own name.
-    lw_stub_order stub = {b->order->tool, &recipe, start_arguments(b->arena, b->order), "",
-                          b->inputs.count};
+    lw_stub_request stub = {b->request->tool, &recipe, start_arguments(b->arena, b->request), "",
+                            b->inputs.count};
     lw_strings_append(b->arena, &stub.arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
     link_input object = {.suffix = ".o"};
-    if (!lw_compile_stub(b->arena, b->compilers, b->files, &stub, &object.bytes, problem)) {
+    if (!lw_compile_stub(b->arena, b->compilers, &stub, &object.bytes, problem)) {
         problem->file = problem->file ? problem->file : path;
         return false;
     }
@@ -91,7 +90,7 @@ static bool compile_host_source(builder *b, const char *path, const char *langua
     lw_problem as_host = {.arena = b->arena}, as_cuda = {.arena = b->arena};
     if (compile_as(b, path, language, &as_host) || compile_as(b, path, "cu", &as_cuda))
         return true;
-    const lw_source_file *file = lw_files_open(b->files, b->arena, path, &as_host);
+    const lw_source_file *file = lw_files_open(b->compilers->files, b->arena, path, &as_host);
     bool is_cuda =
         file && (strstr(file->source->text, "__global__") || strstr(file->source->text, "<<<"));
     *b->problem = is_cuda ? as_cuda : as_host;
@@ -183,7 +182,7 @@ static bool link_program(builder *b, const char *runtime, lw_bytes *program)
                                   "-Xlinker",       ("@" LINKER_OPTIONS_NAME), "-o",
                                   LW_OUTPUT_NAME};
     lw_arena *arena = b->arena;
-    lw_strings arguments = start_arguments(arena, b->order);
+    lw_strings arguments = start_arguments(arena, b->request);
     lw_bytes library;
     lw_outcome outcome;
     // nvcc adds these itself only for its static runtime, and programs rely on that.
@@ -201,7 +200,7 @@ static bool link_program(builder *b, const char *runtime, lw_bytes *program)
             return false;
     }
     lw_strings_append(arena, &arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
-    if (!lw_compiler_pool_run(arena, b->compilers, b->order->tool, &arguments, false, &outcome,
+    if (!lw_compiler_pool_run(arena, b->compilers, b->request->tool, &arguments, false, &outcome,
                               b->problem))
         return false;
     if (outcome.code && strstr(outcome.output.data, "__cudaCDP"))
@@ -210,14 +209,14 @@ static bool link_program(builder *b, const char *runtime, lw_bytes *program)
         return LW_FAIL(b->problem, LW_BAD_INPUT, "the program does not link\n%.1500s",
                        lw_valid_utf8(arena, outcome.output.data,
                                      outcome.output.size - (outcome.output.size > 0)));
-    return lw_compiler_pool_output(arena, b->compilers, b->order->tool, program, b->problem);
+    return lw_compiler_pool_output(arena, b->compilers, b->request->tool, program, b->problem);
 }
 
-bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
-                      const lw_cuda_order *order, const lw_strings *parts, const char *runtime,
-                      const char *path, lw_problem *problem)
+bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
+                      const lw_strings *parts, const char *runtime, const char *path,
+                      lw_problem *problem)
 {
-    builder b = {arena, compilers, files, order, problem, .linker_options.arena = arena};
+    builder b = {arena, compilers, request, problem, .linker_options.arena = arena};
     for (uint32_t i = 0; i < parts->count; i++)
         if (lw_part_kind_of(parts->items[i]) == LW_PART_LIBRARY_FOLDER)
             LW_PUSH(arena, b.folders, parts->items[i] + strlen("-L"));
@@ -226,5 +225,5 @@ bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, lw_files *fi
             return false;
     lw_bytes program;
     return link_program(&b, runtime, &program) && lw_file_write(path, program, problem) &&
-           lw_file_let_run(path, problem);
+           lw_file_make_executable(path, problem);
 }

@@ -23,8 +23,8 @@ typedef enum lw_part_kind {
 lw_part_kind lw_part_kind_of(const char *word);
 
 /// Makes the executable at `path`. `runtime` is the folder of the stand-in.
-bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
-                      const lw_cuda_order *order, const lw_strings *parts, const char *runtime,
-                      const char *path, lw_problem *problem);
+bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
+                      const lw_strings *parts, const char *runtime, const char *path,
+                      lw_problem *problem);
 
 #endif

@@ -17,11 +17,11 @@ static lw_bytes content_of(const lw_source *source, uint32_t token)
 }
 
 // The tokens of the members that are quotable, or of those that are not.
-static lw_map gather_tokens(lw_arena *arena, const lw_bundle *sources, bool quotable)
+static lw_map gather_tokens(lw_arena *arena, const lw_source_set *sources, bool quotable)
 {
     lw_map tokens = {.arena = arena};
-    for (uint32_t id = 0; id < sources->members.count; id++) {
-        const lw_source_file *file = sources->members.items[id].file;
+    for (uint32_t id = 0; id < sources->copies.count; id++) {
+        const lw_source_file *file = sources->copies.items[id].file;
         for (uint32_t i = 0; file->quotable == quotable && i < file->source->tokens.count; i++) {
             lw_bytes content = content_of(file->source, i);
             lw_map_intern(&tokens, content.data, content.size, 0);
@@ -76,15 +76,15 @@ static const char *without_words(lw_arena *arena, const lw_map *private, const l
     return lw_text_string(&out);
 }
 
-const char *lw_redact(lw_arena *arena, const lw_bundle *sources, const char *message)
+const char *lw_redact(lw_arena *arena, const lw_source_set *sources, const char *message)
 {
     lw_map private = gather_tokens(arena, sources, false);
     if (!private.count)
         return message;
     lw_map shown = gather_tokens(arena, sources, true);
-    for (uint32_t id = 0; id < sources->members.count; id++)
-        if (!sources->members.items[id].file->quotable)
+    for (uint32_t id = 0; id < sources->copies.count; id++)
+        if (!sources->copies.items[id].file->quotable)
             message =
-                without_strings(arena, sources->members.items[id].file->source, &shown, message);
+                without_strings(arena, sources->copies.items[id].file->source, &shown, message);
     return without_words(arena, &private, &shown, message);
 }

@@ -2,10 +2,10 @@
 #ifndef LW_TOOLCHAIN_REDACT_H
 #define LW_TOOLCHAIN_REDACT_H
 
-#include "toolchain/bundle.h"
+#include "toolchain/source_set.h"
 
 /// `message` with `...` for each string, and each quoted name or number, that only those files of
 /// `sources` hold.
-const char *lw_redact(lw_arena *arena, const lw_bundle *sources, const char *message);
+const char *lw_redact(lw_arena *arena, const lw_source_set *sources, const char *message);
 
 #endif

@@ -3,7 +3,7 @@
 // nvcc pastes its arguments into shell commands, so no name from a repository is ever one of them:
 // the source is included by a stub, and defines and folders go in a response file for the host's
 // preprocessor. The user's files are compiled where they are. If that fails and one of them is
-// saved in a way that nvcc cannot read, clean copies are tried (bundle.h).
+// saved in a way that nvcc cannot read, clean copies are tried (source_set.h).
 //
 // A cache entry has a line with a fingerprint (dependencies.h), a line for each file that was read,
 // a zero byte, and the output.
@@ -22,13 +22,12 @@
 typedef struct job {
     lw_arena *arena;
     lw_compiler_pool *compilers;
-    const lw_stub_order *order;
+    const lw_stub_request *request;
     lw_strings arguments;
     lw_text options;
-    lw_strings forced; // the headers that the stub includes before the source
-    lw_bundle bundle;  // gathered only when the user's own files fail to compile
-    lw_strings copied; // the files that were compiled as copies
-    lw_files *files;
+    lw_strings forced;        // the headers that the stub includes before the source
+    lw_source_set source_set; // gathered only when the user's own files fail to compile
+    lw_strings copied;        // the files that were compiled as copies
 } job;
 
 static void add_option(lw_text *out, const char *flag, const char *value)
@@ -41,16 +40,16 @@ static void add_option(lw_text *out, const char *flag, const char *value)
 
 static const char *stub_name(const job *j)
 {
-    return j->order->number ? lw_format(j->arena, "lanewise%u.cu", j->order->number)
-                            : "lanewise.cu";
+    return j->request->number ? lw_format(j->arena, "lanewise%u.cu", j->request->number)
+                              : "lanewise.cu";
 }
 
 static void prepare(job *j)
 {
-    const lw_recipe *recipe = j->order->recipe;
+    const lw_recipe *recipe = j->request->recipe;
     const char *fixed[] = {"-w",         "-MD", "-MF",         DEPENDENCIES_NAME,
                            stub_name(j), "-o",  LW_OUTPUT_NAME};
-    lw_strings_append(j->arena, &j->arguments, &j->order->arguments);
+    lw_strings_append(j->arena, &j->arguments, &j->request->arguments);
     lw_strings_append(j->arena, &j->arguments, &(lw_strings){fixed, LW_COUNT(fixed), 0});
     for (uint32_t i = 0; i < recipe->defines.count; i++)
         add_option(&j->options, "-D", recipe->defines.items[i]);
@@ -82,9 +81,9 @@ static void prepare(job *j)
 static bool run(job *j, const lw_strings *forced, const char *include, lw_outcome *outcome,
                 lw_problem *problem)
 {
-    lw_compiler_pool *w = j->compilers;
+    lw_compiler_pool *compilers = j->compilers;
     lw_text stub = {.arena = j->arena};
-    lw_text_put(&stub, j->order->prelude);
+    lw_text_put(&stub, j->request->prelude);
     for (uint32_t i = 0; i < forced->count; i++) {
         if (strpbrk(forced->items[i], "\"\n\r"))
             return LW_FAIL(problem, LW_UNSUPPORTED,
@@ -92,31 +91,32 @@ static bool run(job *j, const lw_strings *forced, const char *include, lw_outcom
         lw_text_printf(&stub, "#include \"%s\"\n", forced->items[i]);
     }
     lw_text_printf(&stub, "#include \"%s\"\n", include);
-    return lw_file_write(lw_path_join(j->arena, w->folder, stub_name(j)), lw_text_bytes(&stub),
-                         problem) &&
-           lw_file_write(lw_path_join(j->arena, w->folder, LW_OPTIONS_NAME),
+    return lw_file_write(lw_path_join(j->arena, compilers->folder, stub_name(j)),
+                         lw_text_bytes(&stub), problem) &&
+           lw_file_write(lw_path_join(j->arena, compilers->folder, LW_OPTIONS_NAME),
                          lw_text_bytes(&j->options), problem) &&
-           lw_compiler_pool_run(j->arena, w, j->order->tool, &j->arguments, false, outcome,
-                                problem);
+           lw_compiler_pool_run(j->arena, compilers, j->request->tool, &j->arguments, false,
+                                outcome, problem);
 }
 
 // `outcome` is that of the user's own files, unless they were not tried.
 static bool run_on_copies(job *j, bool tried, lw_outcome *outcome, lw_problem *problem)
 {
-    lw_bundle bundle;
-    if (!lw_bundle_gather(j->arena, j->files, j->order->recipe, &bundle, problem))
+    lw_source_set source_set;
+    if (!lw_source_set_gather(j->arena, j->compilers->files, j->request->recipe, &source_set,
+                              problem))
         return false;
-    j->bundle = bundle;
+    j->source_set = source_set;
     bool worthwhile = !tried || strstr(outcome->output.data, "No such file") ||
                       strstr(outcome->output.data, "file not found");
-    for (uint32_t i = 0; i < bundle.members.count; i++) {
-        worthwhile |= bundle.members.items[i].file->converted;
-        LW_PUSH(j->arena, j->copied, bundle.members.items[i].file->real_path);
+    for (uint32_t i = 0; i < source_set.copies.count; i++) {
+        worthwhile |= source_set.copies.items[i].file->converted;
+        LW_PUSH(j->arena, j->copied, source_set.copies.items[i].file->real_path);
     }
     return !worthwhile ||
            (lw_compiler_pool_clear(j->arena, j->compilers, problem) &&
-            lw_bundle_write(j->arena, &bundle, LW_NVCC, j->compilers->folder, problem) &&
-            run(j, &bundle.forced, bundle.members.items[0].name, outcome, problem));
+            lw_source_set_write(j->arena, &source_set, LW_NVCC, j->compilers->folder, problem) &&
+            run(j, &source_set.forced, source_set.copies.items[0].name, outcome, problem));
 }
 
 // The absolute paths in a rule for make. The rest are the pool's own files.
@@ -138,11 +138,12 @@ static lw_strings read_dependencies(const job *j)
     return paths;
 }
 
-static void note_read(lw_compiler_pool *w, const char *path)
+static void note_read(lw_compiler_pool *compilers, const char *path)
 {
-    lw_arena *arena = w->read_ids.arena;
-    if (lw_map_intern_string(&w->read_ids, path, w->read.count) == w->read.count)
-        LW_PUSH(arena, w->read, lw_strdup(arena, path));
+    lw_arena *arena = compilers->files_read_ids.arena;
+    if (lw_map_intern_string(&compilers->files_read_ids, path, compilers->files_read.count) ==
+        compilers->files_read.count)
+        LW_PUSH(arena, compilers->files_read, lw_strdup(arena, path));
 }
 
 // The compiler's arguments, with those that the environment adds.
@@ -176,7 +177,7 @@ static lw_strings paths_in_arguments(const job *j, lw_file_kind kind)
 static lw_strings search_folders(const job *j)
 {
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"};
-    const lw_strings *given = &j->order->recipe->include_dirs;
+    const lw_strings *given = &j->request->recipe->include_dirs;
     lw_strings folders = paths_in_arguments(j, LW_FOLDER);
     for (uint32_t i = 0; i < given->count; i++) {
         const char *folder = lw_file_real_path(j->arena, given->items[i]);
@@ -196,7 +197,7 @@ static lw_strings search_folders(const job *j)
 static const char *fingerprint_line(const job *j, const lw_strings *paths, bool copied,
                                     int64_t started)
 {
-    const lw_recipe *recipe = j->order->recipe;
+    const lw_recipe *recipe = j->request->recipe;
     lw_dependencies dependencies = {.files = *paths, .folders = search_folders(j)};
     lw_strings_append(j->arena, &dependencies.names, &j->forced);
     for (uint32_t i = 0; i < recipe->defines.count; i++) {
@@ -206,12 +207,12 @@ static const char *fingerprint_line(const job *j, const lw_strings *paths, bool 
                     lw_strndup(j->arena, value + 1, strcspn(value + 1, "\">")));
     }
     lw_fingerprint print = lw_fingerprint_of(&dependencies);
-    lw_bundle bundle;
+    lw_source_set source_set;
     if (!print.complete || print.newest >= started ||
-        (copied &&
-         !lw_bundle_gather(j->arena, j->files, recipe, &bundle, &(lw_problem){.arena = j->arena})))
+        (copied && !lw_source_set_gather(j->arena, j->compilers->files, recipe, &source_set,
+                                         &(lw_problem){.arena = j->arena})))
         return NULL;
-    lw_key key = copied ? lw_bundle_key(&bundle) : (lw_key){0};
+    lw_key key = copied ? lw_source_set_key(&source_set) : (lw_key){0};
     key = lw_key_add(key, (lw_bytes){(const char *)&print.key, sizeof print.key});
     return lw_format(j->arena, "%c%016" PRIx64 "%016" PRIx64 "\n", copied ? 'c' : 'p', key.high,
                      key.low);
@@ -255,17 +256,18 @@ static bool fetch(const job *j, lw_key key, lw_bytes *output)
     for (uint32_t i = 0; i < paths.count; i++)
         note_read(j->compilers, paths.items[i]);
     *output = (lw_bytes){text + start, entry.bytes.size - start};
-    j->compilers->hits++;
+    j->compilers->cache_hits++;
     return true;
 }
 
 static lw_key key_of(const job *j, const lw_source_file *file)
 {
     const char *folder =
-        lw_file_real_path(j->arena, lw_path_folder(j->arena, j->order->recipe->path));
-    const char *parts[] = {j->order->tool->stamp, LW_VERSION_STRING,  file->real_path,
-                           folder ? folder : "",  file->source->text, lw_text_string(&j->options)};
-    lw_key key = lw_key_add_string((lw_key){0}, j->order->prelude);
+        lw_file_real_path(j->arena, lw_path_folder(j->arena, j->request->recipe->path));
+    const char *parts[] = {j->request->tool->stamp, LW_VERSION_STRING,
+                           file->real_path,         folder ? folder : "",
+                           file->source->text,      lw_text_string(&j->options)};
+    lw_key key = lw_key_add_string((lw_key){0}, j->request->prelude);
     for (size_t i = 0; i < LW_COUNT(parts); i++)
         key = lw_key_add_string(key, parts[i]);
     for (uint32_t i = 0; i < j->arguments.count; i++)
@@ -279,41 +281,41 @@ static lw_key key_of(const job *j, const lw_source_file *file)
     return key;
 }
 
-bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *w, lw_files *files,
-                     const lw_stub_order *order, lw_bytes *output, lw_problem *problem)
+bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *compilers, const lw_stub_request *request,
+                     lw_bytes *output, lw_problem *problem)
 {
-    const char *path = order->recipe->path;
-    const lw_source_file *file = lw_files_open(files, arena, path, problem);
+    const char *path = request->recipe->path;
+    const lw_source_file *file = lw_files_open(compilers->files, arena, path, problem);
     if (!file)
         return false;
-    job j = {
-        .arena = arena, .compilers = w, .order = order, .files = files, .options.arena = arena};
+    job j = {.arena = arena, .compilers = compilers, .request = request, .options.arena = arena};
     prepare(&j);
     lw_key key = key_of(&j, file);
-    if (w->cache && fetch(&j, key, output))
+    if (compilers->cache && fetch(&j, key, output))
         return true;
 
     int64_t started = lw_file_time_now();
     const char *folder = lw_file_real_path(arena, lw_path_folder(arena, path));
     path = lw_path_join(arena, folder ? folder : "/", lw_path_name(path));
-    bool in_place = !lw_files_have_overlays(files) &&
+    bool in_place = !lw_files_have_overlays(compilers->files) &&
                     !lw_equal(file->real_path, LW_STANDARD_INPUT) && !strpbrk(path, "\"\n\r");
     lw_outcome outcome = {.code = 1};
-    if ((in_place && !(lw_compiler_pool_clear(arena, w, problem) &&
+    if ((in_place && !(lw_compiler_pool_clear(arena, compilers, problem) &&
                        run(&j, &j.forced, path, &outcome, problem))) ||
         (outcome.code && !run_on_copies(&j, in_place, &outcome, problem)))
         return false;
     if (outcome.code) {
-        lw_explain_rejection_of(arena, &(lw_order){.tool = order->tool, .recipe = order->recipe},
-                                &j.bundle, outcome.output.data, problem);
+        lw_explain_rejection_of(
+            arena, &(lw_compile_request){.tool = request->tool, .recipe = request->recipe},
+            &j.source_set, outcome.output.data, problem);
         return false;
     }
-    if (!lw_compiler_pool_output(arena, w, order->tool, output, problem))
+    if (!lw_compiler_pool_output(arena, compilers, request->tool, output, problem))
         return false;
     lw_strings paths = read_dependencies(&j);
     for (uint32_t i = 0; i < paths.count; i++)
-        note_read(w, paths.items[i]);
-    if (w->cache)
+        note_read(compilers, paths.items[i]);
+    if (compilers->cache)
         store(&j, paths, key, *output, started);
     return true;
 }

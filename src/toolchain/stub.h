@@ -7,16 +7,16 @@
 /// The response file that holds the recipe's defines and include folders.
 #define LW_OPTIONS_NAME "lanewise.options"
 
-typedef struct lw_stub_order {
+typedef struct lw_stub_request {
     const lw_tool *tool;
     const lw_recipe *recipe;
     lw_strings arguments; // all but the input and the output
     const char *prelude;  // goes before the source
     uint32_t number;      // tells apart the stubs of one program
-} lw_stub_order;
+} lw_stub_request;
 
 /// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.
-bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *compilers, lw_files *files,
-                     const lw_stub_order *order, lw_bytes *output, lw_problem *problem);
+bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *compilers, const lw_stub_request *request,
+                     lw_bytes *output, lw_problem *problem);
 
 #endif

@@ -30,14 +30,14 @@ void lw_toolbox_free(lw_toolbox *toolbox)
 lw_tool lw_toolbox_find(lw_toolbox *toolbox, lw_compiler compiler, const char *choice)
 {
     const char *path = choice && !lw_is_one_of(choice, "dxc slang slangc glslang") ? choice : NULL;
-    lw_lock_take(toolbox->lock);
+    lw_lock_acquire(toolbox->lock);
     uint32_t id =
         path ? lw_map_intern_string(&toolbox->ids, path, toolbox->tools.count)
              : lw_map_intern(&toolbox->ids, &compiler, sizeof compiler, toolbox->tools.count);
     if (id == toolbox->tools.count)
         LW_PUSH(&toolbox->arena, toolbox->tools, lw_find_tool(&toolbox->arena, compiler, path));
     lw_tool tool = toolbox->tools.items[id];
-    lw_lock_give(toolbox->lock);
+    lw_lock_release(toolbox->lock);
     return tool;
 }
 

@@ -51,7 +51,7 @@ static void render(lw_report *report)
 {
     static const lw_rendering texts[] = {LW_RENDER_TEXT, LW_RENDER_FAILURES, LW_RENDER_GITHUB},
                               objects[] = {LW_RENDER_JSON, LW_RENDER_SARIF};
-    size_t others = report && !report->annotates && !report->profiles;
+    size_t others = report && !report->is_annotation && !report->is_profile;
     for (size_t i = 0; report && i < 2 + others; i++) {
         const char *text = lw_report_render(report, texts[i], false);
         if (strpbrk(text, "\033\r\a\b") || strstr(text, "##["))
@@ -197,23 +197,24 @@ static void take_source(lw_arena *arena, lw_bytes input)
     lw_files *files = lw_files_new();
     lw_problem problem = {.arena = arena};
     lw_recipe recipe = {.path = "input.hlsl"};
-    lw_bundle bundle;
+    lw_source_set source_set;
     save(recipe.path, input);
     lw_language_by_content(arena, "input", input);
-    if (lw_bundle_gather(arena, files, &recipe, &bundle, &problem)) {
-        const lw_source *source = bundle.members.items[0].file->source;
+    if (lw_source_set_gather(arena, files, &recipe, &source_set, &problem)) {
+        const lw_source *source = source_set.copies.items[0].file->source;
         lw_tool tool = {.compiler = (lw_compiler)(input.size % 3), .name = "the compiler"};
-        lw_order order = {&tool, &bundle, lw_bundle_key(&bundle), &recipe, NULL};
+        lw_compile_request request = {&tool, &source_set, lw_source_set_key(&source_set), &recipe,
+                                      NULL};
         lw_find_entry_points(arena, source, &(lw_entry_search){.stage = LW_NONE});
         lw_glsl_stage(arena, source, lw_stage_of_file(arena, lw_token_text(arena, source, 0)));
         lw_find_qualified(arena, source, "__device__", true);
         for (uint32_t i = 0; i <= source->tokens.count; i += 1 + source->tokens.count / 24)
             search_line(arena, source, i);
         lw_folder_make(arena, "copies");
-        lw_bundle_write(arena, &bundle, tool.compiler, "copies", &problem);
+        lw_source_set_write(arena, &source_set, tool.compiler, "copies", &problem);
         lw_folder_remove(arena, "copies");
-        lw_blames_source(arena, &order, source->text);
-        lw_explain_rejection(arena, &order, source->text, &problem);
+        lw_blames_source(arena, &request, source->text);
+        lw_explain_rejection(arena, &request, source->text, &problem);
     }
     lw_files_free(files);
 }

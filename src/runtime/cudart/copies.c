@@ -32,7 +32,7 @@ typedef struct box_copy {
 typedef struct rows {
     char *first;
     size_t pitch, slice;
-    int kind; // as from rt_reach
+    int kind; // as from rt_host_address
 } rows;
 
 static const double BUS_GBS = 25; // about what PCIe 4.0 x16 moves
@@ -58,7 +58,7 @@ static rt_error find_rows(side s, rt_extent extent, rows *out)
     double end = ((double)s.at.z + (double)extent.depth - 1) * (double)out->slice +
                  ((double)s.at.y + (double)extent.height - 1) * (double)out->pitch +
                  (double)s.at.x + (double)extent.width;
-    char *start = end < 0x1p53 ? rt_reach(s.memory.pointer, (size_t)end, &out->kind) : NULL;
+    char *start = end < 0x1p53 ? rt_host_address(s.memory.pointer, (size_t)end, &out->kind) : NULL;
     if (!start)
         return RT_InvalidValue;
     out->first = start + s.at.z * out->slice + s.at.y * out->pitch + s.at.x;
@@ -191,7 +191,7 @@ static rt_error copy_run(rt_array *array, size_t x, size_t y, void *other, size_
 
 /// A call that waits, and its twin that takes a stream. `parameters` are in parentheses.
 #define UNWRAP(...) __VA_ARGS__
-#define TWINS(name, parameters, work)                                                              \
+#define SYNC_AND_ASYNC(name, parameters, work)                                                     \
     RT_API(name, UNWRAP parameters)                                                                \
     {                                                                                              \
         return RT_WAIT(work);                                                                      \
@@ -202,33 +202,33 @@ static rt_error copy_run(rt_array *array, size_t x, size_t y, void *other, size_
     }
 
 // clang-format off
-TWINS(cudaMemcpy, (void *to, const void *from, size_t size, direction way),
+SYNC_AND_ASYNC(cudaMemcpy, (void *to, const void *from, size_t size, direction way),
       copy_bytes(to, from, size, way))
-TWINS(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
+SYNC_AND_ASYNC(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
       to_device || from_device ? RT_InvalidDevice : copy_bytes(to, from, size, DEVICE_TO_DEVICE))
-TWINS(cudaMemcpy2D, (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
+SYNC_AND_ASYNC(cudaMemcpy2D, (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
                      size_t height, direction way),
       copy_rows(in_memory(to, to_pitch), in_memory(from, from_pitch), width, height, way))
-TWINS(cudaMemcpy3D, (const box_copy *box), copy_box(box))
-TWINS(cudaMemcpyToSymbol, (const void *variable, void *from, size_t size, size_t offset, direction way),
+SYNC_AND_ASYNC(cudaMemcpy3D, (const box_copy *box), copy_box(box))
+SYNC_AND_ASYNC(cudaMemcpyToSymbol, (const void *variable, void *from, size_t size, size_t offset, direction way),
       copy_symbol(variable, offset, from, size, way, true))
-TWINS(cudaMemcpyFromSymbol, (void *to, const void *variable, size_t size, size_t offset, direction way),
+SYNC_AND_ASYNC(cudaMemcpyFromSymbol, (void *to, const void *variable, size_t size, size_t offset, direction way),
       copy_symbol(variable, offset, to, size, way, false))
-TWINS(cudaMemcpyToArray, (rt_array *to, size_t x, size_t y, void *from, size_t size, direction way),
+SYNC_AND_ASYNC(cudaMemcpyToArray, (rt_array *to, size_t x, size_t y, void *from, size_t size, direction way),
       copy_run(to, x, y, from, size, way, true))
-TWINS(cudaMemcpyFromArray, (void *to, rt_array *from, size_t x, size_t y, size_t size, direction way),
+SYNC_AND_ASYNC(cudaMemcpyFromArray, (void *to, rt_array *from, size_t x, size_t y, size_t size, direction way),
       copy_run(from, x, y, to, size, way, false))
-TWINS(cudaMemcpy2DToArray, (rt_array *to, size_t x, size_t y, const void *from, size_t pitch,
+SYNC_AND_ASYNC(cudaMemcpy2DToArray, (rt_array *to, size_t x, size_t y, const void *from, size_t pitch,
                             size_t width, size_t height, direction way),
       copy_rows(in_array(to, x, y), in_memory(from, pitch), width, height, way))
-TWINS(cudaMemcpy2DFromArray, (void *to, size_t pitch, rt_array *from, size_t x, size_t y,
+SYNC_AND_ASYNC(cudaMemcpy2DFromArray, (void *to, size_t pitch, rt_array *from, size_t x, size_t y,
                               size_t width, size_t height, direction way),
       copy_rows(in_memory(to, pitch), in_array(from, x, y), width, height, way))
-TWINS(cudaMemset, (void *to, int value, size_t size),
+SYNC_AND_ASYNC(cudaMemset, (void *to, int value, size_t size),
       fill(in_memory(to, size).memory, value, (rt_extent){size, 1, 1}))
-TWINS(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
+SYNC_AND_ASYNC(cudaMemset2D, (void *to, size_t pitch, int value, size_t width, size_t height),
       fill(in_memory(to, pitch).memory, value, (rt_extent){width, height, 1}))
-TWINS(cudaMemset3D, (rt_pitched to, int value, rt_extent extent), fill(to, value, extent))
+SYNC_AND_ASYNC(cudaMemset3D, (rt_pitched to, int value, rt_extent extent), fill(to, value, extent))
 // clang-format on
 
 RT_API(cudaMemcpy2DArrayToArray, rt_array *to, size_t to_x, size_t to_y, rt_array *from,

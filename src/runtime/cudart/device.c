@@ -32,7 +32,7 @@ static rt_error check(int device)
 
 static rt_error fill_properties(char *out)
 {
-    const lw_device_facts *d = &rt.device;
+    const lw_device_properties *d = &rt.device;
     if (!out)
         return RT_InvalidValue;
     memset(out, 0, PROPERTY_BYTES);
@@ -46,11 +46,12 @@ static rt_error fill_properties(char *out)
 
 static rt_error find_attribute(int *out, int which)
 {
-    const lw_device_facts *d = &rt.device;
+    const lw_device_properties *d = &rt.device;
     uint64_t values[LAST_ATTRIBUTE + 1] = {0};
 #define RT_PROPERTY(attribute, offset, size, name, value) values[attribute] = (value);
 #include "runtime/cudart/properties.def"
-    return which < 1 || which > LAST_ATTRIBUTE ? RT_InvalidValue : RT_GIVE(out, (int)values[which]);
+    return which < 1 || which > LAST_ATTRIBUTE ? RT_InvalidValue
+                                               : RT_STORE(out, (int)values[which]);
 }
 
 RT_API(cudaGetDeviceProperties, char *properties, int device)
@@ -65,17 +66,17 @@ RT_API(cudaDeviceGetAttribute, int *value, int which, int device)
 
 RT_API(cudaGetDeviceCount, int *count)
 {
-    return RT_QUERY(RT_GIVE(count, 1));
+    return RT_QUERY(RT_STORE(count, 1));
 }
 
 RT_API(cudaGetDevice, int *device)
 {
-    return RT_QUERY(RT_GIVE(device, 0));
+    return RT_QUERY(RT_STORE(device, 0));
 }
 
 RT_API(cudaChooseDevice, int *device, const void *properties)
 {
-    return RT_QUERY(properties ? RT_GIVE(device, 0) : RT_InvalidValue);
+    return RT_QUERY(properties ? RT_STORE(device, 0) : RT_InvalidValue);
 }
 
 RT_API(cudaSetDevice, int device)
@@ -100,12 +101,12 @@ RT_API(cudaInitDevice, int device, unsigned flags, unsigned flags_are_valid)
 
 RT_API(cudaGetDeviceFlags, unsigned *flags)
 {
-    return RT_CALL(RT_GIVE(flags, device_flags | MAP_HOST));
+    return RT_CALL(RT_STORE(flags, device_flags | MAP_HOST));
 }
 
 RT_API(cudaDriverGetVersion, int *version)
 {
-    return RT_QUERY(RT_GIVE(version, VERSION));
+    return RT_QUERY(RT_STORE(version, VERSION));
 }
 
 RT_API(cudaRuntimeGetVersion, int *version)
@@ -122,7 +123,7 @@ RT_API(cudaDeviceGetPCIBusId, char *text, int size, int device)
 
 RT_API(cudaDeviceCanAccessPeer, int *can, int device, int peer)
 {
-    return RT_QUERY(device || peer ? RT_InvalidDevice : RT_GIVE(can, 0));
+    return RT_QUERY(device || peer ? RT_InvalidDevice : RT_STORE(can, 0));
 }
 
 size_t rt_limit_of(rt_limit which)
@@ -130,7 +131,7 @@ size_t rt_limit_of(rt_limit which)
     return limits[which];
 }
 
-static rt_error reach_limit(unsigned which, size_t *value, bool sets)
+static rt_error access_limit(unsigned which, size_t *value, bool sets)
 {
     if (which >= sizeof limits / sizeof *limits)
         return RT_UnsupportedLimit;
@@ -139,17 +140,17 @@ static rt_error reach_limit(unsigned which, size_t *value, bool sets)
         return RT_InvalidValue;
     if (sets)
         limits[which] = *value;
-    return RT_GIVE(value, limits[which]);
+    return RT_STORE(value, limits[which]);
 }
 
 RT_API(cudaDeviceGetLimit, size_t *value, unsigned which)
 {
-    return RT_CALL(reach_limit(which, value, false));
+    return RT_CALL(access_limit(which, value, false));
 }
 
 RT_API(cudaDeviceSetLimit, unsigned which, size_t value)
 {
-    return RT_CALL(reach_limit(which, &value, true));
+    return RT_CALL(access_limit(which, &value, true));
 }
 
 // This is a preference, which a card may also ignore.
@@ -160,7 +161,7 @@ RT_API(cudaDeviceSetCacheConfig, unsigned choice)
 
 RT_API(cudaDeviceGetCacheConfig, unsigned *choice)
 {
-    return RT_CALL(RT_GIVE(choice, cache_choice));
+    return RT_CALL(RT_STORE(choice, cache_choice));
 }
 
 RT_API(cudaDeviceSynchronize, void)

@@ -5,7 +5,7 @@
 
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 
-#include "runtime/cudart/farewell.h"
+#include "runtime/cudart/stop.h"
 
 #include <dlfcn.h>
 #include <execinfo.h>
@@ -52,7 +52,7 @@ static void blame_library(void)
                  starts_with(entry.dli_fname, "libcu")
                      ? ""
                      : "\nif the library is yours, link it with `-cudart shared`");
-    rt_farewell(reason);
+    rt_stop_program(reason);
 }
 
 static _Noreturn void explain(const char *call)
@@ -61,13 +61,14 @@ static _Noreturn void explain(const char *call)
     snprintf(reason, sizeof reason,
              "the program calls %s, which is in a closed library that lanewise cannot run", call);
     if (call[2] >= 'a')
-        rt_farewell(reason);
+        rt_stop_program(reason);
     blame_library();
-    rt_farewell(!strcmp(call, "cuInit") ? "the program calls cuInit, and lanewise stands in for "
-                                          "the CUDA runtime but not for the driver's interface"
-                                        : "the program has the CUDA runtime linked in statically; "
-                                          "build it with `-cudart shared`\n"
-                                          "in CMake, that is -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
+    rt_stop_program(!strcmp(call, "cuInit")
+                        ? "the program calls cuInit, and lanewise stands in for "
+                          "the CUDA runtime but not for the driver's interface"
+                        : "the program has the CUDA runtime linked in statically; "
+                          "build it with `-cudart shared`\n"
+                          "in CMake, that is -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared");
 }
 
 #define ENTRY(name)                                                                                \

@@ -23,7 +23,7 @@ RT_API(cudaDeviceSetSharedMemConfig, unsigned choice)
 
 RT_API(cudaDeviceGetSharedMemConfig, unsigned *choice)
 {
-    return RT_CALL(RT_GIVE(choice, FOUR_BYTE_BANKS));
+    return RT_CALL(RT_STORE(choice, FOUR_BYTE_BANKS));
 }
 
 RT_API(cudaFuncSetSharedMemConfig, const void *function, unsigned choice)
@@ -73,7 +73,7 @@ static rt_error exchange_capture_mode(unsigned *mode)
         return RT_InvalidValue;
     unsigned before = capture_mode;
     capture_mode = *mode;
-    return RT_GIVE(mode, before);
+    return RT_STORE(mode, before);
 }
 
 RT_API(cudaThreadExchangeStreamCaptureMode, unsigned *mode)

@@ -52,7 +52,7 @@ static uint64_t volume(rt_dim3 shape)
 
 static uint64_t shared_limit(const rt_kernel *k)
 {
-    return rt.device.shared_bytes - rt.device.reserved_shared - k->facts->shared;
+    return rt.device.shared_bytes - rt.device.reserved_shared - k->attributes->shared;
 }
 
 static int resident_blocks(const rt_kernel *k, uint64_t threads, uint64_t shared)
@@ -71,8 +71,8 @@ static rt_error check_shape(const rt_kernel *k, const configuration *c, bool coo
         return RT_InvalidConfiguration;
     if (c->shared > (size_t)k->most_dynamic_shared)
         return RT_InvalidValue;
-    if (volume(block) > k->facts->most_threads ||
-        (k->facts->bound && volume(block) > k->facts->bound))
+    if (volume(block) > k->attributes->most_threads ||
+        (k->attributes->bound && volume(block) > k->attributes->bound))
         return RT_LaunchOutOfResources;
     return cooperative && volume(grid) >
                               (uint64_t)resident_blocks(k, volume(block), c->shared) * rt.device.sms
@@ -80,25 +80,27 @@ static rt_error check_shape(const rt_kernel *k, const configuration *c, bool coo
                : RT_Success;
 }
 
-static void run(const rt_kernel *k, lw_launch_order order, void **arguments)
+static void run(const rt_kernel *k, lw_launch_request request, void **arguments)
 {
-    size_t size = sizeof order;
-    for (uint32_t i = 0; i < k->facts->parameter_count; i++)
-        size += k->facts->parameters[i].size;
-    char *payload = memcpy(rt_new(size), &order, sizeof order), *next = payload + sizeof order;
-    for (uint32_t i = 0; i < k->facts->parameter_count; next += k->facts->parameters[i++].size)
-        memcpy(next, arguments[i], k->facts->parameters[i].size);
-    void *said = NULL;
+    size_t size = sizeof request;
+    for (uint32_t i = 0; i < k->attributes->parameter_count; i++)
+        size += k->attributes->parameters[i].size;
+    char *payload = memcpy(rt_new(size), &request, sizeof request),
+         *next = payload + sizeof request;
+    for (uint32_t i = 0; i < k->attributes->parameter_count;
+         next += k->attributes->parameters[i++].size)
+        memcpy(next, arguments[i], k->attributes->parameters[i].size);
+    void *output_text = NULL;
     rt_flush_output();
     rt_exchange_registered(true);
-    lw_message answer =
-        rt_ask_with((lw_message){.kind = LW_ASK_LAUNCH, .values = {k->id}}, payload, size, &said);
+    lw_message answer = rt_ask_with((lw_message){.kind = LW_ASK_LAUNCH, .values = {k->id}}, payload,
+                                    size, &output_text);
     rt_exchange_registered(false);
     rt.heap_exists = answer.values[3];
     rt.pending = (rt_error)answer.values[0];
     rt.clock_ns += (double)answer.values[1] / 1000;
-    rt_keep_output(said, answer.values[2], answer.size);
-    free(said);
+    rt_keep_output(output_text, answer.values[2], answer.size);
+    free(output_text);
     free(payload);
 }
 
@@ -116,20 +118,20 @@ static rt_error launch(const void *function, const configuration *c, void **argu
     rt_error error = rt_find_kernel(function, &k);
     if (error || (error = check_shape(k, c, cooperative)))
         return error;
-    if (!arguments && k->facts->parameter_count)
+    if (!arguments && k->attributes->parameter_count)
         return RT_InvalidValue;
     // What is queued behind a fault never runs.
     if (!rt.pending)
         run(k,
-            (lw_launch_order){{c->grid.x, c->grid.y, c->grid.z},
-                              {c->block.x, c->block.y, c->block.z},
-                              (uint32_t)c->shared,
-                              cooperative,
-                              rt.timed,
-                              rt.paused,
-                              0,
-                              rt_limit_of(RT_STACK_LIMIT),
-                              rt_limit_of(RT_HEAP_LIMIT)},
+            (lw_launch_request){{c->grid.x, c->grid.y, c->grid.z},
+                                {c->block.x, c->block.y, c->block.z},
+                                (uint32_t)c->shared,
+                                cooperative,
+                                rt.timed,
+                                rt.paused,
+                                0,
+                                rt_limit_of(RT_STACK_LIMIT),
+                                rt_limit_of(RT_HEAP_LIMIT)},
             arguments);
     return RT_Success;
 }
@@ -159,13 +161,13 @@ RT_API(cudaGetKernel, const void **handle, const void *function)
 {
     rt_kernel *k = NULL;
     return RT_CALL(rt_find_kernel(function, &k) ? RT_InvalidDeviceFunction
-                                                : RT_GIVE(handle, function));
+                                                : RT_STORE(handle, function));
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are what nvcc makes of <<< >>>.
 RT_API(__cudaGetKernel, const void **handle, const void *function)
 {
-    return RT_GIVE(handle, function);
+    return RT_STORE(handle, function);
 }
 
 RT_API(__cudaLaunchKernel, const void *handle, rt_dim3 grid, rt_dim3 block, void **arguments,
@@ -204,7 +206,7 @@ RT_API(__cudaPopCallConfiguration, rt_dim3 *grid, rt_dim3 *block, size_t *shared
 
 static function_attributes attributes_of(const rt_kernel *k)
 {
-    const lw_kernel_facts *f = k->facts;
+    const lw_kernel_attributes *f = k->attributes;
     return (function_attributes){
         .shared = f->shared,
         .constant = f->constant,
@@ -219,7 +221,7 @@ static function_attributes attributes_of(const rt_kernel *k)
 
 RT_API(cudaFuncGetAttributes, function_attributes *out, const void *function)
 {
-    WITH_KERNEL(function, RT_GIVE(out, attributes_of(k)));
+    WITH_KERNEL(function, RT_STORE(out, attributes_of(k)));
 }
 
 static rt_error set_attribute(rt_kernel *k, int which, int value)
@@ -247,15 +249,15 @@ RT_API(cudaFuncSetCacheConfig, const void *function, unsigned choice)
 
 RT_API(cudaFuncGetName, const char **name, const void *function)
 {
-    WITH_KERNEL(function, RT_GIVE(name, k->symbol));
+    WITH_KERNEL(function, RT_STORE(name, k->symbol));
 }
 
 RT_API(cudaFuncGetParamInfo, const void *function, size_t index, size_t *offset, size_t *size)
 {
-    WITH_KERNEL(function, index >= k->facts->parameter_count
+    WITH_KERNEL(function, index >= k->attributes->parameter_count
                               ? RT_InvalidValue
-                              : ((void)RT_GIVE(size, k->facts->parameters[index].size),
-                                 RT_GIVE(offset, k->facts->parameters[index].offset)));
+                              : ((void)RT_STORE(size, k->attributes->parameters[index].size),
+                                 RT_STORE(offset, k->attributes->parameters[index].offset)));
 }
 
 RT_API(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int *blocks, const void *function,
@@ -263,7 +265,7 @@ RT_API(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags, int *blocks, cons
 {
     WITH_KERNEL(function, threads < 1 || flags > 1
                               ? RT_InvalidValue
-                              : RT_GIVE(blocks, resident_blocks(k, (uint64_t)threads, shared)));
+                              : RT_STORE(blocks, resident_blocks(k, (uint64_t)threads, shared)));
 }
 
 RT_API(cudaOccupancyMaxActiveBlocksPerMultiprocessor, int *blocks, const void *function,
@@ -285,7 +287,7 @@ static rt_error find_spare_shared(const rt_kernel *k, int blocks, int threads, s
         else
             high = middle - 1;
     }
-    return RT_GIVE(out, low);
+    return RT_STORE(out, low);
 }
 
 RT_API(cudaOccupancyAvailableDynamicSMemPerBlock, size_t *shared, const void *function, int blocks,

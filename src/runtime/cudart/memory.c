@@ -52,20 +52,20 @@ static registered *registration_of(const void *pointer)
     return r;
 }
 
-rt_found rt_find(const void *pointer)
+rt_allocation rt_find(const void *pointer)
 {
     lw_message m = is_ours(pointer) ? RT_ASK(LW_ASK_FIND, (uintptr_t)pointer) : (lw_message){0};
-    return (rt_found){(char *)(uintptr_t)m.values[0], m.values[1], (lw_memory_kind)m.values[2],
-                      (unsigned)m.values[3]};
+    return (rt_allocation){(char *)(uintptr_t)m.values[0], m.values[1], (lw_memory_kind)m.values[2],
+                           (unsigned)m.values[3]};
 }
 
-char *rt_reach(const void *pointer, size_t size, int *kind)
+char *rt_host_address(const void *pointer, size_t size, int *kind)
 {
     const registered *r = registration_of(pointer);
     *kind = r ? LW_MEMORY_PINNED : -1;
     if (!is_ours(pointer))
         return (char *)pointer;
-    rt_found found = rt_find(pointer);
+    rt_allocation found = rt_find(pointer);
     size_t offset = (uintptr_t)pointer - (uintptr_t)found.start;
     *kind = (int)found.kind;
     if (!found.start || size > found.size - offset)
@@ -87,7 +87,7 @@ rt_error rt_allocate(void **pointer, size_t size, lw_memory_kind kind, unsigned 
 
 static rt_error release(void *pointer, bool on_host)
 {
-    rt_found found = rt_find(pointer);
+    rt_allocation found = rt_find(pointer);
     if (!pointer)
         return RT_Success;
     if (found.start != pointer || registration_of(pointer) ||
@@ -116,7 +116,7 @@ RT_API(cudaMallocFromPoolAsync, void **pointer, size_t size, void *pool, rt_stre
 
 RT_API(cudaDeviceGetDefaultMemPool, void **pool, int device)
 {
-    return RT_CALL(device ? RT_InvalidDevice : RT_GIVE(pool, &default_pool));
+    return RT_CALL(device ? RT_InvalidDevice : RT_STORE(pool, &default_pool));
 }
 
 RT_API(cudaDeviceGetMemPool, void **pool, int device)
@@ -160,7 +160,7 @@ RT_API(cudaMallocHost, void **pointer, size_t size)
 static rt_error allocate_rows(void **pointer, size_t *pitch, rt_extent extent)
 {
     size_t size = 0, width = (extent.width + ROW_ALIGNMENT - 1) / ROW_ALIGNMENT * ROW_ALIGNMENT;
-    if (RT_GIVE(pitch, width))
+    if (RT_STORE(pitch, width))
         return RT_InvalidValue;
     if (width < extent.width || __builtin_mul_overflow(width, extent.height, &size) ||
         __builtin_mul_overflow(size, extent.depth, &size))
@@ -197,8 +197,8 @@ RT_API(cudaFreeHost, void *pointer)
 
 RT_API(cudaMemGetInfo, size_t *free_bytes, size_t *total)
 {
-    return RT_CALL(((void)RT_GIVE(free_bytes, RT_ASK(LW_ASK_ROOM, 0).values[0]),
-                    (void)RT_GIVE(total, rt.device.dram_bytes), RT_Success));
+    return RT_CALL(((void)RT_STORE(free_bytes, RT_ASK(LW_ASK_FREE_BYTES, 0).values[0]),
+                    (void)RT_STORE(total, rt.device.dram_bytes), RT_Success));
 }
 
 static rt_error register_memory(char *start, size_t size, unsigned flags)
@@ -258,12 +258,12 @@ void rt_exchange_registered(bool to_device)
 static rt_error map_to_device(void **on_device, void *on_host)
 {
     registered *r = is_ours(on_host) ? NULL : registration_of(on_host);
-    rt_found found = rt_find(on_host);
+    rt_allocation found = rt_find(on_host);
     if (r && !r->copy && rt_allocate((void **)&r->copy, r->size, LW_MEMORY_PINNED, 0))
         return RT_MemoryAllocation;
-    return r ? RT_GIVE(on_device, r->copy + ((char *)on_host - r->start))
+    return r ? RT_STORE(on_device, r->copy + ((char *)on_host - r->start))
            : found.start && (found.kind == LW_MEMORY_PINNED || found.kind == LW_MEMORY_MANAGED)
-               ? RT_GIVE(on_device, on_host)
+               ? RT_STORE(on_device, on_host)
                : RT_InvalidValue;
 }
 
@@ -274,8 +274,8 @@ RT_API(cudaHostGetDevicePointer, void **on_device, void *on_host, unsigned flags
 
 static rt_error find_flags(unsigned *flags, const void *pointer)
 {
-    rt_found found = rt_find(pointer);
-    return found.start && found.kind == LW_MEMORY_PINNED ? RT_GIVE(flags, found.flags)
+    rt_allocation found = rt_find(pointer);
+    return found.start && found.kind == LW_MEMORY_PINNED ? RT_STORE(flags, found.flags)
                                                          : RT_InvalidValue;
 }
 
@@ -292,13 +292,14 @@ static bool is_managed(int kind)
 static rt_error describe_pointer(pointer_attributes *out, void *pointer)
 {
     int kind = -1;
-    void *reached = rt_reach(pointer, 0, &kind), *on_device = pointer;
+    void *reached = rt_host_address(pointer, 0, &kind), *on_device = pointer;
     if (kind == LW_MEMORY_PINNED)
         map_to_device(&on_device, pointer);
-    return RT_GIVE(out, (!reached || kind < 0       ? (pointer_attributes){0, -2, NULL, reached}
-                         : kind == LW_MEMORY_PINNED ? (pointer_attributes){1, 0, on_device, reached}
-                         : is_managed(kind)         ? (pointer_attributes){3, 0, pointer, pointer}
-                                                    : (pointer_attributes){2, 0, pointer, NULL}));
+    return RT_STORE(out,
+                    (!reached || kind < 0       ? (pointer_attributes){0, -2, NULL, reached}
+                     : kind == LW_MEMORY_PINNED ? (pointer_attributes){1, 0, on_device, reached}
+                     : is_managed(kind)         ? (pointer_attributes){3, 0, pointer, pointer}
+                                                : (pointer_attributes){2, 0, pointer, NULL}));
 }
 
 RT_API(cudaPointerGetAttributes, pointer_attributes *out, void *pointer)
@@ -310,7 +311,7 @@ RT_API(cudaPointerGetAttributes, pointer_attributes *out, void *pointer)
 static rt_error check_managed(const void *pointer, size_t size)
 {
     int kind = -1;
-    return rt_reach(pointer, size, &kind) && is_managed(kind) ? RT_Success : RT_InvalidValue;
+    return rt_host_address(pointer, size, &kind) && is_managed(kind) ? RT_Success : RT_InvalidValue;
 }
 
 typedef struct location {
@@ -337,7 +338,7 @@ RT_API(cudaMemAdvise, const void *pointer, size_t size, unsigned advice, locatio
 static rt_error check_attachment(const rt_stream *stream, void *pointer, size_t size,
                                  unsigned flags)
 {
-    rt_found found = rt_find(pointer);
+    rt_allocation found = rt_find(pointer);
     bool known = flags == ATTACH_GLOBAL || flags == ATTACH_HOST ||
                  (flags == ATTACH_SINGLE && (uintptr_t)stream > 1);
     return known && found.start == pointer && (!size || size == found.size)

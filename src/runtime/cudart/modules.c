@@ -21,16 +21,16 @@ typedef struct fat_wrapper {
 typedef struct module {
     const fat_header *binary; // NULL once its library is closed
     struct module *next;
-    struct entity *entities;
+    struct symbol_entry *symbols;
     uint64_t id;         // 0 if none of it runs on the card
     unsigned generation; // in which it was loaded, from 1
     bool placed;         // the host has its managed variables' addresses
 } module;
 
-typedef struct entity {
+typedef struct symbol_entry {
     const void *host;
-    struct entity *next;
-    module *home;
+    struct symbol_entry *next;
+    module *owner;
     const char *symbol;
     enum {
         KERNEL,
@@ -39,15 +39,15 @@ typedef struct entity {
     } kind;
     unsigned generation;
     rt_kernel kernel;
-} entity;
+} symbol_entry;
 
 static module *modules, **last_module = &modules;
-static void *entities;
+static void *symbols;
 
 static int compare(const void *left, const void *right)
 {
-    uintptr_t a = (uintptr_t)((const entity *)left)->host,
-              b = (uintptr_t)((const entity *)right)->host;
+    uintptr_t a = (uintptr_t)((const symbol_entry *)left)->host,
+              b = (uintptr_t)((const symbol_entry *)right)->host;
     return (a > b) - (a < b);
 }
 
@@ -59,7 +59,7 @@ static size_t size_of(const fat_header *binary)
 const void *rt_first_fat_binary(size_t *size)
 {
     const module *m = modules;
-    while (m && !(m->binary && m->entities))
+    while (m && !(m->binary && m->symbols))
         m = m->next;
     *size = m ? size_of(m->binary) : 0;
     return m ? m->binary : NULL;
@@ -75,51 +75,52 @@ static rt_error load(module *m)
     return m->id ? RT_Success : RT_NoKernelImageForDevice;
 }
 
-static lw_message ask_about(const entity *e, void **more)
+static lw_message ask_about(const symbol_entry *e, void **more)
 {
     lw_message request = {.kind = e->kind == KERNEL ? LW_ASK_KERNEL : LW_ASK_VARIABLE,
-                          .values = {e->home->id, e->kind == MANAGED ? LW_MEMORY_MANAGED_VARIABLE
-                                                                     : LW_MEMORY_VARIABLE}};
+                          .values = {e->owner->id, e->kind == MANAGED ? LW_MEMORY_MANAGED_VARIABLE
+                                                                      : LW_MEMORY_VARIABLE}};
     return rt_ask_with(request, e->symbol, strlen(e->symbol), more);
 }
 
-static entity *find(const void *host)
+static symbol_entry *find(const void *host)
 {
-    entity **found = tfind(&(entity){.host = host}, &entities, compare);
+    symbol_entry **found = tfind(&(symbol_entry){.host = host}, &symbols, compare);
     return found ? *found : NULL;
 }
 
 rt_error rt_find_kernel(const void *function, rt_kernel **kernel)
 {
-    entity *e = find(function);
+    symbol_entry *e = find(function);
     if (!e || e->kind != KERNEL)
         return RT_InvalidDeviceFunction;
-    if (load(e->home))
+    if (load(e->owner))
         return RT_NoKernelImageForDevice;
-    if (e->generation != e->home->generation) {
-        void *facts = NULL;
-        free(e->kernel.facts);
-        e->kernel =
-            (rt_kernel){.id = ask_about(e, &facts).values[0], .symbol = e->symbol, .carveout = -1};
-        e->kernel.facts = facts;
-        e->kernel.most_dynamic_shared = facts ? RT_STATIC_SHARED - (int)e->kernel.facts->shared : 0;
-        e->generation = e->home->generation;
+    if (e->generation != e->owner->generation) {
+        void *attributes = NULL;
+        free(e->kernel.attributes);
+        e->kernel = (rt_kernel){
+            .id = ask_about(e, &attributes).values[0], .symbol = e->symbol, .carveout = -1};
+        e->kernel.attributes = attributes;
+        e->kernel.most_dynamic_shared =
+            attributes ? RT_STATIC_SHARED - (int)e->kernel.attributes->shared : 0;
+        e->generation = e->owner->generation;
     }
     *kernel = &e->kernel;
-    return e->kernel.facts ? RT_Success : RT_InvalidDeviceFunction;
+    return e->kernel.attributes ? RT_Success : RT_InvalidDeviceFunction;
 }
 
 // The program names a managed variable by its address on the device.
 rt_error rt_find_variable(const void *variable, char **address, size_t *size)
 {
-    const entity *e = find(variable);
-    rt_found found = e ? (rt_found){0} : rt_find(variable);
+    const symbol_entry *e = find(variable);
+    rt_allocation found = e ? (rt_allocation){0} : rt_find(variable);
     if (e && e->kind != KERNEL) {
-        if (load(e->home))
+        if (load(e->owner))
             return RT_NoKernelImageForDevice;
         lw_message answer = ask_about(e, NULL);
-        found = (rt_found){(char *)(uintptr_t)answer.values[0], answer.values[1],
-                           LW_MEMORY_VARIABLE, 0};
+        found = (rt_allocation){(char *)(uintptr_t)answer.values[0], answer.values[1],
+                                LW_MEMORY_VARIABLE, 0};
     }
     *address = found.start;
     *size = found.size;
@@ -134,7 +135,7 @@ static rt_error describe_variable(const void *variable, void **address, size_t *
     char *start = NULL;
     size_t room = 0;
     rt_error error = rt_find_variable(variable, &start, &room);
-    return error ? error : address ? RT_GIVE(address, start) : RT_GIVE(size, room);
+    return error ? error : address ? RT_STORE(address, start) : RT_STORE(size, room);
 }
 
 RT_API(cudaGetSymbolAddress, void **address, const void *variable)
@@ -149,12 +150,13 @@ RT_API(cudaGetSymbolSize, size_t *size, const void *variable)
 
 static void add(module *m, const void *host, const char *symbol, unsigned kind)
 {
-    entity *e = rt_new(sizeof *e);
+    symbol_entry *e = rt_new(sizeof *e);
     rt_lock(true);
-    *e = (entity){.host = host, .next = m->entities, .home = m, .symbol = symbol, .kind = kind};
-    m->entities = e;
+    *e = (symbol_entry){
+        .host = host, .next = m->symbols, .owner = m, .symbol = symbol, .kind = kind};
+    m->symbols = e;
     // A template is in every file that uses it, under one address. The first is as good as any.
-    tsearch(e, &entities, compare);
+    tsearch(e, &symbols, compare);
     rt_lock(false);
 }
 
@@ -162,7 +164,7 @@ static rt_error place_managed(module *m)
 {
     m->placed = true;
     char *address = NULL;
-    for (const entity *e = m->entities; e; e = e->next) {
+    for (const symbol_entry *e = m->symbols; e; e = e->next) {
         rt_error error =
             e->kind == MANAGED ? rt_find_variable(e->host, &address, &(size_t){0}) : RT_Success;
         if (error)
@@ -208,9 +210,9 @@ void __cudaRegisterFatBinaryEnd(module *m)
 void __cudaUnregisterFatBinary(module *m)
 {
     rt_lock(true);
-    for (entity *e = m->entities; e; e = e->next)
+    for (symbol_entry *e = m->symbols; e; e = e->next)
         if (find(e->host) == e)
-            tdelete(e, &entities, compare);
+            tdelete(e, &symbols, compare);
     m->binary = NULL;
     rt_lock(false);
 }

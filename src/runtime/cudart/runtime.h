@@ -39,9 +39,9 @@ enum {
     rt_error name(__VA_ARGS__)
 
 /// Does the work of a call, unless the device has a sticky error.
-#define RT_CALL(work) rt_leave(rt_enter() || rt.sticky ? rt_refusal() : (rt_error)(work))
+#define RT_CALL(work) rt_leave(rt_enter() || rt.sticky ? rt_blocking_error() : (rt_error)(work))
 /// The same for one that still answers then.
-#define RT_QUERY(work) rt_leave(rt_enter() ? rt_refusal() : (rt_error)(work))
+#define RT_QUERY(work) rt_leave(rt_enter() ? rt_blocking_error() : (rt_error)(work))
 /// The same for one that waits for the device, and so hears of its faults.
 #define RT_WAIT(work) RT_CALL(rt_synchronise() ? rt.sticky : (rt_error)(work))
 /// The same for one that is queued on a stream.
@@ -49,7 +49,7 @@ enum {
     RT_CALL(rt_is_stream(stream) ? (rt_error)(work) : RT_InvalidResourceHandle)
 
 /// Stores a result, or gives the error for having nowhere to.
-#define RT_GIVE(place, value) ((place) ? (*(place) = (value), RT_Success) : RT_InvalidValue)
+#define RT_STORE(place, value) ((place) ? (*(place) = (value), RT_Success) : RT_InvalidValue)
 
 typedef struct rt_dim3 {
     unsigned x, y, z;
@@ -87,7 +87,7 @@ typedef enum rt_handle_kind {
 } rt_handle_kind;
 
 extern struct rt_state {
-    lw_device_facts device;
+    lw_device_properties device;
     char *device_base, *host_base;
     rt_error sticky;
     rt_error pending;    // a fault that the program has not waited for yet
@@ -100,7 +100,7 @@ extern struct rt_state {
 // session.c
 /// Takes the lock, and connects if need be. True if this process cannot use the device.
 bool rt_enter(void);
-rt_error rt_refusal(void);
+rt_error rt_blocking_error(void);
 /// Records the error as the thread's last, and gives up the lock.
 rt_error rt_leave(rt_error error);
 /// Only the lock, for what is called before `main`.
@@ -136,18 +136,18 @@ rt_error rt_handle_free(rt_handle_kind kind, void *handle);
 void rt_forget_handles(void);
 
 // memory.c
-typedef struct rt_found {
+typedef struct rt_allocation {
     char *start; // NULL for memory that the runtime does not know
     size_t size;
     lw_memory_kind kind;
     unsigned flags;
-} rt_found;
+} rt_allocation;
 
-rt_found rt_find(const void *pointer);
+rt_allocation rt_find(const void *pointer);
 rt_error rt_allocate(void **pointer, size_t size, lw_memory_kind kind, unsigned flags);
 /// Where this process can reach `size` bytes, or NULL if they leave their allocation. `*kind` gets
 /// its kind, or -1 for ordinary memory.
-char *rt_reach(const void *pointer, size_t size, int *kind);
+char *rt_host_address(const void *pointer, size_t size, int *kind);
 /// Registered memory that kernels use has a copy that they see. This updates one from the other.
 void rt_exchange_registered(bool to_device);
 void rt_forget_registered(void);
@@ -156,7 +156,7 @@ void rt_forget_registered(void);
 typedef struct rt_kernel {
     uint64_t id;
     const char *symbol;
-    lw_kernel_facts *facts;
+    lw_kernel_attributes *attributes;
     int most_dynamic_shared, carveout;
 } rt_kernel;
 

@@ -2,7 +2,7 @@
 
 #include "runtime/cudart/runtime.h"
 
-#include "runtime/cudart/farewell.h"
+#include "runtime/cudart/stop.h"
 
 #include <pthread.h>
 #include <sys/mman.h>
@@ -25,7 +25,7 @@ void *rt_new(size_t size)
 {
     void *memory = calloc(size ? size : 1, 1);
     if (!memory)
-        rt_farewell("the program ran out of memory");
+        rt_stop_program("the program ran out of memory");
     return memory;
 }
 
@@ -38,11 +38,12 @@ static lw_message exchange(lw_message message, const void *payload, size_t size,
                 lw_channel_move(channel, false, &message, sizeof message, descriptor);
     char *answer = good && message.size ? rt_new(message.size) : NULL;
     if (!good || !lw_channel_receive(channel, answer, message.size))
-        rt_farewell("this stand-in for the CUDA runtime works only while `lanewise profile` runs "
-                    "the program");
+        rt_stop_program(
+            "this stand-in for the CUDA runtime works only while `lanewise profile` runs "
+            "the program");
     if (message.kind) {
         rt_flush_output();
-        rt_end_program();
+        rt_exit();
     }
     if (more)
         *more = answer;
@@ -66,7 +67,7 @@ void rt_unsupported(const char *what)
     char reason[512];
     snprintf(reason, sizeof reason, "the program calls %s, which lanewise does not support", what);
     rt_flush_output();
-    rt_farewell(reason);
+    rt_stop_program(reason);
 }
 
 // As with a real driver, the child of a fork has no device.
@@ -82,25 +83,25 @@ static void open_device(void)
 {
     size_t size = 0;
     const void *fat_binary = rt_first_fat_binary(&size);
-    void *facts = NULL;
+    void *attributes = NULL;
     int memory = -1;
     channel = lw_channel_connect(getenv(LW_SOCKET_VARIABLE));
-    exchange((lw_message){.kind = LW_ASK_DEVICE}, fat_binary, size, &facts, &memory);
-    assert(facts);
-    memcpy(&rt.device, facts, sizeof rt.device);
-    free(facts);
+    exchange((lw_message){.kind = LW_ASK_DEVICE}, fat_binary, size, &attributes, &memory);
+    assert(attributes);
+    memcpy(&rt.device, attributes, sizeof rt.device);
+    free(attributes);
     rt.device_base = mmap((void *)DEVICE_BASE, rt.device.span, PROT_NONE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     rt.host_base = mmap((void *)HOST_BASE, rt.device.span, PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_NORESERVE, memory, 0);
     if (rt.device_base == MAP_FAILED || rt.host_base == MAP_FAILED)
-        rt_farewell(
+        rt_stop_program(
             "the program has no address space for the device's memory; is `ulimit -v` set?");
     // A core dump would otherwise write out every page.
     madvise(rt.host_base, rt.device.span, MADV_DONTDUMP);
     madvise(rt.device_base, rt.device.span, MADV_DONTDUMP);
     close(memory);
-    RT_ASK(LW_ASK_PLACE, (uintptr_t)rt.device_base, (uintptr_t)rt.host_base);
+    RT_ASK(LW_ASK_SET_BASES, (uintptr_t)rt.device_base, (uintptr_t)rt.host_base);
     pthread_atfork(NULL, NULL, on_fork);
     atexit(rt_flush_output);
 }
@@ -118,7 +119,7 @@ bool rt_enter(void)
     return forked;
 }
 
-rt_error rt_refusal(void)
+rt_error rt_blocking_error(void)
 {
     return forked ? RT_InitializationError : rt.sticky;
 }

@@ -68,33 +68,33 @@ RT_API(cudaStreamDestroy, rt_stream *stream)
 RT_API(cudaDeviceGetStreamPriorityRange, int *lowest, int *highest)
 {
     return RT_CALL(
-        ((void)RT_GIVE(lowest, 0), (void)RT_GIVE(highest, HIGHEST_PRIORITY), RT_Success));
+        ((void)RT_STORE(lowest, 0), (void)RT_STORE(highest, HIGHEST_PRIORITY), RT_Success));
 }
 
 RT_API(cudaStreamGetPriority, rt_stream *stream, int *priority)
 {
-    return RT_QUEUE(stream, RT_GIVE(priority, settings_of(stream).priority));
+    return RT_QUEUE(stream, RT_STORE(priority, settings_of(stream).priority));
 }
 
 RT_API(cudaStreamGetFlags, rt_stream *stream, unsigned *flags)
 {
-    return RT_QUEUE(stream, RT_GIVE(flags, settings_of(stream).flags));
+    return RT_QUEUE(stream, RT_STORE(flags, settings_of(stream).flags));
 }
 
 RT_API(cudaStreamGetDevice, rt_stream *stream, int *device)
 {
-    return RT_QUEUE(stream, RT_GIVE(device, 0));
+    return RT_QUEUE(stream, RT_STORE(device, 0));
 }
 
 RT_API(cudaStreamGetId, rt_stream *stream, unsigned long long *id)
 {
-    return RT_QUEUE(stream, RT_GIVE(id, stream ? (uintptr_t)stream : LEGACY_STREAM));
+    return RT_QUEUE(stream, RT_STORE(id, stream ? (uintptr_t)stream : LEGACY_STREAM));
 }
 
 // No stream can be, since cudaStreamBeginCapture ends the program.
 RT_API(cudaStreamIsCapturing, rt_stream *stream, int *status)
 {
-    return RT_QUEUE(stream, RT_GIVE(status, 0));
+    return RT_QUEUE(stream, RT_STORE(status, 0));
 }
 
 RT_API(cudaStreamSynchronize, rt_stream *stream)
@@ -205,7 +205,7 @@ static rt_error find_elapsed(float *milliseconds, const event *start, const even
     rt_note("the program's events add up the model's times, with no overlap, no gaps between "
             "launches, and copies to or from the host at 25 GB/s; "
             "its own timers measure lanewise");
-    return RT_GIVE(milliseconds, (float)((end->ns - start->ns) / 1e6));
+    return RT_STORE(milliseconds, (float)((end->ns - start->ns) / 1e6));
 }
 
 RT_API(cudaEventElapsedTime, float *milliseconds, event *start, event *end)

@@ -121,9 +121,9 @@ RT_API(cudaArrayGetInfo, rt_format *format, rt_extent *extent, unsigned *flags, 
 {
     return RT_CALL(!rt_is_handle(RT_ARRAY, array)
                        ? RT_InvalidResourceHandle
-                       : ((void)RT_GIVE(format, array->format),
-                          (void)RT_GIVE(extent, array->extent), (void)RT_GIVE(flags, array->flags),
-                          RT_Success));
+                       : ((void)RT_STORE(format, array->format),
+                          (void)RT_STORE(extent, array->extent),
+                          (void)RT_STORE(flags, array->flags), RT_Success));
 }
 
 RT_API(cudaGetChannelDesc, rt_format *format, rt_array *array)
@@ -150,12 +150,13 @@ static rt_error take_resource(lw_texture *t, resource r)
     t->size[1] = (uint32_t)at_least_one(e.height);
     t->size[2] = (uint32_t)at_least_one(e.depth);
     int kind = -1;
-    bool fits = array || (e.width - 1 < (r.type == LINEAR ? RT_LONGEST_TEXTURE : WIDEST) &&
-                          e.height - 1 < WIDEST && t->pitch >= e.width * texel &&
-                          t->pitch < UINT64_C(1) << 32 && t->address % RT_TEXTURE_ALIGNMENT == 0 &&
-                          (r.type == LINEAR || r.pitch % RT_PITCH_ALIGNMENT == 0) &&
-                          rt_reach(r.memory, t->pitch * (e.height - 1) + e.width * texel, &kind) &&
-                          kind >= 0);
+    bool fits =
+        array || (e.width - 1 < (r.type == LINEAR ? RT_LONGEST_TEXTURE : WIDEST) &&
+                  e.height - 1 < WIDEST && t->pitch >= e.width * texel &&
+                  t->pitch < UINT64_C(1) << 32 && t->address % RT_TEXTURE_ALIGNMENT == 0 &&
+                  (r.type == LINEAR || r.pitch % RT_PITCH_ALIGNMENT == 0) &&
+                  rt_host_address(r.memory, t->pitch * (e.height - 1) + e.width * texel, &kind) &&
+                  kind >= 0);
     return fits ? RT_Success : RT_InvalidValue;
 }
 
@@ -182,7 +183,7 @@ static rt_error take_sampling(lw_texture *t, const sampling *s, bool is_linear_m
     return RT_Success;
 }
 
-static void announce(uint64_t handle)
+static void send_texture(uint64_t handle)
 {
     rt_ask_with((lw_message){.kind = LW_ASK_TEXTURE, .values = {handle}},
                 &objects[handle - 1].texture, sizeof(lw_texture), NULL);
@@ -207,7 +208,7 @@ static rt_error create_texture(unsigned long long *handle, const resource *r, co
     objects = more;
     object_count += place == object_count;
     objects[place] = (object){t, *r, *s};
-    announce(*handle = place + 1);
+    send_texture(*handle = place + 1);
     return RT_Success;
 }
 
@@ -225,19 +226,19 @@ static bool exists(unsigned long long handle)
 RT_API(cudaDestroyTextureObject, unsigned long long handle)
 {
     return RT_CALL(exists(handle)
-                       ? (objects[handle - 1].texture.address = 0, announce(handle), RT_Success)
+                       ? (objects[handle - 1].texture.address = 0, send_texture(handle), RT_Success)
                    : handle ? RT_InvalidValue
                             : RT_Success);
 }
 
 RT_API(cudaGetTextureObjectResourceDesc, resource *out, unsigned long long handle)
 {
-    return RT_CALL(exists(handle) ? RT_GIVE(out, objects[handle - 1].resource) : RT_InvalidValue);
+    return RT_CALL(exists(handle) ? RT_STORE(out, objects[handle - 1].resource) : RT_InvalidValue);
 }
 
 RT_API(cudaGetTextureObjectTextureDesc, sampling *out, unsigned long long handle)
 {
-    return RT_CALL(exists(handle) ? RT_GIVE(out, objects[handle - 1].sampling) : RT_InvalidValue);
+    return RT_CALL(exists(handle) ? RT_STORE(out, objects[handle - 1].sampling) : RT_InvalidValue);
 }
 
 void rt_forget_textures(void)

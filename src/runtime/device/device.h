@@ -2,7 +2,7 @@
 #ifndef LW_RUNTIME_DEVICE_DEVICE_H
 #define LW_RUNTIME_DEVICE_DEVICE_H
 
-#include "os/host.h"
+#include "os/supervisor.h"
 #include "runtime/program.h"
 #include "runtime/protocol.h"
 
@@ -15,7 +15,7 @@ typedef struct lw_launch_group {
 } lw_launch_group;
 
 typedef struct lw_session {
-    const lw_program *program;
+    const lw_cuda_program *program;
     lw_input input; // for loading its fat binaries, which become the `contents`
     lw_job_result *result;
     lw_notes *notes;
@@ -24,9 +24,9 @@ typedef struct lw_session {
     lw_card card; // it has no name until a process asks for a device
     lw_map group_ids;
     LW_VEC(lw_launch_group) groups;
-    uint64_t matched;  // launches that --kernel lets through
-    lw_strings others; // the names of the kernels that it does not
-    bool stops;        // the program cannot go on
+    uint64_t matched;             // launches that --kernel lets through
+    lw_strings unmatched_kernels; // the names of the kernels that it does not
+    bool must_stop;               // the program cannot go on
 } lw_session;
 
 typedef struct lw_device_allocation {
@@ -47,14 +47,14 @@ typedef struct lw_loaded_cubin {
 } lw_loaded_cubin;
 
 typedef struct lw_loaded_kernel {
-    lw_loaded_cubin *home;
+    lw_loaded_cubin *owner;
     const lw_resources *resources;
     const char *name;
     lw_key code;
     bool wanted;
     // As it was last lowered, for this block, shared memory and kind of launch
     lw_arena arena;
-    lw_launch_order lowered_for;
+    lw_launch_request lowered_for;
     const lw_unit *unit;
 } lw_loaded_kernel;
 
@@ -87,7 +87,7 @@ uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, ui
 lw_device_allocation *lw_device_find(lw_device *d, uint64_t address);
 uint64_t lw_device_address(const lw_device *d, const lw_device_allocation *allocation);
 void lw_device_free(lw_device *d, lw_device_allocation *allocation);
-uint64_t lw_device_room(const lw_device *d);
+uint64_t lw_device_free_bytes(const lw_device *d);
 /// Makes the heap, unless it exists. False if there is no room for it.
 bool lw_device_open_heap(lw_device *d, uint64_t capacity);
 void lw_device_close_heap(lw_device *d);
@@ -109,10 +109,10 @@ void lw_device_reset(lw_device *d);
 
 // launches.c
 /// Fills in the answer, and returns its payload. A fault goes in the result.
-lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes order,
+lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes request,
                           lw_message *answer, lw_problem *problem);
 /// Ranks the profiles, and says what is to be said of them.
-void lw_sum_up_launches(lw_session *session);
+void lw_finish_launches(lw_session *session);
 
 // requests.c
 /// Answers one request. False if the process has gone.

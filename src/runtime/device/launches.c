@@ -10,20 +10,21 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const double UNLIKE = 1.1; // the most instructions of a group's launches, over the fewest
+static const double NOTABLE_SPREAD =
+    1.1; // the most instructions of a group's launches, over the fewest
 
-typedef struct request {
+typedef struct launch_state {
     lw_device *device;
     lw_session *session;
     lw_loaded_kernel *kernel;
     lw_problem *problem;
-    lw_launch_order order;
+    lw_launch_request request;
     lw_device_state state;
     lw_launch launch;
     lw_launch_group *group;
     bool measured;
     lw_executed outcome;
-} request;
+} launch_state;
 
 static bool is_untouched(const lw_variable *v, const uint8_t *bytes)
 {
@@ -33,35 +34,35 @@ static bool is_untouched(const lw_variable *v, const uint8_t *bytes)
     return true;
 }
 
-static bool make_state(request *l, lw_bytes payload)
+static bool make_state(launch_state *l, lw_bytes payload)
 {
     lw_arena *arena = l->problem->arena;
-    const lw_loaded_cubin *home = l->kernel->home;
+    const lw_loaded_cubin *owner = l->kernel->owner;
     const lw_parameters *parameters = &l->kernel->resources->parameters;
     lw_device_state *s = &l->state;
-    size_t at = sizeof l->order;
+    size_t at = sizeof l->request;
     for (uint32_t i = 0; i < parameters->count && at <= payload.size;
          at += parameters->items[i++].size)
         LW_PUSH(arena, s->parameters, (lw_bytes){payload.data + at, parameters->items[i].size});
     if (at != payload.size)
         return LW_FAIL(l->problem, LW_BAD_INPUT, "the program sent a launch that is damaged");
-    memcpy(&l->order, payload.data, sizeof l->order);
-    memcpy(s->grid, l->order.grid, sizeof s->grid);
-    memcpy(s->block, l->order.block, sizeof s->block);
-    s->shared = l->order.shared;
-    s->cooperative = l->order.cooperative;
-    s->stack_limit = (uint32_t)LW_MIN(l->order.stack_limit, LW_LARGEST_STACK);
+    memcpy(&l->request, payload.data, sizeof l->request);
+    memcpy(s->grid, l->request.grid, sizeof s->grid);
+    memcpy(s->block, l->request.block, sizeof s->block);
+    s->shared = l->request.shared;
+    s->cooperative = l->request.cooperative;
+    s->stack_limit = (uint32_t)LW_MIN(l->request.stack_limit, LW_LARGEST_STACK);
     s->textures = l->device->textures;
-    if (home->cubin.uses_heap && !lw_device_open_heap(l->device, l->order.heap_limit))
+    if (owner->cubin.uses_heap && !lw_device_open_heap(l->device, l->request.heap_limit))
         return LW_FAIL(l->problem, LW_UNSUPPORTED,
                        "there is no memory for the heap of %" PRIu64
                        " MiB that the program asks for",
-                       l->order.heap_limit >> 20);
+                       l->request.heap_limit >> 20);
     lw_device_list_memory(arena, l->device, s);
-    for (uint32_t i = 0; i < home->cubin.variables.count; i++) {
-        const lw_variable *v = &home->cubin.variables.items[i];
+    for (uint32_t i = 0; i < owner->cubin.variables.count; i++) {
+        const lw_variable *v = &owner->cubin.variables.items[i];
         lw_placed_variable placed = {v->name, v->symbol,
-                                     lw_find_allocation(s, home->addresses[i], 0), false};
+                                     lw_find_allocation(s, owner->addresses[i], 0), false};
         if (placed.allocation != LW_NONE)
             LW_PUSH(arena, s->variables, placed);
     }
@@ -73,33 +74,33 @@ static bool make_state(request *l, lw_bytes payload)
     return true;
 }
 
-static const lw_loaded_entry *find_entry(request *l)
+static const lw_loaded_entry *find_entry(launch_state *l)
 {
-    lw_loaded_cubin *home = l->kernel->home;
+    lw_loaded_cubin *owner = l->kernel->owner;
     // The device runtime is NVIDIA's own code, which may not be disassembled.
-    for (uint32_t i = 0; !home->entries.count && i < home->cubin.functions.count; i++) {
-        if (lw_starts_with(home->cubin.functions.items[i].symbol, "__cudaCDP")) {
+    for (uint32_t i = 0; !owner->entries.count && i < owner->cubin.functions.count; i++) {
+        if (lw_starts_with(owner->cubin.functions.items[i].symbol, "__cudaCDP")) {
             lw_problem_set(l->problem, LW_UNSUPPORTED, LW_NO_DEVICE_RUNTIME);
             return NULL;
         }
     }
-    if (!home->entries.count)
-        home->entries = lw_list_entries(&l->device->arena, home->loaded, home->position,
-                                        l->session->notes, l->problem);
-    for (uint32_t i = 0; i < home->entries.count; i++)
-        if (lw_equal(home->entries.items[i].symbol, l->kernel->resources->symbol))
-            return &home->entries.items[i];
+    if (!owner->entries.count)
+        owner->entries = lw_list_entries(&l->device->arena, owner->loaded, owner->position,
+                                         l->session->notes, l->problem);
+    for (uint32_t i = 0; i < owner->entries.count; i++)
+        if (lw_equal(owner->entries.items[i].symbol, l->kernel->resources->symbol))
+            return &owner->entries.items[i];
     lw_problem_set(l->problem, LW_TOOL_FAILED, "nvdisasm printed no code for `%s`",
                    l->kernel->name);
     return NULL;
 }
 
 // The block's shape and its shared memory become constants in the module.
-static bool lower(request *l)
+static bool lower(launch_state *l)
 {
     lw_loaded_kernel *k = l->kernel;
-    lw_launch_order shape = {.shared = l->order.shared, .cooperative = l->order.cooperative};
-    memcpy(shape.block, l->order.block, sizeof shape.block);
+    lw_launch_request shape = {.shared = l->request.shared, .cooperative = l->request.cooperative};
+    memcpy(shape.block, l->request.block, sizeof shape.block);
     if (k->unit && !memcmp(&shape, &k->lowered_for, sizeof shape))
         return true;
     const lw_loaded_entry *entry = find_entry(l);
@@ -110,15 +111,15 @@ static bool lower(request *l)
     return k->unit;
 }
 
-static void find_group(request *l)
+static void find_group(launch_state *l)
 {
     lw_session *s = l->session;
     struct {
         lw_key code;
-        lw_launch_order order;
-    } key = {l->kernel->code, l->order};
-    key.order.timed = key.order.paused = false;
-    key.order.heap_limit = key.order.stack_limit = 0;
+        lw_launch_request request;
+    } key = {l->kernel->code, l->request};
+    key.request.timed = key.request.paused = false;
+    key.request.heap_limit = key.request.stack_limit = 0;
     uint32_t id = lw_map_intern(&s->group_ids, &key, sizeof key, s->groups.count);
     if (id == s->groups.count)
         LW_PUSH(s->group_ids.arena, s->groups,
@@ -127,20 +128,21 @@ static void find_group(request *l)
 }
 
 // As in Nsight Compute, only the launches that match are counted off.
-static bool is_measured(const request *l)
+static bool is_measured(const launch_state *l)
 {
     lw_session *s = l->session;
-    const lw_program *o = s->program;
-    if (!l->kernel->wanted && !lw_strings_contain(&s->others, l->kernel->name))
-        LW_PUSH(&s->result->arena, s->others, lw_strdup(&s->result->arena, l->kernel->name));
-    if (!l->kernel->wanted || l->order.paused)
+    const lw_cuda_program *o = s->program;
+    if (!l->kernel->wanted && !lw_strings_contain(&s->unmatched_kernels, l->kernel->name))
+        LW_PUSH(&s->result->arena, s->unmatched_kernels,
+                lw_strdup(&s->result->arena, l->kernel->name));
+    if (!l->kernel->wanted || l->request.paused)
         return false;
     s->matched++;
     return s->matched > o->launch_skip &&
            (!o->launch_count || s->matched - o->launch_skip <= o->launch_count);
 }
 
-static void keep_model(request *l, lw_profile *profile, bool shown)
+static void keep_model(launch_state *l, lw_profile *profile, bool shown)
 {
     lw_job_result *result = l->session->result;
     const lw_estimates *e = &profile->estimates;
@@ -150,7 +152,7 @@ static void keep_model(request *l, lw_profile *profile, bool shown)
         l->group->ns_per_instruction =
             (e->duration_ns - l->group->fixed_ns) /
             (double)LW_MAX(profile->counts.of[LW_COUNT_WARP_INSTRUCTIONS], 1);
-    } else if (l->order.timed) {
+    } else if (l->request.timed) {
         lw_note_assumption(
             l->session->notes,
             lw_format(l->problem->arena,
@@ -165,12 +167,12 @@ static void keep_model(request *l, lw_profile *profile, bool shown)
 }
 
 // The events' times come from the model, whatever the report leaves out.
-static bool run(request *l)
+static bool run(launch_state *l)
 {
     lw_session *s = l->session;
     lw_profile_settings settings = s->program->settings;
     bool shown = l->measured && l->group->profile == LW_NONE,
-         for_events = l->order.timed && (!l->group->modelled || shown),
+         for_events = l->request.timed && (!l->group->modelled || shown),
          hides_time = settings.counts_only;
     settings.exact = true;
     if (!shown && !for_events)
@@ -191,7 +193,7 @@ static bool run(request *l)
     return true;
 }
 
-static bool run_and_capture(request *l)
+static bool run_and_capture(launch_state *l)
 {
     lw_arena *arena = l->problem->arena;
     lw_session *s = l->session;
@@ -204,11 +206,11 @@ static bool run_and_capture(request *l)
                                                                         : NULL,
                     l->state,
                     NULL};
-    if (!lw_begin_capture(arena, &c, l->kernel->home->bytes, l->problem))
+    if (!lw_begin_capture(arena, &c, l->kernel->owner->bytes, l->problem))
         return false;
     for (uint32_t i = 0; i < c.state.variables.count; i++) {
         lw_placed_variable *p = &c.state.variables.items[i];
-        const lw_variable *v = l->kernel->home->cubin.variables.items;
+        const lw_variable *v = l->kernel->owner->cubin.variables.items;
         while (v->symbol != p->symbol)
             v++;
         p->untouched = is_untouched(v, c.state.memory.items[p->allocation].bytes);
@@ -223,7 +225,7 @@ static bool run_and_capture(request *l)
 }
 
 // Returns how long it took.
-static double add_up(request *l)
+static double add_to_totals(launch_state *l)
 {
     lw_launch_group *g = l->group;
     lw_counts counts = {0};
@@ -243,50 +245,50 @@ static double add_up(request *l)
     return ns;
 }
 
-lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes order,
+lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes request,
                           lw_message *answer, lw_problem *problem)
 {
-    static const lw_launch_ending verdicts[] = {[LW_BAD_ADDRESS] = LW_ILLEGAL_ADDRESS,
+    static const lw_launch_status statuses[] = {[LW_BAD_ADDRESS] = LW_ILLEGAL_ADDRESS,
                                                 [LW_MISALIGNED] = LW_MISALIGNED_ADDRESS,
                                                 [LW_WRONG_SPACE] = LW_INVALID_ADDRESS_SPACE,
                                                 [LW_ASSERTION] = LW_ASSERTED,
                                                 [LW_TRAP] = LW_LAUNCH_FAILURE};
     lw_session *s = d->session;
-    request l = {.device = d, .session = s, .kernel = kernel, .problem = problem};
-    if (!make_state(&l, order) || !lower(&l)) {
-        s->stops = true;
+    launch_state l = {.device = d, .session = s, .kernel = kernel, .problem = problem};
+    if (!make_state(&l, request) || !lower(&l)) {
+        s->must_stop = true;
         return (lw_bytes){0};
     }
     find_group(&l);
     l.measured = is_measured(&l);
-    double ns = run_and_capture(&l) ? add_up(&l) : 0;
+    double ns = run_and_capture(&l) ? add_to_totals(&l) : 0;
     answer->values[1] = (uint64_t)LW_MIN(ns * 1000, 0x1p63);
     uint64_t number = s->run.launches++;
     if (problem->status != LW_OK)
         problem->message =
             lw_format(problem->arena, "%s\nin launch %" PRIu64 " of the program, of `%s`",
                       problem->message, number, kernel->name);
-    answer->values[0] = problem->status == LW_BAD_INPUT ? verdicts[l.outcome.fault.kind] : LW_RAN;
+    answer->values[0] = problem->status == LW_BAD_INPUT ? statuses[l.outcome.fault.kind] : LW_RAN;
     if (answer->values[0] != LW_RAN) {
         lw_session_fail(s, problem);
         problem->status = LW_OK;
     }
-    lw_text said = {.arena = problem->arena};
+    lw_text output = {.arena = problem->arena};
     answer->values[2] = l.outcome.printed.size;
     answer->values[3] = d->heap.bytes != NULL;
-    lw_text_add(&said, l.outcome.printed.size ? l.outcome.printed.data : "",
+    lw_text_add(&output, l.outcome.printed.size ? l.outcome.printed.data : "",
                 l.outcome.printed.size);
-    lw_text_put(&said, l.outcome.fault.complaint ? l.outcome.fault.complaint : "");
-    return lw_text_bytes(&said);
+    lw_text_put(&output, l.outcome.fault.complaint ? l.outcome.fault.complaint : "");
+    return lw_text_bytes(&output);
 }
 
-void lw_sum_up_launches(lw_session *s)
+void lw_finish_launches(lw_session *s)
 {
     lw_job_result *result = s->result;
     for (uint32_t i = 0; i < s->groups.count; i++) {
         const lw_launch_group *g = &s->groups.items[i];
         lw_profile *p = g->profile == LW_NONE ? NULL : &result->profiles.items[g->profile];
-        if (p && p->estimates.card && (double)g->most > UNLIKE * (double)g->fewest)
+        if (p && p->estimates.card && (double)g->most > NOTABLE_SPREAD * (double)g->fewest)
             LW_PUSH(
                 &result->arena, p->assumptions,
                 lw_format(

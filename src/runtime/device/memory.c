@@ -47,23 +47,25 @@ static uint64_t card_bytes(const lw_device *d)
 }
 
 // The program and the model need some of this machine's memory too.
-uint64_t lw_device_room(const lw_device *d)
+uint64_t lw_device_free_bytes(const lw_device *d)
 {
     uint64_t most = LW_MIN(card_bytes(d), d->session->program->settings.memory / 4 * 3);
     return most - LW_MIN(d->used, most);
 }
 
-uint64_t lw_device_address(const lw_device *d, const lw_device_allocation *s)
+uint64_t lw_device_address(const lw_device *d, const lw_device_allocation *allocation)
 {
-    return s->offset + (s->kind == LW_MEMORY_DEVICE || s->kind == LW_MEMORY_ARRAY ? d->device_base
-                                                                                  : d->host_base);
+    return allocation->offset +
+           (allocation->kind == LW_MEMORY_DEVICE || allocation->kind == LW_MEMORY_ARRAY
+                ? d->device_base
+                : d->host_base);
 }
 
 uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, uint64_t flags,
                             const char *name)
 {
     static const char *const kinds[] = {"device", "pinned", "managed", "array"};
-    if (size > lw_device_room(d)) {
+    if (size > lw_device_free_bytes(d)) {
         if (size <= card_bytes(d) - LW_MIN(d->used, card_bytes(d)))
             lw_note_assumption(
                 d->session->notes,
@@ -73,40 +75,44 @@ uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, ui
     uint64_t offset = find_gap(d, LW_MAX(d->next_offset, PAGE), span_of(size));
     if (!offset && !(offset = find_gap(d, PAGE, span_of(size))))
         return 0;
-    lw_device_allocation s = {offset, size, kind, flags,
-                              name ? name
-                                   : lw_format(&d->arena, "%s allocation %" PRIu64,
-                                               kinds[kind % LW_COUNT(kinds)],
-                                               ++d->allocations_made)};
+    lw_device_allocation allocation = {offset, size, kind, flags,
+                                       name ? name
+                                            : lw_format(&d->arena, "%s allocation %" PRIu64,
+                                                        kinds[kind % LW_COUNT(kinds)],
+                                                        ++d->allocations_made)};
     uint32_t place = first_after(d, offset);
-    LW_PUSH(&d->arena, d->allocations, s);
+    LW_PUSH(&d->arena, d->allocations, allocation);
     memmove(d->allocations.items + place + 1, d->allocations.items + place,
-            (d->allocations.count - 1 - place) * sizeof s);
-    d->allocations.items[place] = s;
+            (d->allocations.count - 1 - place) * sizeof allocation);
+    d->allocations.items[place] = allocation;
     d->next_offset = offset + span_of(size);
     d->used += size;
-    return lw_device_address(d, &s);
+    return lw_device_address(d, &allocation);
 }
 
 lw_device_allocation *lw_device_find(lw_device *d, uint64_t address)
 {
     uint32_t after = first_after(
         d, address - (address - d->host_base < d->pages.size ? d->host_base : d->device_base));
-    lw_device_allocation *s = after ? &d->allocations.items[after - 1] : NULL;
-    return s && address - lw_device_address(d, s) < LW_MAX(s->size, 1) ? s : NULL;
+    lw_device_allocation *allocation = after ? &d->allocations.items[after - 1] : NULL;
+    return allocation && address - lw_device_address(d, allocation) < LW_MAX(allocation->size, 1)
+               ? allocation
+               : NULL;
 }
 
-void lw_device_free(lw_device *d, lw_device_allocation *s)
+void lw_device_free(lw_device *d, lw_device_allocation *allocation)
 {
-    lw_shared_pages_clear(&d->pages, s->offset, span_of(s->size));
-    d->used -= s->size;
-    memmove(s, s + 1, (size_t)(d->allocations.items + --d->allocations.count - s) * sizeof *s);
+    lw_shared_pages_clear(&d->pages, allocation->offset, span_of(allocation->size));
+    d->used -= allocation->size;
+    memmove(allocation, allocation + 1,
+            (size_t)(d->allocations.items + --d->allocations.count - allocation) *
+                sizeof *allocation);
 }
 
 // The program cannot reach the heap, so it is not in the shared pages.
 bool lw_device_open_heap(lw_device *d, uint64_t capacity)
 {
-    if (d->heap.bytes || capacity > lw_device_room(d))
+    if (d->heap.bytes || capacity > lw_device_free_bytes(d))
         return d->heap.bytes;
     d->heap = (lw_allocation){.name = "the heap",
                               .space = LW_SPACE_GLOBAL,
@@ -131,14 +137,14 @@ void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_device_state 
     uint64_t bases[] = {LW_MIN(d->device_base, d->host_base), LW_MAX(d->device_base, d->host_base)};
     for (size_t side = 0; side < LW_COUNT(bases); side++) {
         for (uint32_t i = 0; i < d->allocations.count; i++) {
-            const lw_device_allocation *s = &d->allocations.items[i];
-            if (lw_device_address(d, s) == bases[side] + s->offset)
+            const lw_device_allocation *allocation = &d->allocations.items[i];
+            if (lw_device_address(d, allocation) == bases[side] + allocation->offset)
                 LW_PUSH(arena, state->memory,
-                        (lw_allocation){.name = s->name,
+                        (lw_allocation){.name = allocation->name,
                                         .space = LW_SPACE_GLOBAL,
-                                        .address = bases[side] + s->offset,
-                                        .bytes = d->pages.bytes + s->offset,
-                                        .size = s->size});
+                                        .address = bases[side] + allocation->offset,
+                                        .bytes = d->pages.bytes + allocation->offset,
+                                        .size = allocation->size});
         }
     }
     if (!d->heap.bytes)

@@ -115,7 +115,7 @@ uint32_t lw_device_kernel(lw_device *d, uint64_t module, const char *symbol)
             continue;
         lw_loaded_kernel *k = LW_NEW(&d->arena, lw_loaded_kernel, 1);
         *k = (lw_loaded_kernel){
-            .home = c,
+            .owner = c,
             .resources = resources,
             .name = lw_demangle(&d->arena, resources->symbol).name,
             .code = lw_key_add(lw_key_add_string((lw_key){0}, symbol), resources->code)};
@@ -140,19 +140,19 @@ uint32_t lw_resident_blocks(const lw_device *d, const lw_loaded_kernel *kernel, 
 lw_bytes lw_describe_kernel(lw_arena *arena, const lw_device *d, const lw_loaded_kernel *kernel)
 {
     const lw_resources *r = kernel->resources;
-    const lw_cubin *cubin = &kernel->home->cubin;
-    lw_kernel_facts *f = NULL;
+    const lw_cubin *cubin = &kernel->owner->cubin;
+    lw_kernel_attributes *f = NULL;
     size_t size = sizeof *f + r->parameters.count * sizeof *f->parameters;
     f = lw_alloc(arena, size, 1);
-    *f = (lw_kernel_facts){.registers = r->registers,
-                           .shared = r->shared,
-                           .constant = (uint32_t)cubin->user_bank.size,
-                           .local = r->stack,
-                           .bound = r->bound[0] * r->bound[1] * r->bound[2],
-                           .most_threads = LW_LARGEST_BLOCK,
-                           .architecture = cubin->architecture,
-                           .ptx_architecture = cubin->ptx_architecture,
-                           .parameter_count = r->parameters.count};
+    *f = (lw_kernel_attributes){.registers = r->registers,
+                                .shared = r->shared,
+                                .constant = (uint32_t)cubin->user_bank.size,
+                                .local = r->stack,
+                                .bound = r->bound[0] * r->bound[1] * r->bound[2],
+                                .most_threads = LW_LARGEST_BLOCK,
+                                .architecture = cubin->architecture,
+                                .ptx_architecture = cubin->ptx_architecture,
+                                .parameter_count = r->parameters.count};
     while (f->most_threads && !lw_resident_blocks(d, kernel, f->most_threads, 0))
         f->most_threads -= LW_WARP_LANES;
     for (uint32_t i = 0; i < r->parameters.count; i++) {

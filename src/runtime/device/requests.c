@@ -31,23 +31,23 @@ static lw_bytes describe_device(lw_device *d, lw_bytes fat_binary, lw_problem *p
     // The bus moves data twice in each cycle.
     double dram_mhz =
         card->dram_mhz > 0 ? card->dram_mhz : card->dram_gbs * 1000 * 8 / 2 / card->dram_bits;
-    lw_device_facts *f = LW_NEW(problem->arena, lw_device_facts, 1);
-    *f = (lw_device_facts){.span = d->pages.size,
-                           .dram_bytes = (uint64_t)card->dram_gib << 30,
-                           .dram_gbs = (uint64_t)card->dram_gbs,
-                           .dram_bits = (uint64_t)card->dram_bits,
-                           .dram_khz = (uint64_t)(dram_mhz * 1000),
-                           .ecc = card->ecc != 0,
-                           .copy_engines = (uint64_t)card->copy_engines,
-                           .l2_bytes = (uint64_t)(card->l2_kib * card->l2_partitions) << 10,
-                           .clock_khz = (uint64_t)(clock ? clock : card->clock_mhz) * 1000,
-                           .architecture = a->number,
-                           .sms = (uint64_t)card->sms,
-                           .warps = a->warps,
-                           .blocks = a->blocks,
-                           .shared_bytes = (uint64_t)a->shared_kib << 10,
-                           .reserved_shared = lw_reserved_shared(a),
-                           .fp64_ratio = (uint64_t)(card->fp32_rate / card->fp64_rate)};
+    lw_device_properties *f = LW_NEW(problem->arena, lw_device_properties, 1);
+    *f = (lw_device_properties){.span = d->pages.size,
+                                .dram_bytes = (uint64_t)card->dram_gib << 30,
+                                .dram_gbs = (uint64_t)card->dram_gbs,
+                                .dram_bits = (uint64_t)card->dram_bits,
+                                .dram_khz = (uint64_t)(dram_mhz * 1000),
+                                .ecc = card->ecc != 0,
+                                .copy_engines = (uint64_t)card->copy_engines,
+                                .l2_bytes = (uint64_t)(card->l2_kib * card->l2_partitions) << 10,
+                                .clock_khz = (uint64_t)(clock ? clock : card->clock_mhz) * 1000,
+                                .architecture = a->number,
+                                .sms = (uint64_t)card->sms,
+                                .warps = a->warps,
+                                .blocks = a->blocks,
+                                .shared_bytes = (uint64_t)a->shared_kib << 10,
+                                .reserved_shared = lw_reserved_shared(a),
+                                .fp64_ratio = (uint64_t)(card->fp32_rate / card->fp64_rate)};
     snprintf(f->name, sizeof f->name, "%s (modelled by lanewise)", card->title);
     return (lw_bytes){(const char *)f, sizeof *f};
 }
@@ -82,7 +82,7 @@ static bool answer_about_memory(lw_device *d, const lw_message *request, lw_byte
                                   ? lw_device_variable(d, in[0], payload.data)
                                   : lw_device_find(d, in[0]);
     switch (request->kind) {
-    case LW_ASK_PLACE:
+    case LW_ASK_SET_BASES:
         d->device_base = in[0];
         d->host_base = in[1];
         return !d->allocations.count;
@@ -95,8 +95,8 @@ static bool answer_about_memory(lw_device *d, const lw_message *request, lw_byte
         if (s && s->kind <= LW_MEMORY_ARRAY)
             lw_device_free(d, s);
         return true;
-    case LW_ASK_ROOM:
-        out[0] = lw_device_room(d);
+    case LW_ASK_FREE_BYTES:
+        out[0] = lw_device_free_bytes(d);
         return true;
     case LW_ASK_TEXTURE:
         return set_texture(d, in[0], payload);
@@ -113,7 +113,7 @@ static bool answer(lw_device *d, const lw_message *request, lw_bytes payload, lw
 {
     const uint64_t *in = request->values;
     lw_loaded_kernel *kernel = in[0] - 1 < d->kernels.count ? d->kernels.items[in[0] - 1] : NULL;
-    if (!d->pages.bytes && request->kind != LW_ASK_DEVICE && request->kind != LW_ASK_REFUSE)
+    if (!d->pages.bytes && request->kind != LW_ASK_DEVICE && request->kind != LW_ASK_STOP)
         return false;
     switch (request->kind) {
     case LW_ASK_DEVICE:
@@ -139,7 +139,7 @@ static bool answer(lw_device *d, const lw_message *request, lw_bytes payload, lw
     case LW_ASK_NOTE:
         lw_note_assumption(d->session->notes, payload.data);
         return true;
-    case LW_ASK_REFUSE:
+    case LW_ASK_STOP:
         lw_problem_set(problem, LW_UNSUPPORTED, "%s", payload.data);
         return true;
     default:
@@ -158,20 +158,20 @@ bool lw_device_serve(lw_device *d)
                    request.size <= LARGEST_PAYLOAD;
     char *payload = present ? lw_alloc(&arena, request.size + 1, 1) : NULL;
     present = present && lw_channel_receive(d->connection, payload, request.size);
-    if (present && !s->stops &&
+    if (present && !s->must_stop &&
         !answer(d, &request, (lw_bytes){payload, request.size}, &reply, &more, &problem))
         lw_problem_set(&problem, LW_BAD_INPUT,
                        "the program sent a request that is damaged; it may have overwritten the "
                        "runtime's memory");
     if (problem.status != LW_OK && problem.status != LW_CANCELLED)
         lw_session_fail(s, &problem);
-    reply.kind = s->stops |= problem.status != LW_OK;
+    reply.kind = s->must_stop |= problem.status != LW_OK;
     reply.size = more.size;
-    present =
-        present &&
-        lw_channel_move(d->connection, true, &reply, sizeof reply,
-                        request.kind == LW_ASK_DEVICE && !s->stops ? &d->pages.descriptor : NULL) &&
-        lw_channel_send(d->connection, more.data, more.size);
+    present = present &&
+              lw_channel_move(d->connection, true, &reply, sizeof reply,
+                              request.kind == LW_ASK_DEVICE && !s->must_stop ? &d->pages.descriptor
+                                                                             : NULL) &&
+              lw_channel_send(d->connection, more.data, more.size);
     lw_arena_free(&arena);
     return present;
 }

@@ -19,15 +19,16 @@ void lw_session_fail(lw_session *s, const lw_problem *problem)
             lw_describe_failure(&result->arena, s->compilers->files, &s->program->input, problem));
 }
 
-static void close_device(lw_host *host, lw_device *d)
+static void close_device(lw_supervisor *supervisor, lw_device *d)
 {
     lw_device_reset(d);
     lw_shared_pages_close(&d->pages);
-    lw_host_hang_up(host, d->connection);
+    lw_supervisor_hang_up(supervisor, d->connection);
     lw_arena_free(&d->arena);
 }
 
-static void serve(lw_arena *arena, lw_session *s, lw_host *host, devices *all, int connection)
+static void serve(lw_arena *arena, lw_session *s, lw_supervisor *supervisor, devices *all,
+                  int connection)
 {
     uint32_t i = 0;
     while (i < all->count && all->items[i]->connection != connection)
@@ -38,42 +39,42 @@ static void serve(lw_arena *arena, lw_session *s, lw_host *host, devices *all, i
                         sizeof(lw_device)));
     if (lw_device_serve(all->items[i]))
         return;
-    close_device(host, all->items[i]);
+    close_device(supervisor, all->items[i]);
     all->items[i] = LW_POP(*all);
 }
 
-static void host_program(lw_arena *arena, lw_session *s, lw_host *host)
+static void supervise_program(lw_arena *arena, lw_session *s, lw_supervisor *supervisor)
 {
-    const lw_profile_settings *o = &s->program->settings;
+    const lw_profile_settings *settings = &s->program->settings;
     lw_program_run *program = &s->run;
     devices all = {0};
     lw_outcome outcome;
     bool cancelled = false;
-    while (!lw_host_ended(host, cancelled, &outcome)) {
-        int connection = lw_host_wait(host);
+    while (!lw_supervisor_ended(supervisor, cancelled, &outcome)) {
+        int connection = lw_supervisor_wait(supervisor);
         if (connection >= 0)
-            serve(arena, s, host, &all, connection);
-        cancelled = o->progress && o->progress(o->progress_data, 0, 1);
+            serve(arena, s, supervisor, &all, connection);
+        cancelled = settings->progress && settings->progress(settings->progress_data, 0, 1);
     }
     for (uint32_t i = 0; i < all.count; i++)
-        close_device(host, all.items[i]);
-    program->stopped =
-        cancelled || s->stops || (o->progress && o->progress(o->progress_data, 0, 1));
+        close_device(supervisor, all.items[i]);
+    program->stopped = cancelled || s->must_stop ||
+                       (settings->progress && settings->progress(settings->progress_data, 0, 1));
     *(outcome.ending == LW_KILLED && !program->stopped ? &program->signal : &program->status) =
         outcome.code;
 }
 
-static void explain_silence(lw_session *s, lw_problem *problem)
+static void explain_no_profile(lw_session *s, lw_problem *problem)
 {
-    const lw_program *o = s->program;
+    const lw_cuda_program *o = s->program;
     const lw_program_run *program = &s->run;
     if (s->result->failures.count || program->stopped || program->measured)
         return;
     if (!s->card.name)
         lw_problem_set(problem, LW_BAD_INPUT, "the program made no call to the CUDA runtime");
-    else if (!s->matched && s->others.count)
+    else if (!s->matched && s->unmatched_kernels.count)
         lw_problem_set(problem, LW_BAD_USAGE, "it launched no kernel named `%s`; it launched %s",
-                       o->kernel, lw_list_kernel_names(problem->arena, &s->others));
+                       o->kernel, lw_list_kernel_names(problem->arena, &s->unmatched_kernels));
     else if (s->matched)
         lw_problem_set(problem, LW_BAD_USAGE,
                        "--launch-skip %u left nothing to measure: %" PRIu64 " launch%s matched",
@@ -99,13 +100,14 @@ static const char *build(lw_session *s, const char *runtime, const char *folder,
     const char *name = lw_path_name(input->recipe.path),
                *path = lw_format(arena, "%s/%.*s", folder,
                                  (int)LW_MAX(strlen(name) - strlen(lw_path_suffix(name)), 1), name);
-    lw_cuda_order order = {&nvcc, &input->recipe, target.name, LW_WHOLE_PROGRAM};
+    lw_cuda_request request = {&nvcc, &input->recipe, target.name, LW_WHOLE_PROGRAM};
     do {
         *problem = (lw_problem){.arena = arena};
-        if (lw_build_program(arena, s->compilers, s->compilers->files, &order, &s->program->parts,
-                             runtime, path, problem))
+        if (lw_build_program(arena, s->compilers, &request, &s->program->parts, runtime, path,
+                             problem))
             return path;
-    } while ((order.architecture = lw_nearest_architecture(order.architecture, problem, s->notes)));
+    } while (
+        (request.architecture = lw_nearest_architecture(request.architecture, problem, s->notes)));
     problem->file = problem->file ? lw_shown_path(arena, input, problem->file) : NULL;
     return NULL;
 }
@@ -121,7 +123,7 @@ static const char *spell_command(lw_arena *arena, const lw_strings *words)
 }
 
 // Every kernel runs, whichever are measured.
-static lw_input input_for_driver(const lw_program *program)
+static lw_input input_for_driver(const lw_cuda_program *program)
 {
     lw_input input = program->input;
     input.recipe.entry = NULL;
@@ -130,7 +132,7 @@ static lw_input input_for_driver(const lw_program *program)
     return input;
 }
 
-lw_program_run lw_run_program(const lw_program *program, lw_compiler_pool *compilers,
+lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *compilers,
                               lw_job_result *result, lw_notes *notes)
 {
     lw_arena arena = {0};
@@ -141,26 +143,27 @@ lw_program_run lw_run_program(const lw_program *program, lw_compiler_pool *compi
                     .notes = notes,
                     .compilers = compilers,
                     .group_ids.arena = &arena};
-    lw_guest guest = {{0},
-                      lw_find_runtime(&arena),
-                      {LW_RUNTIME_NAME, "libcuda.so.1"},
-                      LW_SOCKET_VARIABLE,
-                      program->output_to_stderr};
+    lw_spawn_options spawn_options = {{0},
+                                      lw_find_runtime(&arena),
+                                      {LW_RUNTIME_NAME, "libcuda.so.1"},
+                                      LW_SOCKET_VARIABLE,
+                                      program->output_to_stderr};
     const char *folder = NULL;
-    lw_strings_append(&arena, &guest.words, &program->words);
-    if (!guest.folder)
+    lw_strings_append(&arena, &spawn_options.words, &program->words);
+    if (!spawn_options.folder)
         lw_problem_set(
             &problem, LW_TOOL_MISSING,
             "lanewise's stand-in for the CUDA runtime is not beside it; install lanewise again");
     else if (program->parts.count && (folder = lw_folder_temporary(&arena, &problem)))
-        guest.words.items[0] = build(&s, guest.folder, folder, &problem);
-    lw_host *host = problem.status == LW_OK ? lw_host_start(&arena, &guest, &problem) : NULL;
-    if (host) {
+        spawn_options.words.items[0] = build(&s, spawn_options.folder, folder, &problem);
+    lw_supervisor *supervisor =
+        problem.status == LW_OK ? lw_supervisor_start(&arena, &spawn_options, &problem) : NULL;
+    if (supervisor) {
         s.run.command = spell_command(&result->arena, &program->words);
-        host_program(&arena, &s, host);
-        lw_host_close(host);
-        lw_sum_up_launches(&s);
-        explain_silence(&s, &problem);
+        supervise_program(&arena, &s, supervisor);
+        lw_supervisor_close(supervisor);
+        lw_finish_launches(&s);
+        explain_no_profile(&s, &problem);
     }
     if (problem.status != LW_OK)
         lw_session_fail(&s, &problem);

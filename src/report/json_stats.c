@@ -8,7 +8,7 @@ static json_t *number_of(double value)
     return json_integer((json_int_t)LW_MIN(value, 0x1p62));
 }
 
-static json_t *names_of(lw_arena *arena, const lw_measure *m)
+static json_t *names_of(lw_arena *arena, const lw_entry_stats *m)
 {
     return json_pack("{so so so so so}", "file", lw_json_text(arena, m->file), "name",
                      lw_json_text(arena, m->name), "signature", lw_json_text(arena, m->signature),
@@ -16,7 +16,7 @@ static json_t *names_of(lw_arena *arena, const lw_measure *m)
                      lw_json_text(arena, m->target));
 }
 
-json_t *lw_json_measure(lw_arena *arena, const lw_measure *m)
+json_t *lw_json_stats(lw_arena *arena, const lw_entry_stats *m)
 {
     json_t *metrics = json_object(), *object = names_of(arena, m);
     for (lw_metric i = 0; i < LW_METRICS; i++)
@@ -27,7 +27,7 @@ json_t *lw_json_measure(lw_arena *arena, const lw_measure *m)
     return object;
 }
 
-static json_t *pair_of(lw_arena *arena, const lw_pair *p)
+static json_t *pair_of(lw_arena *arena, const lw_diff_pair *p)
 {
     json_t *changes = json_object(), *object = names_of(arena, p->new);
     for (lw_metric m = 0; m < LW_METRICS; m++)
@@ -59,8 +59,8 @@ void lw_write_diff_json(lw_text *out, const lw_diff *d)
     json_t *hurt = json_array(), *helped = json_array(), *only[] = {json_array(), json_array()},
            *failures = json_array(), *breaches = json_array();
     for (uint32_t i = 0; i < d->changed.count; i++) {
-        const lw_pair *first = &d->changed.items[i],
-                      *last = &d->changed.items[d->changed.count - 1 - i];
+        const lw_diff_pair *first = &d->changed.items[i],
+                           *last = &d->changed.items[d->changed.count - 1 - i];
         if (lw_pair_is_hurt(first))
             json_array_append_new(hurt, pair_of(arena, first));
         if (!lw_pair_is_hurt(last))
@@ -68,7 +68,7 @@ void lw_write_diff_json(lw_text *out, const lw_diff *d)
     }
     for (uint32_t s = 0; s < 2; s++) {
         for (uint32_t i = 0; i < d->only[s].count; i++)
-            json_array_append_new(only[s], lw_json_measure(arena, d->only[s].items[i]));
+            json_array_append_new(only[s], lw_json_stats(arena, d->only[s].items[i]));
         for (uint32_t i = 0; i < d->sides[s]->failures.count; i++) {
             json_t *failure = lw_json_failure(arena, &d->sides[s]->failures.items[i]);
             json_object_set_new(failure, "side", json_string(s ? "new" : "old"));

@@ -1,4 +1,4 @@
-#include "toolchain/bundle.h"
+#include "toolchain/source_set.h"
 
 #include "base/map.h"
 #include "isa/spirv/spirv.h"
@@ -16,7 +16,7 @@ typedef struct gatherer {
     lw_arena *arena;
     lw_files *files;
     const lw_strings *include_dirs, *defines;
-    lw_bundle *bundle;
+    lw_source_set *source_set;
     lw_map ids, names;
 } gatherer;
 
@@ -25,7 +25,7 @@ static const char *name_copy(gatherer *g, const char *path)
 {
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-";
     const char *name = lw_path_name(path);
-    uint32_t id = g->bundle->members.count;
+    uint32_t id = g->source_set->copies.count;
     if (name[strspn(name, plain)] || *name == '-' || lw_starts_with(name, "lanewise") ||
         lw_map_intern_string(&g->names, name, id) != id)
         return lw_format(g->arena, "lanewise_%u%s", id,
@@ -35,23 +35,23 @@ static const char *name_copy(gatherer *g, const char *path)
 
 static uint32_t add_member(gatherer *g, const char *path, uint32_t includer, lw_problem *problem)
 {
-    lw_bundle *bundle = g->bundle;
+    lw_source_set *source_set = g->source_set;
     const lw_source_file *file = lw_files_open(g->files, g->arena, path, problem);
     if (!file)
         return LW_NONE;
-    uint32_t id = lw_map_intern_string(&g->ids, file->real_path, bundle->members.count);
-    if (id < bundle->members.count)
+    uint32_t id = lw_map_intern_string(&g->ids, file->real_path, source_set->copies.count);
+    if (id < source_set->copies.count)
         return id;
     // `a/../b` is not `b` when `a` is a link.
     const char *tidy = includer == LW_NONE ? path : lw_path_tidy(g->arena, path);
     if (!lw_equal(tidy, path) && !lw_equal(lw_file_real_path(g->arena, tidy), file->real_path))
         tidy = path;
-    lw_member member = {file, tidy, name_copy(g, path), includer,
-                        lw_new_ids(g->arena, file->references.count)};
-    LW_PUSH(g->arena, bundle->members, member);
-    bundle->glsl |= file->looks_like_glsl;
-    bundle->has_main |= file->has_main;
-    bundle->mentions_vulkan |= file->mentions_vulkan;
+    lw_source_copy source_copy = {file, tidy, name_copy(g, path), includer,
+                                  lw_new_ids(g->arena, file->references.count)};
+    LW_PUSH(g->arena, source_set->copies, source_copy);
+    source_set->glsl |= file->looks_like_glsl;
+    source_set->has_main |= file->has_main;
+    source_set->mentions_vulkan |= file->mentions_vulkan;
     return id;
 }
 
@@ -73,12 +73,13 @@ static const char *find_in_folders(gatherer *g, const lw_reference *reference)
 
 // As DXC searches: beside the includer, beside the files that included that, then the -I folders.
 // For a name in angle brackets, the -I folders come first.
-static const char *resolve(gatherer *g, uint32_t member, const lw_reference *reference)
+static const char *resolve(gatherer *g, uint32_t source_copy, const lw_reference *reference)
 {
     const char *path = reference->angled ? find_in_folders(g, reference) : NULL;
-    for (; !path && member != LW_NONE; member = g->bundle->members.items[member].includer)
-        path =
-            find_in(g, lw_path_folder(g->arena, g->bundle->members.items[member].path), reference);
+    for (; !path && source_copy != LW_NONE;
+         source_copy = g->source_set->copies.items[source_copy].includer)
+        path = find_in(g, lw_path_folder(g->arena, g->source_set->copies.items[source_copy].path),
+                       reference);
     return path ? path : find_in_folders(g, reference);
 }
 
@@ -98,20 +99,20 @@ static bool add_target(gatherer *g, uint32_t includer, const lw_reference *refer
 static void add_search(gatherer *g, const char *folder)
 {
     const char *real = lw_file_real_path(g->arena, folder);
-    if (real && !lw_strings_contain(&g->bundle->search, real))
-        LW_PUSH(g->arena, g->bundle->search, real);
+    if (real && !lw_strings_contain(&g->source_set->search, real))
+        LW_PUSH(g->arena, g->source_set->search, real);
 }
 
 static bool follow(gatherer *g, uint32_t id, lw_problem *problem)
 {
-    lw_member member = g->bundle->members.items[id];
-    for (uint32_t i = 0; i < member.file->references.count; i++) {
-        const lw_reference *reference = &member.file->references.items[i];
+    lw_source_copy source_copy = g->source_set->copies.items[id];
+    for (uint32_t i = 0; i < source_copy.file->references.count; i++) {
+        const lw_reference *reference = &source_copy.file->references.items[i];
         if (reference->path && reference->kind != LW_PATH_MACRO &&
-            !add_target(g, id, reference, &member.targets[i], problem))
+            !add_target(g, id, reference, &source_copy.targets[i], problem))
             return false;
     }
-    return g->bundle->members.count <= MOST_MEMBERS ||
+    return g->source_set->copies.count <= MOST_MEMBERS ||
            LW_FAIL(problem, LW_UNSUPPORTED, "the shader includes more than %d files", MOST_MEMBERS);
 }
 
@@ -119,9 +120,9 @@ static bool follow(gatherer *g, uint32_t id, lw_problem *problem)
 // any.
 static bool follow_macro(gatherer *g, uint32_t includer, const char *macro, lw_problem *problem)
 {
-    lw_bundle *bundle = g->bundle;
+    lw_source_set *source_set = g->source_set;
     bool any = false;
-    for (uint32_t i = 0; i < bundle->defines.count; i++) {
+    for (uint32_t i = 0; i < source_set->defines.count; i++) {
         const char *define = g->defines->items[i], *value = define + strcspn(define, "=");
         if ((size_t)(value - define) != strlen(macro) || !lw_starts_with(define, macro) ||
             strlen(value) < 4 || !strchr("\"<", value[1]))
@@ -130,17 +131,17 @@ static bool follow_macro(gatherer *g, uint32_t includer, const char *macro, lw_p
                                   .angled = value[1] == '<'};
         uint32_t target = LW_NONE;
         if (add_target(g, includer, &reference, &target, problem) && target != LW_NONE)
-            bundle->defines.items[i] =
-                lw_format(g->arena, "%s=\"%s\"", macro, bundle->members.items[target].name);
+            source_set->defines.items[i] =
+                lw_format(g->arena, "%s=\"%s\"", macro, source_set->copies.items[target].name);
         any |= target != LW_NONE;
     }
-    for (uint32_t id = 0; id < bundle->members.count; id++) {
-        lw_member member = bundle->members.items[id];
-        for (uint32_t i = 0; i < member.file->references.count; i++) {
-            const lw_reference *reference = &member.file->references.items[i];
+    for (uint32_t id = 0; id < source_set->copies.count; id++) {
+        lw_source_copy source_copy = source_set->copies.items[id];
+        for (uint32_t i = 0; i < source_copy.file->references.count; i++) {
+            const lw_reference *reference = &source_copy.file->references.items[i];
             if (reference->kind == LW_PATH_MACRO && lw_equal(reference->macro, macro) &&
-                add_target(g, includer, reference, &member.targets[i], problem))
-                any |= member.targets[i] != LW_NONE;
+                add_target(g, includer, reference, &source_copy.targets[i], problem))
+                any |= source_copy.targets[i] != LW_NONE;
         }
     }
     return any;
@@ -148,40 +149,40 @@ static bool follow_macro(gatherer *g, uint32_t includer, const char *macro, lw_p
 
 static void follow_macros(gatherer *g, lw_problem *problem)
 {
-    lw_bundle *bundle = g->bundle;
-    bundle->open = false;
-    bundle->search.count = 0;
-    for (uint32_t id = 0; id < bundle->members.count; id++) {
-        lw_member member = bundle->members.items[id];
-        for (uint32_t i = 0; i < member.file->references.count; i++) {
-            const lw_reference *reference = &member.file->references.items[i];
+    lw_source_set *source_set = g->source_set;
+    source_set->open = false;
+    source_set->search.count = 0;
+    for (uint32_t id = 0; id < source_set->copies.count; id++) {
+        lw_source_copy source_copy = source_set->copies.items[id];
+        for (uint32_t i = 0; i < source_copy.file->references.count; i++) {
+            const lw_reference *reference = &source_copy.file->references.items[i];
             if (reference->kind != LW_COMPUTED_INCLUDE ||
                 (reference->macro && follow_macro(g, id, reference->macro, problem)))
                 continue;
-            bundle->open = true;
-            add_search(g, lw_path_folder(g->arena, member.path));
+            source_set->open = true;
+            add_search(g, lw_path_folder(g->arena, source_copy.path));
         }
     }
 }
 
 // Peels off the members that nothing left includes. Only cycles, and what they include, remain.
-static bool has_cycle(lw_arena *arena, const lw_bundle *bundle)
+static bool has_cycle(lw_arena *arena, const lw_source_set *source_set)
 {
-    uint32_t *includers = LW_NEW(arena, uint32_t, bundle->members.count);
-    for (uint32_t id = 0; id < bundle->members.count; id++)
-        for (uint32_t i = 0; i < bundle->members.items[id].file->references.count; i++)
-            if (bundle->members.items[id].targets[i] != LW_NONE)
-                includers[bundle->members.items[id].targets[i]]++;
+    uint32_t *includers = LW_NEW(arena, uint32_t, source_set->copies.count);
+    for (uint32_t id = 0; id < source_set->copies.count; id++)
+        for (uint32_t i = 0; i < source_set->copies.items[id].file->references.count; i++)
+            if (source_set->copies.items[id].targets[i] != LW_NONE)
+                includers[source_set->copies.items[id].targets[i]]++;
     lw_ids peeled = {0};
     if (!includers[0])
         LW_PUSH(arena, peeled, 0);
     for (uint32_t k = 0; k < peeled.count; k++) {
-        const lw_member *member = &bundle->members.items[peeled.items[k]];
-        for (uint32_t i = 0; i < member->file->references.count; i++)
-            if (member->targets[i] != LW_NONE && --includers[member->targets[i]] == 0)
-                LW_PUSH(arena, peeled, member->targets[i]);
+        const lw_source_copy *source_copy = &source_set->copies.items[peeled.items[k]];
+        for (uint32_t i = 0; i < source_copy->file->references.count; i++)
+            if (source_copy->targets[i] != LW_NONE && --includers[source_copy->targets[i]] == 0)
+                LW_PUSH(arena, peeled, source_copy->targets[i]);
     }
-    return peeled.count < bundle->members.count;
+    return peeled.count < source_set->copies.count;
 }
 
 // One that is not found may be the compiler's own.
@@ -189,11 +190,12 @@ static void add_forced(gatherer *g, const char *path, lw_problem *problem)
 {
     uint32_t id =
         lw_file_info_of(path).kind == LW_REGULAR ? add_member(g, path, 0, problem) : LW_NONE;
-    LW_PUSH(g->arena, g->bundle->forced, id == LW_NONE ? path : g->bundle->members.items[id].name);
+    LW_PUSH(g->arena, g->source_set->forced,
+            id == LW_NONE ? path : g->source_set->copies.items[id].name);
 }
 
 // Not every glslang has -P and --glsl-version, so the copy is given what they stand for.
-static void read_glsl_options(lw_arena *arena, const lw_recipe *recipe, lw_bundle *bundle)
+static void read_glsl_options(lw_arena *arena, const lw_recipe *recipe, lw_source_set *source_set)
 {
     lw_text preamble = {.arena = arena};
     for (uint32_t i = 0; i < recipe->options.count; i++) {
@@ -203,52 +205,55 @@ static void read_glsl_options(lw_arena *arena, const lw_recipe *recipe, lw_bundl
         else if (lw_starts_with(option, "-U"))
             lw_text_printf(&preamble, "\n#undef %s", option + 2);
         else if (i && lw_equal(recipe->options.items[i - 1], "--glsl-version"))
-            bundle->version = option;
+            source_set->version = option;
     }
-    bundle->preamble = preamble.size ? lw_text_string(&preamble) : NULL;
-    bundle->glsl = bundle->version;
+    source_set->preamble = preamble.size ? lw_text_string(&preamble) : NULL;
+    source_set->glsl = source_set->version;
 }
 
-bool lw_bundle_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe, lw_bundle *bundle,
-                      lw_problem *problem)
+bool lw_source_set_gather(lw_arena *arena, lw_files *files, const lw_recipe *recipe,
+                          lw_source_set *source_set, lw_problem *problem)
 {
     const lw_strings *include_dirs = &recipe->include_dirs;
-    *bundle = (lw_bundle){0};
-    lw_strings_append(arena, &bundle->defines, &recipe->defines);
-    gatherer g = {arena,           files, include_dirs, &recipe->defines, bundle, {.arena = arena},
-                  {.arena = arena}};
+    *source_set = (lw_source_set){0};
+    lw_strings_append(arena, &source_set->defines, &recipe->defines);
+    gatherer g = {
+        arena,           files, include_dirs, &recipe->defines, source_set, {.arena = arena},
+        {.arena = arena}};
     if (recipe->dialect == LW_GLSLANG)
-        read_glsl_options(arena, recipe, bundle);
+        read_glsl_options(arena, recipe, source_set);
     add_member(&g, recipe->path, LW_NONE, problem);
     for (uint32_t i = 0; i < recipe->forced_includes.count && problem->status == LW_OK; i++)
         add_forced(&g, recipe->forced_includes.items[i], problem);
-    for (uint32_t id = 0; id < bundle->members.count && problem->status == LW_OK; id++)
-        if (follow(&g, id, problem) && id + 1 == bundle->members.count)
+    for (uint32_t id = 0; id < source_set->copies.count && problem->status == LW_OK; id++)
+        if (follow(&g, id, problem) && id + 1 == source_set->copies.count)
             follow_macros(&g, problem);
     if (problem->status != LW_OK)
         return false;
-    for (uint32_t i = 0; bundle->open && i < include_dirs->count; i++)
+    for (uint32_t i = 0; source_set->open && i < include_dirs->count; i++)
         add_search(&g, include_dirs->items[i]);
-    bundle->cyclic = has_cycle(arena, bundle);
+    source_set->cyclic = has_cycle(arena, source_set);
     return true;
 }
 
-lw_key lw_bundle_key(const lw_bundle *bundle)
+lw_key lw_source_set_key(const lw_source_set *source_set)
 {
-    lw_key key = lw_key_add_string((lw_key){0}, bundle->version ? bundle->version : "");
-    key = lw_key_add_string(key, bundle->preamble ? bundle->preamble : "");
-    for (uint32_t id = 0; id < bundle->members.count; id++) {
-        const lw_member *member = &bundle->members.items[id];
-        key = lw_key_add_string(key, member->name);
-        key = lw_key_add(key, (lw_bytes){member->file->source->text, member->file->source->size});
-        key = lw_key_add(key, (lw_bytes){(const char *)member->targets,
-                                         member->file->references.count * sizeof *member->targets});
+    lw_key key = lw_key_add_string((lw_key){0}, source_set->version ? source_set->version : "");
+    key = lw_key_add_string(key, source_set->preamble ? source_set->preamble : "");
+    for (uint32_t id = 0; id < source_set->copies.count; id++) {
+        const lw_source_copy *source_copy = &source_set->copies.items[id];
+        key = lw_key_add_string(key, source_copy->name);
+        key = lw_key_add(
+            key, (lw_bytes){source_copy->file->source->text, source_copy->file->source->size});
+        key = lw_key_add(
+            key, (lw_bytes){(const char *)source_copy->targets,
+                            source_copy->file->references.count * sizeof *source_copy->targets});
     }
     return key;
 }
 
 typedef struct copier {
-    const lw_bundle *bundle;
+    const lw_source_set *source_set;
     lw_compiler compiler;
     uint32_t id;
     lw_text out;
@@ -270,35 +275,36 @@ static bool write_include(copier *c, const lw_reference *reference, uint32_t tar
                        lw_replace(arena, lw_replace(arena, reference->path, "\\", "/"), "\"", "'"));
         return false;
     }
-    const lw_member *member = &c->bundle->members.items[target];
-    const char *guard = member->file->once ? once_macro(arena, target) : member->file->guard;
+    const lw_source_copy *source_copy = &c->source_set->copies.items[target];
+    const char *guard =
+        source_copy->file->once ? once_macro(arena, target) : source_copy->file->guard;
     // glslang has no `#pragma once` at all.
     bool tested =
-        guard && (c->compiler == LW_SLANG ? c->bundle->cyclic
-                                          : c->compiler == LW_GLSLANG && member->file->once);
+        guard && (c->compiler == LW_SLANG ? c->source_set->cyclic
+                                          : c->compiler == LW_GLSLANG && source_copy->file->once);
     if (tested)
-        lw_text_printf(&c->out, "#ifndef %s\n#include \"%s\"\n#endif", guard, member->name);
+        lw_text_printf(&c->out, "#ifndef %s\n#include \"%s\"\n#endif", guard, source_copy->name);
     else
-        lw_text_printf(&c->out, "#include \"%s\"", member->name);
+        lw_text_printf(&c->out, "#include \"%s\"", source_copy->name);
     return tested;
 }
 
 // Writes GLSL's #version and what must follow it. Returns whether that added lines.
 static bool write_version(copier *c, lw_bytes original)
 {
-    const lw_bundle *bundle = c->bundle;
-    int digits = bundle->version ? (int)strspn(bundle->version, "0123456789") : 0;
-    if (bundle->version)
-        lw_text_printf(&c->out, "#version %.*s %s", digits, bundle->version,
-                       bundle->version + digits);
+    const lw_source_set *source_set = c->source_set;
+    int digits = source_set->version ? (int)strspn(source_set->version, "0123456789") : 0;
+    if (source_set->version)
+        lw_text_printf(&c->out, "#version %.*s %s", digits, source_set->version,
+                       source_set->version + digits);
     else
         lw_text_add(&c->out, original.data, original.size);
     // glslc allows includes without being asked.
-    if (bundle->members.count > 1)
+    if (source_set->copies.count > 1)
         lw_text_put(&c->out, "\n#extension GL_GOOGLE_include_directive : enable");
-    if (bundle->preamble)
-        lw_text_put(&c->out, bundle->preamble);
-    return bundle->members.count > 1 || bundle->preamble;
+    if (source_set->preamble)
+        lw_text_put(&c->out, source_set->preamble);
+    return source_set->copies.count > 1 || source_set->preamble;
 }
 
 // Writes what stands for the reference's tokens. Returns whether that added lines.
@@ -320,7 +326,7 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
         return false;
     }
     if (target != LW_NONE) {
-        lw_text_printf(&c->out, "\"%s\"", c->bundle->members.items[target].name);
+        lw_text_printf(&c->out, "\"%s\"", c->source_set->copies.items[target].name);
         return false;
     }
     if (reference->kind == LW_MARK && c->compiler == LW_SLANG) {
@@ -336,7 +342,7 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
     }
     lw_text_add(&c->out, original.data, original.size);
     if (reference->kind == LW_PRAGMA_ONCE &&
-        (c->compiler == LW_GLSLANG || (c->compiler == LW_SLANG && c->bundle->cyclic))) {
+        (c->compiler == LW_GLSLANG || (c->compiler == LW_SLANG && c->source_set->cyclic))) {
         lw_text_printf(&c->out, "\n#define %s", once_macro(c->out.arena, c->id));
         return true;
     }
@@ -345,26 +351,26 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
 
 static void copy(copier *c)
 {
-    const lw_member *member = &c->bundle->members.items[c->id];
-    const lw_source *source = member->file->source;
+    const lw_source_copy *source_copy = &c->source_set->copies.items[c->id];
+    const lw_source *source = source_copy->file->source;
     size_t copied = 0;
     // nvcc's line table then names the user's file.
-    if (c->compiler == LW_NVCC && !strpbrk(member->file->real_path, "\"\\\n\r"))
-        lw_text_printf(&c->out, "#line 1 \"%s\"\n", member->file->real_path);
-    if (c->compiler == LW_GLSLANG && !c->id && !member->file->looks_like_glsl &&
-        c->bundle->version) {
+    if (c->compiler == LW_NVCC && !strpbrk(source_copy->file->real_path, "\"\\\n\r"))
+        lw_text_printf(&c->out, "#line 1 \"%s\"\n", source_copy->file->real_path);
+    if (c->compiler == LW_GLSLANG && !c->id && !source_copy->file->looks_like_glsl &&
+        c->source_set->version) {
         write_version(c, (lw_bytes){"", 0});
         lw_text_put(&c->out, "\n#line 1\n");
     }
-    for (uint32_t i = 0; i < member->file->references.count; i++) {
-        const lw_reference *reference = &member->file->references.items[i];
+    for (uint32_t i = 0; i < source_copy->file->references.count; i++) {
+        const lw_reference *reference = &source_copy->file->references.items[i];
         const lw_token *first = lw_token_at(source, reference->first),
                        *last = lw_token_at(source, reference->last);
         if (first->offset < copied)
             continue;
         lw_text_add(&c->out, source->text + copied, first->offset - copied);
         copied = last->offset + last->size;
-        if (rewrite(c, reference, member->targets[i],
+        if (rewrite(c, reference, source_copy->targets[i],
                     (lw_bytes){source->text + first->offset, copied - first->offset}) ||
             (reference->kind == LW_INCLUDE && first->line != last->line))
             lw_text_printf(&c->out, "\n#line %u\n", last->line);
@@ -386,31 +392,31 @@ static void copy(copier *c)
                        c->id, c->id, c->id);
 }
 
-bool lw_bundle_write(lw_arena *arena, const lw_bundle *bundle, lw_compiler compiler,
-                     const char *folder, lw_problem *problem)
+bool lw_source_set_write(lw_arena *arena, const lw_source_set *source_set, lw_compiler compiler,
+                         const char *folder, lw_problem *problem)
 {
-    for (uint32_t id = 0; id < bundle->members.count; id++) {
-        copier c = {.bundle = bundle, .compiler = compiler, .id = id, .out.arena = arena};
+    for (uint32_t id = 0; id < source_set->copies.count; id++) {
+        copier c = {.source_set = source_set, .compiler = compiler, .id = id, .out.arena = arena};
         copy(&c);
-        if (!lw_file_write(lw_path_join(arena, folder, bundle->members.items[id].name),
+        if (!lw_file_write(lw_path_join(arena, folder, source_set->copies.items[id].name),
                            lw_text_bytes(&c.out), problem))
             return false;
     }
     return true;
 }
 
-const lw_member *lw_bundle_member(const lw_bundle *bundle, const char *path)
+const lw_source_copy *lw_source_set_find(const lw_source_set *source_set, const char *path)
 {
-    for (uint32_t i = 0; i < bundle->search.count; i++)
-        if (lw_path_within(bundle->search.items[i], path) && !strstr(path, "/lanewise-"))
+    for (uint32_t i = 0; i < source_set->search.count; i++)
+        if (lw_path_within(source_set->search.items[i], path) && !strstr(path, "/lanewise-"))
             return NULL;
-    for (uint32_t id = 0; id < bundle->members.count; id++)
-        if (lw_equal(bundle->members.items[id].name, lw_path_name(path)))
-            return &bundle->members.items[id];
+    for (uint32_t id = 0; id < source_set->copies.count; id++)
+        if (lw_equal(source_set->copies.items[id].name, lw_path_name(path)))
+            return &source_set->copies.items[id];
     return NULL;
 }
 
-const char *lw_bundle_restore(lw_arena *arena, const char *message)
+const char *lw_source_set_restore(lw_arena *arena, const char *message)
 {
     return lw_replace(arena, message, MISSING, "");
 }

@@ -3,7 +3,7 @@
 
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 
-#include "os/host.h"
+#include "os/supervisor.h"
 
 #include "os/channel.h"
 #include "os/system.h"
@@ -16,10 +16,10 @@
 #include <sys/wait.h>
 
 enum {
-    MOMENT = 10 // milliseconds
+    POLL_MILLISECONDS = 10 // milliseconds
 };
 
-struct lw_host {
+struct lw_supervisor {
     lw_arena *arena;
     pid_t child; // 0 once it has ended
     int status;
@@ -29,33 +29,34 @@ struct lw_host {
 };
 
 // Returns the name that the system gave it, or NULL.
-static const char *listen_anywhere(lw_host *host)
+static const char *listen_anywhere(lw_supervisor *supervisor)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     socklen_t size = sizeof address;
     int listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    LW_PUSH(host->arena, host->polls, (struct pollfd){listener, POLLIN, 0});
+    LW_PUSH(supervisor->arena, supervisor->polls, (struct pollfd){listener, POLLIN, 0});
     return listener < 0 || bind(listener, (struct sockaddr *)&address, sizeof address.sun_family) ||
                    listen(listener, SOMAXCONN) ||
                    getsockname(listener, (struct sockaddr *)&address, &size)
                ? NULL
-               : lw_strdup(host->arena, address.sun_path + 1);
+               : lw_strdup(supervisor->arena, address.sun_path + 1);
 }
 
-static char **make_environment(lw_host *host, const lw_guest *guest, const char *name)
+static char **make_environment(lw_supervisor *supervisor, const lw_spawn_options *spawn_options,
+                               const char *name)
 {
-    lw_arena *arena = host->arena;
-    const char *folder = guest->folder;
+    lw_arena *arena = supervisor->arena;
+    const char *folder = spawn_options->folder;
     // The loader's lists have no way to quote.
     if (strpbrk(folder, " :;$")) {
-        host->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        folder = lw_format(arena, "/proc/%d/fd/%d", (int)getpid(), host->folder);
+        supervisor->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        folder = lw_format(arena, "/proc/%d/fd/%d", (int)getpid(), supervisor->folder);
     }
     const char *additions[][2] = {
-        {"LD_PRELOAD",
-         lw_format(arena, "%s/%s:%s/%s", folder, guest->preloads[0], folder, guest->preloads[1])},
+        {"LD_PRELOAD", lw_format(arena, "%s/%s:%s/%s", folder, spawn_options->preloads[0], folder,
+                                 spawn_options->preloads[1])},
         {"ASAN_OPTIONS", "verify_asan_link_order=0"},
-        {guest->variable, name}};
+        {spawn_options->variable, name}};
     lw_strings all = {0};
     for (size_t i = 0; i < LW_COUNT(additions); i++) {
         const char *old = additions[i][1] == name ? NULL : lw_environment(arena, additions[i][0]);
@@ -74,10 +75,10 @@ static char **make_environment(lw_host *host, const lw_guest *guest, const char 
     return (char **)all.items;
 }
 
-static int spawn(lw_host *host, const lw_guest *guest, const char *name)
+static int spawn(lw_supervisor *supervisor, const lw_spawn_options *spawn_options, const char *name)
 {
-    char **words = LW_NEW(host->arena, char *, guest->words.count + 1);
-    memcpy(words, guest->words.items, guest->words.count * sizeof *words);
+    char **words = LW_NEW(supervisor->arena, char *, spawn_options->words.count + 1);
+    memcpy(words, spawn_options->words.items, spawn_options->words.count * sizeof *words);
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t usual;
@@ -88,88 +89,89 @@ static int spawn(lw_host *host, const lw_guest *guest, const char *name)
     posix_spawnattr_setsigdefault(&attributes, &usual);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_init(&actions);
-    if (guest->output_to_stderr)
+    if (spawn_options->output_to_stderr)
         posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-    int error = posix_spawnp(&host->child, *words, &actions, &attributes, words,
-                             make_environment(host, guest, name));
+    int error = posix_spawnp(&supervisor->child, *words, &actions, &attributes, words,
+                             make_environment(supervisor, spawn_options, name));
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return error;
 }
 
-lw_host *lw_host_start(lw_arena *arena, const lw_guest *guest, lw_problem *problem)
+lw_supervisor *lw_supervisor_start(lw_arena *arena, const lw_spawn_options *spawn_options,
+                                   lw_problem *problem)
 {
-    lw_host *host = LW_NEW(arena, lw_host, 1);
-    *host = (lw_host){.arena = arena, .folder = -1};
-    const char *name = listen_anywhere(host);
-    int error = name ? spawn(host, guest, name) : errno;
+    lw_supervisor *supervisor = LW_NEW(arena, lw_supervisor, 1);
+    *supervisor = (lw_supervisor){.arena = arena, .folder = -1};
+    const char *name = listen_anywhere(supervisor);
+    int error = name ? spawn(supervisor, spawn_options, name) : errno;
     if (!error)
-        return host;
+        return supervisor;
     lw_problem_set(problem, LW_BAD_INPUT,
                    name ? "cannot start the program: %s"
                         : "cannot make a socket for the program: %s",
                    strerror(error));
-    lw_host_close(host);
+    lw_supervisor_close(supervisor);
     return NULL;
 }
 
-static void admit(lw_host *host)
+static void accept_connection(lw_supervisor *supervisor)
 {
     struct ucred peer;
-    int connection = accept4(host->polls.items[0].fd, NULL, NULL, SOCK_CLOEXEC);
+    int connection = accept4(supervisor->polls.items[0].fd, NULL, NULL, SOCK_CLOEXEC);
     if (connection < 0)
         return;
     if (!getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) &&
         peer.uid == geteuid())
-        LW_PUSH(host->arena, host->polls, (struct pollfd){connection, POLLIN, 0});
+        LW_PUSH(supervisor->arena, supervisor->polls, (struct pollfd){connection, POLLIN, 0});
     else
         close(connection);
 }
 
-int lw_host_wait(lw_host *host)
+int lw_supervisor_wait(lw_supervisor *supervisor)
 {
-    if (poll(host->polls.items, host->polls.count, MOMENT) <= 0)
+    if (poll(supervisor->polls.items, supervisor->polls.count, POLL_MILLISECONDS) <= 0)
         return -1;
-    if (host->polls.items[0].revents)
-        admit(host);
-    for (uint32_t i = 0; i < host->polls.count; i++) {
-        host->turn = (host->turn + 1) % host->polls.count;
-        if (host->turn && host->polls.items[host->turn].revents)
-            return host->polls.items[host->turn].fd;
+    if (supervisor->polls.items[0].revents)
+        accept_connection(supervisor);
+    for (uint32_t i = 0; i < supervisor->polls.count; i++) {
+        supervisor->turn = (supervisor->turn + 1) % supervisor->polls.count;
+        if (supervisor->turn && supervisor->polls.items[supervisor->turn].revents)
+            return supervisor->polls.items[supervisor->turn].fd;
     }
     return -1;
 }
 
-bool lw_host_ended(lw_host *host, bool kill_it, lw_outcome *outcome)
+bool lw_supervisor_ended(lw_supervisor *supervisor, bool kill_it, lw_outcome *outcome)
 {
-    if (host->child && kill_it)
-        kill(host->child, SIGKILL);
-    while (host->child) {
-        pid_t found = waitpid(host->child, &host->status, kill_it ? 0 : WNOHANG);
+    if (supervisor->child && kill_it)
+        kill(supervisor->child, SIGKILL);
+    while (supervisor->child) {
+        pid_t found = waitpid(supervisor->child, &supervisor->status, kill_it ? 0 : WNOHANG);
         if (!found)
             return false;
-        host->child = found < 0 && errno == EINTR ? host->child : 0;
+        supervisor->child = found < 0 && errno == EINTR ? supervisor->child : 0;
     }
-    *outcome = WIFSIGNALED(host->status)
-                   ? (lw_outcome){.ending = LW_KILLED, .code = WTERMSIG(host->status)}
-                   : (lw_outcome){.ending = LW_EXITED, .code = WEXITSTATUS(host->status)};
+    *outcome = WIFSIGNALED(supervisor->status)
+                   ? (lw_outcome){.ending = LW_KILLED, .code = WTERMSIG(supervisor->status)}
+                   : (lw_outcome){.ending = LW_EXITED, .code = WEXITSTATUS(supervisor->status)};
     return true;
 }
 
-void lw_host_hang_up(lw_host *host, int connection)
+void lw_supervisor_hang_up(lw_supervisor *supervisor, int connection)
 {
-    for (uint32_t i = 1; i < host->polls.count; i++)
-        if (host->polls.items[i].fd == connection)
-            host->polls.items[i] = LW_POP(host->polls);
+    for (uint32_t i = 1; i < supervisor->polls.count; i++)
+        if (supervisor->polls.items[i].fd == connection)
+            supervisor->polls.items[i] = LW_POP(supervisor->polls);
     close(connection);
 }
 
-void lw_host_close(lw_host *host)
+void lw_supervisor_close(lw_supervisor *supervisor)
 {
-    for (uint32_t i = 0; i < host->polls.count; i++)
-        close(host->polls.items[i].fd);
-    if (host->folder >= 0)
-        close(host->folder);
+    for (uint32_t i = 0; i < supervisor->polls.count; i++)
+        close(supervisor->polls.items[i].fd);
+    if (supervisor->folder >= 0)
+        close(supervisor->folder);
 }
 
 bool lw_shared_pages_open(lw_shared_pages *pages, uint64_t size)

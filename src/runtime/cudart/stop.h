@@ -1,6 +1,6 @@
 // How either stand-in ends a program that it cannot serve.
-#ifndef LW_RUNTIME_CUDART_FAREWELL_H
-#define LW_RUNTIME_CUDART_FAREWELL_H
+#ifndef LW_RUNTIME_CUDART_STOP_H
+#define LW_RUNTIME_CUDART_STOP_H
 
 #include "os/channel.h"
 #include "runtime/protocol.h"
@@ -9,21 +9,21 @@
 #include <stdlib.h>
 
 /// The program's exit handlers are not run, since they would call the runtime again.
-static inline _Noreturn void rt_end_program(void)
+static inline _Noreturn void rt_exit(void)
 {
     fflush(NULL);
     _exit(LW_PROGRAM_STOPPED);
 }
 
-static inline _Noreturn void rt_farewell(const char *reason)
+static inline _Noreturn void rt_stop_program(const char *reason)
 {
-    lw_message message = {.kind = LW_ASK_REFUSE, .size = strlen(reason)};
+    lw_message message = {.kind = LW_ASK_STOP, .size = strlen(reason)};
     int channel = lw_channel_connect(getenv(LW_SOCKET_VARIABLE));
     if (channel < 0 || !lw_channel_send(channel, &message, sizeof message) ||
         !lw_channel_send(channel, reason, message.size) ||
         !lw_channel_receive(channel, &message, sizeof message))
         fprintf(stderr, "lanewise: %s\n", reason);
-    rt_end_program();
+    rt_exit();
 }
 
 #endif

@@ -1,7 +1,7 @@
 // The figures of one entry point that two builds can be compared by. None of them depends on a
 // line's number or a register's name.
-#ifndef LW_RESULT_MEASURE_H
-#define LW_RESULT_MEASURE_H
+#ifndef LW_RESULT_STATS_H
+#define LW_RESULT_STATS_H
 
 #include "result/profile.h"
 
@@ -12,7 +12,7 @@ typedef enum lw_metric {
     LW_METRICS = LW_METRIC_FIRST_COUNT + LW_COUNTERS
 } lw_metric;
 
-typedef struct lw_measure {
+typedef struct lw_entry_stats {
     const char *file, *name;
     const char *signature; // the name, where there are no overloads
     const char *options;   // that set its permutation apart; may be empty
@@ -20,27 +20,27 @@ typedef struct lw_measure {
     bool sampled;   // its counts are scaled up from some of its blocks
     uint64_t known; // a bit for each metric
     double of[LW_METRICS];
-} lw_measure;
+} lw_entry_stats;
 
-typedef LW_VEC(lw_measure) lw_measures;
+typedef LW_VEC(lw_entry_stats) lw_stats_list;
 
-static inline bool lw_has_metric(const lw_measure *measure, lw_metric metric)
+static inline bool lw_has_metric(const lw_entry_stats *stats, lw_metric metric)
 {
-    return measure->known >> metric & 1;
+    return stats->known >> metric & 1;
 }
 
-static inline void lw_set_metric(lw_measure *measure, lw_metric metric, double value)
+static inline void lw_set_metric(lw_entry_stats *stats, lw_metric metric, double value)
 {
-    measure->known |= UINT64_C(1) << metric;
-    measure->of[metric] = value;
+    stats->known |= UINT64_C(1) << metric;
+    stats->of[metric] = value;
 }
 
 /// NULL for a count that is not compared, since it is neither good nor bad.
 const char *lw_metric_name(lw_metric metric);
 bool lw_more_is_better(lw_metric metric);
 /// The names, and what a kernel takes of an SM.
-lw_measure lw_measure_kernel(lw_arena *arena, const lw_kernel *kernel, bool machine_code);
+lw_entry_stats lw_stats_of_kernel(lw_arena *arena, const lw_kernel *kernel, bool machine_code);
 /// One for each kernel, with all its launches together.
-lw_measures lw_measure_launches(lw_arena *arena, const lw_profiles *profiles);
+lw_stats_list lw_stats_of_launches(lw_arena *arena, const lw_profiles *profiles);
 
 #endif

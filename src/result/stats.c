@@ -1,4 +1,4 @@
-#include "result/measure.h"
+#include "result/stats.h"
 
 #include "base/map.h"
 
@@ -27,15 +27,15 @@ bool lw_more_is_better(lw_metric metric)
     return metric < LW_METRIC_FIRST_COUNT && metrics[metric].more_is_better;
 }
 
-lw_measure lw_measure_kernel(lw_arena *arena, const lw_kernel *k, bool machine_code)
+lw_entry_stats lw_stats_of_kernel(lw_arena *arena, const lw_kernel *k, bool machine_code)
 {
-    lw_measure m = {.file = k->file,
-                    .name = k->name,
-                    .signature = k->signature ? k->signature : k->name,
-                    .options = "",
-                    .target = !machine_code  ? "spirv"
-                              : k->processor ? k->processor
-                                             : lw_format(arena, "sm_%u", k->architecture)};
+    lw_entry_stats m = {.file = k->file,
+                        .name = k->name,
+                        .signature = k->signature ? k->signature : k->name,
+                        .options = "",
+                        .target = !machine_code  ? "spirv"
+                                  : k->processor ? k->processor
+                                                 : lw_format(arena, "sm_%u", k->architecture)};
     if (!machine_code)
         return m;
     lw_set_metric(&m, LW_METRIC_INSTRUCTIONS, k->instructions);
@@ -53,7 +53,7 @@ lw_measure lw_measure_kernel(lw_arena *arena, const lw_kernel *k, bool machine_c
     return m;
 }
 
-static void add_launch(lw_measure *m, const lw_profile *p)
+static void add_launch(lw_entry_stats *m, const lw_profile *p)
 {
     const lw_estimates *e = &p->estimates;
     m->sampled |= p->blocks_run < p->blocks;
@@ -73,17 +73,17 @@ static void add_launch(lw_measure *m, const lw_profile *p)
                 round(p->total.launches ? p->total.duration_ns * e->clock_mhz / 1000 : e->cycles));
 }
 
-lw_measures lw_measure_launches(lw_arena *arena, const lw_profiles *profiles)
+lw_stats_list lw_stats_of_launches(lw_arena *arena, const lw_profiles *profiles)
 {
-    lw_measures measures = {0};
+    lw_stats_list stats = {0};
     lw_map ids = {.arena = arena};
     for (uint32_t i = 0; i < profiles->count; i++) {
         const lw_profile *p = &profiles->items[i];
-        lw_measure fresh = lw_measure_kernel(arena, &p->kernel, p->machine_code);
-        uint32_t id = lw_map_intern_string(&ids, fresh.signature, measures.count);
-        if (id >= measures.count)
-            LW_PUSH(arena, measures, fresh);
-        add_launch(&measures.items[id], p);
+        lw_entry_stats fresh = lw_stats_of_kernel(arena, &p->kernel, p->machine_code);
+        uint32_t id = lw_map_intern_string(&ids, fresh.signature, stats.count);
+        if (id >= stats.count)
+            LW_PUSH(arena, stats, fresh);
+        add_launch(&stats.items[id], p);
     }
-    return measures;
+    return stats;
 }
