@@ -10,84 +10,8 @@
 #include "base/graph.h"
 #include "base/map.h"
 #include "base/problem.h"
-
-typedef enum lw_opcode {
-#define LW_ALU(name, ...) LW_OP_##name,
-#define LW_FPU(name, ...) LW_OP_##name,
-#define LW_OP(name, ...) LW_OP_##name,
-#include "ir/ops.def"
-    LW_OPCODE_COUNT
-} lw_opcode;
-
-typedef enum lw_method {
-#define LW_METHOD(name, text) LW_METHOD_##name,
-#include "ir/methods.def"
-    LW_METHOD_COUNT
-} lw_method;
-
-typedef enum lw_variation {
-    LW_VARIES_WITH_SOURCES,
-    LW_VARIES_POSSIBLY,
-    LW_VARIES_BY_LANE,
-    LW_VARIES_BY_QUAD,
-    LW_VARIES_BY_WAVE,
-    LW_VARIES_BY_GROUP,
-    LW_VARIES_AS_SHUFFLE,
-} lw_variation;
-
-typedef struct lw_opcode_info {
-    const char *text;
-    int sources; // -1 for any number
-    uint32_t cost;
-    lw_variation variation;
-    bool effect;
-    bool alu;  // lw_evaluate computes it
-    bool real; // and does so in floating point
-} lw_opcode_info;
-
-extern const lw_opcode_info lw_opcodes[LW_OPCODE_COUNT];
-
-typedef enum lw_origin {
-#define LW_ORIGIN(name, ...) LW_ORIGIN_##name,
-#include "ir/origins.def"
-    LW_ORIGIN_COUNT
-} lw_origin;
-
-typedef enum lw_space {
-    LW_SPACE_PRIVATE,
-    LW_SPACE_OUTPUT, // private, and read by the next stage
-    LW_SPACE_INPUT,
-    LW_SPACE_CONSTANT,
-    LW_SPACE_GLOBAL,
-    LW_SPACE_SHARED,
-    LW_SPACE_STAGE,      // outputs that a group writes together: patches, meshes, task payloads
-    LW_SPACE_DESCRIPTOR, // images, samplers and heaps
-    LW_SPACE_GENERIC,    // global, shared or private, as the address says at run time
-    LW_SPACE_COUNT
-} lw_space;
-
-typedef enum lw_stage {
-    LW_STAGE_COMPUTE,
-    LW_STAGE_VERTEX,
-    LW_STAGE_HULL,
-    LW_STAGE_DOMAIN,
-    LW_STAGE_GEOMETRY,
-    LW_STAGE_PIXEL,
-    LW_STAGE_TASK,
-    LW_STAGE_MESH,
-    LW_STAGE_RAY_GENERATION,
-    LW_STAGE_INTERSECTION,
-    LW_STAGE_ANY_HIT,
-    LW_STAGE_CLOSEST_HIT,
-    LW_STAGE_MISS,
-    LW_STAGE_CALLABLE,
-    LW_STAGE_COUNT
-} lw_stage;
-
-extern const char *const lw_origin_names[LW_ORIGIN_COUNT];
-extern const char *const lw_method_names[LW_METHOD_COUNT];
-extern const char *const lw_space_names[LW_SPACE_COUNT];
-extern const char *const lw_stage_names[LW_STAGE_COUNT];
+#include "ir/opcodes.h"
+#include "ir/spaces.h"
 
 typedef enum lw_operand_kind {
     LW_UNDEFINED,
@@ -107,6 +31,12 @@ typedef struct lw_operand {
 } lw_operand;
 
 typedef LW_VEC(lw_operand) lw_operands;
+
+/// Whether an operand is data, and not a block or a function.
+static inline bool lw_operand_is_value(lw_operand operand)
+{
+    return operand.kind != LW_BLOCK && operand.kind != LW_FUNCTION;
+}
 
 static inline lw_operand lw_operand_of(lw_operand_kind kind, uint32_t id)
 {
@@ -495,16 +425,6 @@ static inline const lw_operand *lw_op_results(const lw_module *module, const lw_
 static inline const lw_operand *lw_op_sources(const lw_module *module, const lw_op *op)
 {
     return lw_op_results(module, op) + op->result_count;
-}
-
-static inline bool lw_is_terminator(uint32_t opcode)
-{
-    return opcode >= LW_OP_JUMP && opcode <= LW_OP_UNREACHABLE;
-}
-
-static inline bool lw_stage_has_groups(uint32_t stage)
-{
-    return stage == LW_STAGE_COMPUTE || stage == LW_STAGE_TASK || stage == LW_STAGE_MESH;
 }
 
 static inline bool lw_is_wave_size(uint32_t size)

@@ -81,7 +81,7 @@ static bool counts_fit(const lw_op *op)
 static bool check_op(verifier *v, uint32_t block, uint32_t id, bool last)
 {
     const lw_op *op = &v->module->ops.items[id];
-    if (op->opcode > LW_OP_UNREACHABLE)
+    if (lw_is_ssa_only(op->opcode))
         return wrong(v, "this operation exists only in the SSA view");
     if (!counts_fit(op))
         return wrong(v, "wrong number of operands");
@@ -96,7 +96,7 @@ static bool check_op(verifier *v, uint32_t block, uint32_t id, bool last)
         uint32_t kind = required_kind(op, i);
         if (!exists(v, sources[i]))
             return wrong(v, "an operand does not exist");
-        if (kind == LW_UNDEFINED ? sources[i].kind >= LW_BLOCK : sources[i].kind != kind)
+        if (kind == LW_UNDEFINED ? !lw_operand_is_value(sources[i]) : sources[i].kind != kind)
             return wrong(v, "an operand is of the wrong kind");
     }
     if (op->opcode == LW_OP_CALL &&
@@ -138,7 +138,7 @@ static bool check_block(verifier *v, uint32_t id)
         bool last = i + 1 == block->insn_count;
         if (last && !insn->op_count)
             return wrong(v, "the block does not end in a terminator");
-        if (!exists(v, insn->guard) || insn->guard.kind >= LW_BLOCK)
+        if (!exists(v, insn->guard) || !lw_operand_is_value(insn->guard))
             return wrong(v, "the guard is not a value");
         if (!location_exists(v->module, insn->location))
             return wrong(v, "the location's file does not exist");

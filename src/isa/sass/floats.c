@@ -7,7 +7,8 @@
 uint32_t sass_rounding(const sass_instruction *in)
 {
     uint32_t which = sass_which(in, (const char *[]){"RM", "RP", "RZ", NULL});
-    return which == LW_NONE ? 0 : (uint32_t)LW_ROUNDS_DOWN << which;
+    static const uint32_t flags[] = {LW_ROUNDS_DOWN, LW_ROUNDS_UP, LW_ROUNDS_TO_ZERO};
+    return which == LW_NONE ? 0 : flags[which];
 }
 
 lw_operand sass_in_mode(sass_reader *r, lw_opcode opcode, uint32_t flags, uint32_t width,

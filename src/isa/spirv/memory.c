@@ -40,7 +40,7 @@ static lw_operand advance(spv_reader *r, lw_operand offset, uint64_t bytes)
 
 static bool holds_descriptors(const spv_type *type, uint32_t storage, spv_layout layout)
 {
-    if (spv_space_of(storage) <= LW_SPACE_INPUT || spv_space_of(storage) == LW_SPACE_SHARED ||
+    if (lw_space_is_per_lane(spv_space_of(storage)) || spv_space_of(storage) == LW_SPACE_SHARED ||
         spv_space_of(storage) == LW_SPACE_STAGE || storage == SpvStorageClassPhysicalStorageBuffer)
         return false;
     while (type->kind == SPV_ARRAY)

@@ -46,8 +46,11 @@ void spv_lower_group(spv_reader *r)
         spv_skip_rest(r);
     } else if (operation != SpvGroupOperationReduce) {
         r->row.op = LW_OP_SCAN;
-        // Each kind of reduction is followed by its two scans among the methods.
-        r->row.method += operation;
+        bool inclusive = operation == SpvGroupOperationInclusiveScan;
+        if (r->row.method == LW_METHOD_MASK_COUNT)
+            r->row.method = inclusive ? LW_METHOD_MASK_INCLUSIVE : LW_METHOD_MASK_EXCLUSIVE;
+        else if (r->row.method == LW_METHOD_REDUCE)
+            r->row.method = inclusive ? LW_METHOD_INCLUSIVE : LW_METHOD_EXCLUSIVE;
     }
     uint32_t end = r->next;
     r->next = value;
@@ -136,7 +139,7 @@ void spv_lower_unknown(spv_reader *r)
             continue;
         spv_gather(r, &sources, &id->value);
         if (id->value.type->kind == SPV_POINTER &&
-            spv_space_of(id->value.type->storage) <= LW_SPACE_OUTPUT)
+            lw_space_is_private(spv_space_of(id->value.type->storage)))
             spv_overwrite(r, &id->value, LW_OP_UNKNOWN);
     }
     spv_emit_result(r, (lw_op){.opcode = LW_OP_UNKNOWN}, &sources);

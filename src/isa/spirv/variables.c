@@ -59,7 +59,7 @@ static lw_origin plain_input(uint32_t stage, uint32_t flags)
 
 static lw_origin input_origin(uint32_t stage, const spv_notes *notes)
 {
-    bool ray = stage >= LW_STAGE_RAY_GENERATION && stage != LW_NONE;
+    bool ray = lw_stage_traces_rays(stage);
     // clang-format off
     switch (notes->builtin) {
     case SpvBuiltInBaseVertex: case SpvBuiltInBaseInstance:
@@ -275,7 +275,7 @@ void spv_declare_variable(spv_reader *r)
     if (spv_more(r) && r->block) {
         const spv_value *initial = spv_next_value(r);
         spv_store(r, pointer, initial->type, initial->scalars);
-    } else if (spv_more(r) && object.space <= LW_SPACE_OUTPUT) {
+    } else if (spv_more(r) && lw_space_is_private(object.space)) {
         LW_PUSH(r->scratch, r->initialisers, (spv_move){r->result, spv_word(r)});
     } else if (spv_more(r) && object.space == LW_SPACE_SHARED) {
         spv_word(r); // it can only be zeros, which shared memory starts as
