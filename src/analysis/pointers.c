@@ -16,17 +16,33 @@ static const lw_field *parameter_read(const lw_ssa *ssa, uint32_t load)
     return field && field->size == POINTER_BYTES && field->offset == offset ? field : NULL;
 }
 
-// An offset is scaled by its element's size, so a term that is not is the pointer.
+// How many of a node's first sources can be the pointer in it. An index is scaled by its element's
+// size, so the pointer is a term that is added without scaling.
+static uint32_t count_pointer_terms(const lw_node *n)
+{
+    switch (n->opcode) {
+    case LW_OP_IADD:
+    case LW_OP_PHI:
+        return n->source_count;
+    case LW_OP_MOV:
+    case LW_OP_LEAVE:
+    case LW_OP_ISUB:
+    case LW_OP_WAVE_PICK:
+        return 1;
+    case LW_OP_ZEXT: // the low word of an address that keeps its high word
+        return n->width == 64;
+    default:
+        return 0;
+    }
+}
+
 static const lw_field *find_base(const lw_ssa *ssa, uint32_t node, int *left)
 {
     const lw_node *n = lw_node_at(ssa, node);
     const uint32_t *sources = lw_sources(ssa, node);
     if (n->opcode == LW_OP_LOAD)
         return parameter_read(ssa, node);
-    uint32_t terms = n->opcode == LW_OP_IADD || n->opcode == LW_OP_PHI
-                         ? n->source_count
-                         : n->opcode == LW_OP_MOV || n->opcode == LW_OP_LEAVE ||
-                               n->opcode == LW_OP_ISUB || n->opcode == LW_OP_WAVE_PICK;
+    uint32_t terms = count_pointer_terms(n);
     const lw_field *found = NULL;
     for (uint32_t i = 0; i < terms && --*left >= 0; i++) {
         const lw_field *base = sources[i] < node ? find_base(ssa, sources[i], left) : NULL;

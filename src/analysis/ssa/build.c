@@ -18,6 +18,8 @@ lw_ssa *lw_ssa_build(lw_arena *arena, const lw_module *module, const lw_entry *e
     // Registers go first, since the addresses of private variables may be held in them.
     if (!lw_promote(&builder))
         return NULL;
+    if (lw_is_machine_code(ssa))
+        lw_lower_wide_addresses(&builder);
     lw_fold(&builder);
     if (!lw_split_private(&builder) || !lw_promote(&builder))
         return NULL;

@@ -224,9 +224,8 @@ static bool fold_branch(lw_ssa *ssa, uint32_t node)
     return true;
 }
 
-// What only machine code has. The high word of an address is dropped, and all the carries with it:
-// lanes whose low words agree are taken to agree. A path that a compiler keeps for odd numbers, or
-// for a warp that is not whole, computes what the usual one does, so it is pruned.
+// Folds what only machine code has. A compiler keeps a slow path for unusual operands, and one for
+// a warp that has diverged. Each computes the same as the usual path, so it is pruned.
 static void fold_machine(lw_ssa *ssa, uint32_t node)
 {
     enum {
@@ -234,12 +233,8 @@ static void fold_machine(lw_ssa *ssa, uint32_t node)
     };
     lw_node *n = lw_node_at(ssa, node);
     const uint32_t *sources = lw_sources(ssa, node);
-    if (n->opcode == LW_OP_ADDRESS) {
-        n->width = 32;
-        lw_node_become(ssa, node, LW_OP_IADD, (uint32_t[]){sources[0], sources[2]}, 2);
-    } else if (n->opcode == LW_OP_DIVERGED ||
-               (n->width == 1 && lw_node_op(ssa, node)->flags & LW_RARELY &&
-                n->opcode == lw_node_op(ssa, node)->opcode)) {
+    if (n->opcode == LW_OP_DIVERGED || (n->width == 1 && lw_node_op(ssa, node)->flags & LW_RARELY &&
+                                        n->opcode == lw_node_op(ssa, node)->opcode)) {
         become_constant(ssa, node, 0);
     } else if (n->opcode == LW_OP_LOAD && n->width &&
                lw_node_at(ssa, sources[0])->opcode == LW_OP_OBJECT &&

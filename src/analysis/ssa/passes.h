@@ -8,6 +8,8 @@
 bool lw_expand(lw_builder *builder);
 /// Replaces GET and SET with values and phis.
 bool lw_promote(lw_builder *builder);
+/// Replaces each ADDRESS with a sum, which has only 32 bits unless the high word tells lanes apart.
+void lw_lower_wide_addresses(lw_builder *builder);
 void lw_fold(lw_builder *builder);
 /// If the node unpacks a field from a word, makes it read only the part that was packed there.
 void lw_fold_bit_field(lw_builder *builder, uint32_t node);

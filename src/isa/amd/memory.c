@@ -303,7 +303,14 @@ void amd_lower_flat(amd_reader *r)
         return;
     }
     bool generic = has_part(in, "flat") && r->options->processor->generation >= LW_GFX9;
-    access(r, handle_at(r, offset, generic ? AMD_GENERIC : AMD_GLOBAL), plus_offset(r, offset),
+    amd_value handle = handle_at(r, offset, generic ? AMD_GENERIC : AMD_GLOBAL);
+    // With a scalar base, the lanes share the high word but for a carry.
+    bool has_high_word =
+        !by_lane && address->count == 2 && space_of(r, handle) != LW_SPACE_CONSTANT;
+    access(r, handle,
+           has_high_word ? COMPUTE(r, ADDRESS, 64, offset, amd_word(r, address, 1),
+                                   WORD(r, amd_amount(r->in, "offset")))
+                         : plus_offset(r, offset),
            data, in->destinations && !loads ? in->operands : NULL);
 }
 

@@ -28,3 +28,12 @@ __global__ void under_a_guard(const float *rows, float *out, int count) {
         x = rows[threadIdx.x * 32]; // expect: uncoalesced note
     out[threadIdx.x] = x;
 }
+
+// These addresses have the same low word in every lane.
+__global__ void far_apart(float *out, const float *in, const unsigned *rows)
+{
+    out[threadIdx.x] = in[(size_t)threadIdx.x << 30]; // expect: uncoalesced // says: 4294967296 bytes apart
+    if (in[(size_t)rows[threadIdx.x] << 30] > 0)
+        __syncthreads(); // expect: barrier
+    out[threadIdx.x + 256] = 1;
+}
