@@ -81,23 +81,23 @@ static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64
     if (!before && offset + bytes > region->size)
         grow(worker, region, offset + bytes);
     if (!before && offset + bytes <= region->size) {
-        region->top = LW_MAX(region->top, offset + bytes);
+        region->used = LW_MAX(region->used, offset + bytes);
         return true;
     }
     if (before && !worker->program->machine && !r->site->wide)
-        return lw_stop(lw_with_fault_kind(r->warp, LW_BAD_ADDRESS), r->step->insn, lane,
-                       LW_BAD_INPUT,
-                       "out of bounds: %s in %s, at an index that is negative, outside its array, "
-                       "or 2 GiB or more from the start",
-                       describe(r, bytes), region->name);
+        return lw_raise_in(
+            r->warp, r->step->insn, lane, LW_BAD_ADDRESS, region->space,
+            "out of bounds: %s in %s, at an index that is negative, outside its array, "
+            "or 2 GiB or more from the start",
+            describe(r, bytes), region->name);
     bool grows = region->allocation != LW_NONE &&
                  worker->team->dispatch->allocations.items[region->allocation].limit;
-    lw_stop(lw_with_fault_kind(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
-            "out of bounds: %s at byte %" PRId64 " of %s%s", describe(r, bytes), (int64_t)offset,
-            region->name,
-            before  ? ", before its start"
-            : grows ? ", which is further than lanewise has the memory to make up"
-                    : lw_format(&worker->arena, ", which has %" PRIu64 " bytes", region->size));
+    lw_raise_in(r->warp, r->step->insn, lane, LW_BAD_ADDRESS, region->space,
+                "out of bounds: %s at byte %" PRId64 " of %s%s", describe(r, bytes),
+                (int64_t)offset, region->name,
+                before  ? ", before its start"
+                : grows ? ", which is further than lanewise has the memory to make up"
+                        : lw_format(&worker->arena, ", which has %" PRIu64 " bytes", region->size));
     return false;
 }
 
@@ -120,9 +120,9 @@ static lw_region *resolve(const request *r, uint32_t lane, uint64_t *address, lw
                             ? last
                             : lw_region_at(worker, *address, site->generic);
     if (!region) {
-        lw_stop(lw_with_fault_kind(r->warp, LW_BAD_ADDRESS), r->step->insn, lane, LW_BAD_INPUT,
-                "out of bounds: %s at address 0x%" PRIx64 ", which is in no buffer",
-                describe(r, site->bytes), *address);
+        lw_raise(r->warp, r->step->insn, lane, LW_BAD_ADDRESS,
+                 "out of bounds: %s at address 0x%" PRIx64 ", which is in no buffer",
+                 describe(r, site->bytes), *address);
         return NULL;
     }
     *address -= region->address;
@@ -146,8 +146,8 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
     if (site->opcode == LW_OP_ATOMIC) {
         const lw_task *task = site->task;
         lw_atomic(task, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);
-        // A traced block runs alone, so the grid's barrier opens for it at once: its top bit flips.
-        if (r->warp->worker->tracer && region->address >> 32 == LW_GRID_WINDOW) {
+        // A dry run's block is alone, so the grid's barrier opens at once: its top bit flips.
+        if (r->warp->worker->is_dry_run && region->address >> 32 == LW_GRID_WINDOW) {
             uint32_t opened = ~(uint32_t)lw_get(r->warp, task->results[0], lane) & 1U << 31;
             memcpy(place_of(r->warp, region, lane, offset), &opened, LW_MIN(bytes, sizeof opened));
         }
@@ -187,36 +187,27 @@ static bool is_allowed(const request *r, uint32_t lane, const lw_region *region,
 {
     const lw_access_site *site = r->site;
     if (offset & (site->alignment - 1))
-        lw_stop(lw_with_fault_kind(r->warp, LW_MISALIGNED), r->step->insn, lane, LW_BAD_INPUT,
-                "misaligned: %s at byte %" PRId64 " of %s, which is not a multiple of %u",
-                describe(r, site->bytes), (int64_t)offset, region->name, site->alignment);
+        lw_raise_in(r->warp, r->step->insn, lane, LW_MISALIGNED, region->space,
+                    "misaligned: %s at byte %" PRId64 " of %s, which is not a multiple of %u",
+                    describe(r, site->bytes), (int64_t)offset, region->name, site->alignment);
     else if (site->opcode != LW_OP_LOAD &&
              (region->space == LW_SPACE_CONSTANT ||
               (site->opcode == LW_OP_ATOMIC && region->space == LW_SPACE_PRIVATE)))
-        lw_stop(lw_with_fault_kind(r->warp, LW_WRONG_SPACE), r->step->insn, lane, LW_BAD_INPUT,
-                "%s cannot be made in %s", describe(r, site->bytes), region->name);
+        lw_raise_in(r->warp, r->step->insn, lane, LW_WRONG_SPACE, region->space,
+                    "%s cannot be made in %s", describe(r, site->bytes), region->name);
     return !r->warp->faulted;
 }
 
-static void count(const request *r, lw_region *const *regions, const uint64_t *addresses,
-                  uint64_t lanes)
+// Sends one event for each space that the lanes reached.
+static void report_by_space(lw_worker *worker, lw_warp_access *access)
 {
-    lw_worker *worker = r->warp->worker;
-    while (lanes) {
-        lw_space space = regions[lw_first_lane(lanes)]->space;
+    for (uint64_t rest = access->lanes; rest; rest &= ~access->lanes) {
         uint64_t same = 0;
-        LW_EACH_LANE (lane, lanes)
-            same |= (uint64_t)(regions[lane]->space == space) << lane;
-        uint64_t *counters = lw_counters_of(worker, r->step->insn, r->site->opcode, space);
-        lanes &= ~same;
-        if (counters == worker->spare_counters)
-            continue;
-        lw_cost cost = lw_cost_of(r->site, space, addresses, same);
-        counters[0]++;
-        counters[1] += cost.needed;
-        counters[2] += cost.ideal;
-        if (worker->tracer)
-            lw_trace_access(r->warp, r->step, space, addresses, same, cost);
+        access->space = access->regions[lw_first_lane(rest)]->space;
+        LW_EACH_LANE (lane, rest)
+            same |= (uint64_t)(access->regions[lane]->space == access->space) << lane;
+        access->lanes = same;
+        LW_NOTIFY(worker, access, access);
     }
 }
 
@@ -226,8 +217,9 @@ static void remember(const request *r, lw_region *region)
     lw_memo *memo = &r->warp->memos[r->step->number];
     if (region->space == LW_SPACE_PRIVATE || memo->region == region)
         return;
+    lw_flush_pattern(r->warp->worker, r->site, memo);
     memo->region = region;
-    memo->counters = lw_counters_of(r->warp->worker, r->step->insn, r->site->opcode, region->space);
+    memo->space = region->space;
     memo->lanes = 0;
 }
 
@@ -235,7 +227,9 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_access_site *site = step->more;
     request r = {step, site, warp};
-    uint64_t lanes = warp->lanes & site->lanes, addresses[LW_WIDEST_WAVE], touched = 0;
+    uint64_t lanes = warp->lanes & site->lanes, offsets[LW_WIDEST_WAVE], addresses[LW_WIDEST_WAVE],
+             allocations = 0;
+    bool announces_writes = warp->worker->program->observed.writes && site->opcode != LW_OP_LOAD;
     lw_region *regions[LW_WIDEST_WAVE], *region = NULL;
     LW_EACH_LANE (lane, warp->lanes & site->lanes) {
         uint64_t offset = lw_get(warp, site->address, lane) + (uint64_t)site->displacement;
@@ -251,25 +245,56 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
         if (!region || !is_allowed(&r, (uint32_t)lane, region, offset) ||
             !is_within(&r, (uint32_t)lane, region, offset, site->bytes - missing))
             return NULL;
-        if (warp->worker->tracer && site->opcode != LW_OP_LOAD && region->allocation != LW_NONE)
-            lw_trace_write(warp->worker->tracer, region, offset, site->bytes);
+        if (announces_writes && region->allocation != LW_NONE)
+            LW_NOTIFY(warp->worker, before_write, region, offset, site->bytes);
         move(&r, region, lane, offset, site->bytes - missing);
         regions[lane] = region;
+        offsets[lane] = offset;
         // Two elements of an array of resources are apart, even if they were made up as one.
         uint32_t handle = site->region == LW_BY_HANDLE ? lw_slot(warp, site->handle)[lane] : 0;
         addresses[lane] = handle < warp->worker->program->dispatch->module->objects.count
                               ? lw_traced_address(region, offset)
                               : offset + ((uint64_t)handle << 32);
-        touched |= region->allocation == LW_NONE ? 0 : UINT64_C(1) << region->allocation % 64;
+        allocations |= lw_allocation_bit(region);
     }
-    warp->worker->touched[step->insn] |= touched;
-    count(&r, regions, addresses, lanes);
+    report_by_space(warp->worker, &(lw_warp_access){.kind = LW_ACCESS_MEMORY,
+                                                    .warp = warp->index,
+                                                    .insn = step->insn,
+                                                    .op = site->op,
+                                                    .opcode = site->opcode,
+                                                    .bytes = site->bytes,
+                                                    .may_pair = site->pairs,
+                                                    .allocations = allocations,
+                                                    .lanes = lanes,
+                                                    .regions = regions,
+                                                    .offsets = offsets,
+                                                    .addresses = addresses});
     if (region)
         remember(&r, region);
     return step + 1;
 }
 
-// One copy for the warp, which is done at once. It goes round the L1 cache, so nothing is counted.
+static void report_copy(const request *r, uint32_t lane, lw_region *region, uint64_t offset)
+{
+    lw_region *regions[LW_WIDEST_WAVE];
+    uint64_t offsets[LW_WIDEST_WAVE];
+    regions[lane] = region;
+    offsets[lane] = offset;
+    lw_warp_access access = {.kind = LW_ACCESS_BULK_COPY,
+                             .warp = r->warp->index,
+                             .insn = r->step->insn,
+                             .op = r->site->op,
+                             .opcode = r->site->opcode,
+                             .space = region->space,
+                             .bytes = r->site->bytes,
+                             .allocations = lw_allocation_bit(region),
+                             .lanes = UINT64_C(1) << lane,
+                             .regions = regions,
+                             .offsets = offsets};
+    LW_NOTIFY(r->warp->worker, access, &access);
+}
+
+// One copy for the warp, which is done at once.
 const lw_exec_step *lw_run_bulk_copy(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
@@ -278,7 +303,8 @@ const lw_exec_step *lw_run_bulk_copy(const lw_exec_step *step, lw_warp *warp)
     uint32_t lane = lw_first_lane(warp->lanes), words[5];
     for (uint32_t i = 0; i < LW_COUNT(words); i++)
         words[i] = (uint32_t)lw_get(warp, task->sources[i], lane);
-    lw_access_site far = {.opcode = inward ? LW_OP_LOAD : LW_OP_STORE,
+    lw_access_site far = {.op = task->op,
+                          .opcode = inward ? LW_OP_LOAD : LW_OP_STORE,
                           .region = LW_BY_ADDRESS,
                           .bytes = words[3],
                           .alignment = 16},
@@ -294,10 +320,10 @@ const lw_exec_step *lw_run_bulk_copy(const lw_exec_step *step, lw_warp *warp)
         !is_within(&inner, lane, shared, words[0], words[3]) ||
         (inward && !is_within(&inner, lane, shared, words[4], sizeof barrier)))
         return NULL;
-    worker->touched[step->insn] |= UINT64_C(1) << global->allocation % 64;
+    report_copy(&outer, lane, global, offset);
+    report_copy(&inner, lane, shared, words[0]);
     if (!inward) {
-        if (worker->tracer)
-            lw_trace_write(worker->tracer, global, offset, words[3]);
+        LW_NOTIFY(worker, before_write, global, offset, words[3]);
         memcpy(global->bytes + offset, shared->bytes + words[0], words[3]);
         return step + 1;
     }

@@ -8,11 +8,12 @@ ALWAYS_INLINE uint32_t word_at(const uint8_t *place)
     return word;
 }
 
-NEVER_INLINE void learn(lw_memo *restrict memo, const lw_access_site *site,
+NEVER_INLINE void learn(lw_warp *w, lw_memo *restrict memo, const lw_access_site *site,
                         const uint32_t *restrict low, const uint32_t *restrict mask, uint32_t lanes)
 {
     uint32_t base = low[lw_first_lane(lanes)], bits = 0, gaps = 0;
     int32_t least = 0, most = 0;
+    lw_flush_pattern(w->worker, site, memo);
     EACH(lane)
     {
         uint32_t distance = (low[lane] - base) & mask[lane];
@@ -30,11 +31,10 @@ NEVER_INLINE void learn(lw_memo *restrict memo, const lw_access_site *site,
                   : !gaps && lanes == UINT32_MAX && site->bytes == 4 ? LW_CONTIGUOUS
                                                                      : LW_SCATTERED;
     memo->repeats = 0;
-    memset(memo->costs, 0, sizeof memo->costs);
 }
 
 // How many different keys the lanes hold.
-ALWAYS_INLINE uint32_t count_keys(const uint32_t *keys, uint32_t lanes)
+static uint32_t count_distinct(const uint32_t *keys, uint32_t lanes)
 {
     uint32_t count = 0;
     LW_EACH_LANE (own, lanes) {
@@ -45,30 +45,13 @@ ALWAYS_INLINE uint32_t count_keys(const uint32_t *keys, uint32_t lanes)
     return count;
 }
 
-static lw_cost cost_at(const lw_memo *memo, const lw_access_site *site, uint64_t offset)
+ALWAYS_INLINE void tally_run(lw_memo *memo, uint64_t offset)
 {
-    // Data decides most addresses that miss the memo, and sorting them would mispredict.
-    if (memo->region->space == LW_SPACE_GLOBAL && site->alignment == site->bytes) {
-        uint32_t sectors[LW_CHUNK_LANES];
-        EACH(lane) sectors[lane] = ((uint32_t)offset + memo->pattern[lane]) / LW_SECTOR_BYTES;
-        return (lw_cost){
-            count_keys(sectors, memo->lanes),
-            (count_keys(memo->pattern, memo->lanes) * site->bytes + LW_SECTOR_BYTES - 1) /
-                LW_SECTOR_BYTES};
-    }
-    uint64_t addresses[LW_CHUNK_LANES];
-    EACH(lane) addresses[lane] = offset + (uint64_t)(int32_t)memo->pattern[lane];
-    return lw_cost_of(site, memo->region->space, addresses, memo->lanes);
+    memo->runs[offset % LW_SECTOR_BYTES]++;
+    memo->phases |= 1U << offset % LW_SECTOR_BYTES;
 }
 
-NEVER_INLINE void find_cost(lw_memo *memo, const lw_access_site *site, uint64_t offset)
-{
-    lw_cost cost = cost_at(memo, site, offset);
-    memo->costs[offset % LW_SECTOR_BYTES] = (uint8_t)(cost.needed + 1);
-    memo->ideals[offset % LW_SECTOR_BYTES] = (uint8_t)cost.ideal;
-}
-
-// Counts the access, and returns the first lane's place; or NULL.
+// Tallies the access, and returns the first lane's place; or NULL.
 ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_memo *memo)
 {
     const lw_access_site *site = s->more;
@@ -85,7 +68,7 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_memo *memo)
         EACH(lane) apart |= (high[lane] ^ top) & mask[lane];
         if (apart)
             return NULL;
-        learn(memo, site, low, mask, lanes);
+        learn(w, memo, site, low, mask, lanes);
     }
     // The low words must not have wrapped, and in 32 bits the displacement may.
     uint64_t offset =
@@ -99,12 +82,8 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_memo *memo)
          (((uint64_t)base + (uint64_t)memo->least) | ((uint64_t)base + (uint64_t)memo->most)) >>
              32))
         return NULL;
-    region->top = LW_MAX(region->top, end);
-    if (__builtin_expect(!memo->costs[offset % LW_SECTOR_BYTES], false))
-        find_cost(memo, site, offset);
-    memo->counters[0]++;
-    memo->counters[1] += memo->costs[offset % LW_SECTOR_BYTES] - 1U;
-    memo->counters[2] += memo->ideals[offset % LW_SECTOR_BYTES];
+    region->used = LW_MAX(region->used, end);
+    tally_run(memo, offset);
     return region->bytes + offset;
 }
 
@@ -255,18 +234,18 @@ static const lw_exec_step *run_private_access(const lw_exec_step *s, lw_warp *w)
     if (differ || !region || region->space != LW_SPACE_PRIVATE ||
         offset & (LW_MAX(site->alignment, 4) - 1) || (uint64_t)offset + site->bytes > region->size)
         return lw_run_access(s, w);
-    uint32_t words = site->bytes / 4, sectors = 0;
+    uint32_t words = site->bytes / 4;
     for (uint32_t k = 0; k < words; k++) {
         uint32_t slot = region->start + (offset / 4 + k) * LW_CHUNK_BYTES;
         put(w, site->opcode == LW_OP_LOAD ? site->parts[k] : slot,
             lw_slot(w, site->opcode == LW_OP_LOAD ? slot : site->parts[k]), LW_SLOT_LANES);
     }
-    for (uint64_t rest = w->lanes; rest; rest >>= 8)
-        sectors += (rest & 0xff) != 0;
-    uint64_t *counters = lw_counters_of(w->worker, s->insn, site->opcode, LW_SPACE_PRIVATE);
-    counters[0]++;
-    counters[1] += (uint64_t)sectors * words;
-    counters[2] += ((uint32_t)__builtin_popcountll(w->lanes) * site->bytes + LW_SECTOR_BYTES - 1) /
-                   LW_SECTOR_BYTES;
+    lw_memo *memo = &w->memos[s->number];
+    if (memo->lanes != (uint32_t)w->lanes) {
+        lw_flush_pattern(w->worker, site, memo);
+        memo->lanes = (uint32_t)w->lanes;
+        memo->space = LW_SPACE_PRIVATE;
+    }
+    tally_run(memo, 0); // the offset has no bearing on interleaved memory
     return s + 1;
 }

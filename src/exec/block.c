@@ -35,7 +35,6 @@ static void take_up(lw_worker *worker, const lw_resident *block)
 void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team)
 {
     lw_arena *arena = &worker->arena;
-    uint32_t insns = program->dispatch->module->insns.count;
     worker->program = program;
     worker->team = team;
     worker->quantum = QUANTUM;
@@ -43,10 +42,14 @@ void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team)
     worker->problem.arena = arena;
     worker->regions =
         lw_copy(arena, program->regions.items, program->regions.count, sizeof(lw_region));
-    worker->memos = aligned(arena, program->site_count * sizeof(lw_memo));
+    worker->memos = aligned(arena, program->sites.count * sizeof(lw_memo));
     worker->tallies = LW_NEW(arena, lw_segment_tally, program->segments.count);
-    worker->counts = LW_NEW(arena, lw_counts, insns);
-    worker->touched = LW_NEW(arena, uint64_t, insns);
+    worker->observers =
+        lw_copy(arena, program->observers.items, program->observers.count, sizeof(lw_observer));
+    worker->observers_end = worker->observers + program->observers.count;
+    for (lw_observer *o = worker->observers; o < worker->observers_end; o++)
+        if (o->fork)
+            o->state = o->fork(o->state, arena);
     take_up(worker, (lw_resident[]){make_room(worker)});
 }
 
@@ -106,30 +109,6 @@ void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3])
     lw_local_id(dispatch, warp->index * dispatch->wave + lane, thread);
 }
 
-const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
-                            const char *format, ...)
-{
-    lw_worker *worker = warp->worker;
-    if (!warp->faulted) {
-        worker->fault.insn = insn;
-        memcpy(worker->fault.block, worker->block.id, sizeof worker->block.id);
-        lw_thread_of(warp, lane, worker->fault.thread);
-    }
-    va_list arguments;
-    va_start(arguments, format);
-    lw_problem_set(&worker->problem, status, "%s", lw_vformat(&worker->arena, format, arguments));
-    va_end(arguments);
-    warp->faulted = true;
-    return NULL;
-}
-
-// `number` is the status, `keep` the kind of fault, and `more` the message.
-const lw_exec_step *lw_run_stop(const lw_exec_step *step, lw_warp *warp)
-{
-    return lw_stop(lw_with_fault_kind(warp, step->keep), step->insn, lw_first_lane(warp->lanes),
-                   step->number, "%s", (const char *)step->more);
-}
-
 // A shader's threads must all be at the same barrier.
 static bool check_same_barrier(lw_warp *warp, const lw_exec_step **first)
 {
@@ -165,8 +144,7 @@ static void open_if_complete(lw_worker *worker, uint32_t number)
             lw_release(warp, LW_BARRED, number, UINT64_MAX);
     }
     *barrier = (lw_barrier){0};
-    if (worker->tracer)
-        lw_trace_opening(worker->tracer, number);
+    LW_NOTIFY(worker, barrier_release, number);
 }
 
 void lw_check_arrival(lw_warp *warp)
@@ -178,8 +156,7 @@ void lw_check_arrival(lw_warp *warp)
         return;
     lw_barrier *barrier = &warp->worker->block.barriers[warp->paths[0].need];
     warp->arrived = true;
-    if (warp->worker->tracer)
-        lw_trace_arrival(warp, warp->paths[0].need, true);
+    LW_NOTIFY(warp->worker, barrier_arrival, warp->index, warp->paths[0].need, true);
     barrier->warps++;
     barrier->threads = warp->threads;
     open_if_complete(warp->worker, warp->paths[0].need);
@@ -212,8 +189,7 @@ const lw_exec_step *lw_run_arrive(const lw_exec_step *step, lw_warp *warp)
     uint32_t number = number_of(step, warp);
     if (lw_first_lane(warp->active) != lw_first_lane(warp->alive))
         return step + 1;
-    if (warp->worker->tracer)
-        lw_trace_arrival(warp, number, false);
+    LW_NOTIFY(warp->worker, barrier_arrival, warp->index, number, false);
     warp->worker->block.barriers[number].warps++;
     warp->worker->block.barriers[number].threads =
         lw_slot(warp, step->b.low)[lw_first_lane(warp->active)];
@@ -325,7 +301,8 @@ static void begin_block(const lw_program *program, lw_resident *block, uint64_t 
 {
     const uint32_t *grid = program->dispatch->grid;
     *block =
-        (lw_resident){.id = {(uint32_t)(number % grid[0]), (uint32_t)(number / grid[0] % grid[1]),
+        (lw_resident){.number = number,
+                      .id = {(uint32_t)(number % grid[0]), (uint32_t)(number / grid[0] % grid[1]),
                              (uint32_t)(number / grid[0] / grid[1])},
                       .shared = block->shared,
                       .warps = block->warps,
@@ -375,6 +352,7 @@ bool lw_run_together(lw_worker *worker, uint64_t blocks)
         if (!all[i].live_warps)
             continue;
         take_up(worker, &all[i]);
+        LW_NOTIFY(worker, block, i, all[i].started);
         do {
             if (!run_round(worker))
                 return false;
@@ -389,6 +367,7 @@ bool lw_run_block(lw_worker *worker, uint64_t block)
 {
     const lw_program *program = worker->program;
     begin_block(program, &worker->block, block);
+    LW_NOTIFY(worker, block, block, false);
     while (worker->block.live_warps && worker->block.spent < worker->cut_after)
         if (!run_round(worker))
             return false;

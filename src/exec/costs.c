@@ -1,5 +1,7 @@
 // What one request costs, from its lanes' addresses.
 
+#include "exec/costs.h"
+
 #include "exec/machine.h"
 
 // Counts different keys, of which there are at most 256. Lanes mostly come in order.
@@ -73,33 +75,35 @@ static lw_cost local_cost(uint32_t bytes, const uint64_t *addresses, uint64_t la
 }
 
 // The banks serve 32 lanes at a time. An access that is not aligned to its size goes word by word.
-static lw_cost shared_cost(const lw_access_site *site, const uint64_t *addresses, uint64_t lanes)
+lw_cost lw_bank_cost(const lw_warp_access *access)
 {
-    uint32_t width = site->bytes <= LW_WIDEST_ACCESS && are_aligned(addresses, lanes, site->bytes)
-                         ? site->bytes
-                         : LW_BANK_BYTES;
+    const uint64_t *addresses = access->addresses, lanes = access->lanes;
+    uint32_t width =
+        access->bytes <= LW_WIDEST_ACCESS && are_aligned(addresses, lanes, access->bytes)
+            ? access->bytes
+            : LW_BANK_BYTES;
     lw_cost cost = {0};
     for (uint32_t first = 0; first < LW_WIDEST_WAVE && lanes >> first; first += LW_WARP_LANES) {
         const int64_t *half = (const int64_t *)addresses + first;
         uint32_t active = (uint32_t)(lanes >> first);
-        lw_wavefronts wavefronts = site->pairs ? lw_count_load_wavefronts(half, active, width)
-                                               : lw_count_wavefronts(half, active, width);
-        cost.needed += wavefronts.needed * ((site->bytes + width - 1) / width);
-        cost.ideal += wavefronts.ideal * ((site->bytes + width - 1) / width);
+        lw_wavefronts wavefronts = access->may_pair ? lw_count_load_wavefronts(half, active, width)
+                                                    : lw_count_wavefronts(half, active, width);
+        cost.needed += wavefronts.needed * ((access->bytes + width - 1) / width);
+        cost.ideal += wavefronts.ideal * ((access->bytes + width - 1) / width);
     }
     return cost;
 }
 
-lw_cost lw_cost_of(const lw_access_site *site, lw_space space, const uint64_t *addresses,
-                   uint64_t lanes)
+lw_cost lw_access_cost(const lw_warp_access *access)
 {
-    switch (space) {
+    const uint64_t *addresses = access->addresses, lanes = access->lanes;
+    switch (access->space) {
     case LW_SPACE_GLOBAL:
-        return global_cost(site->bytes, addresses, lanes);
+        return global_cost(access->bytes, addresses, lanes);
     case LW_SPACE_PRIVATE:
-        return local_cost(site->bytes, addresses, lanes);
+        return local_cost(access->bytes, addresses, lanes);
     case LW_SPACE_SHARED:
-        return shared_cost(site, addresses, lanes);
+        return lw_bank_cost(access);
     case LW_SPACE_CONSTANT:
         return (lw_cost){distinct_units(addresses, lanes, 0) - 1, 0};
     default:
@@ -107,26 +111,48 @@ lw_cost lw_cost_of(const lw_access_site *site, lw_space space, const uint64_t *a
     }
 }
 
-// Where there are fewer than three counters, the cost or the ideal is 0. A shader's private memory
-// is not counted, since only its driver knows what stays in registers.
-uint64_t *lw_counters_of(lw_worker *worker, uint32_t insn, lw_opcode opcode, lw_space space)
+static uint32_t sectors_for(uint32_t bytes)
 {
-    uint64_t *counts = worker->counts[insn].of;
-    switch (space) {
-    case LW_SPACE_GLOBAL:
-        return counts + (opcode == LW_OP_LOAD    ? LW_COUNT_GLOBAL_LOADS
-                         : opcode == LW_OP_STORE ? LW_COUNT_GLOBAL_STORES
-                                                 : LW_COUNT_GLOBAL_ATOMICS);
-    case LW_SPACE_SHARED:
-        return counts +
-               (opcode == LW_OP_ATOMIC ? LW_COUNT_SHARED_ATOMICS : LW_COUNT_SHARED_REQUESTS);
-    case LW_SPACE_CONSTANT:
-        return counts + LW_COUNT_CONSTANT_LOADS;
-    case LW_SPACE_DESCRIPTOR:
-        return counts + LW_COUNT_IMAGE_REQUESTS;
-    default:
-        return !worker->program->machine
-                   ? worker->spare_counters
-                   : counts + (opcode == LW_OP_LOAD ? LW_COUNT_LOCAL_LOADS : LW_COUNT_LOCAL_STORES);
-    }
+    return (bytes + LW_SECTOR_BYTES - 1) / LW_SECTOR_BYTES;
+}
+
+// All the lanes of a private pattern have one offset, which is a whole number of words.
+static lw_cost local_pattern_cost(const lw_access_pattern *pattern)
+{
+    uint32_t sectors = 0;
+    for (uint32_t rest = pattern->lanes; rest; rest >>= 8)
+        sectors += (rest & 0xff) != 0;
+    return (lw_cost){sectors * (pattern->bytes / 4),
+                     sectors_for((uint32_t)__builtin_popcount(pattern->lanes) * pattern->bytes)};
+}
+
+// Patterns that change often come from data, and comparing all pairs of lanes in vectors is faster
+// for those than code whose branches would mispredict.
+static lw_cost global_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
+{
+    const lw_steps *hot = lw_best_steps(portable);
+    uint32_t sectors[LW_CHUNK_LANES];
+    for (int lane = 0; lane < LW_CHUNK_LANES; lane++)
+        sectors[lane] = (phase + pattern->distances[lane]) / LW_SECTOR_BYTES;
+    return (lw_cost){
+        hot->count_distinct(sectors, pattern->lanes),
+        sectors_for(hot->count_distinct(pattern->distances, pattern->lanes) * pattern->bytes)};
+}
+
+lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
+{
+    if (pattern->space == LW_SPACE_PRIVATE)
+        return local_pattern_cost(pattern);
+    if (pattern->space == LW_SPACE_GLOBAL && pattern->is_aligned)
+        return global_pattern_cost(pattern, phase, portable);
+    // Moving all the lanes by whole sectors changes no cost, so any base serves that keeps their
+    // addresses positive.
+    uint64_t first = (UINT64_C(1) << 32) + phase, addresses[LW_CHUNK_LANES];
+    for (int lane = 0; lane < LW_CHUNK_LANES; lane++)
+        addresses[lane] = first + (uint64_t)(int32_t)pattern->distances[lane];
+    return lw_access_cost(&(lw_warp_access){.space = pattern->space,
+                                            .bytes = pattern->bytes,
+                                            .may_pair = pattern->may_pair,
+                                            .lanes = pattern->lanes,
+                                            .addresses = addresses});
 }

@@ -35,19 +35,16 @@ lw_exec_step *lw_emit(lw_decoder *d, lw_exec_step step)
     return &LW_LAST(d->program->steps);
 }
 
-static void emit_stop(lw_decoder *d, lw_status status, const char *message)
+static void emit_stop(lw_decoder *d, lw_handler *run, const char *message)
 {
-    lw_emit(d, (lw_exec_step){.run = lw_run_stop,
-                              .more = message,
-                              .number = status,
-                              .keep = status == LW_BAD_INPUT ? LW_TRAP : LW_NO_END});
+    lw_emit(d, (lw_exec_step){.run = run, .more = message});
 }
 
 void lw_emit_uncovered(lw_decoder *d)
 {
     const char *text = d->module->insns.items[d->insn].text;
     emit_stop(
-        d, LW_UNSUPPORTED,
+        d, lw_run_unsupported,
         lw_format(d->arena, "`profile` does not cover the instruction `%s`%s",
                   text ? text : "with no name",
                   text && strstr(text, "c[0x0][")
@@ -210,7 +207,7 @@ static void decode_terminator(coder *c, const lw_op *op, uint32_t next_block)
         for (uint32_t i = 1; i < op->source_count; i += 2)
             link(c, &task->targets[i], c->function, sources[i].id);
     } else if (op->opcode == LW_OP_UNREACHABLE) {
-        emit_stop(d, LW_BAD_INPUT,
+        emit_stop(d, lw_run_trap,
                   "the thread got to code that its compiler took to be unreachable");
     } else {
         for (uint32_t i = 0; !d->program->machine && i < op->source_count; i++)
@@ -246,7 +243,7 @@ static bool decode_steering(lw_decoder *d, const lw_op *op)
     case LW_METHOD_NOTHING:
         return true;
     case LW_METHOD_TRAP:
-        emit_stop(d, LW_BAD_INPUT, "the thread ran a trap instruction");
+        emit_stop(d, lw_run_trap, "the thread ran a trap instruction");
         return true;
     case LW_METHOD_VOTE:
     case LW_METHOD_FILL:
@@ -301,7 +298,7 @@ static lw_handler *task_handler(const lw_op *op)
 static bool only_negates_branch(coder *c, const lw_op *op)
 {
     const lw_module *module = c->d.module;
-    if (op->opcode != LW_OP_NOT || op[1].opcode != LW_OP_BRANCH || c->d.dispatch->observe)
+    if (op->opcode != LW_OP_NOT || op[1].opcode != LW_OP_BRANCH || c->d.program->observed.values)
         return false;
     lw_operand result = *lw_op_results(module, op), condition = *lw_op_sources(module, op + 1),
                source = *lw_op_sources(module, op);
@@ -310,6 +307,20 @@ static bool only_negates_branch(coder *c, const lw_op *op)
         return false;
     c->negated_condition = source;
     return true;
+}
+
+// The steps that tell observers what an operation has just done.
+static void emit_events(lw_decoder *d, const lw_op *op)
+{
+    const lw_subscriptions *observed = &d->program->observed;
+    const lw_operand *results = lw_op_results(d->module, op);
+    if (observed->fences && (op->method == LW_METHOD_NOTHING || op->method == LW_METHOD_SYNC))
+        lw_emit(d, (lw_exec_step){.run = lw_report_fence, .number = d->op});
+    for (uint32_t i = 0; observed->values && i < op->result_count; i++)
+        lw_emit(d, (lw_exec_step){.run = lw_report_value,
+                                  .a = lw_read(d, results[i]),
+                                  .number = d->op,
+                                  .keep = i});
 }
 
 static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
@@ -348,10 +359,7 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
     } else if (!decode_steering(d, op)) {
         lw_emit_uncovered(d);
     }
-    for (uint32_t i = 0; d->dispatch->observe && i < op->result_count; i++)
-        lw_emit(
-            d, (lw_exec_step){
-                   .run = lw_run_observe, .a = lw_read(d, results[i]), .number = d->op, .keep = i});
+    emit_events(d, op);
 }
 
 // After one of these, the active lanes may be others.
@@ -425,9 +433,9 @@ static void decode_insn(coder *c, uint32_t id, uint32_t next_block)
                     writes(d->module, insn, NULL);
     LW_LAST(d->program->segments).end = id + 1;
     d->program->steps.items[c->segment_step].keep += lw_is_counted(d->module, insn);
-    if (d->program->detail == LW_TRACE_ALL && insn->text) {
+    if (d->program->observed.instructions && insn->text) {
         close_guard(c);
-        lw_emit(d, (lw_exec_step){.run = lw_run_record, .number = insn->address});
+        lw_emit(d, (lw_exec_step){.run = lw_report_instruction});
     }
     if (insn->op_count)
         open_guard(c, insn, splits);
@@ -475,21 +483,21 @@ static void resolve_links(coder *c)
     }
 }
 
-bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program,
-               lw_problem *problem)
+bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
+               lw_program *program, lw_problem *problem)
 {
     const lw_module *module = dispatch->module;
     uint32_t threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2];
     *program =
         (lw_program){.dispatch = dispatch,
-                     .traced = program->traced,
+                     .observers = observers,
+                     .observed = lw_subscriptions_of(observers),
                      // Every block gets the same slots, so no two may run at once.
                      .communicates = dispatch->together || module->flags & LW_READS_WARP_SLOT,
-                     .detail = program->detail,
-                     .hot = dispatch->portable ? &lw_portable_steps : lw_best_steps(),
+                     .hot = lw_best_steps(dispatch->portable),
                      .machine = module->flags & LW_MACHINE_CODE,
                      .threads = threads,
-                     .warps = (threads + dispatch->wave - 1) / dispatch->wave,
+                     .warps = lw_warps_per_block(dispatch),
                      .slot_lanes = LW_MAX(dispatch->wave, LW_CHUNK_LANES),
                      .frame_bytes = LW_FIRST_SLOT};
     // A function that recurses keeps at least its return address on the stack.

@@ -92,16 +92,34 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_access_site *site)
                                         : program->hot->store;
 }
 
+static lw_space space_of(const lw_program *program, const lw_access_site *site)
+{
+    return site->region < program->regions.count ? program->regions.items[site->region].space
+                                                 : LW_SPACE_GENERIC;
+}
+
+// Only lw_run_access tells observers of single accesses and writes.
+static bool is_always_observed(const lw_program *program, const lw_access_site *site)
+{
+    bool may_write_allocation = site->opcode != LW_OP_LOAD && site->space != LW_SPACE_SHARED &&
+                                site->space != LW_SPACE_PRIVATE;
+    return program->observed.every_access || (program->observed.writes && may_write_allocation);
+}
+
 static void emit_site(lw_decoder *d, const lw_access_site *site)
 {
+    lw_program *program = d->program;
     lw_handler *run = handler_for(d, site);
     lw_access_site *kept = lw_copy(d->arena, site, 1, sizeof *site);
-    kept->usual = run;
-    lw_emit(d, (lw_exec_step){.run = d->program->traced ? lw_run_traced_access : run,
+    kept->space = space_of(program, site);
+    kept->unfiltered = is_always_observed(program, kept) ? lw_run_access : run;
+    lw_emit(d, (lw_exec_step){.run = program->observed.some_accesses ? lw_run_filtered_access
+                                                                     : kept->unfiltered,
                               .more = kept,
                               .a = site->address,
                               .mask = LW_SLOT_LANES,
-                              .number = d->program->site_count++});
+                              .number = program->sites.count});
+    LW_PUSH(d->arena, program->sites, kept);
     LW_LAST(d->program->segments).cost += run == lw_run_access ? SLOW_COST : ACCESS_COST;
 }
 
@@ -147,8 +165,7 @@ static void decode_transfer(lw_decoder *d, const lw_op *op, lw_access_site site)
 
 static bool is_shared(const lw_decoder *d, const lw_access_site *site)
 {
-    return site->region < d->program->regions.count &&
-           d->program->regions.items[site->region].space == LW_SPACE_SHARED;
+    return space_of(d->program, site) == LW_SPACE_SHARED;
 }
 
 static void decode_atomic(lw_decoder *d, const lw_op *op, lw_access_site site)
@@ -171,7 +188,9 @@ static void decode_atomic(lw_decoder *d, const lw_op *op, lw_access_site site)
 void lw_decode_access(lw_decoder *d, const lw_op *op)
 {
     const lw_operand *sources = lw_op_sources(d->module, op);
-    lw_access_site site = {.opcode = op->opcode,
+    lw_access_site site = {.op = op,
+                           .insn = d->insn,
+                           .opcode = op->opcode,
                            .wide = lw_width_of(d, sources[1]) == 64,
                            .pairs = op->opcode == LW_OP_LOAD && !op->access.address_lanes,
                            .lanes = op->access.address_lanes ? lw_low_bits(op->access.address_lanes)

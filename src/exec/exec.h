@@ -3,6 +3,7 @@
 #define LW_EXEC_EXEC_H
 
 #include "base/element.h"
+#include "exec/observer.h"
 #include "gpu/counts.h"
 #include "gpu/texture.h"
 #include "ir/ir.h"
@@ -39,14 +40,6 @@ typedef struct lw_external {
     uint64_t address;
     const char *name;
 } lw_external;
-
-/// One result of one operation, in every lane of a warp.
-typedef struct lw_observation {
-    uint32_t op, result;
-    uint32_t first_thread;
-    uint64_t lanes; // that ran it
-    const uint64_t *values;
-} lw_observation;
 
 typedef struct lw_bound_element {
     uint32_t index, allocation;
@@ -86,9 +79,8 @@ typedef struct lw_dispatch {
     uint32_t threads;
     /// Called now and then, never from two threads at once. True stops the run.
     bool (*progress)(void *data, uint64_t done, uint64_t total);
-    /// Called after every operation, from one thread.
-    void (*observe)(void *data, const lw_observation *observation);
     void *data;
+    lw_observers observers; // told of the launch, beside the one that counts
 } lw_dispatch;
 
 /// What a GPU would make of a fault.
@@ -105,6 +97,7 @@ typedef struct lw_fault {
     uint32_t insn;
     uint32_t block[3], thread[3];
     lw_fault_kind kind;
+    lw_space space;        // the space of the memory at fault, or LW_SPACE_GENERIC if there is none
     const char *complaint; // what a failed assertion prints, or NULL
 } lw_fault;
 
@@ -122,6 +115,18 @@ typedef struct lw_executed {
     bool passed_over; // some of that was not kept
     lw_fault fault;   // after a failure; `insn` is LW_NONE if no instruction caused it
 } lw_executed;
+
+static inline uint32_t lw_warps_per_block(const lw_dispatch *dispatch)
+{
+    const uint32_t *block = dispatch->block;
+    return (block[0] * block[1] * block[2] + dispatch->wave - 1) / dispatch->wave;
+}
+
+/// A shader's instructions that only declare or rearrange values are not counted.
+static inline bool lw_is_counted(const lw_module *module, const lw_insn *insn)
+{
+    return module->flags & LW_MACHINE_CODE ? insn->text != NULL : insn->op_count > 0;
+}
 
 /// The size of the allocation for a heap that can give out `capacity` bytes. It starts as zeros.
 uint64_t lw_heap_size(uint64_t capacity);

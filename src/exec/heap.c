@@ -53,8 +53,7 @@ static uint64_t read_word(const heap *h, uint64_t offset)
 
 static void write_word(const heap *h, uint64_t offset, uint64_t word)
 {
-    if (h->worker->tracer)
-        lw_trace_write(h->worker->tracer, h->region, offset, sizeof word);
+    LW_NOTIFY(h->worker, before_write, h->region, offset, sizeof word);
     memcpy(h->region->bytes + offset, &word, sizeof word);
 }
 
@@ -117,10 +116,10 @@ void lw_heap_free(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64
     uint64_t first = (address - ((uint64_t)LW_HEAP_WINDOW << 32)) / GRANULE;
     if (address % GRANULE || first >= h.granules ||
         find_bit(&h, h.starts, true, first, first + 1) != first) {
-        lw_stop(lw_with_fault_kind(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
-                "`free` was given address 0x%" PRIx64
-                ", which did not come from a kernel's `malloc`, or was freed already",
-                address);
+        lw_raise(warp, step->insn, lane, LW_TRAP,
+                 "`free` was given address 0x%" PRIx64
+                 ", which did not come from a kernel's `malloc`, or was freed already",
+                 address);
         return;
     }
     // It ends at the next granule that is free or begins another, so both are sought a word at a

@@ -12,11 +12,18 @@
 
 typedef struct picture {
     const lw_object *object;
-    const lw_region *region;
+    lw_region *region;
     const lw_allocation *allocation;
     const lw_image *image;
     uint32_t axes; // that are not layers
 } picture;
+
+/// The `access` event of an instruction, as its lanes fill it in.
+typedef struct image_event {
+    lw_warp_access access;
+    lw_region *regions[LW_WIDEST_WAVE];
+    uint64_t offsets[LW_WIDEST_WAVE];
+} image_event;
 
 static bool find(const lw_exec_step *step, lw_warp *warp, uint64_t lane, uint32_t source,
                  picture *p)
@@ -29,13 +36,12 @@ static bool find(const lw_exec_step *step, lw_warp *warp, uint64_t lane, uint32_
                 "`profile` does not cover this kind of image, such as a cube map");
         return false;
     }
-    region->top = region->size;
+    region->used = region->size;
     p->region = region;
     p->object = lw_handle_object(dispatch, handle);
     p->allocation = &dispatch->allocations.items[region->allocation];
     p->image = &p->allocation->image;
     p->axes = LW_MIN(p->object->dimensions - !!(p->object->flags & LW_LAYERED), 3);
-    warp->worker->touched[step->insn] |= UINT64_C(1) << region->allocation % 64;
     return true;
 }
 
@@ -157,9 +163,9 @@ static void write_texel(const picture *p, const int64_t at[3], lw_warp *warp, ui
 {
     int64_t offset = offset_of(p->image, at);
     lw_element element = p->image->element;
-    if (offset >= 0 && warp->worker->tracer)
-        lw_trace_write(warp->worker->tracer, p->region, (uint64_t)offset,
-                       (uint64_t)p->image->channels * element.bytes);
+    if (offset >= 0)
+        LW_NOTIFY(warp->worker, before_write, p->region, (uint64_t)offset,
+                  (uint64_t)p->image->channels * element.bytes);
     for (size_t i = 0; offset >= 0 && i < count && has_channel(p, i); i++) {
         uint64_t bits = encode_channel(p, i, lw_get(warp, values[i], lane));
         memcpy(p->allocation->bytes + offset + i * element.bytes, &bits, element.bytes);
@@ -210,7 +216,30 @@ static void sample(const picture *p, const lw_image *sampler, const double coord
     }
 }
 
-static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane)
+static lw_warp_access empty_access(const lw_exec_step *step, const lw_warp *warp,
+                                   lw_access_kind kind)
+{
+    const lw_op *op = ((const lw_task *)step->more)->op;
+    return (lw_warp_access){.kind = kind,
+                            .warp = warp->index,
+                            .insn = step->insn,
+                            .op = op,
+                            .opcode = op->opcode == LW_OP_IMAGE_WRITE ? LW_OP_STORE : LW_OP_LOAD,
+                            .space = LW_SPACE_DESCRIPTOR};
+}
+
+static void add_texel(image_event *event, uint64_t lane, const picture *p, const int64_t at[3])
+{
+    int64_t offset = offset_of(p->image, at);
+    if (offset < 0)
+        return;
+    event->access.lanes |= UINT64_C(1) << lane;
+    event->access.bytes = p->image->channels * p->image->element.bytes;
+    event->regions[lane] = p->region;
+    event->offsets[lane] = (uint64_t)offset;
+}
+
+static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane, image_event *event)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;
@@ -234,6 +263,9 @@ static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane)
                        "the shader reads mip level %d of %s, and an image of `profile` has only "
                        "level 0",
                        (int32_t)lw_get(warp, *rest, lane), p.region->name);
+    event->access.allocations |= lw_allocation_bit(p.region) | lw_allocation_bit(sampler.region);
+    if (op->method == LW_METHOD_TEXEL)
+        add_texel(event, lane, &p, at);
     if (op->opcode == LW_OP_IMAGE_WRITE)
         write_texel(&p, at, warp, lane, rest, op->source_count - 2 - op->image.coordinates);
     else if (op->method == LW_METHOD_TEXEL)
@@ -250,10 +282,14 @@ static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane)
 
 const lw_exec_step *lw_run_image(const lw_exec_step *step, lw_warp *warp)
 {
-    warp->worker->counts[step->insn].of[LW_COUNT_IMAGE_REQUESTS]++;
+    image_event event;
+    event.access = empty_access(step, warp, LW_ACCESS_IMAGE);
+    event.access.regions = event.regions;
+    event.access.offsets = event.offsets;
     LW_EACH_LANE (lane, warp->lanes)
-        if (!run_lane(step, warp, lane))
+        if (!run_lane(step, warp, lane, &event))
             return NULL;
+    LW_NOTIFY(warp->worker, access, &event.access);
     return step + 1;
 }
 
@@ -285,10 +321,12 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
 const lw_exec_step *lw_run_query(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
+    lw_warp_access access = empty_access(step, warp, LW_ACCESS_QUERY);
     LW_EACH_LANE (lane, warp->lanes) {
         picture p;
         if (!find(step, warp, lane, 0, &p))
             return NULL;
+        access.allocations |= lw_allocation_bit(p.region);
         if (task->op->method == LW_METHOD_TEXEL_OFFSET &&
             (p.image->element.bytes * 8U != p.object->width ||
              lw_element_is_real(p.image->element) != (p.object->reals != 0)))
@@ -299,5 +337,6 @@ const lw_exec_step *lw_run_query(const lw_exec_step *step, lw_warp *warp)
             lw_set(warp, task->results[i], lane,
                    lw_truncate(answer(task, warp, lane, &p, i), task->width));
     }
+    LW_NOTIFY(warp->worker, access, &access);
     return step + 1;
 }

@@ -213,16 +213,3 @@ const lw_exec_step *lw_run_lanes(const lw_exec_step *step, lw_warp *warp)
         lw_set(warp, task->results[0], lane, lw_truncate(values[lane], task->width));
     return step + 1;
 }
-
-// `number` is the operation, and `keep` which of its results is in `a`.
-const lw_exec_step *lw_run_observe(const lw_exec_step *step, lw_warp *warp)
-{
-    const lw_dispatch *dispatch = warp->worker->program->dispatch;
-    uint64_t values[LW_WIDEST_WAVE] = {0};
-    LW_EACH_LANE (lane, warp->lanes)
-        values[lane] = lw_get(warp, step->a, lane);
-    dispatch->observe(dispatch->data,
-                      &(lw_observation){step->number, step->keep, warp->index * dispatch->wave,
-                                        warp->lanes, values});
-    return step + 1;
-}

@@ -8,6 +8,8 @@
 // Blocks that can see each other's progress run on one thread, and from the start of the grid. They
 // are sampled only if the corners can finish without the blocks before them.
 
+#include "exec/counting.h"
+#include "exec/dry_run.h"
 #include "exec/machine.h"
 
 enum {
@@ -33,6 +35,7 @@ typedef enum block_order {
 typedef struct launch {
     lw_team team;
     const lw_program *program;
+    const lw_counts *counts; // indexed by instruction, and up to date after `flush_workers`
     lw_worker *workers;
     _Atomic uint32_t next_worker;
     uint64_t blocks, stride;
@@ -42,17 +45,6 @@ typedef struct launch {
     _Atomic uint64_t next;
     uint64_t end, chunk;
 } launch;
-
-const lw_steps *lw_best_steps(void)
-{
-#ifdef LW_HAS_AVX2
-    extern const lw_steps lw_avx2_steps;
-    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-        __builtin_cpu_supports("bmi"))
-        return &lw_avx2_steps;
-#endif
-    return &lw_portable_steps;
-}
 
 // Steps of the golden ratio cover a grid evenly, however soon they stop.
 static uint64_t golden_stride(uint64_t blocks)
@@ -152,16 +144,24 @@ static bool run_positions(launch *l, uint32_t threads, block_order order, uint64
     return l->team.stop_after == UINT64_MAX && !l->team.cancelled;
 }
 
+static void flush_workers(const launch *l, uint32_t threads)
+{
+    for (lw_worker *worker = l->workers; worker < l->workers + threads; worker++)
+        if (worker->program)
+            lw_flush_observers(worker);
+}
+
+// The work of the blocks that have run, in steps: their own, one for each sector of global memory
+// that they moved, and those that cleared their frames.
 static uint64_t cost_so_far(const launch *l, uint32_t threads)
 {
     uint64_t cost = 0;
-    for (const lw_worker *worker = l->workers; worker < l->workers + threads; worker++) {
-        for (uint32_t i = 0; worker->program && i < l->program->segments.count; i++)
-            cost += worker->tallies[i].runs * l->program->segments.items[i].cost;
-        for (uint32_t i = 0; worker->program && i < l->program->dispatch->module->insns.count; i++)
-            cost += worker->counts[i].of[LW_COUNT_GLOBAL_LOAD_SECTORS] +
-                    worker->counts[i].of[LW_COUNT_GLOBAL_STORE_SECTORS];
-    }
+    flush_workers(l, threads);
+    for (const lw_worker *worker = l->workers; worker < l->workers + threads; worker++)
+        cost += worker->step_cost;
+    for (uint32_t i = 0; i < l->program->dispatch->module->insns.count; i++)
+        cost += l->counts[i].of[LW_COUNT_GLOBAL_LOAD_SECTORS] +
+                l->counts[i].of[LW_COUNT_GLOBAL_STORE_SECTORS];
     return cost + l->team.done * l->program->warps * (l->program->cleared_end / LW_CHUNK_BYTES);
 }
 
@@ -172,42 +172,11 @@ static void work_together(void *data)
     lw_run_together(l->workers, l->blocks);
 }
 
-static bool is_branch(const lw_module *module, const lw_insn *insn)
-{
-    uint32_t opcode =
-        insn->op_count ? module->ops.items[insn->first_op + insn->op_count - 1].opcode : LW_OP_MOV;
-    if (!(module->flags & LW_MACHINE_CODE))
-        return opcode == LW_OP_BRANCH || opcode == LW_OP_SWITCH;
-    return opcode >= LW_OP_CALL && opcode <= LW_OP_SWITCH && insn->role != LW_ROLE_EXIT;
-}
-
-static void add_counts(const lw_worker *worker, lw_counts *sums)
-{
-    const lw_module *module = worker->program->dispatch->module;
-    for (uint32_t i = 0; i < module->insns.count; i++)
-        lw_counts_add(&sums[i], &worker->counts[i]);
-    for (uint32_t s = 0; s < worker->program->segments.count; s++) {
-        const lw_segment *segment = &worker->program->segments.items[s];
-        for (uint32_t i = segment->first_insn; i < segment->end; i++) {
-            if (!lw_is_counted(module, &module->insns.items[i]))
-                continue;
-            uint64_t *counts = sums[i].of;
-            counts[LW_COUNT_WARP_INSTRUCTIONS] += worker->tallies[s].runs;
-            counts[LW_COUNT_THREAD_INSTRUCTIONS] += worker->tallies[s].lanes;
-            counts[LW_COUNT_BRANCHES] +=
-                is_branch(module, &module->insns.items[i]) ? worker->tallies[s].runs : 0;
-        }
-    }
-}
-
 static void gather(const lw_worker *worker, lw_dispatch *dispatch, lw_executed *outcome)
 {
-    add_counts(worker, outcome->counts);
-    for (uint32_t i = 0; i < dispatch->module->insns.count; i++)
-        outcome->touched[i] |= worker->touched[i];
     for (uint32_t i = 0; i < dispatch->allocations.count; i++)
         dispatch->allocations.items[i].used =
-            LW_MAX(dispatch->allocations.items[i].used, worker->regions[i].top);
+            LW_MAX(dispatch->allocations.items[i].used, worker->regions[i].used);
     outcome->passed_over |= worker->passed_over;
     keep_longer(&outcome->longest, &outcome->longest_block, worker->longest, worker->longest_block);
 }
@@ -218,25 +187,25 @@ static bool waits_for_others(const launch *l, uint32_t first)
 {
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    lw_trace_limits limits = {l->workers->longest * PATIENCE + PATIENCE_INSTRUCTIONS, 0, 1};
-    lw_block_trace trace = {0};
-    lw_tracer *tracer = lw_tracer_open(l->team.dispatch, LW_TRACE_LENGTH, &problem);
-    for (uint32_t i = first; tracer && i < l->early_count && !trace.cut; i++)
-        if (!lw_trace_block(tracer, &arena, l->early[i], limits, &trace, &problem))
+    uint64_t limit = l->workers->longest * PATIENCE + PATIENCE_INSTRUCTIONS;
+    lw_block_length length = {0};
+    lw_dry_run *run = lw_dry_run_open(l->team.dispatch, NULL, &problem);
+    for (uint32_t i = first; run && i < l->early_count && !length.truncated; i++)
+        if (!lw_dry_run_block(run, l->early[i], limit, &length, &problem))
             break;
-    if (tracer)
-        lw_tracer_close(tracer);
+    if (run)
+        lw_dry_run_close(run);
     lw_arena_free(&arena);
-    return trace.cut;
+    return length.truncated;
 }
 
 // Keeps the counts so far as those of the blocks that the sample holds for certain.
 static void keep_certain(const launch *l, uint32_t threads, lw_executed *outcome)
 {
+    flush_workers(l, threads);
     outcome->certain_blocks = l->team.done;
-    for (const lw_worker *worker = l->workers; worker < l->workers + threads; worker++)
-        if (worker->program)
-            add_counts(worker, outcome->certain_counts);
+    memcpy(outcome->certain_counts, l->counts,
+           l->program->dispatch->module->insns.count * sizeof *l->counts);
 }
 
 // Adds blocks from all over the grid to the early ones, and returns the position after them.
@@ -338,6 +307,20 @@ static void report_failure(lw_arena *arena, const launch *l, uint32_t threads, l
     outcome->fault.complaint = lw_strdup(arena, first->fault.complaint);
 }
 
+// Each host thread needs a block's frames and shared memory, and its own counts.
+static uint32_t choose_threads(const lw_program *program)
+{
+    const lw_dispatch *dispatch = program->dispatch;
+    if (program->communicates)
+        return 1;
+    for (uint32_t i = 0; i < program->observers.count; i++)
+        if (!program->observers.items[i].fork)
+            return 1;
+    uint64_t each = (uint64_t)program->frame_bytes * program->warps + program->shared_bytes +
+                    dispatch->module->insns.count * sizeof(lw_counts);
+    return (uint32_t)LW_MAX(LW_MIN(dispatch->threads, FRAME_ALLOWANCE / each), 1);
+}
+
 bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw_problem *problem)
 {
     lw_arena scratch = {0};
@@ -347,7 +330,12 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
                       .touched = LW_NEW(arena, uint64_t, dispatch->module->insns.count),
                       .certain_counts = LW_NEW(arena, lw_counts, dispatch->module->insns.count),
                       .fault.insn = LW_NONE};
-    bool good = lw_decode(&scratch, dispatch, &program, problem);
+    lw_observers observers = {0};
+    LW_PUSH(&scratch, observers,
+            lw_counting_observer(&scratch, dispatch, outcome->counts, outcome->touched));
+    for (uint32_t i = 0; i < dispatch->observers.count; i++)
+        LW_PUSH(&scratch, observers, dispatch->observers.items[i]);
+    bool good = lw_decode(&scratch, dispatch, observers, &program, problem);
     uint64_t frames = (uint64_t)program.frame_bytes * program.warps;
     if (!good || frames > LARGEST_FRAMES) {
         lw_arena_free(&scratch);
@@ -356,18 +344,16 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
             "one block's registers and private memory would take %llu MiB, and the limit is %llu",
             (unsigned long long)(frames >> 20), (unsigned long long)(LARGEST_FRAMES >> 20));
     }
-    uint64_t each =
-        frames + program.shared_bytes + dispatch->module->insns.count * sizeof(lw_counts);
-    uint32_t threads = program.communicates || dispatch->observe
-                           ? 1
-                           : (uint32_t)LW_MAX(LW_MIN(dispatch->threads, FRAME_ALLOWANCE / each), 1);
+    uint32_t threads = choose_threads(&program);
     launch l = {.team = {.dispatch = dispatch, .lock = lw_lock_new(), .stop_after = UINT64_MAX},
                 .program = &program,
+                .counts = outcome->counts,
                 .workers = LW_NEW(&scratch, lw_worker, threads),
                 .blocks = (uint64_t)dispatch->grid[0] * dispatch->grid[1] * dispatch->grid[2]};
     l.team.total = l.blocks;
     l.stride = golden_stride(l.blocks);
     good = run_blocks(&l, threads, outcome);
+    flush_workers(&l, threads);
     if (!good)
         report_failure(arena, &l, threads, outcome, problem);
     outcome->printed = join_printed(arena, &l, threads);

@@ -8,7 +8,7 @@
 #define LW_EXEC_MACHINE_H
 
 #include "base/integer.h"
-#include "exec/trace.h"
+#include "exec/exec.h"
 #include "gpu/memory.h"
 #include "os/system.h"
 
@@ -18,8 +18,6 @@
 enum {
     LW_CHUNK_LANES = 32, // that one arithmetic step computes
     LW_CHUNK_BYTES = 4 * LW_CHUNK_LANES,
-    LW_WIDEST_WAVE = 64,
-    LW_BARRIERS = 16,
     LW_DEEPEST_CALL = 256, // unless the stack has room for more
     LW_MOST_PARTS = 8,     // values that one access moves
 };
@@ -58,17 +56,6 @@ typedef struct lw_task {
     uint32_t float_modes;         // the entry point's
 } lw_task;
 
-/// A stretch of memory, as one thread of the host sees it.
-typedef struct lw_region {
-    const char *name;
-    lw_space space;
-    uint32_t allocation; // or LW_NONE
-    uint32_t start;      // in the frame if it is private; in the block's memory if it is shared
-    uint8_t *bytes;
-    uint64_t address, size;
-    uint64_t top; // one past the last byte that was touched
-} lw_region;
-
 enum {
     LW_BY_ADDRESS = INT32_MAX - 1, // what a site has instead of a region
     LW_BY_HANDLE,
@@ -77,7 +64,10 @@ enum {
 /// A load, a store or an atomic. Each of its parts is `part_bytes` wide, and follows the one
 /// before.
 typedef struct lw_access_site {
+    const lw_op *op;
+    uint32_t insn;
     lw_opcode opcode;
+    lw_space space;
     uint32_t region, handle;
     lw_value address;
     int32_t displacement;
@@ -91,15 +81,15 @@ typedef struct lw_access_site {
     uint32_t fill;       // a slot that is false where a load gives zeros; or 0
     bool partly_filled;  // see LW_METHOD_FILL
     const lw_task *task; // of an atomic
-    lw_handler *usual;   // its step when nothing is traced
+    lw_handler *unfiltered;
 } lw_access_site;
 
 /// How the lanes' addresses lay, from the first lane's, when a site last ran. They seldom change.
 typedef struct lw_memo {
-    uint32_t pattern[LW_CHUNK_LANES];                        // 0 where a lane was not active
-    uint8_t costs[LW_SECTOR_BYTES], ideals[LW_SECTOR_BYTES]; // by place in a sector; 0 if not known
+    uint32_t pattern[LW_CHUNK_LANES]; // 0 where a lane was not active
     lw_region *region;
-    uint64_t *counters;
+    lw_space space;
+    uint32_t phases;
     uint32_t lanes, bits; // all the pattern's bits together
     int32_t least, most;
     enum {
@@ -110,6 +100,7 @@ typedef struct lw_memo {
     } shape;
     int32_t starts[LW_CHUNK_LANES / 8], ends[LW_CHUNK_LANES / 8]; // of the clusters
     uint32_t repeats;
+    uint64_t runs[LW_SECTOR_BYTES];
 } lw_memo;
 
 typedef enum lw_path_state {
@@ -185,19 +176,24 @@ typedef struct lw_callee {
     const lw_exec_step *first;
 } lw_callee;
 
+typedef struct lw_subscriptions {
+    bool instructions, values, fences, writes, some_accesses, every_access;
+} lw_subscriptions;
+
 typedef struct lw_program {
     const lw_dispatch *dispatch;
     const struct lw_steps *hot;
     bool machine; // lanes meet where the code says; otherwise where its structure does
     bool calls;
-    bool traced; // this and the detail are set before decoding
-    lw_detail detail;
+    lw_observers observers;
+    lw_subscriptions observed;
     bool waits;        // its warps wait for each other
     bool communicates; // its blocks can see each other's progress
     uint32_t threads, warps, slot_lanes;
     uint32_t frame_bytes, cleared_end; // the slots up to there start as zeros
     uint32_t expectations;             // the first slot of the convergence barriers
-    uint32_t shared_bytes, site_count, deepest_call;
+    uint32_t shared_bytes, deepest_call;
+    LW_VEC(const lw_access_site *) sites;
     LW_VEC(lw_exec_step) steps;
     LW_VEC(lw_segment) segments;
     LW_VEC(lw_constant) constants;
@@ -223,6 +219,7 @@ typedef struct lw_team {
 
 /// A block that has begun.
 typedef struct lw_resident {
+    uint64_t number;
     uint32_t id[3];
     uint8_t *shared;
     lw_warp **warps; // NULL before one starts and after it ends
@@ -244,14 +241,13 @@ struct lw_worker {
     lw_region *regions;
     lw_memo *memos;
     lw_segment_tally *tallies;
-    lw_counts *counts;
-    uint64_t *touched;
+    lw_observer *observers, *observers_end;
+    uint64_t step_cost;
     LW_VEC(lw_warp *) spare;
-    uint64_t spare_counters[3]; // for what is not counted
     LW_VEC(lw_printed) printed;
     uint64_t printed_bytes;
     bool passed_over;
-    lw_tracer *tracer;  // or NULL
+    bool is_dry_run;
     int64_t quantum;    // instructions in a warp's turn
     uint64_t cut_after; // instructions, at which a block is left unfinished
 
@@ -265,10 +261,14 @@ struct lw_worker {
     lw_fault fault;
 };
 
-#define LW_EACH_LANE(lane, mask)                                                                   \
-    for (uint64_t rest_##lane = (mask), (lane) = 0;                                                \
-         rest_##lane && ((lane) = (uint64_t)__builtin_ctzll(rest_##lane), true);                   \
-         rest_##lane &= rest_##lane - 1)
+/// Calls one callback of each of a worker's observers that has it.
+#define LW_NOTIFY(worker, event, ...)                                                              \
+    do {                                                                                           \
+        const lw_observer *observer = (worker)->observers, *last = (worker)->observers_end;        \
+        for (; observer < last; observer++)                                                        \
+            if (observer->event)                                                                   \
+                observer->event(observer->state, __VA_ARGS__);                                     \
+    } while (0)
 
 static inline uint32_t lw_first_lane(uint64_t lanes)
 {
@@ -292,12 +292,6 @@ static inline void lw_set(lw_warp *warp, lw_value value, uint64_t lane, uint64_t
         lw_slot(warp, value.high)[lane] = (uint32_t)(bits >> 32);
 }
 
-/// A shader's instructions that only declare or rearrange values are not counted.
-static inline bool lw_is_counted(const lw_module *module, const lw_insn *insn)
-{
-    return module->flags & LW_MACHINE_CODE ? insn->text != NULL : insn->op_count > 0;
-}
-
 /// The lanes that a step writes.
 static inline uint64_t lw_written(const lw_exec_step *step, const lw_warp *warp)
 {
@@ -305,11 +299,10 @@ static inline uint64_t lw_written(const lw_exec_step *step, const lw_warp *warp)
                                       : warp->lanes;
 }
 
-/// Says what kind of fault the lw_stop that follows is.
-static inline lw_warp *lw_with_fault_kind(lw_warp *warp, lw_fault_kind kind)
+/// The region's bit in lw_warp_access.allocations.
+static inline uint64_t lw_allocation_bit(const lw_region *region)
 {
-    warp->worker->fault.kind = warp->faulted ? warp->worker->fault.kind : kind;
-    return warp;
+    return region->allocation == LW_NONE ? 0 : UINT64_C(1) << region->allocation % 64;
 }
 
 /// Costs do not depend on where a caller puts an allocation.
@@ -326,15 +319,16 @@ typedef struct lw_steps {
     lw_handler *segment, *guard, *unguard, *jump, *branch, *expect;
     lw_handler *load, *store, *private_access;
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
+    uint32_t (*count_distinct)(const uint32_t *keys, uint32_t lanes);
 } lw_steps;
 
 extern const lw_steps lw_portable_steps;
 /// The fastest that this processor can run.
-const lw_steps *lw_best_steps(void);
+const lw_steps *lw_best_steps(bool portable);
 
 // decode.c
-bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_program *program,
-               lw_problem *problem);
+bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
+               lw_program *program, lw_problem *problem);
 
 // layout.c
 /// The place in its block of the thread with this number, counting lane by lane.
@@ -347,13 +341,24 @@ bool lw_run_block(lw_worker *worker, uint64_t block);
 /// The same for all the blocks of a launch, which take turns.
 bool lw_run_together(lw_worker *worker, uint64_t blocks);
 void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3]);
-/// Stops the run. Returns NULL, for a step to return.
-const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
-                            const char *format, ...) LW_PRINTF(5, 6);
+
 /// Counts a warp whose live lanes are all at one barrier, and opens any barrier that is then
 /// complete.
 void lw_check_arrival(lw_warp *warp);
-lw_handler lw_run_barrier, lw_run_arrive, lw_run_group_count, lw_run_clock, lw_run_stop;
+lw_handler lw_run_barrier, lw_run_arrive, lw_run_group_count, lw_run_clock;
+
+// faults.c. These stop the run, and return NULL for a step to return. The first call decides what
+// is reported.
+/// For a fault that a GPU would report too.
+const lw_exec_step *lw_raise(lw_warp *warp, uint32_t insn, uint32_t lane, lw_fault_kind kind,
+                             const char *format, ...) LW_PRINTF(5, 6);
+/// The same for an access to memory in a known space.
+const lw_exec_step *lw_raise_in(lw_warp *warp, uint32_t insn, uint32_t lane, lw_fault_kind kind,
+                                lw_space space, const char *format, ...) LW_PRINTF(6, 7);
+/// For anything else, such as a deadlock or an instruction that is not covered.
+const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
+                            const char *format, ...) LW_PRINTF(5, 6);
+lw_handler lw_run_trap, lw_run_unsupported;
 
 // paths.c
 /// Leaves lanes to go on later.
@@ -412,34 +417,22 @@ void lw_heap_free(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64
 void lw_print(const lw_exec_step *step, lw_warp *warp, uint32_t lane);
 void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp);
 
-// costs.c
-typedef struct lw_cost {
-    uint32_t needed, ideal;
-} lw_cost;
-
-lw_cost lw_cost_of(const lw_access_site *site, lw_space space, const uint64_t *addresses,
-                   uint64_t lanes);
-/// The three counters that an access adds its request, cost and ideal to.
-uint64_t *lw_counters_of(lw_worker *worker, uint32_t insn, lw_opcode opcode, lw_space space);
-
-// trace.c
-lw_handler lw_run_record, lw_run_traced_access;
-/// Comes before any write to an allocation.
-void lw_trace_write(lw_tracer *tracer, const lw_region *region, uint64_t offset, uint64_t bytes);
-void lw_trace_access(lw_warp *warp, const lw_exec_step *step, lw_space space,
-                     const uint64_t *addresses, uint64_t lanes, lw_cost cost);
-void lw_trace_arrival(lw_warp *warp, uint32_t barrier, bool waits);
-void lw_trace_opening(lw_tracer *tracer, uint32_t barrier);
+// events.c
+lw_subscriptions lw_subscriptions_of(lw_observers observers);
+/// Reports the runs that a site has made with its current pattern, before that pattern changes.
+void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_memo *memo);
+/// Delivers the worker's summaries, and merges the states that were forked for it.
+void lw_flush_observers(lw_worker *worker);
+lw_handler lw_report_instruction, lw_report_value, lw_report_fence, lw_run_filtered_access;
 
 // atomics.c
-/// Changes the memory for one lane, and returns what it held.
 /// Does one lane's atomic at `place`, which is in `space`, and sets its results.
 void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place, lw_space space);
 /// An mbarrier of sm_90 after some arrivals, and a change in the bytes that it expects.
 uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 
 // lanes.c
-lw_handler lw_run_scalar, lw_run_rounded, lw_run_lanes, lw_run_shuffle, lw_run_observe;
+lw_handler lw_run_scalar, lw_run_rounded, lw_run_lanes, lw_run_shuffle;
 
 // matrices.c
 lw_handler lw_run_product, lw_run_fragments;

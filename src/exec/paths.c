@@ -93,21 +93,17 @@ const lw_exec_step *lw_go(lw_warp *warp, const lw_exec_step *to)
     return lw_next_path(warp);
 }
 
-static void count_ways(const lw_exec_step *step, lw_warp *warp, uint32_t ways)
+static void report_ways(const lw_exec_step *step, lw_warp *warp, uint32_t ways)
 {
-    if (step->insn == LW_NONE || ways < 2)
-        return;
-    lw_counts *counts = &warp->worker->counts[step->insn];
-    counts->of[LW_COUNT_DIVERGENT_BRANCHES]++;
-    counts->of[LW_COUNT_DIVERGENT_WAYS] += ways;
-    counts->most_ways = LW_MAX(counts->most_ways, ways);
+    if (step->insn != LW_NONE && ways > 1)
+        LW_NOTIFY(warp->worker, divergence, warp->index, step->insn, ways);
 }
 
 void lw_diverge(const lw_exec_step *step, lw_warp *warp, uint64_t taken)
 {
-    count_ways(step, warp, 2);
     park_ready(warp, taken, step->target);
     warp->active &= ~taken;
+    report_ways(step, warp, 2);
 }
 
 // Sends each active lane to its own step, and returns how many ways that is.
@@ -141,7 +137,7 @@ const lw_exec_step *lw_run_switch(const lw_exec_step *step, lw_warp *warp)
         }
         targets[lane] = target;
     }
-    count_ways(step, warp, scatter(warp, targets, warp->active));
+    report_ways(step, warp, scatter(warp, targets, warp->active));
     return lw_next_path(warp);
 }
 
@@ -209,8 +205,8 @@ static const lw_exec_step *callee_at(const lw_exec_step *step, lw_warp *warp, ui
                     external->name);
         return warp->faulted ? NULL : step + 1;
     }
-    return lw_stop(lw_with_fault_kind(warp, LW_TRAP), step->insn, lane, LW_BAD_INPUT,
-                   "a call to address 0x%" PRIx64 ", where there is no function", address);
+    return lw_raise(warp, step->insn, lane, LW_TRAP,
+                    "a call to address 0x%" PRIx64 ", where there is no function", address);
 }
 
 const lw_exec_step *lw_run_indirect_call(const lw_exec_step *step, lw_warp *warp)
@@ -219,7 +215,7 @@ const lw_exec_step *lw_run_indirect_call(const lw_exec_step *step, lw_warp *warp
     LW_EACH_LANE (lane, warp->active)
         if (!(targets[lane] = callee_at(step, warp, (uint32_t)lane)))
             return NULL;
-    count_ways(step, warp, scatter(warp, targets, warp->active));
+    report_ways(step, warp, scatter(warp, targets, warp->active));
     return lw_next_path(warp);
 }
 

@@ -96,10 +96,8 @@ static const char *convert(call *c, const char *start, lw_text *out)
 
 static lw_text *text_of_block(lw_worker *worker)
 {
-    const uint32_t *grid = worker->program->dispatch->grid, *id = worker->block.id;
-    uint64_t block = ((uint64_t)id[2] * grid[1] + id[1]) * grid[0] + id[0];
     // Blocks that run together have to be read in the order that they spoke.
-    block = worker->program->dispatch->together ? 0 : block;
+    uint64_t block = worker->program->dispatch->together ? 0 : worker->block.number;
     if (!worker->printed.count || LW_LAST(worker->printed).block != block)
         LW_PUSH(&worker->arena, worker->printed, (lw_printed){block, {.arena = &worker->arena}});
     return &LW_LAST(worker->printed).text;
@@ -124,7 +122,7 @@ void lw_print(const lw_exec_step *step, lw_warp *warp, uint32_t lane)
     lw_set(warp, *(const lw_value *)step->more, lane, values);
     worker->printed_bytes += line.size;
     worker->passed_over |= worker->printed_bytes > MOST_PRINTED;
-    if (line.size && !worker->passed_over && !worker->tracer)
+    if (line.size && !worker->passed_over && !worker->is_dry_run)
         lw_text_add(text_of_block(worker), line.data, line.size);
     lw_arena_free(&c.arena);
 }
@@ -148,8 +146,8 @@ void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp)
                        string_at(&c, argument(&c, 6)), block[0], block[1], block[2], thread[0],
                        thread[1], thread[2], own);
     }
+    lw_raise(warp, step->insn, lw_first_lane(warp->active), LW_ASSERTION, "an assertion failed: %s",
+             test);
     worker->fault.complaint = lw_text_string(&said);
-    lw_stop(lw_with_fault_kind(warp, LW_ASSERTION), step->insn, lw_first_lane(warp->active),
-            LW_BAD_INPUT, "an assertion failed: %s", test);
     lw_arena_free(&c.arena);
 }

@@ -87,10 +87,10 @@ static const lw_exec_step *stop_at_element(const lw_exec_step *step, lw_warp *wa
                        "element %u of `%s` was not given, and is past those that lanewise makes "
                        "up; add --arg '%s[%u]=auto'",
                        position, array->name, array->name, position);
-    return lw_stop(lw_with_fault_kind(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
-                   "out of bounds: element %" PRId64 " of `%s`, which has %s%u",
-                   lw_signed(index, step->keep), array->name, op->array.length ? "" : "at most ",
-                   op->array.length ? op->array.length : array->length);
+    return lw_raise(warp, step->insn, lane, LW_BAD_ADDRESS,
+                    "out of bounds: element %" PRId64 " of `%s`, which has %s%u",
+                    lw_signed(index, step->keep), array->name, op->array.length ? "" : "at most ",
+                    op->array.length ? op->array.length : array->length);
 }
 
 // `keep` is the width of the index.

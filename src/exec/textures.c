@@ -40,10 +40,10 @@ static bool find(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint32_
         (double)t->pitch * ((double)t->size[1] * t->size[2] - 1) +
                 (double)(t->size[0] * texel_bytes(t)) >
             (double)(region->size - offset))
-        return lw_stop(lw_with_fault_kind(warp, LW_BAD_ADDRESS), step->insn, lane, LW_BAD_INPUT,
-                       t ? "texture object %u has been destroyed, or its memory freed"
-                         : "there is no texture object %u",
-                       handle);
+        return lw_raise(warp, step->insn, lane, LW_BAD_ADDRESS,
+                        t ? "texture object %u has been destroyed, or its memory freed"
+                          : "there is no texture object %u",
+                        handle);
     *f = (fetch){t, region, region->bytes + offset, offset};
     return true;
 }
@@ -122,24 +122,14 @@ static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64
     }
 }
 
-// The model times a fetch as a load of one of its texels.
-static void trace(const lw_exec_step *step, lw_warp *warp, const uint64_t *addresses,
-                  uint32_t bytes)
-{
-    lw_access_site site = {.opcode = LW_OP_LOAD, .bytes = bytes, .alignment = bytes};
-    lw_exec_step load = {.more = &site, .insn = step->insn};
-    lw_trace_access(warp, &load, LW_SPACE_GLOBAL, addresses, warp->lanes,
-                    lw_cost_of(&site, LW_SPACE_GLOBAL, addresses, warp->lanes));
-}
-
 const lw_exec_step *lw_run_texture(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_task *task = step->more;
     const lw_op *op = task->op;
     const lw_value *coordinates = task->sources + 4;
-    uint64_t addresses[LW_WIDEST_WAVE];
+    lw_region *regions[LW_WIDEST_WAVE];
+    uint64_t offsets[LW_WIDEST_WAVE], addresses[LW_WIDEST_WAVE], allocations = 0;
     fetch f = {0};
-    warp->worker->counts[step->insn].of[LW_COUNT_IMAGE_REQUESTS]++;
     LW_EACH_LANE (lane, warp->lanes) {
         if (!find(step, warp, (uint32_t)lane, (uint32_t)lw_get(warp, task->sources[2], lane), &f))
             return NULL;
@@ -157,9 +147,23 @@ const lw_exec_step *lw_run_texture(const lw_exec_step *step, lw_warp *warp)
         LW_EACH_LANE (channel, op->image.channel_mask & 15)
             lw_set(warp, *result++, lane, words[channel]);
         addresses[lane] = lw_traced_address(f.region, f.last);
-        warp->worker->touched[step->insn] |= UINT64_C(1) << f.region->allocation % 64;
+        regions[lane] = f.region;
+        offsets[lane] = f.last;
+        allocations |= lw_allocation_bit(f.region);
     }
-    if (warp->worker->tracer && f.texture)
-        trace(step, warp, addresses, (uint32_t)texel_bytes(f.texture));
+    assert(f.texture); // a step never runs with no lanes
+    lw_warp_access access = {.kind = LW_ACCESS_TEXTURE,
+                             .warp = warp->index,
+                             .insn = step->insn,
+                             .op = op,
+                             .opcode = LW_OP_LOAD,
+                             .space = LW_SPACE_GLOBAL,
+                             .bytes = (uint32_t)texel_bytes(f.texture),
+                             .allocations = allocations,
+                             .lanes = warp->lanes,
+                             .regions = regions,
+                             .offsets = offsets,
+                             .addresses = addresses};
+    LW_NOTIFY(warp->worker, access, &access);
     return step + 1;
 }

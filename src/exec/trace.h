@@ -65,8 +65,7 @@ typedef struct lw_tracer lw_tracer;
 
 /// NULL on failure.
 lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *problem);
-/// From now on it keeps no events, but improves these, which are by instruction.
-void lw_tracer_keep_examples(lw_tracer *tracer, lw_example *examples);
+
 /// Whether blocks can wait for earlier ones, and so must be traced in order from the first.
 bool lw_tracer_needs_order(const lw_tracer *tracer);
 /// False after a fault, or if the run was cancelled. The tracer is then only good for closing,

@@ -39,8 +39,7 @@ static void describe_fault(lw_binder *b, const lw_unit *unit, const lw_fault *fa
                    fault->block[1], fault->block[2], fault->thread[0], fault->thread[1],
                    fault->thread[2], insn->address, insn->text ? insn->text : "the end of a block");
     if (b->unit->kernel && !b->launch->state && !b->unit->kernel->dynamic_shared &&
-        strstr(b->problem->message, "out of bounds") &&
-        strstr(b->problem->message, "shared memory"))
+        fault->kind == LW_BAD_ADDRESS && fault->space == LW_SPACE_SHARED)
         lw_text_put(&text, "\nif it has `extern __shared__` memory, --shared BYTES gives the size");
     if (fault->kind == LW_TRAP && b->launch->state && !b->launch->state->cooperative &&
         insn->location.line &&

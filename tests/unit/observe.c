@@ -22,7 +22,7 @@ static lw_facts *facts;
 static uint32_t *nodes; // by operation and result
 static unsigned long uniform, patterned, wrong;
 
-static void observe(void *data, const lw_observation *seen)
+static void observe(void *data, const lw_written_value *seen)
 {
     (void)data;
     uint32_t node =
@@ -89,7 +89,7 @@ static void watch(lw_dispatch *dispatch, const lw_unit *unit)
         if (stands_for_its_op(facts->ssa, node))
             nodes[(size_t)n->op * MOST_RESULTS + (n->opcode == LW_OP_PART ? n->bits : 0)] = node;
     }
-    dispatch->observe = observe;
+    LW_PUSH(&arena, dispatch->observers, (lw_observer){.value = observe});
 }
 
 static void run_unit(lw_job_run *run, lw_arena *scratch, const lw_loaded *loaded,

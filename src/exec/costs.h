@@ -1,0 +1,27 @@
+// What one memory request costs, from its lanes' addresses. Observers share these.
+#ifndef LW_EXEC_COSTS_H
+#define LW_EXEC_COSTS_H
+
+#include "exec/observer.h"
+
+/// The unit is sectors for global and local memory, wavefronts for shared memory, and replays for
+/// constant memory.
+typedef struct lw_cost {
+    uint32_t needed;
+    uint32_t ideal; // the least that the same bytes could cost
+} lw_cost;
+
+/// False for a shader's private memory, since only its driver knows what stays in registers.
+static inline bool lw_space_has_cost(const lw_module *module, lw_space space)
+{
+    return space != LW_SPACE_PRIVATE || module->flags & LW_MACHINE_CODE;
+}
+
+lw_cost lw_access_cost(const lw_warp_access *access);
+/// The wavefronts that the access's addresses would take through the banks of shared memory.
+lw_cost lw_bank_cost(const lw_warp_access *access);
+/// The cost of one run whose first lane is `phase` bytes into a sector. `portable` is as in
+/// lw_dispatch.
+lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable);
+
+#endif

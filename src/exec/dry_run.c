@@ -1,0 +1,71 @@
+// Runs single blocks on one worker, with an undo log beside the caller's observer.
+
+#include "exec/dry_run.h"
+
+#include "exec/machine.h"
+#include "exec/undo_log.h"
+
+#include <stdlib.h>
+
+enum {
+    SHORT_QUANTUM = 512, // so that the warps of a truncated block have all come about as far
+};
+
+struct lw_dry_run {
+    lw_arena arena;
+    lw_program program;
+    lw_team team;
+    lw_worker worker;
+    lw_undo_log *undo_log;
+};
+
+lw_dry_run *lw_dry_run_open(lw_dispatch *dispatch, const lw_observer *observer, lw_problem *problem)
+{
+    lw_dry_run *run = lw_must(calloc(1, sizeof *run));
+    run->team = (lw_team){.dispatch = dispatch, .lock = lw_lock_new(), .stop_after = UINT64_MAX};
+    run->undo_log = lw_undo_log_new(&run->arena);
+    lw_observers observers = {0};
+    if (observer)
+        LW_PUSH(&run->arena, observers, *observer);
+    LW_PUSH(&run->arena, observers, lw_undo_log_observer(run->undo_log));
+    if (!lw_decode(&run->arena, dispatch, observers, &run->program, problem)) {
+        lw_dry_run_close(run);
+        return NULL;
+    }
+    lw_worker_open(&run->worker, &run->program, &run->team);
+    run->worker.is_dry_run = true;
+    run->worker.quantum = SHORT_QUANTUM;
+    return run;
+}
+
+bool lw_dry_run_needs_order(const lw_dry_run *run)
+{
+    return run->program.communicates;
+}
+
+bool lw_dry_run_block(lw_dry_run *run, uint64_t block, uint64_t limit, lw_block_length *length,
+                      lw_problem *problem)
+{
+    lw_worker *worker = &run->worker;
+    *length = (lw_block_length){0};
+    worker->cut_after = limit;
+    if (lw_run_block(worker, block)) {
+        *length = (lw_block_length){worker->block.spent, worker->block.live_warps > 0};
+        return true;
+    }
+    run->team.dispatch->suspect = block;
+    if (run->team.cancelled)
+        return LW_FAIL(problem, LW_CANCELLED, "stopped before any block was counted");
+    return LW_FAIL(problem, worker->problem.status, "%s", worker->problem.message);
+}
+
+void lw_dry_run_close(lw_dry_run *run)
+{
+    if (run->worker.program)
+        lw_flush_observers(&run->worker);
+    lw_undo_writes(run->undo_log);
+    lw_lock_free(run->team.lock);
+    lw_arena_free(&run->worker.arena);
+    lw_arena_free(&run->arena);
+    free(run);
+}

@@ -1,0 +1,30 @@
+// Runs chosen blocks of a launch for an observer, and then puts memory back as it was.
+//
+// Each block runs alone, on the caller's thread. It prints nothing, and a barrier of the whole grid
+// opens for it at once. A block sees what the earlier blocks of the same dry run wrote.
+#ifndef LW_EXEC_DRY_RUN_H
+#define LW_EXEC_DRY_RUN_H
+
+#include "exec/exec.h"
+
+typedef struct lw_dry_run lw_dry_run;
+
+typedef struct lw_block_length {
+    uint64_t instructions; // the warp instructions that ran
+    bool truncated;        // the block reached its limit before its end
+} lw_block_length;
+
+/// `observer` may be NULL. The dispatch's own observers are not told. Returns NULL on failure.
+lw_dry_run *lw_dry_run_open(lw_dispatch *dispatch, const lw_observer *observer,
+                            lw_problem *problem);
+/// Whether blocks can wait for earlier ones, and so must be run in order from the first.
+bool lw_dry_run_needs_order(const lw_dry_run *run);
+/// Runs a block until it ends, or has taken about `limit` warp instructions. Returns false after a
+/// fault or a cancellation; the block is then the dispatch's `required_block`, and the dry run can
+/// only be closed.
+bool lw_dry_run_block(lw_dry_run *run, uint64_t block, uint64_t limit, lw_block_length *length,
+                      lw_problem *problem);
+/// Undoes what the blocks wrote.
+void lw_dry_run_close(lw_dry_run *run);
+
+#endif

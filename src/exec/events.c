@@ -1,0 +1,100 @@
+// The steps that exist only to tell observers of an event, and the delivery of the two summaries.
+// Events that are rare, or on a slow path already, are sent where they happen.
+
+#include "exec/machine.h"
+
+const lw_exec_step *lw_report_instruction(const lw_exec_step *step, lw_warp *warp)
+{
+    LW_NOTIFY(warp->worker, instruction, warp->index, step->insn, warp->active);
+    return step + 1;
+}
+
+// The value is in `a`.
+const lw_exec_step *lw_report_value(const lw_exec_step *step, lw_warp *warp)
+{
+    uint64_t values[LW_WIDEST_WAVE] = {0};
+    LW_EACH_LANE (lane, warp->lanes)
+        values[lane] = lw_get(warp, step->a, lane);
+    lw_written_value value = {.op = step->number,
+                              .result = step->keep,
+                              .first_thread = warp->index * warp->worker->program->dispatch->wave,
+                              .lanes = warp->lanes,
+                              .values = values};
+    LW_NOTIFY(warp->worker, value, &value);
+    return step + 1;
+}
+
+const lw_exec_step *lw_report_fence(const lw_exec_step *step, lw_warp *warp)
+{
+    const lw_op *op = &warp->worker->program->dispatch->module->ops.items[step->number];
+    LW_NOTIFY(warp->worker, fence, warp->index, step->insn, op, warp->lanes);
+    return step + 1;
+}
+
+// Only lw_run_access sends the `access` event, so an access that is wanted goes there.
+const lw_exec_step *lw_run_filtered_access(const lw_exec_step *step, lw_warp *warp)
+{
+    const lw_access_site *site = step->more;
+    const lw_worker *worker = warp->worker;
+    bool wanted = false;
+    for (const lw_observer *o = worker->observers; o < worker->observers_end; o++)
+        if (o->wants_access)
+            wanted |= o->wants_access(o->state, warp->index, site->opcode, site->space);
+    return wanted ? lw_run_access(step, warp) : site->unfiltered(step, warp);
+}
+
+void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_memo *memo)
+{
+    if (!memo->phases)
+        return;
+    lw_access_pattern pattern = {.insn = site->insn,
+                                 .opcode = site->opcode,
+                                 .space = memo->space,
+                                 .bytes = site->bytes,
+                                 .is_aligned = site->alignment == site->bytes,
+                                 .may_pair = site->pairs,
+                                 .lanes = memo->lanes,
+                                 .distances = memo->pattern,
+                                 .runs = memo->runs,
+                                 .phases = memo->phases};
+    LW_NOTIFY(worker, access_pattern, &pattern);
+    LW_EACH_LANE (phase, memo->phases)
+        memo->runs[phase] = 0;
+    memo->phases = 0;
+}
+
+void lw_flush_observers(lw_worker *worker)
+{
+    const lw_program *program = worker->program;
+    for (uint32_t i = 0; i < program->sites.count; i++)
+        lw_flush_pattern(worker, program->sites.items[i], &worker->memos[i]);
+    for (uint32_t i = 0; i < program->segments.count; i++) {
+        const lw_segment *segment = &program->segments.items[i];
+        lw_segment_tally tally = worker->tallies[i];
+        if (!tally.runs)
+            continue;
+        LW_NOTIFY(worker, segment_runs, segment->first_insn, segment->end, tally.runs, tally.lanes);
+        worker->step_cost += tally.runs * segment->cost;
+        worker->tallies[i] = (lw_segment_tally){0};
+    }
+    for (uint32_t i = 0; i < program->observers.count; i++) {
+        const lw_observer *shared = &program->observers.items[i];
+        if (shared->fork)
+            shared->merge(shared->state, worker->observers[i].state);
+    }
+}
+
+lw_subscriptions lw_subscriptions_of(lw_observers observers)
+{
+    lw_subscriptions all = {0};
+    for (uint32_t i = 0; i < observers.count; i++) {
+        const lw_observer *o = &observers.items[i];
+        all.instructions |= o->instruction != NULL;
+        all.values |= o->value != NULL;
+        all.fences |= o->fence != NULL;
+        all.writes |= o->before_write != NULL;
+        all.some_accesses |= o->wants_access != NULL;
+        all.every_access |= o->access && !o->wants_access && !o->access_pattern;
+    }
+    return all;
+}

@@ -1,0 +1,129 @@
+// Observers: code that watches a run of the interpreter without changing it.
+//
+// An observer is a state and a set of callbacks, any of which may be NULL. A launch's observers are
+// known when its kernel is decoded, and the decoder emits a step for an event only if one of them
+// has its callback. So the events that come with every instruction, value or access slow down only
+// the runs that ask for them. An observer that needs only totals takes the two summaries instead,
+// which are nearly free.
+//
+// A warp is named by its index in its block, and an instruction by its id in the module.
+#ifndef LW_EXEC_OBSERVER_H
+#define LW_EXEC_OBSERVER_H
+
+#include "gpu/memory.h"
+#include "ir/ir.h"
+
+enum {
+    LW_WIDEST_WAVE = 64, // lanes
+    LW_BARRIERS = 16,    // named barriers in a block
+};
+
+/// A contiguous range of memory, as one host thread sees it: an allocation, a variable, or the
+/// stack or shared memory of machine code.
+typedef struct lw_region {
+    const char *name;
+    lw_space space;
+    uint32_t allocation; // its index in the dispatch, or LW_NONE
+    uint32_t start;      // its offset in the frame if private, or in the block's memory if shared
+    uint8_t *bytes;      // NULL for private memory
+    uint64_t address, size;
+    uint64_t used; // one past the last byte that was touched
+} lw_region;
+
+typedef enum lw_access_kind {
+    LW_ACCESS_MEMORY,    // a load, a store or an atomic
+    LW_ACCESS_TEXTURE,   // a fetch through a CUDA texture object, at the last texel that it read
+    LW_ACCESS_IMAGE,     // a shader's; `lanes` omits those that sample, or are outside the image
+    LW_ACCESS_BULK_COPY, // the read or the write of a copy that one lane makes for its warp
+    LW_ACCESS_QUERY,     // a resource's size or layout, for which `lanes` is empty
+} lw_access_kind;
+
+/// One warp's access to one space. A generic access that reaches two spaces is reported twice.
+typedef struct lw_warp_access {
+    lw_access_kind kind;
+    uint32_t warp, insn;
+    const lw_op *op;  // gives the access's scope and ordering, and what an atomic does
+    lw_opcode opcode; // LW_OP_LOAD, LW_OP_STORE or LW_OP_ATOMIC
+    lw_space space;
+    uint32_t bytes;       // per lane
+    bool may_pair;        // lanes that share addresses may save passes through the banks
+    uint64_t allocations; // bit i % 64 is set if the instruction used allocation i
+    uint64_t lanes;
+    // These arrays are indexed by lane, and are set only for `lanes`.
+    lw_region *const *regions;
+    const uint64_t *offsets;   // bytes from the start of the lane's region
+    const uint64_t *addresses; // for MEMORY and TEXTURE: no two allocations share one of these
+} lw_warp_access;
+
+/// A summary of the runs of one load or store in which the lanes kept their relative positions.
+typedef struct lw_access_pattern {
+    uint32_t insn;
+    lw_opcode opcode;
+    lw_space space;
+    uint32_t bytes;  // per lane
+    bool is_aligned; // each address is known to be a multiple of `bytes`
+    bool may_pair;   // as in lw_warp_access
+    uint32_t lanes;
+    const uint32_t *distances; // each lane's signed distance from the first; 0 if it is inactive
+    const uint64_t *runs;      // indexed by the first lane's address modulo LW_SECTOR_BYTES
+    uint32_t phases;           // bit i is set if runs[i] is not 0
+} lw_access_pattern;
+
+/// One result of one operation, in every lane of a warp.
+typedef struct lw_written_value {
+    uint32_t op, result;    // the operation's id, and the index of its result
+    uint32_t first_thread;  // the index in the block of the warp's lane 0
+    uint64_t lanes;         // the lanes that ran the operation
+    const uint64_t *values; // indexed by lane
+} lw_written_value;
+
+typedef struct lw_observer {
+    void *state; // the first argument of every callback
+
+    // With these two, each host thread has its own state. Without them, a launch uses one thread.
+    /// Returns an empty state for one thread.
+    void *(*fork)(void *state, lw_arena *arena);
+    /// Moves what a thread has gathered into `state`. It is called while no block runs.
+    void (*merge)(void *state, void *forked);
+
+    /// The events that follow are this block's. Only a cooperative launch resumes a block.
+    void (*block)(void *state, uint64_t block, bool resumes);
+    /// A warp issues an instruction. `lanes` are the active ones, whatever its guard says.
+    void (*instruction)(void *state, uint32_t warp, uint32_t insn, uint64_t lanes);
+    /// An operation has written a result. Asking for this turns off the decoder's optimisations.
+    void (*value)(void *state, const lw_written_value *value);
+    /// A branch, a switch or an indirect call sends its lanes in two or more ways.
+    void (*divergence)(void *state, uint32_t warp, uint32_t insn, uint32_t ways);
+
+    /// A warp has made an access. A variable or a constant at a fixed offset is not memory to the
+    /// interpreter, and gives no event. Nor does what `printf`, `malloc` and `free` read.
+    void (*access)(void *state, const lw_warp_access *access);
+    /// Asked before each load, store and atomic. False lets it skip `access`, which is much faster.
+    /// The space is LW_SPACE_GENERIC if it is not known yet.
+    bool (*wants_access)(void *state, uint32_t warp, lw_opcode opcode, lw_space space);
+    /// Bytes of an allocation are about to change.
+    void (*before_write)(void *state, const lw_region *region, uint64_t offset, uint64_t bytes);
+
+    /// A warp arrives at a barrier of its block, and unless it only signals, waits there.
+    void (*barrier_arrival)(void *state, uint32_t warp, uint32_t barrier, bool waits);
+    /// The last warp has arrived, so those that wait at the barrier go on.
+    void (*barrier_release)(void *state, uint32_t barrier);
+    /// Lanes run a fence or a hint (LW_METHOD_NOTHING), or leave a WARPSYNC together.
+    void (*fence)(void *state, uint32_t warp, uint32_t insn, const lw_op *op, uint64_t lanes);
+
+    // Summaries. They come late and in no order, but always before `merge` and the launch's end.
+    /// Warps ran the instructions in [first, end) `runs` times, with `lanes` active lanes in all.
+    void (*segment_runs)(void *state, uint32_t first, uint32_t end, uint64_t runs, uint64_t lanes);
+    /// With this callback, each access is reported once: either here, or to `access`.
+    void (*access_pattern)(void *state, const lw_access_pattern *pattern);
+} lw_observer;
+
+typedef LW_VEC(lw_observer) lw_observers;
+
+/// Loops over the set bits of `mask`, from the lowest, with their index in `lane`.
+#define LW_EACH_LANE(lane, mask)                                                                   \
+    for (uint64_t rest_##lane = (mask), (lane) = 0;                                                \
+         rest_##lane && ((lane) = (uint64_t)__builtin_ctzll(rest_##lane), true);                   \
+         rest_##lane &= rest_##lane - 1)
+
+#endif
