@@ -88,7 +88,7 @@ def test_listings_need_no_toolkit(built):
     report = built.json("dumped.txt", **missing)
     line = min(line for rule, line in warnings(report) if rule == WARNING)
     assert "LDG" in (built.folder / "dumped.txt").read_text().splitlines()[line - 1]
-    assert "only that for sm_80" in assumed(report)
+    assert "only sm_80 was analysed" in assumed(report)
     # Both listings reach all the code that the cubin has, jump tables and calls included.
     counts = [
         sorted(k["instructions"] for k in built.json(name)["kernels"])
@@ -190,7 +190,7 @@ def test_arguments_by_name_position_and_order(lanewise):
     lanewise.write({"a.cu": PITCHED})
     report = lanewise.json("a.cu")
     assert not report["findings"]
-    assert "`--arg pitch=VALUE`" in assumed(report)
+    assert "--arg pitch=VALUE" in assumed(report)
     for arguments in (["pitch=32"], ["2=32"], ["auto", "1.5", "32"], ["f32[9]=0", "2", "0x20"]):
         report = lanewise.json("a.cu", *[f"--arg={a}" for a in arguments])
         assert "128 bytes apart" in report["findings"][0]["message"]

@@ -1,3 +1,6 @@
+// The step that check, annotate and diff take for each entry point: finds the facts, and makes the
+// findings, annotations and measures that were asked for.
+
 #include "api/analyse.h"
 
 #include "annotate/annotate.h"
@@ -12,7 +15,7 @@ typedef struct analyser {
     const lw_products *products;
 } analyser;
 
-// A waiver that waives nothing would fail in silence.
+// A waiver that is malformed or names no rule is an error, since it would silently do nothing.
 static void check_waivers(const analyser *a)
 {
     for (uint32_t i = 0; i < a->unit->files.count; i++) {
@@ -66,61 +69,60 @@ static void keep_findings(const analyser *a, const lw_findings *findings)
 static const char *describe_shapes(lw_arena *arena, const lw_facts *facts)
 {
     const uint32_t *x = facts->views[0].lanes.shape, *y = facts->views[1].lanes.shape;
+    const char *tried = lw_format(arena, "%ux1 was", x[0]);
     if (!lw_is_machine_code(facts->ssa))
-        return lw_format(arena,
-                         "the group size is chosen at run time, so it was judged at %u x %u x %u "
-                         "and %u x %u x %u; --block gives the real one",
-                         x[0], x[1], x[2], y[0], y[1], y[2]);
-    return lw_format(
-        arena,
-        "the code does not record its %s's shape, so it was judged as one row of %s threads%s; "
-        "--block gives the real one",
-        lw_is_amd_code(facts->ssa) ? "group" : "block",
-        facts->ssa->entry->bound ? "its launch bound's" : lw_format(arena, "%u", x[0]),
-        y[1] > 1
-            ? lw_format(arena,
-                        " and in rows of %u, and a verdict on which these differ is only possible",
-                        y[0])
-            : "");
+        tried = lw_format(arena, "%ux%ux%u and %ux%ux%u were", x[0], x[1], x[2], y[0], y[1], y[2]);
+    else if (facts->ssa->entry->bound && y[1] > 1)
+        tried = lw_format(arena, "its launch bound, in one row and in rows of %u, was", y[0]);
+    else if (facts->ssa->entry->bound)
+        tried = "its launch bound, in one row, was";
+    else if (y[1] > 1)
+        tried = lw_format(arena, "%ux1 and %ux%u were", x[0], y[0], y[1]);
+    bool is_cuda = lw_is_machine_code(facts->ssa) && !lw_is_amd_code(facts->ssa);
+    return lw_format(arena, "the %s size is unknown, so %s tried; give the real one with --block",
+                     is_cuda ? "block" : "group", tried);
 }
 
-static void note_assumptions(const analyser *a, const lw_facts *facts)
+// What the analysis could not judge of one operation, or NULL.
+static const char *describe_gap(const analyser *a, lw_facts *facts, uint32_t node)
 {
     const lw_ssa *ssa = facts->ssa;
-    if (facts->shape_assumed)
-        lw_note_assumption(&a->run->notes, describe_shapes(a->arena, facts));
-    bool specialised = false;
-    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
-        const lw_node *n = lw_node_at(ssa, node);
-        specialised |= facts->views[0].lanes.forms[node].assumed &&
-                       facts->views[0].lanes.forms[node].table != LW_FLAT;
-        if (n->opcode >= LW_OP_LOAD && n->opcode <= LW_OP_STORE && !lw_is_amd_code(ssa) &&
-            lw_node_space(ssa, node) == LW_SPACE_GENERIC &&
-            lw_verdict_at((lw_facts *)facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) !=
-                LW_UNIFORM)
-            lw_note_assumption(&a->run->notes,
-                               "accesses through pointers that could be to any space were not "
-                               "judged for coalescing or bank conflicts");
-        // The reader lists a machine's unknown instructions, whether or not they are reached.
-        if (n->opcode == LW_OP_UNKNOWN && a->unit->kernel &&
-            lw_node_op(ssa, node)->opcode == LW_OP_CALL)
-            lw_note_assumption(
-                &a->run->notes,
-                "a call that is recursive, through a pointer or to another module (such as "
-                "printf) was not followed, so its results count as possibly divergent");
-        else if (n->opcode == LW_OP_UNKNOWN && !a->unit->kernel)
-            lw_note_assumption(
-                &a->run->notes,
-                lw_format(a->arena,
-                          "%s is not modelled, so its results count as possibly divergent",
-                          ssa->module->insns.items[n->insn].text));
-    }
-    if (specialised)
-        lw_note_assumption(&a->run->notes,
-                           "specialisation constants in thread-id arithmetic have their default "
-                           "values; --arg gives others");
+    const lw_node *n = lw_node_at(ssa, node);
+    if ((n->opcode == LW_OP_LOAD || n->opcode == LW_OP_STORE) && !lw_is_amd_code(ssa) &&
+        lw_node_space(ssa, node) == LW_SPACE_GENERIC &&
+        lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) != LW_UNIFORM)
+        return "accesses through generic pointers were not judged for coalescing or bank conflicts";
+    if (n->opcode != LW_OP_UNKNOWN)
+        return NULL;
+    if (!a->unit->kernel)
+        return lw_format(a->arena, "%s is not modelled, so its results count as possibly divergent",
+                         ssa->module->insns.items[n->insn].text);
+    // The other unknown instructions of machine code were noted when it was lowered.
+    if (lw_node_op(ssa, node)->opcode != LW_OP_CALL)
+        return NULL;
+    return "recursive, indirect and external calls (such as printf) are not followed, so their "
+           "results count as possibly divergent";
 }
 
+static void note_assumptions(const analyser *a, lw_facts *facts)
+{
+    lw_notes *notes = &a->run->notes;
+    if (facts->shape_assumed)
+        lw_note_assumption(notes, describe_shapes(a->arena, facts));
+    bool specialised = false;
+    for (uint32_t node = 0; node < facts->ssa->nodes.count; node++) {
+        specialised |= facts->views[0].lanes.forms[node].assumed &&
+                       facts->views[0].lanes.forms[node].table != LW_FLAT;
+        const char *gap = describe_gap(a, facts, node);
+        if (gap)
+            lw_note_assumption(notes, gap);
+    }
+    if (specialised)
+        lw_note_assumption(notes, "specialisation constants that are combined with thread ids have "
+                                  "their default values; give others with --arg NAME=VALUE");
+}
+
+// AMD's code waits on counters, so only its reader knows which instruction each wait is for.
 static void add_counted_waits(lw_arena *scratch, lw_arena *arena, const lw_amd_census *census,
                               lw_annotation *a)
 {
@@ -197,24 +199,23 @@ static void run_rules(const analyser *a, lw_lint *lint)
     lw_lint_run(lint);
     keep_findings(a, &lint->findings);
     if (a->unit->census)
-        lw_note_assumption(&a->run->notes,
-                           "AMD's machine code is checked for scratch, divergent branches "
-                           "and constant indices, and not by the other rules");
+        lw_note_assumption(&a->run->notes, "AMD's machine code is checked only for scratch, "
+                                           "divergent branches and constant indices");
 }
 
 static void note_unjudged_strides(const analyser *a, const lw_lint *lint)
 {
     if (lint->needs_shape && a->unit->kernel)
         lw_note_assumption(&a->run->notes,
-                           "some strides are not known, so those accesses were not judged; "
-                           "--block may settle them, and --possible lists them");
+                           "accesses whose stride may depend on the block size were not judged; "
+                           "list them with --possible, or give the size with --block");
     for (uint32_t i = 0; i < lint->unknown_factors.count; i++)
-        lw_note_assumption(
-            &a->run->notes,
-            lw_format(a->arena,
-                      "accesses whose stride is a multiple of the parameter `%s` were not "
-                      "judged; `--arg %s=VALUE` gives its value, and --possible lists them",
-                      lint->unknown_factors.items[i], lint->unknown_factors.items[i]));
+        lw_note_assumption(&a->run->notes,
+                           lw_format(a->arena,
+                                     "accesses whose stride depends on `%s` were not judged; list "
+                                     "them with --possible, or give its value with --arg %s=VALUE",
+                                     lint->unknown_factors.items[i],
+                                     lint->unknown_factors.items[i]));
 }
 
 static bool analyse(const analyser *a, lw_problem *problem)

@@ -75,8 +75,8 @@ static void add_left_out(gatherer *g)
     }
 }
 
-// The files that other jobs include: those that have an entry point, or with `analysed`, only those
-// in which one was analysed.
+// The files that are included by jobs that have an entry point. With `analysed`, a job counts only
+// if one of its entry points was analysed.
 static lw_map list_included(const gatherer *g, bool analysed)
 {
     lw_map included = {.arena = g->arena};
@@ -117,7 +117,7 @@ static void settle_empty_job(gatherer *g, lw_job_run *run, const lw_map *include
         skip_job(g, run, run->no_entry);
 }
 
-// The run's arguments are the last of each job's.
+// Whether any job used one of the run's --arg values, which end each job's list of arguments.
 static bool is_used(const gatherer *g, uint32_t argument)
 {
     uint32_t from_end = g->call->settings.arguments.count - argument;

@@ -15,7 +15,7 @@ typedef struct lw_job_run {
     const lw_language *language; // NULL until it is known
     lw_notes notes;
     const char *no_entry; // why nothing was analysed, when that need not be a failure
-    bool lacks_macros;    // its first failure may be for want of what an includer would define
+    bool lacks_macros;    // its first failure is an undefined name, which an includer may define
 } lw_job_run;
 
 /// What a command does with each job.

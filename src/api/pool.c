@@ -1,5 +1,5 @@
-// The threads that run a call's jobs. Each takes the next job that is left, and has its own place
-// to compile in.
+// The threads that run a call's jobs. Each takes the next job that is left, and has its own
+// compiler processes.
 
 #include "api/call.h"
 
@@ -11,7 +11,7 @@ typedef struct pool {
     void *data;
 } pool;
 
-// Only under the lock.
+// Returns whether the call is cancelled. The caller holds the lock.
 static bool report_progress(lw_call *call)
 {
     const lw_options *o = &call->options;

@@ -21,6 +21,30 @@ int lw_report_launch_count(const lw_report *report, const char *name, unsigned l
     return 0;
 }
 
+static const double *find_estimate(const lw_estimates *e, const char *name)
+{
+    if (lw_equal(name, "cycles"))
+        return &e->cycles;
+    if (lw_equal(name, "duration_ns"))
+        return &e->duration_ns;
+    if (lw_equal(name, "issue_utilisation"))
+        return &e->issue_utilisation;
+    for (lw_stall reason = 0; reason < LW_STALLS; reason++)
+        if (lw_equal(name, lw_stall_infos[reason].name))
+            return &e->stalls.of[reason];
+    return NULL;
+}
+
+int lw_report_launch_estimate(const lw_report *report, const char *name, double *estimate)
+{
+    const lw_estimates *e = report->launches.count ? &report->launches.items[0].estimates : NULL;
+    if (!e || !e->card)
+        return 0;
+    const double *found = find_estimate(e, name);
+    *estimate = found ? *found : 0;
+    return found != NULL;
+}
+
 size_t lw_report_analysed(const lw_report *report)
 {
     return report->analysed;
@@ -58,7 +82,9 @@ const char *lw_report_render(lw_report *report, lw_rendering rendering, int colo
 {
     lw_arena scratch = {0};
     lw_text text = {.arena = &scratch};
-    if (rendering == LW_RENDER_JSON)
+    if (rendering == LW_RENDER_FAILURES)
+        lw_write_failures(&text, report, colour);
+    else if (rendering == LW_RENDER_JSON)
         lw_write_json(&text, report);
     else if (rendering == LW_RENDER_SARIF)
         lw_write_sarif(&text, report);
@@ -67,8 +93,7 @@ const char *lw_report_render(lw_report *report, lw_rendering rendering, int colo
     else if (rendering == LW_RENDER_HTML)
         lw_write_html(&text, report);
     else
-        (rendering == LW_RENDER_FAILURES ? lw_write_failures : lw_write_text)(&text, report,
-                                                                              colour);
+        lw_write_text(&text, report, colour);
     const char *result = lw_strdup(&report->arena, lw_text_string(&text));
     lw_arena_free(&scratch);
     return result;
@@ -150,19 +175,4 @@ const char *lw_rule_page(const char *name)
 const char *lw_version(void)
 {
     return LW_VERSION_STRING;
-}
-
-int lw_report_launch_estimate(const lw_report *report, const char *name, double *estimate)
-{
-    const lw_estimates *e = report->launches.count ? &report->launches.items[0].estimates : NULL;
-    if (!e || !e->card)
-        return 0;
-    const double *found = lw_equal(name, "cycles")              ? &e->cycles
-                          : lw_equal(name, "duration_ns")       ? &e->duration_ns
-                          : lw_equal(name, "issue_utilisation") ? &e->issue_utilisation
-                                                                : NULL;
-    for (lw_stall reason = 0; reason < LW_STALLS; reason++)
-        found = lw_equal(name, lw_stall_infos[reason].name) ? &e->stalls.of[reason] : found;
-    *estimate = found ? *found : 0;
-    return found != NULL;
 }

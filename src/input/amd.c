@@ -14,14 +14,14 @@ static uint32_t wave_of(const lw_loader *l)
     return asks_for_64 && !l->input->wave_is_given ? 64 : l->input->wave;
 }
 
-// A compile command's target is gone from the recipe if the user named another.
+// A compile command's own target comes first: planning has removed it if the user named another.
 static const char *target_name(const lw_loader *l)
 {
     const char *own = lw_recipe_option(&l->input->recipe, LW_AMD_TARGET_OPTION);
     return own ? own : l->input->target;
 }
 
-// That the user or a compile command named, or NULL.
+// The processor that the user or a compile command named, or NULL.
 static const lw_processor *named_processor(const lw_loader *l)
 {
     return lw_processor_named(target_name(l));
@@ -79,7 +79,7 @@ void lw_load_opencl(lw_loader *l)
     lw_bytes text;
     if (!check_target(l) || !lw_read_input_text(l, &text))
         return;
-    // Projects give the suffix to OpenCL's headers too, and Lisp has it.
+    // A `.cl` file that a walk finds may be one of OpenCL's headers, or Common Lisp.
     if (!l->input->is_named && !strstr(text.data, "kernel") && !strstr(text.data, "KERNEL"))
         l->loaded->if_empty = "it has no kernel";
     else
@@ -128,16 +128,17 @@ static lw_amd_parts choose_parts(lw_loader *l, const lw_amd_parts *parts)
     for (uint32_t i = 0; i < wanted.count; i++) {
         const lw_amd_part *part = &wanted.items[i];
         if (l->input->wants_one_target && !lw_equal(part->name, wanted.items[0].name)) {
-            lw_note_assumption(l->notes, lw_format(l->arena,
-                                                   "it has code for %s, and that for %s is shown; "
-                                                   "--target chooses",
-                                                   all, wanted.items[0].name));
+            lw_note_assumption(
+                l->notes,
+                lw_format(l->arena,
+                          "it has code for %s, and only %s is shown; choose another with --target",
+                          all, wanted.items[0].name));
         } else if (part->target.processor) {
             LW_PUSH(l->arena, chosen, *part);
         } else {
             lw_problem_set(l->problem, LW_UNSUPPORTED,
                            "it has code for %s, which lanewise does not know%s", part->name,
-                           count > 1 ? lw_format(l->arena, "; --target chooses among %s", all)
+                           count > 1 ? lw_format(l->arena, "; choose one of %s with --target", all)
                                      : "");
             return (lw_amd_parts){0};
         }
@@ -159,12 +160,10 @@ void lw_load_amd_listing(lw_loader *l)
         parts.items[0].target.processor =
             guessed ? lw_amd_guess_processor(text) : named_processor(l);
     if (guessed)
-        lw_note_assumption(
-            l->notes,
-            lw_format(
-                l->arena,
-                "the listing names no processor, so it was read as %s; --target gives the real one",
-                parts.items[0].target.processor->name));
+        lw_note_assumption(l->notes, lw_format(l->arena,
+                                               "the listing names no processor, so it was read as "
+                                               "%s; give the real one with --target",
+                                               parts.items[0].target.processor->name));
     for (uint32_t i = 0; i < parts.count; i++) {
         const lw_amd_part *part = &parts.items[i];
         lw_amd_module module = module_for(l, part->bytes, part->target.processor);
@@ -175,7 +174,7 @@ void lw_load_amd_listing(lw_loader *l)
     }
 }
 
-// A program holds one for each target and source file.
+// A program or library holds one code object for each target and source file.
 void lw_load_code_objects(lw_loader *l)
 {
     lw_bytes file;
@@ -206,7 +205,7 @@ void lw_load_code_objects(lw_loader *l)
     }
 }
 
-// As RADV's worker calls it, or NULL if it does not take the stage.
+// The name that RADV's worker has for a stage, or NULL if it does not compile that stage.
 static const char *radv_stage(uint32_t stage)
 {
     static const char *const names[LW_STAGE_COUNT] = {

@@ -10,7 +10,7 @@ typedef struct lw_amd_module {
     bool is_code_object;
     uint32_t lines_before;  // in the file that holds the listing
     lw_amd_options options; // without the block or the name, which come with the lowering
-    bool hides_bindings;    // their numbers were made up by a compile of lanewise's own
+    bool hides_bindings;    // lanewise's own compile assigned them, so users cannot know them
 } lw_amd_module;
 
 // amd_kernels.c

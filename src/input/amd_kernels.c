@@ -8,16 +8,10 @@
 
 #include <string.h>
 
-static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
-                           const lw_amd_function *f, const lw_amd_options *options,
-                           const lw_entry *entry, uint32_t dynamic_shared, lw_kernel *k)
+// The registers and memory that the function takes. Each setting has several spellings, by the tool
+// that wrote the listing.
+static void read_resources(const lw_amd_listing *listing, const lw_amd_function *f, lw_kernel *k)
 {
-    k->wave = entry->wave;
-    if (l->input->wave_is_given && l->input->wave != k->wave)
-        lw_note_assumption(
-            l->notes,
-            lw_format(l->arena, "the code is for waves of %u, so --wave %u does not apply to it",
-                      k->wave, l->input->wave));
     k->registers =
         lw_amd_setting(listing, f, ".vgpr_count TotalNumVgprs NumVgprs next_free_vgpr", 0);
     k->scalar_registers =
@@ -28,9 +22,44 @@ static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
                                "group_segment_fixed_size .group_segment_fixed_size LDSByteSize", 0);
     k->sized = k->stack != LW_NONE;
     k->stack = k->sized ? k->stack : 0;
+}
+
+static void find_shape(const lw_loader *l, const lw_entry *entry, lw_kernel *k)
+{
+    k->wave = entry->wave;
+    if (l->input->wave_is_given && l->input->wave != k->wave)
+        lw_note_assumption(
+            l->notes,
+            lw_format(l->arena, "the code is for waves of %u, so --wave %u does not apply to it",
+                      k->wave, l->input->wave));
     k->threads = entry->group[0] * entry->group[1] * entry->group[2];
     k->threads_assumed = !k->threads;
-    k->threads = k->threads ? k->threads : entry->bound ? entry->bound : LW_ASSUMED_BLOCK;
+    if (!k->threads)
+        k->threads = entry->bound ? entry->bound : LW_ASSUMED_BLOCK;
+}
+
+// The most VGPRs with which more waves would be resident.
+static lw_kernel_cliff find_cliff_above(const lw_processor *processor, lw_wave_demand demand,
+                                        lw_wave_occupancy now)
+{
+    lw_kernel_cliff step = {0};
+    // A descriptor reserves what the code uses, rounded up, unless the kernel asks for fewer waves.
+    // Then saving registers would gain nothing.
+    demand.reserved_vgprs = 0;
+    if (lw_wave_occupancy_of(processor, demand).waves > now.waves)
+        return step;
+    for (demand.vgprs = LW_MIN(demand.vgprs, LW_AMD_MOST_VGPRS);
+         !step.exists && demand.vgprs-- > 1;) {
+        lw_wave_occupancy then = lw_wave_occupancy_of(processor, demand);
+        // Room for more waves helps only once another whole group fits.
+        step = (lw_kernel_cliff){then.groups > now.groups, demand.vgprs, demand.lds, then.waves};
+    }
+    return step;
+}
+
+static void find_occupancy(const lw_amd_listing *listing, const lw_amd_function *f,
+                           const lw_amd_options *options, uint32_t dynamic_shared, lw_kernel *k)
+{
     if (!k->is_kernel || !k->sized || options->processor_is_guessed)
         return;
     lw_wave_demand demand = {
@@ -48,18 +77,9 @@ static void find_resources(const lw_loader *l, const lw_amd_listing *listing,
     k->most_warps = now.most;
     k->limiter = now.limiter;
     k->blocks = now.groups;
-    k->threads = options->shader && options->shader->stage != LW_STAGE_COMPUTE ? 0 : k->threads;
-    // A descriptor reserves what the code uses, rounded up, unless the kernel asks for fewer waves.
-    lw_wave_demand used = demand;
-    used.reserved_vgprs = 0;
-    if (lw_wave_occupancy_of(options->processor, used).waves > now.waves)
-        return;
-    for (used.vgprs = LW_MIN(used.vgprs, LW_AMD_MOST_VGPRS);
-         !k->above.exists && used.vgprs-- > 1;) {
-        lw_wave_occupancy then = lw_wave_occupancy_of(options->processor, used);
-        // Room for more waves helps only once another whole group fits.
-        k->above = (lw_kernel_cliff){then.groups > now.groups, used.vgprs, used.lds, then.waves};
-    }
+    k->above = find_cliff_above(options->processor, demand, now);
+    if (options->shader && options->shader->stage != LW_STAGE_COMPUTE)
+        k->threads = 0;
 }
 
 static void count_loads(lw_arena *arena, const lw_module *module, const lw_amd_census *census,
@@ -118,13 +138,12 @@ static void name_tables(lw_arena *arena, lw_module *module)
     }
 }
 
-static void note_gaps(const lw_loader *l, const lw_amd_census *census, bool placed)
+static void note_gaps(const lw_loader *l, const lw_amd_census *census, bool has_lines)
 {
     lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
     if (census->calls)
-        lw_note_assumption(
-            l->notes, "a call through a pointer, into a recursion or into a long function of "
-                      "the library was not followed, so its results count as possibly divergent");
+        lw_note_assumption(l->notes, "indirect calls, recursion and long library functions are not "
+                                     "followed, so their results count as possibly divergent");
     for (uint32_t i = 0; i < census->absent.count; i++)
         lw_note_assumption(l->notes,
                            lw_format(l->arena,
@@ -135,10 +154,10 @@ static void note_gaps(const lw_loader *l, const lw_amd_census *census, bool plac
         lw_note_assumption(
             l->notes,
             "the listing has no kernel descriptor, so v0 was taken to hold the thread's id");
-    if (!placed)
+    if (!has_lines)
         lw_note_assumption(
             l->notes,
-            "the code has no source lines; compile it with -gline-tables-only to get them");
+            "the code has no source lines; to get them, compile it with -gline-tables-only");
 }
 
 typedef struct amd_entry {
@@ -173,8 +192,9 @@ static const lw_amd_listing *read_listing(const lw_loader *l, const lw_amd_modul
     return listing;
 }
 
-// The toolchain's own functions, and a kernel's twin, are judged where they are called.
-static bool is_toolchains(const lw_amd_listing *listing, const lw_amd_function *f)
+// The device library's functions, and the callable copy that clang makes of an OpenCL kernel, are
+// analysed only where they are called.
+static bool is_toolchain_function(const lw_amd_listing *listing, const lw_amd_function *f)
 {
     return f->symbol && !lw_amd_is_kernel(listing, f) &&
            (lw_starts_with(f->symbol, LW_AMD_TWIN_PREFIX) || lw_amd_is_librarys(listing, f));
@@ -188,7 +208,7 @@ static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *loaded)
     lw_loaded_entries entries = {0};
     for (uint32_t i = 0; listing && i < listing->functions.count; i++) {
         lw_amd_function *f = &listing->functions.items[i];
-        if (f->first == f->end || is_toolchains(listing, f))
+        if (f->first == f->end || is_toolchain_function(listing, f))
             continue;
         const char *symbol = shader ? shader->name : f->symbol;
         lw_signature signature = lw_demangle(l->arena, symbol ? symbol : "(pasted code)");
@@ -204,7 +224,7 @@ static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *loaded)
 }
 
 // The first instruction that has a line of source, or else the last.
-static const lw_amd_listed *first_placed(const lw_amd_listing *listing, const lw_amd_function *f)
+static const lw_amd_listed *first_with_line(const lw_amd_listing *listing, const lw_amd_function *f)
 {
     const lw_amd_listed *first = &listing->instructions.items[f->first];
     while (!first->path && first + 1 < listing->instructions.items + f->end)
@@ -218,7 +238,7 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
     lw_arena *arena = l->arena;
     const lw_amd_listing *listing = ((const amd_entry *)entry->data)->listing;
     lw_amd_function *f = ((const amd_entry *)entry->data)->function;
-    const lw_amd_listed *first = first_placed(listing, f);
+    const lw_amd_listed *first = first_with_line(listing, f);
     lw_amd_options options = ((const lw_amd_module *)entry->module->data)->options;
     memcpy(options.block, lowering->block, sizeof options.block);
     options.name = entry->name;
@@ -258,7 +278,9 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
     unit->source_is_code = options.listing_path;
     unit->census = census;
     count_loads(arena, module, census, kernel);
-    find_resources(l, listing, f, &options, &unit->entry, lowering->dynamic_shared, kernel);
+    read_resources(listing, f, kernel);
+    find_shape(l, &unit->entry, kernel);
+    find_occupancy(listing, f, &options, lowering->dynamic_shared, kernel);
     note_gaps(l, census, first->path || options.listing_path);
     lw_find_unit_files(l, unit);
     return true;

@@ -14,8 +14,8 @@
 void lw_add_cubin(lw_loader *l, lw_cuda_module known, lw_bytes bytes, const lw_cubin *cubin)
 {
     if (cubin->for_debugging)
-        lw_note_assumption(l->notes, "it was compiled with -G, which hides most hazards and adds "
-                                     "spills; use -lineinfo instead");
+        lw_note_assumption(l->notes, "the code was compiled with -G, which hides most hazards and "
+                                     "adds spills; replace that with -lineinfo");
     known.bytes = bytes;
     known.cubin = lw_copy(l->arena, cubin, 1, sizeof *cubin);
     lw_loaded_module *module = lw_add_module(l, &lw_cuda_module_kind, &known, sizeof known);
@@ -23,7 +23,7 @@ void lw_add_cubin(lw_loader *l, lw_cuda_module known, lw_bytes bytes, const lw_c
     module->cubin = known.cubin;
 }
 
-// A program's module may hold only variables.
+// A running program also needs a module that holds variables and no code.
 bool lw_has_wanted_code(const lw_loader *l, const lw_cubin *cubin)
 {
     return cubin->functions.count || (l->input->is_for_driver && cubin->variables.count);
@@ -64,15 +64,13 @@ static void note_options(const lw_loader *l, const char *architecture)
             !lw_equal(lw_nvcc_architecture(l->arena, &(lw_strings){options->items + i, 1, 1}),
                       architecture);
         if (lw_asks_for_debugging(options->items[i]))
-            lw_note_assumption(
-                l->notes, "-G was left out, since unoptimised code says little about what ships");
+            lw_note_assumption(l->notes, "-G was left out, so that the optimised code is analysed");
     }
     if (architectures && !l->input->target)
-        lw_note_assumption(l->notes,
-                           lw_format(l->arena,
-                                     "the options name several architectures, and only %s was "
-                                     "analysed; --target chooses",
-                                     architecture));
+        lw_note_assumption(l->notes, lw_format(l->arena,
+                                               "the options name several architectures, and only "
+                                               "%s was analysed; choose another with --target",
+                                               architecture));
 }
 
 static bool compile(const lw_loader *l, const lw_cuda_request *request, const lw_bytes *ptx,
@@ -83,7 +81,8 @@ static bool compile(const lw_loader *l, const lw_cuda_request *request, const lw
            lw_cubin_read(l->arena, *bytes, cubin, trouble) && lw_has_wanted_code(l, cubin);
 }
 
-// Tries each linkage until one leaves some code. `ptx` is NULL for the input's own source.
+// A whole-program compile drops unused functions and fails on calls to other files, so this tries
+// each kind of linkage until one gives some code. `ptx` is NULL for the input's own source.
 static void compile_and_add(lw_loader *l, lw_cuda_module known, const char *architecture,
                             const lw_bytes *ptx)
 {
@@ -91,7 +90,7 @@ static void compile_and_add(lw_loader *l, lw_cuda_module known, const char *arch
     lw_tool tool;
     if (!lw_need_tool(l, ptx ? LW_PTXAS : LW_NVCC, &tool))
         return;
-    // PTX has no unused functions left for the last to keep.
+    // The last kind keeps unused functions, which PTX has lost already.
     for (size_t i = 0; i < LW_COUNT(linkages) - (ptx != NULL); i++) {
         lw_cuda_request request = {&tool, &l->input->recipe, architecture, linkages[i]};
         lw_problem trouble = {.arena = l->arena};
@@ -140,7 +139,8 @@ static uint32_t ptx_architecture(const char *ptx)
     return own && lw_starts_with(own, "sm_") ? (uint32_t)strtoul(own + 3, NULL, 10) : 0;
 }
 
-// PTX for a later or a particular machine is compiled for that one, unless the user says otherwise.
+// PTX is compiled for its own `.target` if that is the architecture that the user named, or, where
+// they named none, if it is later than the default.
 void lw_add_ptx(lw_loader *l, lw_cuda_module known, lw_bytes ptx, const char *path)
 {
     const char *own = lw_ptx_directive(ptx.data, ".target"), *architecture = known.target.name;
@@ -158,24 +158,25 @@ static uint32_t guess_architecture(const lw_loader *l, const char *text)
     guess = guess ? guess : LW_DEFAULT_ARCHITECTURE;
     lw_note_assumption(l->notes, lw_format(l->arena,
                                            "the listing names no architecture, so it was read as "
-                                           "sm_%u; --target gives the real one",
+                                           "sm_%u; give the real one with --target",
                                            guess));
     return guess;
 }
 
-// Triton keeps NAME.json beside NAME.cubin, with how the kernel is launched.
+// Triton keeps NAME.json beside NAME.cubin, with the kernel's warps and shared memory. A file
+// called __grp__NAME.json shows that the folder is Triton's, so only then is bad JSON an error.
 static void read_triton_launch(const lw_loader *l, lw_cuda_module *known)
 {
     const char *own = l->input->recipe.path,
                *path = lw_format(l->arena, "%.*s.json",
                                  (int)(strlen(own) - strlen(lw_path_suffix(own))), own);
-    bool grouped =
+    bool is_tritons =
         lw_file_info_of(lw_path_join(l->arena, lw_path_folder(l->arena, path),
                                      lw_format(l->arena, "__grp__%s", lw_path_name(path))))
             .kind == LW_REGULAR;
     lw_problem ignored = {.arena = l->arena};
     json_t *root = lw_file_info_of(path).kind == LW_REGULAR
-                       ? lw_read_json(l->arena, path, grouped ? l->problem : &ignored)
+                       ? lw_read_json(l->arena, path, is_tritons ? l->problem : &ignored)
                        : NULL;
     json_int_t warps = json_integer_value(json_object_get(root, "num_warps")),
                shared = json_integer_value(json_object_get(root, "shared"));

@@ -19,11 +19,12 @@ typedef struct lw_cuda_module {
     uint32_t dynamic_shared;       // bytes, likewise
 
     // Where a file has code for several architectures, each kernel is taken from the best.
-    const lw_map *best_ranks; // by symbol; or NULL
-    uint32_t rank;            // of this module
+    const lw_map *best_ranks; // for each symbol, the rank of its best module; or NULL
+    uint32_t rank;            // this module's; see cuda_architectures.c
 } lw_cuda_module;
 
-// cuda.c: `known` has the fields that do not follow from the code itself
+// cuda.c
+/// Adds a module. Here and below, `known` has the fields that do not follow from the code itself.
 void lw_add_cubin(lw_loader *l, lw_cuda_module known, lw_bytes bytes, const lw_cubin *cubin);
 /// `path` is the PTX's own file, or NULL.
 void lw_add_ptx(lw_loader *l, lw_cuda_module known, lw_bytes ptx, const char *path);
@@ -48,7 +49,7 @@ typedef struct lw_cuda_entry {
     uint32_t architecture;
 } lw_cuda_entry;
 
-/// The functions that start at these instructions, but for the toolkit's own.
+/// The functions that start at these instructions, leaving out the toolkit's own.
 lw_loaded_entries lw_list_callees(lw_loader *l, const lw_loaded_entry *caller,
                                   const lw_ids *starts);
 lw_signature lw_section_signature(lw_arena *arena, const lw_section *section);

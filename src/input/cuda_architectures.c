@@ -18,16 +18,16 @@ enum {
     MOST_NAMED = 5,
     // A piece's rank is one of these, plus a number that grows with its architecture.
     COMPILED_FROM_PTX = 1 << 12,
-    FOR_ANOTHER_MACHINE = 1 << 13, // only where the user named none
+    FOR_ANOTHER_MACHINE = 1 << 13, // usable only if the user named no target
     FOR_THE_MACHINE = 1 << 14,
 };
 
 /// A cubin, a module of PTX, or a listing's section.
 typedef struct piece {
     uint32_t architecture;
-    bool specific; // as sm_90a is
-    uint32_t rank; // 0 if it is of no use
-    uint32_t index;
+    bool specific;  // it runs on that architecture alone, as sm_90a's code does
+    uint32_t rank;  // higher is better; 0 if it cannot be used
+    uint32_t index; // its position in the input
     lw_strings symbols;
 } piece;
 
@@ -36,7 +36,7 @@ typedef LW_VEC(piece) pieces;
 typedef struct chooser {
     lw_loader *loader;
     lw_arena *arena;
-    lw_cuda_module known; // its rank is that of the last piece that was claimed
+    lw_cuda_module known; // the start of each module, with the rank of the piece at hand
     uint32_t target;      // the architecture that the user named, or 0
     lw_map *best_ranks;   // by symbol
 } chooser;
@@ -78,8 +78,8 @@ static bool is_unclaimed(const chooser *c, const char *symbol)
     return !lw_starts_with(symbol, "__") && lw_map_get_string(c->best_ranks, symbol) == LW_NONE;
 }
 
-// Gives the piece the kernels that no better one has, and returns whether it is worth loading. A
-// program's module has all its kernels in the best.
+// Gives the piece the kernels that no better one has, and returns whether it is worth loading. For
+// a running program only the best piece is, as in CUDA's driver.
 static bool claim(chooser *c, const piece *p, uint32_t best_rank)
 {
     bool wanted = p->rank == best_rank;
@@ -111,7 +111,7 @@ static const char *join(lw_arena *arena, const lw_strings *names)
     return lw_text_string(&list);
 }
 
-// The first few kernels that are only in code of no use, or NULL if there are none.
+// Names the first few kernels that no usable piece has. NULL if there are none.
 static const char *name_left_out(const chooser *c, const pieces *all)
 {
     lw_strings names = {0};
@@ -149,20 +149,20 @@ static void explain_choice(chooser *c, const pieces *all, const lw_strings *pres
     else if (left_out)
         lw_note_assumption(c->loader->notes,
                            lw_format(arena,
-                                     "it has no code for %s that can run on sm_%u; --target "
-                                     "chooses another architecture",
+                                     "it has no code for %s that can run on sm_%u; choose another "
+                                     "architecture with --target",
                                      left_out, c->target));
     if (used->count == 1 && present->count > 1)
         lw_note_assumption(
             c->loader->notes,
             lw_format(arena,
-                      "it has code for %s, and only that for %s was analysed; --target chooses",
+                      "it has code for %s, and only %s was analysed; choose another with --target",
                       list, used->items[0]));
     else if (used->count > 1)
         lw_note_assumption(c->loader->notes,
                            lw_format(arena,
                                      "it has code for %s, and each kernel was analysed for only "
-                                     "one of those; --target chooses",
+                                     "one of those; choose one with --target",
                                      list));
 }
 
@@ -216,12 +216,11 @@ static bool load_embedded_ptx(chooser *c, const lw_tool *cuobjdump, lw_bytes con
         used = true;
     }
     if (used)
-        lw_note_assumption(
-            c->loader->notes,
-            lw_format(c->arena,
-                      "%s no machine code for the target, so its PTX was compiled with "
-                      "ptxas; a driver may compile it differently",
-                      has_code ? "some of it has" : "it has"));
+        lw_note_assumption(c->loader->notes,
+                           lw_format(c->arena,
+                                     "%s no machine code for the target, so ptxas compiled the "
+                                     "PTX; a driver may compile it differently",
+                                     has_code ? "some of it has" : "it has"));
     return used;
 }
 

@@ -18,6 +18,7 @@ typedef struct lowerer {
     uint32_t line;
 } lowerer;
 
+// Makes the parameter a constant, if --arg gives it a value.
 static void give_value(const lowerer *k, lw_parameter *p, uint32_t position)
 {
     const lw_loader *l = k->loader;
@@ -93,16 +94,13 @@ static void note_gaps(const lw_loader *l, const lw_sass_census *census)
     lw_arena *arena = l->arena;
     lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
     if (census->guessed_targets)
-        lw_note_assumption(l->notes,
-                           "the listing has no jump tables, so an indirect branch was taken to "
-                           "reach the code that nothing else does");
+        lw_note_assumption(l->notes, "the listing has no jump tables, so indirect branches were "
+                                     "assumed to lead to the code that no other branch reaches");
     if (census->unreached)
-        lw_note_assumption(
-            l->notes,
-            lw_format(
-                arena,
-                "the first line does not lead to %u of the others, so those were not analysed",
-                census->unreached));
+        lw_note_assumption(l->notes, lw_format(arena,
+                                               "%u of the listing's instructions cannot be reached "
+                                               "from the first, so they were not analysed",
+                                               census->unreached));
 }
 
 static void note_source(const lowerer *k)
@@ -112,7 +110,7 @@ static void note_source(const lowerer *k)
     const char *path = k->path;
     if (!path && !k->module->listing)
         lw_note_assumption(l->notes,
-                           "the code has no source lines; compile it with -lineinfo to get them");
+                           "the code has no source lines; to get them, compile it with -lineinfo");
     const lw_source_file *file = path && !k->module->is_fresh && !lw_is_toolkit_header(path)
                                      ? lw_find_source(l, path, &path)
                                      : NULL;
@@ -141,40 +139,41 @@ static lw_kernel_cliff step_of(lw_cliff cliff)
                              cliff.warps};
 }
 
-static void find_occupancy(const lowerer *lower, const lw_entry *entry, uint32_t barriers,
-                           lw_kernel *k)
+static void find_occupancy(const lowerer *k, const lw_entry *entry, uint32_t barriers,
+                           lw_kernel *kernel)
 {
-    const lw_loader *l = lower->loader;
-    uint32_t target = lower->module->target.number;
+    const lw_loader *l = k->loader;
+    uint32_t target = k->module->target.number;
     static const char *const limiters[LW_LIMIT_COUNT] = {"warps", "blocks", "registers",
                                                          "shared memory", "barriers"};
-    const lw_architecture *machine = lw_architecture_of(target ? target : k->architecture);
-    k->threads = entry->group[0] * entry->group[1] * entry->group[2];
-    k->threads_assumed = !k->threads;
-    if (!k->threads)
-        k->threads = entry->bound ? entry->bound : LW_ASSUMED_BLOCK;
-    else if (entry->bound && k->threads > entry->bound)
+    const lw_architecture *machine = lw_architecture_of(target ? target : kernel->architecture);
+    kernel->threads = entry->group[0] * entry->group[1] * entry->group[2];
+    kernel->threads_assumed = !kernel->threads;
+    if (!kernel->threads)
+        kernel->threads = entry->bound ? entry->bound : LW_ASSUMED_BLOCK;
+    else if (entry->bound && kernel->threads > entry->bound)
         lw_note_assumption(
             l->notes,
             lw_format(
                 l->arena,
                 "`%s` allows at most %u threads, so it could not be launched with this --block",
-                k->name, entry->bound));
-    if (!machine || !k->is_kernel || !k->sized)
+                kernel->name, entry->bound));
+    if (!machine || !kernel->is_kernel || !kernel->sized)
         return;
-    lw_demand demand = {k->threads, k->registers,
-                        (uint32_t)LW_MIN((uint64_t)k->shared + k->dynamic_shared, INT32_MAX),
-                        barriers};
+    lw_demand demand = {
+        kernel->threads, kernel->registers,
+        (uint32_t)LW_MIN((uint64_t)kernel->shared + kernel->dynamic_shared, INT32_MAX), barriers};
     lw_occupancy occupancy = lw_occupancy_of(machine, demand);
-    k->most_warps = machine->warps;
-    k->blocks = occupancy.blocks;
-    k->warps = occupancy.warps;
-    k->limiter = limiters[occupancy.limiter];
-    k->above = step_of(lw_cliff_above(machine, demand));
-    k->below = step_of(lw_cliff_below(machine, demand));
+    kernel->most_warps = machine->warps;
+    kernel->blocks = occupancy.blocks;
+    kernel->warps = occupancy.warps;
+    kernel->limiter = limiters[occupancy.limiter];
+    kernel->above = step_of(lw_cliff_above(machine, demand));
+    kernel->below = step_of(lw_cliff_below(machine, demand));
 }
 
-// With the block's shape, where the code leaves that open and something else gives it.
+// What the cubin records of the kernel. If it requires no block size, Triton's or the user's is
+// filled in.
 static lw_resources find_resources(const lowerer *k, lw_kernel *kernel)
 {
     const lw_cuda_module *module = k->module;

@@ -24,8 +24,7 @@ lw_loaded *lw_load(lw_arena *arena, lw_compiler_pool *compilers, const lw_input 
     lw_note_file(notes, input->real_path);
     language->load(&l);
     if (lw_recipe_option(&input->recipe, LW_CLANG_DEBUGGING))
-        lw_note_assumption(notes,
-                           "-O0 was left out, since unoptimised code says little about what ships");
+        lw_note_assumption(notes, "-O0 was left out, so that the optimised code is analysed");
     return l.loaded;
 }
 

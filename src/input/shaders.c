@@ -81,7 +81,7 @@ static lw_entry_points find_hlsl_entries(const lw_loader *l, const lw_compile_re
                                              : "which may be an entry point; -E analyses it");
     skip_functions(l, &search.unread,
                    "since lanewise does not read that stage, such as a work graph's nodes");
-    // Where the source is at fault, the compile that follows fails and says so.
+    // An error with a line is the source's, and the compile that follows reports it.
     if (trouble.status != LW_OK && !trouble.line && !recipe->entry)
         lw_note_skipped(
             l->notes,
@@ -100,16 +100,13 @@ static lw_entry_points find_entries(const lw_loader *l, const lw_compile_request
     uint32_t wanted = recipe->profile ? lw_stage_named(recipe->profile) : LW_NONE;
     uint32_t file_stage =
         wanted != LW_NONE ? wanted : lw_stage_of_file(l->arena, lw_path_name(recipe->path));
+    const lw_source *source = request->source_set->copies.items[0].file->source;
     lw_entry_points found = {0}, kept = {0};
     if (request->tool->compiler != LW_GLSLANG)
         found = find_hlsl_entries(l, request, file_stage, problem);
     else if (request->source_set->has_main && (!recipe->entry || lw_equal(recipe->entry, "main")))
         LW_PUSH(l->arena, found,
-                (lw_entry_point){"main",
-                                 lw_glsl_stage(l->arena,
-                                               request->source_set->copies.items[0].file->source,
-                                               file_stage),
-                                 0});
+                (lw_entry_point){"main", lw_glsl_stage(l->arena, source, file_stage), 0});
 
     // A profile picks among several entry points, and decides the stage of a single one.
     for (uint32_t i = 0; i < found.count; i++) {

@@ -9,7 +9,7 @@ bool lw_read_input(const lw_loader *l, lw_bytes *bytes)
         *bytes = input->contents;
         return true;
     }
-    // Nearly all that is said of assembly quotes it.
+    // A report on assembly quotes its instructions, so it cannot be made of a private file.
     if (l->loaded->language->form == LW_FORM_ASSEMBLY &&
         lw_files_is_private(l->compilers->files, l->arena, input->recipe.path))
         return LW_FAIL(l->problem, LW_BAD_INPUT,

@@ -10,7 +10,7 @@ typedef struct finder {
     const lw_loader *loader;
     lw_arena *arena;
     lw_unit *unit;
-    bool reads_toolkit; // its headers are read only if the entry point itself is in them
+    bool reads_toolkit; // all the module's files are the toolkit's headers, so those are read
 } finder;
 
 // A file that may not be quoted is shown like one whose text is lost, but keeps its waivers.
@@ -24,8 +24,9 @@ static void add_file(const finder *f, const char *path, const char *canonical_pa
         lw_note_file(f->loader->notes, canonical_path);
 }
 
-// The text in the module is what was compiled, so it wins over a file that may have changed since.
-static void add_foreign_file(const finder *f, const lw_file *file)
+// Adds a file that lanewise did not gather for the compiler itself. Text that is embedded in the
+// module is what was compiled, so it wins over a file on disk that has changed since.
+static void add_named_file(const finder *f, const lw_file *file)
 {
     lw_problem ignored = {.arena = f->arena};
     const char *path = NULL;
@@ -35,7 +36,8 @@ static void add_foreign_file(const finder *f, const lw_file *file)
         file->text ? lw_source_new(f->arena, file->path, (lw_bytes){file->text, strlen(file->text)},
                                    &ignored)
                    : NULL;
-    // What a module of the user's holds is theirs to show. One compiled here holds its includes.
+    // Text in a module that the user gave may be quoted. A module that lanewise compiled embeds all
+    // that the shader includes, which may be private.
     bool text_is_users =
         embedded && !f->unit->source_set &&
         !lw_files_is_private(f->loader->compilers->files, f->arena, f->loader->input->real_path);
@@ -58,8 +60,9 @@ static void add_member(const finder *f, const lw_source_copy *member)
              member->file->waivers);
 }
 
-// This is the first time that the module and the text of its files are both at hand.
-static void mend_lines(const finder *f)
+// glslang gives some conditions the wrong line. They are corrected here, the first point at which
+// both the module and the text of its files are known.
+static void correct_glsl_lines(const finder *f)
 {
     lw_module *module = (lw_module *)f->unit->module;
     const lw_source **sources = LW_NEW(f->arena, const lw_source *, module->files.count);
@@ -81,10 +84,10 @@ void lw_find_unit_files(const lw_loader *l, lw_unit *unit)
         if (member)
             add_member(f, member);
         else
-            add_foreign_file(f, &module->files.items[i]);
+            add_named_file(f, &module->files.items[i]);
     }
     if (module->flags & LW_FROM_GLSL)
-        mend_lines(f);
+        correct_glsl_lines(f);
     for (uint32_t i = 0; source_set && i < source_set->copies.count; i++) {
         bool listed = false;
         for (uint32_t k = 0; k < module->files.count; k++)

@@ -12,7 +12,7 @@
 static const double AT_LIMIT = 0.8;
 // A block with this many times the mean of instructions may outlast all the rest.
 static const double UNEQUAL = 1.5;
-// The useful occupancy has this share of the best utilisation.
+// More resident warps are of no use once utilisation reaches this share of the best.
 static const double NEARLY_BEST = 0.95;
 
 static bool choose_card(lw_binder *b, const lw_card *given, lw_estimator *e)
@@ -23,12 +23,12 @@ static bool choose_card(lw_binder *b, const lw_card *given, lw_estimator *e)
     if (given) {
         e->card = *given;
     } else if (lw_card_for(architecture, &e->card)) {
-        lw_assume(b, "sm_%u stands for the %s; --target names another card", architecture,
+        lw_assume(b, "sm_%u was timed as the %s; name another card with --target", architecture,
                   e->card.title);
     } else {
         lw_assume(b,
-                  "lanewise has no card of sm_%u, so there are counts and no timing; `lanewise "
-                  "cards` says how to give one",
+                  "lanewise has no card of sm_%u, so there are counts and no timing; to describe "
+                  "one, see `lanewise cards`",
                   architecture);
         return false;
     }
@@ -94,7 +94,9 @@ static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
     }
 }
 
-// It starts when the blocks before it have had their share of the time.
+// If one block runs far longer than the rest, the launch lasts until it ends. This times that block
+// alone, starting when the blocks before it have had their share of the time, and keeps that timing
+// if it is the longer.
 static void try_longest_block(lw_binder *b, lw_estimator *e, const lw_executed *outcome)
 {
     lw_sample alone = e->sample;
@@ -116,9 +118,8 @@ static void try_longest_block(lw_binder *b, lw_estimator *e, const lw_executed *
         return;
     if (ratio >= UNEQUAL)
         lw_assume(b,
-                  "block %llu runs %.1f times as many instructions as the mean and outlasts the "
-                  "rest, so the "
-                  "time, stalls and advice are its own, on an SM by itself",
+                  "block %llu runs %.1f times the mean number of instructions and finishes last, "
+                  "so the time, stalls and advice are those of that block alone on an SM",
                   (unsigned long long)outcome->longest_block, ratio);
     e->sample = alone;
     e->timing = timing;
@@ -142,7 +143,6 @@ static void summarise(const lw_estimator *e, lw_arena *arena, lw_estimates *out)
         .duration_ns = t->cycles * 1000 / card->clock_mhz,
         .issue_utilisation = LW_MIN(t->issued / LW_MAX(t->active, 1), 1),
         .sms = (uint32_t)card->sms,
-
         .resident_warps =
             (uint32_t)LW_MIN(sample->resident, sample->per_sm) * sample->traces.items[0].warp_count,
         .warps_that_fit = sample->resident * sample->traces.items[0].warp_count,
@@ -203,10 +203,10 @@ void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outco
     lw_arena *arena = e->arena;
     lw_estimates *out = &profile->estimates;
     if (e->failure)
-        lw_assume(b,
-                  "there is no timing, since the model runs only some blocks, and one of them then "
-                  "met a fault that it does not meet in the counted run: %s",
-                  e->failure);
+        lw_assume(
+            b,
+            "there is no timing, because a block faults when it is traced without the others: %s",
+            e->failure);
     if (!e->sampled)
         return;
     for (uint32_t i = 0; i < b->unit->module->insns.count; i++)

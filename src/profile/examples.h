@@ -5,7 +5,7 @@
 #include "exec/exec.h"
 #include "result/profile.h"
 
-/// By instruction. It comes before the launch, whose writes would change the data.
+/// One example for each instruction. Call it before the launch runs, which changes the data.
 lw_example *lw_find_examples(lw_arena *arena, lw_dispatch *dispatch);
 
 #endif

@@ -9,7 +9,6 @@ static int compare_lines(const void *left, const void *right)
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
-// Code from the toolkit's headers counts for the line that calls it.
 void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_executed *outcome,
                      const lw_example *examples, lw_profile *profile)
 {

@@ -4,7 +4,8 @@
 
 #include "profile/estimates.h"
 
-/// Fills in the profile's lines and totals. `examples` are by instruction, or NULL.
+/// Fills in the profile's lines and totals. Code from the toolkit's headers counts for the line
+/// that calls it. `examples` has one for each instruction, or is NULL.
 void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_executed *outcome,
                      const lw_example *examples, lw_profile *profile);
 

@@ -71,8 +71,8 @@ static lw_profile make_profile(lw_binder *b, const lw_executed *outcome, const l
     memcpy(profile.grid, d->grid, sizeof profile.grid);
     memcpy(profile.block, d->block, sizeof profile.block);
     if (d->together && profile.blocks > 1)
-        lw_assume(b, "the blocks took turns, so the instructions that they spent in waiting for "
-                     "each other are not a GPU's");
+        lw_assume(b, "the blocks took turns to run, so they spent other numbers of instructions on "
+                     "waiting for each other than on a GPU");
     else if (outcome->in_order && profile.blocks > 1)
         lw_assume(
             b,
@@ -111,7 +111,7 @@ static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
         return false;
     const lw_example *examples =
         settings->keeps_lanes ? lw_find_examples(b->arena, &b->dispatch) : NULL;
-    // What the timing assumes has no bearing on a fault.
+    // A fault's message lists the assumptions, and those of the timing have no bearing on it.
     uint32_t after = b->assumptions.count;
     b->assumptions.count = before;
     if (!run(b, outcome))

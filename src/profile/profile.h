@@ -27,7 +27,7 @@ typedef struct lw_profile_settings {
     void *progress_data;
 } lw_profile_settings;
 
-/// What one run came to.
+/// The results of one run.
 typedef struct lw_profiled {
     lw_executed executed;   // in the problem's arena; after a fault, it says which kind
     lw_profile profile;     // unless the launch was only run

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-// Whether the project's own code differs by NVIDIA's architectures.
+// Whether the project's own source tests __CUDA_ARCH__, and so differs between architectures.
 static bool tests_architecture(lw_plan *plan, const lw_recipe *recipe)
 {
     lw_arena scratch = {0};
@@ -35,50 +35,72 @@ static const char *target_of(lw_arena *arena, const char *option, bool *readable
     return name;
 }
 
+// A compiler's options, sorted by whether they name a target.
+typedef struct target_options {
+    lw_strings readable; // one option for each target that lanewise reads
+    lw_strings others;   // the options that name no target
+    lw_text unread;      // the names of the other targets, between commas
+    uint32_t count;      // of different targets
+} target_options;
+
+static target_options sort_options(lw_arena *arena, const lw_strings *options)
+{
+    target_options sorted = {.unread.arena = arena};
+    lw_map seen = {.arena = arena};
+    for (uint32_t i = 0; i < options->count; i++) {
+        bool readable = false;
+        const char *name = target_of(arena, options->items[i], &readable);
+        if (!name)
+            LW_PUSH(arena, sorted.others, options->items[i]);
+        else if (lw_map_intern_string(&seen, name, i) != i)
+            continue;
+        else if (readable)
+            LW_PUSH(arena, sorted.readable, options->items[i]);
+        else
+            lw_text_printf(&sorted.unread, "%s%s", sorted.unread.size ? ", " : "", name);
+    }
+    sorted.count = seen.count;
+    return sorted;
+}
+
+static void skip_unread_targets(lw_plan *plan, const lw_job *job, target_options *sorted,
+                                const char *ending)
+{
+    if (sorted->unread.size)
+        lw_plan_skip(plan, job->input.recipe.path,
+                     lw_format(plan->arena, "its code for %s, which lanewise does not read%s",
+                               lw_text_string(&sorted->unread), ending));
+}
+
 // A command for several targets gives a job for each, except that CUDA which is the same for all
 // is compiled once. --target overrides them all.
 static bool plan_targets(lw_plan *plan, lw_job job, lw_problem *problem)
 {
-    lw_arena *arena = plan->arena;
-    bool amd = job.input.recipe.dialect == LW_CLANG, readable = false;
-    lw_strings *options = amd ? &job.input.recipe.options : &job.input.recipe.nvcc_options,
-               others = {0}, chosen = {0};
-    lw_map seen = {.arena = arena};
-    lw_text unread = {.arena = arena};
-    for (uint32_t i = 0; i < options->count; i++) {
-        const char *name = target_of(arena, options->items[i], &readable);
-        if (!name)
-            LW_PUSH(arena, others, options->items[i]);
-        else if (lw_map_intern_string(&seen, name, i) == i && readable)
-            LW_PUSH(arena, chosen, options->items[i]);
-        else if (lw_map_get_string(&seen, name) == i)
-            lw_text_printf(&unread, "%s%s", unread.size ? ", " : "", name);
+    lw_recipe *recipe = &job.input.recipe;
+    bool amd = recipe->dialect == LW_CLANG;
+    lw_strings *options = amd ? &recipe->options : &recipe->nvcc_options;
+    target_options sorted = sort_options(plan->arena, options);
+    const char *target = plan->settings->target;
+    if (target && !lw_equal_folded(target, amd ? "amd" : "nvidia")) {
+        if (amd)
+            *options = sorted.others;
+        return lw_plan_job(plan, job, problem);
     }
-    bool overridden =
-        plan->settings->target && !lw_equal_folded(plan->settings->target, amd ? "amd" : "nvidia");
-    if (amd && overridden)
-        *options = others;
     // Build systems default to old architectures, whose PTX is compiled for the card that runs it.
-    bool outdated = job.database && !amd && seen.count && !chosen.count;
-    if (overridden || (!outdated && (seen.count < 2 || !chosen.count)))
-        return lw_plan_job(plan, job, problem);
-    bool differs = amd || tests_architecture(plan, &job.input.recipe);
-    if (outdated ? differs : !differs)
-        return lw_plan_job(plan, job, problem);
-    if (unread.size)
-        lw_plan_skip(
-            plan, job.input.recipe.path,
-            lw_format(arena, "its code for %s, which lanewise does not read%s",
-                      lw_text_string(&unread),
-                      outdated ? "; the same source was checked for a later architecture" : ""));
-    if (outdated) {
-        *options = others;
+    if (job.database && !amd && sorted.count && !sorted.readable.count &&
+        !tests_architecture(plan, recipe)) {
+        skip_unread_targets(plan, &job, &sorted,
+                            "; the same source was checked for a later architecture");
+        *options = sorted.others;
         return lw_plan_job(plan, job, problem);
     }
-    for (uint32_t i = 0; i < chosen.count && problem->status == LW_OK; i++) {
+    if (sorted.count < 2 || !sorted.readable.count || !(amd || tests_architecture(plan, recipe)))
+        return lw_plan_job(plan, job, problem);
+    skip_unread_targets(plan, &job, &sorted, "");
+    for (uint32_t i = 0; i < sorted.readable.count && problem->status == LW_OK; i++) {
         *options = (lw_strings){0};
-        lw_strings_append(arena, options, &others);
-        LW_PUSH(arena, *options, chosen.items[i]);
+        lw_strings_append(plan->arena, options, &sorted.others);
+        LW_PUSH(plan->arena, *options, sorted.readable.items[i]);
         lw_plan_job(plan, job, problem);
     }
     return problem->status == LW_OK;
@@ -107,7 +129,8 @@ static bool plan_recipes(lw_plan *plan, const lw_recipes *recipes, const char *d
     return problem->status == LW_OK;
 }
 
-// Only what the user typed counts. A response file may be the repository's.
+// Lets reports quote a path only if the user typed it: a response file may come from the
+// repository.
 static void allow_if_typed(lw_plan *plan, const lw_strings *words, const char *path)
 {
     const char *tidy = lw_path_tidy(plan->arena, path);
@@ -223,7 +246,7 @@ static void read_entry(database *d, const json_t *entry, size_t number, lw_probl
                *folder = lw_path_join(arena, lw_path_folder(arena, d->path),
                                       lw_replace(arena, directory ? directory : ".", "\\", "/")),
                *file = lw_path_join(arena, folder, lw_replace(arena, name ? name : "", "\\", "/")),
-               *stranger = NULL;
+               *unknown_program = NULL;
     lw_commands commands = {0};
     uint32_t before = d->recipes.count;
     bool known = false, for_shaders = false, offloaded = false;
@@ -241,18 +264,18 @@ static void read_entry(database *d, const json_t *entry, size_t number, lw_probl
                 invocation.dialect != LW_DIALECT_NVCC && invocation.dialect != LW_DIALECT_CLANG;
             if (!lw_read_command(arena, invocation, &d->recipes, &trouble))
                 lw_problem_set(problem, trouble.status, "%s", trouble.message);
-        } else if (!stranger && !lw_is_utility(arena, command)) {
-            stranger = command->words.items[0];
+        } else if (!unknown_program && !lw_is_utility(arena, command)) {
+            unknown_program = command->words.items[0];
         }
     }
     if (problem->status != LW_OK && lw_plan_excludes(d->plan, file))
         problem->status = LW_OK;
     else if (offloaded)
         lw_plan_skip(d->plan, file, "lanewise does not read SYCL or OpenMP's offloaded code");
-    else if (!known && stranger && lw_unread_language(file))
+    else if (!known && unknown_program && lw_unread_language(file))
         lw_plan_skip(d->plan, file, lw_unread_language(file));
-    else if (!known && stranger && lw_is_source(lw_language_of(file)) && !lw_is_header(file))
-        LW_PUSH(arena, d->unread, (unread_entry){number, file, stranger});
+    else if (!known && unknown_program && lw_is_source(lw_language_of(file)) && !lw_is_header(file))
+        LW_PUSH(arena, d->unread, (unread_entry){number, file, unknown_program});
     else
         d->others += d->recipes.count == before && !for_shaders && problem->status == LW_OK;
 }

@@ -7,9 +7,9 @@
 typedef struct lw_plan {
     lw_arena *arena;
     const lw_settings *settings;
-    lw_files *files;          // which learns what reports may quote
+    lw_files *files;          // planning tells it which files reports may quote
     lw_wait_limit wait_limit; // says when to abandon a walk
-    uint32_t most_walked; // names in folders; 0 for no limit, and for a list of what is left out
+    uint32_t most_walked; // stop after this many names, and leave `left_out` empty; 0 for no limit
 
     // The plan
     lw_jobs jobs;
