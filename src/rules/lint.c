@@ -38,17 +38,21 @@ bool lw_lint_wants(lw_lint *lint, uint32_t node, lw_severity severity, lw_verdic
     const lw_ssa *ssa = lint->facts->ssa;
     lw_location location = lw_location_of(lint, node);
     const lw_node *n = lw_node_at(ssa, node);
-    uint32_t key[] = {lint->rule, n->op, location.file, location.line, severity, verdict, 0};
-    // Unrolling makes many instructions of one line.
+    struct {
+        uint32_t rule, operation, file, line, severity, verdict, parameter, table;
+    } key = {lint->rule, n->op, location.file, location.line, severity, verdict, LW_NONE, LW_NONE};
+    // Unrolling makes many instructions of one line, so only what they access tells them apart.
     if (lw_is_machine_code(ssa) && location.line) {
-        const lw_field *base = n->opcode == LW_OP_LOAD || n->opcode == LW_OP_STORE
-                                   ? lw_base_parameter(ssa, node)
-                                   : NULL;
-        key[1] = n->opcode;
-        key[6] = base ? base->offset : LW_NONE;
+        bool accesses = n->opcode == LW_OP_LOAD || n->opcode == LW_OP_STORE;
+        const lw_field *base = accesses ? lw_base_parameter(ssa, node) : NULL;
+        key.operation = n->opcode;
+        if (base)
+            key.parameter = base->offset;
+        if (accesses && lw_is_amd_code(ssa) && lw_node_space(ssa, node) == LW_SPACE_CONSTANT)
+            key.table = n->object;
     }
     uint32_t fresh = lint->seen.count;
-    return lw_map_intern(&lint->seen, key, sizeof key, fresh) == fresh;
+    return lw_map_intern(&lint->seen, &key, sizeof key, fresh) == fresh;
 }
 
 // A rule's hints are the cases that are usually fine, so raising the rule leaves them as they are.

@@ -5,7 +5,7 @@
 #include "analysis/marks.h"
 #include "gpu/target.h"
 #include "result/result.h"
-#include "source/source.h"
+#include "source/types.h"
 
 enum {
 #define LW_RULE(name) LW_RULE_##name,
@@ -25,7 +25,9 @@ typedef struct lw_lint {
     lw_known_file input;
     const lw_known_file *files; // those of the module, by id, and then any others that it came from
     uint32_t file_count;
-    bool source_is_code;     // the lines are those of a listing
+    const lw_kernel *kernel;            // the resources of machine code; NULL for a shader
+    lw_source_list sources_and_headers; // of AMD's code: those files, and all that they include
+    bool source_is_code;                // the lines are those of a listing
     bool bindings_are_users; // the module's numbers were not made up by a compile of our own
     lw_mark_rules mark_rules;
     lw_vendor vendor;

@@ -2,34 +2,81 @@
 
 #include "base/integer.h"
 #include "source/declarations.h"
-#include "source/definitions.h"
+#include "source/shared_arrays.h"
 
 #include <inttypes.h>
 
-// Machine code does not record the sizes of shared arrays, so they are read from the source.
-static uint32_t declared_bytes(lw_lint *lint, uint32_t access)
+enum {
+    RESERVED_SHARED = 1024,  // from sm_90, the driver's bytes before a kernel's own shared memory
+    SHARED_WINDOW = 1 << 24, // from sm_90, the distance between the blocks of a cluster
+};
+
+// A copy of the lint that reads every file, even one that may not be quoted. None of the text that
+// it finds may reach a message.
+static lw_lint with_every_source(const lw_lint *lint)
+{
+    lw_known_file *files = lw_copy(lint->arena, lint->files, lint->file_count, sizeof *files);
+    for (uint32_t i = 0; i < lint->file_count; i++)
+        files[i].source = files[i].unquoted;
+    lw_lint copy = *lint;
+    copy.files = files;
+    return copy;
+}
+
+static lw_shared_array find_declaration(lw_lint *lint, uint32_t access)
 {
     lw_site site = lw_site_of_machine_access(lint, access);
     if (!site.span.source || !site.resource || lw_declares_pointer(site.span.source, site.resource))
-        return 0;
-    return lw_shared_array_bytes(site.span.source, site.resource, site.place.line);
+        return (lw_shared_array){0};
+    return lw_find_shared_array(site.span.source, site.resource, site.place.line);
 }
 
-// Returns whether it found the size of an array that has a conflict.
+// The most bytes that the array of an access can have, by the cubin's record of the kernel's static
+// shared memory. It is 0 if the access may be to dynamic shared memory, which follows the static.
+static uint32_t static_shared_bound(const lw_lint *lint, uint32_t access, bool declared_static)
+{
+    const lw_kernel *kernel = lint->kernel;
+    if (!kernel || !kernel->sized || !kernel->is_kernel || lw_is_amd_code(lint->facts->ssa))
+        return 0;
+    const lw_view *view = &lint->facts->views[0];
+    const lw_form *address = &view->lanes.forms[lw_sources(lint->facts->ssa, access)[1]];
+    int64_t start = kernel->architecture >= 90 ? RESERVED_SHARED : 0;
+    int64_t end = start + kernel->shared, lowest = end, highest = 0;
+    bool exact = address->modulus % SHARED_WINDOW == 0;
+    for (uint32_t lane = 0; exact && lane < view->lanes.count; lane++) {
+        int64_t byte = lw_form_at(&view->lanes, address, lane);
+        if (byte >= start && byte < end) {
+            lowest = LW_MIN(lowest, byte);
+            highest = LW_MAX(highest, byte);
+        }
+    }
+    // One address proves nothing: `dynamic[32 * id - 1]` has one below its array, in an idle lane.
+    if (lowest < highest)
+        return (uint32_t)(end - lowest);
+    return declared_static ? kernel->shared : 0;
+}
+
+// Bounds the array of each access that has a conflict, and returns whether any has a bound.
 static bool find_array_sizes(lw_lint *lint, const lw_footprints *footprints)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     uint32_t *sizes = lint->facts->array_bytes = LW_NEW(lint->arena, uint32_t, ssa->nodes.count);
-    lw_map first_on_line = {.arena = lint->arena};
+    lw_lint reader = with_every_source(lint);
+    LW_VEC(lw_shared_array) arrays = {0};
+    lw_map array_ids = {.arena = lint->arena}; // from a line and an opcode
     bool found = false;
     for (uint32_t i = 0; i < footprints->count; i++) {
         uint32_t access = footprints->items[i].access;
         if (footprints->items[i].wavefronts.ways < 2)
             continue;
         lw_location at = lw_node_location(ssa, access);
-        uint32_t key[] = {at.file, at.line, lw_node_at(ssa, access)->opcode},
-                 first = lw_map_intern(&first_on_line, key, sizeof key, access);
-        sizes[access] = first == access ? declared_bytes(lint, access) : sizes[first];
+        uint32_t key[] = {at.file, at.line, lw_node_at(ssa, access)->opcode};
+        uint32_t id = lw_map_intern(&array_ids, key, sizeof key, arrays.count);
+        if (id >= arrays.count)
+            LW_PUSH(lint->arena, arrays, find_declaration(&reader, access));
+        lw_shared_array array = arrays.items[id];
+        sizes[access] =
+            array.bytes ? array.bytes : static_shared_bound(lint, access, array.is_static);
         found |= sizes[access] != 0;
     }
     return found;

@@ -1,13 +1,5 @@
 #include "source/declarations.h"
 
-// The token after a group in brackets, or after the token itself.
-static uint32_t skip_group(const lw_source *source, uint32_t token)
-{
-    uint32_t close =
-        lw_token_is_one_of(source, token, "( [ {") ? lw_token_partner(source, token) : token;
-    return close == LW_NONE ? source->tokens.count : close + 1;
-}
-
 // A name is declared at one of its first uses, unless many functions each have one of that name.
 static lw_ids first_uses(const lw_source *source, const char *word)
 {
@@ -22,7 +14,7 @@ bool lw_declares(const lw_source *source, const char *qualifier, const char *nam
     lw_ids uses = first_uses(source, qualifier);
     for (uint32_t k = 0; k < uses.count; k++)
         for (uint32_t i = uses.items[k]; i < source->tokens.count && !lw_token_is(source, i, ";");
-             i = skip_group(source, i))
+             i = lw_token_skip_group(source, i))
             if (lw_token_is(source, i, name))
                 return true;
     return false;
@@ -50,7 +42,7 @@ lw_strings lw_find_qualified(lw_arena *arena, const lw_source *source, const cha
             continue;
         uint32_t last = i;
         for (; i < source->tokens.count && !lw_token_is_one_of(source, i, "; { = : #");
-             i = skip_group(source, i))
+             i = lw_token_skip_group(source, i))
             last = i;
         if (!lw_token_is(source, i, "{") || !lw_token_is(source, last, "(") ||
             lw_token_at(source, last - 1)->kind != LW_TOKEN_WORD)
@@ -67,7 +59,7 @@ static uint32_t find_definition(const lw_source *source, const char *name, uint3
     for (uint32_t i = lw_token_near(source, line + 1, 0); i--;) {
         if (!lw_token_is(source, i, name) || !lw_token_is(source, i + 1, "("))
             continue;
-        uint32_t after = skip_group(source, i + 1);
+        uint32_t after = lw_token_skip_group(source, i + 1);
         if (lw_token_is(source, after + lw_token_is(source, after, "noexcept"), "{"))
             return i + 1;
     }
@@ -83,7 +75,7 @@ lw_declarations lw_find_parameters(lw_arena *arena, const lw_source *source, con
         uint32_t word = LW_NONE;
         bool has_default = false;
         for (int angles = 0; at < close && (angles > 0 || !lw_token_is(source, at, ","));
-             at = skip_group(source, at)) {
+             at = lw_token_skip_group(source, at)) {
             angles += lw_token_is(source, at, "<") - lw_token_is(source, at, ">");
             has_default |= lw_token_is(source, at, "=");
             if (!angles && !has_default && lw_token_at(source, at)->kind == LW_TOKEN_WORD)

@@ -11,8 +11,10 @@ typedef LW_VEC(lw_span) lw_spans;
 void lw_find_definitions(lw_arena *arena, const lw_source *source, const char *name,
                          lw_spans *found);
 
-/// The size in bytes of the last `__shared__` array of this name that is declared by `line`. It is
-/// 0 unless the source leaves no doubt.
-uint32_t lw_shared_array_bytes(const lw_source *source, const char *name, uint32_t line);
+/// Whether the command line or a template argument may give the name another meaning.
+bool lw_may_be_overridden(const lw_source *source, const char *name);
+
+/// Whether the token is a `;`, a brace, part of a directive, or past the end of the source.
+bool lw_ends_declaration(const lw_source *source, uint32_t token);
 
 #endif

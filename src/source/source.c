@@ -157,6 +157,13 @@ uint32_t lw_token_partner(const lw_source *source, uint32_t token)
     return LW_NONE;
 }
 
+uint32_t lw_token_skip_group(const lw_source *source, uint32_t token)
+{
+    uint32_t close =
+        lw_token_is_one_of(source, token, "( [ {") ? lw_token_partner(source, token) : token;
+    return close == LW_NONE ? source->tokens.count : close + 1;
+}
+
 bool lw_token_is_directive(const lw_source *source, uint32_t token, const char *name)
 {
     return lw_token_at(source, token)->starts_line && lw_token_is(source, token, "#") &&

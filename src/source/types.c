@@ -27,14 +27,6 @@ typedef struct declarator {
 
 typedef LW_VEC(declarator) declarators;
 
-// The token after a group in brackets, or after the token itself.
-static uint32_t skip_group(const lw_source *source, uint32_t token)
-{
-    uint32_t close =
-        lw_token_is_one_of(source, token, "( [ {") ? lw_token_partner(source, token) : token;
-    return close == LW_NONE ? source->tokens.count : close + 1;
-}
-
 static bool is_word(const lw_source *source, uint32_t token)
 {
     return lw_token_at(source, token)->kind == LW_TOKEN_WORD &&
@@ -44,7 +36,7 @@ static bool is_word(const lw_source *source, uint32_t token)
 static uint32_t literal_in_brackets(lw_arena *arena, const lw_source *source, uint32_t open)
 {
     uint32_t value = 0;
-    return skip_group(source, open) == open + 3 &&
+    return lw_token_skip_group(source, open) == open + 3 &&
                    lw_parse_u32(lw_token_text(arena, source, open + 1), &value)
                ? value
                : 0;
@@ -77,11 +69,11 @@ static declarators read_declaration(lw_arena *arena, const lw_source *source, ui
         if (!*base || !is_word(source, *at))
             return (declarators){0};
         next.name = lw_token_text(arena, source, (*at)++);
-        for (; lw_token_is(source, *at, "["); *at = skip_group(source, *at))
+        for (; lw_token_is(source, *at, "["); *at = lw_token_skip_group(source, *at))
             next.count = LW_MIN(next.count * literal_in_brackets(arena, source, *at), UINT32_MAX);
         if (lw_token_is(source, *at, "="))
             while (*at < source->tokens.count && !lw_token_is_one_of(source, *at, ", ;"))
-                *at = skip_group(source, *at);
+                *at = lw_token_skip_group(source, *at);
         LW_PUSH(arena, found, next);
     } while (lw_token_is(source, (*at)++, ","));
     return lw_token_is(source, *at - 1, ";") ? found : (declarators){0};
@@ -93,13 +85,13 @@ static bool skip_function(const lw_source *source, uint32_t *at)
     uint32_t end = *at;
     bool has_parameters = false;
     for (; end < source->tokens.count && !lw_token_is_one_of(source, end, "; {");
-         end = skip_group(source, end)) {
+         end = lw_token_skip_group(source, end)) {
         if (lw_token_is_one_of(source, end, "virtual alignas __align__ __attribute__ #") ||
             (lw_token_is(source, end, "=") && !has_parameters))
             return false;
         has_parameters |= lw_token_is(source, end, "(");
     }
-    *at = has_parameters ? skip_group(source, end) : *at;
+    *at = has_parameters ? lw_token_skip_group(source, end) : *at;
     return has_parameters;
 }
 
@@ -165,10 +157,10 @@ typedef struct definition {
 static definition structure_at(const lw_source *source, uint32_t at, const char *name)
 {
     uint32_t open = at + 1 + is_word(source, at + 1);
-    bool defines =
-        lw_token_is(source, open, "{") && (lw_token_is(source, at + 1, name) ||
-                                           (lw_token_is(source, at - 1, "typedef") &&
-                                            lw_token_is(source, skip_group(source, open), name)));
+    bool defines = lw_token_is(source, open, "{") &&
+                   (lw_token_is(source, at + 1, name) ||
+                    (lw_token_is(source, at - 1, "typedef") &&
+                     lw_token_is(source, lw_token_skip_group(source, open), name)));
     return (definition){defines ? source : NULL, open, NULL};
 }
 
@@ -198,15 +190,21 @@ static definition definition_at(lw_arena *arena, const lw_source *source, uint32
 // Two definitions are likely to be the arms of an #if, and the tokens do not say which was taken.
 static bool lay_out_named(finder *f, const char *name, lw_type_layout *layout)
 {
+    static const char *const keywords[] = {"struct", "class", "using", "typedef"};
     definition found = {0};
     if (++f->lookups > MOST_LOOKUPS)
         return false;
     for (uint32_t i = 0; i < f->sources->count; i++) {
-        for (uint32_t at = 0; at < f->sources->items[i]->tokens.count; at++) {
-            definition next = definition_at(f->arena, f->sources->items[i], at, name);
-            if (next.source && found.source)
-                return false;
-            found = next.source ? next : found;
+        for (size_t k = 0; k < LW_COUNT(keywords); k++) {
+            lw_ids uses = lw_uses_of(f->sources->items[i], keywords[k]);
+            for (uint32_t u = 0; u < uses.count; u++) {
+                definition next =
+                    definition_at(f->arena, f->sources->items[i], uses.items[u], name);
+                if (next.source && found.source)
+                    return false;
+                if (next.source)
+                    found = next;
+            }
         }
     }
     if (!found.source)
