@@ -172,6 +172,8 @@ static lw_lint begin_lint(const analyser *a, lw_problem *problem)
                      .input = {.path = unit->path, .canonical_path = run->input.real_path},
                      .files = unit->files.items,
                      .file_count = unit->files.count,
+                     .kernel = unit->kernel,
+                     .sources_and_headers = unit->declarations,
                      .source_is_code = unit->source_is_code,
                      .bindings_are_users = !unit->source_set,
                      .mark_rules = mark_rules_of(a),

@@ -283,6 +283,7 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
     find_occupancy(listing, f, &options, lowering->dynamic_shared, kernel);
     note_gaps(l, census, first->path || options.listing_path);
     lw_find_unit_files(l, unit);
+    unit->declarations = lw_find_declarations(l, unit);
     return true;
 }
 
