@@ -159,7 +159,7 @@ static bool note_element(const lw_ssa *ssa, uint32_t node, uint32_t *load, uint3
              opcode = lw_node_at(ssa, node)->opcode;
     if (from == LW_NONE)
         return opcode == LW_OP_CONST || opcode == LW_OP_SPEC || opcode == LW_OP_UNDEF;
-    if (!lw_node_is_function(ssa, from) ||
+    if (!lw_node_is_pure(ssa, from) ||
         (*load != LW_NONE && lw_node_at(ssa, *load)->insn != lw_node_at(ssa, from)->insn))
         return false;
     *load = from;
@@ -167,7 +167,7 @@ static bool note_element(const lw_ssa *ssa, uint32_t node, uint32_t *load, uint3
     return true;
 }
 
-lw_contents lw_array_contents(lw_facts *facts, uint32_t pick, uint32_t *load)
+lw_array_kind lw_array_contents(lw_facts *facts, uint32_t pick, uint32_t *load)
 {
     const lw_ssa *ssa = facts->ssa;
     lw_arena scratch = {0};

@@ -32,13 +32,13 @@ lw_subscripts lw_element_subscripts(lw_facts *facts, uint32_t access);
 /// A MARK that an index is computed from, or LW_NONE.
 uint32_t lw_find_mark(lw_facts *facts, uint32_t index);
 
-typedef enum lw_contents {
+typedef enum lw_array_kind {
     LW_HOLDS_CONSTANTS,
     LW_HOLDS_COPY, // of an array in read-only memory, which compilers read in place
     LW_HOLDS_VALUES,
-} lw_contents;
+} lw_array_kind;
 
 /// What the private array behind a PICK holds. For a copy, `*load` is the node that made it.
-lw_contents lw_array_contents(lw_facts *facts, uint32_t pick, uint32_t *load);
+lw_array_kind lw_array_contents(lw_facts *facts, uint32_t pick, uint32_t *load);
 
 #endif

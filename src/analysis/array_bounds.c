@@ -28,16 +28,17 @@ static bool may_be_specialised(const lw_module *module, uint32_t length)
     return false;
 }
 
-static void bound_subscript(const lw_moment *m, const lw_subscript *subscript, lw_mask *mask)
+static void bound_subscript(const lw_iteration_point *m, const lw_subscript *subscript,
+                            lw_mask *mask)
 {
-    const lw_lanes *lanes = &m->view->lanes;
+    const lw_lanes *lanes = &m->scenario->lanes;
     uint32_t length = lw_node_op(lanes->ssa, subscript->node)->array.length,
              width = lw_node_at(lanes->ssa, subscript->index)->width;
     lw_form form;
     if (!length || may_be_specialised(lanes->ssa->module, length) ||
-        !lw_moment_form(m, subscript->index, &form))
+        !lw_form_at_point(m, subscript->index, &form))
         return;
-    if (form.modulus || form.assumed) {
+    if (form.modulus || form.uses_spec_default) {
         keep_window(lanes, &form, length, mask);
         return;
     }
@@ -46,16 +47,16 @@ static void bound_subscript(const lw_moment *m, const lw_subscript *subscript, l
             lw_mask_remove(mask, lane);
 }
 
-void lw_keep_lanes_in_bounds(const lw_moment *moment, uint32_t access, const lw_form *offset,
-                             lw_mask *mask)
+void lw_keep_lanes_in_bounds(const lw_iteration_point *point, uint32_t access,
+                             const lw_form *offset, lw_mask *mask)
 {
-    lw_facts *facts = moment->facts;
+    lw_facts *facts = point->facts;
     if (lw_is_machine_code(facts->ssa)) {
         if (facts->array_bytes && facts->array_bytes[access])
-            keep_window(&moment->view->lanes, offset, facts->array_bytes[access], mask);
+            keep_window(&point->scenario->lanes, offset, facts->array_bytes[access], mask);
         return;
     }
     lw_subscripts subscripts = lw_element_subscripts(facts, access);
     for (uint32_t i = 0; i < subscripts.count; i++)
-        bound_subscript(moment, &subscripts.items[i], mask);
+        bound_subscript(point, &subscripts.items[i], mask);
 }

@@ -2,11 +2,11 @@
 #ifndef LW_ANALYSIS_ARRAY_BOUNDS_H
 #define LW_ANALYSIS_ARRAY_BOUNDS_H
 
-#include "analysis/moment.h"
+#include "analysis/iteration_point.h"
 
 /// Removes from `mask` the lanes that would be out of bounds in an access to a shared array, whose
 /// byte offset has the form `offset`.
-void lw_keep_lanes_in_bounds(const lw_moment *moment, uint32_t access, const lw_form *offset,
-                             lw_mask *mask);
+void lw_keep_lanes_in_bounds(const lw_iteration_point *point, uint32_t access,
+                             const lw_form *offset, lw_mask *mask);
 
 #endif

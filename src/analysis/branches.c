@@ -1,6 +1,6 @@
 #include "analysis/branches.h"
 
-#include "analysis/moment.h"
+#include "analysis/iteration_point.h"
 
 enum {
     GUESSED_TRIPS = 8,
@@ -12,8 +12,8 @@ enum {
     MOST_STEPS = 128,
 };
 
-// Returns the work of one node, and clears `*plain` if it cannot be predicated cheaply.
-static double node_work(lw_facts *facts, uint32_t node, bool *plain)
+// Returns the work of one node, and clears `*predicable` if it cannot be predicated cheaply.
+static double node_work(lw_facts *facts, uint32_t node, bool *predicable)
 {
     const lw_ssa *ssa = facts->ssa;
     const lw_node *n = lw_node_at(ssa, node);
@@ -26,13 +26,13 @@ static double node_work(lw_facts *facts, uint32_t node, bool *plain)
             (space == LW_SPACE_CONSTANT &&
              lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM))
             return 0;
-        *plain = false;
+        *predicable = false;
         return space == LW_SPACE_SHARED ? 2 : lw_opcodes[n->opcode].cost;
     }
     if (n->opcode >= LW_OP_ATOMIC && n->opcode <= LW_OP_CALL)
-        *plain = false;
+        *predicable = false;
     if (n->opcode == LW_OP_EXIT || n->opcode == LW_OP_UNKNOWN)
-        *plain = false;
+        *predicable = false;
     // Equal values are computed once.
     bool repeats =
         n->number != node && lw_dominates(&ssa->tree, lw_node_at(ssa, n->number)->block, n->block);
@@ -40,12 +40,12 @@ static double node_work(lw_facts *facts, uint32_t node, bool *plain)
 }
 
 // A machine's instruction counts once, however many operations say what it does.
-static double block_work(lw_facts *facts, const lw_ssa_block *block, bool *plain)
+static double block_work(lw_facts *facts, const lw_ssa_block *block, bool *predicable)
 {
     const lw_ssa *ssa = facts->ssa;
     double sum = 0, last = 0;
     for (uint32_t node = block->first; node < block->end; node++) {
-        double work = node_work(facts, node, plain);
+        double work = node_work(facts, node, predicable);
         if (!lw_is_machine_code(ssa) || node == block->first ||
             lw_node_at(ssa, node)->insn != lw_node_at(ssa, node - 1)->insn)
             last = 0;
@@ -73,25 +73,25 @@ lw_work lw_find_work(lw_arena *arena, lw_facts *facts)
     }
     for (uint32_t b = 0; b < count; b++) {
         const lw_ssa_block *block = lw_block_at(ssa, b);
-        work.plain[b] =
+        work.predicable[b] =
             !block->loop || lw_loop_of(ssa, b)->header != b || facts->counted[block->loop].trips;
-        work.own[b] = block_work(facts, block, &work.plain[b]);
-        work.below[b] = work.own[b] * work.runs[block->loop];
+        work.own[b] = block_work(facts, block, &work.predicable[b]);
+        work.dominated[b] = work.own[b] * work.runs[block->loop];
     }
     for (uint32_t i = count; i-- > 1;) {
         uint32_t b = ssa->tree.order.items[i], parent = ssa->tree.parent[b];
-        work.below[parent] += work.below[b];
-        work.plain[parent] &= work.plain[b];
+        work.dominated[parent] += work.dominated[b];
+        work.predicable[parent] &= work.predicable[b];
     }
     for (uint32_t b = count; b--;) {
         const lw_ids *successors = &lw_block_at(ssa, b)->successors;
         const lw_loop *loop = lw_loop_of(ssa, b);
         for (uint32_t i = 0; i < successors->count; i++) {
             uint32_t next = successors->items[i];
-            work.goes_round[b] |=
-                next == loop->header || (lw_loop_contains(loop, next) && work.goes_round[next]);
+            work.reaches_header[b] |=
+                next == loop->header || (lw_loop_contains(loop, next) && work.reaches_header[next]);
         }
-        work.iteration[lw_block_at(ssa, b)->loop] += work.goes_round[b] ? work.own[b] : 0;
+        work.iteration[lw_block_at(ssa, b)->loop] += work.reaches_header[b] ? work.own[b] : 0;
     }
     // An inner loop comes after its parent.
     for (uint32_t i = ssa->loops.count; i-- > 1;) {
@@ -105,18 +105,18 @@ bool lw_is_loop_exit(const lw_ssa *ssa, const lw_work *work, uint32_t block)
 {
     const lw_ids *successors = &lw_block_at(ssa, block)->successors;
     const lw_loop *loop = lw_loop_of(ssa, block);
-    for (uint32_t i = 0; loop->depth && work->goes_round[block] && i < successors->count; i++) {
+    for (uint32_t i = 0; loop->depth && work->reaches_header[block] && i < successors->count; i++) {
         uint32_t next = successors->items[i];
-        if (next != loop->header && !(lw_loop_contains(loop, next) && work->goes_round[next]))
+        if (next != loop->header && !(lw_loop_contains(loop, next) && work->reaches_header[next]))
             return true;
     }
     return false;
 }
 
-bool lw_fork_is_flattened(const lw_ssa *ssa, const lw_fork *fork)
+bool lw_multiway_is_flattened(const lw_ssa *ssa, const lw_multiway *fork)
 {
     uint32_t flags = lw_block_at(ssa, fork->blocks.items[0])->flags;
-    bool brief = fork->plain;
+    bool brief = fork->predicable;
     for (uint32_t i = 0; i < fork->paths.count; i++)
         brief &= fork->work[i] <= LONGEST_FLATTENED;
     return flags & LW_FLATTEN || (brief && !(flags & LW_DONT_FLATTEN));
@@ -177,7 +177,7 @@ static bool only_falls_through(const lw_facts *facts, const lw_work *work, uint3
 
 // Machine code declares no merge blocks. A path is an arm there if only the fork's branches enter
 // it.
-static void weigh_machine_paths(const lw_facts *facts, const lw_work *work, lw_fork *fork)
+static void weigh_machine_paths(const lw_facts *facts, const lw_work *work, lw_multiway *fork)
 {
     const lw_ssa *ssa = facts->ssa;
     uint32_t root = fork->blocks.items[0];
@@ -189,15 +189,15 @@ static void weigh_machine_paths(const lw_facts *facts, const lw_work *work, lw_f
             arm = predecessors->items[k] >= path ||
                   position_in(&fork->blocks, predecessors->items[k]) != LW_NONE;
         assert(fork->work);
-        fork->work[i] = arm ? work->below[path] / work->runs[lw_block_at(ssa, root)->loop] : 0;
+        fork->work[i] = arm ? work->dominated[path] / work->runs[lw_block_at(ssa, root)->loop] : 0;
     }
-    fork->plain = false;
+    fork->predicable = false;
 }
 
-lw_fork lw_fork_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32_t block)
+lw_multiway lw_multiway_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32_t block)
 {
     const lw_ssa *ssa = facts->ssa;
-    lw_fork fork = {.plain = true};
+    lw_multiway fork = {.predicable = true};
     LW_VEC(double) sums = {0};
     LW_PUSH(arena, fork.blocks, block);
     for (uint32_t k = 0; k < fork.blocks.count; k++) {
@@ -214,13 +214,14 @@ lw_fork lw_fork_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32
             uint32_t link = chains ? next_link(facts, work, block, path) : LW_NONE;
             if (link != LW_NONE) {
                 LW_PUSH(arena, fork.blocks, link);
-            } else if (facts->post.rank[path] != LW_NONE || work->below[path] > 0) {
+            } else if (facts->post.rank[path] != LW_NONE || work->dominated[path] > 0) {
                 if (position_in(&fork.paths, path) != LW_NONE)
                     continue;
                 LW_PUSH(arena, fork.paths, path);
                 LW_PUSH(arena, sums,
-                        arm ? work->below[path] / work->runs[lw_block_at(ssa, block)->loop] : 0);
-                fork.plain &= !arm || work->plain[path];
+                        arm ? work->dominated[path] / work->runs[lw_block_at(ssa, block)->loop]
+                            : 0);
+                fork.predicable &= !arm || work->predicable[path];
             }
         }
     }
@@ -231,7 +232,7 @@ lw_fork lw_fork_at(lw_arena *arena, lw_facts *facts, const lw_work *work, uint32
 }
 
 // Which of the fork's paths a lane takes, given the forms of its conditions; or LW_NONE.
-static uint32_t path_of(const lw_lanes *lanes, const lw_fork *fork, const lw_form *forms,
+static uint32_t path_of(const lw_lanes *lanes, const lw_multiway *fork, const lw_form *forms,
                         uint32_t lane)
 {
     const lw_ssa *ssa = lanes->ssa;
@@ -250,15 +251,15 @@ static uint32_t path_of(const lw_lanes *lanes, const lw_fork *fork, const lw_for
     }
 }
 
-static void split_waves(const lw_moment *m, const lw_fork *fork, const lw_form *forms, double busy,
-                        lw_split *split)
+static void split_waves(const lw_iteration_point *m, const lw_multiway *fork, const lw_form *forms,
+                        double busy, lw_wave_split *split)
 {
-    const lw_lanes *lanes = &m->view->lanes;
-    lw_mask mask = lw_moment_lanes(m);
+    const lw_lanes *lanes = &m->scenario->lanes;
+    lw_mask mask = lw_lanes_at_point(m);
     for (uint32_t first = 0; first < lanes->count; first += lanes->wave) {
         uint32_t taken[128];
         lw_ids paths = {taken, 0, LW_COUNT(taken)};
-        lw_split wave = {0};
+        lw_wave_split wave = {0};
         for (uint32_t lane = first; lane < LW_MIN(first + lanes->wave, lanes->count); lane++) {
             uint32_t path = lw_mask_has(&mask, lane) ? path_of(lanes, fork, forms, lane) : LW_NONE;
             if (path == LW_NONE || position_in(&paths, path) != LW_NONE)
@@ -275,21 +276,21 @@ static void split_waves(const lw_moment *m, const lw_fork *fork, const lw_form *
 }
 
 // `id % 3` differs from one group to the next, so several are tried, near and far.
-bool lw_fork_split(lw_facts *facts, const lw_fork *fork, double busy, lw_split *split)
+bool lw_find_wave_split(lw_facts *facts, const lw_multiway *fork, double busy, lw_wave_split *split)
 {
     static const uint32_t groups[] = {0, 1, 2, 7, 4001};
     lw_arena scratch = {0};
     lw_form *forms = LW_NEW(&scratch, lw_form, fork->blocks.count);
     bool exact = true;
-    *split = (lw_split){UINT32_MAX, UINT32_MAX};
-    for (uint32_t i = 0; exact && i < facts->view_count * LW_COUNT(groups); i++) {
-        lw_moment m = {.facts = facts,
-                       .view = &facts->views[i / LW_COUNT(groups)],
-                       .block = fork->blocks.items[0],
-                       .group = groups[i % LW_COUNT(groups)]};
+    *split = (lw_wave_split){UINT32_MAX, UINT32_MAX};
+    for (uint32_t i = 0; exact && i < facts->scenario_count * LW_COUNT(groups); i++) {
+        lw_iteration_point m = {.facts = facts,
+                                .scenario = &facts->scenarios[i / LW_COUNT(groups)],
+                                .block = fork->blocks.items[0],
+                                .group = groups[i % LW_COUNT(groups)]};
         for (uint32_t k = 0; exact && k < fork->blocks.count; k++)
-            exact = lw_moment_form(&m, lw_block_condition(facts->ssa, fork->blocks.items[k]),
-                                   &forms[k]) &&
+            exact = lw_form_at_point(&m, lw_block_condition(facts->ssa, fork->blocks.items[k]),
+                                     &forms[k]) &&
                     !forms[k].modulus;
         if (exact)
             split_waves(&m, fork, forms, busy, split);
@@ -359,37 +360,37 @@ static bool is_bounded(bounds *s, uint32_t node)
 }
 
 // Whether a value only rises, or only falls, from one lane to the next along a row.
-static bool is_monotonic(const lw_view *view, uint32_t node)
+static bool is_monotonic(const lw_scenario *scenario, uint32_t node)
 {
-    const lw_lanes *lanes = &view->lanes;
+    const lw_lanes *lanes = &scenario->lanes;
     const int64_t *values = lanes->tables.items[lanes->forms[node].table].values;
     bool rises = false, falls = false;
     for (uint32_t lane = 1; lane < lanes->shape[0]; lane++) {
         rises |= values[lane] > values[lane - 1];
         falls |= values[lane] < values[lane - 1];
     }
-    return !(rises && falls) && lw_verdict_of(view->rests[node], LW_WAVE) == LW_UNIFORM;
+    return !(rises && falls) && lw_verdict_of(scenario->residuals[node], LW_WAVE) == LW_UNIFORM;
 }
 
-static bool compares_monotonic(const lw_view *view, uint32_t node, int depth)
+static bool compares_monotonic(const lw_scenario *scenario, uint32_t node, int depth)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     const lw_node *n = lw_node_at(ssa, node = lw_node_root(ssa, node));
-    if (n->width != 1 || lw_verdict_of(view->values[node], LW_WAVE) == LW_UNIFORM)
-        return is_monotonic(view, node);
+    if (n->width != 1 || lw_verdict_of(scenario->values[node], LW_WAVE) == LW_UNIFORM)
+        return is_monotonic(scenario, node);
     if (n->opcode == LW_OP_SELECT)
-        return depth && compares_monotonic(view, lw_sources(ssa, node)[1], depth - 1);
+        return depth && compares_monotonic(scenario, lw_sources(ssa, node)[1], depth - 1);
     bool all = depth && lw_opcodes[n->opcode].alu;
     for (uint32_t i = 0; all && i < n->source_count; i++)
-        all = compares_monotonic(view, lw_sources(ssa, node)[i], depth - 1);
+        all = compares_monotonic(scenario, lw_sources(ssa, node)[i], depth - 1);
     return all;
 }
 
 bool lw_splits_only_at_edge(lw_facts *facts, uint32_t block)
 {
     uint32_t condition = lw_block_condition(facts->ssa, block);
-    return facts->views[0].lanes.forms[condition].modulus &&
-           compares_monotonic(&facts->views[0], condition, 8);
+    return facts->scenarios[0].lanes.forms[condition].modulus &&
+           compares_monotonic(&facts->scenarios[0], condition, 8);
 }
 
 // A descriptor of several words takes several compares.

@@ -7,7 +7,7 @@
 // shared memory in code that a barrier was meant to precede. A barrier that ends its arm of a
 // branch can only be meant for the code after the branch, so there global memory counts too.
 
-#include "analysis/facts.h"
+#include "analysis/control.h"
 
 static bool ends_lane(const lw_ssa *ssa, uint32_t block)
 {
@@ -114,8 +114,8 @@ static lw_tree post_dominators_of_staying(const lw_ssa *ssa)
 }
 
 // Returns whether a block that comes earlier changed, so that another sweep is needed.
-static bool spread(const lw_ssa *ssa, const lw_tree *post, lw_control *control, uint32_t branch,
-                   lw_control cause)
+static bool spread(const lw_ssa *ssa, const lw_tree *post, lw_control_dependence *control,
+                   uint32_t branch, lw_control_dependence cause)
 {
     const lw_ids *successors = &lw_block_at(ssa, branch)->successors;
     bool earlier = false;
@@ -143,18 +143,18 @@ static uint32_t ways_in(const lw_ssa *ssa, const lw_tree *post, uint32_t block)
 static void find_in_scope(lw_facts *facts, const lw_tree *post, lw_scope scope)
 {
     const lw_ssa *ssa = facts->ssa;
-    lw_control *control = facts->control[scope];
+    lw_control_dependence *control = facts->control[scope];
     for (bool again = true; again;) {
         again = false;
         for (uint32_t b = 0; b < ssa->blocks.count; b++) {
             uint32_t condition = lw_block_condition(ssa, b);
             if (condition == LW_NONE || (post != &facts->post && ways_in(ssa, post, b) < 2))
                 continue;
-            lw_control own = {lw_verdict_at(facts, condition, b, scope), b};
+            lw_control_dependence own = {lw_verdict_at(facts, condition, b, scope), b};
             // The whole quad runs both sides of a flattened branch.
             if (scope == LW_QUAD && lw_block_at(ssa, b)->flags & LW_FLATTEN)
                 own.verdict = LW_UNIFORM;
-            lw_control cause = own.verdict >= control[b].verdict ? own : control[b];
+            lw_control_dependence cause = own.verdict >= control[b].verdict ? own : control[b];
             if (cause.verdict != LW_UNIFORM)
                 again |= spread(ssa, post, control, b, cause);
         }
@@ -166,7 +166,7 @@ void lw_find_control(lw_facts *facts)
     const lw_ssa *ssa = facts->ssa;
     facts->post = post_dominators(ssa);
     for (lw_scope scope = LW_QUAD; scope < LW_SCOPE_COUNT; scope++) {
-        facts->control[scope] = LW_NEW(ssa->arena, lw_control, ssa->blocks.count + 1);
+        facts->control[scope] = LW_NEW(ssa->arena, lw_control_dependence, ssa->blocks.count + 1);
         if (!lw_is_machine_code(ssa)) {
             find_in_scope(facts, &facts->post, scope);
         } else if (scope == LW_GROUP) {

@@ -24,7 +24,7 @@ typedef struct routine {
     bool reached, all_controlled, returns_tainted;
 } routine;
 
-typedef struct tainter {
+typedef struct taint_analysis {
     lw_arena *arena;
     const lw_module *module;
     const lw_run_data *data;
@@ -35,15 +35,15 @@ typedef struct tainter {
     uint64_t buffers;
     bool *objects, *escaped, spills[SPILL_SLOTS];
     bool changed;
-} tainter;
+} taint_analysis;
 
-static void raise_flag(tainter *t, bool *flag, bool value)
+static void raise_flag(taint_analysis *t, bool *flag, bool value)
 {
     t->changed |= value && !*flag;
     *flag |= value;
 }
 
-static void join(tainter *t, uint64_t *to, const uint64_t *from)
+static void join(taint_analysis *t, uint64_t *to, const uint64_t *from)
 {
     for (size_t i = 0; i < t->words; i++) {
         t->changed |= (from[i] & ~to[i]) != 0;
@@ -51,7 +51,7 @@ static void join(tainter *t, uint64_t *to, const uint64_t *from)
     }
 }
 
-static lw_tree post_dominators(const tainter *t, const lw_function *function)
+static lw_tree post_dominators(const taint_analysis *t, const lw_function *function)
 {
     uint32_t exit = function->blocks.count;
     lw_ids *backward = LW_NEW(t->arena, lw_ids, exit + 1);
@@ -67,7 +67,7 @@ static lw_tree post_dominators(const tainter *t, const lw_function *function)
     return lw_dominator_tree(t->arena, backward, exit + 1, exit);
 }
 
-static routine *reach(tainter *t, uint32_t id)
+static routine *reach(taint_analysis *t, uint32_t id)
 {
     const lw_function *function = &t->module->functions.items[id];
     routine *r = &t->routines[id];
@@ -84,7 +84,7 @@ static routine *reach(tainter *t, uint32_t id)
     return r;
 }
 
-static bool is_tainted(const tainter *t, lw_operand operand)
+static bool is_tainted(const taint_analysis *t, lw_operand operand)
 {
     if (operand.kind == LW_REGISTER)
         return t->registers[operand.id / 64] >> operand.id % 64 & 1;
@@ -92,7 +92,7 @@ static bool is_tainted(const tainter *t, lw_operand operand)
 }
 
 // A guarded write leaves some lanes as they were.
-static void write_taint(tainter *t, lw_operand result, bool tainted, bool guarded)
+static void write_taint(taint_analysis *t, lw_operand result, bool tainted, bool guarded)
 {
     uint64_t bit = UINT64_C(1) << result.id % 64;
     if (result.kind == LW_TEMPORARY) {
@@ -104,7 +104,7 @@ static void write_taint(tainter *t, lw_operand result, bool tainted, bool guarde
                                            : t->registers[result.id / 64] & ~(guarded ? 0 : bit);
 }
 
-static bool is_made_up(const tainter *t, const lw_op *op, uint32_t object)
+static bool is_made_up(const taint_analysis *t, const lw_op *op, uint32_t object)
 {
     const lw_made_up *made_up = &t->data->objects[object];
     lw_operand offset = lw_op_sources(t->module, op)[1];
@@ -117,7 +117,7 @@ static bool is_made_up(const tainter *t, const lw_op *op, uint32_t object)
 }
 
 // A spill's offset is the stack pointer plus a constant, added by the operation before.
-static bool *flag_of(tainter *t, const lw_op *op, uint32_t object, uint32_t word)
+static bool *flag_of(taint_analysis *t, const lw_op *op, uint32_t object, uint32_t word)
 {
     const lw_object *o = &t->module->objects.items[object];
     if (o->space != LW_SPACE_PRIVATE || !(o->flags & LW_INTERNAL))
@@ -134,7 +134,7 @@ static bool *flag_of(tainter *t, const lw_op *op, uint32_t object, uint32_t word
 }
 
 // Stores the taint if the operation writes, and returns whether what it reads is tainted.
-static bool pass_through(tainter *t, const lw_op *op, uint32_t insn, bool tainted)
+static bool pass_through(taint_analysis *t, const lw_op *op, uint32_t insn, bool tainted)
 {
     lw_operand handle = *lw_op_sources(t->module, op);
     const lw_object *object =
@@ -159,7 +159,7 @@ static bool pass_through(tainter *t, const lw_op *op, uint32_t insn, bool tainte
     return found;
 }
 
-static bool call(tainter *t, const lw_op *op, uint32_t function, bool controlled)
+static bool call(taint_analysis *t, const lw_op *op, uint32_t function, bool controlled)
 {
     routine *callee = reach(t, function);
     raise_flag(t, &callee->all_controlled, controlled);
@@ -172,7 +172,7 @@ static bool call(tainter *t, const lw_op *op, uint32_t function, bool controlled
     return callee->returns_tainted;
 }
 
-static void spread_control(tainter *t, const lw_function *function, uint32_t branch)
+static void spread_control(taint_analysis *t, const lw_function *function, uint32_t branch)
 {
     if (t->at->spread[branch])
         return;
@@ -197,7 +197,8 @@ static void spread_control(tainter *t, const lw_function *function, uint32_t bra
 
 // The counters that an access can add to. Where the space is only known at run time, they are those
 // that it did add to.
-static uint32_t counters_of(const tainter *t, const lw_op *op, uint32_t insn, bool controlled)
+static uint32_t counters_of(const taint_analysis *t, const lw_op *op, uint32_t insn,
+                            bool controlled)
 {
     lw_operand handle = *lw_op_sources(t->module, op);
     uint32_t space = handle.kind == LW_OBJECT ? t->module->objects.items[handle.id].space
@@ -214,7 +215,8 @@ static uint32_t counters_of(const tainter *t, const lw_op *op, uint32_t insn, bo
     return controlled ? set : set & ~(uint32_t)REQUESTS;
 }
 
-static bool visit_op(tainter *t, const lw_op *op, uint32_t insn, bool controlled, bool guarded)
+static bool visit_op(taint_analysis *t, const lw_op *op, uint32_t insn, bool controlled,
+                     bool guarded)
 {
     const lw_operand *sources = lw_op_sources(t->module, op);
     bool tainted = controlled;
@@ -239,7 +241,7 @@ static bool visit_op(tainter *t, const lw_op *op, uint32_t insn, bool controlled
     return tainted;
 }
 
-static void visit_block(tainter *t, const lw_function *function, uint32_t id)
+static void visit_block(taint_analysis *t, const lw_function *function, uint32_t id)
 {
     const lw_block *block = &function->blocks.items[id];
     bool controlled = t->at->all_controlled || t->at->controlled[id], tainted = false;
@@ -278,7 +280,7 @@ static void visit_block(tainter *t, const lw_function *function, uint32_t id)
 }
 
 // The objects that a pointer of unknown origin could lead to.
-static void find_escaped(tainter *t)
+static void find_escaped(taint_analysis *t)
 {
     const lw_module *module = t->module;
     for (uint32_t i = 0; i < module->objects.count && module->flags & LW_MACHINE_CODE; i++)
@@ -296,15 +298,15 @@ void lw_mark_dependence(const lw_module *module, const lw_entry *entry, const lw
                         lw_counts *counts)
 {
     lw_arena arena = {0};
-    tainter t = {.arena = &arena,
-                 .module = module,
-                 .data = data,
-                 .counts = counts,
-                 .words = module->registers.count / 64 + 1,
-                 .routines = LW_NEW(&arena, routine, module->functions.count),
-                 .buffers = data->buffers,
-                 .objects = LW_NEW(&arena, bool, module->objects.count),
-                 .escaped = LW_NEW(&arena, bool, module->objects.count)};
+    taint_analysis t = {.arena = &arena,
+                        .module = module,
+                        .data = data,
+                        .counts = counts,
+                        .words = module->registers.count / 64 + 1,
+                        .routines = LW_NEW(&arena, routine, module->functions.count),
+                        .buffers = data->buffers,
+                        .objects = LW_NEW(&arena, bool, module->objects.count),
+                        .escaped = LW_NEW(&arena, bool, module->objects.count)};
     t.registers = LW_NEW(&arena, uint64_t, t.words);
     find_escaped(&t);
     reach(&t, entry->function);

@@ -1,192 +1,13 @@
-// Runs the analyses in order, and merges the views' verdicts.
+// The questions that combine every scenario, and the marks for walks over the nodes.
 
 #include "analysis/facts.h"
-
-#include "analysis/ssa/build.h"
-#include "gpu/occupancy.h"
-
-static bool wave_size_matters(const lw_ssa *ssa)
-{
-    if (lw_stage_has_groups(ssa->entry->stage))
-        return true;
-    for (uint32_t i = 0; i < ssa->module->objects.count; i++)
-        if (ssa->module->objects.items[i].origin == LW_ORIGIN_LANE_ID ||
-            ssa->module->objects.items[i].origin == LW_ORIGIN_WAVE_SIZE)
-            return true;
-    return false;
-}
-
-// Fills in one shape, or two usual ones if the size is only chosen at run time. Returns how many.
-static uint32_t find_shapes(const lw_entry *entry, const lw_launch_knowledge *launch,
-                            uint32_t shapes[2][3])
-{
-    bool open[3];
-    for (int axis = 0; axis < 3; axis++) {
-        uint32_t extent = entry->group[axis] ? entry->group[axis] : launch->block[axis];
-        open[axis] = !extent;
-        shapes[0][axis] = shapes[1][axis] = LW_MAX(extent, 1);
-    }
-    uint32_t room = 1024 / LW_MIN(shapes[0][1], 1024) / LW_MIN(shapes[0][2], 1024);
-    if (open[0])
-        shapes[0][0] = LW_MAX(LW_MIN(room, LW_ASSUMED_WIDTH), 1);
-    if (open[0] && open[1]) {
-        shapes[1][0] = shapes[1][1] = room >= 256 ? 16 : 4;
-    } else if (open[0]) {
-        shapes[1][0] = LW_MAX(LW_MIN(room, 256), 1);
-    } else if (open[1] || open[2]) {
-        shapes[1][open[1] ? 1 : 2] = 2;
-    }
-    return open[0] || open[1] || open[2] ? 2 : 1;
-}
-
-static bool add_view(lw_facts *facts, uint32_t wave, const uint32_t shape[3], lw_problem *problem)
-{
-    if ((double)shape[0] * shape[1] * shape[2] > LW_MOST_LANES)
-        return LW_FAIL(problem, LW_UNSUPPORTED,
-                       "entry point `%s` has a group of %u x %u x %u threads; the limit is %d",
-                       facts->ssa->entry->name, shape[0], shape[1], shape[2], LW_MOST_LANES);
-    lw_view *view = &facts->views[facts->view_count++];
-    view->conditions = facts->conditions;
-    lw_lanes_evaluate(&view->lanes, facts->ssa, wave, shape);
-    lw_find_uniformity(view);
-    return true;
-}
-
-static bool add_shader_views(lw_facts *facts, const lw_launch_knowledge *launch,
-                             lw_problem *problem)
-{
-    const lw_ssa *ssa = facts->ssa;
-    bool groups = lw_stage_has_groups(ssa->entry->stage);
-    // The first view is the one in which banks and sectors are counted, so 32 leads.
-    static const uint32_t sizes[] = {32, 64, 16, 8, 4, 128};
-    uint32_t wanted = launch->waves ? launch->waves : 32 + 64;
-    if (lw_is_wave_size(ssa->entry->wave))
-        wanted = ssa->entry->wave;
-    uint32_t waves[LW_MOST_WAVE_SIZES], wave_count = 0,
-                                        most = wave_size_matters(ssa) ? LW_MOST_WAVE_SIZES : 1;
-    for (size_t i = 0; i < LW_COUNT(sizes) && wave_count < most; i++)
-        if (wanted & sizes[i])
-            waves[wave_count++] = sizes[i];
-    uint32_t shapes[2][3], shape_count = groups ? find_shapes(ssa->entry, launch, shapes) : 1;
-    facts->shape_assumed = shape_count > 1;
-    for (uint32_t w = 0; w < wave_count; w++)
-        for (uint32_t s = 0; s < shape_count; s++)
-            if (!add_view(facts, waves[w], groups ? shapes[s] : (uint32_t[]){waves[w], 1, 1},
-                          problem))
-                return false;
-    return true;
-}
-
-// The last axis whose thread id is read.
-static uint32_t last_axis(const lw_ssa *ssa)
-{
-    uint32_t last = 0;
-    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
-        uint32_t axis = 0;
-        if (lw_node_at(ssa, node)->opcode == LW_OP_LOAD &&
-            lw_node_origin(ssa, node, &axis) == LW_ORIGIN_LOCAL_ID && axis < 3)
-            last = LW_MAX(last, axis);
-    }
-    return last;
-}
-
-// A kernel's block is one row of whole warps, unless something says otherwise. One that reads a
-// second axis is also judged in rows of half a warp, and code that is for later threads in the
-// largest block.
-static bool add_kernel_views(lw_facts *facts, const lw_launch_knowledge *launch,
-                             lw_problem *problem)
-{
-    const lw_ssa *ssa = facts->ssa;
-    const lw_entry *entry = ssa->entry;
-    uint32_t wave = entry->wave ? entry->wave : 32,
-             threads = entry->bound ? entry->bound : LW_ASSUMED_BLOCK, axis = last_axis(ssa);
-    if (entry->group[0] || launch->block[0]) {
-        const uint32_t *shape = entry->group[0] ? entry->group : launch->block;
-        return add_view(facts, wave,
-                        (uint32_t[]){shape[0], LW_MAX(shape[1], 1), LW_MAX(shape[2], 1)}, problem);
-    }
-    facts->shape_assumed = true;
-    uint32_t rows = LW_MAX(threads / (wave / 2), 1), layers = axis == 2 && rows >= 8 ? 4 : 1;
-    if (!add_view(facts, wave, (uint32_t[]){threads, 1, 1}, problem) ||
-        (axis && !add_view(facts, wave, (uint32_t[]){wave / 2, rows / layers, layers}, problem)))
-        return false;
-    for (uint32_t block = 0; !entry->bound && block < ssa->blocks.count; block++)
-        if (!lw_block_runs(facts, block) &&
-            !lw_active_lanes(&facts->views[0].lanes, ssa->tree.parent[block])->empty)
-            return add_view(facts, wave, (uint32_t[]){LW_LARGEST_BLOCK, 1, 1}, problem);
-    return true;
-}
-
-lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry *entry,
-                        const lw_launch_knowledge *launch, lw_problem *problem)
-{
-    const lw_ssa *ssa = lw_ssa_build(arena, module, entry, launch->arguments, problem);
-    if (!ssa)
-        return NULL;
-    lw_facts *facts = LW_NEW(arena, lw_facts, 1);
-    facts->ssa = ssa;
-    facts->conditions = lw_find_conditions(ssa);
-    facts->visits = LW_NEW(arena, uint32_t, ssa->nodes.count);
-    facts->parents = LW_NEW(arena, uint32_t, ssa->nodes.count);
-    if (!(lw_is_machine_code(ssa) ? add_kernel_views : add_shader_views)(facts, launch, problem))
-        return NULL;
-    lw_find_control(facts);
-    lw_count_loops(facts);
-    return facts;
-}
-
-// A copy that has no views yet. The views that it gets share their tables with the originals, so no
-// new forms may be evaluated in it.
-static lw_facts *variant_of(const lw_facts *facts)
-{
-    const lw_ssa *ssa = facts->ssa;
-    lw_facts variant = {.ssa = ssa,
-                        .shape_assumed = facts->shape_assumed,
-                        .conditions = facts->conditions,
-                        .counted = facts->counted,
-                        .visits = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count),
-                        .parents = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count)};
-    return lw_copy(ssa->arena, &variant, 1, sizeof variant);
-}
-
-lw_facts *lw_facts_at_wave_size(lw_facts *facts, uint32_t which)
-{
-    uint32_t shapes = 1;
-    while (shapes < facts->view_count &&
-           facts->views[shapes].lanes.wave == facts->views[0].lanes.wave)
-        shapes++;
-    if (shapes == facts->view_count || which * shapes >= facts->view_count)
-        return NULL;
-    if (!facts->at_wave_size[which]) {
-        lw_facts *variant = facts->at_wave_size[which] = variant_of(facts);
-        for (uint32_t i = 0; i < shapes; i++)
-            variant->views[variant->view_count++] = facts->views[which * shapes + i];
-        lw_find_control(variant);
-    }
-    return facts->at_wave_size[which];
-}
-
-lw_facts *lw_facts_with_mixed_instances(lw_facts *facts)
-{
-    if (!facts->with_mixed_instances) {
-        lw_facts *variant = facts->with_mixed_instances = variant_of(facts);
-        for (uint32_t i = 0; i < facts->view_count; i++) {
-            lw_view *view = &variant->views[variant->view_count++];
-            *view = facts->views[i];
-            view->mixes_instances = true;
-            lw_find_uniformity(view);
-        }
-        lw_find_control(variant);
-    }
-    return facts->with_mixed_instances;
-}
 
 lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scope scope)
 {
     uint32_t seen = 0;
-    for (uint32_t i = 0; i < facts->view_count; i++)
-        if (!lw_active_lanes(&facts->views[i].lanes, block)->empty)
-            seen |= 1U << lw_verdict_of(lw_verdicts_at(&facts->views[i], node, block), scope);
+    for (uint32_t i = 0; i < facts->scenario_count; i++)
+        if (!lw_active_lanes(&facts->scenarios[i].lanes, block)->empty)
+            seen |= 1U << lw_verdict_of(lw_verdicts_at(&facts->scenarios[i], node, block), scope);
     if (seen == 1U << LW_DIVERGENT)
         return LW_DIVERGENT;
     return seen <= 1U << LW_UNIFORM ? LW_UNIFORM : LW_POSSIBLY_DIVERGENT;
@@ -194,8 +15,8 @@ lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scop
 
 bool lw_block_runs(const lw_facts *facts, uint32_t block)
 {
-    for (uint32_t i = 0; i < facts->view_count; i++)
-        if (!lw_active_lanes(&facts->views[i].lanes, block)->empty)
+    for (uint32_t i = 0; i < facts->scenario_count; i++)
+        if (!lw_active_lanes(&facts->scenarios[i].lanes, block)->empty)
             return true;
     return false;
 }

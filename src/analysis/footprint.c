@@ -11,14 +11,15 @@
 #include "analysis/footprint.h"
 
 #include "analysis/array_bounds.h"
+#include "analysis/forms.h"
 #include "analysis/pointers.h"
 #include "base/integer.h"
 
 enum {
-    SURELY_UNROLLED = 8, // trips, without being asked
-    MOST_MOMENTS = 256,  // per access
-    ROLLED_MOMENTS = 12, // iterations looked at in a loop that stays a loop
-    MOST_PIECES = 1024,  // in a record; a larger one is not judged
+    SURELY_UNROLLED = 8,     // trips, without being asked
+    MOST_POINTS = 256,       // per access
+    SAMPLED_ITERATIONS = 12, // iterations looked at in a loop that stays a loop
+    MOST_PIECES = 1024,      // in a record; a larger one is not judged
 };
 
 static const int64_t FARTHEST = INT64_C(1) << 48;
@@ -28,17 +29,17 @@ typedef struct record {
     bool sorted;
 } record;
 
-// One access at one moment.
+// One access at one point.
 typedef struct sample {
     uint32_t footprint, record, outer_record, mask;
     lw_form form;
     lw_extent piece;
 } sample;
 
-typedef struct surveyor {
+typedef struct footprint_finder {
     lw_arena *arena;
     lw_facts *facts;
-    lw_view *view;
+    lw_scenario *scenario;
     uint32_t group; // or LW_NONE
     lw_footprints footprints;
     LW_VEC(record) records;
@@ -48,7 +49,7 @@ typedef struct surveyor {
     lw_ids patterns; // by table
     lw_map copy_ids; // machine code's accesses, counted by line
     lw_ids copies;
-} surveyor;
+} footprint_finder;
 
 static bool is_unrolled(const lw_facts *facts, uint32_t loop)
 {
@@ -61,27 +62,28 @@ static bool is_unrolled(const lw_facts *facts, uint32_t loop)
 static uint32_t iterations_seen(const lw_facts *facts, uint32_t loop)
 {
     return is_unrolled(facts, loop) ? facts->counted[loop].trips
-                                    : LW_MIN(facts->counted[loop].trips, ROLLED_MOMENTS);
+                                    : LW_MIN(facts->counted[loop].trips, SAMPLED_ITERATIONS);
 }
 
-static lw_moment first_moment(const surveyor *s, uint32_t block)
+static lw_iteration_point first_point(const footprint_finder *s, uint32_t block)
 {
     const lw_ssa *ssa = s->facts->ssa;
-    lw_moment m = {.facts = s->facts, .view = s->view, .block = block, .group = s->group};
-    uint32_t moments = 1;
-    for (uint32_t loop = lw_block_at(ssa, block)->loop; loop && m.loop_count < LW_MOST_PINNED_LOOPS;
+    lw_iteration_point m = {
+        .facts = s->facts, .scenario = s->scenario, .block = block, .group = s->group};
+    uint32_t points = 1;
+    for (uint32_t loop = lw_block_at(ssa, block)->loop; loop && m.loop_count < LW_MOST_FIXED_LOOPS;
          loop = ssa->loops.items[loop].parent) {
         uint32_t seen = iterations_seen(s->facts, loop);
-        if (!seen || moments * seen > MOST_MOMENTS)
+        if (!seen || points * seen > MOST_POINTS)
             continue;
-        moments *= seen;
+        points *= seen;
         m.loops[m.loop_count++] = loop;
     }
     return m;
 }
 
 // A pattern that changes from one iteration to the next is followed further.
-static bool next_moment(lw_moment *m, bool varies)
+static bool next_point(lw_iteration_point *m, bool varies)
 {
     for (uint32_t i = 0; i < m->loop_count; i++) {
         uint32_t seen = iterations_seen(m->facts, m->loops[i]);
@@ -103,9 +105,9 @@ static uint32_t rolled_loop(const lw_facts *facts, uint32_t loop)
 
 // The table with each warp moved to start at 0: two accesses that differ by one offset for each
 // warp are still to the same records.
-static uint32_t pattern_of(surveyor *s, uint32_t table)
+static uint32_t pattern_of(footprint_finder *s, uint32_t table)
 {
-    lw_lanes *lanes = &s->view->lanes;
+    lw_lanes *lanes = &s->scenario->lanes;
     while (s->patterns.count <= table)
         LW_PUSH(s->arena, s->patterns, LW_NONE);
     if (s->patterns.items[table] == LW_NONE) {
@@ -119,8 +121,8 @@ static uint32_t pattern_of(surveyor *s, uint32_t table)
 }
 
 // The record that an access is part of during one iteration of `loop`.
-static uint32_t record_of(surveyor *s, const lw_moment *m, uint32_t access, uint32_t buffer,
-                          uint32_t table, uint32_t loop)
+static uint32_t record_of(footprint_finder *s, const lw_iteration_point *m, uint32_t access,
+                          uint32_t buffer, uint32_t table, uint32_t loop)
 {
     const lw_ssa *ssa = s->facts->ssa;
     uint32_t key[] = {lw_node_at(ssa, access)->opcode, buffer, pattern_of(s, table), loop, 0};
@@ -133,7 +135,7 @@ static uint32_t record_of(surveyor *s, const lw_moment *m, uint32_t access, uint
     return id;
 }
 
-static void add_to_record(surveyor *s, uint32_t id, lw_extent piece)
+static void add_to_record(footprint_finder *s, uint32_t id, lw_extent piece)
 {
     record *r = &s->records.items[id];
     for (uint32_t i = 0; i < r->pieces.count; i++)
@@ -143,7 +145,7 @@ static void add_to_record(surveyor *s, uint32_t id, lw_extent piece)
         LW_PUSH(s->arena, r->pieces, piece);
 }
 
-static void add_piece(surveyor *s, sample one, int64_t start, uint32_t size)
+static void add_piece(footprint_finder *s, sample one, int64_t start, uint32_t size)
 {
     one.piece = (lw_extent){one.form.base + start, size};
     LW_PUSH(s->arena, s->samples, one);
@@ -163,7 +165,7 @@ static uint32_t access_bytes(const lw_ssa *ssa, uint32_t access)
 }
 
 // A load moves only the parts that are used: compilers drop the rest.
-static void add_pieces(surveyor *s, sample one, uint32_t access)
+static void add_pieces(footprint_finder *s, sample one, uint32_t access)
 {
     const lw_ssa *ssa = s->facts->ssa;
     const lw_node *n = lw_node_at(ssa, access);
@@ -196,7 +198,7 @@ static bool within_reach(const lw_lanes *lanes, const lw_form *form)
 }
 
 // How many of the machine's accesses have this one's line, kind, buffer and loop.
-static uint32_t *copies_of(surveyor *s, uint32_t access, uint32_t buffer)
+static uint32_t *copies_of(footprint_finder *s, uint32_t access, uint32_t buffer)
 {
     const lw_ssa *ssa = s->facts->ssa;
     const lw_node *n = lw_node_at(ssa, access);
@@ -222,10 +224,11 @@ static uint64_t lane_distance(const lw_lanes *lanes, uint32_t table)
 // Whether the lanes are further apart than a sector, and the access is one of a run along each
 // lane's own stretch: that of a loop which goes on to the next run, or of one long enough to have
 // stayed a loop in a shader.
-static bool is_unrolled_walk(surveyor *s, const lw_footprint *footprint, const lw_form *form)
+static bool is_unrolled_walk(footprint_finder *s, const lw_footprint *footprint,
+                             const lw_form *form)
 {
     const lw_ssa *ssa = s->facts->ssa;
-    uint64_t apart = lane_distance(&s->view->lanes, form->table);
+    uint64_t apart = lane_distance(&s->scenario->lanes, form->table);
     int64_t step = 0;
     if (apart <= LW_SECTOR_BYTES || lw_node_space(ssa, footprint->access) != LW_SPACE_GLOBAL)
         return false;
@@ -235,37 +238,37 @@ static bool is_unrolled_walk(surveyor *s, const lw_footprint *footprint, const l
             lw_magnitude(step) < apart);
 }
 
-static lw_mask lanes_of(const lw_moment *m, uint32_t access)
+static lw_mask lanes_of(const lw_iteration_point *m, uint32_t access)
 {
-    lw_mask mask = lw_moment_lanes(m);
+    lw_mask mask = lw_lanes_at_point(m);
     uint32_t addressing = lw_is_machine_code(m->facts->ssa)
                               ? lw_node_op(m->facts->ssa, access)->access.address_lanes
                               : 0;
-    for (uint32_t lane = 0; addressing && lane < m->view->lanes.count; lane++)
+    for (uint32_t lane = 0; addressing && lane < m->scenario->lanes.count; lane++)
         if (lane % LW_WARP_LANES >= addressing)
             lw_mask_remove(&mask, lane);
     return mask;
 }
 
-static void survey(surveyor *s, uint32_t id)
+static void survey(footprint_finder *s, uint32_t id)
 {
     lw_footprint *footprint = &s->footprints.items[id];
     const lw_ssa *ssa = s->facts->ssa;
     uint32_t access = footprint->access, offset = lw_sources(ssa, access)[1], table = LW_NONE;
-    lw_moment m = first_moment(s, lw_node_at(ssa, access)->block);
+    lw_iteration_point m = first_point(s, lw_node_at(ssa, access)->block);
     do {
         sample one = {.footprint = id};
-        if (!lw_moment_form(&m, offset, &one.form)) {
+        if (!lw_form_at_point(&m, offset, &one.form)) {
             uint32_t factor = one.form.scaled_by;
             if (factor != LW_NONE &&
                 lw_verdict_at(s->facts, factor, m.block, LW_WAVE) == LW_UNIFORM)
                 footprint->scaled_by = factor;
             return;
         }
-        if (lw_node_at(ssa, offset)->width > 32 && !within_reach(&s->view->lanes, &one.form))
+        if (lw_node_at(ssa, offset)->width > 32 && !within_reach(&s->scenario->lanes, &one.form))
             return;
         footprint->varies |= table != LW_NONE && table != one.form.table;
-        footprint->guessed |= s->facts->shape_assumed && one.form.assumed;
+        footprint->uses_assumed_size |= s->facts->shape_assumed && one.form.uses_spec_default;
         table = one.form.table;
         lw_mask mask = lanes_of(&m, access);
         if (lw_node_space(ssa, access) == LW_SPACE_SHARED)
@@ -276,7 +279,7 @@ static void survey(surveyor *s, uint32_t id)
         uint32_t loop = rolled_loop(s->facts, lw_block_at(ssa, m.block)->loop);
         uint32_t buffer = footprint->buffer;
         if (lw_is_machine_code(ssa) && is_unrolled_walk(s, footprint, &one.form)) {
-            footprint->walks = true;
+            footprint->is_unrolled_step = true;
             buffer = LW_NONE - 1 - access;
         }
         one.record = record_of(s, &m, access, buffer, table, loop);
@@ -286,11 +289,11 @@ static void survey(surveyor *s, uint32_t id)
                                               rolled_loop(s->facts, ssa->loops.items[loop].parent))
                                   : LW_NONE;
         add_pieces(s, one, access);
-    } while (next_moment(&m, footprint->varies && lw_node_space(ssa, access) == LW_SPACE_SHARED));
+    } while (next_point(&m, footprint->varies && lw_node_space(ssa, access) == LW_SPACE_SHARED));
 }
 
 // Sorts a record's pieces and joins those that touch.
-static const record *settled(surveyor *s, uint32_t id)
+static const record *settled(footprint_finder *s, uint32_t id)
 {
     record *r = &s->records.items[id];
     if (r->sorted || r->pieces.count > MOST_PIECES)
@@ -310,10 +313,10 @@ static const record *settled(surveyor *s, uint32_t id)
 }
 
 // Fills in the offsets of one warp's lanes from its first, and returns those that are active.
-static uint32_t warp_at(const surveyor *s, const sample *one, uint32_t first,
+static uint32_t warp_at(const footprint_finder *s, const sample *one, uint32_t first,
                         int64_t offsets[LW_WARP_LANES])
 {
-    const lw_lanes *lanes = &s->view->lanes;
+    const lw_lanes *lanes = &s->scenario->lanes;
     const int64_t *table = lanes->tables.items[one->form.table].values;
     uint32_t active = 0;
     for (uint32_t i = 0; i < LW_WARP_LANES; i++) {
@@ -360,11 +363,11 @@ static lw_footprint count_sectors(lw_arena *scratch, const record *r, const int6
 }
 
 // The widest aligned access that a compiler can make of the record around a piece.
-static uint32_t access_width(const surveyor *s, const sample *one, const record *r)
+static uint32_t access_width(const footprint_finder *s, const sample *one, const record *r)
 {
     if (lw_is_machine_code(s->facts->ssa))
         return LW_MIN(one->piece.size, LW_WIDEST_ACCESS);
-    uint64_t divisor = s->view->lanes.tables.items[one->form.table].divisor;
+    uint64_t divisor = s->scenario->lanes.tables.items[one->form.table].divisor;
     uint32_t run = one->piece.size;
     for (uint32_t k = 0; k < r->pieces.count; k++)
         if (one->piece.start >= r->pieces.items[k].start &&
@@ -384,7 +387,7 @@ static bool is_worse(const lw_footprint *a, const lw_footprint *b)
                (uint64_t)b->sectors.touched * a->sectors.ideal;
 }
 
-static bool loads_in_pairs(const surveyor *s, const sample *one)
+static bool loads_in_pairs(const footprint_finder *s, const sample *one)
 {
     const lw_op *op = lw_node_op(s->facts->ssa, s->footprints.items[one->footprint].access);
     return lw_is_machine_code(s->facts->ssa) && op->opcode == LW_OP_LOAD &&
@@ -392,9 +395,9 @@ static bool loads_in_pairs(const surveyor *s, const sample *one)
 }
 
 // The footprint of the worst warp of a sample.
-static lw_footprint judge(surveyor *s, const sample *one, const record *r, uint32_t width)
+static lw_footprint judge(footprint_finder *s, const sample *one, const record *r, uint32_t width)
 {
-    const lw_lanes *lanes = &s->view->lanes;
+    const lw_lanes *lanes = &s->scenario->lanes;
     lw_arena scratch = {0};
     lw_footprint worst = {0};
     int64_t offsets[LW_WARP_LANES];
@@ -419,10 +422,10 @@ static lw_footprint judge(surveyor *s, const sample *one, const record *r, uint3
 }
 
 // The pieces that can share a lane's sectors with the sample's own. The rest are other elements.
-static record nearby(const surveyor *s, const sample *one, record r)
+static record nearby(const footprint_finder *s, const sample *one, record r)
 {
     int64_t reach =
-        (int64_t)LW_MAX(lane_distance(&s->view->lanes, one->form.table), LW_SECTOR_BYTES);
+        (int64_t)LW_MAX(lane_distance(&s->scenario->lanes, one->form.table), LW_SECTOR_BYTES);
     while (r.pieces.count > 1 && r.pieces.items[0].start + r.pieces.items[0].size <=
                                      one->piece.start - reach + one->piece.size) {
         r.pieces.items++;
@@ -434,7 +437,7 @@ static record nearby(const surveyor *s, const sample *one, record r)
 }
 
 // The same for two records whose pieces lie alike.
-static uint32_t layout_of(surveyor *s, const record *r)
+static uint32_t layout_of(footprint_finder *s, const record *r)
 {
     int64_t key[2 * 8] = {0};
     if (r->pieces.count > LW_COUNT(key) / 2)
@@ -448,7 +451,7 @@ static uint32_t layout_of(surveyor *s, const record *r)
                          s->layout_ids.count);
 }
 
-static void judge_samples(surveyor *s, lw_space space)
+static void judge_samples(footprint_finder *s, lw_space space)
 {
     lw_footprints verdicts = {0};
     lw_map verdict_ids = {.arena = s->arena};
@@ -469,9 +472,9 @@ static void judge_samples(surveyor *s, lw_space space)
                      verdict = verdicts.items[id];
         verdict.access = footprint->access;
         verdict.buffer = footprint->buffer;
-        verdict.walks = footprint->walks;
+        verdict.is_unrolled_step = footprint->is_unrolled_step;
         verdict.varies = footprint->varies;
-        verdict.guessed = footprint->guessed;
+        verdict.uses_assumed_size = footprint->uses_assumed_size;
         verdict.scaled_by = LW_NONE;
         if (verdict.proven && is_worse(&verdict, footprint))
             *footprint = verdict;
@@ -530,20 +533,20 @@ static lw_footprints find_accesses(lw_arena *arena, lw_facts *facts, lw_space sp
     return found;
 }
 
-static lw_footprints in_group(lw_arena *arena, lw_facts *facts, lw_view *view, uint32_t group,
-                              lw_space space, lw_footprints accesses)
+static lw_footprints in_group(lw_arena *arena, lw_facts *facts, lw_scenario *scenario,
+                              uint32_t group, lw_space space, lw_footprints accesses)
 {
     const lw_ssa *ssa = facts->ssa;
     lw_map empty = {.arena = arena};
-    surveyor s = {.arena = arena,
-                  .facts = facts,
-                  .view = view,
-                  .group = group,
-                  .footprints = accesses,
-                  .record_ids = empty,
-                  .mask_ids = empty,
-                  .copy_ids = empty,
-                  .layout_ids = empty};
+    footprint_finder s = {.arena = arena,
+                          .facts = facts,
+                          .scenario = scenario,
+                          .group = group,
+                          .footprints = accesses,
+                          .record_ids = empty,
+                          .mask_ids = empty,
+                          .copy_ids = empty,
+                          .layout_ids = empty};
     s.footprints.items = lw_copy(arena, accesses.items, accesses.count, sizeof *accesses.items);
     for (uint32_t i = 0; i < accesses.count && lw_is_machine_code(ssa) && space == LW_SPACE_GLOBAL;
          i++)
@@ -560,11 +563,11 @@ static lw_footprints in_group(lw_arena *arena, lw_facts *facts, lw_view *view, u
 
 // A flat id that is split with `/` and `%` has no one pattern, but it has one in each block.
 // Several are tried, and the best of them counts.
-static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw_space space,
-                             lw_footprints accesses)
+static lw_footprints in_scenario(lw_arena *arena, lw_facts *facts, lw_scenario *scenario,
+                                 lw_space space, lw_footprints accesses)
 {
     static const uint32_t groups[] = {0, 1, 7};
-    lw_footprints all = in_group(arena, facts, view, LW_NONE, space, accesses), rest = {0},
+    lw_footprints all = in_group(arena, facts, scenario, LW_NONE, space, accesses), rest = {0},
                   tried[LW_COUNT(groups)];
     if (!lw_is_machine_code(facts->ssa) || space != LW_SPACE_GLOBAL || facts->shape_assumed)
         return all;
@@ -576,7 +579,7 @@ static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw
         LW_PUSH(arena, places, i);
     }
     for (size_t k = 0; k < LW_COUNT(groups); k++)
-        tried[k] = in_group(arena, facts, view, groups[k], space, rest);
+        tried[k] = in_group(arena, facts, scenario, groups[k], space, rest);
     for (uint32_t i = 0; i < rest.count; i++) {
         const lw_footprint *best = &tried[0].items[i];
         for (size_t k = 1; k < LW_COUNT(groups) && best->proven; k++)
@@ -588,33 +591,34 @@ static lw_footprints in_view(lw_arena *arena, lw_facts *facts, lw_view *view, lw
     return all;
 }
 
-static bool runs_in(const lw_view *view, const lw_footprint *footprint)
+static bool runs_in(const lw_scenario *scenario, const lw_footprint *footprint)
 {
-    return !lw_active_lanes(&view->lanes, lw_node_at(view->lanes.ssa, footprint->access)->block)
+    return !lw_active_lanes(&scenario->lanes,
+                            lw_node_at(scenario->lanes.ssa, footprint->access)->block)
                 ->empty;
 }
 
 lw_footprints lw_find_footprints(lw_arena *arena, lw_facts *facts, lw_space space)
 {
     lw_footprints accesses = find_accesses(arena, facts, space),
-                  result = in_view(arena, facts, &facts->views[0], space, accesses);
+                  result = in_scenario(arena, facts, &facts->scenarios[0], space, accesses);
     // What is proven has to hold for each of the shapes that were assumed.
-    for (uint32_t v = 1; facts->shape_assumed && v < facts->view_count &&
-                         facts->views[v].lanes.wave == facts->views[0].lanes.wave;
+    for (uint32_t v = 1; facts->shape_assumed && v < facts->scenario_count &&
+                         facts->scenarios[v].lanes.wave == facts->scenarios[0].lanes.wave;
          v++) {
-        lw_footprints other = in_view(arena, facts, &facts->views[v], space, accesses);
+        lw_footprints other = in_scenario(arena, facts, &facts->scenarios[v], space, accesses);
         for (uint32_t i = 0; i < result.count; i++) {
             bool judged = false;
             for (uint32_t k = 0; k < v; k++)
-                judged |= runs_in(&facts->views[k], &result.items[i]);
-            if (!runs_in(&facts->views[v], &other.items[i]))
+                judged |= runs_in(&facts->scenarios[k], &result.items[i]);
+            if (!runs_in(&facts->scenarios[v], &other.items[i]))
                 continue;
-            bool shaped = result.items[i].shaped ||
-                          (judged && (result.items[i].proven != other.items[i].proven ||
-                                      result.items[i].stride != other.items[i].stride));
+            bool depends_on_shape = result.items[i].depends_on_shape ||
+                                    (judged && (result.items[i].proven != other.items[i].proven ||
+                                                result.items[i].stride != other.items[i].stride));
             if (!judged || (result.items[i].proven && is_worse(&result.items[i], &other.items[i])))
                 result.items[i] = other.items[i];
-            result.items[i].shaped = shaped;
+            result.items[i].depends_on_shape = depends_on_shape;
         }
     }
     return result;

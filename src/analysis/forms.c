@@ -1,6 +1,6 @@
-// Arithmetic on forms. Where the rest is unknown, sums and products are taken not to overflow.
+// Arithmetic on forms. Where the residual is unknown, sums and products are taken not to overflow.
 
-#include "analysis/lanes.h"
+#include "analysis/forms.h"
 
 #include "base/integer.h"
 
@@ -19,22 +19,22 @@ static uint64_t times(uint64_t modulus, int64_t factor)
 
 lw_form lw_form_unknown(void)
 {
-    return (lw_form){.modulus = 1, .scaled_by = LW_NONE, .known = true};
+    return (lw_form){.modulus = 1, .scaled_by = LW_NONE, .evaluated = true};
 }
 
 lw_form lw_form_constant(uint64_t bits, uint32_t width)
 {
     return (lw_form){.base = lw_signed(bits, width),
                      .scaled_by = LW_NONE,
-                     .passes = LW_ALL_SCOPES,
-                     .known = true};
+                     .separable = LW_ALL_SCOPES,
+                     .evaluated = true};
 }
 
-static lw_form multiple_of(uint64_t modulus, lw_scopes passes)
+static lw_form multiple_of(uint64_t modulus, lw_scopes separable)
 {
     lw_form form = lw_form_unknown();
     form.modulus = LW_MAX(as_modulus(modulus), 1);
-    form.passes = passes;
+    form.separable = separable;
     return form;
 }
 
@@ -60,7 +60,7 @@ lw_form lw_form_from(lw_lanes *lanes, int64_t *values, uint32_t width, uint32_t 
 
     values = lw_copy(lanes->ssa->arena, values, size, 1);
     lw_table table = {.values = values, .distinct = all_distinct(lanes, values)};
-    table.last_spread = table.spread = lw_spread_of(lanes, values, NULL);
+    table.cached_differs_in = table.differs_in = lw_scopes_that_differ(lanes, values, NULL);
     for (uint32_t i = 0; i < lanes->count && table.divisor != 1; i++)
         table.divisor = lw_gcd(lw_magnitude(values[i]), table.divisor);
     LW_PUSH(lanes->ssa->arena, lanes->tables, table);
@@ -69,7 +69,7 @@ lw_form lw_form_from(lw_lanes *lanes, int64_t *values, uint32_t width, uint32_t 
 
 static bool is_constant(const lw_form *form)
 {
-    return !form->modulus && form->table == LW_FLAT;
+    return !form->modulus && form->table == LW_ZERO_TABLE;
 }
 
 // What the value is a multiple of, in every lane.
@@ -86,9 +86,9 @@ static lw_form combine(lw_lanes *lanes, uint32_t width, const lw_form *a, int64_
     uint32_t modulus = as_modulus(lw_gcd(times(a->modulus, ka), times(b->modulus, kb)));
     lw_form sum = lw_form_constant(
         (uint64_t)a->base * (uint64_t)ka + (uint64_t)b->base * (uint64_t)kb, width);
-    if (b->table == LW_FLAT && (ka == 1 || a->table == LW_FLAT)) {
+    if (b->table == LW_ZERO_TABLE && (ka == 1 || a->table == LW_ZERO_TABLE)) {
         sum.table = a->table;
-    } else if (a->table == LW_FLAT && kb == 1) {
+    } else if (a->table == LW_ZERO_TABLE && kb == 1) {
         sum.table = b->table;
     } else {
         int64_t values[LW_MOST_LANES];
@@ -125,27 +125,27 @@ static lw_form multiply(lw_lanes *lanes, uint32_t node, const lw_form *a, const 
         return is_constant(b) ? scale(lanes, width, a, b->base) : scale(lanes, width, b, a->base);
     lw_form product = multiple_of(
         (uint64_t)as_modulus(divisor_of(lanes, a)) * as_modulus(divisor_of(lanes, b)), 0);
-    if (b->table == LW_FLAT && (neighbours_differ(lanes, a) || a->scaled_by != LW_NONE))
+    if (b->table == LW_ZERO_TABLE && (neighbours_differ(lanes, a) || a->scaled_by != LW_NONE))
         product.scaled_by = lw_sources(lanes->ssa, node)[1];
-    else if (a->table == LW_FLAT && (neighbours_differ(lanes, b) || b->scaled_by != LW_NONE))
+    else if (a->table == LW_ZERO_TABLE && (neighbours_differ(lanes, b) || b->scaled_by != LW_NONE))
         product.scaled_by = lw_sources(lanes->ssa, node)[0];
     return product;
 }
 
 // The known part divided by `step`, which divides the modulus. Lanes whose quotients agree stay in
-// the same bucket of any multiple of `step`, whatever the rest is.
+// the same bucket of any multiple of `step`, whatever the residual is.
 static lw_scopes buckets(const lw_lanes *lanes, const lw_form *a, int64_t step, int64_t *quotients)
 {
     quotients[0] = 0;
     for (uint32_t i = 0; i < lanes->count; i++)
         quotients[i] = lw_floor_divide(lw_form_at(lanes, a, i), step);
-    return (lw_scopes)(LW_ALL_SCOPES & ~lw_spread_of(lanes, quotients, NULL));
+    return (lw_scopes)(LW_ALL_SCOPES & ~lw_scopes_that_differ(lanes, quotients, NULL));
 }
 
 static lw_form divide(lw_lanes *lanes, uint32_t width, const lw_form *a, int64_t divisor)
 {
     int64_t quotients[LW_MOST_LANES], step = (int64_t)lw_gcd(a->modulus, (uint64_t)divisor);
-    if (a->table == LW_FLAT && step != divisor) {
+    if (a->table == LW_ZERO_TABLE && step != divisor) {
         lw_form quotient = lw_form_unknown();
         quotient.scaled_by = a->scaled_by;
         return quotient;
@@ -170,7 +170,7 @@ static lw_form modulo(lw_lanes *lanes, uint32_t width, const lw_form *a, int64_t
     return lw_form_from(lanes, values, width, step == divisor ? 0 : (uint32_t)step);
 }
 
-// `a` has a rest and `b` is exact. The low bits of `a` are known, up to its modulus.
+// `a` has a residual and `b` is exact. The low bits of `a` are known, up to its modulus.
 static lw_form bitwise(lw_lanes *lanes, uint32_t opcode, uint32_t width, const lw_form *a,
                        const lw_form *b)
 {
@@ -198,7 +198,7 @@ static lw_form bitwise(lw_lanes *lanes, uint32_t opcode, uint32_t width, const l
                        buckets(lanes, a, (int64_t)LW_MIN(unit, lw_lowest_bit(mask)), values));
 }
 
-// a < b holds when a - b is negative, and the rest moves a - b in steps of its modulus.
+// a < b holds when a - b is negative, and the residual moves a - b in steps of its modulus.
 static lw_form compare(lw_lanes *lanes, uint32_t opcode, const lw_form *a, const lw_form *b)
 {
     int64_t step = (int64_t)lw_gcd(a->modulus, b->modulus), quotients[LW_MOST_LANES];
@@ -216,8 +216,9 @@ static lw_form compare(lw_lanes *lanes, uint32_t opcode, const lw_form *a, const
         quotients[i] = lw_floor_divide((int64_t)((uint64_t)lw_form_at(lanes, a, i) -
                                                  (uint64_t)lw_form_at(lanes, b, i) - inclusive),
                                        step);
-    lw_scopes agree = (lw_scopes)(LW_ALL_SCOPES & ~lw_spread_of(lanes, quotients, NULL));
-    // Compilers test a range by one unsigned comparison, whose other edge is where a side passes 0.
+    lw_scopes agree = (lw_scopes)(LW_ALL_SCOPES & ~lw_scopes_that_differ(lanes, quotients, NULL));
+    // Compilers test a range by one unsigned comparison, whose other edge is where a side separable
+    // 0.
     if (is_unsigned)
         agree &= buckets(lanes, a, a->modulus ? a->modulus : INT64_MAX, quotients) &
                  buckets(lanes, b, b->modulus ? b->modulus : INT64_MAX, quotients);
@@ -242,7 +243,7 @@ static lw_form evaluate_exactly(lw_lanes *lanes, uint32_t node, const lw_form *f
     uint32_t widths[3] = {0}, count = 1;
     for (uint32_t k = 0; k < n->source_count; k++) {
         widths[k] = lw_node_at(lanes->ssa, lw_sources(lanes->ssa, node)[k])->width;
-        if (forms[k].table != LW_FLAT)
+        if (forms[k].table != LW_ZERO_TABLE)
             count = lanes->count;
     }
     int64_t values[LW_MOST_LANES];
@@ -261,18 +262,18 @@ static lw_form evaluate_exactly(lw_lanes *lanes, uint32_t node, const lw_form *f
 
 lw_form lw_form_merge(const lw_lanes *lanes, lw_form a, lw_form b)
 {
-    if (!a.known || !b.known)
-        return a.known ? a : b;
+    if (!a.evaluated || !b.evaluated)
+        return a.evaluated ? a : b;
     lw_form both = a;
     if (a.table == b.table) {
         uint64_t apart = lw_magnitude((int64_t)((uint64_t)a.base - (uint64_t)b.base));
         both.modulus = as_modulus(lw_gcd(lw_gcd(a.modulus, b.modulus), apart));
-        both.passes = a.passes & b.passes;
+        both.separable = a.separable & b.separable;
     } else {
         both = multiple_of(lw_gcd(divisor_of(lanes, &a), divisor_of(lanes, &b)), 0);
     }
     both.scaled_by = a.scaled_by != LW_NONE ? a.scaled_by : b.scaled_by;
-    both.assumed = a.assumed || b.assumed;
+    both.uses_spec_default = a.uses_spec_default || b.uses_spec_default;
     return both;
 }
 
@@ -381,9 +382,9 @@ static lw_form apply_inexact(lw_lanes *lanes, uint32_t node, const lw_form *form
         return compare(lanes, n->opcode, a, b);
     case LW_OP_SELECT: {
         lw_form arms[] = {forms[1], forms[2]};
-        arms[0].passes = arms[1].passes = a->table == LW_FLAT ? LW_ALL_SCOPES : 0;
+        arms[0].separable = arms[1].separable = a->table == LW_ZERO_TABLE ? LW_ALL_SCOPES : 0;
         lw_form either = lw_form_merge(lanes, arms[0], arms[1]);
-        return either.passes ? either : multiple_of(divisor_of(lanes, &either), 0);
+        return either.separable ? either : multiple_of(divisor_of(lanes, &either), 0);
     }
     default:
         return lw_form_unknown();
@@ -396,19 +397,19 @@ lw_form lw_form_apply(lw_lanes *lanes, uint32_t node, const lw_form sources[3])
     bool exact = true, assumed = false;
     for (uint32_t k = 0; k < n->source_count; k++) {
         exact &= !sources[k].modulus;
-        assumed |= sources[k].assumed;
+        assumed |= sources[k].uses_spec_default;
     }
     lw_form form = sources[0];
     if (n->opcode == LW_OP_MOV || n->opcode == LW_OP_MARK || n->opcode == LW_OP_LEAVE)
-        form.passes = LW_ALL_SCOPES;
+        form.separable = LW_ALL_SCOPES;
     else if (exact && n->opcode == LW_OP_IMUL && !is_constant(&sources[0]) &&
              !is_constant(&sources[1]))
-        form.known = false;
+        form.evaluated = false;
     else
         form = apply_linear(lanes, node, &sources[0], &sources[1]);
-    if (!form.known)
+    if (!form.evaluated)
         form = exact ? evaluate_exactly(lanes, node, sources) : apply_inexact(lanes, node, sources);
-    form.assumed = assumed;
+    form.uses_spec_default = assumed;
     form.per_quad = false;
     return form;
 }

@@ -22,18 +22,18 @@ typedef uint8_t lw_scopes;
 enum {
     LW_ALL_SCOPES = (1 << LW_SCOPE_COUNT) - 1,
     LW_MOST_LANES = 2048,
-    LW_FLAT = 0, // the table of zeros
+    LW_ZERO_TABLE = 0, // the table of zeros
 };
 
 typedef struct lw_form {
     int64_t base;
     uint32_t modulus;
     uint32_t table;
-    uint32_t scaled_by; // an unknown factor between neighbouring lanes' values, or LW_NONE
-    lw_scopes passes;   // in these, the rest depends only on the rests of the sources
-    bool per_quad;      // the rest is one value per quad, whatever the sources are
-    bool assumed;       // it uses the default of a specialisation constant
-    bool known;
+    uint32_t scaled_by;     // an unknown factor between neighbouring lanes' values, or LW_NONE
+    lw_scopes separable;    // in these, the rest depends only on the residuals of the sources
+    bool per_quad;          // the rest is one value per quad, whatever the sources are
+    bool uses_spec_default; // it uses the default of a specialisation constant
+    bool evaluated;
 } lw_form;
 
 /// A set of the group's lanes.
@@ -43,17 +43,17 @@ typedef struct lw_mask {
 
 typedef struct lw_mask_info {
     lw_mask lanes;
-    lw_scopes alone; // scopes in which no two of its lanes meet
+    lw_scopes single_lane; // scopes in which no two of its lanes meet
     bool empty;
 } lw_mask_info;
 
 typedef struct lw_table {
     const int64_t *values; // the first is 0
     uint64_t divisor;      // of them all
-    lw_scopes spread;      // scopes in which they differ
+    lw_scopes differs_in;  // scopes in which they differ
     bool distinct;         // no two lanes of a wave share a value
-    uint32_t last_mask;    // and the spread among those lanes
-    lw_scopes last_spread;
+    uint32_t cached_mask;  // and the spread among those lanes
+    lw_scopes cached_differs_in;
 } lw_table;
 
 typedef struct lw_lanes {
@@ -90,27 +90,9 @@ static inline const lw_mask_info *lw_active_lanes(const lw_lanes *lanes, uint32_
     return &lanes->masks.items[lanes->block_masks[block]];
 }
 
-/// Finds every form and every block's mask. The shape has at most LW_MOST_LANES threads.
-void lw_lanes_evaluate(lw_lanes *lanes, const lw_ssa *ssa, uint32_t wave, const uint32_t shape[3]);
-
-// forms.c
-lw_form lw_form_unknown(void);
-lw_form lw_form_constant(uint64_t bits, uint32_t width);
-/// A form from one value per lane, which are overwritten.
-lw_form lw_form_from(lw_lanes *lanes, int64_t *values, uint32_t width, uint32_t modulus);
-/// The form of an ALU or ELEMENT node, given those of its sources.
-lw_form lw_form_apply(lw_lanes *lanes, uint32_t node, const lw_form sources[3]);
-/// A form that covers both.
-lw_form lw_form_merge(const lw_lanes *lanes, lw_form a, lw_form b);
-
-// masks.c
 /// The scopes in which two of the mask's lanes (all lanes, if it is NULL) have different values.
 /// With no values, every lane counts as different.
-lw_scopes lw_spread_of(const lw_lanes *lanes, const int64_t *values, const lw_mask *mask);
+lw_scopes lw_scopes_that_differ(const lw_lanes *lanes, const int64_t *values, const lw_mask *mask);
 /// The same for a table, among the lanes that can be active in a block.
-lw_scopes lw_spread_in(lw_lanes *lanes, uint32_t table, uint32_t block);
-/// Where a lane goes from `block` when its condition or selector has this value.
-uint32_t lw_block_target(const lw_ssa *ssa, uint32_t block, uint64_t bits);
-void lw_find_masks(lw_lanes *lanes);
-
+lw_scopes lw_table_differs_in(lw_lanes *lanes, uint32_t table, uint32_t block);
 #endif

@@ -1,40 +1,11 @@
 // The lanes that can be active in each block, as far as exact conditions tell: only lane 0 enters
 // `if (id == 0)`, so nothing in there can differ between lanes.
 
-#include "analysis/lanes.h"
+#include "analysis/masks.h"
 
 enum {
     DEEPEST_CONDITION = 6
 };
-
-lw_scopes lw_spread_of(const lw_lanes *lanes, const int64_t *values, const lw_mask *mask)
-{
-    uint32_t previous = LW_NONE, scopes = 0;
-    for (uint32_t lane = 0; lane < lanes->count && scopes != LW_ALL_SCOPES; lane++) {
-        if (mask && !lw_mask_has(mask, lane))
-            continue;
-        if (previous != LW_NONE && (!values || values[lane] != values[previous])) {
-            scopes |= 1U << LW_GROUP | 1U << LW_DRAW;
-            scopes |= (uint32_t)((lane ^ previous) < lanes->wave) << LW_WAVE;
-            scopes |= (uint32_t)((lane ^ previous) < 4) << LW_QUAD;
-        }
-        previous = lane;
-    }
-    return (lw_scopes)scopes;
-}
-
-lw_scopes lw_spread_in(lw_lanes *lanes, uint32_t table, uint32_t block)
-{
-    lw_table *t = &lanes->tables.items[table];
-    uint32_t mask = lanes->block_masks[block];
-    if (!mask || !t->spread)
-        return t->spread;
-    if (t->last_mask != mask) {
-        t->last_mask = mask;
-        t->last_spread = lw_spread_of(lanes, t->values, &lanes->masks.items[mask].lanes);
-    }
-    return t->last_spread;
-}
 
 static uint32_t intern(lw_lanes *lanes, const lw_mask *mask)
 {
@@ -48,31 +19,16 @@ static uint32_t intern(lw_lanes *lanes, const lw_mask *mask)
     // Without groups, the lanes here are one wave of many.
     uint32_t seen = lw_stage_has_groups(lanes->ssa->entry->stage) ? 1U << LW_DRAW
                                                                   : 1U << LW_GROUP | 1U << LW_DRAW;
-    info.alone = (lw_scopes)(LW_ALL_SCOPES & ~(lw_spread_of(lanes, NULL, mask) | seen));
+    info.single_lane =
+        (lw_scopes)(LW_ALL_SCOPES & ~(lw_scopes_that_differ(lanes, NULL, mask) | seen));
     LW_PUSH(lanes->ssa->arena, lanes->masks, info);
     return id;
-}
-
-uint32_t lw_block_target(const lw_ssa *ssa, uint32_t block, uint64_t bits)
-{
-    const lw_ssa_block *b = lw_block_at(ssa, block);
-    bits = lw_truncate(bits, lw_node_at(ssa, lw_block_condition(ssa, block))->width);
-    for (uint32_t low = 0, end = b->cases.count; low < end;) {
-        uint32_t middle = low + (end - low) / 2;
-        if (b->cases.items[middle].value == bits)
-            return b->cases.items[middle].target;
-        if (b->cases.items[middle].value < bits)
-            low = middle + 1;
-        else
-            end = middle;
-    }
-    return b->successors.items[lw_node_at(ssa, b->terminator)->opcode == LW_OP_BRANCH && !bits];
 }
 
 // A specialisation constant may be given another value, so its default rules no block out.
 static bool decides(const lw_form *form)
 {
-    return !form->modulus && !(form->assumed && form->table == LW_FLAT);
+    return !form->modulus && !(form->uses_spec_default && form->table == LW_ZERO_TABLE);
 }
 
 static void unite(lw_mask *mask, const lw_mask *other)

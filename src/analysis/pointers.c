@@ -94,7 +94,7 @@ static bool step_of(stepper *s, uint32_t node, uint64_t *step)
     if (n->opcode == LW_OP_PHI)
         return n->block == s->loop->header && n->source_count == 2 &&
                distance_from(s, LW_MAX(sources[0], sources[1]), node, step);
-    if (!lw_node_is_function(ssa, node) || n->source_count > 3 || --s->left < 0)
+    if (!lw_node_is_pure(ssa, node) || n->source_count > 3 || --s->left < 0)
         return false;
     for (uint32_t i = 0; i < n->source_count; i++)
         if (!step_of(s, sources[i], &steps[i]))

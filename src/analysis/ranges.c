@@ -1,7 +1,7 @@
 // Interval bounds on integers, found on demand by looking back from a use. They draw on the group's
 // shape, the counters of counted loops and the comparisons that guard the use.
 
-#include "analysis/facts.h"
+#include "analysis/ranges.h"
 
 enum {
     MOST_STEPS = 200
@@ -95,19 +95,20 @@ static lw_range of_binary(uint32_t opcode, lw_range a, lw_range b)
     }
 }
 
-// The values that a node takes in every view, if they are exact in all.
+// The values that a node takes in every scenario, if they are exact in all.
 static bool of_lanes(const search *s, uint32_t node, lw_range *range)
 {
     *range = (lw_range){INT64_MAX, INT64_MIN};
-    for (uint32_t v = 0; v < s->facts->view_count; v++) {
-        const lw_lanes *lanes = &s->facts->views[v].lanes;
+    for (uint32_t v = 0; v < s->facts->scenario_count; v++) {
+        const lw_lanes *lanes = &s->facts->scenarios[v].lanes;
         const lw_form *form = &lanes->forms[node];
-        if (form->modulus || form->assumed || (s->facts->shape_assumed && form->table != LW_FLAT))
+        if (form->modulus || form->uses_spec_default ||
+            (s->facts->shape_assumed && form->table != LW_ZERO_TABLE))
             return false;
-        for (uint32_t lane = 0; lane < (form->table == LW_FLAT ? 1 : lanes->count); lane++) {
+        for (uint32_t lane = 0; lane < (form->table == LW_ZERO_TABLE ? 1 : lanes->count); lane++) {
             int64_t value = lw_signed((uint64_t)lw_form_at(lanes, form, lane),
                                       lw_node_at(lanes->ssa, node)->width);
-            if (form->table == LW_FLAT ||
+            if (form->table == LW_ZERO_TABLE ||
                 lw_mask_has(&lw_active_lanes(lanes, s->block)->lanes, lane))
                 *range = hull(*range, (lw_range){value, value});
         }

@@ -11,7 +11,7 @@
 //                |   |
 //              later-+      join meets b: and here
 
-#include "analysis/uniformity.h"
+#include "analysis/sync.h"
 
 // A branch that sent some lanes straight to a join, as `if (x) break;` does.
 typedef struct shortcut {
@@ -21,7 +21,7 @@ typedef struct shortcut {
 
 struct lw_sync {
     lw_arena *arena;
-    lw_view *view;
+    lw_scenario *scenario;
     const lw_ssa *ssa;
     uint32_t *labels; // by block
     uint32_t *visits; // by block: the walk that has reached it
@@ -36,11 +36,11 @@ struct lw_sync {
     lw_sync_changes changes;
 };
 
-lw_sync *lw_sync_new(lw_arena *arena, lw_view *view)
+lw_sync *lw_sync_new(lw_arena *arena, lw_scenario *scenario)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     lw_sync sync = {.arena = arena,
-                    .view = view,
+                    .scenario = scenario,
                     .ssa = ssa,
                     .labels = LW_NEW(arena, uint32_t, ssa->blocks.count),
                     .visits = LW_NEW(arena, uint32_t, ssa->blocks.count),
@@ -103,9 +103,9 @@ static uint32_t arrive(lw_sync *s, uint32_t block, bool backward)
     }
     for (uint32_t node = b->first; meet && node < b->end; node++) {
         if (lw_node_at(s->ssa, node)->opcode != LW_OP_PHI ||
-            !(s->verdicts & ~s->view->joins[node].verdicts) || !chooses(s, node, backward))
+            !(s->verdicts & ~s->scenario->joins[node].verdicts) || !chooses(s, node, backward))
             continue;
-        lw_blame_add(&s->view->joins[node], s->verdicts, s->branch);
+        lw_blame_add(&s->scenario->joins[node], s->verdicts, s->branch);
         LW_PUSH(s->arena, s->changes.phis, node);
     }
     return meet ? block : label;
@@ -134,12 +134,12 @@ static void leave_loop(lw_sync *s, uint32_t id)
 {
     const lw_ssa *ssa = s->ssa;
     const lw_loop *loop = &ssa->loops.items[id];
-    lw_loop_blame *blame = &s->view->loops[id];
+    lw_loop_blame *blame = &s->scenario->loops[id];
     uint32_t staying = arrive(s, loop->header, true);
     if (s->returns_to == loop->header)
         s->returns_to = LW_NONE;
     if (loop->irreducible)
-        blame->tangled |= s->verdicts & LW_ALL_SCOPES;
+        blame->irreducible |= s->verdicts & LW_ALL_SCOPES;
     if (staying == LW_NONE)
         return;
 
@@ -230,7 +230,7 @@ lw_sync_changes lw_sync_spread(lw_sync *s, uint32_t block, lw_verdicts verdicts)
         if (--s->waiting == 0 && s->returns_to == LW_NONE && !lw_loop_of(ssa, at)->irreducible)
             break;
         if (lw_loop_of(ssa, at)->irreducible)
-            s->view->loops[lw_block_at(ssa, at)->loop].tangled |= verdicts & LW_ALL_SCOPES;
+            s->scenario->loops[lw_block_at(ssa, at)->loop].irreducible |= verdicts & LW_ALL_SCOPES;
         depart(s, at, NULL);
     }
     return s->changes;

@@ -1,6 +1,6 @@
 // The evidence for a verdict: the shortest way back from a value to a per-lane source.
 
-#include "analysis/facts.h"
+#include "analysis/trace.h"
 
 enum {
     KEPT_AT_EACH_END = 32
@@ -9,7 +9,7 @@ enum {
 typedef struct tracer {
     lw_facts *facts;
     lw_arena *arena;
-    lw_view *view;
+    lw_scenario *scenario;
     lw_scope scope;
     lw_verdict wanted;
     lw_ids queue;
@@ -22,7 +22,7 @@ static bool is_bad(const tracer *t, lw_verdicts verdicts)
 
 static void follow(tracer *t, uint32_t from, uint32_t to)
 {
-    if (!is_bad(t, t->view->values[to]) || !lw_facts_visit(t->facts, to))
+    if (!is_bad(t, t->scenario->values[to]) || !lw_facts_visit(t->facts, to))
         return;
     t->facts->parents[to] = from;
     LW_PUSH(t->arena, t->queue, to);
@@ -32,12 +32,12 @@ lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope)
 {
     const lw_ssa *ssa = facts->ssa;
     lw_arena scratch = {0};
-    tracer t = {facts, &scratch, &facts->views[0], scope, LW_POSSIBLY_DIVERGENT, {0}};
-    for (uint32_t i = facts->view_count; i--;) {
-        if (!is_bad(&t, facts->views[i].values[node]))
+    tracer t = {facts, &scratch, &facts->scenarios[0], scope, LW_POSSIBLY_DIVERGENT, {0}};
+    for (uint32_t i = facts->scenario_count; i--;) {
+        if (!is_bad(&t, facts->scenarios[i].values[node]))
             continue;
-        t.view = &facts->views[i];
-        t.wanted = lw_verdict_of(t.view->values[node], scope);
+        t.scenario = &facts->scenarios[i];
+        t.wanted = lw_verdict_of(t.scenario->values[node], scope);
     }
 
     uint32_t source = LW_NONE;
@@ -45,14 +45,14 @@ lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope)
     follow(&t, LW_NONE, node);
     for (uint32_t next = 0; next < t.queue.count; next++) {
         source = t.queue.items[next];
-        if (is_bad(&t, lw_own_verdicts(t.view, source)))
+        if (is_bad(&t, lw_own_verdicts(t.scenario, source)))
             break;
         const lw_node *n = lw_node_at(ssa, source);
         // A shuffle is only divergent because of its lane, so that is the thing to show.
         for (uint32_t i = n->opcode == LW_OP_SHUFFLE && scope <= LW_WAVE; i < n->source_count; i++)
             follow(&t, source, lw_sources(ssa, source)[i]);
-        if (is_bad(&t, t.view->joins[source].verdicts))
-            follow(&t, source, lw_block_at(ssa, t.view->joins[source].branch)->terminator);
+        if (is_bad(&t, t.scenario->joins[source].verdicts))
+            follow(&t, source, lw_block_at(ssa, t.scenario->joins[source].branch)->terminator);
     }
     lw_ids whole = {0}, path = {0};
     for (; source != LW_NONE; source = facts->parents[source])

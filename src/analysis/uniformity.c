@@ -7,6 +7,7 @@
 
 #include "analysis/uniformity.h"
 
+#include "analysis/sync.h"
 #include "analysis/worklist.h"
 
 enum {
@@ -52,9 +53,9 @@ static bool may_be_private(const lw_ssa *ssa, uint32_t load)
     return space <= LW_SPACE_OUTPUT;
 }
 
-static lw_verdicts loaded_verdicts(const lw_view *view, uint32_t node)
+static lw_verdicts loaded_verdicts(const lw_scenario *scenario, uint32_t node)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     uint32_t byte = 0, component = 0, load = lw_node_load(ssa, node, &byte);
     if (load == LW_NONE)
         return 0;
@@ -62,23 +63,23 @@ static lw_verdicts loaded_verdicts(const lw_view *view, uint32_t node)
     if (may_be_private(ssa, load))
         return LW_ALL_SCOPES;
     lw_origin origin = lw_node_origin(ssa, node, &component);
-    const lw_form *form = &view->lanes.forms[node];
+    const lw_form *form = &scenario->lanes.forms[node];
     bool is_id = origin >= LW_ORIGIN_WAVE_ID && origin <= LW_ORIGIN_GLOBAL_ID;
     if (is_id && (component > 2 || (form->modulus && !lw_stage_has_groups(ssa->entry->stage))))
         return LW_ALL_SCOPES;
     lw_verdicts verdicts = origin_verdicts[origin];
-    if (view->mixes_instances && origin != LW_ORIGIN_VIEW &&
+    if (scenario->mixes_instances && origin != LW_ORIGIN_VIEW &&
         lw_verdict_of(verdicts, LW_DRAW) == LW_DIVERGENT)
         verdicts |= lw_divergent_in(verdicts & WAVE);
-    return verdicts | (lw_node_is_function(ssa, load) ? 0 : DRAW);
+    return verdicts | (lw_node_is_pure(ssa, load) ? 0 : DRAW);
 }
 
 // The part of lw_own_verdicts that is not in the node's table.
-static lw_verdicts own_rest(const lw_view *view, uint32_t node)
+static lw_verdicts own_residual(const lw_scenario *scenario, uint32_t node)
 {
-    const lw_node *n = lw_node_at(view->lanes.ssa, node);
+    const lw_node *n = lw_node_at(scenario->lanes.ssa, node);
     if (n->opcode == LW_OP_LOAD || n->opcode == LW_OP_PART)
-        return loaded_verdicts(view, node);
+        return loaded_verdicts(scenario, node);
     if (n->opcode == LW_OP_WAVE_TOTAL)
         return GROUP | DRAW;
     if (lw_opcodes[n->opcode].variation == LW_VARIES_BY_LANE)
@@ -86,52 +87,56 @@ static lw_verdicts own_rest(const lw_view *view, uint32_t node)
     return lw_opcodes[n->opcode].variation == LW_VARIES_POSSIBLY ? LW_ALL_SCOPES : 0;
 }
 
-static lw_verdicts table_verdicts(lw_view *view, uint32_t node, uint32_t block)
+static lw_verdicts table_verdicts(lw_scenario *scenario, uint32_t node, uint32_t block)
 {
-    return lw_divergent_in(lw_spread_in(&view->lanes, view->lanes.forms[node].table, block));
+    return lw_divergent_in(
+        lw_table_differs_in(&scenario->lanes, scenario->lanes.forms[node].table, block));
 }
 
-lw_verdicts lw_own_verdicts(lw_view *view, uint32_t node)
+lw_verdicts lw_own_verdicts(lw_scenario *scenario, uint32_t node)
 {
-    const lw_node *n = lw_node_at(view->lanes.ssa, node);
+    const lw_node *n = lw_node_at(scenario->lanes.ssa, node);
     bool loaded = n->opcode == LW_OP_LOAD || n->opcode == LW_OP_PART;
-    return own_rest(view, node) | (loaded ? table_verdicts(view, node, n->block) : 0);
+    return own_residual(scenario, node) | (loaded ? table_verdicts(scenario, node, n->block) : 0);
 }
 
 // `x == y` holds: x is as uniform as y. If no two lanes have the same x, at most one is here.
-static lw_verdicts learn_equal(const lw_view *view, uint32_t node, uint32_t x, uint32_t y)
+static lw_verdicts limit_by_equality(const lw_scenario *scenario, uint32_t node, uint32_t x,
+                                     uint32_t y)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
-    lw_verdicts limit =
-        lw_node_at(ssa, x)->number == lw_node_at(ssa, node)->number ? view->values[y] : UINT8_MAX;
-    if (view->lanes.tables.items[view->lanes.forms[x].table].distinct &&
-        !only(view->rests[x] | view->values[y], WAVE))
+    const lw_ssa *ssa = scenario->lanes.ssa;
+    lw_verdicts limit = lw_node_at(ssa, x)->number == lw_node_at(ssa, node)->number
+                            ? scenario->values[y]
+                            : UINT8_MAX;
+    if (scenario->lanes.tables.items[scenario->lanes.forms[x].table].distinct &&
+        !only(scenario->residuals[x] | scenario->values[y], WAVE))
         limit = without(limit, QUAD | WAVE);
     return limit;
 }
 
 // Whether `node` is a wave's one result for something computed from the value numbered `number`.
-static bool sums_up(const lw_ssa *ssa, uint32_t node, uint32_t number, bool across_wave, int depth)
+static bool is_wave_result_of(const lw_ssa *ssa, uint32_t node, uint32_t number, bool across_wave,
+                              int depth)
 {
     const lw_node *n = lw_node_at(ssa, node = lw_node_root(ssa, node));
     if (across_wave && n->number == number)
         return true;
     across_wave |= lw_opcodes[n->opcode].variation == LW_VARIES_BY_WAVE;
     for (uint32_t i = 0; depth && n->opcode != LW_OP_PHI && i < LW_MIN(n->source_count, 2); i++)
-        if (sums_up(ssa, lw_sources(ssa, node)[i], number, across_wave, depth - 1))
+        if (is_wave_result_of(ssa, lw_sources(ssa, node)[i], number, across_wave, depth - 1))
             return true;
     return false;
 }
 
 // There are many ways to ask whether lanes agree, or to pick one lane: `min == max`, two equal
 // ballots, a prefix count of zero. We do not prove what they say, but we cannot prove the opposite.
-static bool may_test_agreement(const lw_view *view, uint32_t number, uint32_t x, uint32_t y)
+static bool may_test_agreement(const lw_scenario *scenario, uint32_t number, uint32_t x, uint32_t y)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     if (lw_node_at(ssa, lw_node_root(ssa, x))->opcode == LW_OP_SCAN)
         return true;
-    return !only(view->values[x] | view->values[y], WAVE) &&
-           lw_node_at(ssa, y)->opcode != LW_OP_CONST && sums_up(ssa, x, number, false, 4);
+    return !only(scenario->values[x] | scenario->values[y], WAVE) &&
+           lw_node_at(ssa, y)->opcode != LW_OP_CONST && is_wave_result_of(ssa, x, number, false, 4);
 }
 
 // Whether `test` is WaveActiveAllEqual of the value numbered `number`.
@@ -152,18 +157,20 @@ static lw_verdicts unproven(lw_verdicts verdicts, uint32_t scopes)
 }
 
 // The worst that the conditions on the way to a block allow a value to be.
-static lw_verdicts learn(const lw_view *view, uint32_t node, uint32_t block)
+static lw_verdicts limit_by_conditions(const lw_scenario *scenario, uint32_t node, uint32_t block)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     uint32_t number = lw_node_at(ssa, node)->number, x = 0, y = 0;
     lw_verdicts limit = UINT8_MAX;
-    LW_EACH_CONDITION (c, view->conditions[block]) {
+    LW_EACH_CONDITION (c, scenario->conditions[block]) {
         const lw_node *n = lw_node_at(ssa, c->node);
         if (n->number == number)
             return 0;
         if (lw_condition_equates(ssa, c, &x, &y)) {
-            limit &= learn_equal(view, node, x, y) & learn_equal(view, node, y, x);
-            if (may_test_agreement(view, number, x, y) || may_test_agreement(view, number, y, x))
+            limit &=
+                limit_by_equality(scenario, node, x, y) & limit_by_equality(scenario, node, y, x);
+            if (may_test_agreement(scenario, number, x, y) ||
+                may_test_agreement(scenario, number, y, x))
                 limit = unproven(limit, QUAD | WAVE);
         }
         if (c->bits && (n->opcode == LW_OP_ELECT || tests_agreement(ssa, c->node, number)))
@@ -173,17 +180,17 @@ static lw_verdicts learn(const lw_view *view, uint32_t node, uint32_t block)
 }
 
 // Whether a block knows anything that the one in which a value was computed did not.
-static bool knows_more(const lw_view *view, uint32_t block, uint32_t home)
+static bool has_more_conditions(const lw_scenario *scenario, uint32_t block, uint32_t home)
 {
-    if (view->lanes.block_masks[block] != view->lanes.block_masks[home])
+    if (scenario->lanes.block_masks[block] != scenario->lanes.block_masks[home])
         return true;
     uint32_t x = 0, y = 0;
-    LW_EACH_CONDITION (c, view->conditions[block]) {
-        const lw_node *n = lw_node_at(view->lanes.ssa, c->node);
-        if (c == view->conditions[home])
+    LW_EACH_CONDITION (c, scenario->conditions[block]) {
+        const lw_node *n = lw_node_at(scenario->lanes.ssa, c->node);
+        if (c == scenario->conditions[home])
             break;
         if (n->width > 1 || (n->opcode == LW_OP_VOTE_EQUAL && c->bits) ||
-            lw_condition_equates(view->lanes.ssa, c, &x, &y))
+            lw_condition_equates(scenario->lanes.ssa, c, &x, &y))
             return true;
     }
     return false;
@@ -191,15 +198,15 @@ static bool knows_more(const lw_view *view, uint32_t block, uint32_t home)
 
 // The source that a phi or select must have chosen for lanes to be in `block`, or LW_NONE. This is
 // how `if (find(x, out r)) use(r)` gets the `r` that goes with success.
-static uint32_t chosen_source(const lw_view *view, uint32_t node, uint32_t block)
+static uint32_t chosen_source(const lw_scenario *scenario, uint32_t node, uint32_t block)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     const lw_node *n = lw_node_at(ssa, node);
     if (n->opcode != LW_OP_PHI && n->opcode != LW_OP_SELECT)
         return LW_NONE;
     uint32_t choice[3];
     bool two_way = lw_node_choice(ssa, node, choice);
-    LW_EACH_CONDITION (c, view->conditions[block]) {
+    LW_EACH_CONDITION (c, scenario->conditions[block]) {
         const lw_node *flag = lw_node_at(ssa, c->node);
         if (two_way && flag->number == lw_node_at(ssa, choice[0])->number)
             return choice[c->bits ? 1 : 2];
@@ -219,39 +226,41 @@ static uint32_t chosen_source(const lw_view *view, uint32_t node, uint32_t block
     return LW_NONE;
 }
 
-static lw_verdicts verdicts_at(lw_view *view, uint32_t node, uint32_t block, int depth)
+static lw_verdicts verdicts_at(lw_scenario *scenario, uint32_t node, uint32_t block, int depth)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
+    const lw_ssa *ssa = scenario->lanes.ssa;
     const lw_node *n = lw_node_at(ssa, node);
-    lw_verdicts verdicts = without(view->values[node], lw_active_lanes(&view->lanes, block)->alone);
+    lw_verdicts verdicts =
+        without(scenario->values[node], lw_active_lanes(&scenario->lanes, block)->single_lane);
     if (!verdicts)
         return verdicts;
-    verdicts &= view->rests[node] | table_verdicts(view, node, block);
-    verdicts &= learn(view, node, block);
-    uint32_t chosen = depth ? chosen_source(view, node, block) : LW_NONE;
+    verdicts &= scenario->residuals[node] | table_verdicts(scenario, node, block);
+    verdicts &= limit_by_conditions(scenario, node, block);
+    uint32_t chosen = depth ? chosen_source(scenario, node, block) : LW_NONE;
     if (chosen != LW_NONE)
-        return verdicts & verdicts_at(view, lw_node_root(ssa, chosen), block, depth - 1);
+        return verdicts & verdicts_at(scenario, lw_node_root(ssa, chosen), block, depth - 1);
     if (!only(verdicts, WAVE) || !depth || n->block == block || n->source_count > 3 ||
-        !lw_node_is_function(ssa, node) || !knows_more(view, block, n->block))
+        !lw_node_is_pure(ssa, node) || !has_more_conditions(scenario, block, n->block))
         return verdicts;
     // Computed before the branch, perhaps from something that the branch taught about.
-    lw_verdicts inputs = lw_own_verdicts(view, node);
+    lw_verdicts inputs = lw_own_verdicts(scenario, node);
     for (uint32_t i = 0; i < n->source_count && (inputs & verdicts) != verdicts; i++)
-        inputs |= verdicts_at(view, lw_node_root(ssa, lw_sources(ssa, node)[i]), block, depth - 1);
+        inputs |=
+            verdicts_at(scenario, lw_node_root(ssa, lw_sources(ssa, node)[i]), block, depth - 1);
     return verdicts & inputs;
 }
 
-lw_verdicts lw_verdicts_at(lw_view *view, uint32_t node, uint32_t block)
+lw_verdicts lw_verdicts_at(lw_scenario *scenario, uint32_t node, uint32_t block)
 {
 
-    lw_verdicts copied = view->values[node];
-    return copied ? copied & verdicts_at(view, lw_node_root(view->lanes.ssa, node), block,
+    lw_verdicts copied = scenario->values[node];
+    return copied ? copied & verdicts_at(scenario, lw_node_root(scenario->lanes.ssa, node), block,
                                          MOST_INFERENCE_DEPTH)
                   : 0;
 }
 
 typedef struct solver {
-    lw_view *view;
+    lw_scenario *scenario;
     const lw_ssa *ssa;
     uint16_t *varies;      // by node: the depth of the deepest loop in which it can change
     lw_verdicts *branches; // by block: what has been spread
@@ -270,12 +279,13 @@ static void blame_exits(solver *s, uint32_t node)
     for (uint32_t id = lw_block_at(ssa, lw_node_at(ssa, source)->block)->loop;
          ssa->loops.items[id].depth > n->bits; id = ssa->loops.items[id].parent) {
         const lw_loop *loop = &ssa->loops.items[id];
-        const lw_loop_blame *blame = &s->view->loops[id];
+        const lw_loop_blame *blame = &s->scenario->loops[id];
         uint32_t merge = lw_block_at(ssa, loop->header)->merge;
         bool by_merge = merge != LW_NONE && lw_dominates(&ssa->tree, merge, n->block);
         const lw_blame *cause = by_merge ? &blame->merge : &blame->exit;
         if (s->varies[source] >= loop->depth)
-            lw_blame_add(&s->view->joins[node], cause->verdicts | blame->tangled, cause->branch);
+            lw_blame_add(&s->scenario->joins[node], cause->verdicts | blame->irreducible,
+                         cause->branch);
     }
 }
 
@@ -319,49 +329,51 @@ static bool is_butterfly_step(const lw_ssa *ssa, uint32_t node)
 
 static bool update(solver *s, uint32_t node)
 {
-    lw_view *view = s->view;
+    lw_scenario *scenario = s->scenario;
     const lw_ssa *ssa = s->ssa;
     const lw_node *n = lw_node_at(ssa, node);
-    const lw_form *form = &view->lanes.forms[node];
+    const lw_form *form = &scenario->lanes.forms[node];
     uint32_t depth = lw_loop_of(ssa, n->block)->depth;
-    uint32_t varies = lw_node_is_function(ssa, node) || n->opcode == LW_OP_LEAVE ? 0 : depth;
-    lw_verdicts all = 0, rest = 0, first[2] = {0};
+    uint32_t varies = lw_node_is_pure(ssa, node) || n->opcode == LW_OP_LEAVE ? 0 : depth;
+    lw_verdicts all = 0, residual = 0, first[2] = {0};
     for (uint32_t i = 0; i < n->source_count; i++) {
         uint32_t source = lw_sources(ssa, node)[i];
         uint32_t block =
             n->opcode == LW_OP_PHI ? lw_block_at(ssa, n->block)->predecessors.items[i] : n->block;
-        if (lw_active_lanes(&view->lanes, block)->empty)
+        if (lw_active_lanes(&scenario->lanes, block)->empty)
             continue;
-        lw_verdicts whole =
-            n->opcode == LW_OP_LEAVE ? view->values[source] : lw_verdicts_at(view, source, block);
+        lw_verdicts whole = n->opcode == LW_OP_LEAVE ? scenario->values[source]
+                                                     : lw_verdicts_at(scenario, source, block);
         if (n->opcode == LW_OP_SELECT && i == 1 &&
             tests_agreement(ssa, lw_sources(ssa, node)[0], lw_node_at(ssa, source)->number))
             whole = without(whole, QUAD | WAVE);
-        lw_verdicts part = view->lanes.forms[source].table == LW_FLAT ? whole : view->rests[source];
-        rest |= only(part, form->passes) | without(whole, form->passes);
+        lw_verdicts part = scenario->lanes.forms[source].table == LW_ZERO_TABLE
+                               ? whole
+                               : scenario->residuals[source];
+        residual |= only(part, form->separable) | without(whole, form->separable);
         all |= whole;
         if (i < 2)
             first[i] = whole;
         // What a branch teaches may hold for this iteration's lanes only.
-        varies = LW_MAX(varies, whole != view->values[source] ? depth : s->varies[source]);
+        varies = LW_MAX(varies, whole != scenario->values[source] ? depth : s->varies[source]);
     }
     if (n->opcode == LW_OP_LEAVE) {
         blame_exits(s, node);
         depth = (uint32_t)n->bits;
     }
     if (n->opcode == LW_OP_PHI)
-        lw_blame_add(&view->joins[node], view->loops[lw_block_at(ssa, n->block)->loop].tangled,
-                     n->block);
+        lw_blame_add(&scenario->joins[node],
+                     scenario->loops[lw_block_at(ssa, n->block)->loop].irreducible, n->block);
 
-    lw_verdicts control = view->joins[node].verdicts;
-    all = vary(n, first, all) | lw_own_verdicts(view, node) | control;
-    rest = form->per_quad  ? origin_verdicts[LW_ORIGIN_FLAT]
-           : form->modulus ? rest | own_rest(view, node) | control
-                           : 0;
-    if (form->passes || form->per_quad)
-        all &= rest | table_verdicts(view, node, n->block);
+    lw_verdicts control = scenario->joins[node].verdicts;
+    all = vary(n, first, all) | lw_own_verdicts(scenario, node) | control;
+    residual = form->per_quad  ? origin_verdicts[LW_ORIGIN_FLAT]
+               : form->modulus ? residual | own_residual(scenario, node) | control
+                               : 0;
+    if (form->separable || form->per_quad)
+        all &= residual | table_verdicts(scenario, node, n->block);
     // Which element was written is not followed, so one that is named may not be the divergent one.
-    if (n->opcode == LW_OP_PICK && n->flags & LW_NODE_SMEARED &&
+    if (n->opcode == LW_OP_PICK && n->flags & LW_NODE_SMASHED &&
         lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_CONST)
         all = unproven(all, LW_ALL_SCOPES);
     if (is_butterfly_step(ssa, node))
@@ -369,18 +381,18 @@ static bool update(solver *s, uint32_t node)
     // Derivatives may be coarse, one for the whole quad.
     if (n->opcode == LW_OP_DERIVATIVE)
         all = unproven(all, QUAD);
-    all = without(all, lw_active_lanes(&view->lanes, n->block)->alone);
+    all = without(all, lw_active_lanes(&scenario->lanes, n->block)->single_lane);
 
-    if (lw_stage_has_groups(ssa->entry->stage) && view->lanes.count <= view->lanes.wave)
+    if (lw_stage_has_groups(ssa->entry->stage) && scenario->lanes.count <= scenario->lanes.wave)
         all = without(all, GROUP) | (lw_verdicts)(only(all, WAVE) << 1);
-    if (form->table == LW_FLAT)
-        rest = all;
+    if (form->table == LW_ZERO_TABLE)
+        residual = all;
 
     varies = LW_MAX(LW_MIN(varies, depth), s->varies[node]);
-    bool changed =
-        all & ~view->values[node] || rest & ~view->rests[node] || varies != s->varies[node];
-    view->values[node] |= all;
-    view->rests[node] |= rest;
+    bool changed = all & ~scenario->values[node] || residual & ~scenario->residuals[node] ||
+                   varies != s->varies[node];
+    scenario->values[node] |= all;
+    scenario->residuals[node] |= residual;
     s->varies[node] = (uint16_t)varies;
     return changed;
 }
@@ -394,9 +406,9 @@ static bool visit(solver *s, uint32_t node)
     uint32_t b = lw_node_at(s->ssa, node)->block;
     const lw_ssa_block *block = lw_block_at(s->ssa, b);
     if (node != block->terminator || block->successors.count < 2 ||
-        s->view->values[node] == s->branches[b])
+        s->scenario->values[node] == s->branches[b])
         return changed;
-    s->branches[b] = s->view->values[node];
+    s->branches[b] = s->scenario->values[node];
     lw_sync_changes changes = lw_sync_spread(s->sync, b, s->branches[b]);
     for (uint32_t i = 0; s->work && i < changes.phis.count; i++)
         lw_worklist_add(s->work, changes.phis.items[i]);
@@ -426,20 +438,20 @@ static lw_ids *find_leaves(lw_arena *arena, const lw_ssa *ssa)
     return leaves;
 }
 
-void lw_find_uniformity(lw_view *view)
+void lw_find_uniformity(lw_scenario *scenario)
 {
-    const lw_ssa *ssa = view->lanes.ssa;
-    view->values = LW_NEW(ssa->arena, lw_verdicts, ssa->nodes.count);
-    view->rests = LW_NEW(ssa->arena, lw_verdicts, ssa->nodes.count);
-    view->joins = LW_NEW(ssa->arena, lw_blame, ssa->nodes.count);
-    view->loops = LW_NEW(ssa->arena, lw_loop_blame, ssa->loops.count);
+    const lw_ssa *ssa = scenario->lanes.ssa;
+    scenario->values = LW_NEW(ssa->arena, lw_verdicts, ssa->nodes.count);
+    scenario->residuals = LW_NEW(ssa->arena, lw_verdicts, ssa->nodes.count);
+    scenario->joins = LW_NEW(ssa->arena, lw_blame, ssa->nodes.count);
+    scenario->loops = LW_NEW(ssa->arena, lw_loop_blame, ssa->loops.count);
 
     lw_arena scratch = {0};
-    solver s = {.view = view,
+    solver s = {.scenario = scenario,
                 .ssa = ssa,
                 .varies = LW_NEW(&scratch, uint16_t, ssa->nodes.count),
                 .branches = LW_NEW(&scratch, lw_verdicts, ssa->blocks.count)};
-    s.sync = lw_sync_new(&scratch, view);
+    s.sync = lw_sync_new(&scratch, scenario);
     if (sweep(&s) && ssa->loops.count > 1) {
         lw_worklist work = lw_worklist_new(&scratch, ssa);
         s.work = &work;

@@ -2,67 +2,13 @@
 #ifndef LW_ANALYSIS_UNIFORMITY_H
 #define LW_ANALYSIS_UNIFORMITY_H
 
-#include "analysis/lanes.h"
+#include "analysis/scenario.h"
 
-typedef enum lw_verdict {
-    LW_UNIFORM,
-    LW_POSSIBLY_DIVERGENT,
-    LW_DIVERGENT,
-} lw_verdict;
-
-/// A verdict for every scope: the low four bits say "not proven uniform" and the high four "proven
-/// divergent". The worse of two is their bitwise or, and the better their bitwise and.
-typedef uint8_t lw_verdicts;
-
-static inline lw_verdicts lw_divergent_in(uint32_t scopes)
-{
-    return (lw_verdicts)(scopes | scopes << LW_SCOPE_COUNT);
-}
-
-static inline lw_verdict lw_verdict_of(lw_verdicts verdicts, lw_scope scope)
-{
-    return (lw_verdict)((verdicts >> scope & 1) + (verdicts >> (scope + LW_SCOPE_COUNT) & 1));
-}
-
-/// Verdicts that come from control flow, and the block whose branch is most to blame.
-typedef struct lw_blame {
-    lw_verdicts verdicts;
-    uint32_t branch;
-} lw_blame;
-
-typedef struct lw_loop_blame {
-    lw_blame exit;       // lanes leave in different iterations
-    lw_blame merge;      // and they reach the merge block from different iterations
-    lw_verdicts tangled; // they may be at different places in an irreducible cycle
-} lw_loop_blame;
-
-typedef struct lw_view {
-    lw_lanes lanes;
-    const lw_condition **conditions; // by block
-    lw_verdicts *values;             // by node, where it is computed
-    lw_verdicts *rests;              // by node, for the rest of its form
-    lw_blame *joins;                 // by node, for phis and LEAVEs
-    lw_loop_blame *loops;
-    bool mixes_instances; // each wave is taken to hold several instances, patches or hit objects
-} lw_view;
-
-/// Fills in a view whose lanes and conditions are set.
-void lw_find_uniformity(lw_view *view);
+/// Fills in a scenario whose lanes and conditions are set.
+void lw_find_uniformity(lw_scenario *scenario);
 /// The verdicts of a value among the lanes that are active in `block`.
-lw_verdicts lw_verdicts_at(lw_view *view, uint32_t node, uint32_t block);
+lw_verdicts lw_verdicts_at(lw_scenario *scenario, uint32_t node, uint32_t block);
 /// The verdicts that a node has whatever its sources are.
-lw_verdicts lw_own_verdicts(lw_view *view, uint32_t node);
-
-// sync.c
-typedef struct lw_sync lw_sync;
-lw_sync *lw_sync_new(lw_arena *arena, lw_view *view);
-/// The phis and loops that a branch was blamed for. The lists are good until the next spread.
-typedef struct lw_sync_changes {
-    lw_ids phis, loops;
-} lw_sync_changes;
-
-/// Blames the branch that ends `block` for the phis and loop exits that it makes divergent.
-lw_sync_changes lw_sync_spread(lw_sync *sync, uint32_t block, lw_verdicts verdicts);
-void lw_blame_add(lw_blame *blame, lw_verdicts verdicts, uint32_t branch);
+lw_verdicts lw_own_verdicts(lw_scenario *scenario, uint32_t node);
 
 #endif

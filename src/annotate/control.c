@@ -1,7 +1,7 @@
 // What becomes of each condition. A branch, select or min/max counts for its own line, and
 // predication for the line of its compare.
 
-#include "annotate/annotate.h"
+#include "annotate/control.h"
 
 #include "analysis/branches.h"
 
@@ -167,10 +167,10 @@ static void mark_branch(judge *j, uint32_t block)
                  : bounded && lw_splits_only_at_edge(lint->facts, block) ? BOUNDS
                                                                          : PLAIN;
     if (!lw_is_machine_code(ssa)) {
-        lw_site site = lw_site_of_branch(lint, block);
-        lw_fork fork = lw_fork_at(lint->arena, lint->facts, &j->work, block);
+        lw_source_site site = lw_site_of_branch(lint, block);
+        lw_multiway fork = lw_multiway_at(lint->arena, lint->facts, &j->work, block);
         at.line = site.place.line;
-        if (verdict != LW_UNIFORM && !leaves && lw_fork_is_flattened(ssa, &fork))
+        if (verdict != LW_UNIFORM && !leaves && lw_multiway_is_flattened(ssa, &fork))
             kind = lw_token_is_one_of(site.span.source ? site.span.source : &(lw_source){0},
                                       site.span.first, "if switch") ||
                            !site.span.source
@@ -218,7 +218,8 @@ static void mark_barriers(judge *j)
 {
     const lw_ssa *ssa = j->a->ssa;
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
-        lw_control control = j->a->lint->facts->control[LW_GROUP][lw_node_at(ssa, node)->block];
+        lw_control_dependence control =
+            j->a->lint->facts->control[LW_GROUP][lw_node_at(ssa, node)->block];
         if (lw_node_at(ssa, node)->opcode != LW_OP_BARRIER || control.verdict != LW_DIVERGENT)
             continue;
         uint32_t branch = lw_block_at(ssa, control.branch)->terminator;

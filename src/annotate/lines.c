@@ -2,40 +2,15 @@
 
 #include "annotate/annotate.h"
 
+#include "annotate/control.h"
+#include "annotate/memory.h"
+
 #include <string.h>
 
 // Source between two lines with code is shown if there is no more of it than this.
 enum {
     LONGEST_GAP = 12
 };
-
-static uint32_t line_id(lw_annotator *a, lw_location at)
-{
-    lw_location key = {.file = at.line ? at.file : 0, .line = at.line};
-    uint32_t id = lw_map_intern(&a->line_ids, &key, sizeof key, a->result.lines.count);
-    if (id < a->result.lines.count)
-        return id;
-    const lw_known_file *file = at.line ? &a->lint->files[at.file] : &a->lint->input;
-    LW_PUSH(a->lint->arena, a->places, key);
-    LW_PUSH(a->arena, a->result.lines,
-            (lw_annotated_line){
-                .file = lw_strdup(a->arena, file->path),
-                .line = at.line,
-                .text = file->source ? lw_source_line(a->arena, file->source, at.line) : NULL});
-    return id;
-}
-
-lw_annotated_line *lw_line_at(lw_annotator *a, lw_location location)
-{
-    uint32_t id = line_id(a, location);
-    return &a->result.lines.items[id];
-}
-
-void lw_line_note(lw_annotator *a, lw_annotated_line *line, const char *note)
-{
-    if (!lw_strings_contain(&line->notes, note))
-        LW_PUSH(a->arena, line->notes, lw_strdup(a->arena, note));
-}
 
 static void add_instruction(lw_annotator *a, const lw_function *function, const char *name,
                             uint32_t id)
@@ -49,7 +24,7 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
         .gloss = lw_strdup(a->arena, insn->gloss),
         .function = name,
         .address = insn->address,
-        .line = line_id(a, lw_users_location(a->module, insn->location)),
+        .line = lw_line_id(a, lw_users_location(a->module, insn->location)),
         .target = LW_NONE,
         .scheduled = schedule.known,
         .stall = schedule.stall};
@@ -160,7 +135,7 @@ static void fill_gaps(lw_annotator *a)
             !a->result.lines.items[order[i].id].text)
             continue;
         while (--at.line > order[i - 1].line)
-            line_id(a, at);
+            lw_line_id(a, at);
     }
 }
 

@@ -28,8 +28,8 @@ static bool is_real_branch(lw_lint *lint, const lw_work *work, uint32_t block)
         return true;
     if (lw_is_machine_code(ssa))
         return !(lw_block_at(ssa, block)->flags & LW_FLATTEN);
-    lw_fork fork = lw_fork_at(lint->arena, lint->facts, work, block);
-    return !lw_fork_is_flattened(ssa, &fork);
+    lw_multiway fork = lw_multiway_at(lint->arena, lint->facts, work, block);
+    return !lw_multiway_is_flattened(ssa, &fork);
 }
 
 static uint32_t count_divergent_branches(lw_lint *lint, bool *seen)

@@ -1,6 +1,6 @@
 // The space, lane stride and path of each access.
 
-#include "annotate/annotate.h"
+#include "annotate/memory.h"
 
 #include "rules/strides.h"
 
@@ -52,7 +52,7 @@ static void add_notes(lw_annotator *a, lw_annotated_line *line, const lw_access 
                 : "an index that differs between lanes takes the load off the scalar path");
     if (!footprint)
         return;
-    if (footprint->shaped)
+    if (footprint->depends_on_shape)
         lw_line_note(a, line,
                      "the pattern depends on the block's shape, and this is the best of those "
                      "assumed; --block settles it");
@@ -88,7 +88,7 @@ static void add_access(lw_annotator *a, uint32_t node, const char *space,
     uint32_t opcode = lw_node_op(ssa, node)->opcode;
     lw_verdict verdict = verdict_of(a->lint->facts, node);
     // NVIDIA's only scalar path is the constant cache. AMD's serves any buffer that is read-only.
-    bool scalar = verdict == LW_UNIFORM && opcode == LW_OP_LOAD && lw_node_is_function(ssa, node) &&
+    bool scalar = verdict == LW_UNIFORM && opcode == LW_OP_LOAD && lw_node_is_pure(ssa, node) &&
                   (lw_node_space(ssa, node) == LW_SPACE_CONSTANT || a->lint->vendor & LW_AMD);
     uint32_t object = lw_node_at(ssa, node)->object;
     const lw_object *reached = object == LW_NONE || (a->result.machine_code && !lw_is_amd_code(ssa))

@@ -3,6 +3,7 @@
 
 #include "api/analyse.h"
 
+#include "analysis/analyse.h"
 #include "annotate/annotate.h"
 #include "api/commands.h"
 
@@ -68,7 +69,7 @@ static void keep_findings(const analyser *a, const lw_findings *findings)
 
 static const char *describe_shapes(lw_arena *arena, const lw_facts *facts)
 {
-    const uint32_t *x = facts->views[0].lanes.shape, *y = facts->views[1].lanes.shape;
+    const uint32_t *x = facts->scenarios[0].lanes.shape, *y = facts->scenarios[1].lanes.shape;
     const char *tried = lw_format(arena, "%ux1 was", x[0]);
     if (!lw_is_machine_code(facts->ssa))
         tried = lw_format(arena, "%ux%ux%u and %ux%ux%u were", x[0], x[1], x[2], y[0], y[1], y[2]);
@@ -111,8 +112,8 @@ static void note_assumptions(const analyser *a, lw_facts *facts)
         lw_note_assumption(notes, describe_shapes(a->arena, facts));
     bool specialised = false;
     for (uint32_t node = 0; node < facts->ssa->nodes.count; node++) {
-        specialised |= facts->views[0].lanes.forms[node].assumed &&
-                       facts->views[0].lanes.forms[node].table != LW_FLAT;
+        specialised |= facts->scenarios[0].lanes.forms[node].uses_spec_default &&
+                       facts->scenarios[0].lanes.forms[node].table != LW_ZERO_TABLE;
         const char *gap = describe_gap(a, facts, node);
         if (gap)
             lw_note_assumption(notes, gap);
@@ -163,10 +164,9 @@ static lw_lint begin_lint(const analyser *a, lw_problem *problem)
     const lw_job_run *run = a->run;
     const lw_unit *unit = a->unit;
     const uint32_t *block = run->settings->block;
-    lw_launch_knowledge launch = {run->input.wave ? run->input.wave
-                                                  : lw_target_waves(run->input.target),
-                                  {block[0], block[1], block[2]},
-                                  unit->arguments};
+    lw_launch_info launch = {run->input.wave ? run->input.wave : lw_target_waves(run->input.target),
+                             {block[0], block[1], block[2]},
+                             unit->arguments};
     return (lw_lint){.arena = a->arena,
                      .facts = lw_facts_find(a->arena, unit->module, &unit->entry, &launch, problem),
                      .input = {.path = unit->path, .canonical_path = run->input.real_path},
@@ -207,17 +207,17 @@ static void run_rules(const analyser *a, lw_lint *lint)
 
 static void note_unjudged_strides(const analyser *a, const lw_lint *lint)
 {
-    if (lint->needs_shape && a->unit->kernel)
+    if (lint->stride_needs_shape && a->unit->kernel)
         lw_note_assumption(&a->run->notes,
                            "accesses whose stride may depend on the block size were not judged; "
                            "list them with --possible, or give the size with --block");
-    for (uint32_t i = 0; i < lint->unknown_factors.count; i++)
+    for (uint32_t i = 0; i < lint->stride_parameters.count; i++)
         lw_note_assumption(&a->run->notes,
                            lw_format(a->arena,
                                      "accesses whose stride depends on `%s` were not judged; list "
                                      "them with --possible, or give its value with --arg %s=VALUE",
-                                     lint->unknown_factors.items[i],
-                                     lint->unknown_factors.items[i]));
+                                     lint->stride_parameters.items[i],
+                                     lint->stride_parameters.items[i]));
 }
 
 static bool analyse(const analyser *a, lw_problem *problem)

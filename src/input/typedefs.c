@@ -54,8 +54,8 @@ lw_source_list lw_find_declarations(const lw_loader *l, const lw_unit *unit)
 {
     resolver r = {l, l->arena, {0}};
     for (uint32_t i = 0; i < unit->files.count; i++)
-        if (unit->files.items[i].unquoted)
-            LW_PUSH(l->arena, r.sources, unit->files.items[i].unquoted);
+        if (unit->files.items[i].source_for_analysis)
+            LW_PUSH(l->arena, r.sources, unit->files.items[i].source_for_analysis);
     add_headers(&r);
     return r.sources;
 }

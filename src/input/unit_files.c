@@ -67,7 +67,7 @@ static void correct_glsl_lines(const finder *f)
     lw_module *module = (lw_module *)f->unit->module;
     const lw_source **sources = LW_NEW(f->arena, const lw_source *, module->files.count);
     for (uint32_t i = 0; i < module->files.count; i++)
-        sources[i] = f->unit->files.items[i].unquoted;
+        sources[i] = f->unit->files.items[i].source_for_analysis;
     lw_place_bare_tests(module, sources);
 }
 

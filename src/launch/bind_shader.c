@@ -90,7 +90,7 @@ static bool check_shared_counter(lw_binder *b)
 {
     const char *counted = NULL;
     for (uint32_t i = 0; i < b->unit->files.count; i++) {
-        const lw_source *source = b->unit->files.items[i].unquoted;
+        const lw_source *source = b->unit->files.items[i].source_for_analysis;
         for (uint32_t at = 2; source && at < source->tokens.count; at++) {
             if (!lw_token_is_one_of(source, at, "IncrementCounter DecrementCounter"))
                 continue;

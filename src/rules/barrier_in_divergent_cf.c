@@ -3,6 +3,8 @@
 
 #include "rules/rule.h"
 
+#include "analysis/analyse.h"
+
 // Whole warps can meet from barriers in different arms, as specialised warps do.
 static bool may_be_meant(lw_lint *lint, uint32_t barrier, uint32_t branch)
 {
@@ -74,7 +76,7 @@ static void check(lw_lint *lint, uint32_t node)
     if (lw_node_at(ssa, node)->opcode != LW_OP_BARRIER)
         return;
     uint32_t block = lw_node_at(ssa, node)->block;
-    lw_control control = lint->facts->control[LW_GROUP][block];
+    lw_control_dependence control = lint->facts->control[LW_GROUP][block];
     lw_facts *at_size =
         control.verdict == LW_POSSIBLY_DIVERGENT ? find_splitting_size(lint->facts, block) : NULL;
     if (at_size)
@@ -89,7 +91,7 @@ static void check(lw_lint *lint, uint32_t node)
         return;
 
     const char *condition = lw_site_of_branch(lint, control.branch).part;
-    lw_site site =
+    lw_source_site site =
         lw_site_of_call(lint, node,
                         "barrier GroupMemoryBarrierWithGroupSync DeviceMemoryBarrierWithGroupSync "
                         "AllMemoryBarrierWithGroupSync controlBarrier Barrier __syncthreads sync");
@@ -99,8 +101,9 @@ static void check(lw_lint *lint, uint32_t node)
         "only part of a %s can reach this barrier, because %s %s between its threads%s",
         lw_lint_group(lint), lw_lint_quote(lint, "the condition", condition),
         lw_differs(control.verdict),
-        at_size ? lw_format(lint->arena, " when a wave has %u lanes", at_size->views[0].lanes.wave)
-                : "");
+        at_size
+            ? lw_format(lint->arena, " when a wave has %u lanes", at_size->scenarios[0].lanes.wave)
+            : "");
     finding->label = "some threads do not get here";
     lw_lint tracing = *lint;
     tracing.facts = at_size ? at_size : lint->facts;

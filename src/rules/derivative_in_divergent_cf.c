@@ -30,13 +30,13 @@ static void check(lw_lint *lint, uint32_t node)
     bool sample = n->opcode == LW_OP_IMAGE_READ && lw_node_op(ssa, node)->flags & LW_IMPLICIT_LOD;
     if (!sample && n->opcode != LW_OP_DERIVATIVE)
         return;
-    lw_control control = lint->facts->control[LW_QUAD][n->block];
+    lw_control_dependence control = lint->facts->control[LW_QUAD][n->block];
     if (control.verdict == LW_UNIFORM || !varies_in_quad(lint->facts, node, control.branch) ||
         !lw_lint_wants(lint, node, LW_SEVERITY_WARNING, control.verdict))
         return;
 
     const char *condition = lw_site_of_branch(lint, control.branch).part;
-    lw_site site = lw_site_of_call(lint, node, sample ? samples : derivatives);
+    lw_source_site site = lw_site_of_call(lint, node, sample ? samples : derivatives);
     site.part = condition;
     lw_finding *finding = lw_lint_report(
         lint, &site, LW_SEVERITY_WARNING, control.verdict,
@@ -53,9 +53,9 @@ static void check(lw_lint *lint, uint32_t node)
     if (!sample)
         return;
     lw_lint_help(lint, finding, "or take the derivatives before the branch and pass them to `%s`",
-                 lw_lint_spell(lint, "SampleGrad", "textureGrad", NULL));
+                 lw_in_language(lint, "SampleGrad", "textureGrad", NULL));
     lw_lint_help(lint, finding, "if the texture has one mip level, say so with `%s`",
-                 lw_lint_spell(lint, "SampleLevel", "textureLod", NULL));
+                 lw_in_language(lint, "SampleLevel", "textureLod", NULL));
 }
 
 const lw_rule lw_rule_derivative_in_divergent_cf = {

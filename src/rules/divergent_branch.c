@@ -4,6 +4,7 @@
 #include "rules/rule.h"
 
 #include "analysis/branches.h"
+#include "analysis/ranges.h"
 
 // In the units of lw_work.
 enum {
@@ -41,7 +42,7 @@ static void report_loop(lw_lint *lint, const lw_work *work, const lw_map *bounde
         lw_map_get(bounded_lines, key, sizeof key) != LW_NONE ||
         !lw_lint_wants(lint, lw_block_at(ssa, block)->terminator, severity, verdict))
         return;
-    lw_site site = lw_site_of_branch(lint, block);
+    lw_source_site site = lw_site_of_branch(lint, block);
     lw_finding *finding =
         lw_lint_report(lint, &site, severity, verdict,
                        "lanes leave this loop at different times, because %s %s between them",
@@ -70,12 +71,13 @@ static bool is_ternary(lw_span span)
 }
 
 // A wave takes no more paths than it has lanes, or than a switch's selector has values.
-static uint32_t most_ways(const lw_facts *facts, const lw_fork *fork)
+static uint32_t most_ways(const lw_facts *facts, const lw_multiway *fork)
 {
     const lw_ssa *ssa = facts->ssa;
     uint32_t block = fork->blocks.items[0], lanes = 0;
-    for (uint32_t i = 0; i < facts->view_count; i++)
-        lanes = LW_MAX(lanes, LW_MIN(facts->views[i].lanes.wave, facts->views[i].lanes.count));
+    for (uint32_t i = 0; i < facts->scenario_count; i++)
+        lanes =
+            LW_MAX(lanes, LW_MIN(facts->scenarios[i].lanes.wave, facts->scenarios[i].lanes.count));
     int64_t ways = LW_MIN(fork->paths.count, lanes);
     if (fork->blocks.count == 1 && lw_block_at(ssa, block)->cases.count) {
         lw_range range = lw_range_at(facts, lw_block_condition(ssa, block), block);
@@ -84,18 +86,18 @@ static uint32_t most_ways(const lw_facts *facts, const lw_fork *fork)
     return (uint32_t)ways;
 }
 
-static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
+static void report_fork(lw_lint *lint, const lw_multiway *fork, lw_verdict verdict)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     uint32_t block = fork->blocks.items[0], busy = 0;
     for (uint32_t i = 0; i < fork->paths.count; i++)
         busy += fork->work[i] >= SUBSTANTIAL;
     bool bounds = fork->blocks.count == 1 && lw_is_bounds_test(lint->facts, block);
-    if (fork->paths.count < 2 || lw_fork_is_flattened(ssa, fork) || (bounds && busy < 2))
+    if (fork->paths.count < 2 || lw_multiway_is_flattened(ssa, fork) || (bounds && busy < 2))
         return;
 
-    lw_split split = {0};
-    bool exact = busy >= 2 && lw_fork_split(lint->facts, fork, SUBSTANTIAL, &split),
+    lw_wave_split split = {0};
+    bool exact = busy >= 2 && lw_find_wave_split(lint->facts, fork, SUBSTANTIAL, &split),
          always = exact && split.busy_ways >= 2;
     lw_severity severity = always                           ? LW_SEVERITY_WARNING
                            : busy >= 2 && !exact && !bounds ? LW_SEVERITY_NOTE
@@ -104,7 +106,7 @@ static void report_fork(lw_lint *lint, const lw_fork *fork, lw_verdict verdict)
         return;
 
     uint32_t ways = always ? split.ways : most_ways(lint->facts, fork);
-    lw_site site = lw_site_of_branch(lint, block);
+    lw_source_site site = lw_site_of_branch(lint, block);
     bool machine = lw_is_machine_code(ssa);
     const char *wave = lw_lint_wave(lint);
     if (ways < 2 || (!machine && is_ternary(site.span)))
@@ -175,7 +177,7 @@ static void check(lw_lint *lint)
         }
         if (lw_is_machine_code(ssa) && lw_block_at(ssa, block)->flags & LW_FLATTEN)
             continue;
-        lw_fork fork = lw_fork_at(lint->arena, facts, &work, block);
+        lw_multiway fork = lw_multiway_at(lint->arena, facts, &work, block);
         for (uint32_t i = 0; i < fork.blocks.count; i++)
             absorbed[fork.blocks.items[i]] = verdict == LW_DIVERGENT;
         report_fork(lint, &fork, verdict);

@@ -4,18 +4,20 @@
 
 #include "rules/rule.h"
 
+#include "analysis/ranges.h"
+
 enum {
     SMALL_TABLE = 64
 }; // elements; a raw buffer's are words, which makes 256 bytes
 
-typedef enum view {
+typedef enum buffer_kind {
     CONSTANT_MEMORY,
     SMALL_READ_ONLY,
     READ_ONLY,
     TYPED
-} view;
+} buffer_kind;
 
-static void add_costs(lw_lint *lint, lw_finding *finding, view kind)
+static void add_costs(lw_lint *lint, lw_finding *finding, buffer_kind kind)
 {
     // The ratios are from sebbbi/perftest, for float4 loads with a different address in each lane.
     if (lw_is_machine_code(lint->facts->ssa) && !lw_is_amd_code(lint->facts->ssa)) {
@@ -45,7 +47,7 @@ static void add_costs(lw_lint *lint, lw_finding *finding, view kind)
     }
 }
 
-static void add_help(lw_lint *lint, lw_finding *finding, view kind, const char *index)
+static void add_help(lw_lint *lint, lw_finding *finding, buffer_kind kind, const char *index)
 {
     if (lw_is_machine_code(lint->facts->ssa)) {
         lw_lint_help(
@@ -69,14 +71,14 @@ static void add_help(lw_lint *lint, lw_finding *finding, view kind, const char *
         lw_lint_help(
             lint, finding,
             "if all lanes do agree, say so with `%s(%s)`; it gives wrong results where they do not",
-            lw_lint_spell(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL),
+            lw_in_language(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL),
             index ? index : "index");
     }
     if (kind == CONSTANT_MEMORY)
         lw_lint_help(lint, finding,
                      "move the table to a %s, which is made for per-lane reads; that removes "
                      "NVIDIA's replays, gains little on Intel and nothing on AMD",
-                     lw_lint_spell(lint, "`StructuredBuffer`", "`readonly buffer`", NULL));
+                     lw_in_language(lint, "`StructuredBuffer`", "`readonly buffer`", NULL));
     lw_lint_help(lint, finding,
                  kind <= SMALL_READ_ONLY
                      ? "or accept the cost, with `// lanewise: allow(%s)`"
@@ -86,7 +88,7 @@ static void add_help(lw_lint *lint, lw_finding *finding, view kind, const char *
 
 // `subscript` holds the index, `access` uses it, and `load` names the resource.
 static void report(lw_lint *lint, const lw_subscript *subscript, uint32_t access, uint32_t load,
-                   view kind)
+                   buffer_kind kind)
 {
     static const lw_severity severities[] = {LW_SEVERITY_WARNING, LW_SEVERITY_NOTE,
                                              LW_SEVERITY_HINT, LW_SEVERITY_HINT};
@@ -94,7 +96,7 @@ static void report(lw_lint *lint, const lw_subscript *subscript, uint32_t access
                                         "a read-only buffer", "a typed buffer"};
     if (!lw_lint_wants(lint, access, severities[kind], subscript->verdict))
         return;
-    lw_site site = lw_site_of_subscript(lint, subscript->node, access);
+    lw_source_site site = lw_site_of_subscript(lint, subscript->node, access);
     lw_finding *finding =
         lw_lint_report(lint, &site, severities[kind], subscript->verdict, "%s", "");
     finding->message = lw_format(
@@ -137,8 +139,7 @@ static void check_load(lw_lint *lint, uint32_t access, uint32_t load)
     lw_space space = lw_node_space(ssa, load);
     uint32_t object = lw_node_at(ssa, load)->object;
     if (object == LW_NONE || ssa->module->objects.items[object].flags & LW_INTERNAL ||
-        (space != LW_SPACE_CONSTANT &&
-         !(space == LW_SPACE_GLOBAL && lw_node_is_function(ssa, load))))
+        (space != LW_SPACE_CONSTANT && !(space == LW_SPACE_GLOBAL && lw_node_is_pure(ssa, load))))
         return;
     lw_subscripts descriptors = lw_descriptor_subscripts(lint->facts, access),
                   elements = lw_element_subscripts(lint->facts, access);

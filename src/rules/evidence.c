@@ -2,6 +2,8 @@
 
 #include "rules/rule.h"
 
+#include "analysis/trace.h"
+
 #include <string.h>
 
 enum {
@@ -67,14 +69,15 @@ const char *lw_name_value(lw_lint *lint, uint32_t node)
     return prefixed ? field->name + strlen(object->name) + 1 : field->name;
 }
 
-static void add_step(lw_lint *lint, lw_finding *finding, const lw_site *site, const char *message)
+static void add_step(lw_lint *lint, lw_finding *finding, const lw_source_site *site,
+                     const char *message)
 {
     if (finding->evidence.count && lw_equal(LW_LAST(finding->evidence).message, message))
         return;
     LW_PUSH(lint->arena, finding->evidence, (lw_evidence_step){site->place, message});
 }
 
-static lw_site site_of_name(lw_lint *lint, uint32_t node, const char *name)
+static lw_source_site site_of_name(lw_lint *lint, uint32_t node, const char *name)
 {
     lw_location at = lw_location_of(lint, node);
     return lw_site_at(lint, node, lw_find_name(lw_source_of(lint, at), at.line, at.column, name));
@@ -85,7 +88,7 @@ static const char *explain_machine_input(lw_lint *lint, lw_finding *finding, uin
 {
     uint32_t axis = 0;
     lw_origin origin = lw_node_origin(lint->facts->ssa, node, &axis);
-    lw_site site = site_of_name(lint, node, name);
+    lw_source_site site = site_of_name(lint, node, name);
     const char *verb = lw_differs(
         lw_verdict_at(lint->facts, node, lw_node_at(lint->facts->ssa, node)->block, scope));
     add_step(lint, finding, &site,
@@ -118,7 +121,7 @@ static const char *explain_input(lw_lint *lint, lw_finding *finding, uint32_t no
             declared = lw_find_input(lint->files[i].source, ssa->entry->name, word);
     if (declared.source)
         name = lw_token_text(lint->arena, declared.source, declared.first);
-    lw_site site =
+    lw_source_site site =
         declared.source ? lw_site_at(lint, node, declared) : site_of_name(lint, seen_at, name);
     const char *subject = name ? lw_format(lint->arena, "`%s`", name) : "this";
     add_step(
@@ -179,7 +182,7 @@ static void explain_choice(lw_lint *lint, lw_finding *finding, uint32_t branch, 
     uint32_t block = lw_node_at(ssa, branch)->block;
     const char *subject = n->name ? lw_format(lint->arena, "`%s`", n->name) : "the value";
     bool leaves = !lw_loop_contains(lw_loop_of(ssa, block), n->block) || n->opcode == LW_OP_LEAVE;
-    lw_site site = lw_site_of_branch(lint, block);
+    lw_source_site site = lw_site_of_branch(lint, block);
     add_step(lint, finding, &site,
              lw_format(lint->arena,
                        leaves
@@ -227,7 +230,7 @@ void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope s
             name = lw_node_at(ssa, path.items[i])->name;
             continue;
         } else if (action) {
-            lw_site site =
+            lw_source_site site =
                 site_of_name(lint, first_placed(ssa, &path, i), lw_node_op(ssa, node)->name);
             add_step(lint, finding, &site, action);
         }
@@ -235,7 +238,7 @@ void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope s
             continue;
         name = n->name;
         bool passed = n->flags & LW_NODE_ARGUMENT;
-        lw_site site = site_of_name(lint, node, passed ? NULL : name);
+        lw_source_site site = site_of_name(lint, node, passed ? NULL : name);
         // DXC copies the inputs to the entry point's parameters in a function of its own.
         if (!passed || n->context || ssa->contexts.count < 2 ||
             !lw_equal(ssa->module->functions.items[ssa->contexts.items[1].function].name,
@@ -253,6 +256,6 @@ void lw_lint_trace_branch(lw_lint *lint, lw_finding *finding, uint32_t block, lw
     if (finding->severity < lint->level)
         return;
     lw_lint_trace(lint, finding, lw_block_condition(lint->facts->ssa, block), scope);
-    lw_site site = lw_site_of_branch(lint, block);
+    lw_source_site site = lw_site_of_branch(lint, block);
     add_step(lint, finding, &site, message);
 }

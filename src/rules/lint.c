@@ -63,7 +63,7 @@ static lw_severity configured(const lw_lint *lint, lw_severity severity)
     return wanted == LW_SEVERITY_DEFAULT || stays ? severity : wanted;
 }
 
-lw_finding *lw_lint_report(lw_lint *lint, const lw_site *site, lw_severity severity,
+lw_finding *lw_lint_report(lw_lint *lint, const lw_source_site *site, lw_severity severity,
                            lw_verdict verdict, const char *format, ...)
 {
     va_list arguments;
@@ -98,7 +98,8 @@ void lw_lint_cost(lw_lint *lint, lw_finding *finding, lw_vendor vendor, const ch
         LW_PUSH(lint->arena, finding->costs, text);
 }
 
-const char *lw_lint_spell(const lw_lint *lint, const char *hlsl, const char *glsl, const char *cuda)
+const char *lw_in_language(const lw_lint *lint, const char *hlsl, const char *glsl,
+                           const char *cuda)
 {
     uint32_t flags = lint->facts->ssa->module->flags;
     return flags & LW_MACHINE_CODE ? cuda : flags & LW_FROM_GLSL ? glsl : hlsl;
@@ -106,13 +107,13 @@ const char *lw_lint_spell(const lw_lint *lint, const char *hlsl, const char *gls
 
 const char *lw_lint_wave(const lw_lint *lint)
 {
-    return lw_is_amd_code(lint->facts->ssa) ? "wave" : lw_lint_spell(lint, "wave", "wave", "warp");
+    return lw_is_amd_code(lint->facts->ssa) ? "wave" : lw_in_language(lint, "wave", "wave", "warp");
 }
 
 const char *lw_lint_group(const lw_lint *lint)
 {
     return lw_is_amd_code(lint->facts->ssa) ? "group"
-                                            : lw_lint_spell(lint, "group", "group", "block");
+                                            : lw_in_language(lint, "group", "group", "block");
 }
 
 const char *lw_differs(lw_verdict verdict)

@@ -36,8 +36,8 @@ typedef struct lw_lint {
     const lw_rule_setting *settings; // by rule, or NULL
 
     lw_findings findings;
-    bool needs_shape;           // some stride might be settled by the block's shape
-    lw_strings unknown_factors; // the parameters of a kernel that some stride is a multiple of
+    bool stride_needs_shape;      // some stride might be settled by the block's shape
+    lw_strings stride_parameters; // the parameters of a kernel that some stride is a multiple of
     lw_verdict_counts verdicts;
     uint32_t rule; // that is running
     lw_map seen;

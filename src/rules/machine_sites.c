@@ -46,7 +46,7 @@ static bool is_librarys(const lw_lint *lint, const char *table)
 {
     bool has_source = false;
     for (uint32_t i = 0; i < lint->file_count; i++) {
-        const lw_source *source = lint->files[i].unquoted;
+        const lw_source *source = lint->files[i].source_for_analysis;
         has_source |= source != NULL;
         if (source && lw_uses_of(source, table).count)
             return false;
@@ -67,11 +67,11 @@ static const char *name_in_code(const lw_lint *lint, uint32_t access)
     else if (lw_node_space(ssa, access) == LW_SPACE_CONSTANT)
         field = lw_object_field(
             &ssa->module->objects.items[lw_node_at(ssa, access)->object],
-            (uint64_t)lint->facts->views[0].lanes.forms[lw_sources(ssa, access)[1]].base);
+            (uint64_t)lint->facts->scenarios[0].lanes.forms[lw_sources(ssa, access)[1]].base);
     return field ? field->name : NULL;
 }
 
-lw_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
+lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     lw_location at = lw_node_location(ssa, access);
@@ -104,7 +104,7 @@ lw_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
     }
     // A name that is not the parameter's may be another array's, or another name for this one.
     bool sure = same_text && (top > 1 || !known || lookups.count == 1);
-    lw_site site = lw_site_at(lint, access, sure ? best.whole : (lw_span){0});
+    lw_source_site site = lw_site_at(lint, access, sure ? best.whole : (lw_span){0});
     site.part = sure && best.index.last + 1 == best.whole.last
                     ? lw_span_text(lint->arena, best.index)
                     : NULL;

@@ -3,6 +3,8 @@
 
 #include "rules/rule.h"
 
+#include "analysis/analyse.h"
+
 #include <string.h>
 
 // A subscript's verdict, and the facts that show it.
@@ -36,7 +38,7 @@ static divergence find_divergence(lw_lint *lint, const lw_subscript *subscript, 
     for (uint32_t i = 0; !found.when && (facts = lw_facts_at_wave_size(lint->facts, i)); i++)
         if (differs_in(facts, access, &found))
             found.when =
-                lw_format(lint->arena, "a wave has %u of them", facts->views[0].lanes.wave);
+                lw_format(lint->arena, "a wave has %u of them", facts->scenarios[0].lanes.wave);
     if (!found.when && differs_in(lw_facts_with_mixed_instances(lint->facts), access, &found))
         found.when = "a wave holds several instances or primitives";
     return found;
@@ -88,7 +90,7 @@ static void add_help(lw_lint *lint, lw_finding *finding, const lw_mark_path *pat
                      index ? index : "index");
     if (path->fate == LW_MARK_MISSING)
         lw_lint_help(lint, finding, "if all lanes do agree, `%s` says so and costs less",
-                     lw_lint_spell(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL));
+                     lw_in_language(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL));
 }
 
 static void report(lw_lint *lint, const divergence *found, const lw_mark_path *path,
@@ -100,8 +102,8 @@ static void report(lw_lint *lint, const divergence *found, const lw_mark_path *p
     if (!lw_lint_wants(lint, s->node, severity, s->verdict))
         return;
 
-    const char *mark = lw_lint_spell(lint, "NonUniformResourceIndex", "nonuniformEXT", NULL);
-    lw_site site = lw_site_of_subscript(lint, s->node, access);
+    const char *mark = lw_in_language(lint, "NonUniformResourceIndex", "nonuniformEXT", NULL);
+    lw_source_site site = lw_site_of_subscript(lint, s->node, access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, s->verdict, "%s", "");
     finding->message =
         lw_format(lint->arena, "%s %s between lanes%s, and picks a descriptor from %s%s",

@@ -53,7 +53,7 @@ static void check(lw_lint *lint, uint32_t node)
     uint32_t key[] = {LW_NONE, lint->rule, d.words[3]}, fresh = lint->seen.count;
     if (lw_map_intern(&lint->seen, key, sizeof key, fresh) != fresh)
         return;
-    lw_site site = lw_site_at(lint, node, (lw_span){0});
+    lw_source_site site = lw_site_at(lint, node, (lw_span){0});
     lw_finding *finding = lw_lint_report(
         lint, &site, LW_SEVERITY_WARNING, LW_DIVERGENT,
         "the scratch descriptor has an INDEX_STRIDE of %u lanes, and the wave has %u",

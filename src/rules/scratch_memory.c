@@ -5,6 +5,7 @@
 #include "rules/rule.h"
 
 #include "analysis/branches.h"
+#include "analysis/trip_counts.h"
 #include "gpu/descriptor.h"
 
 // nvcc reads up to 64 floats from registers with predicated moves. An array of that size that is
@@ -48,7 +49,7 @@ static void check_shader(lw_lint *lint, uint32_t node)
         return;
     lw_map_intern(&lint->seen, key, sizeof key, lint->seen.count);
 
-    lw_site site = lw_site_of_subscript(lint, unknown->node, node);
+    lw_source_site site = lw_site_of_subscript(lint, unknown->node, node);
     lw_finding *finding = lw_lint_report(lint, &site, LW_SEVERITY_NOTE, LW_DIVERGENT,
                                          "%s is not known after unrolling, so %s, of %llu bytes "
                                          "for each lane, is likely to go to scratch memory",
@@ -65,7 +66,7 @@ static void check_shader(lw_lint *lint, uint32_t node)
         lint, finding,
         "give the loops over it constant bounds, so that they unroll and every index is known");
     lw_lint_help(lint, finding, "or make the array smaller, or move it to %s memory",
-                 lw_lint_spell(lint, "groupshared", "shared", "shared"));
+                 lw_in_language(lint, "groupshared", "shared", "shared"));
 }
 
 static const char LOCAL_COST[] =
@@ -86,18 +87,19 @@ static void add_machine_cost(lw_lint *lint, lw_finding *finding, uint32_t access
     lw_lint_cost(lint, finding, LW_NVIDIA, LOCAL_COST);
     if (!processor)
         return;
-    const lw_view *view = &facts->views[0];
-    uint32_t wave = LW_MIN(view->lanes.wave, 64), line = lw_cache_line_of(processor),
-             lanes = LW_MIN(wave, view->lanes.count),
+    const lw_scenario *scenario = &facts->scenarios[0];
+    uint32_t wave = LW_MIN(scenario->lanes.wave, 64), line = lw_cache_line_of(processor),
+             lanes = LW_MIN(wave, scenario->lanes.count),
              offset = lw_node_is_spill(ssa, access) ? LW_NONE : lw_sources(ssa, access)[1];
     bool uniform = offset == LW_NONE || lw_verdict_at(facts, offset, lw_node_at(ssa, access)->block,
                                                       LW_WAVE) == LW_UNIFORM,
-         exact = uniform || (!view->lanes.forms[offset].modulus && facts->view_count == 1);
+         exact = uniform || (!scenario->lanes.forms[offset].modulus && facts->scenario_count == 1);
     uint64_t addresses[64];
     for (uint32_t lane = 0; lane < lanes; lane++) {
-        const lw_form *form = uniform ? NULL : &view->lanes.forms[offset];
+        const lw_form *form = uniform ? NULL : &scenario->lanes.forms[offset];
         uint32_t own =
-            form ? (uint32_t)(form->base + view->lanes.tables.items[form->table].values[lane]) : 0;
+            form ? (uint32_t)(form->base + scenario->lanes.tables.items[form->table].values[lane])
+                 : 0;
         addresses[lane] = ((uint64_t)own / 4 * wave + lane) * 4;
     }
     uint32_t lines = exact ? lw_count_lines(addresses, lanes, line) : lanes,
@@ -139,7 +141,7 @@ static void check_stack_access(lw_lint *lint, uint32_t node)
     if (is_fixed(ssa, lw_sources(ssa, node)[1]) ||
         !lw_lint_wants(lint, node, severity, LW_DIVERGENT))
         return;
-    lw_site site = lw_site_of_access(lint, node);
+    lw_source_site site = lw_site_of_access(lint, node);
     lw_finding *finding = lw_lint_report(
         lint, &site, severity, LW_DIVERGENT,
         "%s is only known at run time, so %s is on the stack, in %s%s",
@@ -174,7 +176,7 @@ static void report_spills(lw_lint *lint, const lw_ids *spills)
         looped += lw_loop_of(ssa, block)->depth > 0;
         depth = LW_MAX(depth, lw_loop_of(ssa, block)->depth);
     }
-    lw_site site = lw_site_at(lint, heaviest, (lw_span){0});
+    lw_source_site site = lw_site_at(lint, heaviest, (lw_span){0});
     uint32_t loads = spills->count - stores;
     lw_finding *finding = lw_lint_report(
         lint, &site, looped ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE, LW_DIVERGENT,

@@ -65,7 +65,8 @@ static void check_loop(lw_lint *lint, uint32_t loop)
         !lw_lint_wants(lint, load, LW_SEVERITY_NOTE, LW_DIVERGENT))
         return;
 
-    lw_site site = lw_site_of_access(lint, load), waits = lw_site_at(lint, use, (lw_span){0});
+    lw_source_site site = lw_site_of_access(lint, load),
+                   waits = lw_site_at(lint, use, (lw_span){0});
     lw_finding *finding =
         lw_lint_report(lint, &site, LW_SEVERITY_NOTE, LW_DIVERGENT,
                        "this loop issues one load%s and waits for it before going round, though "

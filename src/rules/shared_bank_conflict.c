@@ -29,11 +29,12 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
         return;
     lw_severity severity = wavefronts.ways >= WARNING_WAYS ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
     bool in_structs = depends_on_layout(lint, footprint->access);
-    lw_verdict verdict = in_structs || footprint->guessed ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
+    lw_verdict verdict =
+        in_structs || footprint->uses_assumed_size ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
     if (!lw_lint_wants(lint, footprint->access, severity, verdict))
         return;
 
-    lw_site site = lw_site_of_access(lint, footprint->access);
+    lw_source_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
     finding->message = lw_format(
         lint->arena, "%s%s, so this access has %s %u-way bank conflict",

@@ -54,11 +54,11 @@ static void place_in_function(const lw_lint *lint, uint32_t node, lw_place *plac
         place->address = ssa->module->insns.items[n->insn].address;
 }
 
-lw_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
+lw_source_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
 {
     lw_location location = lw_location_of(lint, node);
     const lw_known_file *file = location.line ? &lint->files[location.file] : &lint->input;
-    lw_site site = {.whole = lw_span_text(lint->arena, span), .span = span};
+    lw_source_site site = {.whole = lw_span_text(lint->arena, span), .span = span};
     site.in_toolkit = location.line && lint->facts->ssa->module->files.items[location.file].system;
     // A listing's lines are not statements, and nor are Python's.
     bool by_line = lint->source_is_code || lw_ends_with_folded(file->path, ".py");
@@ -114,7 +114,7 @@ uint32_t lw_node_of_amd_branch(lw_lint *lint, uint32_t block)
                : node;
 }
 
-lw_site lw_site_of_branch(lw_lint *lint, uint32_t block)
+lw_source_site lw_site_of_branch(lw_lint *lint, uint32_t block)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     uint32_t node = lw_block_at(ssa, block)->terminator;
@@ -130,12 +130,12 @@ lw_site lw_site_of_branch(lw_lint *lint, uint32_t block)
     lw_location at = lw_location_of(lint, node);
     lw_span condition,
         whole = lw_find_branch(lw_source_of(lint, at), at.line, at.column, &condition);
-    lw_site site = lw_site_at(lint, node, whole);
+    lw_source_site site = lw_site_at(lint, node, whole);
     site.part = lw_span_text(lint->arena, condition);
     return site;
 }
 
-lw_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names)
+lw_source_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names)
 {
     lw_location at = lw_location_of(lint, node);
     return lw_site_at(lint, node, lw_find_call(lw_source_of(lint, at), at.line, at.column, names));
@@ -258,7 +258,7 @@ static const char *name_of_index(lw_lint *lint, uint32_t node)
     return name;
 }
 
-lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
+lw_source_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     if (lw_is_machine_code(ssa))
@@ -283,14 +283,14 @@ lw_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
             break;
         }
     }
-    lw_site site = lw_site_at(lint, subscript, lookup.whole);
+    lw_source_site site = lw_site_at(lint, subscript, lookup.whole);
     site.part = lw_span_text(lint->arena, lookup.index);
     if (!lookup.whole.source && op->opcode != LW_OP_IMAGE_READ)
         site.part = name_of_index(lint, lw_sources(ssa, subscript)[1]);
     return site;
 }
 
-lw_site lw_site_of_access(lw_lint *lint, uint32_t access)
+lw_source_site lw_site_of_access(lw_lint *lint, uint32_t access)
 {
     if (lw_is_machine_code(lint->facts->ssa))
         return lw_site_of_machine_access(lint, access);

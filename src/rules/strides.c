@@ -17,7 +17,7 @@ static lw_lint with_every_source(const lw_lint *lint)
 {
     lw_known_file *files = lw_copy(lint->arena, lint->files, lint->file_count, sizeof *files);
     for (uint32_t i = 0; i < lint->file_count; i++)
-        files[i].source = files[i].unquoted;
+        files[i].source = files[i].source_for_analysis;
     lw_lint copy = *lint;
     copy.files = files;
     return copy;
@@ -25,7 +25,7 @@ static lw_lint with_every_source(const lw_lint *lint)
 
 static lw_shared_array find_declaration(lw_lint *lint, uint32_t access)
 {
-    lw_site site = lw_site_of_machine_access(lint, access);
+    lw_source_site site = lw_site_of_machine_access(lint, access);
     if (!site.span.source || !site.resource || lw_declares_pointer(site.span.source, site.resource))
         return (lw_shared_array){0};
     return lw_find_shared_array(site.span.source, site.resource, site.place.line);
@@ -38,13 +38,13 @@ static uint32_t static_shared_bound(const lw_lint *lint, uint32_t access, bool d
     const lw_kernel *kernel = lint->kernel;
     if (!kernel || !kernel->sized || !kernel->is_kernel || lw_is_amd_code(lint->facts->ssa))
         return 0;
-    const lw_view *view = &lint->facts->views[0];
-    const lw_form *address = &view->lanes.forms[lw_sources(lint->facts->ssa, access)[1]];
+    const lw_scenario *scenario = &lint->facts->scenarios[0];
+    const lw_form *address = &scenario->lanes.forms[lw_sources(lint->facts->ssa, access)[1]];
     int64_t start = kernel->architecture >= 90 ? RESERVED_SHARED : 0;
     int64_t end = start + kernel->shared, lowest = end, highest = 0;
     bool exact = address->modulus % SHARED_WINDOW == 0;
-    for (uint32_t lane = 0; exact && lane < view->lanes.count; lane++) {
-        int64_t byte = lw_form_at(&view->lanes, address, lane);
+    for (uint32_t lane = 0; exact && lane < scenario->lanes.count; lane++) {
+        int64_t byte = lw_form_at(&scenario->lanes, address, lane);
         if (byte >= start && byte < end) {
             lowest = LW_MIN(lowest, byte);
             highest = LW_MAX(highest, byte);
@@ -115,7 +115,8 @@ const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint, lw_
 {
     const char *memory = name_memory(lint, footprint->access, finding),
                *when = lw_format(lint->arena, "%s%s",
-                                 footprint->shaped ? "in the best of the assumed shapes, " : "",
+                                 footprint->depends_on_shape ? "in the best of the assumed shapes, "
+                                                             : "",
                                  footprint->varies ? "in its worst iteration, " : "");
     if (!footprint->stride)
         return lw_format(lint->arena, "%slanes are scattered over %s", when, memory);
@@ -126,22 +127,22 @@ const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint, lw_
 void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_severity severity,
                               const char *harm)
 {
-    if (footprint->scaled_by == LW_NONE && !footprint->guessed)
+    if (footprint->scaled_by == LW_NONE && !footprint->uses_assumed_size)
         return;
-    lint->needs_shape |=
+    lint->stride_needs_shape |=
         lint->facts->shape_assumed && !lint->possible &&
-        (footprint->guessed ||
+        (footprint->uses_assumed_size ||
          !lw_name_value(lint, lw_node_root(lint->facts->ssa, footprint->scaled_by)));
     if (footprint->scaled_by == LW_NONE)
         return;
     const char *factor = lw_name_value(lint, footprint->scaled_by),
                *field = lw_name_value(lint, lw_node_root(lint->facts->ssa, footprint->scaled_by));
     if (field && lw_is_machine_code(lint->facts->ssa) && !lint->possible &&
-        !lw_strings_contain(&lint->unknown_factors, field))
-        LW_PUSH(lint->arena, lint->unknown_factors, field);
+        !lw_strings_contain(&lint->stride_parameters, field))
+        LW_PUSH(lint->arena, lint->stride_parameters, field);
     if (!lw_lint_wants(lint, footprint->access, severity, LW_POSSIBLY_DIVERGENT))
         return;
-    lw_site site = lw_site_of_access(lint, footprint->access);
+    lw_source_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, LW_POSSIBLY_DIVERGENT, "%s", "");
     finding->message = lw_format(
         lint->arena, "the stride between lanes in %s is a multiple of %s, so this access may %s",
@@ -150,5 +151,5 @@ void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_s
     finding->label = "the stride is not known here";
     lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
     lw_lint_help(lint, finding, "for a definite answer, give the %s's value with `--arg %s=VALUE`",
-                 lw_lint_spell(lint, "constant", "constant", "parameter"), field ? field : "NAME");
+                 lw_in_language(lint, "constant", "constant", "parameter"), field ? field : "NAME");
 }

@@ -10,20 +10,20 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
     lw_severity severity =
         lw_block_at(ssa, n->block)->loop ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
     lw_report_unknown_stride(lint, footprint, severity, "be uncoalesced");
-    lw_verdict verdict = footprint->guessed ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
+    lw_verdict verdict = footprint->uses_assumed_size ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
     lw_sectors sectors = footprint->sectors;
     if (!footprint->proven || !lw_is_uncoalesced(sectors) ||
         !lw_lint_wants(lint, footprint->access, severity, verdict))
         return;
 
-    lw_site site = lw_site_of_access(lint, footprint->access);
+    lw_source_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
     finding->message =
         lw_format(lint->arena, "%s, so a warp %s %u sectors where %u would do",
                   lw_describe_stride(lint, footprint, finding),
                   n->opcode == LW_OP_STORE ? "writes" : "reads", sectors.touched, sectors.ideal);
     finding->label = lw_format(lint->arena, "each lane uses %u bytes%s", footprint->bytes,
-                               footprint->walks ? " at a time" : "");
+                               footprint->is_unrolled_step ? " at a time" : "");
     lw_lint_trace(lint, finding, lw_sources(ssa, footprint->access)[1], LW_WAVE);
     lw_lint_cost(lint, finding, LW_NVIDIA,
                  "NVIDIA moves whole sectors of 32 bytes; the L1 cache hides some of the waste if "
@@ -36,7 +36,7 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
     lw_lint_help(
         lint, finding,
         "or move a tile through %s memory with consecutive accesses, and transpose it there",
-        lw_lint_spell(lint, "groupshared", "shared", "shared"));
+        lw_in_language(lint, "groupshared", "shared", "shared"));
 }
 
 static void check(lw_lint *lint)

@@ -63,8 +63,8 @@ static void check(lw_lint *lint, uint32_t node)
             !lw_lint_wants(lint, s->node, LW_SEVERITY_HINT, LW_DIVERGENT))
             continue;
 
-        const char *test = lw_lint_spell(lint, "WaveActiveAllEqual", "subgroupAllEqual", NULL);
-        lw_site site = lw_site_of_subscript(lint, s->node, node);
+        const char *test = lw_in_language(lint, "WaveActiveAllEqual", "subgroupAllEqual", NULL);
+        lw_source_site site = lw_site_of_subscript(lint, s->node, node);
         lw_finding *finding = lw_lint_report(lint, &site, LW_SEVERITY_HINT, LW_DIVERGENT, "%s", "");
         finding->message = lw_format(
             lint->arena, "%s into %s has no `%s` fast path",
@@ -79,7 +79,7 @@ static void check(lw_lint *lint, uint32_t node)
                      "if waves usually agree, test `%s` first and use `%s` on that side; measure "
                      "it, since the access is then compiled twice",
                      test,
-                     lw_lint_spell(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL));
+                     lw_in_language(lint, "WaveReadLaneFirst", "subgroupBroadcastFirst", NULL));
     }
 }
 

@@ -41,7 +41,8 @@ typedef struct lw_source {
 typedef struct lw_known_file {
     const char *path, *canonical_path;
     const lw_source *source;
-    const lw_source *unquoted; // the text even if it may not be shown, for deciding only; or NULL
+    const lw_source
+        *source_for_analysis; // the text even if it may not be shown, for deciding only; or NULL
 } lw_known_file;
 
 /// Decodes and tokenises. NULL if the bytes are not text.

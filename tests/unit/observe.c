@@ -5,6 +5,7 @@
 // usage: observe FILE KERNEL WAVE GRID X Y [ARG...]
 // Prints how many uniform and patterned values it checked, and how many were wrong.
 
+#include "analysis/analyse.h"
 #include "analysis/facts.h"
 #include "api/jobs.h"
 #include "launch/bind.h"
@@ -30,19 +31,19 @@ static void observe(void *data, const lw_written_value *seen)
     if (node == LW_NONE)
         return;
     const lw_node *n = lw_node_at(facts->ssa, node);
-    const lw_view *view = &facts->views[0];
-    const lw_form *form = &view->lanes.forms[node];
+    const lw_scenario *scenario = &facts->scenarios[0];
+    const lw_form *form = &scenario->lanes.forms[node];
     bool is_uniform = lw_verdict_at(facts, node, n->block, LW_WAVE) == LW_UNIFORM;
-    if (!is_uniform && lw_verdict_of(view->rests[node], LW_WAVE) != LW_UNIFORM)
+    if (!is_uniform && lw_verdict_of(scenario->residuals[node], LW_WAVE) != LW_UNIFORM)
         return;
     ++*(is_uniform ? &uniform : &patterned);
     uint64_t first = 0;
     for (uint32_t lane = 0, count = 0; lane < 64; lane++) {
         if (!(seen->lanes >> lane & 1))
             continue;
-        uint64_t known = is_uniform
-                             ? 0
-                             : (uint64_t)lw_form_at(&view->lanes, form, seen->first_thread + lane),
+        uint64_t known = is_uniform ? 0
+                                    : (uint64_t)lw_form_at(&scenario->lanes, form,
+                                                           seen->first_thread + lane),
                  rest = lw_truncate(seen->values[lane] - known, n->width);
         first = count++ ? first : rest;
         if (rest != first && !wrong++)
@@ -76,7 +77,7 @@ static bool stands_for_its_op(const lw_ssa *ssa, uint32_t node)
 static void watch(lw_dispatch *dispatch, const lw_unit *unit)
 {
     lw_problem problem = {.arena = &arena};
-    lw_launch_knowledge launch = {
+    lw_launch_info launch = {
         dispatch->wave, {dispatch->block[0], dispatch->block[1], dispatch->block[2]}, NULL};
     facts = lw_facts_find(&arena, unit->module, dispatch->entry, &launch, &problem);
     if (!facts) {

@@ -28,7 +28,7 @@ lw_ssa *lw_ssa_build(lw_arena *arena, const lw_module *module, const lw_entry *e
         return NULL;
     if (!lw_is_machine_code(ssa) && lw_remove_dead_branches(ssa) && !lw_find_loops(&builder))
         return NULL;
-    lw_recover_junctions(&builder);
+    lw_recover_short_circuits(&builder);
     lw_close_loops(&builder);
     lw_compact(ssa);
     lw_number_values(ssa);

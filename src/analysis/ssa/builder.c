@@ -108,7 +108,7 @@ uint32_t lw_builder_variable(lw_builder *builder, const char *name)
 
 bool lw_builder_within_limit(lw_builder *builder)
 {
-    if (LW_MAX(builder->ssa->nodes.count, builder->foreseen) <= MOST_NODES &&
+    if (LW_MAX(builder->ssa->nodes.count, builder->predicted_nodes) <= MOST_NODES &&
         builder->ssa->sources.count <= 8 * MOST_NODES)
         return builder->problem->status == LW_OK;
     return LW_FAIL(builder->problem, LW_UNSUPPORTED,

@@ -13,7 +13,7 @@ typedef struct lw_builder {
     uint32_t undefined;
     uint32_t instance_count;   // of objects: a local variable has one per call
     lw_strings variable_names; // of the variables that GET and SET name
-    uint32_t foreseen;         // nodes, at the least
+    uint32_t predicted_nodes;  // nodes, at the least
 } lw_builder;
 
 #define LW_EACH_LISTED(ssa, block, id)                                                             \

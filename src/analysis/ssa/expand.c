@@ -19,8 +19,8 @@ typedef struct expander {
     uint32_t *constants; // nodes, by IR constant
     uint32_t *specialised;
     lw_registers *registers;
-    lw_summary *summaries; // by function
-    lw_map instances;      // (context, object) to node
+    lw_call_summary *summaries; // by function
+    lw_map instances;           // (context, object) to node
     lw_ids sources;
     uint32_t depth;
 } expander;
@@ -166,7 +166,7 @@ static frame new_frame(expander *x, uint32_t function, uint32_t parent, uint32_t
 // Returns whether the call is one that is not inlined.
 static bool summarise_call(expander *x, frame *f, uint32_t function)
 {
-    lw_summary *summary = &x->summaries[function];
+    lw_call_summary *summary = &x->summaries[function];
     if (!lw_is_machine_code(x->ssa) ||
         (!x->module->functions.items[function].helper && !x->active[function]))
         return false;
@@ -407,7 +407,7 @@ static bool expand_function(expander *x, frame *caller, frame *f)
 
 // The fewest nodes that a call can become, so that one that is too large is refused before it is
 // built. `counts` has one more than this for each function that was seen.
-static uint32_t foresee(expander *x, uint32_t *counts, uint32_t id, uint32_t depth)
+static uint32_t predict_nodes(expander *x, uint32_t *counts, uint32_t id, uint32_t depth)
 {
     const lw_function *function = &x->module->functions.items[id];
     if (counts[id] || depth == DEEPEST_CALL || !function->blocks.count || function->helper)
@@ -422,7 +422,7 @@ static uint32_t foresee(expander *x, uint32_t *counts, uint32_t id, uint32_t dep
             for (const lw_op *op = x->module->ops.items + insn->first_op;
                  op < x->module->ops.items + insn->first_op + insn->op_count; op++)
                 count += op->opcode == LW_OP_CALL
-                             ? foresee(x, counts, lw_op_sources(x->module, op)->id, depth + 1)
+                             ? predict_nodes(x, counts, lw_op_sources(x->module, op)->id, depth + 1)
                              : op->opcode != LW_OP_MOV && op->opcode != LW_OP_STEER;
     }
     counts[id] += (uint32_t)LW_MIN(count, INT32_MAX);
@@ -442,14 +442,14 @@ bool lw_expand(lw_builder *builder)
         .constants = lw_new_ids(ssa->arena, module->constants.count),
         .specialised = lw_new_ids(ssa->arena, module->specialised.count),
         .registers = lw_registers_new(builder),
-        .summaries = LW_NEW(ssa->arena, lw_summary, module->functions.count),
+        .summaries = LW_NEW(ssa->arena, lw_call_summary, module->functions.count),
         .instances = {.arena = ssa->arena},
     };
     // Block 0 holds the leaves.
     frame outside = {.at = {.block = add_block(&x, LW_NONE), .insn = LW_NONE, .op = LW_NONE}};
     builder->undefined = add_leaf(&x, LW_OP_UNDEF, 32, 0);
     frame entry = new_frame(&x, ssa->entry->function, LW_NONE, LW_NONE);
-    builder->foreseen =
-        foresee(&x, LW_NEW(ssa->arena, uint32_t, module->functions.count), ssa->entry->function, 0);
+    builder->predicted_nodes = predict_nodes(
+        &x, LW_NEW(ssa->arena, uint32_t, module->functions.count), ssa->entry->function, 0);
     return lw_builder_within_limit(builder) && expand_function(&x, &outside, &entry);
 }

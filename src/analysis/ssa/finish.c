@@ -17,7 +17,7 @@ static bool settled(const lw_ssa *ssa, uint32_t value, bool truth, uint32_t cond
 }
 
 // `a && b` arrives as a branch and a phi. As an AND, it can teach what both its sides teach.
-static void recover_junction(lw_ssa *ssa, uint32_t node, const uint32_t choice[3])
+static void recover_short_circuit(lw_ssa *ssa, uint32_t node, const uint32_t choice[3])
 {
     for (uint32_t side = 1; side <= 2; side++) {
         for (int truth = 0; truth < 2; truth++) {
@@ -29,13 +29,13 @@ static void recover_junction(lw_ssa *ssa, uint32_t node, const uint32_t choice[3
                                      lw_node_like(ssa, first, LW_OP_NOT, 1), &choice[0], 1);
             lw_node_become(ssa, node, truth ? LW_OP_OR : LW_OP_AND,
                            (uint32_t[]){first, choice[3 - side]}, 2);
-            lw_node_at(ssa, node)->flags |= LW_NODE_JUNCTION;
+            lw_node_at(ssa, node)->flags |= LW_NODE_SHORT_CIRCUIT;
             return;
         }
     }
 }
 
-void lw_recover_junctions(lw_builder *builder)
+void lw_recover_short_circuits(lw_builder *builder)
 {
     lw_ssa *ssa = builder->ssa;
     for (uint32_t b = 1; b < ssa->blocks.count; b++) {
@@ -43,7 +43,7 @@ void lw_recover_junctions(lw_builder *builder)
         LW_EACH_LISTED (ssa, b, id)
             if (lw_node_at(ssa, id)->opcode == LW_OP_PHI && lw_node_at(ssa, id)->width == 1 &&
                 lw_node_choice(ssa, id, choice))
-                recover_junction(ssa, id, choice);
+                recover_short_circuit(ssa, id, choice);
     }
 }
 
@@ -184,14 +184,14 @@ static uint32_t number_of(lw_map *numbers, const lw_ssa *ssa, uint32_t node)
     const uint32_t *sources = lw_sources(ssa, node);
     if (n->opcode == LW_OP_MOV || n->opcode == LW_OP_MARK)
         return lw_node_at(ssa, sources[0])->number;
-    if ((!lw_node_is_function(ssa, node) && n->opcode != LW_OP_LEAVE) ||
+    if ((!lw_node_is_pure(ssa, node) && n->opcode != LW_OP_LEAVE) ||
         n->source_count > MOST_NUMBERED_SOURCES)
         return node;
 
     uint64_t key[3 + MOST_NUMBERED_SOURCES] = {(uint64_t)n->opcode << 8 | n->width};
     uint32_t size = 3, byte = 0, load = lw_node_load(ssa, node, &byte);
     uint64_t offset = 0;
-    if (load != LW_NONE && lw_node_is_function(ssa, load)) {
+    if (load != LW_NONE && lw_node_is_pure(ssa, load)) {
         // `id.x` is the same whether it was loaded alone or with `id`.
         const uint32_t *address = lw_sources(ssa, load);
         key[0] = (uint64_t)LW_OP_LOAD << 8 | n->width;

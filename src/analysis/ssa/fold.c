@@ -178,7 +178,7 @@ static void fold_private(lw_ssa *ssa, uint32_t node)
     const lw_node *n = lw_node_at(ssa, node);
     const uint32_t *sources = lw_sources(ssa, node);
     uint64_t offset = 0;
-    if (n->flags & LW_NODE_SMEARED || !lw_node_constant(ssa, sources[0], &offset))
+    if (n->flags & LW_NODE_SMASHED || !lw_node_constant(ssa, sources[0], &offset))
         return;
     if (n->opcode == LW_OP_PLACE)
         become_copy(ssa, node, sources[offset == n->bits ? 2 : 1]);

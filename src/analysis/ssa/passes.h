@@ -20,7 +20,7 @@ bool lw_split_private(lw_builder *builder);
 bool lw_remove_dead_branches(lw_ssa *ssa);
 /// Finds the loops and renumbers the reachable blocks.
 bool lw_find_loops(lw_builder *builder);
-void lw_recover_junctions(lw_builder *builder);
+void lw_recover_short_circuits(lw_builder *builder);
 void lw_close_loops(lw_builder *builder);
 /// Drops dead nodes and numbers the rest in order.
 void lw_compact(lw_ssa *ssa);

@@ -2,7 +2,7 @@
 // what was stored and each field and component keeps its own.
 //
 // An access at a run-time index touches every element that it could name. Where those are too many
-// the array is smeared: one variable stands for the same field of all its elements.
+// the array is smashed: one variable stands for the same field of all its elements.
 
 #include "analysis/ssa/passes.h"
 
@@ -22,8 +22,8 @@ typedef struct reach {
 } reach;
 
 typedef struct instance {
-    uint64_t low, high, stride; // the smeared bytes, if the stride is not 0
-    bool written_blindly;       // at a run-time offset
+    uint64_t low, high, stride; // the smashed bytes, if the stride is not 0
+    bool written_dynamically;   // at a run-time offset
 } instance;
 
 typedef struct splitter {
@@ -108,7 +108,8 @@ static bool as_access(const lw_ssa *ssa, uint32_t node, access *a)
 static void survey(splitter *s, const access *a)
 {
     instance *in = &s->instances[a->instance];
-    in->written_blindly |= a->reach.stride && lw_node_at(s->ssa, a->node)->opcode == LW_OP_STORE;
+    in->written_dynamically |=
+        a->reach.stride && lw_node_at(s->ssa, a->node)->opcode == LW_OP_STORE;
     if (a->reach.count)
         return;
     const lw_op *op = lw_node_op(s->ssa, a->node);
@@ -123,7 +124,7 @@ static void survey(splitter *s, const access *a)
     in->stride = lw_gcd(in->stride, a->reach.stride);
 }
 
-static bool is_smeared(const instance *in, uint64_t offset)
+static bool is_smashed(const instance *in, uint64_t offset)
 {
     return in->stride && offset >= in->low && offset < in->high;
 }
@@ -133,8 +134,8 @@ static uint32_t cell(splitter *s, const access *a, uint64_t offset, uint32_t wid
     lw_ssa *ssa = s->ssa;
     const instance *in = &s->instances[a->instance];
     const lw_object *object = &ssa->module->objects.items[a->object];
-    bool smeared = is_smeared(in, offset);
-    uint64_t key[] = {(uint64_t)a->instance << 1 | smeared, smeared ? offset % in->stride : offset};
+    bool smashed = is_smashed(in, offset);
+    uint64_t key[] = {(uint64_t)a->instance << 1 | smashed, smashed ? offset % in->stride : offset};
     uint32_t fresh = s->builder->variable_names.count,
              variable = lw_map_intern(&s->cells, key, sizeof key, fresh);
     if (variable != fresh)
@@ -148,7 +149,7 @@ static uint32_t cell(splitter *s, const access *a, uint64_t offset, uint32_t wid
         lw_node incoming = lw_node_like(ssa, a->node, LW_OP_RAY_RESULT, width);
         incoming.object = a->object;
         initial = lw_node_emit(ssa, 0, incoming, NULL, 0);
-    } else if (smeared || in->written_blindly) {
+    } else if (smashed || in->written_dynamically) {
         initial = lw_builder_constant(s->builder, 0, width);
     }
     lw_node set = lw_node_like(ssa, LW_NONE, LW_OP_SET, 0);
@@ -171,9 +172,9 @@ static void split_result(splitter *s, const access *a, uint32_t block, uint32_t 
 {
     lw_ssa *ssa = s->ssa;
     uint32_t width = lw_node_at(ssa, result)->width, count = LW_MAX(a->reach.count, 1);
-    bool smeared = !a->reach.count || is_smeared(&s->instances[a->instance], a->reach.low + byte);
+    bool smashed = !a->reach.count || is_smashed(&s->instances[a->instance], a->reach.low + byte);
     uint64_t bits = ssa->keys.count;
-    if (!a->reach.stride && !smeared) {
+    if (!a->reach.stride && !smashed) {
         bits = cell(s, a, a->reach.low + byte, width);
         lw_node_become(ssa, result, LW_OP_GET, NULL, 0);
     } else {
@@ -185,7 +186,7 @@ static void split_result(splitter *s, const access *a, uint32_t block, uint32_t 
         }
         lw_node_become(ssa, result, LW_OP_PICK, sources, count + 1);
         lw_node_at(ssa, result)->object = a->object;
-        lw_node_at(ssa, result)->flags = smeared ? LW_NODE_SMEARED : 0;
+        lw_node_at(ssa, result)->flags = smashed ? LW_NODE_SMASHED : 0;
     }
     lw_node_at(ssa, result)->bits = bits;
     lw_node_append(ssa, block, result);
@@ -197,13 +198,13 @@ static void split_value(splitter *s, const access *a, uint32_t block, uint32_t v
     uint32_t width = lw_node_at(ssa, value)->width;
     for (uint32_t i = 0; i < LW_MAX(a->reach.count, 1); i++) {
         uint64_t key = a->reach.count ? a->reach.offsets[i] : a->reach.low;
-        bool smeared = is_smeared(&s->instances[a->instance], key + byte);
+        bool smashed = is_smashed(&s->instances[a->instance], key + byte);
         uint32_t stored = value;
-        if (a->reach.stride || smeared) {
+        if (a->reach.stride || smashed) {
             lw_node place = lw_node_like(ssa, a->node, LW_OP_PLACE, width);
             place.bits = key;
             place.object = a->object;
-            place.flags = smeared ? LW_NODE_SMEARED : 0;
+            place.flags = smashed ? LW_NODE_SMASHED : 0;
             stored = lw_node_emit(
                 ssa, block, place,
                 (uint32_t[]){a->offset, get(s, a, block, key + byte, width), value}, 3);

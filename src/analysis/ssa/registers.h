@@ -32,14 +32,14 @@ void lw_register_write(lw_registers *registers, const lw_cursor *at, uint32_t id
 void lw_registers_flush(lw_registers *registers, const lw_cursor *at);
 
 /// What a function and those that it calls do to the registers.
-typedef struct lw_summary {
+typedef struct lw_call_summary {
     bool made;
     bool pure;     // it only computes
     lw_ids inputs; // read before they are written, in the order of addresses
     lw_ids outputs;
-} lw_summary;
+} lw_call_summary;
 
 // summary.c
-lw_summary lw_summarise(lw_arena *arena, const lw_module *module, uint32_t function);
+lw_call_summary lw_summarise(lw_arena *arena, const lw_module *module, uint32_t function);
 
 #endif

@@ -66,7 +66,7 @@ bool lw_node_is_spill(const lw_ssa *ssa, uint32_t node)
            lw_node_at(ssa, node)->object != LW_NONE;
 }
 
-bool lw_node_is_function(const lw_ssa *ssa, uint32_t node)
+bool lw_node_is_pure(const lw_ssa *ssa, uint32_t node)
 {
     const lw_node *n = lw_node_at(ssa, node);
     switch (n->opcode) {
@@ -94,6 +94,22 @@ uint32_t lw_block_condition(const lw_ssa *ssa, uint32_t block)
 {
     const lw_ssa_block *b = lw_block_at(ssa, block);
     return b->successors.count > 1 ? lw_sources(ssa, b->terminator)[0] : LW_NONE;
+}
+
+uint32_t lw_block_target(const lw_ssa *ssa, uint32_t block, uint64_t bits)
+{
+    const lw_ssa_block *b = lw_block_at(ssa, block);
+    bits = lw_truncate(bits, lw_node_at(ssa, lw_block_condition(ssa, block))->width);
+    for (uint32_t low = 0, end = b->cases.count; low < end;) {
+        uint32_t middle = low + (end - low) / 2;
+        if (b->cases.items[middle].value == bits)
+            return b->cases.items[middle].target;
+        if (b->cases.items[middle].value < bits)
+            low = middle + 1;
+        else
+            end = middle;
+    }
+    return b->successors.items[lw_node_at(ssa, b->terminator)->opcode == LW_OP_BRANCH && !bits];
 }
 
 // Which successor of `fork` every path to the edge from `from` to `join` takes, or LW_NONE.

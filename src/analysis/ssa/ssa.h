@@ -23,8 +23,8 @@
 
 enum lw_node_flags {
     LW_NODE_ARGUMENT = 1 << 0, // a copy that hands a value to a parameter
-    LW_NODE_SMEARED = 1 << 1,  // a PICK or PLACE whose array is too large to follow per element
-    LW_NODE_JUNCTION = 1 << 2, // an AND or OR that was a short-circuit branch
+    LW_NODE_SMASHED = 1 << 1,  // a PICK or PLACE whose array is too large to follow per element
+    LW_NODE_SHORT_CIRCUIT = 1 << 2, // an AND or OR that was a short-circuit branch
 };
 
 typedef struct lw_node {
@@ -135,9 +135,11 @@ lw_origin lw_node_origin(const lw_ssa *ssa, uint32_t node, uint32_t *component);
 /// Whether the node marks a spill or a reload, whose operation is a STORE or a LOAD.
 bool lw_node_is_spill(const lw_ssa *ssa, uint32_t node);
 /// Whether the same sources always give the same result.
-bool lw_node_is_function(const lw_ssa *ssa, uint32_t node);
+bool lw_node_is_pure(const lw_ssa *ssa, uint32_t node);
 /// The condition or selector that ends a block, or LW_NONE.
 uint32_t lw_block_condition(const lw_ssa *ssa, uint32_t block);
+/// Where a lane goes from `block` when its condition or selector has this value.
+uint32_t lw_block_target(const lw_ssa *ssa, uint32_t block, uint64_t bits);
 /// Sees a SELECT, or a phi that closes a two-way branch, as condition, value if true, value if
 /// false.
 bool lw_node_choice(const lw_ssa *ssa, uint32_t node, uint32_t parts[3]);

@@ -6,7 +6,7 @@
 typedef struct summariser {
     lw_arena *arena;
     const lw_module *module;
-    lw_summary summary;
+    lw_call_summary summary;
     bool *read, *written, *entered;
     lw_ids functions;
 } summariser;
@@ -42,7 +42,7 @@ static void note_insn(summariser *s, const lw_insn *insn)
     }
 }
 
-lw_summary lw_summarise(lw_arena *arena, const lw_module *module, uint32_t function)
+lw_call_summary lw_summarise(lw_arena *arena, const lw_module *module, uint32_t function)
 {
     summariser s = {arena,
                     module,

@@ -1,12 +1,14 @@
-#include "analysis/moment.h"
+#include "analysis/iteration_point.h"
+
+#include "analysis/forms.h"
 
 enum {
     MOST_STEPS = 256
 };
 
-static bool pinned(const lw_moment *m, uint32_t node, lw_form *form)
+static bool fixed_form(const lw_iteration_point *m, uint32_t node, lw_form *form)
 {
-    const lw_lanes *lanes = &m->view->lanes;
+    const lw_lanes *lanes = &m->scenario->lanes;
     const lw_node *n = lw_node_at(lanes->ssa, node);
     for (uint32_t i = 0; n->opcode == LW_OP_PHI && i < m->loop_count; i++) {
         const lw_counted_loop *loop = &m->facts->counted[m->loops[i]];
@@ -29,11 +31,11 @@ static bool pinned(const lw_moment *m, uint32_t node, lw_form *form)
     return true;
 }
 
-static bool can_change(const lw_moment *m, uint32_t node)
+static bool can_change(const lw_iteration_point *m, uint32_t node)
 {
     const lw_ssa *ssa = m->facts->ssa;
     const lw_node *n = lw_node_at(ssa, node);
-    if (!m->view->lanes.forms[node].modulus ||
+    if (!m->scenario->lanes.forms[node].modulus ||
         (!lw_opcodes[n->opcode].alu && n->opcode != LW_OP_ELEMENT))
         return false;
     return m->group != LW_NONE ||
@@ -48,7 +50,7 @@ typedef struct search {
     lw_form forms[MOST_STEPS];
 } search;
 
-static bool resolve(const lw_moment *m, uint32_t node, lw_form *form, search *s)
+static bool resolve(const lw_iteration_point *m, uint32_t node, lw_form *form, search *s)
 {
     for (uint32_t i = 0; i < s->count; i++) {
         if (s->nodes[i] == node) {
@@ -57,11 +59,11 @@ static bool resolve(const lw_moment *m, uint32_t node, lw_form *form, search *s)
         }
     }
     const lw_ssa *ssa = m->facts->ssa;
-    if (pinned(m, node, form))
+    if (fixed_form(m, node, form))
         return true;
     for (uint32_t i = 0; i < m->loop_count; i++) {
         const lw_counted_loop *loop = &m->facts->counted[m->loops[i]];
-        if (!loop->cursor || loop->cursor != node)
+        if (!loop->induction || loop->induction != node)
             continue;
         bool regular = resolve(m, loop->start, form, s);
         form->base = (int64_t)((uint64_t)form->base + (uint64_t)(loop->step * m->iterations[i]));
@@ -72,41 +74,41 @@ static bool resolve(const lw_moment *m, uint32_t node, lw_form *form, search *s)
         bool regular = true, flat = true;
         for (uint32_t i = 0; regular && i < lw_node_at(ssa, node)->source_count; i++) {
             regular = resolve(m, lw_sources(ssa, node)[i], &sources[i], s);
-            flat &= sources[i].table == LW_FLAT;
+            flat &= sources[i].table == LW_ZERO_TABLE;
         }
         if (regular)
-            *form = lw_form_apply(&m->view->lanes, node, sources);
-        if (regular && (flat || !form->modulus || form->passes >> LW_WAVE & 1)) {
+            *form = lw_form_apply(&m->scenario->lanes, node, sources);
+        if (regular && (flat || !form->modulus || form->separable >> LW_WAVE & 1)) {
             s->nodes[s->count] = node;
             s->forms[s->count++] = *form;
             return true;
         }
     }
-    *form = m->view->lanes.forms[node];
-    if (lw_verdict_of(m->view->rests[node], LW_WAVE) == LW_UNIFORM)
+    *form = m->scenario->lanes.forms[node];
+    if (lw_verdict_of(m->scenario->residuals[node], LW_WAVE) == LW_UNIFORM)
         return true;
     uint32_t scaled_by = form->scaled_by;
     *form = lw_form_unknown();
     form->scaled_by = scaled_by;
-    return lw_verdict_of(lw_verdicts_at(m->view, node, m->block), LW_WAVE) == LW_UNIFORM;
+    return lw_verdict_of(lw_verdicts_at(m->scenario, node, m->block), LW_WAVE) == LW_UNIFORM;
 }
 
-bool lw_moment_form(const lw_moment *moment, uint32_t node, lw_form *form)
+bool lw_form_at_point(const lw_iteration_point *point, uint32_t node, lw_form *form)
 {
     search s;
     s.left = MOST_STEPS;
     s.count = 0;
-    return resolve(moment, node, form, &s);
+    return resolve(point, node, form, &s);
 }
 
-lw_mask lw_moment_lanes(const lw_moment *moment)
+lw_mask lw_lanes_at_point(const lw_iteration_point *point)
 {
-    const lw_lanes *lanes = &moment->view->lanes;
-    lw_mask mask = lw_active_lanes(lanes, moment->block)->lanes;
-    LW_EACH_CONDITION (c, moment->facts->conditions[moment->block]) {
+    const lw_lanes *lanes = &point->scenario->lanes;
+    lw_mask mask = lw_active_lanes(lanes, point->block)->lanes;
+    LW_EACH_CONDITION (c, point->facts->conditions[point->block]) {
         lw_form form;
-        if (!can_change(moment, c->node) || !lw_moment_form(moment, c->node, &form) ||
-            form.modulus || (form.assumed && form.table == LW_FLAT))
+        if (!can_change(point, c->node) || !lw_form_at_point(point, c->node, &form) ||
+            form.modulus || (form.uses_spec_default && form.table == LW_ZERO_TABLE))
             continue;
         for (uint32_t lane = 0; lane < lanes->count; lane++)
             if (lw_truncate((uint64_t)lw_form_at(lanes, &form, lane),

@@ -2,7 +2,7 @@
 // covers `i++`, `s >>= 1` and whatever else a compiler can unroll. A loop that can also end early
 // keeps its count as an upper bound. Specialisation constants take their defaults.
 
-#include "analysis/facts.h"
+#include "analysis/trip_counts.h"
 
 enum {
     MOST_TRIPS = 1024,
@@ -129,7 +129,7 @@ static void count_from_start(const lw_ssa *ssa, const lw_loop *loop, uint32_t ba
         length / step >= MOST_TRIPS)
         return;
     *result = (lw_counted_loop){.trips = (uint32_t)((length + step - 1) / step),
-                                .cursor = phi,
+                                .induction = phi,
                                 .start = lw_sources(ssa, phi)[!back],
                                 .step = (int64_t)step};
 }
@@ -222,7 +222,7 @@ bool lw_known_after_unrolling(lw_facts *facts, uint32_t node)
             known = loop && ssa->loops.items[loop].header == n->block &&
                     (unrolls(facts, loop) || push_tests(facts, &scratch, &work, loop));
         else
-            known = lw_node_is_function(ssa, node) && n->opcode != LW_OP_OBJECT;
+            known = lw_node_is_pure(ssa, node) && n->opcode != LW_OP_OBJECT;
         for (uint32_t i = 0; i < n->source_count; i++)
             LW_PUSH(&scratch, work, lw_sources(ssa, node)[i]);
     }
