@@ -249,7 +249,7 @@ static void visit_block(taint_analysis *t, const lw_function *function, uint32_t
     if (!controlled &&
         !t->counts[block->first_insn + block->insn_count - 1].of[LW_COUNT_WARP_INSTRUCTIONS] &&
         !t->counts[block->first_insn].of[LW_COUNT_WARP_INSTRUCTIONS] &&
-        t->module->insns.items[block->first_insn].text)
+        t->module->insns.items[block->first_insn].display_text)
         return;
     memcpy(t->registers, t->at->entering + id * t->words, t->words * sizeof *t->registers);
     for (uint32_t i = block->first_insn; i < block->first_insn + block->insn_count; i++) {

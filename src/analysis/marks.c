@@ -138,9 +138,8 @@ static lw_mark_path follow_in_module(lw_facts *facts, const lw_subscript *subscr
         return (lw_mark_path){LW_MARK_LOST_IN_VARIABLE, true, c.end, c.variable};
     // The subscript itself is marked. glslang still leaves the pointer of an atomic or of
     // `length()` undecorated, which no change to the source would mend.
-    const char *instruction = ssa->module->insns.items[n->insn].text;
-    if (ssa->module->flags & LW_FROM_GLSL &&
-        (n->opcode == LW_OP_QUERY || (instruction && lw_starts_with(instruction, "OpAtomic"))))
+    bool is_atomic = ssa->module->insns.items[n->insn].properties & LW_INSN_SPIRV_ATOMIC;
+    if (ssa->module->flags & LW_FROM_GLSL && (n->opcode == LW_OP_QUERY || is_atomic))
         return (lw_mark_path){.fate = LW_MARK_ARRIVES};
     // glslang passes a resource to a function as an undecorated pointer.
     if (n->context != lw_node_at(ssa, subscript->node)->context)

@@ -94,8 +94,10 @@ lw_ids lw_last_writers(lw_reaching *reaching, uint32_t insn, uint32_t id)
 
 uint32_t lw_waits_of(const lw_insn *insn)
 {
-    uint32_t counted = lw_counted_wait(insn, &(uint32_t){0});
-    return lw_schedule_of(insn->control).waits | (counted < LW_SCOREBOARDS ? 1U << counted : 0);
+    uint32_t waits = lw_schedule_of(insn->control).waits;
+    if (insn->machine && insn->machine->counted_wait.present)
+        waits |= 1U << insn->machine->counted_wait.scoreboard;
+    return waits;
 }
 
 // An earlier wait has emptied the scoreboard, though the instruction that waited may count on it

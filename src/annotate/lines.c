@@ -16,11 +16,12 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
                             uint32_t id)
 {
     const lw_insn *insn = &a->module->insns.items[id];
-    if (!insn->text || (!a->result.machine_code && (!insn->location.line || !insn->op_count)))
+    if (!insn->display_text ||
+        (!a->result.machine_code && (!insn->location.line || !insn->op_count)))
         return;
     lw_schedule schedule = lw_schedule_of(insn->control);
     lw_annotated_instruction annotated = {
-        .text = lw_strdup(a->arena, insn->text),
+        .display_text = lw_strdup(a->arena, insn->display_text),
         .gloss = lw_strdup(a->arena, insn->gloss),
         .function = name,
         .address = insn->address,
@@ -28,6 +29,11 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
         .target = LW_NONE,
         .scheduled = schedule.known,
         .stall = schedule.stall};
+    if (insn->machine) {
+        annotated.mnemonic = lw_strdup(a->arena, insn->machine->mnemonic);
+        annotated.modifiers = lw_strdup(a->arena, insn->machine->modifiers);
+        annotated.comparison_key = lw_strdup(a->arena, insn->machine->comparison_key);
+    }
     const lw_op *last =
         insn->op_count ? &a->module->ops.items[insn->first_op + insn->op_count - 1] : NULL;
     if (a->result.machine_code && last &&
@@ -38,8 +44,9 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
                  .items[function->blocks
                             .items[lw_op_sources(a->module, last)[last->opcode != LW_OP_JUMP].id]
                             .first_insn];
-        annotated.branches = target->text;
-        annotated.target = target->text && last->opcode != LW_OP_SWITCH ? target->address : LW_NONE;
+        annotated.branches = target->machine;
+        annotated.target =
+            target->machine && last->opcode != LW_OP_SWITCH ? target->address : LW_NONE;
     }
     a->positions[id] = a->result.instructions.count;
     LW_PUSH(a->arena, a->result.lines.items[annotated.line].instructions, a->positions[id]);

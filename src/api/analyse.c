@@ -97,7 +97,7 @@ static const char *describe_gap(const analyser *a, lw_facts *facts, uint32_t nod
         return NULL;
     if (!a->unit->kernel)
         return lw_format(a->arena, "%s is not modelled, so its results count as possibly divergent",
-                         ssa->module->insns.items[n->insn].text);
+                         ssa->module->insns.items[n->insn].display_text);
     // The other unknown instructions of machine code were noted when it was lowered.
     if (lw_node_op(ssa, node)->opcode != LW_OP_CALL)
         return NULL;

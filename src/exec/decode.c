@@ -42,12 +42,12 @@ static void emit_stop(lw_decoder *d, lw_handler *run, const char *message)
 
 void lw_emit_uncovered(lw_decoder *d)
 {
-    const char *text = d->module->insns.items[d->insn].text;
+    const lw_insn *insn = &d->module->insns.items[d->insn];
     emit_stop(
         d, lw_run_unsupported,
         lw_format(d->arena, "`profile` does not cover the instruction `%s`%s",
-                  text ? text : "with no name",
-                  text && strstr(text, "c[0x0][")
+                  insn->display_text ? insn->display_text : "with no name",
+                  insn->properties & LW_INSN_READS_DRIVER_BANK
                       ? "\nit may read one of the driver's constants that lanewise does not know"
                       : ""));
 }
@@ -433,7 +433,7 @@ static void decode_insn(coder *c, uint32_t id, uint32_t next_block)
                     writes(d->module, insn, NULL);
     LW_LAST(d->program->segments).end = id + 1;
     d->program->steps.items[c->segment_step].keep += lw_is_counted(d->module, insn);
-    if (d->program->observed.instructions && insn->text) {
+    if (d->program->observed.instructions && insn->display_text) {
         close_guard(c);
         lw_emit(d, (lw_exec_step){.run = lw_report_instruction});
     }

@@ -125,7 +125,7 @@ static inline uint32_t lw_warps_per_block(const lw_dispatch *dispatch)
 /// A shader's instructions that only declare or rearrange values are not counted.
 static inline bool lw_is_counted(const lw_module *module, const lw_insn *insn)
 {
-    return module->flags & LW_MACHINE_CODE ? insn->text != NULL : insn->op_count > 0;
+    return module->flags & LW_MACHINE_CODE ? insn->machine != NULL : insn->op_count > 0;
 }
 
 /// The size of the allocation for a heap that can give out `capacity` bytes. It starts as zeros.

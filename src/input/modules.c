@@ -2,6 +2,8 @@
 
 #include "input/loader.h"
 
+#include "isa/amd/amd.h"
+#include "isa/sass/sass.h"
 #include "isa/spirv/spirv.h"
 
 #include <string.h>
@@ -14,13 +16,31 @@ typedef struct module_file {
     lw_unit unit; // as the input's own lowering gives it, with no entry point chosen
 } module_file;
 
+// The IR's text holds each instruction as it is displayed, from which its reader types it again.
+static lw_module *parse_ir(lw_arena *arena, const char *text, lw_problem *problem)
+{
+    lw_module *module = lw_module_parse(arena, text, problem);
+    for (uint32_t i = 0; module && i < module->insns.count; i++) {
+        lw_insn *insn = &module->insns.items[i];
+        if (!insn->display_text)
+            continue;
+        if (!(module->flags & LW_MACHINE_CODE))
+            lw_spirv_describe_text(insn);
+        else if (module->processor)
+            lw_amd_describe_text(arena, insn);
+        else
+            lw_sass_describe_text(arena, insn);
+    }
+    return module;
+}
+
 static bool read_module(const lw_loader *l, const module_file *file, const lw_lowering *lowering,
                         lw_unit *unit)
 {
     const uint32_t *block = lowering->block;
     lw_spirv_options options = {.arguments = lowering->arguments,
                                 .block = {block[0], block[1], block[2]}};
-    unit->module = file->is_text ? lw_module_parse(l->arena, file->bytes.data, l->problem)
+    unit->module = file->is_text ? parse_ir(l->arena, file->bytes.data, l->problem)
                                  : lw_spirv_read(l->arena, file->bytes, &options, l->problem);
     if (!unit->module)
         return false;

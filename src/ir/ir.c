@@ -197,11 +197,3 @@ const lw_field *lw_object_field(const lw_object *object, uint64_t offset)
             return &object->fields.items[i];
     return NULL;
 }
-
-uint32_t lw_counted_wait(const lw_insn *insn, uint32_t *allowed)
-{
-    const char *at = insn->text ? strstr(insn->text, "DEPBAR.LE SB") : NULL;
-    at = at ? at + strlen("DEPBAR.LE SB") : "";
-    *allowed = *at && at[1] ? (uint32_t)strtoul(at + 2, NULL, 0) : 0;
-    return *at >= '0' && *at < '0' + LW_SCOREBOARDS ? (uint32_t)(*at - '0') : LW_SCOREBOARDS;
-}

@@ -10,6 +10,7 @@
 #include "base/graph.h"
 #include "base/map.h"
 #include "base/problem.h"
+#include "ir/machine.h"
 #include "ir/opcodes.h"
 #include "ir/spaces.h"
 
@@ -207,8 +208,10 @@ static inline lw_schedule lw_schedule_of(uint32_t control)
 
 /// In machine code, one with no text is not real: it stands for running on into the next block.
 typedef struct lw_insn {
-    const char *text;
-    const char *name; // what the source calls the result, or NULL
+    const char *display_text;       // only to be shown: nothing outside isa/ looks inside it
+    const lw_machine_insn *machine; // NULL except in a real instruction of machine code
+    uint32_t properties;            // lw_insn_properties
+    const char *name;               // what the source calls the result, or NULL
     uint32_t address;
     lw_location location;
     uint32_t rough_column; // LLVM's, which is too often another operand's to underline; or 0
@@ -411,9 +414,6 @@ lw_tree lw_function_tree(lw_arena *arena, const lw_module *module, const lw_func
 bool lw_op_only_computes(const lw_module *module, const lw_op *op);
 /// The innermost place of an inlining chain that is not in a system header, if there is one.
 lw_location lw_users_location(const lw_module *module, lw_location location);
-/// The scoreboard that a DEPBAR waits for until it counts no more than `*allowed`, or
-/// LW_SCOREBOARDS.
-uint32_t lw_counted_wait(const lw_insn *insn, uint32_t *allowed);
 /// The field that holds byte `offset`, or NULL.
 const lw_field *lw_object_field(const lw_object *object, uint64_t offset);
 

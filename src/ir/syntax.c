@@ -89,7 +89,7 @@ const lw_attribute lw_entry_syntax[] = {
 };
 
 const lw_attribute lw_insn_syntax[] = {
-    STRING(lw_insn, text),
+    {"text", LW_ATTRIBUTE_STRING, offsetof(lw_insn, display_text), NULL, 0},
     NUMBER("address", lw_insn, address),
     NUMBER("file", lw_insn, location.file),
     NUMBER("line", lw_insn, location.line),

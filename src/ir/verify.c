@@ -16,7 +16,8 @@ static bool wrong(const verifier *v, const char *what)
     if (!v->insn)
         return LW_FAIL(v->problem, LW_BAD_INPUT, "function `%s`: %s", name, what);
     return LW_FAIL(v->problem, LW_BAD_INPUT, "function `%s`, %s at 0x%x: %s", name,
-                   v->insn->text ? v->insn->text : "instruction", v->insn->address, what);
+                   v->insn->display_text ? v->insn->display_text : "instruction", v->insn->address,
+                   what);
 }
 
 static bool exists(const verifier *v, lw_operand operand)

@@ -64,22 +64,24 @@ static lw_report *run_bundled(lab *l, lw_options options, bool profiles)
 
 // Of its instructions, only what the page draws: a run without a tape keeps its accesses, and one
 // multiply-add for each group of lanes.
-static json_t *code_of(const json_t *launch, bool whole)
+static json_t *code_of(const json_t *launch, const json_t *mnemonics, bool whole)
 {
     json_t *code = json_array(), *seen = json_object(), *line = NULL, *insn = NULL;
     size_t i = 0, k = 0;
     json_array_foreach (json_object_get(launch, "lines"), i, line) {
         json_array_foreach (json_object_get(line, "instructions"), k, insn) {
-            json_t *lanes = json_object_get(insn, "lanes");
+            json_t *lanes = json_object_get(insn, "lanes"), *text = json_object_get(insn, "text"),
+                   *mnemonic = json_object_get(json_object_get(mnemonics, json_string_value(text)),
+                                               "mnemonic");
             const char *active = json_string_value(json_object_get(lanes, "active"));
             bool turn = active && !json_object_get(seen, active) &&
-                        strstr(json_string_value(json_object_get(insn, "text")), "FFMA");
+                        lw_equal(json_string_value(mnemonic), "FFMA");
             if (turn)
                 json_object_set_new(seen, active, json_true());
             if (whole || turn || json_object_get(lanes, "addresses"))
-                json_array_append_new(
-                    code, json_pack("{sO sO sO?}", "address", json_object_get(insn, "address"),
-                                    "text", json_object_get(insn, "text"), "lanes", lanes));
+                json_array_append_new(code, json_pack("{sO sO sO? sO?}", "address",
+                                                      json_object_get(insn, "address"), "text",
+                                                      text, "mnemonic", mnemonic, "lanes", lanes));
         }
     }
     json_decref(seen);
@@ -107,7 +109,9 @@ static void profile(lab *l, experiment e)
         return;
     json_t *launches = lw_json_launches(l->arena, &report->launches, e.tape),
            *launch = json_array_get(launches, 0);
-    json_object_set_new(launch, "code", code_of(launch, e.tape));
+    json_t *mnemonics = lw_json_mnemonics(l->arena, report);
+    json_object_set_new(launch, "code", code_of(launch, mnemonics, e.tape));
+    json_decref(mnemonics);
     json_object_set_new(
         launch, "arguments",
         lw_json_list(l->arena, &(lw_strings){arguments.items, arguments.count - 1, 0}));

@@ -64,8 +64,12 @@ const lw_instruction_place *lw_spot_of(lw_estimator *e, uint32_t id)
     lw_location at = lw_users_location(e->unit->module, insn->location);
     const lw_known_file *file = at.line ? &e->unit->files.items[at.file] : NULL;
     lw_instruction_place place = {
-        lw_strdup(arena, file ? file->path : e->unit->kernel->file), lw_strdup(arena, insn->text),
-        at.line, insn->address,
+        lw_strdup(arena, file ? file->path : e->unit->kernel->file),
+        lw_strdup(arena, insn->display_text),
+        insn->machine ? lw_format(arena, "%s%s", insn->machine->mnemonic, insn->machine->modifiers)
+                      : NULL,
+        at.line,
+        insn->address,
         file && file->source ? lw_source_line(arena, file->source, at.line) : NULL};
     return e->places[id] = lw_copy(arena, &place, 1, sizeof place);
 }
@@ -75,10 +79,8 @@ static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
     const lw_module *module = b->unit->module;
     for (uint32_t i = 0; i < module->insns.count; i++) {
         const lw_op *op = module->ops.items + module->insns.items[i].first_op;
-        const char *text =
-            counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] ? module->insns.items[i].text : NULL;
-        if (text && (strstr(text, "NANOSLEEP") || strstr(text, "SR_CLOCK") ||
-                     strstr(text, "SR_GLOBALTIMER")))
+        if (counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] &&
+            module->insns.items[i].properties & (LW_INSN_SLEEPS | LW_INSN_READS_CLOCK))
             lw_assume(b, "the model does not sleep or keep the kernel's clock, so a wait for "
                          "either is mistimed");
         for (uint32_t k = 0;

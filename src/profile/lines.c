@@ -45,8 +45,10 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
         lw_counted_line *line = &profile->lines.items[id];
         LW_PUSH(arena, line->instructions,
                 (lw_counted_instruction){
-                    lw_strdup(arena, insn->text ? insn->text : "(initialisers)"), insn->address,
-                    counts[i], stalls, awaited,
+                    lw_strdup(arena, insn->display_text ? insn->display_text : "(initialisers)"),
+                    insn->machine ? lw_strdup(arena, insn->machine->mnemonic) : NULL,
+                    insn->machine ? lw_strdup(arena, insn->machine->modifiers) : NULL,
+                    insn->address, counts[i], stalls, awaited,
                     examples ? lw_example_copy(arena, &examples[i]) : (lw_example){0}, certain[i]});
         lw_stalls_add(&line->stalls, &stalls, 1);
         lw_counts_add(&line->counts, &counts[i]);

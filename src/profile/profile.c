@@ -37,7 +37,8 @@ static void describe_fault(lw_binder *b, const lw_unit *unit, const lw_fault *fa
     lw_text_printf(&text, "%s\nin %s (%u,%u,%u), thread (%u,%u,%u), at 0x%04x: %s",
                    b->problem->message, b->unit->kernel ? "block" : "group", fault->block[0],
                    fault->block[1], fault->block[2], fault->thread[0], fault->thread[1],
-                   fault->thread[2], insn->address, insn->text ? insn->text : "the end of a block");
+                   fault->thread[2], insn->address,
+                   insn->display_text ? insn->display_text : "the end of a block");
     if (b->unit->kernel && !b->launch->state && !b->unit->kernel->dynamic_shared &&
         fault->kind == LW_BAD_ADDRESS && fault->space == LW_SPACE_SHARED)
         lw_text_put(&text, "\nif it has `extern __shared__` memory, --shared BYTES gives the size");

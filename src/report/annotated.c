@@ -67,13 +67,10 @@ static const char *awaited_words(lw_arena *arena, const lw_annotation *a,
     if (wait->instruction == LW_NONE)
         return lw_format(arena, "scoreboard %u", wait->scoreboard);
     const lw_annotated_instruction *awaited = &a->instructions.items[wait->instruction];
-    const char *name = *awaited->text == '@' && strchr(awaited->text, ' ')
-                           ? strchr(awaited->text, ' ') + 1
-                           : awaited->text;
     uint32_t line = awaited->line != waiter->line && !a->kernel.is_shader
                         ? a->lines.items[awaited->line].line
                         : 0;
-    return lw_format(arena, "%.*s at %04x%s%s", (int)strcspn(name, ". "), name, awaited->address,
+    return lw_format(arena, "%s at %04x%s%s", awaited->mnemonic, awaited->address,
                      line ? lw_format(arena, " (line %u)", line) : "",
                      wait->for_sources ? " to read its registers" : "");
 }
@@ -107,7 +104,7 @@ static void write_instruction(lw_terminal *t, const lw_annotation *a,
 {
     const char *remarks = remarks_of(t->out->arena, a, insn);
     lw_paint(t, LW_DIM, " %04x  ", insn->address);
-    lw_paint(t, NULL, "%-*s", *remarks ? INSTRUCTION : 0, insn->text);
+    lw_paint(t, NULL, "%-*s", *remarks ? INSTRUCTION : 0, insn->display_text);
     if (*remarks)
         lw_paint(t, insn->waits.count ? LW_CYAN : LW_DIM, "  %s", remarks);
     lw_text_char(t->out, '\n');

@@ -46,7 +46,7 @@ static const char *cell(lw_arena *arena, const lw_annotation *a, uint32_t row)
     if (row >= a->instructions.count)
         return "";
     const lw_annotated_instruction *insn = &a->instructions.items[row];
-    return lw_format(arena, "%4.0u  %s", a->lines.items[insn->line].line, insn->text);
+    return lw_format(arena, "%4.0u  %s", a->lines.items[insn->line].line, insn->display_text);
 }
 
 static const char *gloss_at(lw_arena *arena, const lw_annotation *a, uint32_t row)

@@ -37,10 +37,8 @@ static const char *bar(lw_arena *arena, double share)
 
 const char *lw_instruction_name(lw_arena *arena, const lw_instruction_place *place)
 {
-    const char *name = place->instruction +
-                       (*place->instruction == '@' ? strcspn(place->instruction, " ") + 1 : 0);
-    return lw_format(arena, place->line ? "`%.*s` on line %u" : "`%.*s` at 0x%04x",
-                     (int)strcspn(name, " "), name, place->line ? place->line : place->address);
+    return lw_format(arena, place->line ? "`%s` on line %u" : "`%s` at 0x%04x", place->name,
+                     place->line ? place->line : place->address);
 }
 
 static lw_stall top_stall(const lw_stalls *stalls)

@@ -67,6 +67,41 @@ void lw_write_page(lw_text *out, const char *page, json_t *data)
     lw_text_put(out, at);
 }
 
+static void add_mnemonic(lw_arena *arena, json_t *map, json_t *key, const char *mnemonic,
+                         const char *modifiers)
+{
+    if (mnemonic)
+        json_object_set_new(map, json_string_value(key),
+                            json_pack("{so so}", "mnemonic", lw_json_text(arena, mnemonic),
+                                      "modifiers", lw_json_text(arena, modifiers)));
+    json_decref(key);
+}
+
+json_t *lw_json_mnemonics(lw_arena *arena, const lw_report *report)
+{
+    json_t *map = json_object();
+    for (uint32_t k = 0; k < report->annotations.count; k++) {
+        const lw_annotation *annotation = &report->annotations.items[k];
+        for (uint32_t i = 0; i < annotation->instructions.count; i++) {
+            const lw_annotated_instruction *insn = &annotation->instructions.items[i];
+            add_mnemonic(arena, map, lw_json_text(arena, insn->display_text), insn->mnemonic,
+                         insn->modifiers);
+        }
+    }
+    for (uint32_t k = 0; k < report->launches.count; k++) {
+        const lw_profile *launch = &report->launches.items[k];
+        for (uint32_t line = 0; line < launch->lines.count; line++) {
+            for (uint32_t i = 0; i < launch->lines.items[line].instructions.count; i++) {
+                const lw_counted_instruction *insn =
+                    &launch->lines.items[line].instructions.items[i];
+                add_mnemonic(arena, map, lw_json_text(arena, insn->display_text), insn->mnemonic,
+                             insn->modifiers);
+            }
+        }
+    }
+    return map;
+}
+
 void lw_write_html(lw_text *out, const lw_report *report)
 {
     enum {
@@ -84,6 +119,7 @@ void lw_write_html(lw_text *out, const lw_report *report)
                                         lw_json_text(arena, report->sources.items[i].text)));
     json_object_del(root, "merging");
     json_object_set_new(root, "sources", sources);
+    json_object_set_new(root, "mnemonics", lw_json_mnemonics(arena, &shown));
     for (uint32_t i = 0; i < shown.launches.count; i++)
         json_object_set_new(json_array_get(json_object_get(root, "launches"), i), "verdict",
                             lw_json_list(arena, (lw_strings[]){lw_describe_limits(

@@ -25,7 +25,7 @@ json_t *lw_json_instruction(lw_arena *arena, const lw_instruction_place *place)
         return json_pack("{sn sn sn sn}", "file", "line", "address", "instruction");
     return json_pack("{so sI sI so}", "file", lw_json_text(arena, place->file), "line",
                      (json_int_t)place->line, "address", (json_int_t)place->address, "instruction",
-                     lw_json_text(arena, place->instruction));
+                     lw_json_text(arena, place->display_text));
 }
 
 json_t *lw_json_advice(lw_arena *arena, const lw_estimates *e)

@@ -75,11 +75,11 @@ static json_t *instruction_of(lw_arena *arena, const lw_annotation *a,
                       number_or_null(!wait->counter, wait->scoreboard), "counter", wait->counter,
                       "address", number_or_null(awaited, awaited ? awaited->address : 0), "line",
                       number_or_null(awaited, awaited ? a->lines.items[awaited->line].line : 0),
-                      "text", lw_json_text(arena, awaited ? awaited->text : NULL), "for_sources",
-                      wait->for_sources));
+                      "text", lw_json_text(arena, awaited ? awaited->display_text : NULL),
+                      "for_sources", wait->for_sources));
     }
     return json_pack("{sI so so so so so}", "address", (json_int_t)insn->address, "text",
-                     lw_json_text(arena, insn->text), "expression",
+                     lw_json_text(arena, insn->display_text), "expression",
                      lw_json_text(arena, insn->gloss), "target",
                      number_or_null(insn->target != LW_NONE, insn->target), "stall",
                      number_or_null(insn->scheduled, insn->stall), "waits", waits);

@@ -61,7 +61,7 @@ static json_t *line_of(lw_arena *arena, const lw_profile *p, const lw_counted_li
     for (uint32_t i = 0; i < line->instructions.count; i++) {
         const lw_counted_instruction *insn = &line->instructions.items[i];
         json_t *one = json_pack("{sI so}", "address", (json_int_t)insn->address, "text",
-                                lw_json_text(arena, insn->text));
+                                lw_json_text(arena, insn->display_text));
         add_counts(one, p, &insn->counts, &insn->certain, true);
         if (p->estimates.card)
             lw_json_add_stalls(json_object_get(one, "estimates"), &insn->stalls, true);

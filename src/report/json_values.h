@@ -10,6 +10,8 @@ json_t *lw_json_failure(lw_arena *arena, const lw_error *error);
 json_t *lw_json_report(lw_arena *arena, const lw_report *report);
 
 // html.c
+/// Maps the text of each machine instruction in a report to its `mnemonic` and `modifiers`.
+json_t *lw_json_mnemonics(lw_arena *arena, const lw_report *report);
 /// `page` is a folder of src/page. The names of stalls, units and counts are added to `data`.
 void lw_write_page(lw_text *out, const char *page, json_t *data);
 

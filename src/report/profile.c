@@ -85,7 +85,7 @@ static void write_instructions(const writer *w, const lw_counted_line *line, boo
             continue;
         lw_write_margin(w->t, "|");
         lw_paint(w->t, LW_DIM, " %04x", insn->address);
-        lw_paint(w->t, NULL, "  %-48s %11s x %4.1f lanes", insn->text,
+        lw_paint(w->t, NULL, "  %-48s %11s x %4.1f lanes", insn->display_text,
                  count_text(w, &insn->counts, LW_COUNT_WARP_INSTRUCTIONS),
                  ratio(n[LW_COUNT_THREAD_INSTRUCTIONS], n[LW_COUNT_WARP_INSTRUCTIONS]));
         for (uint32_t k = 1; k < parts.count; k += 2)

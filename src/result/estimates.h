@@ -8,7 +8,8 @@
 
 /// An instruction, as the reader of a report finds it.
 typedef struct lw_instruction_place {
-    const char *file, *instruction; // NULL for none
+    const char *file, *display_text; // NULL for none
+    const char *name;                // its mnemonic with its modifiers
     uint32_t line, address;
     const char *text; // of the line, or NULL
 } lw_instruction_place;

@@ -34,11 +34,6 @@ uint32_t lw_branch_count(const lw_annotation *a)
            a->controls[LW_CONTROL_DIVERGENT] + a->controls[LW_CONTROL_WATERFALL];
 }
 
-static size_t label_start(const char *text)
-{
-    return strstr(text, ".LBB") ? (size_t)(strstr(text, ".LBB") - text) : strcspn(text, "`");
-}
-
 bool lw_same_code(const lw_annotation *a, const lw_annotation *b)
 {
     bool same =
@@ -46,10 +41,7 @@ bool lw_same_code(const lw_annotation *a, const lw_annotation *b)
     for (uint32_t i = 0; same && i < a->instructions.count; i++) {
         const lw_annotated_instruction *x = &a->instructions.items[i],
                                        *y = &b->instructions.items[i];
-        // Labels are numbered through the whole file.
-        size_t size = label_start(x->text);
-        same = x->target == y->target && size == label_start(y->text) &&
-               strncmp(x->text, y->text, size) == 0;
+        same = x->target == y->target && lw_equal(x->comparison_key, y->comparison_key);
     }
     return same;
 }

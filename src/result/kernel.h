@@ -73,8 +73,9 @@ typedef struct lw_wait {
 } lw_wait;
 
 typedef struct lw_annotated_instruction {
-    const char *text, *gloss;
-    const char *function; // NULL in the entry point
+    const char *display_text, *gloss;
+    const char *mnemonic, *modifiers, *comparison_key; // as in lw_machine_insn; NULL in SPIR-V
+    const char *function;                              // NULL in the entry point
     uint32_t address;
     uint32_t line;   // its position in the annotation's lines
     uint32_t target; // the address of the instruction that it may branch to, or LW_NONE

@@ -6,7 +6,8 @@
 #include "result/kernel.h"
 
 typedef struct lw_counted_instruction {
-    const char *text;
+    const char *display_text;
+    const char *mnemonic, *modifiers; // NULL in SPIR-V
     uint32_t address;
     lw_counts counts;
     lw_stalls stalls;                    // estimated, for each instruction that the launch issues

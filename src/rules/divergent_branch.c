@@ -160,7 +160,7 @@ static void check(lw_lint *lint)
         if (verdict == LW_UNIFORM ||
             (lw_is_amd_code(ssa) &&
              !ssa->module->insns.items[lw_node_at(ssa, lw_block_at(ssa, block)->terminator)->insn]
-                  .text))
+                  .machine))
             continue;
         if (!work.own) {
             work = lw_find_work(lint->arena, facts);

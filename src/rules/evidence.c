@@ -167,7 +167,7 @@ static const char *action_of(lw_lint *lint, uint32_t node, bool first)
         return lw_format(lint->arena, "each %s gets a result of its own", lw_lint_wave(lint));
     case LW_OP_UNKNOWN:
         return lw_format(lint->arena, "lanewise does not know what %s gives",
-                         ssa->module->insns.items[n->insn].text);
+                         ssa->module->insns.items[n->insn].display_text);
     case LW_OP_UNDEF:
         return "the value is undefined on some path";
     default:

@@ -76,8 +76,9 @@ static void check_loop(lw_lint *lint, uint32_t loop)
     finding->label = "one load is in flight at a time";
     LW_PUSH(lint->arena, finding->evidence,
             (lw_evidence_step){
-                waits.place, lw_format(lint->arena, "`%s` waits for it",
-                                       ssa->module->insns.items[lw_node_at(ssa, use)->insn].text)});
+                waits.place,
+                lw_format(lint->arena, "`%s` waits for it",
+                          ssa->module->insns.items[lw_node_at(ssa, use)->insn].display_text)});
     lw_lint_cost(lint, finding, LW_NVIDIA,
                  "each iteration waits about 30 cycles for L1, 200 or more for L2 and 400 or more "
                  "for DRAM, unless other warps fill the time");

@@ -237,7 +237,7 @@ lw_service lw_serve(lw_memory *m, const lw_accessor *by, const lw_event *event, 
         else if (r->space == LW_SPACE_SHARED)
             serve_near(m, r->opcode == LW_OP_ATOMIC ? 2 * r->passes : r->passes, &s);
         else
-            serve_far(m, by, r, issue->flags & LW_SKIPS_L1, &s);
+            serve_far(m, by, r, issue->flags & LW_ISSUE_BYPASSES_L1, &s);
     }
     return s;
 }

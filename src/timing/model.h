@@ -9,26 +9,28 @@ enum {
 };
 
 typedef enum lw_issue_flags {
-    LW_YIELDS = 1 << 0,
-    LW_QUEUED = 1 << 1, // it waits for its unit in a queue, and a scoreboard counts it
-    LW_FAR = 1 << 2,    // a global or local access
-    LW_SKIPS_L1 = 1 << 3,
-    LW_COPIES = 1 << 4,  // asynchronously
-    LW_COMMITS = 1 << 5, // the copies so far, to its scoreboard
-    LW_FENCES = 1 << 6,
-    LW_FENCES_FAR = 1 << 7, // beyond the block
+    LW_ISSUE_YIELDS = 1 << 0,   // the scheduler should prefer another warp next
+    LW_ISSUE_QUEUED = 1 << 1,   // it waits for its unit in a queue, and a scoreboard counts it
+    LW_ISSUE_OFF_CHIP = 1 << 2, // it accesses global, local or texture memory
+    LW_ISSUE_BYPASSES_L1 = 1 << 3,
+    LW_ISSUE_ASYNC_COPY = 1 << 4,
+    LW_ISSUE_COMMITS_COPIES = 1 << 5, // its scoreboard is released when the earlier copies are done
+    LW_ISSUE_FENCE = 1 << 6,
+    LW_ISSUE_DEVICE_FENCE = 1 << 7, // the fence's scope is wider than the block
+    LW_ISSUE_READS_BANKS = 1 << 8,  // it competes for the register banks as it issues
 } lw_issue_flags;
 
 /// What an instruction asks of the SM, whatever its operands hold.
 typedef struct lw_issue {
-    uint8_t unit;
-    uint8_t stall, written, read, waits;
-    uint8_t counted,
-        allowed; // DEPBAR: until a scoreboard, or LW_SCOREBOARDS, has no more than so many
-    uint8_t reads[2][LW_REGISTER_BANKS]; // after another warp's instruction, and after its own last
-    uint16_t flags;
-    uint16_t interval, latency;
-    uint32_t constant; // the line of a constant operand, from 1; or 0
+    uint8_t unit;                                                // lw_unit_kind
+    uint8_t stall, write_scoreboard, read_scoreboard, wait_mask; // as in lw_schedule
+    lw_counted_wait counted_wait;
+    uint8_t bank_reads[LW_REGISTER_BANKS];            // registers read when it follows another warp
+    uint8_t bank_reads_with_reuse[LW_REGISTER_BANKS]; // registers read when it follows its own warp
+    uint16_t flags;                                   // lw_issue_flags
+    uint16_t interval;      // cycles until its unit can take another instruction
+    uint16_t latency;       // cycles until its result is ready
+    uint32_t constant_line; // the cache line of its constant operand, from 1; 0 if it has none
 } lw_issue;
 
 // issues.c

@@ -115,7 +115,7 @@ static void await(sm *s, warp *w, mark awaited)
     if (cause->lead <= 0)
         *cause = (lw_cause){awaited.insn, 1 - cause->lead};
     charge(s, w,
-           s->sample->issues[awaited.insn].flags & (LW_FAR | LW_COMMITS)
+           s->sample->issues[awaited.insn].flags & (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES)
                ? LW_STALL_LONG_SCOREBOARD
                : LW_STALL_SHORT_SCOREBOARD,
            awaited.at);
@@ -156,17 +156,18 @@ static void prepare(sm *s, warp *w)
     const lw_issue *issue = w->issue = &s->sample->issues[w->next->insn];
     if (w->next->flags & LW_EVENT_JUMPED)
         charge(s, w, LW_STALL_BRANCH, w->accounted + (int64_t)s->sample->card->branch_cycles);
-    for (uint32_t rest = w->next->flags & LW_EVENT_DETACHED ? 0 : issue->waits; rest;
+    for (uint32_t rest = w->next->flags & LW_EVENT_DETACHED ? 0 : issue->wait_mask; rest;
          rest &= rest - 1)
         await(s, w, w->boards[__builtin_ctz(rest)].latest);
-    if (issue->counted < LW_SCOREBOARDS) {
-        const scoreboard *board = &w->boards[issue->counted];
-        for (uint32_t age = LW_MIN(board->count, REMEMBERED); age > issue->allowed; age--)
+    if (issue->counted_wait.present) {
+        const scoreboard *board = &w->boards[issue->counted_wait.scoreboard];
+        for (uint32_t age = LW_MIN(board->count, REMEMBERED); age > issue->counted_wait.allowed;
+             age--)
             await(s, w, board->recent[(board->count - age) % REMEMBERED]);
     }
-    if (issue->constant)
+    if (issue->constant_line)
         charge(s, w, LW_STALL_CONSTANT_MISS,
-               (int64_t)lw_constant_ready(&s->memory, issue->constant, (double)w->accounted));
+               (int64_t)lw_constant_ready(&s->memory, issue->constant_line, (double)w->accounted));
     w->ready = w->accounted;
     w->passed = 0;
     w->scheduler->next = LW_MIN(w->scheduler->next, w->ready);
@@ -256,7 +257,7 @@ static lw_service enqueue(sm *s, warp *w, const lw_event *event, int64_t now)
     }
     queue *q = &own->queues[issue->unit];
     q->leaves[q->head] = (int64_t)service.start;
-    q->far[q->head++] = issue->flags & LW_FAR;
+    q->far[q->head++] = issue->flags & LW_ISSUE_OFF_CHIP;
     if (q->head >=
         (issue->unit == LW_UNIT_LSU ? s->sample->card->access_queue : s->sample->card->unit_queue))
         q->head = 0;
@@ -279,9 +280,15 @@ static void occupy(sm *s, scheduler *own, const lw_issue *issue, int64_t now)
         two && issue->unit == LW_UNIT_FMA ? issue->interval / 2.0 : issue->interval;
 }
 
+// The operand reuse cache only helps a warp that issues twice in a row.
+static const uint8_t *bank_reads_of(const scheduler *own, const warp *w)
+{
+    return w == own->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads;
+}
+
 static int64_t banks_gate(const scheduler *own, const warp *w)
 {
-    const uint8_t *reads = w->issue->reads[w == own->last];
+    const uint8_t *reads = bank_reads_of(own, w);
     return LW_MAX(reads[0] ? own->banks[0] + reads[0] : 0,
                   reads[1] ? own->banks[1] + reads[1] : 0) -
            READ_WINDOW;
@@ -291,12 +298,12 @@ static lw_stall throttle_of(const scheduler *own, const warp *w)
 {
     const lw_issue *issue = w->issue;
     const queue *q = &own->queues[issue->unit];
-    if (!(issue->flags & LW_QUEUED))
+    if (!(issue->flags & LW_ISSUE_QUEUED))
         return banks_gate(own, w) > own->gates[issue->unit] ? LW_STALL_DISPATCH
                                                             : LW_STALL_MATH_THROTTLE;
-    return issue->unit == LW_UNIT_DOUBLE              ? LW_STALL_TEX_THROTTLE
-           : issue->flags & LW_FAR && q->far[q->head] ? LW_STALL_LG_THROTTLE
-                                                      : LW_STALL_MIO_THROTTLE;
+    return issue->unit == LW_UNIT_DOUBLE                         ? LW_STALL_TEX_THROTTLE
+           : issue->flags & LW_ISSUE_OFF_CHIP && q->far[q->head] ? LW_STALL_LG_THROTTLE
+                                                                 : LW_STALL_MIO_THROTTLE;
 }
 
 static void account_for_issue(sm *s, warp *w, int64_t now)
@@ -312,7 +319,7 @@ static void account_for_issue(sm *s, warp *w, int64_t now)
                         w->next->insn,
                         w->culprit,
                         (uint8_t)(w->accessor.warp / LW_SCHEDULERS),
-                        w->issue->flags & LW_FAR ? LW_UNIT_L2 : w->issue->unit,
+                        w->issue->flags & LW_ISSUE_OFF_CHIP ? LW_UNIT_L2 : w->issue->unit,
                         (uint8_t)w->reason};
     charge(s, w, LW_STALL_SELECTED, now + 1);
     t->instructions_replayed++;
@@ -325,30 +332,33 @@ static void issue_from(sm *s, warp *w, int64_t now)
     const lw_issue *issue = w->issue;
     account_for_issue(s, w, now);
     for (int bank = 0; bank < LW_REGISTER_BANKS; bank++)
-        own->banks[bank] = LW_MAX(own->banks[bank], now) + issue->reads[w == own->last][bank];
+        own->banks[bank] = LW_MAX(own->banks[bank], now) + bank_reads_of(own, w)[bank];
     own->last = w;
     const lw_event *event = w->next++;
     lw_service service = {(double)now, 0, (double)(now + issue->latency)};
     if (event->flags & LW_EVENT_FETCHED)
         service.done = (double)LW_MAX(w->copies.at, now);
-    else if (issue->flags & LW_QUEUED)
+    else if (issue->flags & LW_ISSUE_QUEUED)
         service = enqueue(s, w, event, now);
     else
         occupy(s, own, issue, now);
     mark done = {(int64_t)service.done, event->insn};
     w->stores_sent = LW_MAX(w->stores_sent, (int64_t)service.sent);
-    if ((issue->flags & LW_COPIES || event->flags & LW_EVENT_DETACHED) && done.at > w->copies.at)
+    if ((issue->flags & LW_ISSUE_ASYNC_COPY || event->flags & LW_EVENT_DETACHED) &&
+        done.at > w->copies.at)
         w->copies = done;
     if (!(event->flags & LW_EVENT_DETACHED)) {
-        count_on(w, issue->written, issue->flags & LW_COMMITS ? w->copies : done);
-        count_on(w, issue->read,
+        count_on(w, issue->write_scoreboard,
+                 issue->flags & LW_ISSUE_COMMITS_COPIES ? w->copies : done);
+        count_on(w, issue->read_scoreboard,
                  (mark){(int64_t)service.start + READ_WINDOW + READ_WINDOW, event->insn});
         charge(s, w, LW_STALL_WAIT, now + issue->stall);
     }
-    if (issue->flags & LW_FENCES)
+    if (issue->flags & LW_ISSUE_FENCE)
         charge(s, w, LW_STALL_FENCE,
-               LW_MAX(done.at, w->stores_sent) +
-                   (issue->flags & LW_FENCES_FAR ? (int64_t)s->sample->card->l2_cycles : 0));
+               LW_MAX(done.at, w->stores_sent) + (issue->flags & LW_ISSUE_DEVICE_FENCE
+                                                      ? (int64_t)s->sample->card->l2_cycles
+                                                      : 0));
     if (event->flags & LW_EVENT_ARRIVES)
         arrive(s, w, event, (int64_t)service.start);
     else
@@ -360,7 +370,7 @@ static void visit(sm *s, scheduler *own)
     int64_t now = own->next, soonest = NEVER;
     warp *chosen = NULL;
     bool stays = own->last && own->last->ready <= now &&
-                 !(s->sample->issues[own->last->next[-1].insn].flags & LW_YIELDS);
+                 !(s->sample->issues[own->last->next[-1].insn].flags & LW_ISSUE_YIELDS);
     for (uint32_t i = 0; i < own->count; i++) {
         warp *w = own->warps[i];
         int64_t at = w->ready;

@@ -49,8 +49,8 @@ static void observe(void *data, const lw_written_value *seen)
         if (rest != first && !wrong++)
             fprintf(stderr, "line %u, %s: thread %u breaks the claim that this is %s\n",
                     lw_node_location(facts->ssa, node).line,
-                    facts->ssa->module->insns.items[n->insn].text, seen->first_thread + lane,
-                    is_uniform ? "uniform" : "patterned");
+                    facts->ssa->module->insns.items[n->insn].display_text,
+                    seen->first_thread + lane, is_uniform ? "uniform" : "patterned");
     }
 }
 

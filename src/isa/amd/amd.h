@@ -121,6 +121,8 @@ typedef struct lw_amd_census {
 } lw_amd_census;
 
 // lower.c
+/// Gives `machine` to an instruction that has its text.
+void lw_amd_describe_text(lw_arena *arena, lw_insn *insn);
 /// A module whose one entry point is the function. NULL on failure.
 lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
                         const lw_amd_function *function, const lw_amd_options *options,

@@ -36,12 +36,23 @@ static void note_unknown(amd_reader *r, const amd_instruction *in)
         LW_PUSH(r->arena, r->census->mnemonics, lw_strdup(r->arena, name));
 }
 
+void lw_amd_describe_text(lw_arena *arena, lw_insn *insn)
+{
+    const char *text = insn->display_text, *label = strstr(text, ".LBB");
+    lw_machine_insn *machine = LW_NEW(arena, lw_machine_insn, 1);
+    *machine = (lw_machine_insn){
+        .mnemonic = lw_strndup(arena, text, strcspn(text, " ")),
+        .modifiers = "",
+        .comparison_key = label ? lw_strndup(arena, text, (size_t)(label - text)) : text};
+    insn->machine = machine;
+}
+
 void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool with_operations)
 {
     const amd_instruction *in = &r->code[index];
     lw_block_append(
         r->module, block,
-        (lw_insn){.text = r->real ? in->listed->text : NULL,
+        (lw_insn){.display_text = r->real ? in->listed->text : NULL,
                   .address = in->listed->address,
                   .location = location_of(r, in->listed),
                   .rough_column = r->options->listing_path ? 0 : in->listed->source_column,
@@ -49,6 +60,8 @@ void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool 
                   .pipe = in->flow != AMD_NEXT ? LW_PIPE_CONTROL
                           : in->vector         ? LW_PIPE_ALU
                                                : LW_PIPE_UNIFORM});
+    if (r->real)
+        lw_amd_describe_text(r->arena, &LW_LAST(r->module->insns));
     r->exec = amd_number(r, r->active, 1);
     r->exec_is_set = false;
     r->malformed = !in->row;

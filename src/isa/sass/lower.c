@@ -104,12 +104,11 @@ void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
     const sass_row *row = sass_fitting_row(in);
     r->in.row = row ? row : in->row;
     r->malformed = !row || (in->guard.kind != SASS_ABSENT && !sass_is_predicate(&in->guard));
-    lw_insn insn = {.text = listed->text,
+    lw_insn insn = {.display_text = listed->text,
                     .address = listed->address,
                     .location = location_of(r, listed),
                     .control = control_of(r, listed)};
-    if (in->row)
-        insn.pipe = *in->mnemonic.data == *in->row->mnemonic ? in->row->pipe : LW_PIPE_UNIFORM;
+    sass_describe(r->arena, in, &insn);
     if (sass_is_predicate(&in->guard) && (sass_keeps(&in->guard) || in->guard.inverted)) {
         insn.guard = sass_keeps(&in->guard) ? sass_register(r, in->guard.kind, in->guard.number)
                                             : sass_number(r, 1, 1);

@@ -48,10 +48,10 @@ enum {
 #define OPT(class) ((class) | OPTIONAL)
 
 static const sass_row rows[] = {
-#define SASS(mnemonic, lowering, argument, pipe, modifiers, ...)                                   \
-    {mnemonic, sass_lower_##lowering, argument, LW_PIPE_##pipe, modifiers, {__VA_ARGS__}},
+#define SASS(mnemonic, lowering, argument, class, modifiers, ...)                                  \
+    {mnemonic, sass_lower_##lowering, argument, LW_TIMING_##class, modifiers, {__VA_ARGS__}},
 #define FLOW(mnemonic, flow, modifiers, ...)                                                       \
-    {mnemonic, NULL, SASS_##flow, LW_PIPE_CONTROL, modifiers, {__VA_ARGS__}},
+    {mnemonic, NULL, SASS_##flow, LW_TIMING_CONTROL, modifiers, {__VA_ARGS__}},
 #include "isa/sass/opcodes.def"
 };
 

@@ -98,7 +98,7 @@ static void apply_suffix(lw_bytes text, sass_operand *operand)
         const char *text;
         sass_operand says;
     } suffixes[] = {
-        {"reuse", {0}},
+        {"reuse", {.reuse = true}},
         {"64", {.traits = SASS_SIZED}},
         {"U32", {.traits = SASS_SIZED, .narrow = true}},
         {"X4", {.traits = SASS_SCALED, .scale = 4}},
@@ -133,6 +133,7 @@ static void apply_suffix(lw_bytes text, sass_operand *operand)
         operand->traits |= says->traits;
         operand->scale = LW_MAX(operand->scale, says->scale);
         operand->byte |= says->byte;
+        operand->reuse |= says->reuse;
         operand->narrow |= says->narrow;
         operand->low_is_high |= says->low_is_high;
         operand->high_is_low |= says->high_is_low;
@@ -188,6 +189,7 @@ static const char *read_address(const char *at, sass_operand *operand)
             uint8_t *place = kind == SASS_REGISTER ? &operand->number : &operand->uniform;
             operand->traits |= *place == SASS_ZERO ? 0 : SASS_IS_FOREIGN;
             *place = number;
+            operand->has_base_register = true;
             at = read_suffixes(after, operand);
         } else if (starts_symbol(at)) {
             at = read_symbol(at, operand);

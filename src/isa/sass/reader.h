@@ -71,10 +71,12 @@ typedef struct sass_operand {
     bool low_negated, high_negated; // besides `negated`, which is for both
     bool narrow;                    // .U32: the address's register is not a pair
     bool hexadecimal;
-    uint32_t bank;   // LW_NONE if a symbol stands for it
-    int64_t value;   // a number, or an address's displacement
-    lw_bytes text;   // without sign or suffix
-    lw_bytes symbol; // empty if there is none
+    bool reuse;             // .reuse
+    bool has_base_register; // an address names a register, if only RZ
+    uint32_t bank;          // LW_NONE if a symbol stands for it
+    int64_t value;          // a number, or an address's displacement
+    lw_bytes text;          // without sign or suffix
+    lw_bytes symbol;        // empty if there is none
 } sass_operand;
 
 typedef struct sass_reader sass_reader;
@@ -93,7 +95,7 @@ typedef struct sass_row {
     const char *mnemonic;
     void (*lower)(sass_reader *r);
     uint32_t argument; // what it means is up to `lower`
-    lw_pipe pipe;
+    lw_timing_class timing_class;
     const char *modifiers;                 // see opcodes.def
     uint32_t operands[SASS_MOST_OPERANDS]; // the traits that each may have
 } sass_row;
@@ -208,6 +210,10 @@ const sass_row *sass_find_row(lw_bytes mnemonic);
 /// The row that has the instruction's modifiers and operands, or NULL.
 const sass_row *sass_fitting_row(const sass_instruction *in);
 sass_flow sass_flow_of(const sass_row *row);
+
+// describe.c
+/// Sets the instruction's `machine`, `pipe` and `properties`.
+void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn);
 
 // values.c
 /// The next operand. If there is none, the instruction is malformed.

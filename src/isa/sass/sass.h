@@ -150,6 +150,9 @@ lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_se
                          const lw_sass_options *options, lw_sass_census *census,
                          lw_problem *problem);
 
+/// Gives `machine` and `properties` to an instruction that was loaded from the IR's text.
+void lw_sass_describe_text(lw_arena *arena, lw_insn *insn);
+
 /// A C++ symbol as the source spells it.
 typedef struct lw_signature {
     const char *whole; // `void scale<4>(float*, int)`

@@ -149,7 +149,7 @@ void spv_lower_extended(spv_reader *r)
     } else if (lw_equal(set->string, "SPV_AMD_shader_trinary_minmax")) {
         spv_lower_as(r, spv_lower_each, LW_OP_PURE, "vvv");
     } else {
-        LW_LAST(r->module->insns).text =
+        LW_LAST(r->module->insns).display_text =
             lw_format(r->module->arena, "%s instruction %u", set->string, instruction);
         spv_lower_unknown(r);
     }

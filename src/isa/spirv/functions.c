@@ -137,9 +137,17 @@ static bool is_stand_in(const spv_reader *r, const char *name, const char *stand
     return r->options->direct3d && r->from_slang && name && strstr(name, stand_in);
 }
 
+void lw_spirv_describe_text(lw_insn *insn)
+{
+    if (lw_starts_with(insn->display_text, "OpAtomic"))
+        insn->properties |= LW_INSN_SPIRV_ATOMIC;
+}
+
 void spv_begin_insn(spv_reader *r)
 {
-    lw_insn insn = {.text = r->row.text, .address = r->start * 4, .location = r->location};
+    lw_insn insn = {.display_text = r->row.text, .address = r->start * 4, .location = r->location};
+    if (insn.display_text)
+        lw_spirv_describe_text(&insn);
     if (is_stand_in(r, r->function->name, LW_SPIRV_COUNTER_FUNCTION))
         insn.location = (lw_location){0};
     if (r->result)

@@ -173,7 +173,7 @@ static void make_unknown(spv_reader *r)
         spv_uncovered(r, "%s", text);
         return;
     }
-    LW_LAST(r->module->insns).text = text;
+    LW_LAST(r->module->insns).display_text = text;
     spv_id *id = r->result ? spv_id_at(r, r->result) : NULL;
     bool has_value = id && id->kind == SPV_VALUE && id->value.count;
     lw_operands sources = {0};

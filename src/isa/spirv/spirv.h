@@ -22,4 +22,7 @@ typedef struct lw_spirv_options {
 lw_module *lw_spirv_read(lw_arena *arena, lw_bytes bytes, const lw_spirv_options *options,
                          lw_problem *problem);
 
+/// Gives `properties` to an instruction that has its text.
+void lw_spirv_describe_text(lw_insn *insn);
+
 #endif

@@ -12,7 +12,7 @@ const timesAsLong = (run, base) => `${(busyCycles(run) / busyCycles(base)).toFix
 
 /** A run's tape from its first instruction with this mnemonic, which leaves out its start-up. */
 function marksFrom(run, mnemonic) {
-  const wanted = new Set(run.code.filter((insn) => insn.text.includes(mnemonic)).map((insn) => insn.address));
+  const wanted = new Set(run.code.filter((insn) => insn.mnemonic === mnemonic).map((insn) => insn.address));
   return run.estimates.tape.slice(Math.max(run.estimates.tape.findIndex((mark) => wanted.has(mark.address)), 0));
 }
 

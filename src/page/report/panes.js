@@ -135,7 +135,8 @@ function codeView(lines, kind) {
     name(address) {
       const found = listed[positions.get(address)];
       if (!found) return hex(address);
-      const mnemonic = found.insn.text.replace(/^@\S+ /, "").split(" ")[0];
+      const parts = data.mnemonics[found.insn.text];
+      const mnemonic = parts ? parts.mnemonic + parts.modifiers : found.insn.text;
       return found.line.line ? `${mnemonic} on line ${found.line.line}` : `${mnemonic} at ${hex(address)}`;
     },
   };
