@@ -17,7 +17,7 @@ install(TARGETS ${workers} DESTINATION ${root}libexec/lanewise)
 if(stand_ins)
   install(TARGETS ${stand_ins} DESTINATION ${root}libexec/lanewise/runtime)
 endif()
-install(FILES LICENSE README.md DESTINATION ${data}/doc/lanewise)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION ${data}/doc/lanewise)
 install(DIRECTORY docs DESTINATION ${data}/doc/lanewise)
 
 # The licences of what is linked in have to travel with it.

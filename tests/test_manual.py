@@ -1,4 +1,4 @@
-"""Runs the commands that the README and the tutorial show, and follows the manual's links."""
+"""Runs the manual's commands on the examples, and follows its links."""
 
 import re
 import shutil
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from conftest import OPTIMISED, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 @pytest.fixture
@@ -56,6 +56,14 @@ def test_the_readme(shell):
     check_shown(re.search(r"```\n(warning.*?)```", text, re.S)[1].splitlines(), said)
 
 
+def test_commands_that_need_only_the_examples(shell):
+    text = "".join(page.read_text() for page in PAGES)
+    commands = re.findall(r"^lanewise (?:\w+ examples|descriptor |explain ).*", text, re.M)
+    assert len(commands) > 8
+    for command in commands:
+        shell(command)
+
+
 def test_every_command_is_in_the_reference(lanewise):
     commands = re.findall(r"^  ([a-z]\w+) ", lanewise("--help").stdout, re.M)
     assert set(
@@ -73,3 +81,16 @@ def test_links(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings
         ]
+
+
+def test_the_readme_lists_every_page():
+    linked = set(re.findall(r"\]\(([^)#]*\.md)", PAGES[0].read_text()))
+    assert linked == {page.relative_to(ROOT).as_posix() for page in PAGES[1:]}
+
+
+def test_the_files_that_pages_and_comments_name_exist():
+    sources = [path for folder in ("src", "include") for path in (ROOT / folder).rglob("*.[ch]")]
+    named = {name for path in sources for name in re.findall(r"docs/\S+\.md", path.read_text())}
+    for page in PAGES:
+        named.update(re.findall(r"`((?:src|tests|bench)/[a-z0-9_/]+\.\w+)[` ]", page.read_text()))
+    assert [name for name in sorted(named) if not (ROOT / name).exists()] == []
