@@ -1,16 +1,16 @@
-// Any access to memory, one lane at a time: finds each lane's region, checks its bounds, grows what
-// is sized on demand, and moves the bytes.
+// The general path for any access to memory, one lane at a time. It finds each lane's region,
+// checks its bounds, grows what is sized on demand, moves the bytes and tells the observers.
 
 #include "exec/machine.h"
 
 #include <inttypes.h>
 
 enum {
-    GROWTH = 1 << 16,
+    GROWTH = 1 << 16, // bytes by which an allocation that is sized on demand grows
 };
 
 // How far from a buffer an address is still reported as being near it.
-static const uint64_t NEAR = UINT64_C(1) << 35;
+static const uint64_t NEAR_BYTES = UINT64_C(1) << 35;
 
 typedef struct request {
     const lw_exec_step *step;
@@ -24,19 +24,24 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle)
     return id < worker->program->regions.count ? &worker->regions[id] : NULL;
 }
 
+static uint64_t distance_to(const lw_region *region, uint64_t address)
+{
+    uint64_t offset = address - region->address;
+    if (offset < region->size)
+        return 0;
+    return (int64_t)offset < 0 ? 0 - offset : offset - region->size;
+}
+
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic)
 {
     const lw_program *program = worker->program;
     lw_region *nearest = NULL;
-    uint64_t best = NEAR;
+    uint64_t best = NEAR_BYTES;
     for (uint32_t i = 0; i < program->regions.count; i++) {
         lw_region *region = &worker->regions[i];
         if (!region->address || (region->allocation == LW_NONE && !generic))
             continue;
-        uint64_t offset = address - region->address, distance = offset < region->size ? 0
-                                                                : (int64_t)offset < 0
-                                                                    ? 0 - offset
-                                                                    : offset - region->size;
+        uint64_t distance = distance_to(region, address);
         if (distance < best) {
             nearest = region;
             best = distance;
@@ -47,12 +52,12 @@ lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic)
 
 static void grow(lw_worker *worker, lw_region *region, uint64_t end)
 {
-    lw_dispatch *dispatch = worker->team->dispatch;
+    lw_dispatch *dispatch = worker->pool->dispatch;
     lw_allocation *allocation =
         region->allocation == LW_NONE ? NULL : &dispatch->allocations.items[region->allocation];
     if (!allocation || end > allocation->limit)
         return;
-    lw_lock_acquire(worker->team->lock);
+    lw_lock_acquire(worker->pool->lock);
     uint64_t size = LW_MIN((end + GROWTH - 1) / GROWTH * GROWTH, allocation->limit);
     if (size > allocation->size && size - allocation->size <= dispatch->memory_limit) {
         allocation->fill(allocation->filler, allocation->bytes, allocation->size, size);
@@ -60,21 +65,19 @@ static void grow(lw_worker *worker, lw_region *region, uint64_t end)
         allocation->size = size;
     }
     region->size = allocation->size;
-    lw_lock_release(worker->team->lock);
+    lw_lock_release(worker->pool->lock);
 }
 
 static const char *describe(const request *r, uint64_t bytes)
 {
-    lw_opcode opcode = r->site->opcode;
-    return lw_format(&r->warp->worker->arena, "%s of %" PRIu64 " byte%s",
-                     opcode == LW_OP_LOAD    ? "a load"
-                     : opcode == LW_OP_STORE ? "a store"
-                                             : "an atomic",
+    static const char *const names[LW_OPCODE_COUNT] = {
+        [LW_OP_LOAD] = "a load", [LW_OP_STORE] = "a store", [LW_OP_ATOMIC] = "an atomic"};
+    return lw_format(&r->warp->worker->arena, "%s of %" PRIu64 " byte%s", names[r->site->opcode],
                      bytes, lw_plural(bytes));
 }
 
-static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64_t offset,
-                      uint64_t bytes)
+static bool check_bounds(const request *r, uint32_t lane, lw_region *region, uint64_t offset,
+                         uint64_t bytes)
 {
     lw_worker *worker = r->warp->worker;
     bool before = (int64_t)offset < 0;
@@ -84,20 +87,21 @@ static bool is_within(const request *r, uint32_t lane, lw_region *region, uint64
         region->used = LW_MAX(region->used, offset + bytes);
         return true;
     }
-    if (before && !worker->program->machine && !r->site->wide)
+    if (before && !worker->program->is_machine_code && !r->site->wide)
         return lw_raise_in(
             r->warp, r->step->insn, lane, LW_BAD_ADDRESS, region->space,
             "out of bounds: %s in %s, at an index that is negative, outside its array, "
             "or 2 GiB or more from the start",
             describe(r, bytes), region->name);
-    bool grows = region->allocation != LW_NONE &&
-                 worker->team->dispatch->allocations.items[region->allocation].limit;
+    const char *reason = lw_format(&worker->arena, "which has %" PRIu64 " bytes", region->size);
+    if (before)
+        reason = "before its start";
+    else if (region->allocation != LW_NONE &&
+             worker->pool->dispatch->allocations.items[region->allocation].limit)
+        reason = "which is further than lanewise has the memory to make up";
     lw_raise_in(r->warp, r->step->insn, lane, LW_BAD_ADDRESS, region->space,
-                "out of bounds: %s at byte %" PRId64 " of %s%s", describe(r, bytes),
-                (int64_t)offset, region->name,
-                before  ? ", before its start"
-                : grows ? ", which is further than lanewise has the memory to make up"
-                        : lw_format(&worker->arena, ", which has %" PRIu64 " bytes", region->size));
+                "out of bounds: %s at byte %" PRId64 " of %s, %s", describe(r, bytes),
+                (int64_t)offset, region->name, reason);
     return false;
 }
 
@@ -144,11 +148,11 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
 {
     const lw_access_site *site = r->site;
     if (site->opcode == LW_OP_ATOMIC) {
-        const lw_task *task = site->task;
-        lw_atomic(task, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);
+        const lw_decoded_op *decoded = site->decoded;
+        lw_atomic(decoded, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);
         // A dry run's block is alone, so the grid's barrier opens at once: its top bit flips.
         if (r->warp->worker->is_dry_run && region->address >> 32 == LW_GRID_WINDOW) {
-            uint32_t opened = ~(uint32_t)lw_get(r->warp, task->results[0], lane) & 1U << 31;
+            uint32_t opened = ~(uint32_t)lw_get(r->warp, decoded->results[0], lane) & 1U << 31;
             memcpy(place_of(r->warp, region, lane, offset), &opened, LW_MIN(bytes, sizeof opened));
         }
         return;
@@ -177,13 +181,14 @@ bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t ad
         .opcode = LW_OP_LOAD, .region = LW_BY_ADDRESS, .generic = true, .bytes = 1};
     request r = {step, &site, warp};
     lw_region *region = resolve(&r, lane, &address, NULL);
-    if (!region || !is_within(&r, lane, region, address, 1))
+    if (!region || !check_bounds(&r, lane, region, address, 1))
         return false;
     *byte = *place_of(warp, region, lane, address);
     return true;
 }
 
-static bool is_allowed(const request *r, uint32_t lane, const lw_region *region, uint64_t offset)
+static bool check_alignment_and_space(const request *r, uint32_t lane, const lw_region *region,
+                                      uint64_t offset)
 {
     const lw_access_site *site = r->site;
     if (offset & (site->alignment - 1))
@@ -211,21 +216,21 @@ static void report_by_space(lw_worker *worker, lw_warp_access *access)
     }
 }
 
-// The next time, the site tries this region first.
-static void remember(const request *r, lw_region *region)
+// Lets the site's fast path try this region the next time.
+static void cache_region(const request *r, lw_region *region)
 {
-    lw_memo *memo = &r->warp->memos[r->step->number];
-    if (region->space == LW_SPACE_PRIVATE || memo->region == region)
+    lw_site_cache *cache = &r->warp->caches[r->step->site_id];
+    if (region->space == LW_SPACE_PRIVATE || cache->region == region)
         return;
-    lw_flush_pattern(r->warp->worker, r->site, memo);
-    memo->region = region;
-    memo->space = region->space;
-    memo->lanes = 0;
+    lw_flush_pattern(r->warp->worker, r->site, cache);
+    cache->region = region;
+    cache->space = region->space;
+    cache->lanes = 0;
 }
 
 const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_access_site *site = step->more;
+    const lw_access_site *site = step->site;
     request r = {step, site, warp};
     uint64_t lanes = warp->lanes & site->lanes, offsets[LW_WIDEST_WAVE], addresses[LW_WIDEST_WAVE],
              allocations = 0;
@@ -242,8 +247,8 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
         }
         offset -= missing;
         region = resolve(&r, (uint32_t)lane, &offset, region);
-        if (!region || !is_allowed(&r, (uint32_t)lane, region, offset) ||
-            !is_within(&r, (uint32_t)lane, region, offset, site->bytes - missing))
+        if (!region || !check_alignment_and_space(&r, (uint32_t)lane, region, offset) ||
+            !check_bounds(&r, (uint32_t)lane, region, offset, site->bytes - missing))
             return NULL;
         if (announces_writes && region->allocation != LW_NONE)
             LW_NOTIFY(warp->worker, before_write, region, offset, site->bytes);
@@ -253,7 +258,7 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
         // Two elements of an array of resources are apart, even if they were made up as one.
         uint32_t handle = site->region == LW_BY_HANDLE ? lw_slot(warp, site->handle)[lane] : 0;
         addresses[lane] = handle < warp->worker->program->dispatch->module->objects.count
-                              ? lw_traced_address(region, offset)
+                              ? lw_observed_address(region, offset)
                               : offset + ((uint64_t)handle << 32);
         allocations |= lw_allocation_bit(region);
     }
@@ -263,14 +268,14 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
                                                     .op = site->op,
                                                     .opcode = site->opcode,
                                                     .bytes = site->bytes,
-                                                    .may_pair = site->pairs,
+                                                    .may_pair = site->may_pair,
                                                     .allocations = allocations,
                                                     .lanes = lanes,
                                                     .regions = regions,
                                                     .offsets = offsets,
                                                     .addresses = addresses});
     if (region)
-        remember(&r, region);
+        cache_region(&r, region);
     return step + 1;
 }
 
@@ -297,32 +302,32 @@ static void report_copy(const request *r, uint32_t lane, lw_region *region, uint
 // One copy for the warp, which is done at once.
 const lw_exec_step *lw_run_bulk_copy(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
+    const lw_decoded_op *decoded = step->decoded;
     lw_worker *worker = warp->worker;
-    bool inward = task->op->method == LW_METHOD_COPY_IN;
+    bool to_shared = decoded->op->method == LW_METHOD_COPY_IN;
     uint32_t lane = lw_first_lane(warp->lanes), words[5];
     for (uint32_t i = 0; i < LW_COUNT(words); i++)
-        words[i] = (uint32_t)lw_get(warp, task->sources[i], lane);
-    lw_access_site far = {.op = task->op,
-                          .opcode = inward ? LW_OP_LOAD : LW_OP_STORE,
-                          .region = LW_BY_ADDRESS,
-                          .bytes = words[3],
-                          .alignment = 16},
-                   near = far;
-    near.opcode = inward ? LW_OP_STORE : LW_OP_LOAD;
-    request outer = {step, &far, warp}, inner = {step, &near, warp};
+        words[i] = (uint32_t)lw_get(warp, decoded->sources[i], lane);
+    lw_access_site global_site = {.op = decoded->op,
+                                  .opcode = to_shared ? LW_OP_LOAD : LW_OP_STORE,
+                                  .region = LW_BY_ADDRESS,
+                                  .bytes = words[3],
+                                  .alignment = 16},
+                   shared_site = global_site;
+    shared_site.opcode = to_shared ? LW_OP_STORE : LW_OP_LOAD;
+    request global_side = {step, &global_site, warp}, shared_side = {step, &shared_site, warp};
     uint64_t offset = words[1] | (uint64_t)words[2] << 32, barrier = 0;
     lw_region *shared = &worker->regions[worker->program->shared_region],
-              *global = resolve(&outer, lane, &offset, NULL);
-    if (!global || !is_allowed(&outer, lane, global, offset) ||
-        !is_allowed(&inner, lane, shared, words[0]) ||
-        !is_within(&outer, lane, global, offset, words[3]) ||
-        !is_within(&inner, lane, shared, words[0], words[3]) ||
-        (inward && !is_within(&inner, lane, shared, words[4], sizeof barrier)))
+              *global = resolve(&global_side, lane, &offset, NULL);
+    if (!global || !check_alignment_and_space(&global_side, lane, global, offset) ||
+        !check_alignment_and_space(&shared_side, lane, shared, words[0]) ||
+        !check_bounds(&global_side, lane, global, offset, words[3]) ||
+        !check_bounds(&shared_side, lane, shared, words[0], words[3]) ||
+        (to_shared && !check_bounds(&shared_side, lane, shared, words[4], sizeof barrier)))
         return NULL;
-    report_copy(&outer, lane, global, offset);
-    report_copy(&inner, lane, shared, words[0]);
-    if (!inward) {
+    report_copy(&global_side, lane, global, offset);
+    report_copy(&shared_side, lane, shared, words[0]);
+    if (!to_shared) {
         LW_NOTIFY(worker, before_write, global, offset, words[3]);
         memcpy(global->bytes + offset, shared->bytes + words[0], words[3]);
         return step + 1;

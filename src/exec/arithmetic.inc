@@ -12,9 +12,9 @@
         const uint32_t *x = lw_slot(w, s->a.low), *y = lw_slot(w, s->b.low),                       \
                        *z = lw_slot(w, s->c.low);                                                  \
         const uint32_t width = 32, result_width = 32,                                              \
-                       keep = LW_OP_##name == LW_OP_NOT || LW_OP_##name == LW_OP_ZEXT              \
-                                  ? s->keep                                                        \
-                                  : UINT32_MAX;                                                    \
+                       result_mask = LW_OP_##name == LW_OP_NOT || LW_OP_##name == LW_OP_ZEXT       \
+                                         ? s->result_mask                                          \
+                                         : UINT32_MAX;                                             \
         uint32_t out[LW_CHUNK_LANES];                                                              \
         EACH(lane)                                                                                 \
         {                                                                                          \
@@ -22,9 +22,9 @@
             int32_t sa = (int32_t)a, sb = (int32_t)b;                                              \
             float fa = lw_single(a), fb = lw_single(b), fc = lw_single(c);                         \
             UNUSED;                                                                                \
-            out[lane] = (uint32_t)(value)&keep;                                                    \
+            out[lane] = (uint32_t)(value)&result_mask;                                             \
         }                                                                                          \
-        put(w, s->to.low, LW_OP_##name == LW_OP_MOV ? x : out, s->mask);                           \
+        write_masked(w, s->to.low, LW_OP_##name == LW_OP_MOV ? x : out, s->mask);                  \
         return s + 1;                                                                              \
     }
 #define LW_FPU LW_ALU
@@ -50,8 +50,8 @@
             low[lane] = (uint32_t)result;                                                          \
             high[lane] = (uint32_t)(result >> 32);                                                 \
         }                                                                                          \
-        put(w, s->to.low, low, s->mask);                                                           \
-        put(w, s->to.high, high, s->mask);                                                         \
+        write_masked(w, s->to.low, low, s->mask);                                                  \
+        write_masked(w, s->to.high, high, s->mask);                                                \
         return s + 1;                                                                              \
     }
 #define LW_FPU LW_ALU
@@ -59,14 +59,14 @@
 #include "ir/ops.def"
 #undef real
 
-// What the decoder makes of several operations.
+// Steps that the decoder fuses from several operations.
 
 static const lw_exec_step *run_multiply_add(const lw_exec_step *s, lw_warp *w)
 {
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low);
     uint32_t out[LW_CHUNK_LANES];
     EACH(lane) out[lane] = a[lane] * b[lane] + c[lane];
-    put(w, s->to.low, out, s->mask);
+    write_masked(w, s->to.low, out, s->mask);
     return s + 1;
 }
 
@@ -75,7 +75,7 @@ static const lw_exec_step *run_add_three(const lw_exec_step *s, lw_warp *w)
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low);
     uint32_t out[LW_CHUNK_LANES];
     EACH(lane) out[lane] = a[lane] + b[lane] + c[lane];
-    put(w, s->to.low, out, s->mask);
+    write_masked(w, s->to.low, out, s->mask);
     return s + 1;
 }
 
@@ -87,17 +87,17 @@ ALWAYS_INLINE const lw_exec_step *wide_product(const lw_exec_step *s, lw_warp *w
     uint32_t low[LW_CHUNK_LANES], high[LW_CHUNK_LANES];
 #ifdef __AVX2__
     // The compiler's own code spends most of its time on shuffles.
-    EACH_OCTET(i)
+    EACH_VECTOR(i)
     {
         __m256i x = ((const __m256i *)a)[i], y = ((const __m256i *)b)[i],
                 odd_x = _mm256_srli_epi64(x, 32), odd_y = _mm256_srli_epi64(y, 32),
                 even = is_signed ? _mm256_mul_epi32(x, y) : _mm256_mul_epu32(x, y),
                 odd = is_signed ? _mm256_mul_epi32(odd_x, odd_y) : _mm256_mul_epu32(odd_x, odd_y);
-        octet addend = ((const octet *)c)[i],
-              sum = (octet)_mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xaa) + addend;
-        ((octet *)low)[i] = sum;
-        ((octet *)high)[i] = (octet)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa) +
-                             ((const octet *)d)[i] - (octet)(sum < addend);
+        u32x8 addend = ((const u32x8 *)c)[i],
+              sum = (u32x8)_mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xaa) + addend;
+        ((u32x8 *)low)[i] = sum;
+        ((u32x8 *)high)[i] = (u32x8)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa) +
+                             ((const u32x8 *)d)[i] - (u32x8)(sum < addend);
     }
 #else
     EACH(lane)
@@ -108,8 +108,8 @@ ALWAYS_INLINE const lw_exec_step *wide_product(const lw_exec_step *s, lw_warp *w
         high[lane] = (uint32_t)(product >> 32) + d[lane] + (low[lane] < c[lane]);
     }
 #endif
-    put(w, s->to.low, low, s->mask);
-    put(w, s->to.high, high, s->mask);
+    write_masked(w, s->to.low, low, s->mask);
+    write_masked(w, s->to.high, high, s->mask);
     return s + 1;
 }
 

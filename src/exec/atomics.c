@@ -1,4 +1,4 @@
-// What each atomic makes of the memory that it finds.
+// Atomic operations: the new value that each computes, and the update of the host's memory.
 
 #include "exec/machine.h"
 
@@ -57,23 +57,23 @@ static uint64_t combine_halves(const lw_op *op, uint32_t width, uint64_t a, uint
     return result;
 }
 
-static uint64_t changed(const lw_task *task, bool flushes, uint64_t old, uint64_t first,
-                        uint64_t second)
+static uint64_t new_value(const lw_decoded_op *decoded, bool flushes, uint64_t old, uint64_t first,
+                          uint64_t second)
 {
-    switch (task->op->method) {
+    switch (decoded->op->method) {
     case LW_METHOD_COMBINE:
-        if (flushes && task->source_width == 32)
-            return combine_floats(task->op, flushes, old, first);
-        lw_evaluate_in_modes(&(lw_op){.opcode = task->op->combiner}, task->float_modes,
-                             task->source_width, task->source_width, (uint64_t[3]){old, first},
-                             &old);
+        if (flushes && decoded->source_width == 32)
+            return combine_floats(decoded->op, flushes, old, first);
+        lw_evaluate_in_modes(&(lw_op){.opcode = decoded->op->combiner}, decoded->float_modes,
+                             decoded->source_width, decoded->source_width,
+                             (uint64_t[3]){old, first}, &old);
         return old;
     case LW_METHOD_COMBINE_HALVES:
     case LW_METHOD_COMBINE_BFLOATS:
-        return combine_halves(task->op, task->source_width, old, first);
+        return combine_halves(decoded->op, decoded->source_width, old, first);
     case LW_METHOD_COMBINE_FLOATS:
-        return combine_floats(task->op, flushes, old, first) |
-               combine_floats(task->op, flushes, old >> 32, first >> 32) << 32;
+        return combine_floats(decoded->op, flushes, old, first) |
+               combine_floats(decoded->op, flushes, old >> 32, first >> 32) << 32;
     case LW_METHOD_COMPARE_EXCHANGE:
         return old == first ? second : old;
     case LW_METHOD_INCREMENT:
@@ -90,57 +90,59 @@ static uint64_t changed(const lw_task *task, bool flushes, uint64_t old, uint64_
 }
 
 // Other threads of the host run other blocks on the same memory.
-static uint64_t update(const lw_task *task, bool flushes, uint8_t *place, uint64_t first,
+static uint64_t update(const lw_decoded_op *decoded, bool flushes, uint8_t *place, uint64_t first,
                        uint64_t second)
 {
 #define EXCHANGE(type)                                                                             \
     do {                                                                                           \
         type old = atomic_load((_Atomic(type) *)place);                                            \
-        while (!atomic_compare_exchange_weak((_Atomic(type) *)place, &old,                         \
-                                             (type)changed(task, flushes, old, first, second)))    \
+        while (!atomic_compare_exchange_weak(                                                      \
+            (_Atomic(type) *)place, &old, (type)new_value(decoded, flushes, old, first, second)))  \
             continue;                                                                              \
         return old;                                                                                \
     } while (0)
-    if (task->source_width == 64)
+    if (decoded->source_width == 64)
         EXCHANGE(uint64_t);
-    if (task->source_width == 32)
+    if (decoded->source_width == 32)
         EXCHANGE(uint32_t);
     EXCHANGE(uint16_t);
 }
 
 // The host may have no atomics of 128 bits, so these take turns.
-static void exchange_pair(const lw_task *task, lw_warp *warp, uint8_t *place,
-                          const uint64_t given[4], uint64_t old[2])
+static void exchange_pair(const lw_decoded_op *decoded, lw_warp *warp, uint8_t *place,
+                          const uint64_t operands[4], uint64_t old[2])
 {
-    bool compares = task->op->method == LW_METHOD_COMPARE_EXCHANGE;
+    bool compares = decoded->op->method == LW_METHOD_COMPARE_EXCHANGE;
     _Atomic uint64_t *words = (_Atomic uint64_t *)place;
-    lw_lock_acquire(warp->worker->team->lock);
+    lw_lock_acquire(warp->worker->pool->lock);
     for (uint32_t i = 0; i < 2; i++)
         old[i] = atomic_load(&words[i]);
-    for (uint32_t i = 0; i < 2 && (!compares || (old[0] == given[0] && old[1] == given[1])); i++)
-        atomic_store(&words[i], given[compares ? 2 + i : i]);
-    lw_lock_release(warp->worker->team->lock);
+    for (uint32_t i = 0; i < 2 && (!compares || (old[0] == operands[0] && old[1] == operands[1]));
+         i++)
+        atomic_store(&words[i], operands[compares ? 2 + i : i]);
+    lw_lock_release(warp->worker->pool->lock);
 }
 
-void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place, lw_space space)
+void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8_t *place,
+               lw_space space)
 {
-    const lw_op *op = task->op;
+    const lw_op *op = decoded->op;
     // Shared memory has no atomics on floats. For a generic address there, the GPU runs a loop of
     // ordinary additions, which keep denormals.
     bool flushes = op->flags & LW_FLUSHES && space != LW_SPACE_SHARED,
-         is_pair = task->source_width == 64 && op->access.value_bytes == 16;
-    uint64_t given[4] = {0}, old[2] = {0};
+         is_pair = decoded->source_width == 64 && op->access.value_bytes == 16;
+    uint64_t operands[4] = {0}, old[2] = {0};
     for (uint32_t i = 0; i < (is_pair ? 4U : 2U); i++)
-        given[i] = lw_get(warp, task->sources[2 + i], lane);
+        operands[i] = lw_get(warp, decoded->sources[2 + i], lane);
     if (!is_pair) {
-        old[0] = update(task, flushes, place, given[0], given[1]);
+        old[0] = update(decoded, flushes, place, operands[0], operands[1]);
     } else if (op->method == LW_METHOD_EXCHANGE || op->method == LW_METHOD_COMPARE_EXCHANGE) {
-        exchange_pair(task, warp, place, given, old);
+        exchange_pair(decoded, warp, place, operands, old);
     } else {
         // A vector is only atomic element by element.
         for (size_t i = 0; i < 2; i++)
-            old[i] = update(task, flushes, place + i * sizeof *old, given[i], 0);
+            old[i] = update(decoded, flushes, place + i * sizeof *old, operands[i], 0);
     }
     for (uint32_t i = 0; i <= is_pair; i++)
-        lw_set(warp, task->results[i], lane, old[i]);
+        lw_set(warp, decoded->results[i], lane, old[i]);
 }

@@ -1,28 +1,29 @@
-// One block: its warps take turns, and meet at its barriers. A warp has a frame only from its start
-// to its end, so a kernel with no barriers runs in one.
+// Runs one block: its warps take turns, and meet at its barriers. A warp holds a frame only from
+// its start to its end, so a kernel with no barriers needs just one frame.
 
 #include "exec/machine.h"
 
 #include <inttypes.h>
 
 enum {
-    QUANTUM = 1 << 16,      // instructions in one turn
-    REPORT_EVERY = 1 << 18, // instructions
+    QUANTUM = 1 << 16,      // instructions in one turn of a warp
+    REPORT_EVERY = 1 << 18, // instructions between calls of `progress`
 };
 
-static void *aligned(lw_arena *arena, size_t size)
+static void *allocate_aligned(lw_arena *arena, size_t size)
 {
     char *start = lw_alloc(arena, size + 63, 1);
     return start + (0 - (uintptr_t)start) % 64;
 }
 
-static lw_resident make_room(lw_worker *worker)
+static lw_block_state allocate_block(lw_worker *worker)
 {
-    return (lw_resident){.shared = aligned(&worker->arena, worker->program->shared_bytes),
-                         .warps = LW_NEW(&worker->arena, lw_warp *, worker->program->warps)};
+    return (lw_block_state){.shared =
+                                allocate_aligned(&worker->arena, worker->program->shared_bytes),
+                            .warps = LW_NEW(&worker->arena, lw_warp *, worker->program->warps)};
 }
 
-static void take_up(lw_worker *worker, const lw_resident *block)
+static void switch_to_block(lw_worker *worker, const lw_block_state *block)
 {
     worker->block = *block;
     // The regions that are not allocations come last.
@@ -32,17 +33,17 @@ static void take_up(lw_worker *worker, const lw_resident *block)
             worker->regions[i].bytes = block->shared + worker->regions[i].start;
 }
 
-void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team)
+void lw_worker_open(lw_worker *worker, const lw_program *program, lw_worker_pool *pool)
 {
     lw_arena *arena = &worker->arena;
     worker->program = program;
-    worker->team = team;
+    worker->pool = pool;
     worker->quantum = QUANTUM;
-    worker->cut_after = UINT64_MAX;
+    worker->instruction_limit = UINT64_MAX;
     worker->problem.arena = arena;
     worker->regions =
         lw_copy(arena, program->regions.items, program->regions.count, sizeof(lw_region));
-    worker->memos = aligned(arena, program->sites.count * sizeof(lw_memo));
+    worker->caches = allocate_aligned(arena, program->sites.count * sizeof(lw_site_cache));
     worker->tallies = LW_NEW(arena, lw_segment_tally, program->segments.count);
     worker->observers =
         lw_copy(arena, program->observers.items, program->observers.count, sizeof(lw_observer));
@@ -50,7 +51,7 @@ void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team)
     for (lw_observer *o = worker->observers; o < worker->observers_end; o++)
         if (o->fork)
             o->state = o->fork(o->state, arena);
-    take_up(worker, (lw_resident[]){make_room(worker)});
+    switch_to_block(worker, (lw_block_state[]){allocate_block(worker)});
 }
 
 static void fill(lw_warp *warp, uint32_t slot, uint32_t lanes, uint32_t bits)
@@ -62,13 +63,13 @@ static void fill(lw_warp *warp, uint32_t slot, uint32_t lanes, uint32_t bits)
 static lw_warp *new_frame(lw_worker *worker)
 {
     const lw_program *program = worker->program;
-    lw_warp *warp = aligned(&worker->arena, program->frame_bytes);
+    lw_warp *warp = allocate_aligned(&worker->arena, program->frame_bytes);
     warp->worker = worker;
     warp->tallies = worker->tallies;
-    warp->memos = worker->memos;
-    warp->returns = program->calls ? LW_NEW(&worker->arena, uint32_t,
-                                            (size_t)program->deepest_call * LW_WIDEST_WAVE)
-                                   : NULL;
+    warp->caches = worker->caches;
+    warp->returns = program->has_calls ? LW_NEW(&worker->arena, uint32_t,
+                                                (size_t)program->max_call_depth * LW_WIDEST_WAVE)
+                                       : NULL;
     fill(warp, LW_SLOT_ONES, LW_WIDEST_WAVE, UINT32_MAX);
     for (uint32_t i = 0; i < program->constants.count; i++)
         fill(warp, program->constants.items[i].slot, program->slot_lanes,
@@ -80,13 +81,13 @@ static lw_warp *new_frame(lw_worker *worker)
 static lw_warp *start_warp(lw_worker *worker, uint32_t index)
 {
     const lw_program *program = worker->program;
-    lw_warp *warp = worker->spare.count ? LW_POP(worker->spare) : new_frame(worker);
+    lw_warp *warp = worker->free_frames.count ? LW_POP(worker->free_frames) : new_frame(worker);
     uint32_t wave = program->dispatch->wave, first = index * wave;
     memset(lw_slot(warp, LW_FIRST_SLOT), 0, program->cleared_end - LW_FIRST_SLOT);
-    if (program->calls)
+    if (program->has_calls)
         memset(warp->depths, 0, sizeof warp->depths);
-    for (const lw_input *input = program->inputs.items;
-         input < program->inputs.items + program->inputs.count; input++) {
+    for (const lw_system_value *input = program->system_values.items;
+         input < program->system_values.items + program->system_values.count; input++) {
         uint32_t *restrict to = lw_slot(warp, input->slot),
                            group = worker->block.id[input->axis] * input->factor;
         const uint32_t *restrict own = input->by_thread + first;
@@ -96,7 +97,7 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
     }
     warp->index = index;
     warp->active = warp->alive = lw_low_bits(LW_MIN(wave, program->threads - first));
-    warp->yielded = warp->spins = warp->votes = warp->path_count = 0;
+    warp->yielded = warp->spins = warp->barrier_votes = warp->path_count = 0;
     warp->arrived = false;
     warp->resume = program->steps.items;
     program->hot->set_lanes(warp, warp->active);
@@ -132,16 +133,16 @@ static void open_if_complete(lw_worker *worker, uint32_t number)
     const lw_exec_step *place = NULL;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
         lw_warp *warp = worker->block.warps[i];
-        if (!warp || !warp->arrived || warp->paths[0].need != number)
+        if (!warp || !warp->arrived || warp->paths[0].waits_for != number)
             continue;
-        if (!worker->program->machine && !check_same_barrier(warp, &place))
+        if (!worker->program->is_machine_code && !check_same_barrier(warp, &place))
             return;
         warp->arrived = false;
-        warp->votes = barrier->votes;
+        warp->barrier_votes = barrier->votes;
         if (warp->path_count == 1)
-            warp->paths[0].state = LW_READY;
+            warp->paths[0].state = LW_PATH_READY;
         else
-            lw_release(warp, LW_BARRED, number, UINT64_MAX);
+            lw_release_paths(warp, LW_PATH_AT_BARRIER, number, UINT64_MAX);
     }
     *barrier = (lw_barrier){0};
     LW_NOTIFY(worker, barrier_release, number);
@@ -149,20 +150,24 @@ static void open_if_complete(lw_worker *worker, uint32_t number)
 
 void lw_check_arrival(lw_warp *warp)
 {
-    uint64_t barred = 0;
+    uint64_t at_barrier = 0;
     for (const lw_path *path = warp->paths; path < warp->paths + warp->path_count; path++)
-        barred |= path->state == LW_BARRED && path->need == warp->paths[0].need ? path->lanes : 0;
-    if (!barred || barred != warp->alive || warp->arrived)
+        at_barrier |=
+            path->state == LW_PATH_AT_BARRIER && path->waits_for == warp->paths[0].waits_for
+                ? path->lanes
+                : 0;
+    if (!at_barrier || at_barrier != warp->alive || warp->arrived)
         return;
-    lw_barrier *barrier = &warp->worker->block.barriers[warp->paths[0].need];
+    lw_barrier *barrier = &warp->worker->block.barriers[warp->paths[0].waits_for];
     warp->arrived = true;
-    LW_NOTIFY(warp->worker, barrier_arrival, warp->index, warp->paths[0].need, true);
+    LW_NOTIFY(warp->worker, barrier_arrival, warp->index, warp->paths[0].waits_for, true);
     barrier->warps++;
-    barrier->threads = warp->threads;
-    open_if_complete(warp->worker, warp->paths[0].need);
+    barrier->threads = warp->barrier_threads;
+    open_if_complete(warp->worker, warp->paths[0].waits_for);
 }
 
-// In these three, `a` is the barrier's number, `b` the threads that it is for, and `c` a vote.
+// In a barrier's step, `a` is the barrier's number, `b` is how many threads it waits for, and `c`
+// is the predicate that it counts.
 static uint32_t number_of(const lw_exec_step *step, lw_warp *warp)
 {
     return lw_slot(warp, step->a.low)[lw_first_lane(warp->active)] % LW_BARRIERS;
@@ -173,8 +178,8 @@ const lw_exec_step *lw_run_barrier(const lw_exec_step *step, lw_warp *warp)
     uint32_t number = number_of(step, warp);
     LW_EACH_LANE (lane, step->c.low == LW_SLOT_ZEROS ? 0 : warp->active)
         warp->worker->block.barriers[number].votes += lw_slot(warp, step->c.low)[lane];
-    warp->threads = lw_slot(warp, step->b.low)[lw_first_lane(warp->active)];
-    lw_park(warp, warp->active, step + 1, LW_BARRED, number);
+    warp->barrier_threads = lw_slot(warp, step->b.low)[lw_first_lane(warp->active)];
+    lw_park(warp, warp->active, step + 1, LW_PATH_AT_BARRIER, number);
     lw_check_arrival(warp);
     if (warp->arrived) {
         warp->active = 0;
@@ -200,23 +205,24 @@ const lw_exec_step *lw_run_arrive(const lw_exec_step *step, lw_warp *warp)
 const lw_exec_step *lw_run_group_count(const lw_exec_step *step, lw_warp *warp)
 {
     LW_EACH_LANE (lane, warp->lanes)
-        lw_slot(warp, step->to.low)[lane] = warp->votes;
+        lw_slot(warp, step->to.low)[lane] = warp->barrier_votes;
     return step + 1;
 }
 
-// The clock counts the block's instructions. `number` is the word that is read.
+// The clock counts the block's instructions.
 const lw_exec_step *lw_run_clock(const lw_exec_step *step, lw_warp *warp)
 {
-    uint64_t now = warp->worker->block.spent + (uint64_t)(warp->worker->quantum - warp->quantum);
-    LW_EACH_LANE (lane, lw_written(step, warp))
-        lw_slot(warp, step->to.low)[lane] = (uint32_t)(now >> step->number * 32);
+    uint64_t now =
+        warp->worker->block.instructions + (uint64_t)(warp->worker->quantum - warp->quantum);
+    LW_EACH_LANE (lane, lw_written_lanes(step, warp))
+        lw_slot(warp, step->to.low)[lane] = (uint32_t)(now >> step->clock_word * 32);
     return step + 1;
 }
 
 static bool can_run(const lw_warp *warp)
 {
     for (uint32_t i = 0; !warp->resume && i < warp->path_count; i++)
-        if (warp->paths[i].state == LW_READY)
+        if (warp->paths[i].state == LW_PATH_READY)
             return true;
     return warp->resume;
 }
@@ -228,10 +234,10 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
     warp->quantum = worker->quantum;
     while (step)
         step = step->run(step, warp);
-    worker->block.spent += (uint64_t)(worker->quantum - warp->quantum);
+    worker->block.instructions += (uint64_t)(worker->quantum - warp->quantum);
     worker->unreported += (uint64_t)(worker->quantum - warp->quantum);
     uint64_t budget = worker->program->dispatch->budget;
-    if (worker->block.spent > budget && warp->alive) {
+    if (worker->block.instructions > budget && warp->alive) {
         const lw_exec_step *at = warp->resume ? warp->resume : warp->paths[0].at;
         lw_stop(warp, at->insn, lw_first_lane(warp->resume ? warp->active : warp->alive),
                 LW_BAD_INPUT,
@@ -242,9 +248,9 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
     if (warp->alive)
         return;
     worker->block.warps[warp->index] = NULL;
-    LW_PUSH(&worker->arena, worker->spare, warp);
+    LW_PUSH(&worker->arena, worker->free_frames, warp);
     worker->block.live_warps--;
-    for (uint32_t number = 0; worker->program->waits && number < LW_BARRIERS; number++)
+    for (uint32_t number = 0; worker->program->has_barriers && number < LW_BARRIERS; number++)
         if (worker->block.barriers[number].warps)
             open_if_complete(worker, number);
 }
@@ -258,8 +264,9 @@ static void report_deadlock(lw_worker *worker)
     for (uint32_t i = 0; i < worker->program->warps; i++) {
         lw_warp *warp = worker->block.warps[i];
         for (uint32_t k = 0; warp && k < warp->path_count; k++) {
-            if (!worst || (worst->state == LW_MEETING && warp->paths[k].state != LW_MEETING) ||
-                (blamed->arrived && !warp->arrived && warp->paths[k].state != LW_MEETING)) {
+            if (!worst ||
+                (worst->state == LW_PATH_AT_BSYNC && warp->paths[k].state != LW_PATH_AT_BSYNC) ||
+                (blamed->arrived && !warp->arrived && warp->paths[k].state != LW_PATH_AT_BSYNC)) {
                 worst = &warp->paths[k];
                 blamed = warp;
             }
@@ -281,39 +288,39 @@ static void report_deadlock(lw_worker *worker)
                 waiting, alive);
 }
 
-static bool should_go_on(lw_worker *worker)
+static bool report_and_continue(lw_worker *worker)
 {
-    lw_team *team = worker->team;
-    const lw_dispatch *dispatch = team->dispatch;
+    lw_worker_pool *pool = worker->pool;
+    const lw_dispatch *dispatch = pool->dispatch;
     if (worker->unreported >= REPORT_EVERY && dispatch->progress) {
         worker->unreported = 0;
-        lw_lock_acquire(team->lock);
-        if (!team->cancelled && dispatch->progress(dispatch->data, team->done, team->total))
-            team->cancelled = true;
-        lw_lock_release(team->lock);
+        lw_lock_acquire(pool->lock);
+        if (!pool->cancelled && dispatch->progress(dispatch->data, pool->done, pool->total))
+            pool->cancelled = true;
+        lw_lock_release(pool->lock);
     }
     return worker->problem.status == LW_OK &&
-           !atomic_load_explicit(&team->cancelled, memory_order_relaxed) &&
-           worker->position <= atomic_load_explicit(&team->stop_after, memory_order_relaxed);
+           !atomic_load_explicit(&pool->cancelled, memory_order_relaxed) &&
+           worker->position <= atomic_load_explicit(&pool->stop_after, memory_order_relaxed);
 }
 
-static void begin_block(const lw_program *program, lw_resident *block, uint64_t number)
+static void begin_block(const lw_program *program, lw_block_state *block, uint64_t number)
 {
     const uint32_t *grid = program->dispatch->grid;
-    *block =
-        (lw_resident){.number = number,
-                      .id = {(uint32_t)(number % grid[0]), (uint32_t)(number / grid[0] % grid[1]),
-                             (uint32_t)(number / grid[0] / grid[1])},
-                      .shared = block->shared,
-                      .warps = block->warps,
-                      .live_warps = program->warps};
+    *block = (lw_block_state){.number = number,
+                              .id = {(uint32_t)(number % grid[0]),
+                                     (uint32_t)(number / grid[0] % grid[1]),
+                                     (uint32_t)(number / grid[0] / grid[1])},
+                              .shared = block->shared,
+                              .warps = block->warps,
+                              .live_warps = program->warps};
     memset(block->shared, 0, program->shared_bytes);
 }
 
-// Gives each warp of the block at hand a turn.
+// Gives each warp of the current block a turn. Returns false if the run has to stop.
 static bool run_round(lw_worker *worker)
 {
-    lw_resident *block = &worker->block;
+    lw_block_state *block = &worker->block;
     bool moved = false;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
         if (!block->started)
@@ -321,7 +328,7 @@ static bool run_round(lw_worker *worker)
         if (!block->warps[i] || !can_run(block->warps[i]))
             continue;
         take_turn(worker, block->warps[i]);
-        if (!should_go_on(worker))
+        if (!report_and_continue(worker))
             return false;
         moved = true;
     }
@@ -340,25 +347,25 @@ static bool has_yielded(const lw_worker *worker)
 }
 
 // A block goes on until it may be waiting for another, so that waits add few instructions.
-bool lw_run_together(lw_worker *worker, uint64_t blocks)
+bool lw_run_cooperative(lw_worker *worker, uint64_t blocks)
 {
     assert(blocks);
-    lw_resident *all = LW_NEW(&worker->arena, lw_resident, blocks);
+    lw_block_state *all = LW_NEW(&worker->arena, lw_block_state, blocks);
     for (uint64_t i = 0; i < blocks; i++) {
-        all[i] = make_room(worker);
+        all[i] = allocate_block(worker);
         begin_block(worker->program, &all[i], i);
     }
-    for (uint64_t i = 0; worker->team->done < blocks; i = (i + 1) % blocks) {
+    for (uint64_t i = 0; worker->pool->done < blocks; i = (i + 1) % blocks) {
         if (!all[i].live_warps)
             continue;
-        take_up(worker, &all[i]);
+        switch_to_block(worker, &all[i]);
         LW_NOTIFY(worker, block, i, all[i].started);
         do {
             if (!run_round(worker))
                 return false;
         } while (worker->block.live_warps && !has_yielded(worker));
         all[i] = worker->block;
-        worker->team->done += !all[i].live_warps;
+        worker->pool->done += !all[i].live_warps;
     }
     return true;
 }
@@ -368,12 +375,12 @@ bool lw_run_block(lw_worker *worker, uint64_t block)
     const lw_program *program = worker->program;
     begin_block(program, &worker->block, block);
     LW_NOTIFY(worker, block, block, false);
-    while (worker->block.live_warps && worker->block.spent < worker->cut_after)
+    while (worker->block.live_warps && worker->block.instructions < worker->instruction_limit)
         if (!run_round(worker))
             return false;
     for (uint32_t i = 0; worker->block.live_warps && i < program->warps; i++) {
         if (worker->block.warps[i])
-            LW_PUSH(&worker->arena, worker->spare, worker->block.warps[i]);
+            LW_PUSH(&worker->arena, worker->free_frames, worker->block.warps[i]);
         worker->block.warps[i] = NULL;
     }
     return true;

@@ -1,4 +1,4 @@
-// Where machine code joins its paths.
+// Reconverges the divergent paths of machine code.
 //
 // BSSY tells each active lane which lanes to expect at a convergence barrier, and BSYNC waits for
 // those that have not exited or left with BREAK. WARPSYNC waits for the lanes of a mask. Lanes that
@@ -8,56 +8,57 @@
 #include "exec/machine.h"
 
 enum {
-    PATIENCE = 32 // yields
+    SPIN_LIMIT = 32 // yields after which a spinning lane is no longer waited for
 };
 
-static uint32_t *expectations(lw_warp *warp, uint32_t barrier)
+// For each lane, the mask of the lanes that it expects at a convergence barrier.
+static uint32_t *participants(lw_warp *warp, uint32_t barrier)
 {
-    return lw_slot(warp, warp->worker->program->expectations + barrier * LW_CHUNK_BYTES);
+    return lw_slot(warp, warp->worker->program->convergence_slot + barrier * LW_CHUNK_BYTES);
 }
 
 static uint64_t awaited_by(lw_warp *warp, const lw_path *path)
 {
-    uint64_t lanes = path->state == LW_MEETING
-                         ? expectations(warp, path->need)[lw_first_lane(path->lanes)]
-                         : path->need;
+    uint64_t lanes = path->state == LW_PATH_AT_BSYNC
+                         ? participants(warp, path->waits_for)[lw_first_lane(path->lanes)]
+                         : path->waits_for;
     return (lanes & warp->alive) | path->lanes;
 }
 
 static bool waits_for_lanes(const lw_path *path)
 {
-    return path->state != LW_READY && path->state != LW_BARRED;
+    return path->state != LW_PATH_READY && path->state != LW_PATH_AT_BARRIER;
 }
 
-// The lanes that wait as `path` does, at its place or anywhere.
+// The lanes that wait for the same thing as `path`: at its step, or with `anywhere` at any step.
 static uint64_t waiting_like(const lw_warp *warp, const lw_path *path, bool anywhere)
 {
     uint64_t lanes = 0;
     for (const lw_path *other = warp->paths; other < warp->paths + warp->path_count; other++)
-        if (other->state == path->state && other->need == path->need &&
+        if (other->state == path->state && other->waits_for == path->waits_for &&
             (anywhere || other->at == path->at))
             lanes |= other->lanes;
     return lanes;
 }
 
-void lw_settle(lw_warp *warp)
+void lw_release_converged(lw_warp *warp)
 {
     for (uint32_t i = 0; i < warp->path_count; i++) {
         const lw_path *path = &warp->paths[i];
         uint64_t awaited = waits_for_lanes(path) ? awaited_by(warp, path) : 0;
         if (!awaited || awaited & ~waiting_like(warp, path, true))
             continue;
-        if (path->state == LW_COLLECTING && awaited & ~waiting_like(warp, path, false))
+        if (path->state == LW_PATH_AT_COLLECTIVE && awaited & ~waiting_like(warp, path, false))
             lw_stop(warp, path->at[-1].insn, lw_first_lane(path->lanes), LW_UNSUPPORTED,
                     "`profile` does not cover a shuffle or vote whose lanes meet from different "
                     "branches");
-        lw_release(warp, path->state, path->need, awaited);
+        lw_release_paths(warp, path->state, path->waits_for, awaited);
     }
 }
 
-static void abandon(lw_warp *warp, uint32_t barrier, uint64_t lanes)
+static void remove_participants(lw_warp *warp, uint32_t barrier, uint64_t lanes)
 {
-    uint32_t *expected = expectations(warp, barrier);
+    uint32_t *expected = participants(warp, barrier);
     for (uint32_t lane = 0; lane < LW_CHUNK_LANES; lane++)
         expected[lane] &= ~(uint32_t)lanes;
 }
@@ -67,30 +68,32 @@ static void stop_waiting(lw_warp *warp, uint64_t excused)
 {
     for (uint32_t i = 0; i < warp->path_count; i++) {
         lw_path path = warp->paths[i];
-        uint64_t awaited = path.state == LW_MEETING ? awaited_by(warp, &path) : 0,
+        uint64_t awaited = path.state == LW_PATH_AT_BSYNC ? awaited_by(warp, &path) : 0,
                  present = awaited ? awaited & waiting_like(warp, &path, true) : 0;
         if (!awaited || awaited & ~present & ~excused)
             continue;
-        abandon(warp, path.need, present);
-        lw_release(warp, LW_MEETING, path.need, present);
+        remove_participants(warp, path.waits_for, present);
+        lw_release_paths(warp, LW_PATH_AT_BSYNC, path.waits_for, present);
         return;
     }
 }
 
 // Convergence barriers alone never deadlock: what a callee has saved may be out of date. Nor do
 // they wait for lanes at a WARPSYNC, since ptxas lets lanes leave a region for one with no BREAK.
-void lw_unblock(lw_warp *warp)
+void lw_release_stuck(lw_warp *warp)
 {
-    uint64_t barred = 0;
+    uint64_t at_barrier = 0;
     for (uint32_t i = 0; i < warp->path_count; i++)
-        barred |= warp->paths[i].state == LW_BARRED ? warp->paths[i].lanes : 0;
-    stop_waiting(warp, ~barred | warp->yielded);
+        at_barrier |= warp->paths[i].state == LW_PATH_AT_BARRIER ? warp->paths[i].lanes : 0;
+    stop_waiting(warp, ~at_barrier | warp->yielded);
 }
 
-const lw_exec_step *lw_run_meet(const lw_exec_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_bsync(const lw_exec_step *step, lw_warp *warp)
 {
-    lw_path path = {
-        .lanes = warp->active, .at = step + 1, .state = LW_MEETING, .need = step->number};
+    lw_path path = {.lanes = warp->active,
+                    .at = step + 1,
+                    .state = LW_PATH_AT_BSYNC,
+                    .waits_for = step->convergence_barrier};
     uint64_t awaited = warp->path_count ? awaited_by(warp, &path) : warp->active;
     if (awaited == warp->active)
         return step + 1;
@@ -98,7 +101,7 @@ const lw_exec_step *lw_run_meet(const lw_exec_step *step, lw_warp *warp)
     uint64_t elsewhere = 0;
     lw_path *here = NULL;
     for (lw_path *other = warp->paths; other < warp->paths + warp->path_count; other++) {
-        if (other->state != LW_MEETING || other->need != path.need)
+        if (other->state != LW_PATH_AT_BSYNC || other->waits_for != path.waits_for)
             continue;
         if (other->at == path.at && awaited_by(warp, other) == awaited)
             here = other;
@@ -106,28 +109,28 @@ const lw_exec_step *lw_run_meet(const lw_exec_step *step, lw_warp *warp)
             elsewhere |= other->lanes;
     }
     if (here && (here->lanes | path.lanes) == awaited)
-        return lw_join(warp, here);
+        return lw_join_path(warp, here);
     if (here)
         here->lanes |= path.lanes;
     else
-        lw_park(warp, path.lanes, path.at, LW_MEETING, path.need);
+        lw_park(warp, path.lanes, path.at, LW_PATH_AT_BSYNC, path.waits_for);
     if (elsewhere)
-        lw_settle(warp);
+        lw_release_converged(warp);
     return lw_next_path(warp);
 }
 
-const lw_exec_step *lw_run_abandon(const lw_exec_step *step, lw_warp *warp)
+const lw_exec_step *lw_run_break(const lw_exec_step *step, lw_warp *warp)
 {
     uint64_t leaving = 0;
     LW_EACH_LANE (lane, warp->lanes)
         leaving |= (uint64_t)lw_slot(warp, step->a.low)[lane] << lane;
-    abandon(warp, step->number, leaving);
-    lw_settle(warp);
+    remove_participants(warp, step->convergence_barrier, leaving);
+    lw_release_converged(warp);
     return step + 1;
 }
 
-// `number` is the state to wait in. Each lane has its own mask.
-const lw_exec_step *lw_run_sync(const lw_exec_step *step, lw_warp *warp)
+// WARPSYNC, or the wait before a shuffle or a vote. Each lane has its own mask.
+const lw_exec_step *lw_run_warpsync(const lw_exec_step *step, lw_warp *warp)
 {
     const uint32_t *masks = lw_slot(warp, step->a.low), *active = lw_slot(warp, LW_SLOT_LANES);
     uint32_t first = masks[lw_first_lane(warp->active)], all = 0, differ = 0;
@@ -135,23 +138,24 @@ const lw_exec_step *lw_run_sync(const lw_exec_step *step, lw_warp *warp)
         all |= masks[lane] & active[lane];
         differ |= (masks[lane] ^ first) & active[lane];
     }
-    if (!(all & warp->alive & ~warp->active) && (!differ || step->number == LW_SYNCING))
+    if (!(all & warp->alive & ~warp->active) &&
+        (!differ || step->wait_state == LW_PATH_AT_WARPSYNC))
         return step + 1;
     for (uint64_t rest = warp->active, same = 0; rest; rest &= ~same) {
         uint32_t mask = masks[lw_first_lane(rest)];
         same = 0;
         LW_EACH_LANE (lane, rest)
             same |= (uint64_t)(masks[lane] == mask) << lane;
-        lw_park(warp, same, step + 1, step->number, mask);
+        lw_park(warp, same, step + 1, step->wait_state, mask);
     }
-    lw_settle(warp);
+    lw_release_converged(warp);
     return lw_next_path(warp);
 }
 
 const lw_exec_step *lw_run_yield(const lw_exec_step *step, lw_warp *warp)
 {
     warp->yielded |= warp->active;
-    if (warp->path_count && ++warp->spins > PATIENCE)
+    if (warp->path_count && ++warp->spins > SPIN_LIMIT)
         stop_waiting(warp, warp->yielded);
-    return lw_pause(warp, step + 1);
+    return lw_end_turn(warp, step + 1);
 }

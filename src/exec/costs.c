@@ -1,4 +1,4 @@
-// What one request costs, from its lanes' addresses.
+// Counts the sectors, bank wavefronts or replays of one request, from its lanes' addresses.
 
 #include "exec/costs.h"
 

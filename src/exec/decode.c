@@ -1,31 +1,39 @@
-// Turns a module into steps, once for a launch. What cannot be run becomes a step that says so,
-// since a kernel may never get there.
+// Turns a module into steps, once for a launch. An instruction that cannot be run becomes a step
+// that stops the run, which does no harm if the kernel never reaches it.
 
 #include "exec/decoder.h"
 
 enum {
-    SPARE_OPERANDS = 8,
-    TASK_COST = 30, // in vector steps
-    PRODUCT_COST = 1500,
+    SPARE_OPERANDS = 8,   // harmless slots after the lists of an lw_decoded_op
+    CROSS_LANE_COST = 30, // in vector steps
+    PRODUCT_COST = 1500,  // likewise, for a matrix product or an image access
 };
 
-typedef struct layout {
+typedef struct function_layout {
     uint32_t *starts; // each block's first step
     lw_value *parameters;
     LW_VEC(lw_value) results;
-    bool wanted;
-} layout;
+    bool queued; // the function is in the decoder's queue
+} function_layout;
 
-typedef struct coder {
+/// A pointer to a step, which is filled in once every block has its steps.
+typedef struct fixup {
+    uint32_t step;              // the step whose `target` is set, if `place` is NULL
+    const lw_exec_step **place; // the pointer to set, or NULL
+    uint32_t function, block;   // the target; with a function of LW_NONE, `block` is a step's index
+} fixup;
+
+/// The decoder, with the state for control flow that only this file needs.
+typedef struct flow_decoder {
     lw_decoder d;
-    layout *layouts; // by function
-    lw_ids functions;
-    uint32_t function;
-    LW_VEC(lw_link) links;
-    uint32_t segment_step, guard_step;
-    const lw_insn *guarded;       // the last instruction under the guard that is open, or NULL
-    lw_operand negated_condition; // of the next branch, which then negates it itself
-} coder;
+    function_layout *layouts; // indexed by function
+    lw_ids functions;         // the queue of functions that the entry point can reach
+    uint32_t function;        // the one being decoded
+    LW_VEC(fixup) fixups;
+    uint32_t segment_step, guard_step; // the steps that began the current segment and guard
+    const lw_insn *guarded;            // the last instruction under the guard that is open, or NULL
+    lw_operand negated_condition;      // the next branch is taken where this is false; or undefined
+} flow_decoder;
 
 lw_exec_step *lw_emit(lw_decoder *d, lw_exec_step step)
 {
@@ -37,7 +45,7 @@ lw_exec_step *lw_emit(lw_decoder *d, lw_exec_step step)
 
 static void emit_stop(lw_decoder *d, lw_handler *run, const char *message)
 {
-    lw_emit(d, (lw_exec_step){.run = run, .more = message});
+    lw_emit(d, (lw_exec_step){.run = run, .message = message});
 }
 
 void lw_emit_uncovered(lw_decoder *d)
@@ -52,54 +60,56 @@ void lw_emit_uncovered(lw_decoder *d)
                       : ""));
 }
 
-lw_task *lw_make_task(lw_decoder *d, const lw_op *op)
+lw_decoded_op *lw_decode_operands(lw_decoder *d, const lw_op *op)
 {
     const lw_operand *results = lw_op_results(d->module, op),
                      *sources = lw_op_sources(d->module, op);
-    lw_task *task = LW_NEW(d->arena, lw_task, 1);
-    *task = (lw_task){.op = op,
-                      .width = op->result_count ? lw_width_of(d, *results) : 0,
-                      .source_width = op->source_count ? lw_width_of(d, *sources) : 0,
-                      .float_modes = d->dispatch->entry->float_modes,
-                      .results = LW_NEW(d->arena, lw_value, op->result_count + SPARE_OPERANDS),
-                      .sources = LW_NEW(d->arena, lw_value, op->source_count + SPARE_OPERANDS)};
+    lw_decoded_op *decoded = LW_NEW(d->arena, lw_decoded_op, 1);
+    *decoded =
+        (lw_decoded_op){.op = op,
+                        .width = op->result_count ? lw_width_of(d, *results) : 0,
+                        .source_width = op->source_count ? lw_width_of(d, *sources) : 0,
+                        .float_modes = d->dispatch->entry->float_modes,
+                        .results = LW_NEW(d->arena, lw_value, op->result_count + SPARE_OPERANDS),
+                        .sources = LW_NEW(d->arena, lw_value, op->source_count + SPARE_OPERANDS)};
     for (uint32_t i = 0; i < op->source_count + SPARE_OPERANDS; i++)
-        task->sources[i] = i < op->source_count ? lw_read(d, sources[i]) : LW_ZERO;
+        decoded->sources[i] = i < op->source_count ? lw_read(d, sources[i]) : LW_ZERO;
     for (uint32_t i = 0; i < op->result_count + SPARE_OPERANDS; i++)
-        task->results[i] = i < op->result_count ? lw_destination(d, results[i])
-                                                : (lw_value){LW_SLOT_SINK, LW_SLOT_ZEROS};
-    return task;
+        decoded->results[i] = i < op->result_count ? lw_destination(d, results[i])
+                                                   : (lw_value){LW_SLOT_SINK, LW_SLOT_ZEROS};
+    return decoded;
 }
 
-// Makes the last step's target, or `place`, point at a block. With no function, `block` is a step.
-static void link(coder *c, const lw_exec_step **place, uint32_t function, uint32_t block)
+// Arranges for `place`, or if that is NULL the last step's target, to point at a block.
+static void add_fixup(flow_decoder *c, const lw_exec_step **place, uint32_t function,
+                      uint32_t block)
 {
-    LW_PUSH(c->d.arena, c->links, (lw_link){c->d.program->steps.count - 1, place, function, block});
+    LW_PUSH(c->d.arena, c->fixups, (fixup){c->d.program->steps.count - 1, place, function, block});
 }
 
-static void link_here(coder *c, uint32_t step)
+// Arranges for a step's target to be the next step that is emitted.
+static void add_fixup_to_here(flow_decoder *c, uint32_t step)
 {
-    LW_PUSH(c->d.arena, c->links, (lw_link){step, NULL, LW_NONE, c->d.program->steps.count});
+    LW_PUSH(c->d.arena, c->fixups, (fixup){step, NULL, LW_NONE, c->d.program->steps.count});
 }
 
-static void begin_segment(coder *c, uint32_t first_insn)
+static void begin_segment(flow_decoder *c, uint32_t first_insn)
 {
     lw_program *program = c->d.program;
     LW_PUSH(c->d.arena, program->segments, (lw_segment){first_insn, first_insn, 0});
     c->d.insn = first_insn;
-    lw_emit(&c->d, (lw_exec_step){.run = program->hot->segment,
-                                  .number = program->segments.count - 1,
-                                  .keep = 0});
+    lw_emit(&c->d,
+            (lw_exec_step){.run = program->hot->segment, .segment = program->segments.count - 1});
     c->segment_step = program->steps.count - 1;
 }
 
-static layout *want(coder *c, uint32_t id)
+static function_layout *queue_function(flow_decoder *c, uint32_t id)
 {
     const lw_function *function = &c->d.module->functions.items[id];
-    layout *l = &c->layouts[id];
-    if (l->wanted)
+    function_layout *l = &c->layouts[id];
+    if (l->queued)
         return l;
-    l->wanted = true;
+    l->queued = true;
     l->starts = LW_NEW(c->d.arena, uint32_t, function->blocks.count);
     l->parameters = LW_NEW(c->d.arena, lw_value, function->parameter_count);
     for (uint32_t i = 0; i < function->parameter_count; i++)
@@ -108,14 +118,14 @@ static layout *want(coder *c, uint32_t id)
     return l;
 }
 
-static lw_value result_of(coder *c, layout *l, uint32_t index, uint32_t width)
+static lw_value result_of(flow_decoder *c, function_layout *l, uint32_t index, uint32_t width)
 {
     if (index == l->results.count)
         LW_PUSH(c->d.arena, l->results, lw_new_value(&c->d, width));
     return l->results.items[index];
 }
 
-// Where the driver's functions find their arguments.
+// The slots of R4 to R11, where the driver's functions, such as `vprintf`, find their arguments.
 static const lw_value *argument_registers(lw_decoder *d)
 {
     enum {
@@ -133,48 +143,48 @@ static const lw_value *argument_registers(lw_decoder *d)
     return values;
 }
 
-static void decode_call(coder *c, const lw_op *op)
+static void decode_call(flow_decoder *c, const lw_op *op)
 {
     lw_decoder *d = &c->d;
     const lw_operand *results = lw_op_results(d->module, op),
                      *sources = lw_op_sources(d->module, op);
-    d->program->calls = true;
+    d->program->has_calls = true;
     lw_before_writing(d, 0);
     if (op->method == LW_METHOD_INDIRECT) {
         lw_emit(d, (lw_exec_step){.run = lw_run_indirect_call,
-                                  .more = argument_registers(d),
+                                  .arguments = argument_registers(d),
                                   .a = {lw_read(d, sources[1]).low, lw_read(d, sources[2]).low}});
         // Blocks share the heap, and its addresses must not depend on the host's threads.
         d->program->communicates |= d->dispatch->uses_heap;
         for (uint32_t i = 0; i < d->module->functions.count; i++)
             if (d->module->functions.items[i].blocks.count)
-                want(c, i);
+                queue_function(c, i);
         return;
     }
     if (!d->module->functions.items[sources[0].id].blocks.count) {
         lw_emit_uncovered(d);
         return;
     }
-    layout *callee = want(c, sources[0].id);
+    function_layout *callee = queue_function(c, sources[0].id);
     for (uint32_t i = 1; i < op->source_count; i++)
         lw_emit_move(d, callee->parameters[i - 1], lw_read(d, sources[i]), LW_SLOT_LANES);
     lw_emit(d, (lw_exec_step){.run = lw_run_call});
-    link(c, NULL, sources[0].id, 0);
+    add_fixup(c, NULL, sources[0].id, 0);
     for (uint32_t i = 0; i < op->result_count; i++)
         lw_emit_move(d, lw_destination(d, results[i]),
                      result_of(c, callee, i, lw_width_of(d, results[i])), LW_SLOT_LANES);
 }
 
-static void emit_jump(coder *c, uint32_t block, uint32_t next_block)
+static void emit_jump(flow_decoder *c, uint32_t block, uint32_t next_block)
 {
-    if (block == next_block && c->d.program->machine)
+    if (block == next_block && c->d.program->is_machine_code)
         return;
-    lw_emit(&c->d,
-            (lw_exec_step){.run = c->d.program->hot->jump, .number = !c->d.program->machine});
-    link(c, NULL, c->function, block);
+    lw_emit(&c->d, (lw_exec_step){.run = c->d.program->hot->jump,
+                                  .is_structured = !c->d.program->is_machine_code});
+    add_fixup(c, NULL, c->function, block);
 }
 
-static void decode_branch(coder *c, const lw_op *op, uint32_t next_block)
+static void decode_branch(flow_decoder *c, const lw_op *op, uint32_t next_block)
 {
     lw_decoder *d = &c->d;
     const lw_operand *sources = lw_op_sources(d->module, op);
@@ -183,16 +193,16 @@ static void decode_branch(coder *c, const lw_op *op, uint32_t next_block)
         lw_exec_step *step =
             lw_emit(d, (lw_exec_step){.run = d->program->hot->branch,
                                       .a = lw_read(d, negated ? c->negated_condition : sources[0]),
-                                      .keep = negated,
-                                      .number = !d->program->machine});
+                                      .negated = negated,
+                                      .is_structured = !d->program->is_machine_code});
         step->insn = d->module->insns.items[d->insn].role == LW_ROLE_EXIT ? LW_NONE : step->insn;
-        link(c, NULL, c->function, sources[1].id);
+        add_fixup(c, NULL, c->function, sources[1].id);
     }
     c->negated_condition = (lw_operand){0};
     emit_jump(c, sources[2].id, next_block);
 }
 
-static void decode_terminator(coder *c, const lw_op *op, uint32_t next_block)
+static void decode_terminator(flow_decoder *c, const lw_op *op, uint32_t next_block)
 {
     lw_decoder *d = &c->d;
     const lw_operand *sources = lw_op_sources(d->module, op);
@@ -201,16 +211,16 @@ static void decode_terminator(coder *c, const lw_op *op, uint32_t next_block)
     } else if (op->opcode == LW_OP_BRANCH) {
         decode_branch(c, op, next_block);
     } else if (op->opcode == LW_OP_SWITCH) {
-        lw_task *task = lw_make_task(d, op);
-        task->targets = LW_NEW(d->arena, const lw_exec_step *, op->source_count);
-        lw_emit(d, (lw_exec_step){.run = lw_run_switch, .more = task});
+        lw_decoded_op *decoded = lw_decode_operands(d, op);
+        decoded->targets = LW_NEW(d->arena, const lw_exec_step *, op->source_count);
+        lw_emit(d, (lw_exec_step){.run = lw_run_switch, .decoded = decoded});
         for (uint32_t i = 1; i < op->source_count; i += 2)
-            link(c, &task->targets[i], c->function, sources[i].id);
+            add_fixup(c, &decoded->targets[i], c->function, sources[i].id);
     } else if (op->opcode == LW_OP_UNREACHABLE) {
         emit_stop(d, lw_run_trap,
                   "the thread got to code that its compiler took to be unreachable");
     } else {
-        for (uint32_t i = 0; !d->program->machine && i < op->source_count; i++)
+        for (uint32_t i = 0; !d->program->is_machine_code && i < op->source_count; i++)
             lw_emit_move(d, result_of(c, &c->layouts[c->function], i, lw_width_of(d, sources[i])),
                          lw_read(d, sources[i]), LW_SLOT_LANES);
         lw_emit(d, (lw_exec_step){.run = op->opcode == LW_OP_EXIT ? lw_run_exit : lw_run_return});
@@ -224,21 +234,22 @@ static lw_value source_of(lw_decoder *d, const lw_op *op, uint32_t index)
 
 static void decode_barrier(lw_decoder *d, const lw_op *op)
 {
-    d->program->waits = true;
+    d->program->has_barriers = true;
     lw_emit(d,
             (lw_exec_step){.run = op->method == LW_METHOD_ARRIVE ? lw_run_arrive : lw_run_barrier,
                            .a = source_of(d, op, 0),
                            .b = source_of(d, op, 1),
-                           .c = d->steered});
-    d->steered = LW_ZERO;
+                           .c = d->pending_predicate});
+    d->pending_predicate = LW_ZERO;
 }
 
-// Returns whether the method is one of those that order lanes.
-static bool decode_steering(lw_decoder *d, const lw_op *op)
+// Decodes convergence, fences and traps, and the predicates of a later load or barrier. Returns
+// whether `op` is one of these.
+static bool decode_control(lw_decoder *d, const lw_op *op)
 {
     uint32_t number = lw_op_family_of(op) == LW_FAMILY_CONVERGENCE ? op->convergence_barrier : 0;
-    lw_value barrier = {d->program->expectations + number * d->slot_bytes, LW_SLOT_ZEROS};
-    lw_exec_step step = {.to = barrier, .a = source_of(d, op, 0), .number = number};
+    lw_value barrier = {d->program->convergence_slot + number * d->slot_bytes, LW_SLOT_ZEROS};
+    lw_exec_step step = {.to = barrier, .a = source_of(d, op, 0), .convergence_barrier = number};
     switch (op->method) {
     case LW_METHOD_NOTHING:
         return true;
@@ -247,7 +258,7 @@ static bool decode_steering(lw_decoder *d, const lw_op *op)
         return true;
     case LW_METHOD_VOTE:
     case LW_METHOD_FILL:
-        d->steered = step.a;
+        d->pending_predicate = step.a;
         d->fills = op->method == LW_METHOD_FILL;
         d->fills_partly = d->fills && op->partial_fill;
         return true;
@@ -259,43 +270,55 @@ static bool decode_steering(lw_decoder *d, const lw_op *op)
         return true;
     case LW_METHOD_SYNC:
     case LW_METHOD_COLLECT:
-        step.run = lw_run_sync;
-        step.number = op->method == LW_METHOD_SYNC ? LW_SYNCING : LW_COLLECTING;
+        step.run = lw_run_warpsync;
+        step.wait_state =
+            op->method == LW_METHOD_SYNC ? LW_PATH_AT_WARPSYNC : LW_PATH_AT_COLLECTIVE;
+        break;
+    case LW_METHOD_EXPECT:
+        step.run = d->program->hot->bssy;
+        break;
+    case LW_METHOD_MEET:
+        step.run = lw_run_bsync;
+        break;
+    case LW_METHOD_ABANDON:
+        step.run = lw_run_break;
+        break;
+    case LW_METHOD_YIELD:
+        step.run = lw_run_yield;
         break;
     default:
-        step.run = op->method == LW_METHOD_EXPECT    ? d->program->hot->expect
-                   : op->method == LW_METHOD_MEET    ? lw_run_meet
-                   : op->method == LW_METHOD_ABANDON ? lw_run_abandon
-                   : op->method == LW_METHOD_YIELD   ? lw_run_yield
-                                                     : NULL;
+        return false;
     }
-    return step.run && lw_emit(d, step);
+    lw_emit(d, step);
+    return true;
 }
 
-// NULL if the operation cannot be run.
-static lw_handler *task_handler(const lw_op *op)
+// The step for an operation that reads its operands through an lw_decoded_op, or NULL for any
+// other.
+static lw_handler *handler_for(const lw_op *op)
 {
     uint32_t method = op->method;
-    if (op->opcode == LW_OP_SHUFFLE ||
-        (method >= LW_METHOD_RELATIVE && method <= LW_METHOD_QUAD_LANE))
+    if (op->opcode == LW_OP_SHUFFLE || lw_method_is_shuffle(method))
         return lw_run_shuffle;
-    if ((method >= LW_METHOD_FIRST && method <= LW_METHOD_MASK_HIGHEST) ||
-        op->opcode == LW_OP_ELECT || op->opcode == LW_OP_DIVERGED ||
-        (op->opcode >= LW_OP_VOTE_ALL && op->opcode <= LW_OP_VOTE_EQUAL))
-        return lw_run_lanes;
+    if (method == LW_METHOD_FIRST || method == LW_METHOD_BALLOT || method == LW_METHOD_MATCH ||
+        lw_method_is_scan(method) || lw_method_reads_mask(method) || op->opcode == LW_OP_ELECT ||
+        op->opcode == LW_OP_DIVERGED || lw_is_vote(op->opcode))
+        return lw_run_cross_lane;
     if (method == LW_METHOD_COPY_IN || method == LW_METHOD_COPY_OUT)
         return lw_run_bulk_copy;
-    if (method >= LW_METHOD_PRODUCT_F16 && method <= LW_METHOD_TRANSPOSE)
-        return method <= LW_METHOD_PRODUCT_I4 ? lw_run_product : lw_run_fragments;
-    if (method >= LW_METHOD_FETCH_TEXEL && method <= LW_METHOD_FETCH_GATHER)
+    if (lw_method_is_product(method))
+        return lw_run_product;
+    if (lw_method_moves_fragments(method))
+        return lw_run_fragments;
+    if (lw_method_is_texture_fetch(method))
         return lw_run_texture;
-    if (method >= LW_METHOD_TEXEL)
-        return method <= LW_METHOD_GATHER ? lw_run_image : lw_run_query;
-    return NULL;
+    if (lw_method_is_image_access(method))
+        return lw_run_image;
+    return lw_method_is_query(method) ? lw_run_query : NULL;
 }
 
-// A machine's branch on a negated predicate needs no step to negate it.
-static bool only_negates_branch(coder *c, const lw_op *op)
+// In machine code, a branch on a negated predicate needs no step to negate it.
+static bool only_negates_branch(flow_decoder *c, const lw_op *op)
 {
     const lw_module *module = c->d.module;
     if (op->opcode != LW_OP_NOT || op[1].opcode != LW_OP_BRANCH || c->d.program->observed.values)
@@ -303,7 +326,7 @@ static bool only_negates_branch(coder *c, const lw_op *op)
     lw_operand result = *lw_op_results(module, op), condition = *lw_op_sources(module, op + 1),
                source = *lw_op_sources(module, op);
     if (result.kind != LW_TEMPORARY || condition.kind != LW_TEMPORARY ||
-        result.id != condition.id || c->d.lives[result.id].uses != 1 || source.kind != LW_REGISTER)
+        result.id != condition.id || c->d.ranges[result.id].uses != 1 || source.kind != LW_REGISTER)
         return false;
     c->negated_condition = source;
     return true;
@@ -315,26 +338,26 @@ static void emit_events(lw_decoder *d, const lw_op *op)
     const lw_subscriptions *observed = &d->program->observed;
     const lw_operand *results = lw_op_results(d->module, op);
     if (observed->fences && (op->method == LW_METHOD_NOTHING || op->method == LW_METHOD_SYNC))
-        lw_emit(d, (lw_exec_step){.run = lw_report_fence, .number = d->op});
+        lw_emit(d, (lw_exec_step){.run = lw_report_fence, .op = d->op});
     for (uint32_t i = 0; observed->values && i < op->result_count; i++)
         lw_emit(d, (lw_exec_step){.run = lw_report_value,
                                   .a = lw_read(d, results[i]),
-                                  .number = d->op,
-                                  .keep = i});
+                                  .op = d->op,
+                                  .result_index = i});
 }
 
-static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
+static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
 {
     lw_decoder *d = &c->d;
     const lw_operand *results = lw_op_results(d->module, op);
-    lw_handler *handler = task_handler(op);
+    lw_handler *handler = handler_for(op);
     if (only_negates_branch(c, op))
         return;
     if (lw_opcodes[op->opcode].alu || op->method == LW_METHOD_APPLY ||
         op->opcode == LW_OP_ELEMENT || op->opcode == LW_OP_DESCRIPTOR) {
-        if (d->program->machine || !lw_decode_shader_op(d, op))
+        if (d->program->is_machine_code || !lw_decode_shader_op(d, op))
             lw_decode_arithmetic(d, op);
-    } else if (op->opcode >= LW_OP_LOAD && op->opcode <= LW_OP_ATOMIC) {
+    } else if (lw_is_memory_access(op->opcode)) {
         lw_decode_access(d, op);
     } else if (lw_is_terminator(op->opcode)) {
         decode_terminator(c, op, next_block);
@@ -349,32 +372,31 @@ static void decode_op(coder *c, const lw_op *op, uint32_t next_block)
         d->program->communicates |= op->opcode == LW_OP_IMAGE_READ && op->flags & LW_VOLATILE;
         lw_emit(
             d, (lw_exec_step){.run = handler,
-                              .more = lw_make_task(d, op),
+                              .decoded = lw_decode_operands(d, op),
                               .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});
-        LW_LAST(d->program->segments).cost += handler == lw_run_product ||
-                                                      op->opcode == LW_OP_IMAGE_READ ||
-                                                      op->opcode == LW_OP_IMAGE_WRITE
-                                                  ? PRODUCT_COST
-                                                  : TASK_COST;
-    } else if (!decode_steering(d, op)) {
+        LW_LAST(d->program->segments).cost +=
+            handler == lw_run_product || lw_is_image_access(op->opcode) ? PRODUCT_COST
+                                                                        : CROSS_LANE_COST;
+    } else if (!decode_control(d, op)) {
         lw_emit_uncovered(d);
     }
     emit_events(d, op);
 }
 
-// After one of these, the active lanes may be others.
+// Whether other lanes may be active after the instruction than before it.
 static bool changes_paths(const lw_module *module, const lw_insn *insn)
 {
     for (const lw_op *op = module->ops.items + insn->first_op;
          op < module->ops.items + insn->first_op + insn->op_count; op++)
         if (op->opcode == LW_OP_CALL || op->opcode == LW_OP_BARRIER ||
             op->method == LW_METHOD_MEET || op->method == LW_METHOD_WAIT ||
-            (op->method >= LW_METHOD_SYNC && op->method <= LW_METHOD_YIELD))
+            op->method == LW_METHOD_SYNC || op->method == LW_METHOD_COLLECT ||
+            op->method == LW_METHOD_YIELD)
             return true;
     return false;
 }
 
-// Whether it writes the register, or with no register, any uniform one.
+// Whether the instruction writes `target`, or if that is NULL, any uniform register.
 static bool writes(const lw_module *module, const lw_insn *insn, const lw_operand *target)
 {
     for (const lw_op *op = module->ops.items + insn->first_op;
@@ -387,18 +409,18 @@ static bool writes(const lw_module *module, const lw_insn *insn, const lw_operan
     return false;
 }
 
-static void close_guard(coder *c)
+static void close_guard(flow_decoder *c)
 {
     if (!c->guarded)
         return;
     lw_emit(&c->d, (lw_exec_step){.run = c->d.program->hot->unguard});
-    link_here(c, c->guard_step);
+    add_fixup_to_here(c, c->guard_step);
     c->guarded = NULL;
 }
 
 // Instructions in a row that have one guard share its steps. Where an instruction may wait, the
 // lanes that skip it become a path of their own.
-static void open_guard(coder *c, const lw_insn *insn, bool splits)
+static void open_guard(flow_decoder *c, const lw_insn *insn, bool splits)
 {
     lw_decoder *d = &c->d;
     const lw_insn *open = c->guarded;
@@ -414,13 +436,13 @@ static void open_guard(coder *c, const lw_insn *insn, bool splits)
     lw_exec_step *step =
         lw_emit(d, (lw_exec_step){.run = splits ? d->program->hot->branch : d->program->hot->guard,
                                   .a = lw_read(d, insn->guard),
-                                  .keep = !insn->guard_negated == splits});
+                                  .negated = !insn->guard_negated == splits});
     step->insn = splits ? LW_NONE : step->insn;
     c->guard_step = d->program->steps.count - 1;
     c->guarded = splits ? NULL : insn;
 }
 
-static void decode_insn(coder *c, uint32_t id, uint32_t next_block)
+static void decode_insn(flow_decoder *c, uint32_t id, uint32_t next_block)
 {
     lw_decoder *d = &c->d;
     const lw_insn *insn = &d->module->insns.items[id];
@@ -428,11 +450,11 @@ static void decode_insn(coder *c, uint32_t id, uint32_t next_block)
     d->insn = id;
     // Each path keeps its own view of the uniform registers. The hardware has one, but ptxas can
     // reuse one that another path still needs, which then works only in the hardware's own order.
-    d->everywhere = insn->guard.kind == LW_REGISTER &&
-                    !d->module->registers.items[insn->guard.id].uniform &&
-                    writes(d->module, insn, NULL);
+    d->writes_all_lanes = insn->guard.kind == LW_REGISTER &&
+                          !d->module->registers.items[insn->guard.id].uniform &&
+                          writes(d->module, insn, NULL);
     LW_LAST(d->program->segments).end = id + 1;
-    d->program->steps.items[c->segment_step].keep += lw_is_counted(d->module, insn);
+    d->program->steps.items[c->segment_step].instructions += lw_is_counted(d->module, insn);
     if (d->program->observed.instructions && insn->display_text) {
         close_guard(c);
         lw_emit(d, (lw_exec_step){.run = lw_report_instruction});
@@ -447,11 +469,11 @@ static void decode_insn(coder *c, uint32_t id, uint32_t next_block)
     if (!splits)
         return;
     if (insn->guard.kind != LW_UNDEFINED)
-        link_here(c, c->guard_step);
+        add_fixup_to_here(c, c->guard_step);
     begin_segment(c, id + 1);
 }
 
-static void decode_function(coder *c)
+static void decode_function(flow_decoder *c)
 {
     lw_decoder *d = &c->d;
     d->function = &d->module->functions.items[c->function];
@@ -468,11 +490,11 @@ static void decode_function(coder *c)
     }
 }
 
-static void resolve_links(coder *c)
+static void apply_fixups(flow_decoder *c)
 {
     lw_program *program = c->d.program;
     lw_exec_step *steps = program->steps.items;
-    for (const lw_link *l = c->links.items; l < c->links.items + c->links.count; l++)
+    for (const fixup *l = c->fixups.items; l < c->fixups.items + c->fixups.count; l++)
         *(l->place ? l->place : &steps[l->step].target) =
             steps + (l->function == LW_NONE ? l->block : c->layouts[l->function].starts[l->block]);
     for (uint32_t i = 1; i < c->functions.count; i++) {
@@ -492,28 +514,28 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
         (lw_program){.dispatch = dispatch,
                      .observers = observers,
                      .observed = lw_subscriptions_of(observers),
-                     // Every block gets the same slots, so no two may run at once.
+                     // Every block is told the same SM and warp slots, so no two may run at once.
                      .communicates = dispatch->together || module->flags & LW_READS_WARP_SLOT,
                      .hot = lw_best_steps(dispatch->portable),
-                     .machine = module->flags & LW_MACHINE_CODE,
+                     .is_machine_code = module->flags & LW_MACHINE_CODE,
                      .threads = threads,
                      .warps = lw_warps_per_block(dispatch),
                      .slot_lanes = LW_MAX(dispatch->wave, LW_CHUNK_LANES),
                      .frame_bytes = LW_FIRST_SLOT};
     // A function that recurses keeps at least its return address on the stack.
-    program->deepest_call =
-        LW_MIN(LW_MAX(dispatch->stack_bytes / LW_ADDRESS_BYTES, LW_DEEPEST_CALL), UINT16_MAX);
-    coder c = {.d = {.arena = arena,
-                     .program = program,
-                     .dispatch = dispatch,
-                     .module = module,
-                     .slot_bytes = program->slot_lanes * 4,
-                     .constant_slots.arena = arena,
-                     .fusable_step = LW_NONE - 1,
-                     .steered = LW_ZERO},
-               .layouts = LW_NEW(arena, layout, module->functions.count)};
+    program->max_call_depth =
+        LW_MIN(LW_MAX(dispatch->stack_bytes / LW_ADDRESS_BYTES, LW_MAX_CALL_DEPTH), UINT16_MAX);
+    flow_decoder c = {.d = {.arena = arena,
+                            .program = program,
+                            .dispatch = dispatch,
+                            .module = module,
+                            .slot_bytes = program->slot_lanes * 4,
+                            .constant_slots.arena = arena,
+                            .fusable_step = LW_NONE - 1,
+                            .pending_predicate = LW_ZERO},
+                      .layouts = LW_NEW(arena, function_layout, module->functions.count)};
     lw_lay_out(&c.d);
-    want(&c, dispatch->entry->function);
+    queue_function(&c, dispatch->entry->function);
     for (uint32_t i = 0; i < c.functions.count && !c.d.too_large; i++) {
         c.function = c.functions.items[i];
         decode_function(&c);
@@ -522,6 +544,6 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
         return LW_FAIL(problem, LW_UNSUPPORTED,
                        "a warp's values and private memory would take over 1 GiB, or a block's "
                        "shared memory over 64 MiB");
-    resolve_links(&c);
+    apply_fixups(&c);
     return true;
 }

@@ -1,5 +1,5 @@
-// Loads, stores and atomics become sites. One at a constant place in a variable or in constant
-// memory needs no site: it is a slot, or a constant.
+// Decodes loads, stores and atomics into access sites. An access at a constant offset in a variable
+// or in constant memory needs no site: it becomes a slot, or a constant.
 
 #include "exec/decoder.h"
 
@@ -47,7 +47,7 @@ static void store_variable(lw_decoder *d, const lw_op *op, lw_value variable, ui
     lw_emit_move(d, variable, lw_read(d, lw_op_sources(d->module, op)[2 + index]), LW_SLOT_LANES);
 }
 
-static bool decode_fixed(lw_decoder *d, const lw_op *op, const lw_access_site *site)
+static bool decode_constant_offset(lw_decoder *d, const lw_op *op, const lw_access_site *site)
 {
     uint32_t count = 0, bytes = bytes_of(d, op);
     const lw_operand *values = values_of(d, op, &count);
@@ -81,15 +81,15 @@ static bool decode_fixed(lw_decoder *d, const lw_op *op, const lw_access_site *s
 static lw_handler *handler_for(const lw_decoder *d, const lw_access_site *site)
 {
     const lw_program *program = d->program;
-    bool private = site->region == LW_BY_HANDLE ||
-                   (site->region != LW_BY_ADDRESS &&
-                    program->regions.items[site->region].space == LW_SPACE_PRIVATE);
+    bool maybe_private = site->region == LW_BY_HANDLE ||
+                         (site->region != LW_BY_ADDRESS &&
+                          program->regions.items[site->region].space == LW_SPACE_PRIVATE);
     if (program->slot_lanes != LW_CHUNK_LANES || site->opcode == LW_OP_ATOMIC || site->fill ||
-        site->skipped || (uint32_t)~site->lanes || (private && site->part_bytes != 4))
+        site->skipped || (uint32_t)~site->lanes || (maybe_private && site->part_bytes != 4))
         return lw_run_access;
-    return private                      ? program->hot->private_access
-           : site->opcode == LW_OP_LOAD ? program->hot->load
-                                        : program->hot->store;
+    if (maybe_private)
+        return program->hot->private_access;
+    return site->opcode == LW_OP_LOAD ? program->hot->load : program->hot->store;
 }
 
 static lw_space space_of(const lw_program *program, const lw_access_site *site)
@@ -115,10 +115,10 @@ static void emit_site(lw_decoder *d, const lw_access_site *site)
     kept->unfiltered = is_always_observed(program, kept) ? lw_run_access : run;
     lw_emit(d, (lw_exec_step){.run = program->observed.some_accesses ? lw_run_filtered_access
                                                                      : kept->unfiltered,
-                              .more = kept,
+                              .site = kept,
                               .a = site->address,
                               .mask = LW_SLOT_LANES,
-                              .number = program->sites.count});
+                              .site_id = program->sites.count});
     LW_PUSH(d->arena, program->sites, kept);
     LW_LAST(d->program->segments).cost += run == lw_run_access ? SLOW_COST : ACCESS_COST;
 }
@@ -128,9 +128,9 @@ static void broadcast(lw_decoder *d, lw_value to, lw_value from)
 {
     static const lw_op first = {.opcode = LW_OP_WAVE_PICK, .method = LW_METHOD_FIRST};
     lw_value *values = lw_copy(d->arena, (lw_value[]){to, from}, 2, sizeof to);
-    lw_task task = {.op = &first, .width = 32, .results = values, .sources = values + 1};
-    lw_emit(d, (lw_exec_step){.run = lw_run_lanes,
-                              .more = lw_copy(d->arena, &task, 1, sizeof task),
+    lw_decoded_op decoded = {.op = &first, .width = 32, .results = values, .sources = values + 1};
+    lw_emit(d, (lw_exec_step){.run = lw_run_cross_lane,
+                              .decoded = lw_copy(d->arena, &decoded, 1, sizeof decoded),
                               .mask = LW_SLOT_ONES});
 }
 
@@ -138,7 +138,7 @@ static void broadcast(lw_decoder *d, lw_value to, lw_value from)
 static void decode_transfer(lw_decoder *d, const lw_op *op, lw_access_site site)
 {
     uint32_t count = 0, bytes = bytes_of(d, op),
-             most = d->program->machine ? LW_MOST_PARTS * 4 : LW_WIDEST_ACCESS;
+             most = d->program->is_machine_code ? LW_MOST_PARTS * 4 : LW_WIDEST_ACCESS;
     const lw_operand *values = values_of(d, op, &count);
     site.part_bytes = LW_MIN(bytes, 4);
     site.skipped = op->opcode == LW_OP_STORE ? op->access.skipped_words : 0;
@@ -154,7 +154,7 @@ static void decode_transfer(lw_decoder *d, const lw_op *op, lw_access_site site)
                                           : value.high;
         }
         site.bytes = parts * site.part_bytes;
-        site.alignment = d->program->machine ? site.bytes : site.part_bytes;
+        site.alignment = d->program->is_machine_code ? site.bytes : site.part_bytes;
         emit_site(d, &site);
         site.displacement += (int32_t)site.bytes;
     }
@@ -177,10 +177,10 @@ static void decode_atomic(lw_decoder *d, const lw_op *op, lw_access_site site)
         return;
     }
     d->program->communicates |= !is_shared(d, &site) && op->result_count &&
-                                (result.kind == LW_REGISTER || d->lives[result.id].uses);
-    lw_task *task = lw_make_task(d, op);
-    task->source_width = width;
-    site.task = task;
+                                (result.kind == LW_REGISTER || d->ranges[result.id].uses);
+    lw_decoded_op *decoded = lw_decode_operands(d, op);
+    decoded->source_width = width;
+    site.decoded = decoded;
     site.bytes = site.alignment = width == 64 && op->access.value_bytes == 16 ? 16 : width / 8;
     emit_site(d, &site);
 }
@@ -192,12 +192,12 @@ void lw_decode_access(lw_decoder *d, const lw_op *op)
                            .insn = d->insn,
                            .opcode = op->opcode,
                            .wide = lw_width_of(d, sources[1]) == 64,
-                           .pairs = op->opcode == LW_OP_LOAD && !op->access.address_lanes,
+                           .may_pair = op->opcode == LW_OP_LOAD && !op->access.address_lanes,
                            .lanes = op->access.address_lanes ? lw_low_bits(op->access.address_lanes)
                                                              : UINT64_MAX};
     site.region = find_region(d, op, &site);
-    // Any variable may be what is written.
-    if (op->opcode != LW_OP_LOAD && !d->program->machine &&
+    // The store may reach any variable, so no temporary can go on sharing a variable's slot.
+    if (op->opcode != LW_OP_LOAD && !d->program->is_machine_code &&
         (site.region == LW_BY_HANDLE ||
          (site.region < d->program->regions.count &&
           d->program->regions.items[site.region].space == LW_SPACE_PRIVATE &&
@@ -206,12 +206,12 @@ void lw_decode_access(lw_decoder *d, const lw_op *op)
         site.region = find_region(d, op, &site);
     }
     site.address = lw_read(d, sources[1]);
-    site.displacement = sources[1].kind == LW_TEMPORARY ? d->lives[sources[1].id].displacement : 0;
+    site.displacement = sources[1].kind == LW_TEMPORARY ? d->ranges[sources[1].id].displacement : 0;
     if (op->opcode == LW_OP_LOAD && d->fills) {
-        site.fill = d->steered.low;
+        site.fill = d->pending_predicate.low;
         site.partly_filled = d->fills_partly;
         d->fills = false;
-        d->steered = LW_ZERO;
+        d->pending_predicate = LW_ZERO;
     }
     if (site.region == LW_NONE && op->opcode == LW_OP_LOAD && sources[0].kind == LW_OBJECT &&
         d->module->objects.items[sources[0].id].origin == LW_ORIGIN_MACHINE) {
@@ -219,16 +219,16 @@ void lw_decode_access(lw_decoder *d, const lw_op *op)
         lw_emit(d, (lw_exec_step){.run = lw_run_clock,
                                   .to = lw_destination(d, result),
                                   .mask = lw_mask_for(d, result),
-                                  .number = site.address.low != LW_SLOT_ZEROS});
+                                  .clock_word = site.address.low != LW_SLOT_ZEROS});
     } else if (site.region == LW_NONE ||
                (op->opcode != LW_OP_ATOMIC && (bytes_of(d, op) & (bytes_of(d, op) - 1)))) {
         lw_emit_uncovered(d);
     } else if (op->opcode == LW_OP_ATOMIC) {
         decode_atomic(d, op, site);
-    } else if (!decode_fixed(d, op, &site)) {
+    } else if (!decode_constant_offset(d, op, &site)) {
         d->program->communicates |=
             op->opcode == LW_OP_LOAD && op->flags & LW_VOLATILE && !is_shared(d, &site);
-        if (op->opcode == LW_OP_STORE && !d->program->machine && bytes_of(d, op) < 4)
+        if (op->opcode == LW_OP_STORE && !d->program->is_machine_code && bytes_of(d, op) < 4)
             lw_before_writing(d, 0);
         decode_transfer(d, op, site);
     }

@@ -1,4 +1,5 @@
-// Chooses the step for an arithmetic operation, and joins those that machines do at once.
+// Chooses the step for an arithmetic operation, and fuses operations that hardware does in one
+// instruction, such as a multiplication and an addition.
 
 #include "exec/decoder.h"
 
@@ -32,8 +33,13 @@ static lw_value high_of(lw_value value)
 
 static lw_exec_step step_of(lw_handler *run, lw_value to, const lw_value in[3], uint32_t mask)
 {
-    return (lw_exec_step){
-        .run = run, .to = to, .a = in[0], .b = in[1], .c = in[2], .mask = mask, .keep = UINT32_MAX};
+    return (lw_exec_step){.run = run,
+                          .to = to,
+                          .a = in[0],
+                          .b = in[1],
+                          .c = in[2],
+                          .mask = mask,
+                          .result_mask = UINT32_MAX};
 }
 
 void lw_emit_move(lw_decoder *d, lw_value to, lw_value from, uint32_t mask)
@@ -72,7 +78,7 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
     const lw_steps *hot = d->program->hot;
     lw_exec_step step = step_of(hot->narrow[opcode], to, in, mask);
     if (fits_narrow(opcode, width, source_width)) {
-        step.keep = (uint32_t)lw_low_bits(width);
+        step.result_mask = (uint32_t)lw_low_bits(width);
         emit_lanes(d, step);
     } else if (opcode == LW_OP_SELECT) {
         emit_alu(d, opcode, 32, 1, low_of(to), in, mask);
@@ -87,14 +93,15 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
         emit_lanes(d, step);
     } else {
         step.run = lw_run_scalar;
-        step.number = opcode;
-        step.keep = width << 8 | source_width;
+        step.opcode = opcode;
+        step.widths.result = (uint16_t)width;
+        step.widths.source = (uint16_t)source_width;
         lw_emit(d, step);
         LW_LAST(d->program->segments).cost += SCALAR_COST;
     }
 }
 
-// A sum of the last step's result, which nothing else needs, takes that step's place.
+// Fuses an addition with the last step, if it is the only user of that step's result.
 static bool fuse_sum(lw_decoder *d, const lw_operand sources[2], lw_value to, const lw_value in[3],
                      uint32_t mask)
 {
@@ -117,10 +124,11 @@ static bool fuse_sum(lw_decoder *d, const lw_operand sources[2], lw_value to, co
     return true;
 }
 
-static void offer(lw_decoder *d, lw_operand result, uint32_t opcode)
+// Lets fuse_sum take over the step that has just been emitted.
+static void mark_fusable(lw_decoder *d, lw_operand result, uint32_t opcode)
 {
-    if (result.kind != LW_TEMPORARY || d->lives[result.id].uses != 1 ||
-        d->lives[result.id].escapes || d->program->observed.values ||
+    if (result.kind != LW_TEMPORARY || d->ranges[result.id].uses != 1 ||
+        d->ranges[result.id].escapes || d->program->observed.values ||
         d->program->slot_lanes != LW_CHUNK_LANES ||
         (opcode != LW_OP_IADD && opcode != LW_OP_IMUL && opcode != LW_OP_SHL))
         return;
@@ -129,19 +137,20 @@ static void offer(lw_decoder *d, lw_operand result, uint32_t opcode)
     d->fusable_result = result;
 }
 
-// Operations that only name other slots, or leave a constant for an access to add.
-static bool rename(lw_decoder *d, const lw_op *op, lw_operand result, uint32_t width,
-                   uint32_t source_width, const lw_value in[3])
+// Handles an operation that needs no step: its result is in existing slots, or it adds a constant
+// that becomes the displacement of an access. Returns whether `op` is one.
+static bool alias_result(lw_decoder *d, const lw_op *op, lw_operand result, uint32_t width,
+                         uint32_t source_width, const lw_value in[3])
 {
-    lw_life *life = result.kind == LW_TEMPORARY ? &d->lives[result.id] : NULL;
+    lw_live_range *range = result.kind == LW_TEMPORARY ? &d->ranges[result.id] : NULL;
     uint64_t bits = 0;
-    bool displaces = life && life->only_address && !d->program->observed.values;
+    bool displaces = range && range->only_address && !d->program->observed.values;
     if (op->opcode == LW_OP_ADDRESS && displaces && lw_is_constant(d, in[2], &bits)) {
-        life->displacement = (int32_t)bits;
+        range->displacement = (int32_t)bits;
         lw_assign(d, result, (lw_value){in[0].low, in[1].low});
     } else if (op->opcode == LW_OP_IADD && width == 32 && displaces &&
                lw_is_constant(d, in[1], &bits)) {
-        life->displacement = (int32_t)bits;
+        range->displacement = (int32_t)bits;
         lw_assign(d, result, in[0]);
     } else if (op->opcode == LW_OP_MOV || op->opcode == LW_OP_MARK ||
                op->opcode == LW_OP_DESCRIPTOR ||
@@ -177,16 +186,11 @@ static void decode_element(lw_decoder *d, const lw_op *op, lw_operand result, co
              (lw_value[3]){in[0], distance, LW_ZERO}, mask);
 }
 
-static bool takes_integers(uint32_t opcode)
-{
-    return opcode >= LW_OP_UTOF && opcode <= LW_OP_STOF_UP;
-}
-
-// A pair that is only taken apart into two registers is computed in them.
+// A 64-bit result whose only use is to be split into two registers is computed straight into them.
 static bool goes_to_registers(lw_decoder *d, const lw_op *op, lw_operand result, lw_value *to)
 {
     const lw_insn *insn = &d->module->insns.items[d->insn];
-    if (result.kind != LW_TEMPORARY || d->lives[result.id].uses != 2 ||
+    if (result.kind != LW_TEMPORARY || d->ranges[result.id].uses != 2 ||
         d->op + 2 >= insn->first_op + insn->op_count || op[1].opcode != LW_OP_ZEXT ||
         op[2].opcode != LW_OP_HIGH || op->opcode == LW_OP_SELECT || op->opcode == LW_OP_SEXT)
         return false;
@@ -198,7 +202,7 @@ static bool goes_to_registers(lw_decoder *d, const lw_op *op, lw_operand result,
             return false;
     to->low = lw_destination(d, *lw_op_results(d->module, op + 1)).low;
     to->high = lw_destination(d, *lw_op_results(d->module, op + 2)).low;
-    d->lives[result.id].value = *to;
+    d->ranges[result.id].value = *to;
     return true;
 }
 
@@ -209,7 +213,7 @@ static void decode_alu(lw_decoder *d, const lw_op *op, uint32_t opcode, lw_opera
     uint32_t width = lw_width_of(d, result), source_width = lw_width_of(d, sources[0]),
              mask = lw_mask_for(d, result),
              rounding = op->flags & (LW_ROUNDS_DOWN | LW_ROUNDS_UP | LW_ROUNDS_TO_ZERO);
-    bool flushes = op->flags & LW_FLUSHES && !takes_integers(opcode);
+    bool flushes = op->flags & LW_FLUSHES && !lw_is_integer_to_float(opcode);
     for (uint32_t i = 0; flushes && source_width == 32 && i < LW_MIN(op->source_count, 3); i++) {
         lw_value own[3] = {in[i], LW_ZERO, LW_ZERO};
         emit_alu(d, LW_OP_FLUSH, 32, 32, in[i] = lw_scratch(d, 32), own, mask);
@@ -221,16 +225,16 @@ static void decode_alu(lw_decoder *d, const lw_op *op, uint32_t opcode, lw_opera
         return;
     uint32_t first = d->program->steps.count;
     if (rounding)
-        lw_emit(d, (lw_exec_step){.run = lw_run_rounded, .keep = rounding});
+        lw_emit(d, (lw_exec_step){.run = lw_run_rounded, .rounding = rounding});
     emit_alu(d, opcode, width, source_width, to, in, mask);
     if (rounding)
-        d->program->steps.items[first].number = d->program->steps.count - first - 1;
+        d->program->steps.items[first].step_count = d->program->steps.count - first - 1;
     if (flushes && width == 32)
         emit_alu(d, LW_OP_FLUSH, 32, 32, to, (lw_value[3]){to, LW_ZERO, LW_ZERO}, mask);
     if (width == 32 && source_width == 32)
-        offer(d, result, opcode);
-    LW_LAST(d->program->segments).cost +=
-        opcode >= LW_OP_RSQRT && opcode <= LW_OP_ATANH ? SCALAR_COST : 0;
+        mark_fusable(d, result, opcode);
+    if (lw_is_transcendental(opcode))
+        LW_LAST(d->program->segments).cost += SCALAR_COST;
 }
 
 void lw_decode_arithmetic(lw_decoder *d, const lw_op *op)
@@ -241,7 +245,7 @@ void lw_decode_arithmetic(lw_decoder *d, const lw_op *op)
     lw_value in[3] = {LW_ZERO, LW_ZERO, LW_ZERO};
     uint64_t bits[3] = {0}, folded = 0;
     bool constant = !(op->flags & LW_FLUSHES);
-    if (result.kind == LW_TEMPORARY && !d->lives[result.id].uses && !d->program->observed.values)
+    if (result.kind == LW_TEMPORARY && !d->ranges[result.id].uses && !d->program->observed.values)
         return;
     for (uint32_t i = 0; i < LW_MIN(op->source_count, 3); i++)
         constant &= lw_is_constant(d, in[i] = lw_read(d, sources[i]), &bits[i]);
@@ -256,15 +260,15 @@ void lw_decode_arithmetic(lw_decoder *d, const lw_op *op)
         lw_assign(d, result, lw_constant_value(d, folded));
     else if (op->opcode == LW_OP_ELEMENT)
         decode_element(d, op, result, in);
-    else if (!rename(d, op, result, width, source_width, in))
+    else if (!alias_result(d, op, result, width, source_width, in))
         decode_alu(d, op, op->method == LW_METHOD_APPLY ? op->combiner : op->opcode, result, in);
 }
 
-// The operation of this opcode that defines a temporary, or NULL.
+// The sources of the operation that defines `value`, if it has this opcode; otherwise NULL.
 static const lw_operand *sources_of(const lw_decoder *d, lw_operand value, lw_opcode opcode)
 {
-    const lw_op *op = value.kind == LW_TEMPORARY && d->lives[value.id].op != LW_NONE
-                          ? &d->module->ops.items[d->lives[value.id].op]
+    const lw_op *op = value.kind == LW_TEMPORARY && d->ranges[value.id].op != LW_NONE
+                          ? &d->module->ops.items[d->ranges[value.id].op]
                           : NULL;
     return op && op->opcode == opcode ? lw_op_sources(d->module, op) : NULL;
 }

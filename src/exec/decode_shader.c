@@ -10,43 +10,43 @@ enum {
 
 static const lw_exec_step *run_in_float_modes(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
+    const lw_decoded_op *decoded = step->decoded;
     LW_EACH_LANE (lane, warp->lanes) {
-        uint64_t in[3] = {lw_get(warp, task->sources[0], lane),
-                          lw_get(warp, task->sources[1], lane),
-                          lw_get(warp, task->sources[2], lane)},
+        uint64_t in[3] = {lw_get(warp, decoded->sources[0], lane),
+                          lw_get(warp, decoded->sources[1], lane),
+                          lw_get(warp, decoded->sources[2], lane)},
                  result = 0;
-        lw_evaluate_in_modes(task->op, task->float_modes, task->width, task->source_width, in,
-                             &result);
-        lw_set(warp, task->results[0], lane, result);
+        lw_evaluate_in_modes(decoded->op, decoded->float_modes, decoded->width,
+                             decoded->source_width, in, &result);
+        lw_set(warp, decoded->results[0], lane, result);
     }
     return step + 1;
 }
 
-// An element whose index may be negative. `keep` is the index's width. An address that overflows
-// becomes null.
+// An element whose index may be negative. An address that overflows becomes null.
 static const lw_exec_step *run_signed_element(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
+    const lw_decoded_op *decoded = step->decoded;
     LW_EACH_LANE (lane, warp->lanes) {
-        int64_t base = (int64_t)lw_get(warp, task->sources[0], lane), sum = 0,
-                index = lw_signed(lw_get(warp, task->sources[1], lane), step->keep);
-        bool wraps = __builtin_mul_overflow(index, (int64_t)task->op->array.stride, &sum) ||
+        int64_t base = (int64_t)lw_get(warp, decoded->sources[0], lane), sum = 0,
+                index = lw_signed(lw_get(warp, decoded->sources[1], lane), step->index_width);
+        bool wraps = __builtin_mul_overflow(index, (int64_t)decoded->op->array.stride, &sum) ||
                      __builtin_add_overflow(base, sum, &sum);
-        if (task->width == 64)
+        if (decoded->width == 64)
             sum = wraps ? 0 : sum;
         else if (wraps || base >= LW_OUT_OF_BOUNDS || sum < 0 || sum > LW_OUT_OF_BOUNDS)
             sum = LW_OUT_OF_BOUNDS;
-        lw_set(warp, task->results[0], lane, (uint64_t)sum);
+        lw_set(warp, decoded->results[0], lane, (uint64_t)sum);
     }
     return step + 1;
 }
 
-static void emit_task(lw_decoder *d, const lw_op *op, lw_handler *run)
+static void emit_scalar_step(lw_decoder *d, const lw_op *op, lw_handler *run)
 {
     uint32_t second_width =
         op->source_count > 1 ? lw_width_of(d, lw_op_sources(d->module, op)[1]) : 0;
-    lw_emit(d, (lw_exec_step){.run = run, .more = lw_make_task(d, op), .keep = second_width});
+    lw_emit(d, (lw_exec_step){
+                   .run = run, .decoded = lw_decode_operands(d, op), .index_width = second_width});
     LW_LAST(d->program->segments).cost += SCALAR_COST;
 }
 
@@ -73,8 +73,8 @@ static void decode_offset(lw_decoder *d, const lw_op *op, uint32_t stride, uint3
                               .a = index,
                               .b = factor,
                               .c = base,
-                              .keep = (uint32_t)limit,
-                              .number = d->slot_bytes});
+                              .index_limit = (uint32_t)limit,
+                              .slot_bytes = d->slot_bytes});
 }
 
 static bool decode_element(lw_decoder *d, const lw_op *op)
@@ -84,7 +84,7 @@ static bool decode_element(lw_decoder *d, const lw_op *op)
     if (is_address && lw_width_of(d, lw_op_sources(d->module, op)[1]) <= 32)
         return false;
     if (is_address || op->flags & LW_SIGNED_INDEX)
-        emit_task(d, op, run_signed_element);
+        emit_scalar_step(d, op, run_signed_element);
     else
         decode_offset(d, op, op->array.stride, op->flags & LW_BOUNDED ? op->array.length : 0);
     return true;
@@ -95,7 +95,7 @@ static bool decode_saturating_sum(lw_decoder *d, const lw_op *op)
 {
     lw_operand result = *lw_op_results(d->module, op);
     uint64_t bytes = 0;
-    if (result.kind == LW_TEMPORARY && d->lives[result.id].only_address &&
+    if (result.kind == LW_TEMPORARY && d->ranges[result.id].only_address &&
         lw_is_constant(d, lw_read(d, lw_op_sources(d->module, op)[1]), &bytes) &&
         bytes < LARGEST_DISPLACEMENT)
         return false;
@@ -112,7 +112,7 @@ static void decode_descriptor(lw_decoder *d, const lw_op *op)
                           ? lw_element_handle(d->dispatch, op, (uint32_t)array, index)
                           : LW_NONE;
     if (handle == LW_NONE)
-        emit_task(d, op, lw_run_descriptor);
+        emit_scalar_step(d, op, lw_run_descriptor);
     else
         lw_assign(d, *lw_op_results(d->module, op), lw_constant_value(d, handle));
 }
@@ -135,7 +135,7 @@ bool lw_decode_shader_op(lw_decoder *d, const lw_op *op)
     if (op->opcode == LW_OP_DESCRIPTOR)
         decode_descriptor(d, op);
     else if (has_float_modes(d, op))
-        emit_task(d, op, run_in_float_modes);
+        emit_scalar_step(d, op, run_in_float_modes);
     else
         return false;
     return true;

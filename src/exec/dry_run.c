@@ -14,7 +14,7 @@ enum {
 struct lw_dry_run {
     lw_arena arena;
     lw_program program;
-    lw_team team;
+    lw_worker_pool pool;
     lw_worker worker;
     lw_undo_log *undo_log;
 };
@@ -22,7 +22,8 @@ struct lw_dry_run {
 lw_dry_run *lw_dry_run_open(lw_dispatch *dispatch, const lw_observer *observer, lw_problem *problem)
 {
     lw_dry_run *run = lw_must(calloc(1, sizeof *run));
-    run->team = (lw_team){.dispatch = dispatch, .lock = lw_lock_new(), .stop_after = UINT64_MAX};
+    run->pool =
+        (lw_worker_pool){.dispatch = dispatch, .lock = lw_lock_new(), .stop_after = UINT64_MAX};
     run->undo_log = lw_undo_log_new(&run->arena);
     lw_observers observers = {0};
     if (observer)
@@ -32,7 +33,7 @@ lw_dry_run *lw_dry_run_open(lw_dispatch *dispatch, const lw_observer *observer, 
         lw_dry_run_close(run);
         return NULL;
     }
-    lw_worker_open(&run->worker, &run->program, &run->team);
+    lw_worker_open(&run->worker, &run->program, &run->pool);
     run->worker.is_dry_run = true;
     run->worker.quantum = SHORT_QUANTUM;
     return run;
@@ -48,13 +49,13 @@ bool lw_dry_run_block(lw_dry_run *run, uint64_t block, uint64_t limit, lw_block_
 {
     lw_worker *worker = &run->worker;
     *length = (lw_block_length){0};
-    worker->cut_after = limit;
+    worker->instruction_limit = limit;
     if (lw_run_block(worker, block)) {
-        *length = (lw_block_length){worker->block.spent, worker->block.live_warps > 0};
+        *length = (lw_block_length){worker->block.instructions, worker->block.live_warps > 0};
         return true;
     }
-    run->team.dispatch->suspect = block;
-    if (run->team.cancelled)
+    run->pool.dispatch->required_block = block;
+    if (run->pool.cancelled)
         return LW_FAIL(problem, LW_CANCELLED, "stopped before any block was counted");
     return LW_FAIL(problem, worker->problem.status, "%s", worker->problem.message);
 }
@@ -64,7 +65,7 @@ void lw_dry_run_close(lw_dry_run *run)
     if (run->worker.program)
         lw_flush_observers(&run->worker);
     lw_undo_writes(run->undo_log);
-    lw_lock_free(run->team.lock);
+    lw_lock_free(run->pool.lock);
     lw_arena_free(&run->worker.arena);
     lw_arena_free(&run->arena);
     free(run);

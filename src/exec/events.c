@@ -15,8 +15,8 @@ const lw_exec_step *lw_report_value(const lw_exec_step *step, lw_warp *warp)
     uint64_t values[LW_WIDEST_WAVE] = {0};
     LW_EACH_LANE (lane, warp->lanes)
         values[lane] = lw_get(warp, step->a, lane);
-    lw_written_value value = {.op = step->number,
-                              .result = step->keep,
+    lw_written_value value = {.op = step->op,
+                              .result = step->result_index,
                               .first_thread = warp->index * warp->worker->program->dispatch->wave,
                               .lanes = warp->lanes,
                               .values = values};
@@ -26,7 +26,7 @@ const lw_exec_step *lw_report_value(const lw_exec_step *step, lw_warp *warp)
 
 const lw_exec_step *lw_report_fence(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_op *op = &warp->worker->program->dispatch->module->ops.items[step->number];
+    const lw_op *op = &warp->worker->program->dispatch->module->ops.items[step->op];
     LW_NOTIFY(warp->worker, fence, warp->index, step->insn, op, warp->lanes);
     return step + 1;
 }
@@ -34,7 +34,7 @@ const lw_exec_step *lw_report_fence(const lw_exec_step *step, lw_warp *warp)
 // Only lw_run_access sends the `access` event, so an access that is wanted goes there.
 const lw_exec_step *lw_run_filtered_access(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_access_site *site = step->more;
+    const lw_access_site *site = step->site;
     const lw_worker *worker = warp->worker;
     bool wanted = false;
     for (const lw_observer *o = worker->observers; o < worker->observers_end; o++)
@@ -43,31 +43,31 @@ const lw_exec_step *lw_run_filtered_access(const lw_exec_step *step, lw_warp *wa
     return wanted ? lw_run_access(step, warp) : site->unfiltered(step, warp);
 }
 
-void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_memo *memo)
+void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_site_cache *cache)
 {
-    if (!memo->phases)
+    if (!cache->phases)
         return;
     lw_access_pattern pattern = {.insn = site->insn,
                                  .opcode = site->opcode,
-                                 .space = memo->space,
+                                 .space = cache->space,
                                  .bytes = site->bytes,
                                  .is_aligned = site->alignment == site->bytes,
-                                 .may_pair = site->pairs,
-                                 .lanes = memo->lanes,
-                                 .distances = memo->pattern,
-                                 .runs = memo->runs,
-                                 .phases = memo->phases};
+                                 .may_pair = site->may_pair,
+                                 .lanes = cache->lanes,
+                                 .distances = cache->pattern,
+                                 .runs = cache->runs,
+                                 .phases = cache->phases};
     LW_NOTIFY(worker, access_pattern, &pattern);
-    LW_EACH_LANE (phase, memo->phases)
-        memo->runs[phase] = 0;
-    memo->phases = 0;
+    LW_EACH_LANE (phase, cache->phases)
+        cache->runs[phase] = 0;
+    cache->phases = 0;
 }
 
 void lw_flush_observers(lw_worker *worker)
 {
     const lw_program *program = worker->program;
     for (uint32_t i = 0; i < program->sites.count; i++)
-        lw_flush_pattern(worker, program->sites.items[i], &worker->memos[i]);
+        lw_flush_pattern(worker, program->sites.items[i], &worker->caches[i]);
     for (uint32_t i = 0; i < program->segments.count; i++) {
         const lw_segment *segment = &program->segments.items[i];
         lw_segment_tally tally = worker->tallies[i];

@@ -8,12 +8,14 @@
 #include "gpu/texture.h"
 #include "ir/ir.h"
 
-/// An image's texels lie in rows with no padding. A sampler has only the last two members.
+/// An image, whose texels lie in rows with no padding; or a sampler, which has only the last two
+/// members.
 typedef struct lw_image {
     uint32_t size[3], channels;
     lw_element element;
-    bool made_up; // so its first corner serves as any smaller mip level
-    bool nearest;
+    bool
+        made_up; // lanewise made up the texels, so their first corner serves as any other mip level
+    bool nearest; // the sampler takes the nearest texel, and does not blend
     lw_wrap wrap;
 } lw_image;
 
@@ -21,15 +23,16 @@ typedef struct lw_image {
 typedef struct lw_allocation {
     const char *name;
     lw_space space;
-    uint64_t address; // a multiple of 256, or 0 if only an object leads to it
+    uint64_t address; // a multiple of 256, or 0 if it is reached only through a binding
     uint8_t *bytes;
     uint64_t size;
 
-    // One that is sized on demand has room for `limit` bytes, and `size` grows as they are filled.
+    // An allocation can be sized on demand. It then has room for `limit` bytes, and as a run
+    // reaches further, `fill` writes them and `size` grows. Otherwise `limit` is 0.
     uint64_t limit;
     void (*fill)(const void *filler, uint8_t *bytes, uint64_t from, uint64_t to);
     const void *filler;
-    uint64_t elements; // the length that a shader is then told
+    uint64_t elements; // the length that a shader gets if it asks for that of such a buffer
 
     lw_image image;
     uint64_t used; // set by a run: one past the last byte that was touched
@@ -41,6 +44,7 @@ typedef struct lw_external {
     const char *name;
 } lw_external;
 
+/// An element of an array of resources that has its own binding.
 typedef struct lw_bound_element {
     uint32_t index, allocation;
     const char *refusal; // why it has no allocation, or NULL
@@ -50,13 +54,14 @@ typedef struct lw_bound_element {
 typedef struct lw_resource_array {
     const char *name;
     uint32_t object;
-    uint32_t first_handle, length;  // the handles of its elements, which follow the objects' ids
+    uint32_t first_handle, length;  // its elements' handles, which are above all the objects' ids
     LW_VEC(lw_bound_element) bound; // in the order of their indices
     uint32_t rest;                  // the allocation that all other elements read, or LW_NONE
 } lw_resource_array;
 
 typedef LW_VEC(lw_texture) lw_textures;
 
+/// Everything that the interpreter needs for one launch.
 typedef struct lw_dispatch {
     const lw_module *module;
     const lw_entry *entry;
@@ -66,29 +71,29 @@ typedef struct lw_dispatch {
     const uint32_t *bindings; // each object's allocation, or LW_NONE
     LW_VEC(lw_resource_array) arrays;
     LW_VEC(lw_external) externals;
-    lw_textures textures; // an object's handle is its position from 1
-    bool for_program;     // a program set it up, so its textures exist
-    bool together;        // all its blocks are resident at once
-    bool uses_heap;       // it may call `malloc` or `free`, for the allocation at LW_HEAP_WINDOW
-    uint64_t suspect;     // a block that any sample must hold; the first is always there
+    lw_textures textures; // CUDA's texture objects, whose handles count from 1
+    bool for_program; // a running program or its capture set up the launch, so it can have textures
+    bool together;    // all the blocks are resident at once
+    bool uses_heap;   // the kernel may call `malloc` or `free`; the heap is at LW_HEAP_WINDOW
+    uint64_t required_block; // a block that any sample must hold, because a dry run failed in it
 
     uint64_t budget;       // the most warp instructions that one block may take
-    uint64_t memory_limit; // for all that is sized on demand
+    uint64_t memory_limit; // bytes by which the allocations that are sized on demand may still grow
     bool exact;            // run every block, however long that takes
     bool portable;         // use no vector instructions beyond the baseline
-    uint32_t threads;
+    uint32_t threads;      // the most host threads to use
     /// Called now and then, never from two threads at once. True stops the run.
     bool (*progress)(void *data, uint64_t done, uint64_t total);
-    void *data;
-    lw_observers observers; // told of the launch, beside the one that counts
+    void *data;             // the first argument of `progress`
+    lw_observers observers; // lw_execute runs these as well as the observer that counts
 } lw_dispatch;
 
-/// What a GPU would make of a fault.
+/// The error that a GPU would report for a fault.
 typedef enum lw_fault_kind {
-    LW_NO_END, // it would hang, or lanewise cannot say
+    LW_NO_GPU_ERROR, // a GPU would hang, or lanewise cannot say what it would do
     LW_BAD_ADDRESS,
     LW_MISALIGNED,
-    LW_WRONG_SPACE,
+    LW_WRONG_SPACE, // a write to constant memory, or an atomic on local memory
     LW_ASSERTION,
     LW_TRAP,
 } lw_fault_kind;
@@ -101,19 +106,21 @@ typedef struct lw_fault {
     const char *complaint; // what a failed assertion prints, or NULL
 } lw_fault;
 
+/// The outcome of a launch. Its arrays are indexed by instruction.
 typedef struct lw_executed {
-    lw_counts *counts; // by instruction
-    uint64_t *touched; // by instruction: bit i % 64 if it reached allocation i through an address
+    lw_counts *counts;
+    uint64_t *touched; // bit i % 64 is set if the instruction used allocation i
     uint64_t blocks_run;
-    // A sample holds some blocks for certain, and these stand for no others. Their counts are by
-    // instruction, and are also part of `counts`.
+    // A sample holds some blocks for certain, such as the corners, and these stand for no others.
+    // Their counts are also part of `counts`.
     uint64_t certain_blocks;
     lw_counts *certain_counts;
-    uint64_t longest, longest_block; // the most instructions that one took, and the first to do so
-    bool in_order;    // blocks can see each other's progress, so they ran one after another
-    lw_bytes printed; // in the order of the blocks
-    bool passed_over; // some of that was not kept
-    lw_fault fault;   // after a failure; `insn` is LW_NONE if no instruction caused it
+    uint64_t longest;       // the most warp instructions that one block took
+    uint64_t longest_block; // the first block that took that many
+    bool in_order;          // blocks can see each other's progress, so they ran one after another
+    lw_bytes printed;       // the output of `printf`, in the order of the blocks
+    bool passed_over;       // there was too much output, and the rest was dropped
+    lw_fault fault;         // set after a failure; `insn` is LW_NONE if no instruction caused it
 } lw_executed;
 
 static inline uint32_t lw_warps_per_block(const lw_dispatch *dispatch)
@@ -131,8 +138,8 @@ static inline bool lw_is_counted(const lw_module *module, const lw_insn *insn)
 /// The size of the allocation for a heap that can give out `capacity` bytes. It starts as zeros.
 uint64_t lw_heap_size(uint64_t capacity);
 
-/// A faulty kernel is a failure, with the status LW_BAD_INPUT. The counts do not depend on the
-/// number of threads.
+/// Runs the launch, or a sample of its blocks if it is long and not `exact`. A fault in the kernel
+/// is a failure with the status LW_BAD_INPUT. The counts do not depend on the number of threads.
 bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw_problem *problem);
 
 #endif

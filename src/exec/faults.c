@@ -42,7 +42,7 @@ const lw_exec_step *lw_raise_in(lw_warp *warp, uint32_t insn, uint32_t lane, lw_
 const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_status status,
                             const char *format, ...)
 {
-    lw_fault fault = {.insn = insn, .kind = LW_NO_END, .space = LW_SPACE_GENERIC};
+    lw_fault fault = {.insn = insn, .kind = LW_NO_GPU_ERROR, .space = LW_SPACE_GENERIC};
     va_list arguments;
     va_start(arguments, format);
     record(warp, lane, fault, status, format, arguments);
@@ -52,12 +52,11 @@ const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_stat
 
 const lw_exec_step *lw_run_trap(const lw_exec_step *step, lw_warp *warp)
 {
-    return lw_raise(warp, step->insn, lw_first_lane(warp->lanes), LW_TRAP, "%s",
-                    (const char *)step->more);
+    return lw_raise(warp, step->insn, lw_first_lane(warp->lanes), LW_TRAP, "%s", step->message);
 }
 
 const lw_exec_step *lw_run_unsupported(const lw_exec_step *step, lw_warp *warp)
 {
     return lw_stop(warp, step->insn, lw_first_lane(warp->lanes), LW_UNSUPPORTED, "%s",
-                   (const char *)step->more);
+                   step->message);
 }

@@ -22,8 +22,8 @@ typedef struct heap {
     uint64_t granules;
     // Offsets in the region
     uint64_t used;   // the bitmap of the granules that are allocated
-    uint64_t starts; // the bitmap of those that begin an allocation
-    uint64_t rover;
+    uint64_t starts; // the bitmap of the granules that begin an allocation
+    uint64_t rover;  // the word that holds the granule at which the next search starts
 } heap;
 
 uint64_t lw_heap_size(uint64_t capacity)

@@ -10,13 +10,13 @@
 
 #include <math.h>
 
-typedef struct picture {
+typedef struct bound_image {
     const lw_object *object;
     lw_region *region;
     const lw_allocation *allocation;
     const lw_image *image;
-    uint32_t axes; // that are not layers
-} picture;
+    uint32_t axes; // its dimensions, not counting layers
+} bound_image;
 
 /// The `access` event of an instruction, as its lanes fill it in.
 typedef struct image_event {
@@ -25,11 +25,11 @@ typedef struct image_event {
     uint64_t offsets[LW_WIDEST_WAVE];
 } image_event;
 
-static bool find(const lw_exec_step *step, lw_warp *warp, uint64_t lane, uint32_t source,
-                 picture *p)
+static bool find_image(const lw_exec_step *step, lw_warp *warp, uint64_t lane, uint32_t source,
+                       bound_image *p)
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
-    uint32_t handle = (uint32_t)lw_get(warp, ((const lw_task *)step->more)->sources[source], lane);
+    uint32_t handle = (uint32_t)lw_get(warp, step->decoded->sources[source], lane);
     lw_region *region = lw_region_of(warp->worker, handle);
     if (!region || region->allocation == LW_NONE) {
         lw_stop(warp, step->insn, (uint32_t)lane, LW_UNSUPPORTED,
@@ -45,7 +45,7 @@ static bool find(const lw_exec_step *step, lw_warp *warp, uint64_t lane, uint32_
     return true;
 }
 
-// -1 outside the image.
+// A texel's offset in bytes, or -1 if it is outside the image.
 static int64_t offset_of(const lw_image *image, const int64_t at[3])
 {
     int64_t texel = 0;
@@ -57,7 +57,7 @@ static int64_t offset_of(const lw_image *image, const int64_t at[3])
     return texel * image->channels * image->element.bytes;
 }
 
-static bool has_channel(const picture *p, size_t channel)
+static bool has_channel(const bound_image *p, size_t channel)
 {
     return channel < p->image->channels &&
            (p->object->format.kind == LW_TEXEL_UNKNOWN || p->object->format.bits[channel]);
@@ -88,7 +88,7 @@ static double to_unsigned_float(double value, int bits)
 }
 
 // The nearest value that a channel of the shader's format can hold.
-static double in_real_format(const picture *p, size_t channel, double value)
+static double in_real_format(const bound_image *p, size_t channel, double value)
 {
     uint32_t bits = p->object->format.bits[channel];
     bool is_signed = p->object->format.kind == LW_TEXEL_SNORM;
@@ -118,7 +118,7 @@ typedef struct channel_value {
     uint64_t integer;
 } channel_value;
 
-static void read_texel(const picture *p, const int64_t at[3], channel_value texel[4])
+static void read_texel(const bound_image *p, const int64_t at[3], channel_value texel[4])
 {
     int64_t offset = offset_of(p->image, at);
     lw_element element = p->image->element;
@@ -143,7 +143,7 @@ static void read_texel(const picture *p, const int64_t at[3], channel_value texe
 }
 
 // The bits that the image keeps for a value that the shader writes.
-static uint64_t encode_channel(const picture *p, size_t channel, uint64_t bits)
+static uint64_t encode_channel(const bound_image *p, size_t channel, uint64_t bits)
 {
     lw_element element = p->image->element;
     uint32_t width = element.bytes * 8U;
@@ -158,7 +158,7 @@ static uint64_t encode_channel(const picture *p, size_t channel, uint64_t bits)
         element, lw_element_is_real(element) ? value : normalise(value, width, is_signed));
 }
 
-static void write_texel(const picture *p, const int64_t at[3], lw_warp *warp, uint64_t lane,
+static void write_texel(const bound_image *p, const int64_t at[3], lw_warp *warp, uint64_t lane,
                         const lw_value *values, uint32_t count)
 {
     int64_t offset = offset_of(p->image, at);
@@ -179,11 +179,14 @@ int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode)
     int64_t place = (int64_t)lw_signed_modulo(at, mode == LW_MIRROR ? 2 * size : size);
     if (mode == LW_CLAMP)
         return LW_MIN(LW_MAX(at, 0), size - 1);
-    return mode == LW_BORDER ? at : place < size ? place : 2 * size - 1 - place;
+    if (mode == LW_BORDER)
+        return at;
+    return place < size ? place : 2 * size - 1 - place;
 }
 
-// `at` starts as the offset in texels. With a `channel` below 4, this gathers it instead.
-static void sample(const picture *p, const lw_image *sampler, const double coordinates[3],
+// Samples the image, or with a `channel` below 4, gathers that channel. On entry, `at` holds the
+// offset in texels.
+static void sample(const bound_image *p, const lw_image *sampler, const double coordinates[3],
                    int64_t at[3], uint64_t channel, channel_value texel[4])
 {
     static const uint32_t gathered[] = {3, 2, 0, 1};
@@ -204,7 +207,8 @@ static void sample(const picture *p, const lw_image *sampler, const double coord
         for (uint32_t axis = 0; axis < p->axes; axis++) {
             own[axis] =
                 lw_wrap_texel(at[axis] + (corner >> axis & 1), p->image->size[axis], sampler->wrap);
-            weight *= !linear ? 1 : corner >> axis & 1 ? fractions[axis] : 1 - fractions[axis];
+            if (linear)
+                weight *= corner >> axis & 1 ? fractions[axis] : 1 - fractions[axis];
         }
         read_texel(p, own, found);
         if (channel < 4)
@@ -219,7 +223,7 @@ static void sample(const picture *p, const lw_image *sampler, const double coord
 static lw_warp_access empty_access(const lw_exec_step *step, const lw_warp *warp,
                                    lw_access_kind kind)
 {
-    const lw_op *op = ((const lw_task *)step->more)->op;
+    const lw_op *op = step->decoded->op;
     return (lw_warp_access){.kind = kind,
                             .warp = warp->index,
                             .insn = step->insn,
@@ -228,7 +232,7 @@ static lw_warp_access empty_access(const lw_exec_step *step, const lw_warp *warp
                             .space = LW_SPACE_DESCRIPTOR};
 }
 
-static void add_texel(image_event *event, uint64_t lane, const picture *p, const int64_t at[3])
+static void add_texel(image_event *event, uint64_t lane, const bound_image *p, const int64_t at[3])
 {
     int64_t offset = offset_of(p->image, at);
     if (offset < 0)
@@ -241,23 +245,24 @@ static void add_texel(image_event *event, uint64_t lane, const picture *p, const
 
 static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane, image_event *event)
 {
-    const lw_task *task = step->more;
-    const lw_op *op = task->op;
-    picture p, sampler;
-    if (!find(step, warp, lane, 0, &p) || !find(step, warp, lane, 1, &sampler))
+    const lw_decoded_op *decoded = step->decoded;
+    const lw_op *op = decoded->op;
+    bound_image p, sampler;
+    if (!find_image(step, warp, lane, 0, &p) || !find_image(step, warp, lane, 1, &sampler))
         return false;
     int64_t at[3] = {0};
     double coordinates[3] = {0};
     channel_value texel[4] = {0};
     for (uint32_t axis = 0; axis < LW_MIN(p.object->dimensions, 3); axis++) {
-        uint32_t bits = (uint32_t)lw_get(warp, task->sources[2 + axis], lane);
+        uint32_t bits = (uint32_t)lw_get(warp, decoded->sources[2 + axis], lane);
         coordinates[axis] = lw_single(bits);
         at[axis] = op->method == LW_METHOD_TEXEL ? (int32_t)bits : 0;
-        at[axis] += op->image.offset_source && axis < p.axes
-                        ? (int32_t)lw_get(warp, task->sources[op->image.offset_source + axis], lane)
-                        : 0;
+        at[axis] +=
+            op->image.offset_source && axis < p.axes
+                ? (int32_t)lw_get(warp, decoded->sources[op->image.offset_source + axis], lane)
+                : 0;
     }
-    const lw_value *rest = task->sources + 2 + op->image.coordinates;
+    const lw_value *rest = decoded->sources + 2 + op->image.coordinates;
     if (op->flags & LW_AT_LEVEL && lw_get(warp, *rest, lane) && !p.image->made_up)
         return lw_stop(warp, step->insn, (uint32_t)lane, LW_UNSUPPORTED,
                        "the shader reads mip level %d of %s, and an image of `profile` has only "
@@ -274,9 +279,9 @@ static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane, ima
         sample(&p, sampler.image, coordinates, at,
                op->method == LW_METHOD_GATHER ? lw_get(warp, *rest, lane) % 4 : 4, texel);
     for (uint32_t i = 0; i < LW_MIN(op->result_count, 4); i++)
-        lw_set(warp, task->results[i], lane,
-               p.object->reals ? lw_real_bits(texel[i].real, task->width)
-                               : lw_truncate(texel[i].integer, task->width));
+        lw_set(warp, decoded->results[i], lane,
+               p.object->reals ? lw_real_bits(texel[i].real, decoded->width)
+                               : lw_truncate(texel[i].integer, decoded->width));
     return true;
 }
 
@@ -293,14 +298,14 @@ const lw_exec_step *lw_run_image(const lw_exec_step *step, lw_warp *warp)
     return step + 1;
 }
 
-static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const picture *p,
-                       uint32_t index)
+static uint64_t query_result(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane,
+                             const bound_image *p, uint32_t index)
 {
     const lw_allocation *allocation = p->allocation;
     int64_t at[3] = {0};
-    switch (task->op->method) {
+    switch (decoded->op->method) {
     case LW_METHOD_SIZE: {
-        uint64_t level = index < p->axes ? LW_MIN(lw_get(warp, task->sources[1], lane), 31) : 0;
+        uint64_t level = index < p->axes ? LW_MIN(lw_get(warp, decoded->sources[1], lane), 31) : 0;
         return LW_MAX(p->image->size[index % 3] >> level, 1);
     }
     case LW_METHOD_LENGTH:
@@ -310,8 +315,8 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
                    ? 0
                    : (allocation->size - p->object->start) / LW_MAX(p->object->stride, 1);
     case LW_METHOD_TEXEL_OFFSET:
-        for (uint32_t axis = 0; axis < LW_MIN(task->op->image.coordinates, 3); axis++)
-            at[axis] = (int32_t)lw_get(warp, task->sources[1 + axis], lane);
+        for (uint32_t axis = 0; axis < LW_MIN(decoded->op->image.coordinates, 3); axis++)
+            at[axis] = (int32_t)lw_get(warp, decoded->sources[1 + axis], lane);
         return LW_MIN((uint64_t)offset_of(p->image, at), LW_OUT_OF_BOUNDS);
     default:
         return 1;
@@ -320,22 +325,22 @@ static uint64_t answer(const lw_task *task, lw_warp *warp, uint64_t lane, const 
 
 const lw_exec_step *lw_run_query(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
+    const lw_decoded_op *decoded = step->decoded;
     lw_warp_access access = empty_access(step, warp, LW_ACCESS_QUERY);
     LW_EACH_LANE (lane, warp->lanes) {
-        picture p;
-        if (!find(step, warp, lane, 0, &p))
+        bound_image p;
+        if (!find_image(step, warp, lane, 0, &p))
             return NULL;
         access.allocations |= lw_allocation_bit(p.region);
-        if (task->op->method == LW_METHOD_TEXEL_OFFSET &&
+        if (decoded->op->method == LW_METHOD_TEXEL_OFFSET &&
             (p.image->element.bytes * 8U != p.object->width ||
              lw_element_is_real(p.image->element) != (p.object->reals != 0)))
             return lw_stop(warp, step->insn, (uint32_t)lane, LW_BAD_INPUT,
                            "an atomic needs texels of the shader's own type, and %s holds %s",
                            p.region->name, lw_element_name(&warp->worker->arena, p.image->element));
-        for (uint32_t i = 0; i < task->op->result_count; i++)
-            lw_set(warp, task->results[i], lane,
-                   lw_truncate(answer(task, warp, lane, &p, i), task->width));
+        for (uint32_t i = 0; i < decoded->op->result_count; i++)
+            lw_set(warp, decoded->results[i], lane,
+                   lw_truncate(query_result(decoded, warp, lane, &p, i), decoded->width));
     }
     LW_NOTIFY(warp->worker, access, &access);
     return step + 1;

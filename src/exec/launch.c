@@ -1,4 +1,5 @@
-// A whole launch: which blocks run, on which threads, and their counts together.
+// Runs a whole launch: chooses the blocks that run, shares them among host threads, and gathers
+// their counts.
 //
 // The grid's corners and a few blocks from all over it run first. If their cost says that the rest
 // would take too long, only some more of them run. Cost is counted, not timed, so the choice is the
@@ -13,27 +14,29 @@
 #include "exec/machine.h"
 
 enum {
-    PILOTS = 8,
+    PILOTS = 8, // blocks that run first, to show what a block costs
     CORNERS = 8,
-    MOST_CERTAIN = PILOTS + CORNERS + 1, // with the suspect
+    MOST_CERTAIN = PILOTS + CORNERS + 1, // the 1 is the dispatch's `required_block`
     // A block that runs this many times as long as any other, and this many instructions more, is
-    // taken to be waiting.
-    PATIENCE = 4,
-    PATIENCE_INSTRUCTIONS = 1 << 22,
-    CHUNK_COST = 1 << 16, // that a thread takes at once
+    // taken to be waiting for another block.
+    WAITING_FACTOR = 4,
+    WAITING_INSTRUCTIONS = 1 << 22,
+    CHUNK_COST = 1 << 16, // steps' worth of blocks that a thread takes at once
 };
 
-static const uint64_t AFFORDABLE = 1000000000; // steps: a few seconds
-static const uint64_t FRAME_ALLOWANCE = 150 << 20, LARGEST_FRAMES = UINT64_C(2) << 30;
+static const uint64_t SAMPLE_STEPS = 1000000000;   // steps in a sample, which take a few seconds
+static const uint64_t FRAME_ALLOWANCE = 150 << 20; // bytes of frames that limit the threads
+static const uint64_t LARGEST_FRAMES = UINT64_C(2) << 30; // bytes of frames for one block
 
+/// How a position in the run's order maps to a block.
 typedef enum block_order {
-    IN_ORDER,
-    SCATTERED,
-    LISTED, // the blocks in `early`
+    IN_ORDER,  // it is the block's number
+    SCATTERED, // it is multiplied by `stride`
+    LISTED,    // it is an index in `early`
 } block_order;
 
 typedef struct launch {
-    lw_team team;
+    lw_worker_pool pool;
     const lw_program *program;
     const lw_counts *counts; // indexed by instruction, and up to date after `flush_workers`
     lw_worker *workers;
@@ -42,8 +45,9 @@ typedef struct launch {
     uint64_t early[MOST_CERTAIN + PILOTS]; // blocks that run before the rest
     uint32_t early_count;
     block_order order;
-    _Atomic uint64_t next;
-    uint64_t end, chunk;
+    _Atomic uint64_t next; // the first position that no thread has taken
+    uint64_t end;          // the position to stop at
+    uint64_t chunk;        // positions that a thread takes at once
 } launch;
 
 // Steps of the golden ratio cover a grid evenly, however soon they stop.
@@ -71,14 +75,14 @@ static void add_early(launch *l, uint64_t block)
 
 static void add_corners(launch *l)
 {
-    const uint32_t *grid = l->team.dispatch->grid;
+    const uint32_t *grid = l->pool.dispatch->grid;
     for (uint32_t corner = 0; corner < CORNERS; corner++) {
         uint64_t block = 0;
         for (int axis = 2; axis >= 0; axis--)
             block = block * grid[axis] + (corner >> axis & 1 ? grid[axis] - 1 : 0);
         add_early(l, block);
     }
-    add_early(l, l->team.dispatch->suspect);
+    add_early(l, l->pool.dispatch->required_block);
 }
 
 static uint64_t scattered_block(const launch *l, uint64_t position)
@@ -100,16 +104,18 @@ static bool block_at(const launch *l, uint64_t position, uint64_t *block)
 
 static void keep_longer(uint64_t *longest, uint64_t *which, uint64_t length, uint64_t block)
 {
-    *which = length > *longest || (length == *longest && block < *which) ? block : *which;
-    *longest = LW_MAX(*longest, length);
+    if (length > *longest || (length == *longest && block < *which)) {
+        *longest = length;
+        *which = block;
+    }
 }
 
-static void work(void *data)
+static void run_worker(void *data)
 {
     launch *l = data;
     lw_worker *worker = &l->workers[l->next_worker++];
     if (!worker->program)
-        lw_worker_open(worker, l->program, &l->team);
+        lw_worker_open(worker, l->program, &l->pool);
     for (uint64_t first = 0; (first = atomic_fetch_add(&l->next, l->chunk)) < l->end;) {
         uint64_t done = 0, block = 0;
         for (worker->position = first; worker->position < LW_MIN(first + l->chunk, l->end);
@@ -117,18 +123,19 @@ static void work(void *data)
             if (!block_at(l, worker->position, &block))
                 continue;
             if (lw_run_block(worker, block)) {
-                keep_longer(&worker->longest, &worker->longest_block, worker->block.spent, block);
+                keep_longer(&worker->longest, &worker->longest_block, worker->block.instructions,
+                            block);
                 done++;
                 continue;
             }
             // Earlier blocks still finish, so that the fault reported is always the first.
-            for (uint64_t limit = l->team.stop_after;
+            for (uint64_t limit = l->pool.stop_after;
                  worker->position < limit &&
-                 !atomic_compare_exchange_weak(&l->team.stop_after, &limit, worker->position);)
+                 !atomic_compare_exchange_weak(&l->pool.stop_after, &limit, worker->position);)
                 continue;
             return;
         }
-        l->team.done += done;
+        l->pool.done += done;
     }
 }
 
@@ -140,8 +147,9 @@ static bool run_positions(launch *l, uint32_t threads, block_order order, uint64
     l->end = end;
     l->next_worker = 0;
     if (first < end)
-        lw_run_threads((uint32_t)LW_MIN(threads, (end - first + l->chunk - 1) / l->chunk), work, l);
-    return l->team.stop_after == UINT64_MAX && !l->team.cancelled;
+        lw_run_threads((uint32_t)LW_MIN(threads, (end - first + l->chunk - 1) / l->chunk),
+                       run_worker, l);
+    return l->pool.stop_after == UINT64_MAX && !l->pool.cancelled;
 }
 
 static void flush_workers(const launch *l, uint32_t threads)
@@ -162,17 +170,17 @@ static uint64_t cost_so_far(const launch *l, uint32_t threads)
     for (uint32_t i = 0; i < l->program->dispatch->module->insns.count; i++)
         cost += l->counts[i].of[LW_COUNT_GLOBAL_LOAD_SECTORS] +
                 l->counts[i].of[LW_COUNT_GLOBAL_STORE_SECTORS];
-    return cost + l->team.done * l->program->warps * (l->program->cleared_end / LW_CHUNK_BYTES);
+    return cost + l->pool.done * l->program->warps * (l->program->cleared_end / LW_CHUNK_BYTES);
 }
 
-static void work_together(void *data)
+static void run_cooperative_worker(void *data)
 {
     launch *l = data;
-    lw_worker_open(l->workers, l->program, &l->team);
-    lw_run_together(l->workers, l->blocks);
+    lw_worker_open(l->workers, l->program, &l->pool);
+    lw_run_cooperative(l->workers, l->blocks);
 }
 
-static void gather(const lw_worker *worker, lw_dispatch *dispatch, lw_executed *outcome)
+static void gather_worker(const lw_worker *worker, lw_dispatch *dispatch, lw_executed *outcome)
 {
     for (uint32_t i = 0; i < dispatch->allocations.count; i++)
         dispatch->allocations.items[i].used =
@@ -187,9 +195,9 @@ static bool waits_for_others(const launch *l, uint32_t first)
 {
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    uint64_t limit = l->workers->longest * PATIENCE + PATIENCE_INSTRUCTIONS;
+    uint64_t limit = l->workers->longest * WAITING_FACTOR + WAITING_INSTRUCTIONS;
     lw_block_length length = {0};
-    lw_dry_run *run = lw_dry_run_open(l->team.dispatch, NULL, &problem);
+    lw_dry_run *run = lw_dry_run_open(l->pool.dispatch, NULL, &problem);
     for (uint32_t i = first; run && i < l->early_count && !length.truncated; i++)
         if (!lw_dry_run_block(run, l->early[i], limit, &length, &problem))
             break;
@@ -203,7 +211,7 @@ static bool waits_for_others(const launch *l, uint32_t first)
 static void keep_certain(const launch *l, uint32_t threads, lw_executed *outcome)
 {
     flush_workers(l, threads);
-    outcome->certain_blocks = l->team.done;
+    outcome->certain_blocks = l->pool.done;
     memcpy(outcome->certain_counts, l->counts,
            l->program->dispatch->module->insns.count * sizeof *l->counts);
 }
@@ -217,12 +225,13 @@ static uint64_t add_pilots(launch *l)
     return position;
 }
 
-// Sizes the chunks for blocks of a cost, and returns how many of those are affordable.
-static uint64_t pace(launch *l, uint32_t threads, uint64_t cost, uint64_t blocks)
+// Given that `blocks` took `cost` steps, sets the size of a chunk, and returns how many blocks a
+// sample can afford.
+static uint64_t plan_chunks(launch *l, uint32_t threads, uint64_t cost, uint64_t blocks)
 {
     uint64_t each = cost / LW_MAX(blocks, 1) + 1;
     l->chunk = LW_MAX(LW_MIN(CHUNK_COST / each, l->blocks / threads / 16), 1);
-    return AFFORDABLE / each;
+    return SAMPLE_STEPS / each;
 }
 
 // Runs a sample, or every block if that proves affordable. The early blocks before `done` have run,
@@ -238,20 +247,20 @@ static bool run_sample(launch *l, uint32_t threads, uint32_t done, lw_executed *
     if (!run_positions(l, threads, LISTED, certain, l->early_count))
         return false;
     uint64_t affordable =
-        pace(l, threads, cost_so_far(l, threads) - before, l->early_count - certain);
+        plan_chunks(l, threads, cost_so_far(l, threads) - before, l->early_count - certain);
     if (affordable >= l->blocks)
         return run_positions(l, threads, IN_ORDER, 0, l->blocks);
-    l->team.total = LW_MAX(affordable, next) + certain;
+    l->pool.total = LW_MAX(affordable, next) + certain;
     return run_positions(l, threads, SCATTERED, next, affordable);
 }
 
 static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
 {
-    if (l->team.dispatch->together) {
-        lw_run_threads(1, work_together, l);
-        return l->team.done == l->blocks;
+    if (l->pool.dispatch->together) {
+        lw_run_threads(1, run_cooperative_worker, l);
+        return l->pool.done == l->blocks;
     }
-    bool may_sample = !l->team.dispatch->exact && l->blocks > PILOTS;
+    bool may_sample = !l->pool.dispatch->exact && l->blocks > PILOTS;
     if (may_sample && !l->program->communicates) {
         add_corners(l);
         return run_sample(l, threads, 0, outcome);
@@ -260,7 +269,7 @@ static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
     l->chunk = 1;
     if (!run_positions(l, threads, IN_ORDER, 0, pilots))
         return false;
-    if (pace(l, threads, cost_so_far(l, threads), pilots) < l->blocks && may_sample) {
+    if (plan_chunks(l, threads, cost_so_far(l, threads), pilots) < l->blocks && may_sample) {
         for (uint32_t i = 0; i < pilots; i++)
             add_early(l, i);
         add_corners(l);
@@ -297,9 +306,9 @@ static void report_failure(lw_arena *arena, const launch *l, uint32_t threads, l
     for (const lw_worker *worker = l->workers; worker < l->workers + threads; worker++)
         if (worker->problem.status != LW_OK && (!first || worker->position < first->position))
             first = worker;
-    if (!first || l->team.cancelled) {
+    if (!first || l->pool.cancelled) {
         lw_problem_set(problem, LW_CANCELLED, "stopped after %llu of %llu blocks",
-                       (unsigned long long)l->team.done, (unsigned long long)l->team.total);
+                       (unsigned long long)l->pool.done, (unsigned long long)l->pool.total);
         return;
     }
     lw_problem_set(problem, first->problem.status, "%s", first->problem.message);
@@ -345,26 +354,26 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
             (unsigned long long)(frames >> 20), (unsigned long long)(LARGEST_FRAMES >> 20));
     }
     uint32_t threads = choose_threads(&program);
-    launch l = {.team = {.dispatch = dispatch, .lock = lw_lock_new(), .stop_after = UINT64_MAX},
+    launch l = {.pool = {.dispatch = dispatch, .lock = lw_lock_new(), .stop_after = UINT64_MAX},
                 .program = &program,
                 .counts = outcome->counts,
                 .workers = LW_NEW(&scratch, lw_worker, threads),
                 .blocks = (uint64_t)dispatch->grid[0] * dispatch->grid[1] * dispatch->grid[2]};
-    l.team.total = l.blocks;
+    l.pool.total = l.blocks;
     l.stride = golden_stride(l.blocks);
     good = run_blocks(&l, threads, outcome);
     flush_workers(&l, threads);
     if (!good)
         report_failure(arena, &l, threads, outcome, problem);
     outcome->printed = join_printed(arena, &l, threads);
-    outcome->blocks_run = l.team.done;
+    outcome->blocks_run = l.pool.done;
     outcome->in_order = program.communicates;
     for (lw_worker *worker = l.workers; worker < l.workers + threads; worker++) {
         if (worker->program)
-            gather(worker, dispatch, outcome);
+            gather_worker(worker, dispatch, outcome);
         lw_arena_free(&worker->arena);
     }
-    lw_lock_free(l.team.lock);
+    lw_lock_free(l.pool.lock);
     lw_arena_free(&scratch);
     return good;
 }

@@ -1,4 +1,5 @@
-// Where things go before any step is made: registers and objects in the frame, and blocks in order.
+// Gives registers and objects their places in the frame, and puts a function's blocks in order.
+// Both come before any step is emitted.
 
 #include "exec/decoder.h"
 
@@ -39,13 +40,13 @@ static uint32_t add_shared(lw_decoder *d, const char *name, uint32_t size, uint6
                                      .size = size});
 }
 
-static uint64_t lanes_related(lw_origin origin, uint32_t lane, uint32_t wave)
+static uint64_t lane_mask(lw_origin origin, uint32_t lane, uint32_t wave)
 {
     uint64_t below = lw_low_bits(lane), own = UINT64_C(1) << lane,
              above = lw_low_bits(wave) & ~below & ~own;
     return (origin == LW_ORIGIN_LANES_GT || origin == LW_ORIGIN_LANES_LT ? 0 : own) |
            (origin == LW_ORIGIN_LANES_GE || origin == LW_ORIGIN_LANES_GT ? above : 0) |
-           (origin >= LW_ORIGIN_LANES_LE ? below : 0);
+           (origin == LW_ORIGIN_LANES_LE || origin == LW_ORIGIN_LANES_LT ? below : 0);
 }
 
 void lw_local_id(const lw_dispatch *dispatch, uint32_t thread, uint32_t id[3])
@@ -84,8 +85,8 @@ static bool system_value(const lw_dispatch *dispatch, lw_origin origin, uint32_t
     case LW_ORIGIN_WAVE_COUNT:  *value = (threads + wave - 1) / wave; return true;
     case LW_ORIGIN_STACK:       *value = dispatch->stack_bytes;       return true;
     default:
-        *value = word < 2 ? (uint32_t)(lanes_related(origin, thread % wave, wave) >> word * 32) : 0;
-        return origin >= LW_ORIGIN_LANES_EQ && origin <= LW_ORIGIN_LANES_LT;
+        *value = word < 2 ? (uint32_t)(lane_mask(origin, thread % wave, wave) >> word * 32) : 0;
+        return lw_origin_is_lane_mask(origin);
     }
     // clang-format on
 }
@@ -96,14 +97,14 @@ static const char *quoted(const lw_decoder *d, const lw_object *object)
 }
 
 // System values are private memory that is filled as a warp starts.
-static uint32_t add_input(lw_decoder *d, const lw_object *object)
+static uint32_t add_system_value(lw_decoder *d, const lw_object *object)
 {
     const lw_dispatch *dispatch = d->dispatch;
     bool has_axes = object->origin == LW_ORIGIN_LOCAL_ID || object->origin == LW_ORIGIN_GROUP_ID ||
                     object->origin == LW_ORIGIN_GROUP_SIZE || object->origin == LW_ORIGIN_GRID_SIZE;
-    uint32_t value = 0, words = object->size ? LW_MIN(object->size / 4, INPUT_WORDS)
-                                : has_axes   ? 3
-                                             : 1;
+    uint32_t value = 0, words = has_axes ? 3 : 1;
+    if (object->size)
+        words = LW_MIN(object->size / 4, INPUT_WORDS);
     if (!system_value(dispatch, object->origin, 0, 0, &value))
         return LW_NONE;
     uint32_t region = add_private(d, quoted(d, object), (uint64_t)words * 4, 0);
@@ -114,9 +115,9 @@ static uint32_t add_input(lw_decoder *d, const lw_object *object)
         uint32_t factor = object->origin == LW_ORIGIN_GLOBAL_ID
                               ? dispatch->block[word % 3]
                               : object->origin == LW_ORIGIN_GROUP_ID;
-        LW_PUSH(d->arena, d->program->inputs,
-                (lw_input){d->program->regions.items[region].start + word * d->slot_bytes, word % 3,
-                           factor, by_thread});
+        LW_PUSH(d->arena, d->program->system_values,
+                (lw_system_value){d->program->regions.items[region].start + word * d->slot_bytes,
+                                  word % 3, factor, by_thread});
     }
     return region;
 }
@@ -129,14 +130,14 @@ static uint32_t region_for(lw_decoder *d, uint32_t id)
         return d->dispatch->bindings[id];
     switch (object->space) {
     case LW_SPACE_PRIVATE:
-        return program->machine ? program->stack_region
-                                : add_private(d, quoted(d, object), object->size, 0);
+        return program->is_machine_code ? program->stack_region
+                                        : add_private(d, quoted(d, object), object->size, 0);
     case LW_SPACE_SHARED:
-        return program->machine ? program->shared_region
-                                : add_shared(d, quoted(d, object), object->size, 0);
+        return program->is_machine_code ? program->shared_region
+                                        : add_shared(d, quoted(d, object), object->size, 0);
     case LW_SPACE_GLOBAL:
     case LW_SPACE_GENERIC:
-        return program->machine ? LW_BY_ADDRESS : LW_NONE;
+        return program->is_machine_code ? LW_BY_ADDRESS : LW_NONE;
     default:
         return LW_NONE;
     }
@@ -164,11 +165,11 @@ void lw_lay_out(lw_decoder *d)
                                   .address = a->address,
                                   .size = a->size});
     }
-    program->expectations = lw_new_slots(d, count_convergence_barriers(module));
+    program->convergence_slot = lw_new_slots(d, count_convergence_barriers(module));
     d->registers = LW_NEW(d->arena, lw_value, module->registers.count);
     for (uint32_t i = 0; i < module->registers.count; i++)
         d->registers[i] = lw_new_value(d, module->registers.items[i].width);
-    if (program->machine) {
+    if (program->is_machine_code) {
         program->stack_region = add_private(d, "the thread's stack", d->dispatch->stack_bytes,
                                             (uint64_t)LW_LOCAL_WINDOW << 32);
         program->shared_region =
@@ -181,7 +182,7 @@ void lw_lay_out(lw_decoder *d)
     program->cleared_end = program->frame_bytes;
     for (uint32_t i = 0; i < module->objects.count; i++)
         if (module->objects.items[i].space == LW_SPACE_INPUT)
-            program->object_regions[i] = add_input(d, &module->objects.items[i]);
+            program->object_regions[i] = add_system_value(d, &module->objects.items[i]);
 }
 
 // A depth-first walk finishes first with what it visits first, so reversing it puts a construct's

@@ -1,9 +1,10 @@
-// What the parts of the interpreter share.
+// The interpreter's internal types and functions.
 //
-// A module is decoded once into steps. Every value lives in a slot of its warp's frame, which holds
-// a word for each lane: a boolean is 0 or 1, a narrower value has zeros above it, and one of 64
-// bits takes two slots. Constants and private memory are slots too, so a step names its operands by
-// their distance from the warp.
+// A module is decoded once into an array of steps, each with a pointer to the function that runs it
+// (threaded code). Each warp has a frame, which follows its lw_warp in memory. Every value lives in
+// a slot of the frame, which holds a 32-bit word for each lane: a boolean is 0 or 1, a narrower
+// value has zeros above it, and a 64-bit value takes two slots. Constants and private memory are
+// slots too. A slot is named by its offset in bytes from the warp.
 #ifndef LW_EXEC_MACHINE_H
 #define LW_EXEC_MACHINE_H
 
@@ -16,246 +17,297 @@
 #include <string.h>
 
 enum {
-    LW_CHUNK_LANES = 32, // that one arithmetic step computes
+    LW_CHUNK_LANES = 32, // lanes that one arithmetic step computes; a wider wave takes two steps
     LW_CHUNK_BYTES = 4 * LW_CHUNK_LANES,
-    LW_DEEPEST_CALL = 256, // unless the stack has room for more
-    LW_MOST_PARTS = 8,     // values that one access moves
+    LW_MAX_CALL_DEPTH = 256, // the limit on nested calls, unless the stack has room for more
+    LW_MOST_PARTS = 8,       // the most slots that one access moves
 };
 
 typedef struct lw_exec_step lw_exec_step;
+typedef struct lw_access_site lw_access_site;
 typedef struct lw_warp lw_warp;
 typedef struct lw_worker lw_worker;
 
-/// Returns the next step, or NULL when the warp cannot go on for now.
+/// Runs one step. Returns the next step, or NULL when the warp cannot go on for now.
 typedef const lw_exec_step *lw_handler(const lw_exec_step *step, lw_warp *warp);
 
+/// The slots of a value's two words. `high` is LW_SLOT_ZEROS for a value of up to 32 bits.
 typedef struct lw_value {
-    uint32_t low, high; // slots
+    uint32_t low, high;
 } lw_value;
 
+/// An operation with the slots of its operands, for the steps that are not plain arithmetic. Both
+/// lists continue past their ends with a few slots that are harmless to use.
+typedef struct lw_decoded_op {
+    const lw_op *op;
+    uint32_t width, source_width; // bits in the first result and in the first source
+    lw_value *results, *sources;
+    const lw_exec_step *
+        *targets;         // a switch's targets, at the indices of the sources that name them
+    uint32_t float_modes; // the entry point's lw_float_modes
+} lw_decoded_op;
+
+typedef enum lw_path_state {
+    LW_PATH_READY,
+    LW_PATH_AT_BSYNC,      // waiting at a convergence barrier
+    LW_PATH_AT_WARPSYNC,   // waiting for the lanes of a mask, wherever they are
+    LW_PATH_AT_COLLECTIVE, // waiting for the lanes of a mask to come to the same shuffle or vote
+    LW_PATH_AT_BARRIER,    // waiting at a barrier of the block
+} lw_path_state;
+
+/// One unit of decoded work. Its handler decides which member of each union is in use.
 struct lw_exec_step {
     lw_handler *run;
     union {
-        const void *more;
-        const lw_exec_step *target;
+        const lw_exec_step *target; // where a jump, a branch, a call or a failed guard goes
+        const lw_decoded_op *decoded;
+        const lw_access_site *site;
+        const lw_value *arguments; // the registers of an indirect call's arguments
+        const char *message;       // the reason that the step stops the run
     };
-    lw_value to, a, b, c;
-    uint32_t mask;   // the slot that says which lanes are written
-    uint32_t keep;   // arithmetic: the bits of the result; a segment: its instructions
-    uint32_t number; // of a segment, a site or a barrier
-    uint32_t insn;
+    lw_value to, a, b, c; // the result and the sources
+    uint32_t mask;        // the slot that says which lanes are written
+    union {
+        uint32_t result_mask;  // a bit for each bit of a narrow result
+        uint32_t instructions; // the counted instructions in a segment
+        uint32_t negated;      // a guard or a branch takes the lanes whose condition is false
+        uint32_t index_limit;  // the first index that is out of bounds
+        uint32_t index_width;  // bits in a signed index
+        uint32_t rounding;     // one of the LW_ROUNDS flags
+        uint32_t result_index; // which of an operation's results is reported
+        struct {
+            uint16_t result, source;
+        } widths; // bits in the result and the first source, for lw_run_scalar
+    };
+    union {
+        uint32_t segment; // an index in the program's `segments`
+        uint32_t site_id; // an index in the program's `sites`
+        uint32_t op;      // the id of the operation that is reported
+        uint32_t opcode;  // the operation for lw_run_scalar
+        uint32_t convergence_barrier;
+        uint32_t is_structured; // a jump or a branch is in a shader, not in machine code
+        uint32_t slot_bytes;    // the size of a slot, for a step that covers a whole wave
+        uint32_t step_count;    // the steps after this one that run in its rounding mode
+        uint32_t clock_word;    // 0 for the clock's low word, and 1 for its high word
+        lw_path_state wait_state;
+    };
+    uint32_t insn; // the instruction's id; LW_NONE for a branch whose divergence is not reported
 };
 
-/// An operation with its operands found, for the steps that are not plain arithmetic. Both lists go
-/// on with harmless slots past their ends.
-typedef struct lw_task {
-    const lw_op *op;
-    uint32_t width, source_width; // of the first of each
-    lw_value *results, *sources;
-    const lw_exec_step **targets; // of a switch, beside its sources
-    uint32_t float_modes;         // the entry point's
-} lw_task;
-
+// Values of a site's `region` for accesses whose region is known only when they run.
 enum {
-    LW_BY_ADDRESS = INT32_MAX - 1, // what a site has instead of a region
-    LW_BY_HANDLE,
+    LW_BY_ADDRESS = INT32_MAX - 1, // each lane's address says which
+    LW_BY_HANDLE,                  // each lane's handle says which
 };
 
-/// A load, a store or an atomic. Each of its parts is `part_bytes` wide, and follows the one
-/// before.
-typedef struct lw_access_site {
+/// A decoded load, store or atomic. It moves one or more parts, which are adjacent in memory.
+struct lw_access_site {
     const lw_op *op;
     uint32_t insn;
     lw_opcode opcode;
-    lw_space space;
-    uint32_t region, handle;
+    lw_space space;  // LW_SPACE_GENERIC if the region is not known
+    uint32_t region; // an index in the program's `regions`, LW_BY_ADDRESS or LW_BY_HANDLE
+    uint32_t handle; // the slot of the handle, for LW_BY_HANDLE
     lw_value address;
-    int32_t displacement;
-    bool wide;    // the address has 64 bits
-    bool generic; // and may be in a window
-    bool pairs;   // lanes that share addresses may save passes through the banks
+    int32_t displacement; // a constant that is added to the address
+    bool wide;            // the address has 64 bits
+    bool generic;         // the address may be in the window of shared or local memory
+    bool may_pair;        // lanes that share addresses may save passes through the banks
     uint32_t bytes, part_bytes, alignment;
-    uint32_t parts[LW_MOST_PARTS];
-    uint64_t lanes;      // that give an address
-    uint32_t skipped;    // a bit for each part that a store does not write
-    uint32_t fill;       // a slot that is false where a load gives zeros; or 0
-    bool partly_filled;  // see LW_METHOD_FILL
-    const lw_task *task; // of an atomic
-    lw_handler *unfiltered;
-} lw_access_site;
+    uint32_t parts[LW_MOST_PARTS]; // the slot that each part is loaded to or stored from
+    uint64_t lanes;                // the lanes that give an address
+    uint32_t skipped;              // a bit for each part that a store does not write
+    uint32_t fill;      // the slot of a predicate that is false where a load gives zeros, or 0
+    bool partly_filled; // the address's low bits count trailing zero bytes; see LW_METHOD_FILL
+    const lw_decoded_op *decoded; // an atomic's operands
+    lw_handler *unfiltered;       // the step to run when no observer's `wants_access` says yes
+};
 
-/// How the lanes' addresses lay, from the first lane's, when a site last ran. They seldom change.
-typedef struct lw_memo {
-    uint32_t pattern[LW_CHUNK_LANES]; // 0 where a lane was not active
-    lw_region *region;
+/// What one worker remembers of a site's last run: its region, and its lanes' addresses relative to
+/// the first active lane's. These seldom change, so the fast path only checks that they still hold.
+typedef struct lw_site_cache {
+    uint32_t pattern[LW_CHUNK_LANES]; // each lane's signed distance; 0 if it was not active
+    lw_region *region;                // NULL until the site has reached one that is not private
     lw_space space;
-    uint32_t phases;
-    uint32_t lanes, bits; // all the pattern's bits together
-    int32_t least, most;
+    uint32_t phases;     // bit i is set if runs[i] is not 0
+    uint32_t lanes;      // the active lanes; 0 if there is no pattern yet
+    uint32_t bits;       // the OR of all the distances, which shows their alignment
+    int32_t least, most; // the range of the distances
     enum {
         LW_SCATTERED,
         LW_ONE_ADDRESS,
-        LW_CONTIGUOUS,
-        LW_CLUSTERED, // each eight lanes are within eight words
+        LW_CONTIGUOUS, // all lanes are active, and access consecutive words
+        LW_CLUSTERED,  // each group of eight lanes is within eight words
     } shape;
-    int32_t starts[LW_CHUNK_LANES / 8], ends[LW_CHUNK_LANES / 8]; // of the clusters
-    uint32_t repeats;
-    uint64_t runs[LW_SECTOR_BYTES];
-} lw_memo;
+    int32_t starts[LW_CHUNK_LANES / 8], ends[LW_CHUNK_LANES / 8]; // each cluster's range
+    uint32_t repeats;               // loads that have had this scattered pattern
+    uint64_t runs[LW_SECTOR_BYTES]; // runs not yet reported, as in lw_access_pattern
+} lw_site_cache;
 
-typedef enum lw_path_state {
-    LW_READY,
-    LW_MEETING,    // at a convergence barrier
-    LW_SYNCING,    // for the lanes of a mask
-    LW_COLLECTING, // the same, to exchange values
-    LW_BARRED,     // at a barrier of the block
-} lw_path_state;
-
-/// Lanes of a warp that are together, and not running.
+/// Lanes of a warp that are converged with each other, and are not running.
 typedef struct lw_path {
     uint64_t lanes;
-    const lw_exec_step *at; // where they go on
+    const lw_exec_step *at; // the step at which they resume
     lw_path_state state;
-    uint32_t need; // a barrier's number, or a mask
-
-    uint32_t depth; // of calls
+    uint32_t
+        waits_for;  // the number of the barrier that they wait at, or the mask that they wait for
+    uint32_t depth; // calls that they are inside
 } lw_path;
 
 struct lw_warp {
-    uint64_t lanes; // that the current instruction is for: the active ones whose guard holds
-    uint64_t active, alive;
-    bool full; // no other lane is alive, so writes need no mask
+    uint64_t lanes;  // the active lanes that pass the current instruction's guard
+    uint64_t active; // the lanes of the path that is running
+    uint64_t alive;  // the lanes that have not exited
+    bool full;       // `lanes` is all that are alive, so writes need no mask
     bool faulted;
-    bool arrived;    // at a barrier, with all its lanes
+    bool arrived;    // all its live lanes wait at one barrier of the block
     int64_t quantum; // instructions left before another warp has a turn
     lw_worker *worker;
-    struct lw_segment_tally *tallies; // the worker's, to save a step
-    lw_memo *memos;
-    const lw_exec_step *resume; // NULL while it is blocked
-    uint32_t index;
-    uint32_t votes, threads; // at the last barrier, and that it is for: 0 for all
-    uint64_t yielded;
-    uint32_t spins;
+    struct lw_segment_tally *tallies; // a copy of the worker's pointer, which saves a load
+    lw_site_cache *caches;            // likewise
+    const lw_exec_step *resume;       // where its next turn starts; NULL if a path has to be chosen
+    uint32_t index;                   // its place in the block
+    uint32_t barrier_votes;           // threads whose predicate was true at the last barrier
+    uint32_t barrier_threads;         // threads that its barrier waits for; 0 means the whole block
+    uint64_t yielded;                 // the lanes that have run a YIELD
+    uint32_t spins;                   // yields since a path was last released
     uint32_t path_count;
     lw_path paths[LW_WIDEST_WAVE];
-    uint16_t depths[LW_WIDEST_WAVE];
-    uint32_t *returns; // steps, by depth and lane
+    uint16_t depths[LW_WIDEST_WAVE]; // calls that each lane is inside
+    uint32_t *returns; // the steps that calls return to, indexed by depth and then by lane
 };
 
-/// The frame follows the warp. Its first slots are as wide as the widest wave.
+/// The fixed slots at the start of every frame. They are as wide as the widest wave.
 enum {
-    LW_SLOT_LANES = (sizeof(lw_warp) + 63) / 64 * 64, // all ones in each of `lanes`
+    LW_SLOT_LANES = (sizeof(lw_warp) + 63) / 64 * 64, // all ones in each of the warp's `lanes`
     LW_SLOT_ONES = LW_SLOT_LANES + 4 * LW_WIDEST_WAVE,
     LW_SLOT_ZEROS = LW_SLOT_ONES + 4 * LW_WIDEST_WAVE,
-    LW_SLOT_SINK = LW_SLOT_ZEROS + 4 * LW_WIDEST_WAVE,
+    LW_SLOT_SINK = LW_SLOT_ZEROS + 4 * LW_WIDEST_WAVE, // takes results that nothing reads
     LW_FIRST_SLOT = LW_SLOT_SINK + 4 * LW_WIDEST_WAVE,
 };
 
-/// Instructions that always run together.
+/// Consecutive instructions that always run with the same active lanes: a basic block, or the part
+/// of one between calls and waits.
 typedef struct lw_segment {
     uint32_t first_insn, end;
-    uint32_t cost; // roughly, in steps
+    uint32_t cost; // a rough measure of its time, in vector steps
 } lw_segment;
 
+/// How often a segment has run since observers were last told, and the sum of its active lanes.
 typedef struct lw_segment_tally {
     uint64_t runs, lanes;
 } lw_segment_tally;
 
+/// A slot that holds the same bits in every lane of every frame.
 typedef struct lw_constant {
     uint32_t slot, bits;
 } lw_constant;
 
-/// A word of system values: a thread's own part, plus a multiple of its group's id on one axis.
-typedef struct lw_input {
+/// One word of a system value, such as a thread's id. Its slot is set as a warp starts, to
+/// by_thread[thread] + factor * (the block's id on `axis`).
+typedef struct lw_system_value {
     uint32_t slot, axis, factor;
-    const uint32_t *by_thread; // padded to whole slots
-} lw_input;
+    const uint32_t *by_thread; // padded to a whole number of slots
+} lw_system_value;
 
+/// A function that an indirect call can reach.
 typedef struct lw_callee {
     uint64_t address;
     const lw_exec_step *first;
 } lw_callee;
 
+/// The events that some observer wants, of those for which the decoder emits different steps.
 typedef struct lw_subscriptions {
-    bool instructions, values, fences, writes, some_accesses, every_access;
+    bool instructions, values, fences, writes;
+    bool some_accesses; // an observer has `wants_access`
+    bool every_access;  // an observer has `access`, and neither a filter nor the summary
 } lw_subscriptions;
 
+/// A decoded module. Workers share it, and do not change it.
 typedef struct lw_program {
     const lw_dispatch *dispatch;
-    const struct lw_steps *hot;
-    bool machine; // lanes meet where the code says; otherwise where its structure does
-    bool calls;
+    const struct lw_steps *hot; // the vector steps for this processor
     lw_observers observers;
     lw_subscriptions observed;
-    bool waits;        // its warps wait for each other
-    bool communicates; // its blocks can see each other's progress
-    uint32_t threads, warps, slot_lanes;
-    uint32_t frame_bytes, cleared_end; // the slots up to there start as zeros
-    uint32_t expectations;             // the first slot of the convergence barriers
-    uint32_t shared_bytes, deepest_call;
-    LW_VEC(const lw_access_site *) sites;
-    LW_VEC(lw_exec_step) steps;
+    bool is_machine_code; // lanes reconverge where instructions say, not where the code's structure
+                          // does
+    bool has_calls;       // it has a call
+    bool has_barriers;    // it has a barrier of the block
+    bool communicates; // its blocks can see each other's progress, so they must run one at a time
+    uint32_t threads, warps; // in one block
+    uint32_t slot_lanes;     // words in a slot: 32 or 64
+    uint32_t frame_bytes;
+    uint32_t cleared_end; // the slots below this one are registers and variables, which start as 0
+    uint32_t convergence_slot; // the slot of the first convergence barrier
+    uint32_t shared_bytes, max_call_depth;
+    LW_VEC(lw_exec_step) steps; // a warp starts at the first
     LW_VEC(lw_segment) segments;
+    LW_VEC(const lw_access_site *) sites;
     LW_VEC(lw_constant) constants;
-    LW_VEC(lw_input) inputs;
+    LW_VEC(lw_system_value) system_values;
     LW_VEC(lw_callee) callees;
-    LW_VEC(lw_region) regions; // the allocations come first
-    uint32_t *object_regions;  // or LW_BY_ADDRESS, or LW_NONE
-    uint32_t shared_region, stack_region;
+    LW_VEC(lw_region) regions; // the dispatch's allocations come first, with the same indices
+    uint32_t *object_regions;  // each object's region, or LW_BY_ADDRESS, or LW_NONE
+    uint32_t shared_region, stack_region; // only for machine code
 } lw_program;
 
+/// One of a block's barriers, since it last opened.
 typedef struct lw_barrier {
-    uint32_t warps, threads, votes;
+    uint32_t warps;   // warps that have arrived
+    uint32_t threads; // threads that it waits for; 0 means the whole block
+    uint32_t votes;   // threads that arrived with a true predicate
 } lw_barrier;
 
-/// What the threads of the host share.
-typedef struct lw_team {
+/// What the workers of one launch share.
+typedef struct lw_worker_pool {
     lw_dispatch *dispatch;
-    lw_lock *lock;                     // for the allocations that grow, and for progress
-    _Atomic uint64_t done, stop_after; // positions in the order of blocks
-    uint64_t total;
+    lw_lock *lock;               // guards growing allocations, 128-bit atomics and `progress`
+    _Atomic uint64_t done;       // blocks that have finished
+    _Atomic uint64_t stop_after; // the position of the first block that failed, or UINT64_MAX
+    uint64_t total;              // blocks that are expected to run
     atomic_bool cancelled;
-} lw_team;
+} lw_worker_pool;
 
-/// A block that has begun.
-typedef struct lw_resident {
-    uint64_t number;
+/// A block that is running.
+typedef struct lw_block_state {
+    uint64_t number; // its place in the grid, counting x fastest
     uint32_t id[3];
     uint8_t *shared;
-    lw_warp **warps; // NULL before one starts and after it ends
+    lw_warp **warps; // each is NULL before it starts and after it ends
     uint32_t live_warps;
-    bool started; // its warps have
+    bool started; // every warp has had its first turn
     lw_barrier barriers[LW_BARRIERS];
-    uint64_t spent; // instructions
-} lw_resident;
+    uint64_t instructions; // warp instructions so far
+} lw_block_state;
 
+/// What one block wrote with `printf`.
 typedef struct lw_printed {
     uint64_t block;
     lw_text text;
 } lw_printed;
 
+/// The state of one host thread, which runs one block at a time.
 struct lw_worker {
     lw_arena arena;
     const lw_program *program;
-    lw_team *team;
-    lw_region *regions;
-    lw_memo *memos;
-    lw_segment_tally *tallies;
-    lw_observer *observers, *observers_end;
-    uint64_t step_cost;
-    LW_VEC(lw_warp *) spare;
+    lw_worker_pool *pool;
+    lw_region *regions;                     // its own copy of the program's
+    lw_site_cache *caches;                  // indexed by site
+    lw_segment_tally *tallies;              // indexed by segment
+    lw_observer *observers, *observers_end; // the program's, with this thread's states
+    uint64_t step_cost;                     // the cost of the segment runs that it has reported
+    LW_VEC(lw_warp *) free_frames;          // frames that no warp is using
     LW_VEC(lw_printed) printed;
     uint64_t printed_bytes;
-    bool passed_over;
-    bool is_dry_run;
-    int64_t quantum;    // instructions in a warp's turn
-    uint64_t cut_after; // instructions, at which a block is left unfinished
+    bool passed_over;                // some of what was printed was dropped
+    bool is_dry_run;                 // see dry_run.h
+    int64_t quantum;                 // instructions in one turn of a warp
+    uint64_t instruction_limit;      // a block is left unfinished after this many warp instructions
+    uint64_t unreported;             // instructions since `progress` was last called
+    uint64_t longest, longest_block; // as in lw_executed
 
-    // The block at hand
-    uint64_t position;
-    lw_resident block;
-    uint64_t unreported; // instructions
-    uint64_t longest, longest_block;
+    uint64_t position; // the current block's place in the order in which blocks run
+    lw_block_state block;
 
     lw_problem problem;
     lw_fault fault;
@@ -293,7 +345,7 @@ static inline void lw_set(lw_warp *warp, lw_value value, uint64_t lane, uint64_t
 }
 
 /// The lanes that a step writes.
-static inline uint64_t lw_written(const lw_exec_step *step, const lw_warp *warp)
+static inline uint64_t lw_written_lanes(const lw_exec_step *step, const lw_warp *warp)
 {
     return step->mask == LW_SLOT_ONES ? lw_low_bits(warp->worker->program->slot_lanes)
                                       : warp->lanes;
@@ -305,25 +357,28 @@ static inline uint64_t lw_allocation_bit(const lw_region *region)
     return region->allocation == LW_NONE ? 0 : UINT64_C(1) << region->allocation % 64;
 }
 
-/// Costs do not depend on where a caller puts an allocation.
-static inline uint64_t lw_traced_address(const lw_region *region, uint64_t offset)
+/// The address that observers see. It does not depend on where the caller put the allocation.
+static inline uint64_t lw_observed_address(const lw_region *region, uint64_t offset)
 {
     return region->allocation == LW_NONE ? offset : offset + ((uint64_t)region->allocation << 40);
 }
 
-/// The hot steps, compiled once for each kind of processor (steps.inc).
+/// The steps that take nearly all the time. steps.inc is compiled once for each kind of processor.
 typedef struct lw_steps {
     lw_handler *narrow[LW_OPCODE_COUNT], *wide[LW_OPCODE_COUNT]; // for 32 bits and for 64
     lw_handler *multiply_add, *add_three, *signed_wide_product, *unsigned_wide_product;
     lw_handler *element;
-    lw_handler *segment, *guard, *unguard, *jump, *branch, *expect;
+    lw_handler *segment, *guard, *unguard, *jump, *branch, *bssy;
     lw_handler *load, *store, *private_access;
+    /// Sets the warp's `lanes`, and with them `full` and LW_SLOT_LANES.
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
+    /// The number of different keys that the lanes hold, of an array of 32.
     uint32_t (*count_distinct)(const uint32_t *keys, uint32_t lanes);
 } lw_steps;
 
+// portable.c
 extern const lw_steps lw_portable_steps;
-/// The fastest that this processor can run.
+/// The fastest steps that this processor can run, or with `portable`, those that any can.
 const lw_steps *lw_best_steps(bool portable);
 
 // decode.c
@@ -331,19 +386,19 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                lw_program *program, lw_problem *problem);
 
 // layout.c
-/// The place in its block of the thread with this number, counting lane by lane.
+/// The x, y and z in its block of a thread, which is numbered lane by lane and warp by warp.
 void lw_local_id(const lw_dispatch *dispatch, uint32_t thread, uint32_t id[3]);
 
 // block.c
-void lw_worker_open(lw_worker *worker, const lw_program *program, lw_team *team);
-/// False after a fault, or if the team has stopped.
+/// Sets up a worker, which must be all zeros.
+void lw_worker_open(lw_worker *worker, const lw_program *program, lw_worker_pool *pool);
+/// Returns false after a fault, or if the launch has been stopped.
 bool lw_run_block(lw_worker *worker, uint64_t block);
-/// The same for all the blocks of a launch, which take turns.
-bool lw_run_together(lw_worker *worker, uint64_t blocks);
+/// The same for all the blocks of a cooperative launch, which take turns.
+bool lw_run_cooperative(lw_worker *worker, uint64_t blocks);
+/// The x, y and z in its block of one of a warp's lanes.
 void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3]);
-
-/// Counts a warp whose live lanes are all at one barrier, and opens any barrier that is then
-/// complete.
+/// If all the warp's live lanes wait at one barrier, the warp arrives there, which may open it.
 void lw_check_arrival(lw_warp *warp);
 lw_handler lw_run_barrier, lw_run_arrive, lw_run_group_count, lw_run_clock;
 
@@ -360,40 +415,40 @@ const lw_exec_step *lw_stop(lw_warp *warp, uint32_t insn, uint32_t lane, lw_stat
                             const char *format, ...) LW_PRINTF(5, 6);
 lw_handler lw_run_trap, lw_run_unsupported;
 
-// paths.c
-/// Leaves lanes to go on later.
+// paths.c. A function that returns a step returns the one to run next, or NULL if there is none.
+/// Sets lanes aside as a path, to resume at `at`.
 void lw_park(lw_warp *warp, uint64_t lanes, const lw_exec_step *at, lw_path_state state,
-             uint32_t need);
-/// The active lanes go on with those of a parked path, from its place.
-const lw_exec_step *lw_join(lw_warp *warp, lw_path *path);
-/// Runs some path that is ready, when the active lanes have been parked or have exited.
+             uint32_t waits_for);
+/// Adds a parked path's lanes to the active ones, which all go on from that path's step.
+const lw_exec_step *lw_join_path(lw_warp *warp, lw_path *path);
+/// Activates some path that is ready, after the active lanes have been parked or have exited.
 const lw_exec_step *lw_next_path(lw_warp *warp);
 /// Sends the active lanes to `to`, unless another path should run first.
-const lw_exec_step *lw_go(lw_warp *warp, const lw_exec_step *to);
+const lw_exec_step *lw_jump_in_order(lw_warp *warp, const lw_exec_step *to);
 /// Parks the lanes that take a branch, and leaves the rest active.
 void lw_diverge(const lw_exec_step *step, lw_warp *warp, uint64_t taken);
-/// Makes the paths that wait in this state for `need` ready, as one where they are at one place.
-void lw_release(lw_warp *warp, lw_path_state state, uint32_t need, uint64_t lanes);
+/// Makes ready the paths that wait in this state for `waits_for` and have any of `lanes`. Those
+/// that are at the same step become one path.
+void lw_release_paths(lw_warp *warp, lw_path_state state, uint32_t waits_for, uint64_t lanes);
 /// Gives the warp's other paths, and then other warps, a turn.
-const lw_exec_step *lw_pause(lw_warp *warp, const lw_exec_step *resume);
+const lw_exec_step *lw_end_turn(lw_warp *warp, const lw_exec_step *resume);
 lw_handler lw_run_switch, lw_run_exit, lw_run_call, lw_run_indirect_call, lw_run_return;
 
 // convergence.c
-/// Releases the paths whose lanes have all come.
-void lw_settle(lw_warp *warp);
-/// When no path is ready: releases those that the hardware would not keep waiting.
-void lw_unblock(lw_warp *warp);
-lw_handler lw_run_meet, lw_run_abandon, lw_run_sync, lw_run_yield;
+/// Releases each path for which all the lanes that it waits for have arrived.
+void lw_release_converged(lw_warp *warp);
+/// For when no path is ready: releases those that the hardware would not keep waiting.
+void lw_release_stuck(lw_warp *warp);
+lw_handler lw_run_bsync, lw_run_break, lw_run_warpsync, lw_run_yield;
 
 // access.c
-/// Any access, one lane at a time.
 lw_handler lw_run_access, lw_run_bulk_copy;
 /// The region that a handle names, or NULL.
 lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
-
-/// The region nearest to an address, or NULL if none is near.
+/// The region nearest to an address, or NULL if none is near. Only a generic address can be in
+/// shared or local memory.
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
-/// Reads a byte at a generic address, and counts nothing. False after a fault.
+/// Reads a byte at a generic address, unseen by observers. Returns false after a fault.
 bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address,
              uint8_t *byte);
 
@@ -408,7 +463,7 @@ uint32_t lw_element_handle(const lw_dispatch *dispatch, const lw_op *op, uint32_
 lw_handler lw_run_descriptor;
 
 // heap.c
-/// The address, or 0 if the heap has no room.
+/// Returns the address, or 0 if the heap has no room.
 uint64_t lw_heap_allocate(lw_worker *worker, uint64_t bytes);
 /// An address that is not allocated is a fault.
 void lw_heap_free(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address);
@@ -420,26 +475,27 @@ void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp);
 // events.c
 lw_subscriptions lw_subscriptions_of(lw_observers observers);
 /// Reports the runs that a site has made with its current pattern, before that pattern changes.
-void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_memo *memo);
+void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_site_cache *cache);
 /// Delivers the worker's summaries, and merges the states that were forked for it.
 void lw_flush_observers(lw_worker *worker);
 lw_handler lw_report_instruction, lw_report_value, lw_report_fence, lw_run_filtered_access;
 
 // atomics.c
 /// Does one lane's atomic at `place`, which is in `space`, and sets its results.
-void lw_atomic(const lw_task *task, lw_warp *warp, uint64_t lane, uint8_t *place, lw_space space);
+void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8_t *place,
+               lw_space space);
 /// An mbarrier of sm_90 after some arrivals, and a change in the bytes that it expects.
 uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 
 // lanes.c
-lw_handler lw_run_scalar, lw_run_rounded, lw_run_lanes, lw_run_shuffle;
+lw_handler lw_run_scalar, lw_run_rounded, lw_run_cross_lane, lw_run_shuffle;
 
 // matrices.c
 lw_handler lw_run_product, lw_run_fragments;
 
 // images.c
 lw_handler lw_run_image, lw_run_query;
-/// Outside the image only for LW_BORDER.
+/// Applies an addressing mode to a texel's coordinate. Only LW_BORDER leaves it outside the image.
 int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode);
 
 // textures.c

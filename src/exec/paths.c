@@ -1,4 +1,4 @@
-// A warp's divergent paths, and which runs next.
+// Keeps a warp's divergent paths, and chooses which runs next.
 //
 // In machine code, paths are independent until a convergence barrier joins them (convergence.c).
 // Structured code is laid out so that every construct comes before its merge block, and a loop's
@@ -11,11 +11,11 @@
 
 static bool is_structured(const lw_warp *warp)
 {
-    return !warp->worker->program->machine;
+    return !warp->worker->program->is_machine_code;
 }
 
 void lw_park(lw_warp *warp, uint64_t lanes, const lw_exec_step *at, lw_path_state state,
-             uint32_t need)
+             uint32_t waits_for)
 {
     for (uint32_t i = 0; is_structured(warp) && i < warp->path_count; i++) {
         if (warp->paths[i].at == at && warp->paths[i].state == state) {
@@ -24,12 +24,12 @@ void lw_park(lw_warp *warp, uint64_t lanes, const lw_exec_step *at, lw_path_stat
         }
     }
     warp->paths[warp->path_count++] =
-        (lw_path){lanes, at, state, need, warp->depths[lw_first_lane(lanes)]};
+        (lw_path){lanes, at, state, waits_for, warp->depths[lw_first_lane(lanes)]};
 }
 
 static void park_ready(lw_warp *warp, uint64_t lanes, const lw_exec_step *at)
 {
-    lw_park(warp, lanes, at, LW_READY, 0);
+    lw_park(warp, lanes, at, LW_PATH_READY, 0);
 }
 
 static bool is_before(const lw_path *a, const lw_path *b)
@@ -42,9 +42,9 @@ static lw_path *choose(lw_warp *warp)
 {
     lw_path *best = NULL;
     for (lw_path *path = warp->paths + warp->path_count; path-- > warp->paths;) {
-        if (path->state == LW_READY && !is_structured(warp))
+        if (path->state == LW_PATH_READY && !is_structured(warp))
             return path;
-        if (path->state == LW_READY && (!best || !is_before(best, path)))
+        if (path->state == LW_PATH_READY && (!best || !is_before(best, path)))
             best = path;
     }
     return best;
@@ -64,7 +64,7 @@ static const lw_exec_step *activate(lw_warp *warp, uint64_t lanes, const lw_exec
     return at;
 }
 
-const lw_exec_step *lw_join(lw_warp *warp, lw_path *path)
+const lw_exec_step *lw_join_path(lw_warp *warp, lw_path *path)
 {
     uint64_t lanes = warp->active | path->lanes;
     const lw_exec_step *at = path->at;
@@ -77,13 +77,13 @@ const lw_exec_step *lw_next_path(lw_warp *warp)
     warp->active = 0;
     lw_path *chosen = warp->faulted ? NULL : choose(warp);
     if (!chosen && !warp->faulted) {
-        lw_unblock(warp);
+        lw_release_stuck(warp);
         chosen = choose(warp);
     }
-    return chosen ? lw_join(warp, chosen) : NULL;
+    return chosen ? lw_join_path(warp, chosen) : NULL;
 }
 
-const lw_exec_step *lw_go(lw_warp *warp, const lw_exec_step *to)
+const lw_exec_step *lw_jump_in_order(lw_warp *warp, const lw_exec_step *to)
 {
     lw_path own = {.at = to, .depth = warp->depths[lw_first_lane(warp->active)]},
             *other = choose(warp);
@@ -123,16 +123,17 @@ static uint32_t scatter(lw_warp *warp, const lw_exec_step *const *targets, uint6
 // A case's value is a constant, so any lane has it.
 const lw_exec_step *lw_run_switch(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
+    const lw_decoded_op *decoded = step->decoded;
     const lw_exec_step *targets[LW_WIDEST_WAVE], *target = NULL;
     uint64_t last = 0;
     LW_EACH_LANE (lane, warp->active) {
-        uint64_t selector = lw_get(warp, task->sources[0], lane);
+        uint64_t selector = lw_get(warp, decoded->sources[0], lane);
         if (!target || selector != last) {
             uint32_t i = 2;
-            while (i < task->op->source_count && lw_get(warp, task->sources[i], 0) != selector)
+            while (i < decoded->op->source_count &&
+                   lw_get(warp, decoded->sources[i], 0) != selector)
                 i += 2;
-            target = task->targets[i < task->op->source_count ? i + 1 : 1];
+            target = decoded->targets[i < decoded->op->source_count ? i + 1 : 1];
             last = selector;
         }
         targets[lane] = target;
@@ -146,7 +147,7 @@ static void end_lanes(lw_warp *warp, uint64_t lanes)
     warp->alive &= ~lanes;
     if (!warp->path_count)
         return;
-    lw_settle(warp);
+    lw_release_converged(warp);
     lw_check_arrival(warp);
 }
 
@@ -163,9 +164,9 @@ static bool push_return(const lw_exec_step *step, lw_warp *warp, uint64_t lanes)
 {
     uint32_t next = (uint32_t)(step + 1 - warp->worker->program->steps.items);
     LW_EACH_LANE (lane, lanes) {
-        if (warp->depths[lane] == warp->worker->program->deepest_call)
+        if (warp->depths[lane] == warp->worker->program->max_call_depth)
             return lw_stop(warp, step->insn, (uint32_t)lane, LW_BAD_INPUT,
-                           "calls nest more than %u deep", warp->worker->program->deepest_call);
+                           "calls nest more than %u deep", warp->worker->program->max_call_depth);
         warp->returns[(size_t)warp->depths[lane]++ * LW_WIDEST_WAVE + lane] = next;
     }
     return true;
@@ -190,7 +191,7 @@ static const lw_exec_step *callee_at(const lw_exec_step *step, lw_warp *warp, ui
         if (external->address != address)
             continue;
         // The first argument and the result are in the first two of the call's registers.
-        const lw_value *registers = step->more, pair = {registers[0].low, registers[1].low};
+        const lw_value *registers = step->arguments, pair = {registers[0].low, registers[1].low};
         if (lw_equal(external->name, "vprintf"))
             lw_print(step, warp, lane);
         else if (lw_equal(external->name, "malloc"))
@@ -237,17 +238,17 @@ const lw_exec_step *lw_run_return(const lw_exec_step *step, lw_warp *warp)
     return lw_next_path(warp);
 }
 
-void lw_release(lw_warp *warp, lw_path_state state, uint32_t need, uint64_t lanes)
+void lw_release_paths(lw_warp *warp, lw_path_state state, uint32_t waits_for, uint64_t lanes)
 {
     uint32_t kept = 0;
     uint64_t released = 0;
     for (uint32_t i = 0; i < warp->path_count; i++) {
         lw_path path = warp->paths[i];
-        bool goes = path.state == state && path.need == need && path.lanes & lanes;
+        bool goes = path.state == state && path.waits_for == waits_for && path.lanes & lanes;
         uint32_t place = kept;
         LW_EACH_LANE (other, goes ? released : 0)
             place = warp->paths[other].at == path.at ? (uint32_t)other : place;
-        path.state = goes ? LW_READY : path.state;
+        path.state = goes ? LW_PATH_READY : path.state;
         path.lanes |= place < kept ? warp->paths[place].lanes : 0;
         warp->paths[place] = path;
         released |= goes ? UINT64_C(1) << place : 0;
@@ -257,7 +258,7 @@ void lw_release(lw_warp *warp, lw_path_state state, uint32_t need, uint64_t lane
     warp->spins = 0;
 }
 
-const lw_exec_step *lw_pause(lw_warp *warp, const lw_exec_step *resume)
+const lw_exec_step *lw_end_turn(lw_warp *warp, const lw_exec_step *resume)
 {
     if (!is_structured(warp) && choose(warp)) {
         memmove(warp->paths + 1, warp->paths, warp->path_count++ * sizeof *warp->paths);

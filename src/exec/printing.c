@@ -1,5 +1,5 @@
 // The driver's functions behind a kernel's `printf` and `assert`. By the calling convention, their
-// arguments are in the registers from R4 on, which the call's `more` lists.
+// arguments are in the registers from R4 on, which the step's `arguments` lists.
 
 #include "exec/machine.h"
 
@@ -10,7 +10,7 @@
 enum {
     LONGEST_STRING = 1 << 20,
     WIDEST_FIELD = 4096,
-    MOST_PRINTED = 64 << 20, // by one thread of the host in one launch
+    MOST_PRINTED = 64 << 20, // bytes, from one host thread in one launch
 };
 
 typedef struct call {
@@ -23,7 +23,7 @@ typedef struct call {
 
 static uint64_t argument(const call *c, uint32_t word)
 {
-    const lw_value *registers = c->step->more;
+    const lw_value *registers = c->step->arguments;
     return lw_get(c->warp, (lw_value){registers[word].low, registers[word + 1].low}, c->lane);
 }
 
@@ -67,20 +67,22 @@ static const char *convert(call *c, const char *start, lw_text *out)
         at++;
         precision = read_width(c, &at);
     }
-    uint32_t bits = at[0] == 'h' ? (at[1] == 'h' ? 8 : 16) : strspn(at, "ljzt") ? 64 : 32;
+    uint32_t bits = strspn(at, "ljzt") ? 64 : 32;
+    if (at[0] == 'h')
+        bits = at[1] == 'h' ? 8 : 16;
     at += strspn(at, "hljzt");
     char kind = *at;
     if (!kind || !strchr("diouxXeEfFgGaAcsp", kind)) {
         lw_text_add(out, start, (size_t)(at - start));
         return at;
     }
-    bool whole = strchr("diouxX", kind);
-    const char *format = lw_format(&c->arena, "%s*.*%s%c", flags, whole ? "ll" : "",
+    bool is_integer = strchr("diouxX", kind);
+    const char *format = lw_format(&c->arena, "%s*.*%s%c", flags, is_integer ? "ll" : "",
                                    strchr("cp", kind) ? 's' : kind);
-    uint64_t value = next_value(c, kind == 'c' || (whole && bits < 64) ? 4 : 8);
+    uint64_t value = next_value(c, kind == 'c' || (is_integer && bits < 64) ? 4 : 8);
     if (kind == 'd' || kind == 'i')
         lw_text_printf(out, format, width, precision, (long long)lw_signed(value, bits));
-    else if (whole)
+    else if (is_integer)
         lw_text_printf(out, format, width, precision, (unsigned long long)lw_truncate(value, bits));
     else if (kind == 's')
         lw_text_printf(out, format, width, precision, string_at(c, value));
@@ -96,7 +98,7 @@ static const char *convert(call *c, const char *start, lw_text *out)
 
 static lw_text *text_of_block(lw_worker *worker)
 {
-    // Blocks that run together have to be read in the order that they spoke.
+    // The blocks of a cooperative launch interleave, so their output stays in the order of time.
     uint64_t block = worker->program->dispatch->together ? 0 : worker->block.number;
     if (!worker->printed.count || LW_LAST(worker->printed).block != block)
         LW_PUSH(&worker->arena, worker->printed, (lw_printed){block, {.arena = &worker->arena}});
@@ -119,7 +121,7 @@ void lw_print(const lw_exec_step *step, lw_warp *warp, uint32_t lane)
             at += 1 + (*at == '%');
         }
     }
-    lw_set(warp, *(const lw_value *)step->more, lane, values);
+    lw_set(warp, step->arguments[0], lane, values);
     worker->printed_bytes += line.size;
     worker->passed_over |= worker->printed_bytes > MOST_PRINTED;
     if (line.size && !worker->passed_over && !worker->is_dry_run)
@@ -132,7 +134,7 @@ void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp)
     lw_worker *worker = warp->worker;
     const uint32_t *block = worker->block.id;
     call c = {.step = step, .warp = warp};
-    lw_text said = {.arena = &worker->arena};
+    lw_text message = {.arena = &worker->arena};
     const char *test = NULL;
     LW_EACH_LANE (lane, warp->active) {
         uint32_t thread[3];
@@ -140,7 +142,7 @@ void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp)
         lw_thread_of(warp, c.lane, thread);
         const char *own = string_at(&c, argument(&c, 0));
         test = test ? test : own;
-        lw_text_printf(&said,
+        lw_text_printf(&message,
                        "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
                        string_at(&c, argument(&c, 2)), (uint32_t)argument(&c, 4),
                        string_at(&c, argument(&c, 6)), block[0], block[1], block[2], thread[0],
@@ -148,6 +150,6 @@ void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp)
     }
     lw_raise(warp, step->insn, lw_first_lane(warp->active), LW_ASSERTION, "an assertion failed: %s",
              test);
-    worker->fault.complaint = lw_text_string(&said);
+    worker->fault.complaint = lw_text_string(&message);
     lw_arena_free(&c.arena);
 }

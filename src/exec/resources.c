@@ -73,7 +73,7 @@ uint32_t lw_element_handle(const lw_dispatch *dispatch, const lw_op *op, uint32_
 static const lw_exec_step *stop_at_element(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
                                            uint32_t handle, uint64_t index)
 {
-    const lw_op *op = ((const lw_task *)step->more)->op;
+    const lw_op *op = step->decoded->op;
     const lw_resource_array *array = array_of(warp->worker->program->dispatch, handle);
     if (!array)
         return lw_stop(warp, step->insn, lane, LW_UNSUPPORTED,
@@ -89,22 +89,22 @@ static const lw_exec_step *stop_at_element(const lw_exec_step *step, lw_warp *wa
                        position, array->name, array->name, position);
     return lw_raise(warp, step->insn, lane, LW_BAD_ADDRESS,
                     "out of bounds: element %" PRId64 " of `%s`, which has %s%u",
-                    lw_signed(index, step->keep), array->name, op->array.length ? "" : "at most ",
+                    lw_signed(index, step->index_width), array->name,
+                    op->array.length ? "" : "at most ",
                     op->array.length ? op->array.length : array->length);
 }
 
-// `keep` is the width of the index.
 const lw_exec_step *lw_run_descriptor(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
+    const lw_decoded_op *decoded = step->decoded;
     LW_EACH_LANE (lane, warp->lanes) {
-        uint32_t array = (uint32_t)lw_get(warp, task->sources[0], lane);
-        uint64_t index = lw_get(warp, task->sources[1], lane);
+        uint32_t array = (uint32_t)lw_get(warp, decoded->sources[0], lane);
+        uint64_t index = lw_get(warp, decoded->sources[1], lane);
         uint32_t handle =
-            lw_element_handle(warp->worker->program->dispatch, task->op, array, index);
+            lw_element_handle(warp->worker->program->dispatch, decoded->op, array, index);
         if (handle == LW_NONE)
             return stop_at_element(step, warp, (uint32_t)lane, array, index);
-        lw_set(warp, task->results[0], lane, handle);
+        lw_set(warp, decoded->results[0], lane, handle);
     }
     return step + 1;
 }

@@ -66,16 +66,16 @@ static void note_op(lw_decoder *d, uint32_t block, uint32_t id, bool definitions
     const lw_operand *operands =
         definitions ? lw_op_results(d->module, op) : lw_op_sources(d->module, op);
     for (uint32_t i = 0; i < (definitions ? op->result_count : op->source_count); i++) {
-        lw_life *life = operands[i].kind == LW_TEMPORARY ? &d->lives[operands[i].id] : NULL;
-        if (life && definitions) {
-            *life = (lw_life){
+        lw_live_range *range = operands[i].kind == LW_TEMPORARY ? &d->ranges[operands[i].id] : NULL;
+        if (range && definitions) {
+            *range = (lw_live_range){
                 .value = LW_ZERO, .block = block, .op = id, .last_use = id, .only_address = true};
-        } else if (life) {
-            life->uses++;
-            // What steers an operation is read when that runs, a little later.
-            life->last_use = LW_MAX(life->last_use, id + (op->opcode == LW_OP_STEER));
-            life->escapes |= life->block != block || op->opcode == LW_OP_STEER;
-            life->only_address &= i == 1 && op->opcode >= LW_OP_LOAD && op->opcode <= LW_OP_ATOMIC;
+        } else if (range) {
+            range->uses++;
+            // The source of a STEER is read by the load or barrier that follows it.
+            range->last_use = LW_MAX(range->last_use, id + (op->opcode == LW_OP_STEER));
+            range->escapes |= range->block != block || op->opcode == LW_OP_STEER;
+            range->only_address &= i == 1 && lw_is_memory_access(op->opcode);
         }
     }
 }
@@ -83,12 +83,13 @@ static void note_op(lw_decoder *d, uint32_t block, uint32_t id, bool definitions
 void lw_begin_function(lw_decoder *d, const lw_value *parameters)
 {
     const lw_function *function = d->function;
-    d->lives = LW_NEW(d->arena, lw_life, function->temporaries.count);
+    d->ranges = LW_NEW(d->arena, lw_live_range, function->temporaries.count);
     d->free_slots.count = d->aliases.count = 0;
     for (uint32_t i = 0; i < function->temporaries.count; i++)
-        d->lives[i] = (lw_life){.value = i < function->parameter_count ? parameters[i] : LW_ZERO,
-                                .block = LW_NONE,
-                                .op = LW_NONE};
+        d->ranges[i] =
+            (lw_live_range){.value = i < function->parameter_count ? parameters[i] : LW_ZERO,
+                            .block = LW_NONE,
+                            .op = LW_NONE};
     for (int pass = 0; pass < 2; pass++) {
         for (uint32_t b = 0; b < function->blocks.count; b++) {
             const lw_insn *first = &d->module->insns.items[function->blocks.items[b].first_insn],
@@ -117,43 +118,45 @@ lw_value lw_read(lw_decoder *d, lw_operand operand)
     case LW_REGISTER:
         return d->registers[operand.id];
     case LW_TEMPORARY:
-        return d->lives[operand.id].value;
+        return d->ranges[operand.id].value;
     default:
         return LW_ZERO;
     }
 }
 
-static uint32_t borrow_slot(lw_decoder *d)
+static uint32_t take_reusable_slot(lw_decoder *d)
 {
     uint32_t slot = d->free_slots.count ? LW_POP(d->free_slots) : lw_new_slots(d, 1);
     if (info_of(d, slot))
-        info_of(d, slot)->holders = 1;
+        info_of(d, slot)->references = 1;
     return slot;
 }
 
-static lw_value borrow(lw_decoder *d, uint32_t width)
+static lw_value take_reusable_value(lw_decoder *d, uint32_t width)
 {
-    lw_value value = {borrow_slot(d), LW_SLOT_ZEROS};
-    value.high = width > 32 ? borrow_slot(d) : value.high;
+    lw_value value = {take_reusable_slot(d), LW_SLOT_ZEROS};
+    value.high = width > 32 ? take_reusable_slot(d) : value.high;
     return value;
 }
 
-static void hold(lw_decoder *d, lw_value value, bool more)
+// Adds or drops a reference to a value's slots. A slot with none left can be used again.
+static void count_reference(lw_decoder *d, lw_value value, bool adds)
 {
     uint32_t slots[] = {value.low, value.high};
     for (uint32_t i = 0; i < 2; i++) {
         lw_slot_info *info = info_of(d, slots[i]);
-        if (info && info->holders && !(more ? ++info->holders : --info->holders))
+        if (info && info->references && !(adds ? ++info->references : --info->references))
             LW_PUSH(d->arena, d->free_slots, slots[i]);
     }
 }
 
 lw_value lw_scratch(lw_decoder *d, uint32_t width)
 {
-    LW_PUSH(d->arena, d->scratches, borrow(d, width));
+    LW_PUSH(d->arena, d->scratches, take_reusable_value(d, width));
     return LW_LAST(d->scratches);
 }
 
+// Whether the slot belongs to a register or to private memory, and so can be overwritten.
 static bool is_variable(const lw_decoder *d, uint32_t slot)
 {
     return slot >= LW_FIRST_SLOT && slot < d->program->cleared_end;
@@ -163,17 +166,17 @@ void lw_before_writing(lw_decoder *d, uint32_t slot)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < d->aliases.count; i++) {
-        lw_life *life = &d->lives[d->aliases.items[i]];
-        uint32_t *slots[] = {&life->value.low, &life->value.high};
-        if (life->last_use < d->op)
+        lw_live_range *range = &d->ranges[d->aliases.items[i]];
+        uint32_t *slots[] = {&range->value.low, &range->value.high};
+        if (range->last_use < d->op)
             continue;
         d->aliases.items[kept++] = d->aliases.items[i];
-        for (uint32_t k = 0; k < 2 && (life->last_use > d->op || !slot); k++) {
+        for (uint32_t k = 0; k < 2 && (range->last_use > d->op || !slot); k++) {
             if (slot ? *slots[k] != slot : !is_variable(d, *slots[k]))
                 continue;
-            lw_value copy = borrow(d, 32);
+            lw_value copy = take_reusable_value(d, 32);
             lw_emit_move(d, copy, (lw_value){*slots[k], LW_SLOT_ZEROS},
-                         d->everywhere ? LW_SLOT_ONES : LW_SLOT_LANES);
+                         d->writes_all_lanes ? LW_SLOT_ONES : LW_SLOT_LANES);
             *slots[k] = copy.low;
         }
     }
@@ -183,9 +186,9 @@ void lw_before_writing(lw_decoder *d, uint32_t slot)
 lw_value lw_destination(lw_decoder *d, lw_operand result)
 {
     if (result.kind == LW_TEMPORARY) {
-        lw_life *life = &d->lives[result.id];
-        return life->value = life->escapes ? lw_new_value(d, lw_width_of(d, result))
-                                           : borrow(d, lw_width_of(d, result));
+        lw_live_range *range = &d->ranges[result.id];
+        return range->value = range->escapes ? lw_new_value(d, lw_width_of(d, result))
+                                             : take_reusable_value(d, lw_width_of(d, result));
     }
     lw_value value = d->registers[result.id];
     lw_before_writing(d, value.low);
@@ -196,21 +199,21 @@ lw_value lw_destination(lw_decoder *d, lw_operand result)
 
 uint32_t lw_mask_for(const lw_decoder *d, lw_operand result)
 {
-    bool everywhere = d->everywhere &&
-                      (result.kind != LW_REGISTER || d->module->registers.items[result.id].uniform);
-    return everywhere ? LW_SLOT_ONES : LW_SLOT_LANES;
+    bool writes_all_lanes = d->writes_all_lanes && (result.kind != LW_REGISTER ||
+                                                    d->module->registers.items[result.id].uniform);
+    return writes_all_lanes ? LW_SLOT_ONES : LW_SLOT_LANES;
 }
 
 void lw_assign(lw_decoder *d, lw_operand result, lw_value value)
 {
     uint64_t bits = 0;
     if (result.kind != LW_TEMPORARY ||
-        (d->lives[result.id].escapes && !lw_is_constant(d, value, &bits))) {
+        (d->ranges[result.id].escapes && !lw_is_constant(d, value, &bits))) {
         lw_emit_move(d, lw_destination(d, result), value, lw_mask_for(d, result));
         return;
     }
-    d->lives[result.id].value = value;
-    hold(d, value, true);
+    d->ranges[result.id].value = value;
+    count_reference(d, value, true);
     if (is_variable(d, value.low) || is_variable(d, value.high))
         LW_PUSH(d->arena, d->aliases, result.id);
 }
@@ -219,12 +222,12 @@ void lw_end_op(lw_decoder *d, const lw_op *op)
 {
     const lw_operand *operands = lw_op_results(d->module, op);
     for (uint32_t i = 0; i < op->result_count + op->source_count; i++) {
-        lw_life *life = operands[i].kind == LW_TEMPORARY ? &d->lives[operands[i].id] : NULL;
-        if (!life || life->escapes || life->last_use != d->op)
+        lw_live_range *range = operands[i].kind == LW_TEMPORARY ? &d->ranges[operands[i].id] : NULL;
+        if (!range || range->escapes || range->last_use != d->op)
             continue;
-        hold(d, life->value, false);
-        life->value = LW_ZERO;
+        count_reference(d, range->value, false);
+        range->value = LW_ZERO;
     }
     while (d->scratches.count)
-        hold(d, LW_POP(d->scratches), false);
+        count_reference(d, LW_POP(d->scratches), false);
 }

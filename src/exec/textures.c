@@ -23,7 +23,8 @@ static uint64_t texel_bytes(const lw_texture *t)
     return (uint64_t)t->channels * t->channel_bytes;
 }
 
-static bool find(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint32_t handle, fetch *f)
+static bool find_texture(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint32_t handle,
+                         fetch *f)
 {
     const lw_dispatch *dispatch = warp->worker->program->dispatch;
     const lw_texture *t =
@@ -81,13 +82,14 @@ static void read_texel(fetch *f, const int64_t at[3], uint32_t words[4])
     }
 }
 
-static int64_t whole_below(double value)
+static int64_t floor_to_integer(double value)
 {
     int64_t whole = (int64_t)LW_MAX(LW_MIN(value, 0x1p48), -0x1p48);
     return whole - ((double)whole > value);
 }
 
-// `at` starts with the layer, if there is one. With a `channel` below 4, this gathers it instead.
+// Samples the texture, or with a `channel` below 4, gathers that channel. On entry, `at` holds the
+// layer, if there is one.
 static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64_t at[3],
                    uint32_t channel, uint32_t words[4])
 {
@@ -99,7 +101,7 @@ static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64
         double place = lw_single(coordinates[axis]);
         place =
             (isnan(place) ? 0 : place) * (t->flags & LW_TEXTURE_UNIT_PLACES ? t->size[axis] : 1);
-        int64_t steps = whole_below(linear ? (place - 0.5) * WEIGHT_STEPS + 0.5 : place);
+        int64_t steps = floor_to_integer(linear ? (place - 0.5) * WEIGHT_STEPS + 0.5 : place);
         at[axis] = linear ? lw_floor_divide(steps, WEIGHT_STEPS) : steps;
         fractions[axis] = linear ? (double)(steps - at[axis] * WEIGHT_STEPS) / WEIGHT_STEPS : 0;
     }
@@ -124,17 +126,19 @@ static void sample(fetch *f, uint32_t axes, const uint32_t coordinates[3], int64
 
 const lw_exec_step *lw_run_texture(const lw_exec_step *step, lw_warp *warp)
 {
-    const lw_task *task = step->more;
-    const lw_op *op = task->op;
-    const lw_value *coordinates = task->sources + 4;
+    const lw_decoded_op *decoded = step->decoded;
+    const lw_op *op = decoded->op;
+    const lw_value *coordinates = decoded->sources + 4;
     lw_region *regions[LW_WIDEST_WAVE];
     uint64_t offsets[LW_WIDEST_WAVE], addresses[LW_WIDEST_WAVE], allocations = 0;
     fetch f = {0};
     LW_EACH_LANE (lane, warp->lanes) {
-        if (!find(step, warp, (uint32_t)lane, (uint32_t)lw_get(warp, task->sources[2], lane), &f))
+        if (!find_texture(step, warp, (uint32_t)lane,
+                          (uint32_t)lw_get(warp, decoded->sources[2], lane), &f))
             return NULL;
         assert(f.texture && f.region);
-        uint32_t layer = (uint32_t)lw_get(warp, task->sources[3], lane), places[3], words[4] = {0};
+        uint32_t layer = (uint32_t)lw_get(warp, decoded->sources[3], lane), places[3],
+                 words[4] = {0};
         int64_t at[3] = {0, 0, LW_MIN(layer, f.texture->size[2] - 1)};
         for (uint32_t axis = 0; axis < op->image.coordinates; axis++)
             at[axis] = (int32_t)(places[axis] = (uint32_t)lw_get(warp, coordinates[axis], lane));
@@ -143,10 +147,10 @@ const lw_exec_step *lw_run_texture(const lw_exec_step *step, lw_warp *warp)
         else
             sample(&f, op->image.coordinates, places, at,
                    op->method == LW_METHOD_FETCH_GATHER ? op->image.gather_channel : 4, words);
-        const lw_value *result = task->results;
+        const lw_value *result = decoded->results;
         LW_EACH_LANE (channel, op->image.channel_mask & 15)
             lw_set(warp, *result++, lane, words[channel]);
-        addresses[lane] = lw_traced_address(f.region, f.last);
+        addresses[lane] = lw_observed_address(f.region, f.last);
         regions[lane] = f.region;
         offsets[lane] = f.last;
         allocations |= lw_allocation_bit(f.region);

@@ -1,4 +1,5 @@
-// What each warp of a block did, for a cycle model to replay. Tracing leaves memory as it found it.
+// Records what each warp of a block does, for the cycle model to replay. Blocks are traced in a dry
+// run (dry_run.h), so memory is left as it was.
 #ifndef LW_EXEC_TRACE_H
 #define LW_EXEC_TRACE_H
 
@@ -10,66 +11,73 @@ enum {
 };
 
 enum lw_event_flags {
-    LW_EVENT_JUMPED = 1 << 0,  // it does not follow the instruction before
-    LW_EVENT_ARRIVES = 1 << 1, // at a barrier
-    LW_EVENT_WAITS = 1 << 2,   // there too
-    // These two come only from edits:
+    LW_EVENT_JUMPED = 1 << 0,  // the warp came to this instruction by a jump
+    LW_EVENT_ARRIVES = 1 << 1, // the warp arrives at a barrier of the block
+    LW_EVENT_WAITS = 1 << 2,   // the warp also waits for that barrier to open
+    // The tracer never sets these two. Advice does, when it edits a trace to try a change.
     LW_EVENT_DETACHED = 1 << 3, // an access that waits for nothing, and that no scoreboard counts
-    LW_EVENT_FETCHED = 1 << 4,  // a load whose work a detached one has done
+    LW_EVENT_FETCHED = 1 << 4,  // a load whose data a detached access has already requested
 };
 
 /// One instruction, as one warp issued it.
 typedef struct lw_event {
-    uint32_t insn, lanes;
-    uint32_t detail; // its first request; or which opening of a barrier it is at
-    uint8_t request_count, flags;
+    uint32_t insn;
+    uint32_t lanes; // the active lanes
+    // For an access, the index of its first request. For an arrival, the barrier instance.
+    uint32_t detail;
+    uint8_t request_count;
+    uint8_t flags; // lw_event_flags
 } lw_event;
 
+/// One warp's access to one space.
 typedef struct lw_request {
     uint32_t insn;
-    uint32_t first_line;
-    uint8_t line_count;
+    uint32_t first_line; // an index in the trace's `lines`
+    uint8_t line_count;  // 0 for shared memory
     uint8_t space, opcode;
-    uint8_t passes, ideal_passes; // through the banks; for constants, the distinct addresses
-    uint8_t ideal_sectors;
+    uint8_t passes;        // wavefronts through the banks; for constants, the distinct addresses
+    uint8_t ideal_passes;  // the fewest passes that the same bytes could take
+    uint8_t ideal_sectors; // the fewest sectors that could hold the same bytes
 } lw_request;
 
-/// A line's number, above a bit for each of its sectors that is touched.
+/// A cache line's number, shifted left by LW_LINE_SECTORS, with a bit below it for each of its
+/// sectors that a request touches.
 typedef uint64_t lw_line_touch;
 
 typedef LW_VEC(lw_event) lw_events;
 
 typedef struct lw_block_trace {
     uint32_t warp_count;
-    lw_events *warps;
+    lw_events *warps; // each warp's events, in order
     LW_VEC(lw_request) requests;
     LW_VEC(lw_line_touch) lines;
-    uint32_t openings;     // of barriers
-    uint64_t instructions; // that ran, whether or not they were kept
-    uint64_t accesses;     // the requests and lines among those
-    bool cut;              // short of its end
+    uint32_t openings;     // barrier instances: each time that a barrier fills and opens is one
+    uint64_t instructions; // warp instructions that ran, whether or not they have events
+    uint64_t accesses;     // roughly the requests and lines that a full trace of those would hold
+    bool cut;              // the block reached its limit of instructions before its end
 } lw_block_trace;
 
+/// How much a trace records.
 typedef enum lw_detail {
-    LW_TRACE_LENGTH,  // keep nothing
-    LW_TRACE_TRAFFIC, // keep the requests to global memory
-    LW_TRACE_ALL,
+    LW_TRACE_LENGTH,  // only the totals
+    LW_TRACE_TRAFFIC, // also the requests to global memory
+    LW_TRACE_ALL,     // events, with all their requests
 } lw_detail;
 
 typedef struct lw_trace_limits {
-    uint64_t instructions;   // after which the block is cut short
-    uint64_t window, period; // each warp keeps the first `window` instructions of each `period`
+    uint64_t instructions;   // the block is stopped after about this many warp instructions
+    uint64_t window, period; // each warp records the first `window` instructions of each `period`
 } lw_trace_limits;
 
 typedef struct lw_tracer lw_tracer;
 
-/// NULL on failure.
+/// Returns NULL on failure.
 lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *problem);
 
 /// Whether blocks can wait for earlier ones, and so must be traced in order from the first.
 bool lw_tracer_needs_order(const lw_tracer *tracer);
-/// False after a fault, or if the run was cancelled. The tracer is then only good for closing,
-/// and the block is the dispatch's suspect.
+/// Returns false after a fault or a cancellation. The block is then the dispatch's
+/// `required_block`, and the tracer can only be closed.
 bool lw_trace_block(lw_tracer *tracer, lw_arena *arena, uint64_t block, lw_trace_limits limits,
                     lw_block_trace *trace, lw_problem *problem);
 /// Undoes what the blocks wrote.
