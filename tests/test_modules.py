@@ -1,5 +1,6 @@
 """SPIR-V that users compiled themselves, broken SPIR-V, and the IR's text form."""
 
+import json
 import random
 import struct
 import subprocess
@@ -179,3 +180,22 @@ def test_verifier(lanewise, body, message):
     start = 'lanewise-ir 1\nentry name="e" function=0\nfunction &0\nblock ^0\ninsn\n'
     lanewise.write({"a.lwir": f"{start}{body}\nreturn\n"})
     assert message in lanewise.json("a.lwir", status=2)["failures"][0]["message"]
+
+
+def test_the_irs_text_keeps_a_counted_wait(lanewise):
+    source = """#include <cuda_pipeline.h>
+        __global__ void k(const float *in, float *out) {
+            __shared__ float tile[2][32];
+            for (int i = 0; i < 2; i++) {
+                __pipeline_memcpy_async(&tile[i][threadIdx.x], in + 32 * i + threadIdx.x, 4);
+                __pipeline_commit();
+            }
+            __pipeline_wait_prior(1);
+            out[threadIdx.x] = tile[0][threadIdx.x];
+        }"""
+    lanewise.write({"k.cu": source})
+    lanewise.write({"k.lwir": lanewise("ir", "k.cu").stdout})
+    for name in "k.cu", "k.lwir":
+        lines = json.loads(lanewise("annotate", name, "--format=json").stdout)["lines"]
+        waits = {i["text"]: i["waits"] for line in lines for i in line["instructions"]}
+        assert {wait["text"] for wait in waits["DEPBAR.LE SB0, 0x1"]} == {"LDGDEPBAR"}

@@ -278,3 +278,37 @@ def test_bad_card(lanewise, card, message):
     lanewise.write({"card.json": card})
     error = lanewise("profile", LIMITS, "--kernel=stream", "--target=card.json", status=2).stderr
     assert message in error and "card.json" in error
+
+
+PRODUCTS = r"""
+extern "C" __global__ void doubles(double *out, double a) {
+    double c[4][2] = {};
+#pragma unroll 16
+    for (int i = 0; i < 512; i++)
+        asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%2}, {%0,%1};"
+                     : "+d"(c[i % 4][0]), "+d"(c[i % 4][1]) : "d"(a));
+    out[threadIdx.x] = c[0][0] + c[1][1] + c[2][0] + c[3][1];
+}
+template <bool high> __global__ void dots(int *out, int a) {
+    int sum = threadIdx.x;
+#pragma unroll
+    for (int i = 0; i < 64; i++)
+        sum = high ? __dp2a_hi(a, sum, sum) : __dp2a_lo(a, sum, sum);
+    out[threadIdx.x] = sum;
+}
+template __global__ void dots<true>(int *, int);
+template __global__ void dots<false>(int *, int);
+"""
+
+
+def test_a_product_costs_what_its_modifiers_mean(lanewise):
+    lanewise.write({"products.cu": PRODUCTS})
+
+    def cycles(kernel):
+        words = "--target=h100", "--no-advice", "--arg=a=1"
+        return launch(lanewise, kernel, 1, 1024, *words, file="products.cu")["estimates"]["cycles"]
+
+    card = figures(lanewise, "h100")
+    least = 32 * 512 * (8 * 8 * 4) / (2 * card["fp64_rate"])  # the tensor cores double the rate
+    assert least < cycles("doubles") - card["launch_cycles"] < 1.2 * least
+    assert cycles("dots<true>") == cycles("dots<false>")
