@@ -3,7 +3,7 @@ project(lanewise VERSION 0.2.0 LANGUAGES C)
 
 option(LANEWISE_STRICT "Treat warnings as errors" OFF)
 option(LANEWISE_TESTS "Build the unit tests" OFF)
-option(LANEWISE_STATIC "Link Jansson, libuv and xxHash into the program, and build no library" OFF)
+option(LANEWISE_STATIC "Link Jansson, libuv, xxHash and msgpack into the program, and build no library" OFF)
 option(LANEWISE_FUZZ "Build the fuzzers, which needs Clang" OFF)
 set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

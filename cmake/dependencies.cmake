@@ -1,11 +1,11 @@
-# The target `dependencies`: Jansson, libuv, xxHash, iconv and SPIR-V's headers.
+# The target `dependencies`: Jansson, libuv, xxHash, msgpack, iconv and SPIR-V's headers.
 
 add_library(dependencies INTERFACE)
 
 function(need variable package)
   if(NOT ${variable})
     message(FATAL_ERROR "lanewise needs ${package}. On Debian or Ubuntu:\n"
-      "  apt-get install gcc g++ libjansson-dev libuv1-dev libxxhash-dev spirv-headers")
+      "  apt-get install gcc g++ libjansson-dev libuv1-dev libxxhash-dev libmsgpack-dev spirv-headers")
   endif()
 endfunction()
 
@@ -26,6 +26,7 @@ endfunction()
 use(Jansson jansson.h jansson)
 use(libuv uv.h uv uv_a)
 use(xxHash xxhash.h xxhash)
+use(msgpack msgpack.h msgpack-c msgpackc) # the second is its name before version 6
 
 find_package(Iconv REQUIRED) # on Linux, part of the C library
 target_link_libraries(dependencies INTERFACE Iconv::Iconv)

@@ -22,7 +22,7 @@ install(DIRECTORY docs DESTINATION ${data}/doc/lanewise)
 
 # The licences of what is linked in have to travel with it.
 if(LANEWISE_STATIC)
-  foreach(package libjansson-dev libuv1-dev libxxhash-dev)
+  foreach(package libjansson-dev libuv1-dev libxxhash-dev libmsgpack-dev libmsgpack-c-dev)
     install(FILES /usr/share/doc/${package}/copyright DESTINATION ${data}/doc/lanewise/${package} OPTIONAL)
   endforeach()
 endif()

@@ -238,3 +238,24 @@ def test_a_wave_that_the_code_contradicts_is_mentioned(lanewise):
     lanewise.tool(*CLANG, *HSA, "-mcpu=gfx1030", "-S", "k.cl")
     assert "--wave 64 does not apply" in lanewise("check", "k.s", "--wave", "64").stdout
     assert "does not apply" not in lanewise("check", "k.s", "--wave", "32").stdout
+
+
+def test_a_code_objects_note_describes_its_kernels(lanewise):
+    source = """kernel __attribute__((reqd_work_group_size(16, 4, 1)))
+        void k(global int *results, global const int *values) {
+            uint i = __builtin_amdgcn_workitem_id_x();
+            results[i] = values[i];
+        }"""
+    lanewise.write({"k.cl": source})
+    for flags in ["-S", "-o", "k.s"], ["-c", "-o", "k.o"]:
+        words = ["-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-cl-kernel-arg-info", "k.cl"]
+        lanewise.tool(*CLANG, *words, *flags)
+    (listed,), (noted,) = (annotate(lanewise, name)["kernels"] for name in ("k.s", "k.o"))
+    text = lanewise("ir", "k.o").stdout
+    assert 'field name="values" offset=8 size=8' in text and "x=16 y=4 z=1" in text
+    assert {**noted, "file": None} == {**listed, "file": None}
+
+    whole = (lanewise.folder / "k.o").read_bytes()
+    start = whole.index(b"AMDGPU\0\0") + 8
+    (lanewise.folder / "k.o").write_bytes(whole[:start] + b"\xc1" + whole[start + 1 :])
+    assert "metadata is damaged" in lanewise("annotate", "k.o").stdout

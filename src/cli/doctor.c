@@ -50,8 +50,7 @@ static void print_state(lw_arena *arena)
          has[LW_CUOBJDUMP] && has[LW_NVDISASM] ? "through cuobjdump and nvdisasm" : none},
         {"SASS", "needs no toolkit"},
         {"OpenCL, HIP", has[LW_CLANG] ? "through clang, for AMD" : none},
-        {"code objects",
-         has[LW_OBJDUMP] && has[LW_READELF] ? "through llvm-objdump and llvm-readelf" : none},
+        {"code objects", has[LW_OBJDUMP] ? "through llvm-objdump" : none},
         {"AMD assembly", "needs no toolkit"},
     };
     puts("\nInputs");

@@ -167,13 +167,12 @@ typedef struct amd_entry {
 
 static bool disassemble(const lw_loader *l, lw_bytes object, const char **text)
 {
-    lw_tool readelf, objdump;
-    lw_bytes metadata, code;
-    if (!lw_need_tool(l, LW_READELF, &readelf) || !lw_need_tool(l, LW_OBJDUMP, &objdump) ||
-        !lw_describe_code_object(l->arena, l->compilers, &readelf, object, &metadata, l->problem) ||
+    lw_tool objdump;
+    lw_bytes code;
+    if (!lw_need_tool(l, LW_OBJDUMP, &objdump) ||
         !lw_disassemble_code_object(l->arena, l->compilers, &objdump, object, &code, l->problem))
         return false;
-    *text = lw_format(l->arena, "%s\n.section none\n%s", code.data, metadata.data);
+    *text = code.data;
     return true;
 }
 
@@ -184,6 +183,9 @@ static const lw_amd_listing *read_listing(const lw_loader *l, const lw_amd_modul
         return NULL;
     lw_amd_listing *listing = LW_NEW(l->arena, lw_amd_listing, 1);
     *listing = lw_amd_parse(l->arena, text, module->lines_before);
+    if (module->is_code_object && !lw_amd_read_notes(l->arena, module->bytes, listing))
+        lw_note_assumption(l->notes, "the code object's metadata is damaged, so its kernels' "
+                                     "arguments and group sizes may be unknown");
     for (uint32_t i = 0; module->hides_bindings && i < listing->resources.count; i++)
         listing->resources.items[i].set = listing->resources.items[i].binding = LW_NONE;
     if (module->options.shader && !listing->instructions.count)

@@ -134,13 +134,6 @@ bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_a
     return true;
 }
 
-bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *readelf,
-                             lw_bytes object, lw_bytes *text, lw_problem *problem)
-{
-    lw_strings words = lw_split_command(arena, "--notes " LW_INPUT_NAME);
-    return lw_convert(arena, compilers, readelf, object, &words, text, problem);
-}
-
 // Until an object is linked, each template has its own section of code. Kernel descriptors are in
 // .rodata, and come out as the directives that made them.
 bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *compilers,

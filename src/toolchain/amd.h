@@ -15,9 +15,6 @@ typedef struct lw_amd_request {
 /// `*linked` says whether ROCm's device library, which has every built-in function, was found.
 bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_amd_request *request,
                         bool hip, lw_bytes *listing, bool *linked, lw_problem *problem);
-/// Its metadata.
-bool lw_describe_code_object(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *readelf,
-                             lw_bytes object, lw_bytes *text, lw_problem *problem);
 bool lw_disassemble_code_object(lw_arena *arena, lw_compiler_pool *compilers,
                                 const lw_tool *objdump, lw_bytes object, lw_bytes *text,
                                 lw_problem *problem);

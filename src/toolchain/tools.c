@@ -32,7 +32,6 @@ enum {
 static const description descriptions[LW_COMPILER_COUNT] = {
     [LW_CLANG] = LLVM_TOOL("clang", "LANEWISE_CLANG"),
     [LW_OBJDUMP] = LLVM_TOOL("llvm-objdump", "LANEWISE_OBJDUMP"),
-    [LW_READELF] = LLVM_TOOL("llvm-readelf", "LANEWISE_READELF"),
     [LW_RADV] =
         {"RADV",
          "LANEWISE_RADV_WORKER",

@@ -11,7 +11,6 @@ typedef enum lw_compiler {
     LW_GLSLANG,
     LW_CLANG,
     LW_OBJDUMP,
-    LW_READELF,
     LW_RADV, // lanewise's program that loads the driver
     LW_NVCC, // this and the rest are NVIDIA's
     LW_PTXAS,

@@ -112,6 +112,13 @@ def amd():
                 seed(
                     "amd", f' .amdgcn_target "amdgcn-amd-amdhsa--{processor}"\n'.encode() + function
                 )
+    (work / "k.cl").write_text(
+        "kernel __attribute__((reqd_work_group_size(8, 8, 1)))\n"
+        "void k(global int *a, constant int *b, local int *c, int n) { a[n] = b[n] + c[n]; }"
+    )
+    for system in ("amd-amdhsa", "amd-amdpal"):
+        run(clang, "-target", f"amdgcn-{system}", "-mcpu=gfx1030", "-nogpulib", "-c", "k.cl")
+        seed("code-object", (work / "k.o").read_bytes())
     for path in sources(".amdgcn"):
         seed("amd", path.read_bytes())
 

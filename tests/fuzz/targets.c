@@ -2,6 +2,7 @@
 
 #include "api/commands.h"
 #include "calculators/lop3.h"
+#include "isa/amd/amd.h"
 #include "launch/capture.h"
 #include "launch/npy.h"
 #include "lsp/lsp.h"
@@ -159,6 +160,31 @@ static void take_amd(lw_arena *arena, lw_bytes input)
 {
     lw_is_amd_listing(input.data);
     analyse_and_run(arena, (subject){.name = "input.amdgcn", .bytes = input}, false);
+}
+
+// msgpack reserves room for all the items that an array or a map claims, and touches only those
+// that are there. libFuzzer would count that as running out of memory.
+static bool claims_many_items(lw_bytes input)
+{
+    for (size_t i = 0; i < input.size; i++) {
+        uint8_t tag = (uint8_t)input.data[i];
+        if ((tag == 0xdd || tag == 0xdf) && lw_number_at(input, i + 1, 2))
+            return true;
+    }
+    return false;
+}
+
+static void take_code_object(lw_arena *arena, lw_bytes input)
+{
+    lw_has_compressed_bundle(input);
+    lw_amd_parts objects = lw_find_code_objects(arena, input);
+    for (uint32_t i = 0; i < objects.count && !claims_many_items(objects.items[i].bytes); i++) {
+        lw_amd_listing listing = lw_amd_parse(arena, "k: ; -- Begin function k\n s_endpgm\n", 0);
+        lw_amd_read_notes(arena, objects.items[i].bytes, &listing);
+        const lw_amd_options options = {.processor = lw_processor_named("gfx1030"), .name = "k"};
+        lw_amd_lower(arena, &listing, listing.functions.items, &options, &(lw_amd_census){0},
+                     &(lw_problem){.arena = arena});
+    }
 }
 
 static void take_ir(lw_arena *arena, lw_bytes input)
@@ -357,6 +383,7 @@ static const fuzz_target targets[] = {
     {"cubin", take_cubin, FUZZ_BYTES},
     {"sass", take_sass, FUZZ_LINES},
     {"amd", take_amd, FUZZ_LINES},
+    {"code-object", take_code_object, FUZZ_BYTES},
     {"ir", take_ir, FUZZ_LINES},
     {"source", take_source, FUZZ_LINES},
     {"npy", take_npy, FUZZ_BYTES},
@@ -378,7 +405,7 @@ const fuzz_target *fuzz_begin(const char *name)
 {
     static const char *const tools[] = {"LANEWISE_DXC",   "LANEWISE_SLANGC",    "LANEWISE_GLSLANG",
                                         "LANEWISE_NVCC",  "LANEWISE_PTXAS",     "LANEWISE_NVDISASM",
-                                        "LANEWISE_CLANG", "LANEWISE_CUOBJDUMP", "LANEWISE_READELF"};
+                                        "LANEWISE_CLANG", "LANEWISE_CUOBJDUMP", "LANEWISE_OBJDUMP"};
     for (size_t i = 0; i < LW_COUNT(tools); i++)
         setenv(tools[i], "./none", 1);
     for (size_t i = 0; i < LW_COUNT(targets); i++)

@@ -71,6 +71,11 @@ bool lw_amd_is_librarys(const lw_amd_listing *listing, const lw_amd_function *fu
 /// Rather than a function that kernels call.
 bool lw_amd_is_kernel(const lw_amd_listing *listing, const lw_amd_function *function);
 
+// note.c
+/// Adds the metadata of a code object's kernels to the listing of its code. False if the notes are
+/// damaged.
+bool lw_amd_read_notes(lw_arena *arena, lw_bytes object, lw_amd_listing *listing);
+
 /// A code object or a listing, for one target.
 typedef struct lw_amd_part {
     lw_bytes bytes;

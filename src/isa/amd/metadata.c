@@ -121,23 +121,29 @@ void amd_end_metadata(amd_parser *p)
     p->keys.count = p->values.count = 0;
 }
 
-static void describe_argument(lw_amd_argument *a, const char *key, const char *value)
+void amd_describe_argument(lw_amd_argument *argument, const char *key, const char *text,
+                           uint32_t number)
 {
-    a->name = lw_equal(key, ".name") ? value : a->name;
-    a->type = lw_equal(key, ".type_name") ? value : a->type;
-    a->offset = lw_equal(key, ".offset") ? number_in(value) : a->offset;
-    a->size = lw_equal(key, ".size") ? number_in(value) : a->size;
-    a->hidden |= lw_equal(key, ".value_kind") && lw_starts_with(value, "hidden");
-    if (lw_equal(key, ".address_space"))
-        a->space = lw_equal(value, "constant") ? LW_SPACE_CONSTANT
-                   : lw_equal(value, "local")  ? LW_SPACE_SHARED
-                                               : LW_SPACE_GLOBAL;
+    if (lw_equal(key, ".name"))
+        argument->name = text;
+    else if (lw_equal(key, ".type_name"))
+        argument->type = text;
+    else if (lw_equal(key, ".offset"))
+        argument->offset = number;
+    else if (lw_equal(key, ".size"))
+        argument->size = number;
+    else if (lw_equal(key, ".value_kind"))
+        argument->hidden = text && lw_starts_with(text, "hidden");
+    else if (lw_equal(key, ".address_space") && lw_equal(text, "constant"))
+        argument->space = LW_SPACE_CONSTANT;
+    else if (lw_equal(key, ".address_space"))
+        argument->space = lw_equal(text, "local") ? LW_SPACE_SHARED : LW_SPACE_GLOBAL;
 }
 
-static void describe_kernel(amd_parser *p, const char *key, const char *value)
+void amd_describe_kernel(amd_parser *p, const char *key, uint32_t number)
 {
     LW_PUSH(p->arena, p->keys, key);
-    LW_PUSH(p->arena, p->values, number_in(value));
+    LW_PUSH(p->arena, p->values, number);
 }
 
 // The YAML is always laid out alike: a list of kernels, whose keys hold scalars or lists.
@@ -165,13 +171,13 @@ bool amd_read_metadata(amd_parser *p, const char *line, size_t indent)
         p->described.symbol = lw_equal(key, ".name") ? value : p->described.symbol;
         p->list = key;
         p->items = 0;
-        describe_kernel(p, key, value);
+        amd_describe_kernel(p, key, number_in(value));
     } else if (lw_equal(p->list, ".args")) {
         if (item || !p->described.arguments.count)
             LW_PUSH(p->arena, p->described.arguments, (lw_amd_argument){0});
-        describe_argument(&LW_LAST(p->described.arguments), key, value);
+        amd_describe_argument(&LW_LAST(p->described.arguments), key, value, number_in(value));
     } else if (p->list) {
-        describe_kernel(p, lw_format(p->arena, "%s%u", p->list, p->items++), line);
+        amd_describe_kernel(p, lw_format(p->arena, "%s%u", p->list, p->items++), number_in(line));
     }
     return true;
 }

@@ -1,4 +1,4 @@
-// What the two halves of the listing's parser share.
+// What the readers of a listing and of its metadata share.
 #ifndef LW_ISA_AMD_PARSER_H
 #define LW_ISA_AMD_PARSER_H
 
@@ -23,6 +23,13 @@ typedef struct amd_parser {
 /// Each takes a line without its indentation, and returns whether it was one of its kind.
 bool amd_read_setting(amd_parser *p, const char *line);
 bool amd_read_metadata(amd_parser *p, const char *line, size_t indent);
+/// Sets one field of an argument. The value is `text` or `number`; either may be absent, as NULL or
+/// LW_NONE.
+void amd_describe_argument(lw_amd_argument *argument, const char *key, const char *text,
+                           uint32_t number);
+/// Records one numeric field of the kernel that is being described.
+void amd_describe_kernel(amd_parser *p, const char *key, uint32_t number);
+/// Gives the kernel that is being described to the listing, and starts the next.
 void amd_end_metadata(amd_parser *p);
 
 #endif
