@@ -16,8 +16,10 @@ add_test(NAME interface COMMAND test_interface WORKING_DIRECTORY ${PROJECT_SOURC
 
 # Programs that the tests in the folder above run. They go beside `lanewise`.
 find_package(Vulkan REQUIRED)
-add_executable(observe observe.c)
-target_link_libraries(observe PRIVATE core)
+foreach(name observe events)
+  add_executable(${name} ${name}.c observed_run.c)
+  target_link_libraries(${name} PRIVATE core)
+endforeach()
 add_executable(vulkan_run vulkan_run.c)
 target_link_libraries(vulkan_run PRIVATE Vulkan::Vulkan)
-set_target_properties(observe vulkan_run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(observe events vulkan_run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
