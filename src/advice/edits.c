@@ -115,7 +115,8 @@ bool lw_edit_coalesce(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
 
 static bool reaches_global(const lw_block_trace *trace, const lw_event *event)
 {
-    return event->request_count && trace->requests.items[event->detail].space == LW_SPACE_GLOBAL;
+    return event->request_count &&
+           trace->requests.items[event->first_request].space == LW_SPACE_GLOBAL;
 }
 
 // The lanes that go with `lane` after a branch, or all of them if the trace does not say.
@@ -146,8 +147,11 @@ static lw_events follow_one_lane(lw_arena *arena, const lw_block_trace *trace, l
     for (const lw_event *e = events.items, *end = e + events.count; e < end; e++) {
         if (!(e->lanes & ~dropped) && !(e->flags & LW_EVENT_ARRIVES)) {
             if (reaches_global(trace, e))
-                kept.items[kept.count++] =
-                    (lw_event){e->insn, e->lanes, e->detail, e->request_count, LW_EVENT_DETACHED};
+                kept.items[kept.count++] = (lw_event){.insn = e->insn,
+                                                      .lanes = e->lanes,
+                                                      .first_request = e->first_request,
+                                                      .request_count = e->request_count,
+                                                      .flags = LW_EVENT_DETACHED};
             continue;
         }
         dropped &= ~e->lanes;
@@ -195,8 +199,10 @@ static bool overlap(const lw_block_trace *trace, const lw_request *a, const lw_r
 static bool passes_a_store(const lw_block_trace *trace, const lw_event *from, const lw_event *load)
 {
     for (const lw_event *e = from; e < load && load->request_count; e++)
-        if (reaches_global(trace, e) && trace->requests.items[e->detail].opcode != LW_OP_LOAD &&
-            overlap(trace, &trace->requests.items[e->detail], &trace->requests.items[load->detail]))
+        if (reaches_global(trace, e) &&
+            trace->requests.items[e->first_request].opcode != LW_OP_LOAD &&
+            overlap(trace, &trace->requests.items[e->first_request],
+                    &trace->requests.items[load->first_request]))
             return true;
     return false;
 }
@@ -227,8 +233,11 @@ static bool batch(lw_arena *arena, const lw_block_trace *trace, lw_events *event
             if (passes_a_store(trace, first, later))
                 return false;
             LW_PUSH(arena, *events,
-                    (lw_event){later->insn, later->lanes, later->detail, later->request_count,
-                               LW_EVENT_DETACHED});
+                    (lw_event){.insn = later->insn,
+                               .lanes = later->lanes,
+                               .first_request = later->first_request,
+                               .request_count = later->request_count,
+                               .flags = LW_EVENT_DETACHED});
         }
         for (uint32_t backs = 0; e < stop; e++) {
             lw_event own = *e;
@@ -267,13 +276,16 @@ bool lw_edit_reuse(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
             lw_events kept = {LW_NEW(arena, lw_event, events->count), 0, events->count};
             for (const lw_event *e = events->items; e < events->items + events->count; e++) {
                 bool fresh = reaches_global(trace, e) &&
-                             new_sectors(&seen, trace, &trace->requests.items[e->detail]);
+                             new_sectors(&seen, trace, &trace->requests.items[e->first_request]);
                 if (!kept.count || !edit->chosen[e->insn] ||
                     (turns[e->insn]++ + e->insn) % edit->factor == 0)
                     kept.items[kept.count++] = *e;
                 else if (fresh)
-                    kept.items[kept.count++] = (lw_event){e->insn, e->lanes, e->detail,
-                                                          e->request_count, LW_EVENT_DETACHED};
+                    kept.items[kept.count++] = (lw_event){.insn = e->insn,
+                                                          .lanes = e->lanes,
+                                                          .first_request = e->first_request,
+                                                          .request_count = e->request_count,
+                                                          .flags = LW_EVENT_DETACHED};
             }
             *events = kept;
         }

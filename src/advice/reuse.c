@@ -55,7 +55,7 @@ static double global_times(lw_arena *arena, const lw_block_trace *trace, const u
         for (const lw_event *e = events->items; e < events->items + events->count; e++) {
             if (!words[e->insn] || !e->request_count)
                 continue;
-            const lw_request *r = &trace->requests.items[e->detail];
+            const lw_request *r = &trace->requests.items[e->first_request];
             loaded += words[e->insn] * (double)__builtin_popcount(e->lanes);
             for (uint32_t i = 0; i < r->line_count * (uint32_t)LW_LINE_SECTORS; i++) {
                 lw_line_touch touch = trace->lines.items[r->first_line + i / LW_LINE_SECTORS];

@@ -515,7 +515,7 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                      .observers = observers,
                      .observed = lw_subscriptions_of(observers),
                      // Every block is told the same SM and warp slots, so no two may run at once.
-                     .communicates = dispatch->together || module->flags & LW_READS_WARP_SLOT,
+                     .communicates = dispatch->cooperative || module->flags & LW_READS_WARP_SLOT,
                      .hot = lw_best_steps(dispatch->portable),
                      .is_machine_code = module->flags & LW_MACHINE_CODE,
                      .threads = threads,

@@ -73,7 +73,7 @@ typedef struct lw_dispatch {
     LW_VEC(lw_external) externals;
     lw_textures textures; // CUDA's texture objects, whose handles count from 1
     bool for_program; // a running program or its capture set up the launch, so it can have textures
-    bool together;    // all the blocks are resident at once
+    bool cooperative; // all the blocks are resident at once
     bool uses_heap;   // the kernel may call `malloc` or `free`; the heap is at LW_HEAP_WINDOW
     uint64_t required_block; // a block that any sample must hold, because a dry run failed in it
 
@@ -102,8 +102,8 @@ typedef struct lw_fault {
     uint32_t insn;
     uint32_t block[3], thread[3];
     lw_fault_kind kind;
-    lw_space space;        // the space of the memory at fault, or LW_SPACE_GENERIC if there is none
-    const char *complaint; // what a failed assertion prints, or NULL
+    lw_space space; // the space of the memory at fault, or LW_SPACE_GENERIC if there is none
+    const char *assertion_text; // what a failed assertion prints, or NULL
 } lw_fault;
 
 /// The outcome of a launch. Its arrays are indexed by instruction.
@@ -119,7 +119,7 @@ typedef struct lw_executed {
     uint64_t longest_block; // the first block that took that many
     bool in_order;          // blocks can see each other's progress, so they ran one after another
     lw_bytes printed;       // the output of `printf`, in the order of the blocks
-    bool passed_over;       // there was too much output, and the rest was dropped
+    bool output_truncated;  // there was too much output, and the rest was dropped
     lw_fault fault;         // set after a failure; `insn` is LW_NONE if no instruction caused it
 } lw_executed;
 

@@ -185,7 +185,7 @@ static void gather_worker(const lw_worker *worker, lw_dispatch *dispatch, lw_exe
     for (uint32_t i = 0; i < dispatch->allocations.count; i++)
         dispatch->allocations.items[i].used =
             LW_MAX(dispatch->allocations.items[i].used, worker->regions[i].used);
-    outcome->passed_over |= worker->passed_over;
+    outcome->output_truncated |= worker->output_truncated;
     keep_longer(&outcome->longest, &outcome->longest_block, worker->longest, worker->longest_block);
 }
 
@@ -256,7 +256,7 @@ static bool run_sample(launch *l, uint32_t threads, uint32_t done, lw_executed *
 
 static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
 {
-    if (l->pool.dispatch->together) {
+    if (l->pool.dispatch->cooperative) {
         lw_run_threads(1, run_cooperative_worker, l);
         return l->pool.done == l->blocks;
     }
@@ -313,7 +313,7 @@ static void report_failure(lw_arena *arena, const launch *l, uint32_t threads, l
     }
     lw_problem_set(problem, first->problem.status, "%s", first->problem.message);
     outcome->fault = first->fault;
-    outcome->fault.complaint = lw_strdup(arena, first->fault.complaint);
+    outcome->fault.assertion_text = lw_strdup(arena, first->fault.assertion_text);
 }
 
 // Each host thread needs a block's frames and shared memory, and its own counts.

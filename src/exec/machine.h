@@ -299,7 +299,7 @@ struct lw_worker {
     LW_VEC(lw_warp *) free_frames;          // frames that no warp is using
     LW_VEC(lw_printed) printed;
     uint64_t printed_bytes;
-    bool passed_over;                // some of what was printed was dropped
+    bool output_truncated;           // some of what was printed was dropped
     bool is_dry_run;                 // see dry_run.h
     int64_t quantum;                 // instructions in one turn of a warp
     uint64_t instruction_limit;      // a block is left unfinished after this many warp instructions

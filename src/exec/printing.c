@@ -99,7 +99,7 @@ static const char *convert(call *c, const char *start, lw_text *out)
 static lw_text *text_of_block(lw_worker *worker)
 {
     // The blocks of a cooperative launch interleave, so their output stays in the order of time.
-    uint64_t block = worker->program->dispatch->together ? 0 : worker->block.number;
+    uint64_t block = worker->program->dispatch->cooperative ? 0 : worker->block.number;
     if (!worker->printed.count || LW_LAST(worker->printed).block != block)
         LW_PUSH(&worker->arena, worker->printed, (lw_printed){block, {.arena = &worker->arena}});
     return &LW_LAST(worker->printed).text;
@@ -123,8 +123,8 @@ void lw_print(const lw_exec_step *step, lw_warp *warp, uint32_t lane)
     }
     lw_set(warp, step->arguments[0], lane, values);
     worker->printed_bytes += line.size;
-    worker->passed_over |= worker->printed_bytes > MOST_PRINTED;
-    if (line.size && !worker->passed_over && !worker->is_dry_run)
+    worker->output_truncated |= worker->printed_bytes > MOST_PRINTED;
+    if (line.size && !worker->output_truncated && !worker->is_dry_run)
         lw_text_add(text_of_block(worker), line.data, line.size);
     lw_arena_free(&c.arena);
 }
@@ -150,6 +150,6 @@ void lw_fail_assertion(const lw_exec_step *step, lw_warp *warp)
     }
     lw_raise(warp, step->insn, lw_first_lane(warp->active), LW_ASSERTION, "an assertion failed: %s",
              test);
-    worker->fault.complaint = lw_text_string(&message);
+    worker->fault.assertion_text = lw_text_string(&message);
     lw_arena_free(&c.arena);
 }

@@ -64,8 +64,8 @@ static void record_arrival(void *state, uint32_t warp, uint32_t barrier, bool wa
         return;
     lw_event *event = &LW_LAST(t->trace->warps[warp]);
     if (!t->pending[barrier])
-        t->pending[barrier] = ++t->trace->openings;
-    event->detail = t->pending[barrier] - 1;
+        t->pending[barrier] = ++t->trace->barrier_instances;
+    event->barrier_instance = t->pending[barrier] - 1;
     event->request_count = 0;
     event->flags |= LW_EVENT_ARRIVES;
     if (waits)
@@ -170,7 +170,7 @@ static void record_access(void *state, const lw_warp_access *access)
     if (in_window) {
         lw_event *event = &LW_LAST(t->trace->warps[access->warp]);
         if (!event->request_count++)
-            event->detail = t->trace->requests.count;
+            event->first_request = t->trace->requests.count;
     }
     LW_PUSH(t->arena, t->trace->requests, request);
 }
@@ -211,7 +211,7 @@ bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limi
     lw_block_length length;
     bool good = lw_dry_run_block(t->run, block, limits.instructions, &length, problem);
     trace->instructions = length.instructions;
-    trace->cut = length.truncated;
+    trace->truncated = length.truncated;
     return good;
 }
 

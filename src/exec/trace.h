@@ -23,8 +23,10 @@ enum lw_event_flags {
 typedef struct lw_event {
     uint32_t insn;
     uint32_t lanes; // the active lanes
-    // For an access, the index of its first request. For an arrival, the barrier instance.
-    uint32_t detail;
+    union {
+        uint32_t first_request;    // for an access: an index in the trace's `requests`
+        uint32_t barrier_instance; // for an arrival: which opening of a barrier it belongs to
+    };
     uint8_t request_count;
     uint8_t flags; // lw_event_flags
 } lw_event;
@@ -51,10 +53,10 @@ typedef struct lw_block_trace {
     lw_events *warps; // each warp's events, in order
     LW_VEC(lw_request) requests;
     LW_VEC(lw_line_touch) lines;
-    uint32_t openings;     // barrier instances: each time that a barrier fills and opens is one
-    uint64_t instructions; // warp instructions that ran, whether or not they have events
-    uint64_t accesses;     // roughly the requests and lines that a full trace of those would hold
-    bool cut;              // the block reached its limit of instructions before its end
+    uint32_t barrier_instances; // the times that warps gathered at a barrier
+    uint64_t instructions;      // warp instructions that ran, whether or not they have events
+    uint64_t accesses; // roughly the requests and lines that a full trace of those would hold
+    bool truncated;    // the block reached its limit of instructions before its end
 } lw_block_trace;
 
 /// How much a trace records.

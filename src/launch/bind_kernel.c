@@ -216,9 +216,9 @@ static bool shape_launch(lw_binder *b)
     if (grid[0] > INT32_MAX || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "a CUDA grid can be at most %d,%d,%d", INT32_MAX,
                        UINT16_MAX, UINT16_MAX);
-    d->together =
+    d->cooperative =
         b->launch->state ? b->launch->state->cooperative : d->module->flags & LW_SYNCS_GRID;
-    if (d->together && (double)grid[0] * grid[1] * grid[2] > (double)k->blocks * MOST_SMS)
+    if (d->cooperative && (double)grid[0] * grid[1] * grid[2] > (double)k->blocks * MOST_SMS)
         return LW_FAIL(
             b->problem, LW_BAD_USAGE,
             "the blocks of `%s` have to be resident at once, and no card holds that many", k->name);

@@ -71,7 +71,7 @@ static lw_profile make_profile(lw_binder *b, const lw_executed *outcome, const l
         .certain_blocks = outcome->certain_blocks};
     memcpy(profile.grid, d->grid, sizeof profile.grid);
     memcpy(profile.block, d->block, sizeof profile.block);
-    if (d->together && profile.blocks > 1)
+    if (d->cooperative && profile.blocks > 1)
         lw_assume(b, "the blocks took turns to run, so they spent other numbers of instructions on "
                      "waiting for each other than on a GPU");
     else if (outcome->in_order && profile.blocks > 1)
@@ -83,7 +83,7 @@ static lw_profile make_profile(lw_binder *b, const lw_executed *outcome, const l
     if (b->launch->saves.count && d->block[0] * d->block[1] * d->block[2] > d->wave)
         lw_assume(b, "each warp ran to its next barrier before another began, so a race can give "
                      "other results than a GPU's");
-    if (outcome->passed_over)
+    if (outcome->output_truncated)
         lw_assume(b, "printf wrote over 64 MiB, and the rest was dropped, as a GPU drops what "
                      "overflows its buffer");
     lw_finish_estimates(b, estimator, outcome, &profile);

@@ -231,7 +231,7 @@ lw_service lw_serve(lw_memory *m, const lw_accessor *by, const lw_event *event, 
     else if (!event->request_count)
         serve_near(m, 0, &s);
     for (uint32_t i = 0; i < event->request_count; i++) {
-        const lw_request *r = &by->trace->requests.items[event->detail + i];
+        const lw_request *r = &by->trace->requests.items[event->first_request + i];
         if (r->space == LW_SPACE_CONSTANT)
             serve_constants(m, by, r, &s);
         else if (r->space == LW_SPACE_SHARED)

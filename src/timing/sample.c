@@ -77,7 +77,7 @@ static bool trace_blocks(lw_arena *arena, lw_dispatch *dispatch, const lw_block_
                                                          : block_at(sample->blocks, count, k);
         good = lw_trace_block(tracer, arena, block, limits, &trace, problem);
         LW_PUSH(arena, sample->traces, trace);
-        sample->thinned |= trace.cut || thinning > 1;
+        sample->thinned |= trace.truncated || thinning > 1;
         for (uint32_t i = 0; i < trace.warp_count; i++)
             sample->kept += trace.warps[i].count / (double)count;
     }

@@ -119,9 +119,10 @@ bool lw_find_sharing(lw_arena *arena, lw_dispatch *dispatch, const lw_block_trac
         s.weight = block < half ? 1 : (double)(sample->blocks - half) / (double)(blocks - half);
         s.stretch =
             (double)s.one_in *
-            (trace.cut ? LW_MAX((double)pilot->instructions / (double)trace.instructions, 1) : 1);
+            (trace.truncated ? LW_MAX((double)pilot->instructions / (double)trace.instructions, 1)
+                             : 1);
         survey(&s, block, &trace);
-        cut |= trace.cut;
+        cut |= trace.truncated;
         lw_arena_free(&scratch);
     }
     if (tracer)

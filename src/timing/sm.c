@@ -178,8 +178,8 @@ static void launch(sm *s, block *b, int64_t now)
     uint32_t id = s->launched++, count = s->replay.warps, first = (uint32_t)(b - s->blocks) * count;
     const lw_block_trace *trace = &s->sample->traces.items[id % s->sample->traces.count];
     b->live = 0;
-    b->missing = LW_NEW(&s->arena, uint32_t, trace->openings);
-    b->arrived = LW_NEW(&s->arena, int64_t, trace->openings);
+    b->missing = LW_NEW(&s->arena, uint32_t, trace->barrier_instances);
+    b->arrived = LW_NEW(&s->arena, int64_t, trace->barrier_instances);
     for (uint32_t i = 0; i < count; i++) {
         const lw_events *events = &trace->warps[i];
         warp *w = &b->warps[i];
@@ -193,9 +193,9 @@ static void launch(sm *s, block *b, int64_t now)
                     .block = b,
                     .scheduler = own,
                     .accessor = {trace, id / s->sample->traces.count, first + i}};
-        for (const lw_event *e = w->next; trace->openings && e < w->end; e++)
+        for (const lw_event *e = w->next; trace->barrier_instances && e < w->end; e++)
             if (e->flags & LW_EVENT_ARRIVES)
-                b->missing[e->detail]++;
+                b->missing[e->barrier_instance]++;
         if (!own->count)
             own->active_from = LW_MAX(w->accounted, own->active_until);
         own->warps[own->count++] = w;
@@ -208,7 +208,7 @@ static void launch(sm *s, block *b, int64_t now)
 static void arrive(sm *s, warp *w, const lw_event *event, int64_t at)
 {
     block *b = w->block;
-    uint32_t opening = event->detail;
+    uint32_t opening = event->barrier_instance;
     b->arrived[opening] = LW_MAX(b->arrived[opening], at);
     w->opening = event->flags & LW_EVENT_WAITS ? opening : LW_NONE;
     w->ready = NEVER;

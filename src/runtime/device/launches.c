@@ -278,7 +278,7 @@ lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes reque
     answer->values[3] = d->heap.bytes != NULL;
     lw_text_add(&output, l.outcome.printed.size ? l.outcome.printed.data : "",
                 l.outcome.printed.size);
-    lw_text_put(&output, l.outcome.fault.complaint ? l.outcome.fault.complaint : "");
+    lw_text_put(&output, l.outcome.fault.assertion_text ? l.outcome.fault.assertion_text : "");
     return lw_text_bytes(&output);
 }
 
