@@ -34,14 +34,14 @@ def test_events_of_a_shader(lanewise):
         "warp 1 fence f",
         "warp 1 waits 0",
         "barrier 0 opens",
+        "warp 1 diverges 2",  # the last warp to arrive keeps its turn
+        "warp 1 load shared 4 1@20",
+        "warp 1 atomic global 4 1@20",
+        "warp 1 store descriptor 4 0@16 1@20",  # the other two lanes are outside the image
         "warp 0 diverges 2",
         "warp 0 load shared 4 1@4",
         "warp 0 atomic global 4 1@4",
         "warp 0 store descriptor 4 0@0 1@4 2@8 3@12",
-        "warp 1 diverges 2",
-        "warp 1 load shared 4 1@20",
-        "warp 1 atomic global 4 1@20",
-        "warp 1 store descriptor 4 0@16 1@20",  # the other two lanes are outside the image
     ]
     events = lanewise.tool("events", "a.comp", "main", 4, 2, 8, 1, *arguments).splitlines()
     assert events == ["block 0 starts", *block, "block 1 starts", *block]
