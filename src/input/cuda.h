@@ -23,9 +23,13 @@ typedef struct lw_cuda_module {
     uint32_t rank;            // this module's; see cuda_architectures.c
 } lw_cuda_module;
 
-// cuda.c
+// cuda_modules.c
+extern const lw_module_kind lw_cuda_module_kind;
 /// Adds a module. Here and below, `known` has the fields that do not follow from the code itself.
 void lw_add_cubin(lw_loader *l, lw_cuda_module known, lw_bytes bytes, const lw_cubin *cubin);
+/// Compiles `ptx`, or if that is NULL, the input's own source.
+void lw_compile_and_add(lw_loader *l, lw_cuda_module known, const char *architecture,
+                        const lw_bytes *ptx);
 /// `path` is the PTX's own file, or NULL.
 void lw_add_ptx(lw_loader *l, lw_cuda_module known, lw_bytes ptx, const char *path);
 bool lw_has_wanted_code(const lw_loader *l, const lw_cubin *cubin);
@@ -39,9 +43,7 @@ void lw_add_binary(lw_loader *l, lw_cuda_module known, lw_bytes bytes, bool is_c
 const uint32_t *lw_choose_sections(lw_loader *l, lw_cuda_target target, const lw_listing *listing);
 
 // cuda_entries.c
-extern const lw_module_kind lw_cuda_module_kind;
-
-/// One kernel or function of such a module.
+/// One kernel or function of a cubin or a listing.
 typedef struct lw_cuda_entry {
     const lw_listing *listing;
     const uint32_t *architectures; // of each of the listing's sections
@@ -49,6 +51,7 @@ typedef struct lw_cuda_entry {
     uint32_t architecture;
 } lw_cuda_entry;
 
+lw_loaded_entries lw_list_cuda_entries(lw_loader *l, const lw_loaded_module *loaded);
 /// The functions that start at these instructions, leaving out the toolkit's own.
 lw_loaded_entries lw_list_callees(lw_loader *l, const lw_loaded_entry *caller,
                                   const lw_ids *starts);

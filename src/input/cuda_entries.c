@@ -105,7 +105,7 @@ static bool lists_only_kernels(const lw_loader *l, const lw_cubin *cubin, const 
     return false;
 }
 
-static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *loaded)
+lw_loaded_entries lw_list_cuda_entries(lw_loader *l, const lw_loaded_module *loaded)
 {
     const lw_cuda_module *module = loaded->data;
     lw_loaded_entries entries = {0};
@@ -157,5 +157,3 @@ lw_loaded_entries lw_list_callees(lw_loader *l, const lw_loaded_entry *caller, c
     }
     return callees;
 }
-
-const lw_module_kind lw_cuda_module_kind = {list, lw_lower_cuda_entry};

@@ -7,7 +7,13 @@
 // plan.c
 /// Adds the job under its file's configuration.
 bool lw_plan_job(lw_plan *plan, lw_job job, lw_problem *problem);
-/// Whether the file's configuration excludes it.
+/// The nearest configuration in or above a folder, or NULL. Its path is relative if the folder's
+/// is.
+bool lw_plan_find_config(lw_plan *plan, const char *folder, const lw_config **config,
+                         lw_problem *problem);
+/// Whether a configuration, which may be NULL, excludes a file or folder.
+bool lw_plan_config_excludes(lw_plan *plan, const lw_config *config, const char *real_path);
+/// The same for the configuration that is nearest to the file.
 bool lw_plan_excludes(lw_plan *plan, const char *path);
 void lw_plan_fail(lw_plan *plan, const lw_problem *problem, const char *input);
 void lw_plan_skip(lw_plan *plan, const char *path, const char *why);

@@ -160,8 +160,8 @@ void lw_write_sarif(lw_text *out, const lw_report *report)
                   "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/"
                   "sarif-schema-2.1.0.json",
                   "version", "2.1.0", "runs", "tool", "driver", "name", "lanewise",
-                  "semanticVersion", lw_version(), "rules", w.rules, "originalUriBaseIds", ROOT_ID,
-                  "uri", lw_path_uri(arena, lw_path_join(arena, report->repository, "")),
+                  "semanticVersion", LW_VERSION_STRING, "rules", w.rules, "originalUriBaseIds",
+                  ROOT_ID, "uri", lw_path_uri(arena, lw_path_join(arena, report->repository, "")),
                   "columnKind", "unicodeCodePoints", "invocations", "executionSuccessful",
                   report->analysed && !report->failures.count, "toolExecutionNotifications",
                   notifications, "results", results));
