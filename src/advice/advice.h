@@ -1,4 +1,5 @@
-// What to change in a kernel, ranked by running the cycle model again with each hazard removed.
+// Finds what to change in a kernel, and ranks it by running the cycle model again with each hazard
+// removed.
 #ifndef LW_ADVICE_ADVICE_H
 #define LW_ADVICE_ADVICE_H
 
@@ -6,18 +7,18 @@
 #include "result/estimates.h"
 #include "timing/timing.h"
 
-typedef struct lw_advisor {
+typedef struct lw_advice_inputs {
     const lw_sample *sample;
     const lw_timing *timing;
-    const lw_counts *counts; // by instruction
-    lw_facts *facts;         // or NULL, and then no loads are batched
-    uint32_t threads;
-} lw_advisor;
+    const lw_counts *counts; // indexed by instruction
+    lw_facts *facts;         // if this is NULL, there is no advice about loops
+    uint32_t threads;        // host threads that may run trials
+} lw_advice_inputs;
 
-/// The most gain comes first. Each piece has its instruction, and no file or line yet. `together`
-/// gets the gain of removing every hazard that the counts show, and `untried` how many had no trial
-/// of their own.
-lw_advice_list lw_advise(lw_arena *arena, const lw_advisor *advisor, double *together,
+/// The advice is sorted by gain, largest first. Each item has its instruction, but no file or line.
+/// `together` receives the gain from removing every hazard that the counts show, and `untried` the
+/// number of hazards that had no trial of their own.
+lw_advice_list lw_advise(lw_arena *arena, const lw_advice_inputs *inputs, double *together,
                          uint32_t *untried);
 
 #endif

@@ -1,3 +1,6 @@
+// Counts how often a block loads each value in a loop that accumulates, from the SSA view and a
+// trace.
+
 #include "advice/reuse.h"
 
 #include "base/integer.h"
@@ -12,8 +15,8 @@ static bool is_data(lw_space space)
     return space == LW_SPACE_GLOBAL || space == LW_SPACE_SHARED || space == LW_SPACE_PRIVATE;
 }
 
-// Marks what computes a node within the loop. False if data has a part in it, as in a table lookup,
-// since threads cannot then know what they share.
+// Marks the loop's instructions in the backward slice of a node. False if the slice has loaded
+// data, as in a table lookup, since threads cannot then know which values they share.
 static bool mark_slice(lw_arena *arena, lw_facts *facts, const lw_loop *loop, uint32_t node,
                        bool *marks)
 {
@@ -35,7 +38,7 @@ static bool mark_slice(lw_arena *arena, lw_facts *facts, const lw_loop *loop, ui
     return true;
 }
 
-static bool is_sum(const lw_ssa *ssa, const lw_loop *loop, uint32_t phi)
+static bool is_accumulator(const lw_ssa *ssa, const lw_loop *loop, uint32_t phi)
 {
     for (uint32_t i = 0; i < lw_node_at(ssa, phi)->source_count; i++) {
         const lw_node *n = lw_node_at(ssa, lw_sources(ssa, phi)[i]);
@@ -45,8 +48,9 @@ static bool is_sum(const lw_ssa *ssa, const lw_loop *loop, uint32_t phi)
     return false;
 }
 
-// `words` is what a lane of each load moves, by instruction.
-static double global_times(lw_arena *arena, const lw_block_trace *trace, const uint32_t *words)
+// `words` has, for each load instruction, the words that one lane loads.
+static double global_loads_per_value(lw_arena *arena, const lw_block_trace *trace,
+                                     const uint32_t *words)
 {
     lw_map sectors = {.arena = arena};
     double loaded = 0;
@@ -69,28 +73,29 @@ static double global_times(lw_arena *arena, const lw_block_trace *trace, const u
 }
 
 // Traces have no addresses for shared memory, but each value that is in it was stored once.
-static double shared_times(const lw_advisor *advisor, const uint32_t *words)
+static double shared_loads_per_value(const lw_advice_inputs *inputs, const uint32_t *words)
 {
-    const lw_ssa *ssa = advisor->facts->ssa;
+    const lw_ssa *ssa = inputs->facts->ssa;
     double loaded = 0, stored = 0;
     for (uint32_t i = 0; i < ssa->module->insns.count; i++)
-        loaded += words[i] * (double)advisor->counts[i].of[LW_COUNT_THREAD_INSTRUCTIONS];
+        loaded += words[i] * (double)inputs->counts[i].of[LW_COUNT_THREAD_INSTRUCTIONS];
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
         if (n->opcode == LW_OP_STORE && n->insn != LW_NONE &&
             lw_node_space(ssa, node) == LW_SPACE_SHARED)
             stored += (n->source_count - 2) *
-                      (double)advisor->counts[n->insn].of[LW_COUNT_THREAD_INSTRUCTIONS];
+                      (double)inputs->counts[n->insn].of[LW_COUNT_THREAD_INSTRUCTIONS];
     }
     return stored > 0 ? loaded / stored : 0;
 }
 
-lw_reuse lw_find_reuse(lw_arena *arena, const lw_advisor *advisor, uint32_t id, lw_space space)
+lw_reuse lw_find_reuse(lw_arena *arena, const lw_advice_inputs *inputs, uint32_t id, lw_space space)
 {
-    lw_facts *facts = advisor->facts;
+    lw_facts *facts = inputs->facts;
     const lw_ssa *ssa = facts->ssa;
     const lw_loop *loop = &ssa->loops.items[id];
-    lw_reuse reuse = {.spared = LW_NEW(arena, bool, ssa->module->insns.count), .worst = LW_NONE};
+    lw_reuse reuse = {.reduced = LW_NEW(arena, bool, ssa->module->insns.count),
+                      .first_load = LW_NONE};
     uint32_t *words = LW_NEW(arena, uint32_t, ssa->module->insns.count);
     lw_facts_begin_walk(facts);
     for (uint32_t node = lw_block_at(ssa, loop->header)->first;
@@ -99,19 +104,21 @@ lw_reuse lw_find_reuse(lw_arena *arena, const lw_advisor *advisor, uint32_t id, 
         bool loads = n->opcode == LW_OP_LOAD && lw_node_space(ssa, node) == space;
         if (lw_block_at(ssa, n->block)->loop != id)
             continue;
-        reuse.sums += n->opcode == LW_OP_PHI && n->block == loop->header && is_sum(ssa, loop, node);
+        reuse.accumulators +=
+            n->opcode == LW_OP_PHI && n->block == loop->header && is_accumulator(ssa, loop, node);
         if ((loads || n->opcode == LW_OP_BRANCH) &&
-            !mark_slice(arena, facts, loop, lw_sources(ssa, node)[loads], reuse.spared))
+            !mark_slice(arena, facts, loop, lw_sources(ssa, node)[loads ? 1 : 0], reuse.reduced))
             return reuse;
-        if (!loads || !advisor->counts[n->insn].of[LW_COUNT_WARP_INSTRUCTIONS])
+        if (!loads || !inputs->counts[n->insn].of[LW_COUNT_WARP_INSTRUCTIONS])
             continue;
-        reuse.spared[n->insn] = true;
+        reuse.reduced[n->insn] = true;
         words[n->insn] = lw_node_op(ssa, node)->result_count;
-        reuse.worst = LW_MIN(reuse.worst, n->insn);
+        reuse.first_load = LW_MIN(reuse.first_load, n->insn);
     }
-    if (reuse.sums && reuse.worst != LW_NONE)
-        reuse.times = space == LW_SPACE_SHARED
-                          ? shared_times(advisor, words)
-                          : global_times(arena, advisor->sample->traces.items, words);
+    if (reuse.accumulators && reuse.first_load != LW_NONE)
+        reuse.loads_per_value =
+            space == LW_SPACE_SHARED
+                ? shared_loads_per_value(inputs, words)
+                : global_loads_per_value(arena, inputs->sample->traces.items, words);
     return reuse;
 }

@@ -46,16 +46,15 @@ bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
     if (!k || e->settings->counts_only || !choose_card(b, card, e))
         return true;
     lw_problem problem = {.arena = b->arena};
-    e->sample = (lw_sample){.card = &e->card,
-                            .demand = {k->threads, k->registers, k->shared + k->dynamic_shared,
-                                       b->unit->resources->barriers}};
-    e->sampled = lw_take_sample(b->arena, &b->dispatch, &e->sample, &problem);
+    lw_demand demand = {k->threads, k->registers, k->shared + k->dynamic_shared,
+                        b->unit->resources->barriers};
+    e->sampled = lw_take_sample(b->arena, &b->dispatch, &e->card, demand, &e->sample, &problem);
     e->failure = problem.message;
     return problem.status != LW_CANCELLED ||
            LW_FAIL(b->problem, LW_CANCELLED, "%s", problem.message);
 }
 
-const lw_instruction_place *lw_spot_of(lw_estimator *e, uint32_t id)
+const lw_instruction_place *lw_place_of_instruction(lw_estimator *e, uint32_t id)
 {
     lw_arena *arena = e->arena;
     if (id == LW_NONE || e->places[id])
@@ -103,19 +102,19 @@ static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
 static void try_longest_block(lw_binder *b, lw_estimator *e, const lw_executed *outcome)
 {
     lw_sample alone = e->sample;
-    double traced = 0, ratio = (double)outcome->longest / e->sample.whole;
+    double traced = 0, ratio = (double)outcome->longest / e->sample.launch_instructions;
     for (uint32_t i = 0; i < alone.traces.count; i++)
         traced = LW_MAX(traced, (double)alone.traces.items[i].instructions);
     if (outcome->in_order ||
-        (ratio < UNEQUAL && (alone.thinned || (double)outcome->longest < UNEQUAL * traced)) ||
+        (ratio < UNEQUAL && (alone.is_partial || (double)outcome->longest < UNEQUAL * traced)) ||
         !lw_sample_block(b->arena, &b->dispatch, outcome->longest_block, &alone,
                          &(lw_problem){.arena = b->arena}))
         return;
-    alone.whole = (double)outcome->longest;
+    alone.launch_instructions = (double)outcome->longest;
     uint64_t first_wave = (uint64_t)e->card.sms * e->sample.resident;
     if (outcome->longest_block >= first_wave)
-        alone.head_start = (e->timing.cycles - e->card.launch_cycles) *
-                           (double)outcome->longest_block / (double)e->sample.blocks;
+        alone.start_cycle = (e->timing.cycles - e->card.launch_cycles) *
+                            (double)outcome->longest_block / (double)e->sample.blocks;
     lw_timing timing = lw_estimate(b->arena, &alone);
     if (timing.cycles <= e->timing.cycles)
         return;
@@ -146,8 +145,8 @@ static void summarise(const lw_estimator *e, lw_arena *arena, lw_estimates *out)
         .duration_ns = t->cycles * 1000 / card->clock_mhz,
         .issue_utilisation = LW_MIN(t->issued / LW_MAX(t->active, 1), 1),
         .sms = (uint32_t)card->sms,
-        .resident_warps =
-            (uint32_t)LW_MIN(sample->resident, sample->per_sm) * sample->traces.items[0].warp_count,
+        .resident_warps = (uint32_t)LW_MIN(sample->resident, sample->blocks_per_sm) *
+                          sample->traces.items[0].warp_count,
         .warps_that_fit = sample->resident * sample->traces.items[0].warp_count,
         .blocks_modelled = t->blocks_replayed,
         .instructions_modelled = t->instructions_replayed,
@@ -167,10 +166,10 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
     const uint32_t *block = b->dispatch.block;
     lw_arguments none = {.used = NULL};
     lw_launch_info launch = {b->dispatch.wave, {block[0], block[1], block[2]}, &none};
-    lw_advisor advisor = {&e->sample, &e->timing, counts,
-                          lw_facts_find(b->arena, b->unit->module, b->dispatch.entry, &launch,
-                                        &(lw_problem){.arena = b->arena}),
-                          b->dispatch.threads};
+    lw_advice_inputs advisor = {&e->sample, &e->timing, counts,
+                                lw_facts_find(b->arena, b->unit->module, b->dispatch.entry, &launch,
+                                              &(lw_problem){.arena = b->arena}),
+                                b->dispatch.threads};
     if (!advisor.facts)
         lw_assume(
             b, "the kernel's loops could not be analysed, so batching their loads was not tried");
@@ -179,7 +178,7 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
         lw_advice advice = list.items[i];
         advice.message = lw_strdup(arena, advice.message);
         advice.place = advice.insn == LW_NONE ? (lw_instruction_place){.file = NULL}
-                                              : *lw_spot_of(e, advice.insn);
+                                              : *lw_place_of_instruction(e, advice.insn);
         LW_PUSH(arena, out->advice, advice);
     }
 }
@@ -213,7 +212,7 @@ void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outco
     if (!e->sampled)
         return;
     for (uint32_t i = 0; i < b->unit->module->insns.count; i++)
-        e->sample.whole +=
+        e->sample.launch_instructions +=
             lw_profile_estimate(profile, outcome->counts[i].of[LW_COUNT_WARP_INSTRUCTIONS],
                                 outcome->certain_counts[i].of[LW_COUNT_WARP_INSTRUCTIONS]) /
             (double)profile->blocks;
@@ -223,19 +222,19 @@ void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outco
     try_longest_block(b, e, outcome);
     summarise(e, arena, out);
     out->sms_used = (uint32_t)LW_MIN(e->card.sms, (double)typical.blocks);
-    out->by_one_block = e->sample.whole >= UNEQUAL * typical.whole;
+    out->by_one_block = e->sample.launch_instructions >= UNEQUAL * typical.launch_instructions;
     if (outcome->in_order && typical.blocks > 1)
         lw_assume(b, "if blocks wait for each other, as at a lock or a barrier of the grid, that "
                      "time is not in the estimate");
     note_what_is_left_out(b, outcome->counts);
-    for (const lw_issued *i = e->timing.tape.items; i < e->timing.tape.items + e->timing.tape.count;
-         i++) {
+    for (const lw_issue_record *i = e->timing.tape.items;
+         i < e->timing.tape.items + e->timing.tape.count; i++) {
         lw_tape_mark mark = {i->cycle,
                              i->warp,
                              i->unit,
                              i->reason,
-                             lw_spot_of(e, i->insn),
-                             lw_spot_of(e, i->culprit)};
+                             lw_place_of_instruction(e, i->insn),
+                             lw_place_of_instruction(e, i->awaited)};
         LW_PUSH(arena, out->tape, mark);
     }
     if (!e->settings->no_advice)

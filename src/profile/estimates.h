@@ -25,6 +25,6 @@ bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
 void lw_finish_estimates(lw_binder *b, lw_estimator *estimator, const lw_executed *outcome,
                          lw_profile *profile);
 /// An instruction with its place, in the profile's arena. NULL for LW_NONE.
-const lw_instruction_place *lw_spot_of(lw_estimator *estimator, uint32_t insn);
+const lw_instruction_place *lw_place_of_instruction(lw_estimator *estimator, uint32_t insn);
 
 #endif

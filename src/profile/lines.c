@@ -26,8 +26,9 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
         if (estimator->sampled) {
             const lw_timing *timing = &estimator->timing;
             lw_stalls_add(&stalls, &timing->stalls[i], 1 / timing->issued);
-            awaited =
-                timing->causes[i].lead > 0 ? lw_spot_of(estimator, timing->causes[i].insn) : NULL;
+            awaited = timing->causes[i].lead > 0
+                          ? lw_place_of_instruction(estimator, timing->causes[i].insn)
+                          : NULL;
         }
         if (!counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] && lw_stalls_total(&stalls) == 0)
             continue;

@@ -1,4 +1,4 @@
-// A cache of sectored lines: eight ways, with a hashed index.
+// Models a cache of sectored lines: eight ways, a hashed index and LRU replacement.
 
 #include "timing/model.h"
 
@@ -14,19 +14,19 @@ lw_line_cache lw_line_cache_new(lw_arena *arena, double bytes)
 
 lw_cached_line *lw_line_cache_find(lw_line_cache *cache, uint64_t line, bool allocates)
 {
-    // Steps of the golden ratio spread a run of lines evenly, so one that fits the cache stays in
-    // it.
+    // Fibonacci hashing spreads consecutive lines evenly over the sets, so an array that fits the
+    // cache stays in it.
     uint64_t set = (line * UINT64_C(0x9e3779b97f4a7c15) >> 32) * cache->sets >> 32;
     lw_cached_line *ways = cache->lines + set * WAYS, *oldest = ways;
     for (lw_cached_line *way = ways; way < ways + WAYS; way++) {
         if (way->tag == line + 1) {
-            way->used = ++cache->clock;
+            way->last_use = ++cache->clock;
             return way;
         }
-        oldest = way->used < oldest->used ? way : oldest;
+        oldest = way->last_use < oldest->last_use ? way : oldest;
     }
     if (!allocates)
         return NULL;
-    *oldest = (lw_cached_line){.tag = line + 1, .used = ++cache->clock};
+    *oldest = (lw_cached_line){.tag = line + 1, .last_use = ++cache->clock};
     return oldest;
 }

@@ -1,4 +1,4 @@
-// From replays of a few blocks to the whole launch.
+// Extrapolates from replays of a few blocks to the whole launch, and sweeps the number of warps.
 //
 // An SM's time is a start, a steady cost for each block, and an end. Two replays that end in the
 // same partial wave differ only in steady blocks, so the line through them gives the rest.
@@ -6,11 +6,11 @@
 #include "timing/model.h"
 
 enum {
-    SWEEP_EVENTS = 400000, // for each point
+    SWEEP_EVENTS = 400000, // the budget of events for each point of a sweep
     SWEEP_WAVES = 6,
 };
 
-// a * ka + b * kb, where that is positive.
+// Returns a * ka + b * kb, or 0 if that is negative.
 static double blend(double a, double ka, double b, double kb)
 {
     return LW_MAX(a * ka + b * kb, 0);
@@ -31,7 +31,7 @@ static void combine(lw_timing *a, double ka, const lw_timing *b, double kb, uint
     }
 }
 
-static double events_in(const lw_sample *sample, uint32_t blocks)
+static double instructions_in(const lw_sample *sample, uint32_t blocks)
 {
     double count = 0;
     for (uint32_t k = 0; k < blocks; k++)
@@ -42,46 +42,51 @@ static double events_in(const lw_sample *sample, uint32_t blocks)
 lw_timing lw_estimate(lw_arena *arena, const lw_sample *sample)
 {
     uint32_t insns = sample->module->insns.count, resident = sample->resident,
-             rest = (uint32_t)(sample->per_sm % resident),
-             waves = sample->traces.count > rest
-                         ? LW_MAX((sample->traces.count - rest) / resident, 1)
+             last_wave = (uint32_t)(sample->blocks_per_sm % resident),
+             waves = sample->traces.count > last_wave
+                         ? LW_MAX((sample->traces.count - last_wave) / resident, 1)
                          : 1;
-    lw_replay replay = {(uint32_t)LW_MIN(sample->per_sm, waves * resident + rest), resident,
-                        sample->traces.items[0].warp_count, UINT32_MAX};
+    lw_replay_size replay = {(uint32_t)LW_MIN(sample->blocks_per_sm, waves * resident + last_wave),
+                             resident, sample->traces.items[0].warp_count, UINT32_MAX};
     lw_timing timing = lw_run_replay(arena, sample, replay);
-    if (replay.blocks < sample->per_sm) {
-        lw_replay fewer = replay;
-        fewer.blocks = waves / 3 * resident + rest;
+    if (replay.blocks < sample->blocks_per_sm) {
+        lw_replay_size fewer = replay;
+        fewer.blocks = waves / 3 * resident + last_wave;
         lw_timing start = lw_run_replay(arena, sample, fewer);
-        // Blocks differ, so the line is drawn against their instructions, of which the total is
-        // known.
-        double replayed = events_in(sample, replay.blocks),
-               between = replayed - events_in(sample, fewer.blocks),
-               more =
-                   sample->thinned
-                       ? (double)(sample->per_sm - replay.blocks) / (replay.blocks - fewer.blocks)
-                       : LW_MAX(sample->whole * (double)sample->per_sm - replayed, 0) / between;
-        combine(&timing, 1 + more, &start, -more, insns);
+        // Blocks differ in length, so the line is drawn against their instructions, whose total the
+        // counted run has given.
+        double replayed = instructions_in(sample, replay.blocks),
+               difference = replayed - instructions_in(sample, fewer.blocks),
+               scale = sample->is_partial
+                           ? (double)(sample->blocks_per_sm - replay.blocks) /
+                                 (replay.blocks - fewer.blocks)
+                           : LW_MAX(sample->launch_instructions * (double)sample->blocks_per_sm -
+                                        replayed,
+                                    0) /
+                                 difference;
+        combine(&timing, 1 + scale, &start, -scale, insns);
         timing.instructions_replayed += start.instructions_replayed;
     }
-    if (sample->thinned)
-        combine(&timing, sample->whole / sample->kept, &timing, 0, insns);
-    timing.cycles += sample->card->launch_cycles + sample->head_start;
+    if (sample->is_partial)
+        combine(&timing, sample->launch_instructions / sample->traced_instructions, &timing, 0,
+                insns);
+    timing.cycles += sample->card->launch_cycles + sample->start_cycle;
     return timing;
 }
 
-static lw_sweep_point point_at(const lw_sample *sample, uint32_t resident, uint32_t warps)
+static lw_sweep_point sweep_point(const lw_sample *sample, uint32_t resident, uint32_t warps)
 {
     lw_arena arena = {0};
-    double length = sample->kept / sample->traces.items[0].warp_count;
+    double length = sample->traced_instructions / sample->traces.items[0].warp_count;
     uint32_t waves =
         (uint32_t)LW_MAX(LW_MIN(SWEEP_EVENTS / (length * warps * resident), SWEEP_WAVES), 1);
     lw_sample full = *sample;
-    full.per_sm = LW_MAX(sample->per_sm, (uint64_t)waves * resident);
-    full.blocks = (uint64_t)((double)sample->blocks * (double)full.per_sm / (double)sample->per_sm);
+    full.blocks_per_sm = LW_MAX(sample->blocks_per_sm, (uint64_t)waves * resident);
+    full.blocks = (uint64_t)((double)sample->blocks * (double)full.blocks_per_sm /
+                             (double)sample->blocks_per_sm);
     lw_timing timing = lw_run_replay(
         &arena, &full,
-        (lw_replay){waves * resident, resident, warps, SWEEP_EVENTS / warps / resident});
+        (lw_replay_size){waves * resident, resident, warps, SWEEP_EVENTS / warps / resident});
     lw_arena_free(&arena);
     return (lw_sweep_point){resident * warps, timing.issued / LW_SCHEDULERS / timing.cycles,
                             timing.instructions_replayed};
@@ -90,14 +95,14 @@ static lw_sweep_point point_at(const lw_sample *sample, uint32_t resident, uint3
 // Below one block, only some of a block's warps take part.
 lw_sweep lw_sweep_warps(lw_arena *arena, const lw_sample *sample)
 {
-    uint32_t each = sample->traces.items[0].warp_count,
+    uint32_t block_warps = sample->traces.items[0].warp_count,
              most = lw_architecture_of((uint32_t)sample->card->architecture)->warps;
     lw_sweep sweep = {0};
-    for (uint32_t warps = LW_SCHEDULERS; warps < each; warps += LW_SCHEDULERS)
-        LW_PUSH(arena, sweep, point_at(sample, 1, warps));
-    for (uint32_t blocks = 1; blocks * each <= most; blocks++)
-        if (each >= LW_SCHEDULERS || blocks * each % LW_SCHEDULERS == 0 ||
-            blocks == LW_MIN(sample->resident, sample->per_sm))
-            LW_PUSH(arena, sweep, point_at(sample, blocks, each));
+    for (uint32_t warps = LW_SCHEDULERS; warps < block_warps; warps += LW_SCHEDULERS)
+        LW_PUSH(arena, sweep, sweep_point(sample, 1, warps));
+    for (uint32_t blocks = 1; blocks * block_warps <= most; blocks++)
+        if (block_warps >= LW_SCHEDULERS || blocks * block_warps % LW_SCHEDULERS == 0 ||
+            blocks == LW_MIN(sample->resident, sample->blocks_per_sm))
+            LW_PUSH(arena, sweep, sweep_point(sample, blocks, block_warps));
     return sweep;
 }

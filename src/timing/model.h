@@ -37,68 +37,82 @@ typedef struct lw_issue {
 const lw_issue *lw_describe_issues(lw_arena *arena, const lw_module *module, const lw_card *card);
 
 // sharing.c
-/// Runs the start of each of the first blocks, to see how much of their traffic they share.
+/// Runs the start of each of the first blocks, to see how much of their traffic they share. `pilot`
+/// gives the length of a typical block.
 bool lw_find_sharing(lw_arena *arena, lw_dispatch *dispatch, const lw_block_trace *pilot,
                      lw_sample *sample, lw_problem *problem);
 
 // cache.c
 typedef struct lw_cached_line {
-    uint64_t tag; // the line's number, from 1
-    double ready;
-    uint32_t used;
-    uint8_t valid, dirty; // sectors
+    uint64_t tag;         // the line's number plus 1; 0 for an empty way
+    double ready;         // the cycle at which its data arrives
+    uint32_t last_use;    // the cache's clock at its last access
+    uint8_t valid, dirty; // a bit for each sector
 } lw_cached_line;
 
 typedef struct lw_line_cache {
     lw_cached_line *lines;
-    uint32_t sets, clock;
+    uint32_t sets;
+    uint32_t clock; // counts accesses
 } lw_line_cache;
 
 lw_line_cache lw_line_cache_new(lw_arena *arena, double bytes);
-/// A line that is not there takes the place of the least recently used, or else is NULL.
+/// On a miss, evicts the least recently used line if `allocates` is true, and otherwise returns
+/// NULL.
 lw_cached_line *lw_line_cache_find(lw_line_cache *cache, uint64_t line, bool allocates);
 
 // memory.c
-/// Bandwidth that requests take in turn.
+/// A resource with limited bandwidth, which serves requests one after another.
 typedef struct lw_channel {
-    double free, busy; // when it next is, and for how long it has been
-    double cost;       // cycles for a sector
+    double free_at;       // the cycle at which it finishes the requests so far
+    double busy;          // cycles for which it has been in use
+    double sector_cycles; // the time that it takes for one sector
 } lw_channel;
 
-typedef struct lw_memory {
+/// One SM's caches, and its share of L2 and DRAM.
+typedef struct lw_memory_model {
     const lw_sample *sample;
-    lw_line_cache l1, l2, constants, seen_constants;
-    lw_channel pipe, constant_pipe, port_in, port_out, l2_channel, atomics, dram;
-    double dram_cycles, written_back;
-    bool lockstep;
-} lw_memory;
+    lw_line_cache l1, l2;
+    lw_line_cache constant_l1, constant_l2; // the first constant cache, and the large one behind it
+    lw_channel load_store_pipe, constant_pipe;
+    lw_channel port_in, port_out; // the SM's link to L2, for loads and for stores
+    lw_channel l2_channel, atomics, dram;
+    double dram_cycles;  // the mean latency that a miss in L2 adds
+    double written_back; // the fraction of dirty sectors that reach DRAM before the kernel ends
+    bool is_single_wave; // all the launch's blocks are resident at once
+} lw_memory_model;
 
-/// Whose access it is.
-typedef struct lw_accessor {
+/// The warp that makes an access.
+typedef struct lw_requester {
     const lw_block_trace *trace;
-    uint64_t salt; // sets the lines of a block that is replayed twice apart
-    uint32_t warp; // its place in the SM
-} lw_accessor;
+    uint64_t repeat; // earlier replays of the same trace; each replay gets its own cache lines
+    uint32_t warp;   // its slot in the SM
+} lw_requester;
 
-typedef struct lw_service {
-    double start, sent, done; // it leaves its queue; it leaves the SM; its result is there
-} lw_service;
+/// The cycles at which an access reaches each stage.
+typedef struct lw_access_times {
+    double start; // it leaves its queue
+    double sent;  // it leaves the SM
+    double done;  // its result is ready
+} lw_access_times;
 
-lw_memory lw_memory_new(lw_arena *arena, const lw_sample *sample, uint32_t resident);
-lw_service lw_serve(lw_memory *memory, const lw_accessor *by, const lw_event *event, double now);
-/// When an operand in the constant bank can be read.
-double lw_constant_ready(lw_memory *memory, uint32_t line, double now);
-/// When all that was asked has been done.
-double lw_memory_idle(const lw_memory *memory);
+lw_memory_model lw_memory_model_new(lw_arena *arena, const lw_sample *sample, uint32_t resident);
+lw_access_times lw_serve(lw_memory_model *memory, const lw_requester *by, const lw_event *event,
+                         double now);
+/// The cycle at which an operand in a line of constant memory can be read.
+double lw_constant_ready(lw_memory_model *memory, uint32_t line, double now);
+/// The cycle at which every request so far has been served.
+double lw_memory_idle(const lw_memory_model *memory);
 
 // sm.c
-typedef struct lw_replay {
-    uint32_t blocks, resident;
-    uint32_t warps;  // of each block that take part
-    uint32_t events; // of each warp
-} lw_replay;
+typedef struct lw_replay_size {
+    uint32_t blocks;   // blocks to run
+    uint32_t resident; // blocks that run at once
+    uint32_t warps;    // warps of each block that take part
+    uint32_t events;   // the most events that each warp replays
+} lw_replay_size;
 
-/// The cycles are those of the SM alone.
-lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay replay);
+/// Runs blocks on one SM. The cycles leave out the launch's overhead.
+lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay_size replay);
 
 #endif

@@ -1,4 +1,5 @@
-// One SM: four schedulers that each issue one instruction a cycle from their own warps.
+// Replays traces on one SM: four schedulers that each issue one instruction a cycle from their own
+// warps.
 //
 // A scheduler stays with a warp while it can, and then takes the oldest that is ready. Time jumps
 // from one issue to the next. Every latency is known at issue, so as a warp issues it is charged
@@ -15,139 +16,146 @@
 #include <string.h>
 
 enum {
-    MOST_WARPS = 64, // of a scheduler
-    DEEPEST_QUEUE = 32,
-    REMEMBERED = 8,  // operations on a scoreboard, for DEPBAR
-    READ_WINDOW = 3, // cycles in which an instruction reads its registers
+    MOST_WARPS = 64,        // warps that a scheduler or a block can have
+    MOST_QUEUED = 32,       // the largest queue that a card can give a unit
+    SCOREBOARD_HISTORY = 8, // recent operations that a scoreboard keeps, for DEPBAR
+    READ_WINDOW = 3,        // cycles in which an instruction reads its registers
     TAPE_LENGTH = 4096,
-    LITE = LW_UNITS, // the second FP32 pipe
+    FMA_LITE = LW_UNITS, // an extra index in `unit_free_at`, for the second FP32 pipe
 };
 
 static const int64_t NEVER = INT64_MAX / 2;
 
-typedef struct mark {
+/// The cycle at which an instruction releases a scoreboard.
+typedef struct completion {
     int64_t at;
     uint32_t insn;
-} mark;
+} completion;
 
 typedef struct scoreboard {
-    mark latest, recent[REMEMBERED];
-    uint32_t count;
+    completion latest;                     // the operation that finishes last
+    completion recent[SCOREBOARD_HISTORY]; // a ring, in the order of issue
+    uint32_t count;                        // operations that have ever been added
 } scoreboard;
 
 typedef struct warp {
-    int64_t ready;
-    const lw_issue *issue; // the next
-    uint32_t passed;       // cycles since it was ready in which another was selected
+    int64_t ready;         // the first cycle at which its next instruction may issue
+    const lw_issue *issue; // what its next instruction needs
+    uint32_t passed_over;  // cycles since `ready` in which the scheduler chose another warp
     const lw_event *next, *end;
-    int64_t accounted; // the first cycle that has no reason yet
-    lw_stall reason;
-    uint32_t culprit;
-    uint32_t opening; // that it waits for, or LW_NONE
-    int64_t stores_sent;
-    mark copies;
+    int64_t charged_until; // the first cycle that has no stall reason yet
+    lw_stall reason;       // the last reason that it was charged
+    uint32_t awaited;      // the instruction behind that reason, or LW_NONE
+    uint32_t barrier;      // the barrier instance at which it waits, or LW_NONE
+    int64_t stores_sent;   // the cycle at which its last store leaves the SM
+    completion copies;     // the asynchronous copy that finishes last
     struct block *block;
     struct scheduler *scheduler;
-    lw_accessor accessor;
-    scoreboard boards[LW_SCOREBOARDS];
+    lw_requester requester;
+    scoreboard scoreboards[LW_SCOREBOARDS];
 } warp;
 
 typedef struct block {
     warp *warps;
-    uint32_t live;
-    int64_t end;
-    uint32_t *missing; // arrivals, by opening
-    int64_t *arrived;
+    uint32_t live;              // warps that have not finished
+    int64_t end;                // the cycle at which the last finished warp ended
+    uint32_t *missing_arrivals; // indexed by barrier instance
+    int64_t *last_arrival;      // indexed by barrier instance
 } block;
 
+/// A ring of the instructions that a unit took last. It is full until the oldest leaves.
 typedef struct queue {
-    int64_t leaves[DEEPEST_QUEUE];
-    bool far[DEEPEST_QUEUE];
-    uint32_t head;
+    int64_t leaves[MOST_QUEUED]; // the cycle at which each leaves
+    bool is_off_chip[MOST_QUEUED];
+    uint32_t head; // the oldest entry
 } queue;
 
 typedef struct scheduler {
-    int64_t next; // it has nothing to do before this
-    warp *warps[MOST_WARPS], *last;
+    int64_t next;            // it has nothing to do before this cycle
+    warp *warps[MOST_WARPS]; // oldest first
+    warp *last;              // the warp that issued last, or NULL
     uint32_t count;
-    int64_t gates[LW_UNITS + 1]; // when each unit can take an instruction
-    int64_t banks[LW_REGISTER_BANKS];
-    double special_free;
+    int64_t unit_free_at[LW_UNITS + 1]; // when each unit can take an instruction
+    int64_t bank_free_at[LW_REGISTER_BANKS];
+    double special_free_at; // when its special-function unit finishes what is queued
     queue queues[LW_UNITS];
-    int64_t active_from, active_until;
-    double busy[LW_UNITS]; // cycles, of the units that are its own
+    int64_t active_from, active_until; // the current period in which it holds warps
+    double busy[LW_UNITS];             // cycles for which each of its own units was in use
 } scheduler;
 
 typedef struct sm {
     lw_arena arena;
     const lw_sample *sample;
-    lw_replay replay;
-    lw_memory memory;
+    lw_replay_size replay;
+    lw_memory_model memory;
     scheduler schedulers[LW_SCHEDULERS];
-    block *blocks;
-    uint32_t launched;
-    double double_free;
-    int64_t end;
+    block *blocks;       // one for each resident block
+    uint32_t launched;   // blocks that have started
+    double fp64_free_at; // when the shared FP64 unit finishes what is queued
+    int64_t end;         // the cycle at which the last finished warp ended
     lw_timing *timing;
-    uint64_t tape_from; // instructions
+    uint64_t tape_from; // instructions that issue before the tape starts
 } sm;
 
-static void charge(sm *s, warp *w, lw_stall reason, int64_t until)
+// Gives a reason to the warp's cycles up to `until`, and counts them for its next instruction.
+static void charge_stall(sm *s, warp *w, lw_stall reason, int64_t until)
 {
-    if (until <= w->accounted)
+    if (until <= w->charged_until)
         return;
     s->timing->stalls[w->next[w->next == w->end ? -1 : 0].insn].of[reason] +=
-        (double)(until - w->accounted);
-    w->accounted = until;
+        (double)(until - w->charged_until);
+    w->charged_until = until;
     w->reason = reason;
-    w->culprit = LW_NONE;
+    w->awaited = LW_NONE;
 }
 
-static void await(sm *s, warp *w, mark awaited)
+static void await(sm *s, warp *w, completion awaited)
 {
-    if (awaited.at <= w->accounted)
+    if (awaited.at <= w->charged_until)
         return;
-    double cycles = (double)(awaited.at - w->accounted);
+    double cycles = (double)(awaited.at - w->charged_until);
     s->timing->stalls[awaited.insn].caused += cycles;
-    // Boyer and Moore's vote finds the majority, if there is one.
-    lw_cause *cause = &s->timing->causes[w->next->insn];
+    // The Boyer-Moore majority vote finds the main cause, if one has most of the cycles.
+    lw_wait_cause *cause = &s->timing->causes[w->next->insn];
     cause->lead += cause->insn == awaited.insn ? cycles : -cycles;
     if (cause->lead <= 0)
-        *cause = (lw_cause){awaited.insn, 1 - cause->lead};
-    charge(s, w,
-           s->sample->issues[awaited.insn].flags & (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES)
-               ? LW_STALL_LONG_SCOREBOARD
-               : LW_STALL_SHORT_SCOREBOARD,
-           awaited.at);
-    w->culprit = awaited.insn;
+        *cause = (lw_wait_cause){awaited.insn, 1 - cause->lead};
+    charge_stall(s, w,
+                 s->sample->issues[awaited.insn].flags &
+                         (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES)
+                     ? LW_STALL_LONG_SCOREBOARD
+                     : LW_STALL_SHORT_SCOREBOARD,
+                 awaited.at);
+    w->awaited = awaited.insn;
 }
 
-static void launch(sm *s, block *b, int64_t now);
+static void start_block(sm *s, block *b, int64_t now);
 
 static void retire(sm *s, warp *w)
 {
-    scheduler *own = w->scheduler;
-    charge(s, w, LW_STALL_BRANCH, w->accounted + (int64_t)s->sample->card->branch_cycles);
-    charge(s, w, LW_STALL_DRAIN, w->stores_sent);
+    scheduler *sched = w->scheduler;
+    charge_stall(s, w, LW_STALL_BRANCH, w->charged_until + (int64_t)s->sample->card->branch_cycles);
+    charge_stall(s, w, LW_STALL_DRAIN, w->stores_sent);
     uint32_t at = 0;
-    while (own->warps[at] != w)
+    while (sched->warps[at] != w)
         at++;
-    memmove((void *)(own->warps + at), (void *)(own->warps + at + 1),
-            (--own->count - at) * sizeof(warp *));
-    own->last = own->last == w ? NULL : own->last;
-    own->active_until = LW_MAX(own->active_until, w->accounted);
-    if (!own->count)
-        s->timing->active += (double)LW_MAX(own->active_until - own->active_from, 0);
-    w->block->end = LW_MAX(w->block->end, w->accounted);
-    s->end = LW_MAX(s->end, w->accounted);
+    memmove((void *)(sched->warps + at), (void *)(sched->warps + at + 1),
+            (--sched->count - at) * sizeof(warp *));
+    sched->last = sched->last == w ? NULL : sched->last;
+    sched->active_until = LW_MAX(sched->active_until, w->charged_until);
+    if (!sched->count)
+        s->timing->active += (double)LW_MAX(sched->active_until - sched->active_from, 0);
+    w->block->end = LW_MAX(w->block->end, w->charged_until);
+    s->end = LW_MAX(s->end, w->charged_until);
     if (!--w->block->live && s->launched < s->replay.blocks)
-        launch(s, w->block,
-               w->block->end +
-                   (int64_t)(s->sample->card->block_ns * s->sample->card->clock_mhz / 1000));
+        start_block(s, w->block,
+                    w->block->end +
+                        (int64_t)(s->sample->card->block_ns * s->sample->card->clock_mhz / 1000));
 }
 
-// Charges the warp all that its next instruction waits for, short of a unit and the scheduler.
-static void prepare(sm *s, warp *w)
+// Charges the warp everything that its next instruction waits for, except its unit and the
+// scheduler.
+static void prepare_next(sm *s, warp *w)
 {
     if (w->next == w->end) {
         retire(s, w);
@@ -155,274 +163,283 @@ static void prepare(sm *s, warp *w)
     }
     const lw_issue *issue = w->issue = &s->sample->issues[w->next->insn];
     if (w->next->flags & LW_EVENT_JUMPED)
-        charge(s, w, LW_STALL_BRANCH, w->accounted + (int64_t)s->sample->card->branch_cycles);
+        charge_stall(s, w, LW_STALL_BRANCH,
+                     w->charged_until + (int64_t)s->sample->card->branch_cycles);
     for (uint32_t rest = w->next->flags & LW_EVENT_DETACHED ? 0 : issue->wait_mask; rest;
          rest &= rest - 1)
-        await(s, w, w->boards[__builtin_ctz(rest)].latest);
+        await(s, w, w->scoreboards[__builtin_ctz(rest)].latest);
     if (issue->counted_wait.present) {
-        const scoreboard *board = &w->boards[issue->counted_wait.scoreboard];
-        for (uint32_t age = LW_MIN(board->count, REMEMBERED); age > issue->counted_wait.allowed;
-             age--)
-            await(s, w, board->recent[(board->count - age) % REMEMBERED]);
+        const scoreboard *board = &w->scoreboards[issue->counted_wait.scoreboard];
+        for (uint32_t age = LW_MIN(board->count, SCOREBOARD_HISTORY);
+             age > issue->counted_wait.allowed; age--)
+            await(s, w, board->recent[(board->count - age) % SCOREBOARD_HISTORY]);
     }
     if (issue->constant_line)
-        charge(s, w, LW_STALL_CONSTANT_MISS,
-               (int64_t)lw_constant_ready(&s->memory, issue->constant_line, (double)w->accounted));
-    w->ready = w->accounted;
-    w->passed = 0;
+        charge_stall(
+            s, w, LW_STALL_CONSTANT_MISS,
+            (int64_t)lw_constant_ready(&s->memory, issue->constant_line, (double)w->charged_until));
+    w->ready = w->charged_until;
+    w->passed_over = 0;
     w->scheduler->next = LW_MIN(w->scheduler->next, w->ready);
 }
 
-static void launch(sm *s, block *b, int64_t now)
+static void start_block(sm *s, block *b, int64_t now)
 {
     uint32_t id = s->launched++, count = s->replay.warps, first = (uint32_t)(b - s->blocks) * count;
     const lw_block_trace *trace = &s->sample->traces.items[id % s->sample->traces.count];
     b->live = 0;
-    b->missing = LW_NEW(&s->arena, uint32_t, trace->barrier_instances);
-    b->arrived = LW_NEW(&s->arena, int64_t, trace->barrier_instances);
+    b->missing_arrivals = LW_NEW(&s->arena, uint32_t, trace->barrier_instances);
+    b->last_arrival = LW_NEW(&s->arena, int64_t, trace->barrier_instances);
     for (uint32_t i = 0; i < count; i++) {
         const lw_events *events = &trace->warps[i];
         warp *w = &b->warps[i];
-        scheduler *own = &s->schedulers[(first + i) % LW_SCHEDULERS];
+        scheduler *sched = &s->schedulers[(first + i) % LW_SCHEDULERS];
         *w = (warp){.next = events->items,
                     .end = events->items + LW_MIN(events->count, s->replay.events),
-                    .accounted = now + i,
+                    .charged_until = now + i,
                     .reason = LW_STALLS,
-                    .culprit = LW_NONE,
-                    .opening = LW_NONE,
+                    .awaited = LW_NONE,
+                    .barrier = LW_NONE,
                     .block = b,
-                    .scheduler = own,
-                    .accessor = {trace, id / s->sample->traces.count, first + i}};
+                    .scheduler = sched,
+                    .requester = {trace, id / s->sample->traces.count, first + i}};
         for (const lw_event *e = w->next; trace->barrier_instances && e < w->end; e++)
             if (e->flags & LW_EVENT_ARRIVES)
-                b->missing[e->barrier_instance]++;
-        if (!own->count)
-            own->active_from = LW_MAX(w->accounted, own->active_until);
-        own->warps[own->count++] = w;
+                b->missing_arrivals[e->barrier_instance]++;
+        if (!sched->count)
+            sched->active_from = LW_MAX(w->charged_until, sched->active_until);
+        sched->warps[sched->count++] = w;
         b->live++;
-        prepare(s, w);
+        prepare_next(s, w);
     }
 }
 
 // Only the arrivals that the trace has kept are waited for, so a barrier always opens.
-static void arrive(sm *s, warp *w, const lw_event *event, int64_t at)
+static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
 {
     block *b = w->block;
-    uint32_t opening = event->barrier_instance;
-    b->arrived[opening] = LW_MAX(b->arrived[opening], at);
-    w->opening = event->flags & LW_EVENT_WAITS ? opening : LW_NONE;
+    uint32_t barrier = event->barrier_instance;
+    b->last_arrival[barrier] = LW_MAX(b->last_arrival[barrier], at);
+    w->barrier = event->flags & LW_EVENT_WAITS ? barrier : LW_NONE;
     w->ready = NEVER;
-    int64_t release = b->arrived[opening] + (int64_t)s->sample->card->barrier_cycles;
-    warp *going[MOST_WARPS];
+    int64_t release = b->last_arrival[barrier] + (int64_t)s->sample->card->barrier_cycles;
+    warp *released[MOST_WARPS];
     uint32_t count = 0;
-    if (w->opening == LW_NONE)
-        going[count++] = w;
-    b->missing[opening]--;
-    for (warp *other = b->warps; !b->missing[opening] && other < b->warps + s->replay.warps;
-         other++) {
-        if (other->opening != opening)
+    if (w->barrier == LW_NONE)
+        released[count++] = w;
+    b->missing_arrivals[barrier]--;
+    for (warp *other = b->warps;
+         !b->missing_arrivals[barrier] && other < b->warps + s->replay.warps; other++) {
+        if (other->barrier != barrier)
             continue;
-        other->opening = LW_NONE;
-        charge(s, other, LW_STALL_BARRIER, release);
-        going[count++] = other;
+        other->barrier = LW_NONE;
+        charge_stall(s, other, LW_STALL_BARRIER, release);
+        released[count++] = other;
     }
-    // The last of these may end the block, and start another in its place.
+    // The last released warp may end the block and start another in its place, so this loop comes
+    // last.
     for (uint32_t i = 0; i < count; i++)
-        prepare(s, going[i]);
+        prepare_next(s, released[i]);
 }
 
-static void count_on(warp *w, uint32_t number, mark done)
+static void add_to_scoreboard(warp *w, uint32_t number, completion done)
 {
     if (number >= LW_SCOREBOARDS)
         return;
-    scoreboard *board = &w->boards[number];
-    board->recent[board->count++ % REMEMBERED] = done;
+    scoreboard *board = &w->scoreboards[number];
+    board->recent[board->count++ % SCOREBOARD_HISTORY] = done;
     board->latest = done.at > board->latest.at ? done : board->latest;
 }
 
-static lw_service enqueue(sm *s, warp *w, const lw_event *event, int64_t now)
+static lw_access_times enqueue(sm *s, warp *w, const lw_event *event, int64_t now)
 {
     const lw_issue *issue = w->issue;
-    scheduler *own = w->scheduler;
-    lw_service service = {0};
-    if (issue->unit >= LW_UNIT_CONSTANT) {
-        service = lw_serve(&s->memory, &w->accessor, event, (double)now);
+    scheduler *sched = w->scheduler;
+    lw_access_times times = {0};
+    if (issue->unit == LW_UNIT_CONSTANT || issue->unit == LW_UNIT_LSU) {
+        times = lw_serve(&s->memory, &w->requester, event, (double)now);
     } else {
-        double *free = issue->unit == LW_UNIT_DOUBLE ? &s->double_free : &own->special_free;
-        service.start = LW_MAX(*free, (double)now);
-        service.done = service.start + issue->latency;
-        *free = service.start + issue->interval;
-        (issue->unit == LW_UNIT_DOUBLE ? s->timing->busy : own->busy)[issue->unit] +=
-            issue->interval;
+        double *free_at =
+            issue->unit == LW_UNIT_DOUBLE ? &s->fp64_free_at : &sched->special_free_at;
+        times.start = LW_MAX(*free_at, (double)now);
+        times.done = times.start + issue->latency;
+        *free_at = times.start + issue->interval;
+        double *busy = issue->unit == LW_UNIT_DOUBLE ? s->timing->busy : sched->busy;
+        busy[issue->unit] += issue->interval;
     }
-    queue *q = &own->queues[issue->unit];
-    q->leaves[q->head] = (int64_t)service.start;
-    q->far[q->head++] = issue->flags & LW_ISSUE_OFF_CHIP;
+    queue *q = &sched->queues[issue->unit];
+    q->leaves[q->head] = (int64_t)times.start;
+    q->is_off_chip[q->head++] = issue->flags & LW_ISSUE_OFF_CHIP;
     if (q->head >=
         (issue->unit == LW_UNIT_LSU ? s->sample->card->access_queue : s->sample->card->unit_queue))
         q->head = 0;
-    own->gates[issue->unit] = q->leaves[q->head];
-    return service;
+    sched->unit_free_at[issue->unit] = q->leaves[q->head];
+    return times;
 }
 
 // FP32 goes to either of two pipes where there are two, and integer products only to the first.
-static void occupy(sm *s, scheduler *own, const lw_issue *issue, int64_t now)
+static void occupy_pipe(sm *s, scheduler *sched, const lw_issue *issue, int64_t now)
 {
-    bool two = s->sample->card->fp32_rate > 64;
-    int64_t *gates = own->gates;
-    uint32_t pipe = issue->unit != LW_UNIT_FMA  ? issue->unit
-                    : two && gates[LITE] <= now ? LITE
-                                                : LW_UNIT_MULTIPLY;
-    gates[pipe] = now + issue->interval;
-    gates[LW_UNIT_FMA] =
-        two ? LW_MIN(gates[LITE], gates[LW_UNIT_MULTIPLY]) : gates[LW_UNIT_MULTIPLY];
-    own->busy[issue->unit] +=
-        two && issue->unit == LW_UNIT_FMA ? issue->interval / 2.0 : issue->interval;
+    bool has_two_pipes = s->sample->card->fp32_rate > 64;
+    int64_t *unit_free_at = sched->unit_free_at;
+    uint32_t pipe = issue->unit;
+    if (pipe == LW_UNIT_FMA)
+        pipe = has_two_pipes && unit_free_at[FMA_LITE] <= now ? FMA_LITE : LW_UNIT_MULTIPLY;
+    unit_free_at[pipe] = now + issue->interval;
+    unit_free_at[LW_UNIT_FMA] = has_two_pipes
+                                    ? LW_MIN(unit_free_at[FMA_LITE], unit_free_at[LW_UNIT_MULTIPLY])
+                                    : unit_free_at[LW_UNIT_MULTIPLY];
+    sched->busy[issue->unit] +=
+        has_two_pipes && issue->unit == LW_UNIT_FMA ? issue->interval / 2.0 : issue->interval;
 }
 
 // The operand reuse cache only helps a warp that issues twice in a row.
-static const uint8_t *bank_reads_of(const scheduler *own, const warp *w)
+static const uint8_t *bank_reads_of(const scheduler *sched, const warp *w)
 {
-    return w == own->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads;
+    return w == sched->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads;
 }
 
-static int64_t banks_gate(const scheduler *own, const warp *w)
+static int64_t banks_free_at(const scheduler *sched, const warp *w)
 {
-    const uint8_t *reads = bank_reads_of(own, w);
-    return LW_MAX(reads[0] ? own->banks[0] + reads[0] : 0,
-                  reads[1] ? own->banks[1] + reads[1] : 0) -
+    const uint8_t *reads = bank_reads_of(sched, w);
+    return LW_MAX(reads[0] ? sched->bank_free_at[0] + reads[0] : 0,
+                  reads[1] ? sched->bank_free_at[1] + reads[1] : 0) -
            READ_WINDOW;
 }
 
-static lw_stall throttle_of(const scheduler *own, const warp *w)
+static lw_stall throttle_reason(const scheduler *sched, const warp *w)
 {
     const lw_issue *issue = w->issue;
-    const queue *q = &own->queues[issue->unit];
+    const queue *q = &sched->queues[issue->unit];
     if (!(issue->flags & LW_ISSUE_QUEUED))
-        return banks_gate(own, w) > own->gates[issue->unit] ? LW_STALL_DISPATCH
-                                                            : LW_STALL_MATH_THROTTLE;
-    return issue->unit == LW_UNIT_DOUBLE                         ? LW_STALL_TEX_THROTTLE
-           : issue->flags & LW_ISSUE_OFF_CHIP && q->far[q->head] ? LW_STALL_LG_THROTTLE
-                                                                 : LW_STALL_MIO_THROTTLE;
+        return banks_free_at(sched, w) > sched->unit_free_at[issue->unit] ? LW_STALL_DISPATCH
+                                                                          : LW_STALL_MATH_THROTTLE;
+    if (issue->unit == LW_UNIT_DOUBLE)
+        return LW_STALL_TEX_THROTTLE;
+    return issue->flags & LW_ISSUE_OFF_CHIP && q->is_off_chip[q->head] ? LW_STALL_LG_THROTTLE
+                                                                       : LW_STALL_MIO_THROTTLE;
 }
 
-static void account_for_issue(sm *s, warp *w, int64_t now)
+static void record_issue(sm *s, warp *w, int64_t now)
 {
     lw_timing *t = s->timing;
-    charge(s, w, LW_STALL_NOT_SELECTED, w->accounted + w->passed);
-    if (now > w->accounted)
-        charge(s, w, throttle_of(w->scheduler, w), now);
+    charge_stall(s, w, LW_STALL_NOT_SELECTED, w->charged_until + w->passed_over);
+    if (now > w->charged_until)
+        charge_stall(s, w, throttle_reason(w->scheduler, w), now);
     if (w->scheduler == s->schedulers && t->instructions_replayed >= s->tape_from &&
         t->tape.count < TAPE_LENGTH)
         t->tape.items[t->tape.count++] =
-            (lw_issued){(uint64_t)now,
-                        w->next->insn,
-                        w->culprit,
-                        (uint8_t)(w->accessor.warp / LW_SCHEDULERS),
-                        w->issue->flags & LW_ISSUE_OFF_CHIP ? LW_UNIT_L2 : w->issue->unit,
-                        (uint8_t)w->reason};
-    charge(s, w, LW_STALL_SELECTED, now + 1);
+            (lw_issue_record){(uint64_t)now,
+                              w->next->insn,
+                              w->awaited,
+                              (uint8_t)(w->requester.warp / LW_SCHEDULERS),
+                              w->issue->flags & LW_ISSUE_OFF_CHIP ? LW_UNIT_L2 : w->issue->unit,
+                              (uint8_t)w->reason};
+    charge_stall(s, w, LW_STALL_SELECTED, now + 1);
     t->instructions_replayed++;
     w->scheduler->busy[LW_UNIT_ISSUE]++;
 }
 
 static void issue_from(sm *s, warp *w, int64_t now)
 {
-    scheduler *own = w->scheduler;
+    scheduler *sched = w->scheduler;
     const lw_issue *issue = w->issue;
-    account_for_issue(s, w, now);
+    record_issue(s, w, now);
     for (int bank = 0; bank < LW_REGISTER_BANKS; bank++)
-        own->banks[bank] = LW_MAX(own->banks[bank], now) + bank_reads_of(own, w)[bank];
-    own->last = w;
+        sched->bank_free_at[bank] =
+            LW_MAX(sched->bank_free_at[bank], now) + bank_reads_of(sched, w)[bank];
+    sched->last = w;
     const lw_event *event = w->next++;
-    lw_service service = {(double)now, 0, (double)(now + issue->latency)};
+    lw_access_times times = {(double)now, 0, (double)(now + issue->latency)};
     if (event->flags & LW_EVENT_FETCHED)
-        service.done = (double)LW_MAX(w->copies.at, now);
+        times.done = (double)LW_MAX(w->copies.at, now);
     else if (issue->flags & LW_ISSUE_QUEUED)
-        service = enqueue(s, w, event, now);
+        times = enqueue(s, w, event, now);
     else
-        occupy(s, own, issue, now);
-    mark done = {(int64_t)service.done, event->insn};
-    w->stores_sent = LW_MAX(w->stores_sent, (int64_t)service.sent);
+        occupy_pipe(s, sched, issue, now);
+    completion done = {(int64_t)times.done, event->insn};
+    w->stores_sent = LW_MAX(w->stores_sent, (int64_t)times.sent);
     if ((issue->flags & LW_ISSUE_ASYNC_COPY || event->flags & LW_EVENT_DETACHED) &&
         done.at > w->copies.at)
         w->copies = done;
     if (!(event->flags & LW_EVENT_DETACHED)) {
-        count_on(w, issue->write_scoreboard,
-                 issue->flags & LW_ISSUE_COMMITS_COPIES ? w->copies : done);
-        count_on(w, issue->read_scoreboard,
-                 (mark){(int64_t)service.start + READ_WINDOW + READ_WINDOW, event->insn});
-        charge(s, w, LW_STALL_WAIT, now + issue->stall);
+        add_to_scoreboard(w, issue->write_scoreboard,
+                          issue->flags & LW_ISSUE_COMMITS_COPIES ? w->copies : done);
+        add_to_scoreboard(
+            w, issue->read_scoreboard,
+            (completion){(int64_t)times.start + READ_WINDOW + READ_WINDOW, event->insn});
+        charge_stall(s, w, LW_STALL_WAIT, now + issue->stall);
     }
     if (issue->flags & LW_ISSUE_FENCE)
-        charge(s, w, LW_STALL_FENCE,
-               LW_MAX(done.at, w->stores_sent) + (issue->flags & LW_ISSUE_DEVICE_FENCE
-                                                      ? (int64_t)s->sample->card->l2_cycles
-                                                      : 0));
+        charge_stall(s, w, LW_STALL_FENCE,
+                     LW_MAX(done.at, w->stores_sent) + (issue->flags & LW_ISSUE_DEVICE_FENCE
+                                                            ? (int64_t)s->sample->card->l2_cycles
+                                                            : 0));
     if (event->flags & LW_EVENT_ARRIVES)
-        arrive(s, w, event, (int64_t)service.start);
+        arrive_at_barrier(s, w, event, (int64_t)times.start);
     else
-        prepare(s, w);
+        prepare_next(s, w);
 }
 
-static void visit(sm *s, scheduler *own)
+// Issues one instruction at the cycle `next`, or moves `next` on to when one could issue.
+static void run_scheduler(sm *s, scheduler *sched)
 {
-    int64_t now = own->next, soonest = NEVER;
+    int64_t now = sched->next, soonest = NEVER;
     warp *chosen = NULL;
-    bool stays = own->last && own->last->ready <= now &&
-                 !(s->sample->issues[own->last->next[-1].insn].flags & LW_ISSUE_YIELDS);
-    for (uint32_t i = 0; i < own->count; i++) {
-        warp *w = own->warps[i];
+    bool keeps_warp = sched->last && sched->last->ready <= now &&
+                      !(s->sample->issues[sched->last->next[-1].insn].flags & LW_ISSUE_YIELDS);
+    for (uint32_t i = 0; i < sched->count; i++) {
+        warp *w = sched->warps[i];
         int64_t at = w->ready;
         if (at <= now)
-            at = LW_MAX(own->gates[w->issue->unit], banks_gate(own, w));
+            at = LW_MAX(sched->unit_free_at[w->issue->unit], banks_free_at(sched, w));
         if (at <= now) {
-            w->passed++;
-            chosen = !chosen || (stays && w == own->last) ? w : chosen;
+            w->passed_over++;
+            chosen = !chosen || (keeps_warp && w == sched->last) ? w : chosen;
         } else {
             soonest = LW_MIN(soonest, at);
         }
     }
-    own->next = chosen ? now + 1 : soonest;
+    sched->next = chosen ? now + 1 : soonest;
     if (!chosen)
         return;
-    chosen->passed--;
+    chosen->passed_over--;
     issue_from(s, chosen, now);
 }
 
-lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay replay)
+lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay_size replay)
 {
     lw_timing timing = {.stalls = LW_NEW(arena, lw_stalls, sample->module->insns.count),
-                        .causes = LW_NEW(arena, lw_cause, sample->module->insns.count),
+                        .causes = LW_NEW(arena, lw_wait_cause, sample->module->insns.count),
                         .blocks_replayed = replay.blocks,
-                        .tape = {LW_NEW(arena, lw_issued, TAPE_LENGTH), 0, TAPE_LENGTH}};
+                        .tape = {LW_NEW(arena, lw_issue_record, TAPE_LENGTH), 0, TAPE_LENGTH}};
     sm s = {.sample = sample, .replay = replay, .timing = &timing};
     // The tape is from the middle of a long run, and is all of a short one.
-    double length = replay.blocks * sample->kept;
+    double length = replay.blocks * sample->traced_instructions;
     s.tape_from = length > LW_SCHEDULERS * TAPE_LENGTH ? (uint64_t)(length / 2) : 0;
-    s.memory = lw_memory_new(&s.arena, sample, replay.resident);
+    s.memory = lw_memory_model_new(&s.arena, sample, replay.resident);
     s.blocks = LW_NEW(&s.arena, block, replay.resident);
-    for (scheduler *own = s.schedulers; own < s.schedulers + LW_SCHEDULERS; own++)
-        own->next = NEVER;
+    for (scheduler *sched = s.schedulers; sched < s.schedulers + LW_SCHEDULERS; sched++)
+        sched->next = NEVER;
     for (block *b = s.blocks; b < s.blocks + replay.resident && s.launched < replay.blocks; b++) {
         b->warps = LW_NEW(&s.arena, warp, replay.warps);
-        launch(&s, b, (b - s.blocks) * replay.warps);
+        start_block(&s, b, (b - s.blocks) * replay.warps);
     }
     for (;;) {
         scheduler *first = s.schedulers;
-        for (scheduler *own = first + 1; own < s.schedulers + LW_SCHEDULERS; own++)
-            first = own->next < first->next ? own : first;
+        for (scheduler *sched = first + 1; sched < s.schedulers + LW_SCHEDULERS; sched++)
+            first = sched->next < first->next ? sched : first;
         if (first->next == NEVER)
             break;
-        visit(&s, first);
+        run_scheduler(&s, first);
     }
     timing.cycles = LW_MAX((double)s.end, lw_memory_idle(&s.memory));
     timing.issued = (double)timing.instructions_replayed;
-    for (const scheduler *own = s.schedulers; own < s.schedulers + LW_SCHEDULERS; own++)
+    for (const scheduler *sched = s.schedulers; sched < s.schedulers + LW_SCHEDULERS; sched++)
         for (int unit = 0; unit < LW_UNITS; unit++)
-            timing.busy[unit] = LW_MAX(timing.busy[unit], own->busy[unit]);
+            timing.busy[unit] = LW_MAX(timing.busy[unit], sched->busy[unit]);
     timing.busy[LW_UNIT_CONSTANT] = s.memory.constant_pipe.busy;
-    timing.busy[LW_UNIT_LSU] = s.memory.pipe.busy;
+    timing.busy[LW_UNIT_LSU] = s.memory.load_store_pipe.busy;
     timing.busy[LW_UNIT_L2] =
         LW_MAX(s.memory.l2_channel.busy, LW_MAX(s.memory.port_in.busy, s.memory.port_out.busy));
     timing.busy[LW_UNIT_ATOMIC] = s.memory.atomics.busy;

@@ -12,67 +12,73 @@ enum {
     LW_SCHEDULERS = 4,
 };
 
-/// What the launch's other blocks do to the sectors that one instruction is the first in its block
-/// to touch.
-typedef struct lw_sharing {
-    float own; // the share that no other block has brought into L2, or for a store, made dirty
-    float hot; // for an atomic, the share of all of them that go to the busiest line
-} lw_sharing;
+/// How the launch's blocks share the sectors that one instruction is the first in its block to
+/// touch.
+typedef struct lw_block_sharing {
+    float unshared; // the fraction that no other block has brought into L2 or, for a store, dirtied
+    float hottest_line; // the fraction of all the launch's atomics that go to the busiest line
+} lw_block_sharing;
 
-/// The blocks that stand for those of the busiest SM.
+/// Traces of some blocks, which represent those that the busiest SM runs.
 typedef struct lw_sample {
     const lw_module *module;
     const lw_card *card;
-    lw_demand demand;
-    uint32_t resident; // blocks that an SM can hold
-    uint64_t blocks;   // in the launch
-    uint64_t per_sm;
+    lw_demand demand;       // the threads, registers and shared memory of one block
+    uint32_t resident;      // blocks that an SM can hold at once
+    uint64_t blocks;        // blocks in the launch
+    uint64_t blocks_per_sm; // blocks that the busiest SM runs
     LW_VEC(lw_block_trace) traces;
-    bool thinned; // they keep only some of their instructions
-    double kept;  // instructions in each, on average
-    double whole; // the same in the launch's blocks; for the caller to set once they are counted
+    bool is_partial;            // the traces hold only some of their blocks' instructions
+    double traced_instructions; // the mean number of warp instructions in a trace
+    /// The mean number of warp instructions in a block of the launch. The caller sets this once the
+    /// launch has been counted.
+    double launch_instructions;
+    double start_cycle; // when the first of the traced blocks starts
 
-    double head_start; // cycles before the first of them starts
-
-    lw_sharing *sharing;              // by instruction
-    double bytes_read, bytes_written; // that are new to L2, in the whole launch
-    const struct lw_issue *issues;    // by instruction
+    lw_block_sharing *sharing;        // indexed by instruction
+    double bytes_read, bytes_written; // the whole launch's traffic that is new to L2
+    const struct lw_issue *issues;    // indexed by instruction
 } lw_sample;
 
-/// Traces blocks of a launch that has not run yet. Set the card and the demand first. A block that
-/// faults becomes the dispatch's suspect, so that the counted run holds it too.
-bool lw_take_sample(lw_arena *arena, lw_dispatch *dispatch, lw_sample *sample, lw_problem *problem);
+/// Traces blocks of a launch that has not run yet. A block that faults becomes the dispatch's
+/// suspect, so that the counted run includes it.
+bool lw_take_sample(lw_arena *arena, lw_dispatch *dispatch, const lw_card *card, lw_demand demand,
+                    lw_sample *sample, lw_problem *problem);
 
-/// Makes a sample hold just one block, which has an SM to itself. As many SMs share the
-/// bandwidth as the launch has work for at that length.
+/// Replaces a sample's traces by that of one block, which has an SM to itself. The bandwidth is
+/// shared among as many SMs as the launch's work could keep busy for as long as that block runs.
 bool lw_sample_block(lw_arena *arena, lw_dispatch *dispatch, uint64_t block, lw_sample *sample,
                      lw_problem *problem);
 
-/// One issue of the first scheduler, and what it had waited for if it had been idle.
-typedef struct lw_issued {
+/// One instruction that the first scheduler issued, and what its warp had been waiting for.
+typedef struct lw_issue_record {
     uint64_t cycle;
-    uint32_t insn, culprit; // the second may be LW_NONE
-    uint8_t warp, unit;
-    uint8_t reason; // LW_STALLS if no warp was there
-} lw_issued;
-
-/// What an instruction waits for most.
-typedef struct lw_cause {
     uint32_t insn;
-    double lead; // in cycles, over all other causes; 0 if it never waits
-} lw_cause;
+    uint32_t awaited; // the instruction whose scoreboard the warp waited on, or LW_NONE
+    uint8_t warp;     // the warp's position among those of the scheduler
+    uint8_t unit;     // lw_unit_kind
+    uint8_t reason;   // the warp's last lw_stall; LW_STALLS if it has only just started
+} lw_issue_record;
+
+/// The instruction that another waits for most.
+typedef struct lw_wait_cause {
+    uint32_t insn;
+    double lead; // cycles by which it outweighs all other causes; 0 if there is no wait
+} lw_wait_cause;
 
 typedef struct lw_timing {
-    double cycles;         // of the launch
-    double issued, active; // by the SM's schedulers, and the cycles in which they held warps
-    double busy[LW_UNITS]; // cycles
-    lw_stalls *stalls;     // by instruction, in cycles of the SM's warps
-    lw_cause *causes;      // by instruction
+    double cycles;         // the duration of the launch
+    double issued;         // instructions that the SM's schedulers issued
+    double active;         // cycles in which a scheduler held warps, summed over the schedulers
+    double busy[LW_UNITS]; // cycles for which each unit was in use
+    lw_stalls *stalls;     // cycles that the SM's warps spent at each instruction
+    lw_wait_cause *causes; // indexed by instruction
     uint32_t blocks_replayed;
     uint64_t instructions_replayed;
-    LW_VEC(lw_issued) tape;
+    LW_VEC(lw_issue_record) tape; // a few thousand consecutive issues, for display
 } lw_timing;
 
+/// Times the whole launch from its sample.
 lw_timing lw_estimate(lw_arena *arena, const lw_sample *sample);
 
 typedef struct lw_sweep_point {
