@@ -111,11 +111,11 @@ lw_loaded_entries lw_list_cuda_entries(lw_loader *l, const lw_loaded_module *loa
     lw_loaded_entries entries = {0};
     if (module->cubin && !module->cubin->functions.count)
         return entries;
-    const lw_listing *listing = module->listing ? module->listing : disassemble(l, module);
+    const lw_listing *listing = module->cubin ? disassemble(l, module) : module->listing;
     if (!listing)
         return entries;
     const uint32_t *architectures =
-        module->listing ? module->architectures : cubin_architectures(l->arena, module, listing);
+        module->cubin ? cubin_architectures(l->arena, module, listing) : module->architectures;
     bool only_kernels = lists_only_kernels(l, module->cubin, listing);
     const placed_section *order = place_sections(l->arena, listing);
     for (uint32_t i = 0; i < listing->sections.count; i++) {
