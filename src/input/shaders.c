@@ -13,7 +13,7 @@ typedef struct shader {
 
 static lw_compile_request order_of(const lw_loader *l, const shader *s, const lw_entry_point *entry)
 {
-    return (lw_compile_request){&s->tool, &s->source_set, s->key, &l->input->recipe, entry};
+    return (lw_compile_request){&s->tool, &s->source_set, s->key, &l->input->recipe, entry, NULL};
 }
 
 static bool choose_tool(const lw_loader *l, const lw_language *language, lw_tool *tool)

@@ -143,11 +143,24 @@ static void add_target_macros(lw_arena *arena, lw_strings *words, const lw_compi
     }
 }
 
+// Slang's HLSL mode lets a loop's counter outlive the loop, as HLSL did before 2021. Its own
+// language has today's rule, and otherwise differs only in two macros and in one repaired detail.
+static const char *slang_language(const lw_compile_request *request)
+{
+    const char *version = request->recipe->hlsl_version;
+    if (lw_is_slang_source(request))
+        return "-lang slang";
+    if (!request->repairs || request->repairs->as_old_hlsl ||
+        (version && lw_is_one_of(version, "2015 2016 2017 2018")))
+        return "-lang hlsl";
+    return "-D__HLSL__=1 -D__SLANG__=0 -lang slang";
+}
+
 static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
     if (!lw_is_slang_source(request))
         add_target_macros(arena, words, request);
-    add(arena, words, lw_is_slang_source(request) ? "-lang slang" : "-lang hlsl");
+    add(arena, words, slang_language(request));
     LW_PUSH(arena, *words, request->source_set->copies.items[0].name);
     if (!request->entry) {
         add_recipe_options(arena, words, request);

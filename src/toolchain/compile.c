@@ -1,10 +1,17 @@
 #include "toolchain/compile.h"
 
+#include "toolchain/slang_repairs.h"
+
 #include <string.h>
 
 // A Slang session keeps some memory from every compile, so a worker is not kept for ever.
 enum {
     WORKER_RUNS = 400
+};
+
+// Slang stops at some errors, so one repair may bring the next error to light.
+enum {
+    MOST_REPAIR_ROUNDS = 16
 };
 
 static void stop_worker(lw_compiler_pool *compilers)
@@ -49,7 +56,8 @@ static bool write_copies(lw_arena *arena, lw_compiler_pool *compilers,
         return true;
     }
     if (!lw_compiler_pool_clear(arena, compilers, problem) ||
-        !lw_source_set_write(arena, request->source_set, request->tool->compiler, compilers->folder,
+        !lw_source_set_write(arena, request->source_set, request->tool->compiler,
+                             request->repairs ? &request->repairs->edits : NULL, compilers->folder,
                              problem))
         return false;
     compilers->copied_sources = wanted;
@@ -168,6 +176,7 @@ static bool run(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_r
                                         &outcome, problem)) ||
         !has_room(arena, compilers, problem))
         return false;
+    compilers->crashed = outcome.ending == LW_KILLED;
     // An error message is the better explanation of a crash that follows it.
     bool explained =
         outcome.ending == LW_KILLED && lw_blames_source(arena, request, outcome.output.data);
@@ -204,26 +213,59 @@ static bool run_any_release(lw_arena *arena, lw_compiler_pool *compilers,
     return run(arena, compilers, request, &older, compiled, problem);
 }
 
-bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_request *request,
-                lw_bytes *output, lw_problem *problem)
+static lw_key key_of(const lw_compile_request *request, const lw_strings *arguments)
 {
-    lw_strings arguments = lw_compiler_arguments(arena, request);
     // The version covers changes to how the copies are made.
     lw_key key =
         lw_key_add_string(lw_key_add_string(request->key, request->tool->stamp), LW_VERSION_STRING);
-    for (uint32_t i = 0; i < arguments.count; i++)
-        key = lw_key_add_string(key, arguments.items[i]);
+    for (uint32_t i = 0; i < arguments->count; i++)
+        key = lw_key_add_string(key, arguments->items[i]);
+    return key;
+}
 
+// Compiles once, or takes the result from the cache. If the compile failed and a repair answers
+// that, `*repaired` is set.
+static bool attempt(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_request *request,
+                    lw_compiled *compiled, bool *repaired, lw_problem *problem)
+{
+    lw_strings arguments = lw_compiler_arguments(arena, request);
+    lw_key key = key_of(request, &arguments);
     bool cacheable = compilers->cache && !request->source_set->open;
-    lw_compiled compiled;
-    if (cacheable && lw_cache_get(arena, compilers->cache, key, &compiled)) {
-        compilers->cache_hits++;
-    } else if (!run_any_release(arena, compilers, request, &arguments, &compiled, problem)) {
+    bool cached = cacheable && lw_cache_get(arena, compilers->cache, key, compiled);
+    compilers->cache_hits += cached;
+    compilers->crashed = false;
+    lw_problem failure = *problem;
+    bool ran = cached || run_any_release(arena, compilers, request, &arguments, compiled, &failure);
+    if (!ran)
+        *compiled = (lw_compiled){false, {LW_SLANG_CRASHED, strlen(LW_SLANG_CRASHED)}};
+    *repaired = request->repairs && !compiled->succeeded && (ran || compilers->crashed) &&
+                lw_repair_for_slang(arena, request, compiled->bytes.data);
+    if (!ran && !*repaired) {
+        *problem = failure;
         return false;
-    } else if (cacheable &&
-               (compiled.succeeded || lw_blames_source(arena, request, compiled.bytes.data))) {
-        // A failure that names no file may be the machine's, such as a full disk.
-        lw_compiler_pool_store(arena, compilers, key, compiled);
+    }
+    // A failure that names no file may be the machine's, such as a full disk.
+    if (cacheable && !cached &&
+        (compiled->succeeded || *repaired ||
+         lw_blames_source(arena, request, compiled->bytes.data)))
+        lw_compiler_pool_store(arena, compilers, key, *compiled);
+    return true;
+}
+
+bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_request *request,
+                lw_bytes *output, lw_problem *problem)
+{
+    lw_slang_repairs repairs = {0};
+    lw_compile_request current = *request;
+    if (request->tool->compiler == LW_SLANG && request->entry && !lw_is_slang_source(request))
+        current.repairs = &repairs;
+    lw_compiled compiled;
+    bool repaired = true;
+    for (uint32_t round = 0; repaired && round < MOST_REPAIR_ROUNDS; round++) {
+        if (!attempt(arena, compilers, &current, &compiled, &repaired, problem))
+            return false;
+        current.key =
+            lw_key_add(request->key, (lw_bytes){(const char *)&repairs.edits.key, sizeof(lw_key)});
     }
     if (!compiled.succeeded)
         lw_explain_rejection(arena, request, compiled.bytes.data, problem);

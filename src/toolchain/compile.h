@@ -25,6 +25,7 @@ typedef struct lw_compiler_pool {
     uint32_t worker_runs;
     lw_strings files_read; // the files that kernels' compilers said that they read
     uint32_t runs, cache_hits, cache_stores, failed_stores; // of a compiler; in the cache
+    bool crashed; // the last compiler to run died of a signal
 } lw_compiler_pool;
 
 void lw_compiler_pool_close(lw_compiler_pool *compilers);
@@ -41,12 +42,19 @@ bool lw_compiler_pool_run(lw_arena *arena, lw_compiler_pool *compilers, const lw
 bool lw_compiler_pool_output(lw_arena *arena, const lw_compiler_pool *compilers,
                              const lw_tool *tool, lw_bytes *output, lw_problem *problem);
 
+/// What has been changed so that Slang accepts an HLSL shader. See slang_repairs.h.
+typedef struct lw_slang_repairs {
+    lw_source_edits edits;
+    bool as_old_hlsl; // use Slang's HLSL mode, in which a loop's counter outlives the loop
+} lw_slang_repairs;
+
 typedef struct lw_compile_request {
     const lw_tool *tool;
     const lw_source_set *source_set; // NULL for NVIDIA's tools
     lw_key key;                      // of the bundle
     const lw_recipe *recipe;
     const lw_entry_point *entry; // NULL to preprocess only
+    lw_slang_repairs *repairs;   // lw_compile sets this when Slang compiles HLSL; otherwise NULL
 } lw_compile_request;
 
 /// SPIR-V, or preprocessed text. A compiler's own complaint is LW_BAD_INPUT, placed in the user's
@@ -72,6 +80,16 @@ const char *lw_foreign_option(const lw_compile_request *request);
 lw_strings lw_compiler_arguments(lw_arena *arena, const lw_compile_request *request);
 
 // messages.c
+typedef struct lw_compiler_error {
+    const char *text, *file;
+    uint32_t line, column;
+    uint32_t number; // Slang's number for this kind of error
+    bool has_number;
+} lw_compiler_error;
+
+typedef LW_VEC(lw_compiler_error) lw_compiler_errors;
+
+lw_compiler_errors lw_read_errors(lw_arena *arena, const char *output);
 /// Whether the output blames the source, so that the same compile would fail again.
 bool lw_blames_source(lw_arena *arena, const lw_compile_request *request, const char *output);
 /// Sets the problem from the first errors in a compiler's output.

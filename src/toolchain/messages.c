@@ -18,15 +18,8 @@ enum {
     MOST_SHOWN = 4
 };
 
-typedef struct message {
-    const char *text, *file;
-    uint32_t line, column;
-} message;
-
-typedef LW_VEC(message) messages;
-
 // Reads `file:line[:column]` or `file(line)`, and returns what follows, or NULL.
-static const char *read_place(lw_arena *arena, const char *text, message *m)
+static const char *read_place(lw_arena *arena, const char *text, lw_compiler_error *m)
 {
     for (const char *at = strpbrk(text, ":("); at; at = strpbrk(at + 1, ":(")) {
         char *end = NULL;
@@ -50,7 +43,7 @@ static const char *after_severity(const char *text)
     return lw_starts_with(text, "error") && strstr(text, ": ") ? strstr(text, ": ") + 2 : NULL;
 }
 
-static bool read_nvidia_line(lw_arena *arena, const char *line, message *m)
+static bool read_nvidia_line(lw_arena *arena, const char *line, lw_compiler_error *m)
 {
     const char *rest = line + strcspn(line, " "), *place = strstr(line, ", line ");
     if (!*rest ||
@@ -69,9 +62,9 @@ static bool read_nvidia_line(lw_arena *arena, const char *line, message *m)
 }
 
 // `open` says whether the last message is a Slang error whose place and label may still follow.
-static void read_line(lw_arena *arena, const char *line, messages *found, bool *open)
+static void read_line(lw_arena *arena, const char *line, lw_compiler_errors *found, bool *open)
 {
-    message m = {0};
+    lw_compiler_error m = {0};
     const char *rest = NULL, *indented = line + strspn(line, " ");
     if (read_nvidia_line(arena, line, &m)) {
         LW_PUSH(arena, *found, m);
@@ -82,6 +75,9 @@ static void read_line(lw_arena *arena, const char *line, messages *found, bool *
             LW_PUSH(arena, *found, m);
     } else if ((m.text = after_severity(line))) {
         *open = !strstr(line, "compilation ceased");
+        const char *number = strstr(line, "error[E");
+        m.has_number = number && number < m.text;
+        m.number = m.has_number ? (uint32_t)strtoul(number + strlen("error[E"), NULL, 10) : 0;
         if (*open)
             LW_PUSH(arena, *found, m);
     } else if (*open && lw_starts_with(indented, "--> ")) {
@@ -97,9 +93,9 @@ static void read_line(lw_arena *arena, const char *line, messages *found, bool *
     }
 }
 
-static messages read_messages(lw_arena *arena, const char *output)
+lw_compiler_errors lw_read_errors(lw_arena *arena, const char *output)
 {
-    messages found = {0};
+    lw_compiler_errors found = {0};
     bool open = false;
     for (const char *at = output; *at; at += strspn(at, "\r\n")) {
         size_t size = strcspn(at, "\r\n");
@@ -111,7 +107,7 @@ static messages read_messages(lw_arena *arena, const char *output)
 
 bool lw_blames_source(lw_arena *arena, const lw_compile_request *request, const char *output)
 {
-    messages found = read_messages(arena, output);
+    lw_compiler_errors found = lw_read_errors(arena, output);
     for (uint32_t i = 0; i < found.count; i++)
         if (found.items[i].file && lw_source_set_find(request->source_set, found.items[i].file))
             return true;
@@ -141,7 +137,7 @@ static bool blames_options(const char *output)
 }
 
 // Only the first few messages count, since later ones usually follow from those.
-static lw_failure_cause find_cause(const messages *found)
+static lw_failure_cause find_cause(const lw_compiler_errors *found)
 {
     static const struct {
         const char *phrase;
@@ -184,12 +180,12 @@ static bool is_private(lw_arena *arena, const lw_compile_request *request,
 // A message quotes the file that it is about. One with no place may be a line of the excerpt under
 // the message before it.
 static void hide_private_text(lw_arena *arena, const lw_compile_request *request,
-                              const lw_source_set *sources, messages *found)
+                              const lw_source_set *sources, lw_compiler_errors *found)
 {
     uint32_t kept = 0;
     bool hidden = false;
     for (uint32_t i = 0; i < found->count; i++) {
-        message m = found->items[i];
+        lw_compiler_error m = found->items[i];
         bool follows_hidden = hidden;
         hidden = m.file ? is_private(arena, request, sources, m.file) : hidden;
         if (hidden)
@@ -211,7 +207,7 @@ void lw_explain_rejection(lw_arena *arena, const lw_compile_request *request, co
 void lw_explain_rejection_of(lw_arena *arena, const lw_compile_request *request,
                              const lw_source_set *sources, const char *output, lw_problem *problem)
 {
-    messages found = read_messages(arena, output);
+    lw_compiler_errors found = lw_read_errors(arena, output);
     lw_text text = {.arena = arena};
     if (problem->status == LW_OK)
         problem->cause = find_cause(&found);
@@ -224,7 +220,7 @@ void lw_explain_rejection_of(lw_arena *arena, const lw_compile_request *request,
                                : "it gave no reason");
     }
     for (uint32_t i = 0; i < LW_MIN(found.count, MOST_SHOWN); i++) {
-        const message *m = &found.items[i];
+        const lw_compiler_error *m = &found.items[i];
         if (i && m->file)
             lw_text_printf(&text, "\n%s:%u: ", users_path(request, m->file), m->line);
         else if (i)

@@ -349,11 +349,14 @@ static bool rewrite(copier *c, const lw_reference *reference, uint32_t target, l
     return false;
 }
 
-static void copy(copier *c)
+static void copy(copier *c, const lw_source_edits *edits)
 {
     const lw_source_copy *source_copy = &c->source_set->copies.items[c->id];
     const lw_source *source = source_copy->file->source;
+    lw_edit_writer writer = {.edits = edits, .source = source, .copy = c->id};
     size_t copied = 0;
+    for (uint32_t i = 0; edits && !c->id && i < edits->prelude.count; i++)
+        lw_text_printf(&c->out, "%s\n#line 1\n", edits->prelude.items[i]);
     // nvcc's line table then names the user's file.
     if (c->compiler == LW_NVCC && !strpbrk(source_copy->file->real_path, "\"\\\n\r"))
         lw_text_printf(&c->out, "#line 1 \"%s\"\n", source_copy->file->real_path);
@@ -368,14 +371,14 @@ static void copy(copier *c)
                        *last = lw_token_at(source, reference->last);
         if (first->offset < copied)
             continue;
-        lw_text_add(&c->out, source->text + copied, first->offset - copied);
+        lw_write_edited(&writer, copied, first->offset, &c->out);
         copied = last->offset + last->size;
         if (rewrite(c, reference, source_copy->targets[i],
                     (lw_bytes){source->text + first->offset, copied - first->offset}) ||
             (reference->kind == LW_INCLUDE && first->line != last->line))
             lw_text_printf(&c->out, "\n#line %u\n", last->line);
     }
-    lw_text_put(&c->out, source->text + copied);
+    lw_write_edited(&writer, copied, source->size, &c->out);
     lw_text_char(&c->out, '\n');
     // Slang cannot make SPIR-V of a buffer's hidden counter. Any atomic varies in the same way.
     if (c->counters)
@@ -393,11 +396,11 @@ static void copy(copier *c)
 }
 
 bool lw_source_set_write(lw_arena *arena, const lw_source_set *source_set, lw_compiler compiler,
-                         const char *folder, lw_problem *problem)
+                         const lw_source_edits *edits, const char *folder, lw_problem *problem)
 {
     for (uint32_t id = 0; id < source_set->copies.count; id++) {
         copier c = {.source_set = source_set, .compiler = compiler, .id = id, .out.arena = arena};
-        copy(&c);
+        copy(&c, edits);
         if (!lw_file_write(lw_path_join(arena, folder, source_set->copies.items[id].name),
                            lw_text_bytes(&c.out), problem))
             return false;

@@ -9,6 +9,7 @@
 #include "toolchain/cache.h"
 #include "toolchain/files.h"
 #include "toolchain/recipe.h"
+#include "toolchain/source_edits.h"
 
 typedef struct lw_source_copy {
     const lw_source_file *file;
@@ -35,8 +36,9 @@ bool lw_source_set_gather(lw_arena *arena, lw_files *files, const lw_recipe *rec
                           lw_source_set *source_set, lw_problem *problem);
 /// Changes when any copy would.
 lw_key lw_source_set_key(const lw_source_set *source_set);
+/// `edits` may be NULL.
 bool lw_source_set_write(lw_arena *arena, const lw_source_set *source_set, lw_compiler compiler,
-                         const char *folder, lw_problem *problem);
+                         const lw_source_edits *edits, const char *folder, lw_problem *problem);
 /// The member that a compiler means by `path`, or NULL.
 const lw_source_copy *lw_source_set_find(const lw_source_set *source_set, const char *path);
 /// A compiler's message without the names that were made up for it.

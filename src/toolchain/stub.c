@@ -115,7 +115,8 @@ static bool run_on_copies(job *j, bool tried, lw_outcome *outcome, lw_problem *p
     }
     return !worthwhile ||
            (lw_compiler_pool_clear(j->arena, j->compilers, problem) &&
-            lw_source_set_write(j->arena, &source_set, LW_NVCC, j->compilers->folder, problem) &&
+            lw_source_set_write(j->arena, &source_set, LW_NVCC, NULL, j->compilers->folder,
+                                problem) &&
             run(j, &source_set.forced, source_set.copies.items[0].name, outcome, problem));
 }
 

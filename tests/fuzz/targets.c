@@ -9,6 +9,7 @@
 #include "project/card_file.h"
 #include "report/diff.h"
 #include "source/declarations.h"
+#include "toolchain/slang_repairs.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -217,6 +218,20 @@ static void search_line(lw_arena *arena, const lw_source *source, uint32_t token
     lw_declares_pointer(source, word);
 }
 
+// Reports each error that has a repair, at one token.
+static void repair_at(lw_arena *arena, const lw_compile_request *request, const lw_source *source,
+                      uint32_t token)
+{
+    static const uint32_t numbers[] = {0, 20001, 30015, 30200, 31202, 38000};
+    const lw_token *t = lw_token_at(source, token);
+    uint32_t column = t->line ? t->offset - source->lines.items[t->line - 1] + 1 : 0;
+    for (size_t i = 0; i < LW_COUNT(numbers); i++)
+        lw_repair_for_slang(arena, request,
+                            lw_format(arena, "error[E%u]: '%s'\n --> input.hlsl:%u:%u\n",
+                                      numbers[i], lw_token_text(arena, source, token), t->line,
+                                      column));
+}
+
 // The text is a shader that includes itself, and also what a compiler said of it.
 static void take_source(lw_arena *arena, lw_bytes input)
 {
@@ -229,15 +244,22 @@ static void take_source(lw_arena *arena, lw_bytes input)
     if (lw_source_set_gather(arena, files, &recipe, &source_set, &problem)) {
         const lw_source *source = source_set.copies.items[0].file->source;
         lw_tool tool = {.compiler = (lw_compiler)(input.size % 3), .name = "the compiler"};
-        lw_compile_request request = {&tool, &source_set, lw_source_set_key(&source_set), &recipe,
-                                      NULL};
+        lw_slang_repairs repairs = {0};
+        lw_compile_request request = {.tool = &tool,
+                                      .source_set = &source_set,
+                                      .key = lw_source_set_key(&source_set),
+                                      .recipe = &recipe,
+                                      .entry = &(lw_entry_point){.name = "main"},
+                                      .repairs = &repairs};
         lw_find_entry_points(arena, source, &(lw_entry_search){.stage = LW_NONE});
         lw_glsl_stage(arena, source, lw_stage_of_file(arena, lw_token_text(arena, source, 0)));
         lw_find_qualified(arena, source, "__device__", true);
-        for (uint32_t i = 0; i <= source->tokens.count; i += 1 + source->tokens.count / 24)
+        for (uint32_t i = 0; i <= source->tokens.count; i += 1 + source->tokens.count / 24) {
             search_line(arena, source, i);
+            repair_at(arena, &request, source, i);
+        }
         lw_folder_make(arena, "copies");
-        lw_source_set_write(arena, &source_set, tool.compiler, "copies", &problem);
+        lw_source_set_write(arena, &source_set, tool.compiler, &repairs.edits, "copies", &problem);
         lw_folder_remove(arena, "copies");
         lw_blames_source(arena, &request, source->text);
         lw_explain_rejection(arena, &request, source->text, &problem);
