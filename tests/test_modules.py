@@ -177,7 +177,7 @@ def test_the_manuals_example_parses(lanewise):
     ],
 )
 def test_verifier(lanewise, body, message):
-    start = 'lanewise-ir 1\nentry name="e" function=0\nfunction &0\nblock ^0\ninsn\n'
+    start = 'lanewise-ir 2\nentry name="e" function=0\nfunction &0\nblock ^0\ninsn\n'
     lanewise.write({"a.lwir": f"{start}{body}\nreturn\n"})
     assert message in lanewise.json("a.lwir", status=2)["failures"][0]["message"]
 

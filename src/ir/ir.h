@@ -11,6 +11,7 @@
 #include "base/map.h"
 #include "base/problem.h"
 #include "ir/machine.h"
+#include "ir/memory_order.h"
 #include "ir/opcodes.h"
 #include "ir/spaces.h"
 
@@ -72,6 +73,10 @@ enum lw_op_flags {
     LW_ADDS_OFFSETS = 1 << 19, // an IADD of a shader's offsets, which stops at LW_OUT_OF_BOUNDS
     LW_E5M2_A = 1 << 20,       // the 8-bit floats of matrix A in a product are E5M2, not E4M3
     LW_E5M2_B = 1 << 21,       // the 8-bit floats of matrix B in a product are E5M2, not E4M3
+    // These three are from Vulkan's memory model.
+    LW_NON_PRIVATE = 1 << 22,     // fences and barriers order this access, though it is not atomic
+    LW_MAKES_AVAILABLE = 1 << 23, // it makes writes available to its memory scope
+    LW_MAKES_VISIBLE = 1 << 24,   // it makes the available writes of its memory scope visible
 };
 
 /// A shader's offset of 32 bits never wraps. An ELEMENT whose index is negative or out of bounds
@@ -92,6 +97,7 @@ typedef struct lw_access_attributes {
     uint32_t value_bytes;
     uint32_t address_lanes; // only this many lanes, from the first, give an address; 0 means all
     uint32_t skipped_words; // a bit for each word that a store leaves as it was
+    lw_ordering failure_ordering; // ordering of a compare-exchange that does not write
 } lw_access_attributes;
 
 /// The attributes of IMAGE_READ, IMAGE_WRITE and the method TEXEL_OFFSET.
@@ -146,6 +152,7 @@ typedef struct lw_op {
     uint32_t subscript; // which of the subscripts after `name` this index is, from 0
     const char *name;   // the array that an element or descriptor is taken from
     uint32_t first_operand, result_count, source_count; // results come first
+    lw_memory_order order;
 } lw_op;
 
 lw_op_family lw_op_family_of(const lw_op *op);

@@ -11,6 +11,7 @@ typedef struct parser {
     lw_problem *problem;
     const char *at;
     uint32_t line;
+    uint32_t version;
     size_t size; // of the whole text, which bounds every id
 } parser;
 
@@ -91,22 +92,21 @@ static const char *string(parser *p)
     return lw_text_string(&text);
 }
 
-static bool attribute(parser *p, const lw_attribute *a, char *member)
+static bool attribute(parser *p, const lw_attribute *a, void *record)
 {
     uint32_t value = 0;
     if (a->kind == LW_ATTRIBUTE_FLAGS) {
         uint32_t bit = take_one_of(p, a->words, a->word_count);
         if (bit == LW_NONE)
             return false;
-        memcpy(&value, member, sizeof value);
-        value |= 1U << bit;
+        value = lw_attribute_get(a, record) | 1U << bit;
     } else if (!take_word(p, a->key)) {
         return false;
     } else if (!take_char(p, '=')) {
         return expected(p, "`=`");
     } else if (a->kind == LW_ATTRIBUTE_STRING) {
         const char *text = string(p);
-        memcpy(member, &text, sizeof text);
+        memcpy((char *)record + a->offset, &text, sizeof text);
         return true;
     } else if (a->kind == LW_ATTRIBUTE_CHOICE) {
         value = take_one_of(p, a->words, a->word_count);
@@ -115,20 +115,57 @@ static bool attribute(parser *p, const lw_attribute *a, char *member)
     } else {
         value = (uint32_t)number(p, UINT32_MAX);
     }
-    memcpy(member, &value, sizeof value);
+    lw_attribute_set(a, record, value);
     return true;
+}
+
+static bool at_attribute(parser *p)
+{
+    return p->problem->status == LW_OK && peek(p) && *p->at != '\n';
+}
+
+static bool take_attribute(parser *p, const lw_attribute *syntax, void *record)
+{
+    for (const lw_attribute *a = syntax; a->key; a++)
+        if (attribute(p, a, record))
+            return true;
+    return false;
 }
 
 // Reads the rest of the line into `record`.
 static void attributes(parser *p, const lw_attribute *syntax, void *record)
 {
-    while (p->problem->status == LW_OK && peek(p) && *p->at != '\n') {
-        const lw_attribute *a = syntax;
-        while (a->key && !attribute(p, a, (char *)record + a->offset))
-            a++;
-        if (!a->key)
+    while (at_attribute(p))
+        if (!take_attribute(p, syntax, record))
             expected(p, "an attribute");
+}
+
+static lw_op version1_op_attributes(parser *p, lw_op op)
+{
+    lw_version1_op old = {.op = op};
+    while (at_attribute(p))
+        if (!take_attribute(p, lw_op_syntax, &old) &&
+            !take_attribute(p, lw_version1_op_syntax, &old))
+            expected(p, "an attribute");
+    return lw_migrate_op(&old);
+}
+
+// The method can decide the family, so it has to come before the family's attributes.
+static lw_op op_attributes(parser *p, lw_op op)
+{
+    if (p->version == 1)
+        return version1_op_attributes(p, op);
+    lw_op_family given = LW_FAMILY_NONE;
+    while (at_attribute(p)) {
+        lw_op_family family = lw_op_family_of(&op);
+        if (take_attribute(p, lw_family_syntax[family], &op))
+            given = family;
+        else if (!take_attribute(p, lw_op_syntax, &op))
+            expected(p, "an attribute of this operation");
+        if (given != LW_FAMILY_NONE && given != lw_op_family_of(&op))
+            expected(p, "only one method");
     }
+    return op;
 }
 
 static bool at_operand(parser *p)
@@ -182,7 +219,7 @@ static void parse_op(parser *p, lw_function *function)
     while (at_operand(p))
         LW_PUSH(arena, sources, operand(p));
     op.source_count = sources.count;
-    attributes(p, lw_op_syntax, &op);
+    op = op_attributes(p, op);
     lw_insn_append(p->module, op, results.items, sources.items);
 }
 
@@ -261,11 +298,27 @@ static void parse_line(parser *p)
     }
 }
 
+static void parse_version(parser *p)
+{
+    if (!take_word(p, LW_IR_MAGIC))
+        expected(p, "`" LW_IR_MAGIC "`");
+    p->version = (uint32_t)number(p, UINT32_MAX);
+    if (p->problem->status == LW_OK && (!p->version || p->version > LW_IR_VERSION)) {
+        p->problem->line = p->line;
+        lw_problem_set(p->problem, LW_BAD_INPUT,
+                       "the IR is of version %u, and this lanewise reads versions 1 to %d",
+                       p->version, LW_IR_VERSION);
+    }
+}
+
 lw_module *lw_module_parse(lw_arena *arena, const char *text, lw_problem *problem)
 {
-    parser p = {lw_module_new(arena), problem, text, 1, strlen(text)};
-    if (!take_word(&p, LW_IR_HEADER))
-        expected(&p, "`" LW_IR_HEADER "`");
+    parser p = {.module = lw_module_new(arena),
+                .problem = problem,
+                .at = text,
+                .line = 1,
+                .size = strlen(text)};
+    parse_version(&p);
     attributes(&p, lw_module_syntax, p.module);
     while (problem->status == LW_OK && peek(&p)) {
         if (take_char(&p, '\n'))

@@ -17,8 +17,7 @@ static void print_string(lw_text *out, const char *string)
     lw_text_char(out, '"');
 }
 
-// Ends the line with the attributes of `record`.
-static void print_attributes(lw_text *out, const lw_attribute *syntax, const void *record)
+static void print_attribute_list(lw_text *out, const lw_attribute *syntax, const void *record)
 {
     for (const lw_attribute *a = syntax; a->key; a++) {
         const char *member = (const char *)record + a->offset;
@@ -27,7 +26,7 @@ static void print_attributes(lw_text *out, const lw_attribute *syntax, const voi
         if (a->kind == LW_ATTRIBUTE_STRING)
             memcpy(&string, member, sizeof string);
         else
-            memcpy(&number, member, sizeof number);
+            number = lw_attribute_get(a, record);
 
         if (string) {
             lw_text_printf(out, " %s=", a->key);
@@ -42,6 +41,12 @@ static void print_attributes(lw_text *out, const lw_attribute *syntax, const voi
             lw_text_printf(out, " %s=%u", a->key, number);
         }
     }
+}
+
+// Ends the line with the attributes of `record`.
+static void print_attributes(lw_text *out, const lw_attribute *syntax, const void *record)
+{
+    print_attribute_list(out, syntax, record);
     lw_text_char(out, '\n');
 }
 
@@ -74,7 +79,8 @@ static void print_op(lw_text *out, const lw_module *module, const lw_function *f
         lw_text_char(out, ' ');
         print_operand(out, module, lw_op_sources(module, op)[i]);
     }
-    print_attributes(out, lw_op_syntax, op);
+    print_attribute_list(out, lw_op_syntax, op);
+    print_attributes(out, lw_family_syntax[lw_op_family_of(op)], op);
 }
 
 static void print_insn(lw_text *out, const lw_module *module, const lw_function *function,
@@ -111,7 +117,7 @@ static void print_function(lw_text *out, const lw_module *module, uint32_t id)
 
 void lw_module_print(const lw_module *module, lw_text *out)
 {
-    lw_text_put(out, LW_IR_HEADER);
+    lw_text_printf(out, LW_IR_MAGIC " %d", LW_IR_VERSION);
     print_attributes(out, lw_module_syntax, module);
     for (uint32_t i = 0; i < module->files.count; i++) {
         lw_text_put(out, "file");

@@ -86,7 +86,8 @@ static void load(amd_reader *r, amd_value handle, amd_value offset, const amd_op
     if (space_of(r, handle) == LW_SPACE_CONSTANT && in->vector)
         offset = amd_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .array.stride = 1, .source_count = 2},
                           32, (amd_value[]){WORD(r, 0), offset});
-    lw_op op = {.opcode = LW_OP_LOAD, .source_count = 2};
+    lw_op op = {
+        .opcode = LW_OP_LOAD, .order = amd_access_order(r, space_of(r, handle)), .source_count = 2};
     amd_value address[] = {handle, offset};
     if (!width && !uses_half(in)) {
         amd_put_results(r, op, to, address);
@@ -120,6 +121,7 @@ static void store(amd_reader *r, amd_value handle, amd_value offset, const amd_o
     }
     amd_emit(r,
              (lw_op){.opcode = LW_OP_STORE,
+                     .order = amd_access_order(r, space_of(r, handle)),
                      .access.value_bytes = width ? width / 8 : 4,
                      .source_count = 2 + from->count},
              0, sources);
@@ -138,9 +140,19 @@ static void access(amd_reader *r, amd_value handle, amd_value offset, const amd_
         store(r, handle, offset, data);
         r->census->spill_stores += r->real && spills;
     } else {
-        amd_put_results(r, (lw_op){.opcode = LW_OP_ATOMIC, .source_count = 3}, result,
-                        (amd_value[]){handle, offset, amd_word(r, data, 0)});
+        amd_put_results(r,
+                        (lw_op){.opcode = LW_OP_ATOMIC,
+                                .order = amd_access_order(r, space_of(r, handle)),
+                                .source_count = 3},
+                        result, (amd_value[]){handle, offset, amd_word(r, data, 0)});
     }
+}
+
+// The cache bits of a copy are for its access to memory, and not for the one to LDS.
+static lw_memory_order copy_order(const amd_reader *r, amd_value handle)
+{
+    lw_space space = space_of(r, handle);
+    return space == LW_SPACE_SHARED ? (lw_memory_order){0} : amd_access_order(r, space);
 }
 
 // A copy between memory and LDS goes through no register. Each place is a handle and an offset.
@@ -153,12 +165,17 @@ static void copy(amd_reader *r, const amd_value from[2], const amd_value to[2])
     for (uint32_t i = 0; i < count; i++)
         sources[2 + i] = lw_function_temporary(r->module, &r->function, width);
     lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_LOAD, .result_count = count, .source_count = 2},
+                   (lw_op){.opcode = LW_OP_LOAD,
+                           .order = copy_order(r, from[0]),
+                           .result_count = count,
+                           .source_count = 2},
                    sources + 2, address);
-    lw_insn_append(
-        r->module,
-        (lw_op){.opcode = LW_OP_STORE, .access.value_bytes = width / 8, .source_count = 2 + count},
-        NULL, sources);
+    lw_insn_append(r->module,
+                   (lw_op){.opcode = LW_OP_STORE,
+                           .order = copy_order(r, to[0]),
+                           .access.value_bytes = width / 8,
+                           .source_count = 2 + count},
+                   NULL, sources);
     count_load(r, from[0]);
 }
 
@@ -343,6 +360,7 @@ static void access_image(amd_reader *r, amd_value handle, uint32_t last, bool re
     amd_put_results(r,
                     (lw_op){.opcode = writes ? LW_OP_IMAGE_WRITE : LW_OP_IMAGE_READ,
                             .flags = LW_WRITABLE,
+                            .order = amd_access_order(r, space_of(r, handle)),
                             .source_count = count},
                     writes ? NULL : in->operands, words);
     if (returned)

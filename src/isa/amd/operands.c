@@ -135,7 +135,8 @@ static size_t word_size(const char *text)
 static bool read_operands(lw_arena *arena, const char *at, amd_instruction *in)
 {
     amd_operand operands[AMD_MOST_OPERANDS];
-    bool has_operands = !lw_equal(in->mnemonic, "s_waitcnt"), expected = has_operands, fits = true;
+    bool has_operands = !lw_is_one_of(in->mnemonic, "s_waitcnt buffer_inv buffer_wbl2"),
+         expected = has_operands, fits = true;
     while (*(at += strspn(at, " []"))) {
         size_t size = word_size(at);
         if (*at == ',') {

@@ -91,6 +91,8 @@ enum amd_row_flags {
     AMD_TRANSPOSES = 1 << 25, // what the lanes load is shared out among them
     AMD_ADDS_LANE = 1 << 26,  // it has no vector address, and each lane takes the next word
     AMD_TWO_PLACES = 1 << 27, // it makes two accesses, at offset0 and offset1
+    AMD_ACQUIRES = 1 << 28,   // it invalidates a cache
+    AMD_RELEASES = 1 << 29,   // it writes a cache back
 };
 
 /// What becomes of the rest of a register, when a result is only a part of it.
@@ -303,6 +305,10 @@ void amd_put_result(amd_reader *r, uint32_t index, amd_value word);
 void amd_load_arguments(amd_reader *r, uint32_t offset, const amd_operand *to);
 /// Whether an access is an atomic whose modifiers ask for the old value.
 bool amd_atomic_returns(const amd_instruction *in);
+
+// memory_order.c
+/// The memory order of the current instruction, which accesses memory in `space`.
+lw_memory_order amd_access_order(const amd_reader *r, lw_space space);
 
 // masks.c
 /// Gives a bitwise instruction's destination its lane's bit, where the sources are masks.

@@ -35,6 +35,8 @@ enum {
     TRANSPOSES = AMD_TRANSPOSES,
     ADDS_LANE = AMD_ADDS_LANE,
     TWO_PLACES = AMD_TWO_PLACES,
+    ACQUIRES = AMD_ACQUIRES,
+    RELEASES = AMD_RELEASES,
 };
 
 static const amd_row rows[] = {

@@ -69,6 +69,7 @@ void sass_lower_atomic(sass_reader *r)
     lw_op op = {.opcode = LW_OP_ATOMIC,
                 .flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0,
                 .access.value_bytes = parts == 2 ? bytes : 0,
+                .order = sass_atomic_order(&r->in, r->in.row->argument),
                 .source_count = 2};
     choose_method(&r->in, real, &op);
     const sass_operand *flag = sass_take_predicate(r), *address = sass_take(r),
@@ -96,6 +97,7 @@ static lw_operand arrive(sass_reader *r, const sass_operand *address, lw_operand
 {
     lw_op op = {.opcode = LW_OP_ATOMIC,
                 .method = r->options->architecture >= 90 ? LW_METHOD_PHASE_90 : LW_METHOD_PHASE_80,
+                .order = sass_atomic_order(&r->in, SASS_SHARED),
                 .source_count = 4};
     lw_operand sources[] = {sass_object_of(r, SASS_SHARED),
                             sass_offset_of(r, SASS_SHARED, address),
@@ -156,8 +158,12 @@ void sass_lower_phase(sass_reader *r)
         return;
     }
     sources[1] = COMPUTE(r, IADD, 32, sources[1], WORD(r, 4));
-    lw_operand high = sass_emit(
-        r, (lw_op){.opcode = LW_OP_LOAD, .flags = LW_VOLATILE, .source_count = 2}, 32, sources);
+    lw_operand high = sass_emit(r,
+                                (lw_op){.opcode = LW_OP_LOAD,
+                                        .flags = LW_VOLATILE,
+                                        .order = sass_atomic_order(in, SASS_SHARED),
+                                        .source_count = 2},
+                                32, sources);
     sass_put(r, to, 0, COMPUTE(r, SLT, 1, COMPUTE(r, XOR, 32, high, value), WORD(r, 0)));
     // The hardware suspends a warp that waits, so it does not spin.
     lw_insn_append(r->module, (lw_op){.opcode = LW_OP_STEER, .method = LW_METHOD_YIELD}, NULL,

@@ -49,6 +49,7 @@ void sass_lower_warp_sync(sass_reader *r)
                      next < r->listing->instructions.items + r->listing->instructions.count &&
                      !lw_starts_with(next->text, "NOP") && !lw_starts_with(next->text, "BAR");
     steer(r, exchanges || sass_has(in, "EXCLUSIVE") ? LW_METHOD_COLLECT : LW_METHOD_SYNC, 0, &mask);
+    LW_LAST(r->module->ops).order = sass_barrier_order(LW_SYNC_WAVE, LW_ORDERING_ACQ_REL);
 }
 
 // BMOV saves a convergence barrier in a register, around a call, or puts it back.
@@ -95,7 +96,10 @@ void sass_lower_barrier(sass_reader *r)
         test = all ? COMPUTE(r, NOT, 1, test) : test;
         steer(r, LW_METHOD_VOTE, 0, &test);
     }
-    lw_op op = {.opcode = LW_OP_BARRIER, .source_count = LW_MIN(in->count - reduces, 2)};
+    lw_op op = {.opcode = LW_OP_BARRIER,
+                .order = sass_barrier_order(LW_SYNC_WORKGROUP,
+                                            arrives ? LW_ORDERING_RELEASE : LW_ORDERING_ACQ_REL),
+                .source_count = LW_MIN(in->count - reduces, 2)};
     for (uint32_t i = 0; i < op.source_count; i++)
         sources[i] = sass_word(r, sass_take(r), 0);
     // When both are in registers they share one, with the count in its upper half.

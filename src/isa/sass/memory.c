@@ -66,11 +66,6 @@ uint32_t sass_size_of(const sass_instruction *in, bool *is_signed)
     return which == LW_NONE ? 4 : sizes[which];
 }
 
-static uint32_t flags_of(const sass_instruction *in)
-{
-    return sass_has(in, "STRONG") || sass_has(in, "MMIO") ? LW_VOLATILE : 0;
-}
-
 static bool is_on_frame(const sass_operand *address)
 {
     return address->kind == SASS_MEMORY && address->number == STACK_POINTER &&
@@ -170,8 +165,7 @@ void sass_lower_load(sass_reader *r)
     lw_operand place[] = {sass_object_of(r, which), sass_offset_of(r, which, address)};
     uint32_t kept = take_word_mask(r);
     take_fill(r);
-    load_into(r, (const sass_operand *[]){second, first}, kept, (lw_op){.flags = flags_of(&r->in)},
-              place);
+    load_into(r, (const sass_operand *[]){second, first}, kept, sass_ordered_access(&r->in), place);
 }
 
 void sass_lower_constant_load(sass_reader *r)
@@ -229,8 +223,9 @@ void sass_lower_store(sass_reader *r)
     // As in a load, the words that are kept are in the first registers of their group.
     for (uint32_t i = 0, used[2] = {0}; i < (size + 3) / 4; i++)
         sources[2 + i] = kept >> i & 1 ? sass_word(r, from[i / 4], used[i / 4]++) : WORD(r, 0);
-    sass_store(r, (lw_op){.flags = flags_of(&r->in), .access.skipped_words = kept ^ ALL_WORDS},
-               sources, size);
+    lw_op op = sass_ordered_access(&r->in);
+    op.access.skipped_words = kept ^ ALL_WORDS;
+    sass_store(r, op, sources, size);
 }
 
 // LDGSTS: a shared address and a global one.

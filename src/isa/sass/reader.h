@@ -277,6 +277,13 @@ uint32_t sass_size_of(const sass_instruction *in, bool *is_signed);
 /// `sources` has the handle, the offset and the words.
 void sass_store(sass_reader *r, lw_op op, lw_operand *sources, uint32_t size);
 
+// memory_order.c
+/// An operation with only the flags and the memory order that a load's or store's modifiers give.
+lw_op sass_ordered_access(const sass_instruction *in);
+lw_memory_order sass_atomic_order(const sass_instruction *in, sass_object memory);
+/// The order of a barrier, which applies to the memory of the threads that meet at it.
+lw_memory_order sass_barrier_order(lw_sync_scope scope, lw_ordering ordering);
+
 // predicates.c
 /// By the instruction's AND, OR or XOR.
 lw_operand sass_combine(sass_reader *r, lw_operand test, lw_operand with);

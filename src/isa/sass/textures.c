@@ -116,6 +116,7 @@ void sass_lower_surface(sass_reader *r)
     lw_operand results[4], sources[2 + 8] = {sass_object_of(r, SASS_TEXTURE)};
     lw_op op = {.opcode = stores ? LW_OP_IMAGE_WRITE : LW_OP_IMAGE_READ,
                 .flags = LW_WRITABLE,
+                .order = sass_ordered_access(&r->in).order,
                 .image.coordinates = dimensions_of(&r->in),
                 .source_count = 2};
     for (uint32_t i = 0; i < op.image.coordinates; i++)

@@ -8,7 +8,7 @@ static const uint32_t harmless[] = {
     SpvDecorationRelaxedPrecision, SpvDecorationFPFastMathMode, SpvDecorationInvariant,
     SpvDecorationNoSignedWrap, SpvDecorationNoUnsignedWrap, SpvDecorationUniform,
     SpvDecorationRestrict, SpvDecorationAliased, SpvDecorationRestrictPointer,
-    SpvDecorationAliasedPointer, SpvDecorationCoherent, SpvDecorationNonReadable,
+    SpvDecorationAliasedPointer, SpvDecorationNonReadable,
     SpvDecorationAlignment, SpvDecorationMaxByteOffset, SpvDecorationConstant,
     // Layouts that are the default, or that Offset and the strides spell out
     SpvDecorationColMajor, SpvDecorationGLSLShared, SpvDecorationGLSLPacked,
@@ -45,6 +45,7 @@ void spv_read_decoration(spv_reader *r, spv_notes *notes)
     case SpvDecorationNonUniform:      notes->flags |= SPV_NON_UNIFORM; break;
     case SpvDecorationRowMajor:        notes->flags |= SPV_ROW_MAJOR; break;
     case SpvDecorationVolatile:        notes->flags |= SPV_VOLATILE; break;
+    case SpvDecorationCoherent:        notes->flags |= SPV_COHERENT; break;
     case SpvDecorationNoContraction:   notes->flags |= SPV_NO_CONTRACTION; break;
     case SpvDecorationFlat:
     case SpvDecorationPerVertexKHR:

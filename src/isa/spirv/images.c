@@ -82,13 +82,16 @@ static void read_image_operand(spv_reader *r, uint32_t bit, const spv_type *imag
     case SpvImageOperandsVolatileTexelMask:
         op->flags |= LW_VOLATILE;
         break;
-    // These are hints, or order memory, all of which is coherent in a run.
     case SpvImageOperandsMakeTexelAvailableMask:
+        spv_read_availability(r, op, LW_MAKES_AVAILABLE);
+        break;
     case SpvImageOperandsMakeTexelVisibleMask:
-        spv_word(r);
+        spv_read_availability(r, op, LW_MAKES_VISIBLE);
         break;
     case SpvImageOperandsNonPrivateTexelMask:
-    case SpvImageOperandsNontemporalMask:
+        op->flags |= LW_NON_PRIVATE;
+        break;
+    case SpvImageOperandsNontemporalMask: // a hint to the caches
         break;
     default:
         spv_reject(r, "image operand 0x%x", bit);
@@ -133,5 +136,6 @@ void spv_lower_image(spv_reader *r)
     op.flags |= strchr(r->row.shape, 'd') ? LW_IMPLICIT_LOD : 0;
     op.flags |= type->dimension == SpvDimBuffer ? LW_TEXEL_BUFFER : 0;
     op.flags |= type->storage_image ? LW_WRITABLE : 0;
+    spv_apply_qualifiers(&op, image->layout);
     spv_emit_result(r, op, &sources);
 }

@@ -184,8 +184,24 @@ static lw_operand *load_handles(spv_reader *r, lw_operand *out, lw_operand handl
     return out;
 }
 
-static const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const spv_type *type)
+// Completes a LOAD, STORE or ATOMIC with what its pointer says. Volatile and Coherent mean nothing
+// for memory that only one lane can reach.
+static lw_op access_through(const spv_value *pointer, lw_op op)
 {
+    op.space = spv_space_of(pointer->type->storage);
+    op.name = pointer->name;
+    if (lw_space_is_per_lane(op.space))
+        op.flags &= ~(uint32_t)LW_VOLATILE;
+    else if (pointer->type->storage != SpvStorageClassUniformConstant)
+        spv_apply_qualifiers(&op, pointer->layout);
+    return op;
+}
+
+// `op` is a LOAD with the instruction's flags and memory order.
+static const lw_operand *load(spv_reader *r, const spv_value *pointer, const spv_type *type,
+                              lw_op op)
+{
+    op = access_through(pointer, op);
     const spv_slot *slots = spv_slots(r, type, pointer->layout);
     lw_operand *results = spv_new_scalars(r, type->scalars);
     if (!slots || !results)
@@ -201,23 +217,18 @@ static const lw_operand *spv_load(spv_reader *r, const spv_value *pointer, const
         for (uint32_t i = first; i < end; i++)
             results[i] = lw_function_temporary(r->module, r->function, slots[i].width);
         lw_operand sources[] = {from.handle, advance(r, from.offset, slots[first].offset)};
-        lw_op op = {.opcode = LW_OP_LOAD,
-                    .space = spv_space_of(pointer->type->storage),
-                    .flags = r->opcode == SpvOpAtomicLoad ||
-                                     (pointer->layout.is_volatile && pointer->layout.decorated)
-                                 ? LW_VOLATILE
-                                 : 0,
-                    .name = pointer->name,
-                    .result_count = end - first,
-                    .source_count = 2};
+        op.result_count = end - first;
+        op.source_count = 2;
         lw_insn_append(r->module, op, results + first, sources);
     }
     return results;
 }
 
-void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
-               const lw_operand *scalars)
+// `op` is a STORE with the instruction's flags and memory order.
+static void store(spv_reader *r, const spv_value *pointer, const spv_type *type,
+                  const lw_operand *scalars, lw_op op)
 {
+    op = access_through(pointer, op);
     // The pointee has the buffer's layout, which a value of the same shape may lack.
     const spv_slot *slots = spv_slots(
         r, pointer->pointee->scalars == type->scalars ? pointer->pointee : type, pointer->layout);
@@ -228,13 +239,16 @@ void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
         sources[0] = to.handle;
         sources[1] = advance(r, to.offset, slots[first].offset);
         memcpy(sources + 2, scalars + first, (end - first) * sizeof *scalars);
-        lw_op op = {.opcode = LW_OP_STORE,
-                    .space = spv_space_of(pointer->type->storage),
-                    .name = pointer->name,
-                    .access.value_bytes = lw_width_bytes(slots[first].width),
-                    .source_count = end - first + 2};
+        op.access.value_bytes = lw_width_bytes(slots[first].width);
+        op.source_count = end - first + 2;
         lw_insn_append(r->module, op, NULL, sources);
     }
+}
+
+void spv_store(spv_reader *r, const spv_value *pointer, const spv_type *type,
+               const lw_operand *scalars)
+{
+    store(r, pointer, type, scalars, (lw_op){.opcode = LW_OP_STORE});
 }
 
 void spv_overwrite(spv_reader *r, const spv_value *pointer, lw_opcode opcode)
@@ -243,24 +257,7 @@ void spv_overwrite(spv_reader *r, const spv_value *pointer, lw_opcode opcode)
               spv_emit(r, (lw_op){.opcode = opcode}, pointer->pointee, &(lw_operands){0}));
 }
 
-// Returns whether the access is volatile. The other memory operands are promises and hints, or
-// order accesses, which a run does anyway since all its memory is coherent.
-static bool read_memory_operands(spv_reader *r)
-{
-    const uint32_t with_word = SpvMemoryAccessAlignedMask |
-                               SpvMemoryAccessMakePointerAvailableMask |
-                               SpvMemoryAccessMakePointerVisibleMask,
-                   known = with_word | SpvMemoryAccessVolatileMask |
-                           SpvMemoryAccessNontemporalMask | SpvMemoryAccessNonPrivatePointerMask;
-    uint32_t mask = spv_more(r) ? spv_word(r) : 0;
-    for (int i = 0; i < __builtin_popcount(mask & with_word); i++)
-        spv_word(r);
-    if (mask & ~known)
-        spv_reject(r, "memory operands 0x%x", mask & ~known);
-    return mask & SpvMemoryAccessVolatileMask;
-}
-
-// Shape: `m` if memory operands may follow the pointer, or `.` if what follows is skipped.
+// Shape: `m` if memory operands may follow the pointer, or `a` if the load is atomic.
 void spv_lower_load(spv_reader *r)
 {
     const spv_value *pointer = spv_next_pointer(r);
@@ -269,32 +266,37 @@ void spv_lower_load(spv_reader *r)
     if (!spv_failed(r) && r->type->kind != SPV_HANDLE && r->type->kind != SPV_SAMPLED_IMAGE &&
         pointer->layout.decorated && pointer->marked)
         spv_id_at(r, r->result)->notes.flags &= ~(uint32_t)SPV_NON_UNIFORM;
-    spv_value from = *pointer;
-    if (*r->row.shape == 'm')
-        from.layout.is_volatile |= read_memory_operands(r);
-    else
-        spv_skip_rest(r);
-    spv_value *value = spv_define(r, spv_load(r, &from, r->type), r->type->scalars);
+    lw_op op = {.opcode = LW_OP_LOAD};
+    if (*r->row.shape == 'a') {
+        op.flags = LW_VOLATILE;
+        spv_read_memory_order(r, &op);
+    } else {
+        op = spv_read_memory_operands(r, LW_OP_LOAD);
+    }
+    spv_value *value = spv_define(r, load(r, pointer, r->type, op), r->type->scalars);
     value->name = pointer->name;
     value->subscripts = pointer->subscripts;
+    // The decorations of an image's variable are about its texels.
+    if (r->type->kind == SPV_HANDLE)
+        value->layout = pointer->layout;
 }
 
 void spv_lower_store(spv_reader *r)
 {
     const spv_value *pointer = spv_next_pointer(r), *value = spv_next_value(r);
-    read_memory_operands(r);
-    spv_store(r, pointer, value->type, value->scalars);
+    store(r, pointer, value->type, value->scalars, spv_read_memory_operands(r, LW_OP_STORE));
 }
 
+// One set of memory operands is for both pointers. Of two, the first is for the target.
 void spv_lower_copy_memory(spv_reader *r)
 {
-    const spv_value *to = spv_next_pointer(r);
-    spv_value from = *spv_next_pointer(r);
-    const spv_type *type = from.pointee->kind == SPV_VOID ? to->pointee : from.pointee;
-    // The target and the source may each have their own.
-    for (int i = 0; i < 2; i++)
-        from.layout.is_volatile |= read_memory_operands(r);
-    spv_store(r, to, type, spv_load(r, &from, type));
+    const spv_value *to = spv_next_pointer(r), *from = spv_next_pointer(r);
+    const spv_type *type = from->pointee->kind == SPV_VOID ? to->pointee : from->pointee;
+    uint32_t first_operands = r->next;
+    lw_op write = spv_read_memory_operands(r, LW_OP_STORE);
+    if (!spv_more(r))
+        r->next = first_operands;
+    store(r, to, type, load(r, from, type, spv_read_memory_operands(r, LW_OP_LOAD)), write);
 }
 
 void spv_lower_atomic(spv_reader *r)
@@ -303,10 +305,14 @@ void spv_lower_atomic(spv_reader *r)
     lw_operands sources = {0};
     LW_PUSH(r->scratch, sources, address_of(pointer).handle);
     LW_PUSH(r->scratch, sources, address_of(pointer).offset);
-    // The scope and the semantics come first, and a comparison's value before what it expects.
+    lw_op op = {.opcode = LW_OP_ATOMIC,
+                .method = r->type->scalars > 1 ? LW_METHOD_NONE : r->row.method,
+                .combiner = r->row.combiner};
+    spv_read_memory_order(r, &op);
     bool compares = r->row.method == LW_METHOD_COMPARE_EXCHANGE;
-    for (uint32_t i = 0; i < 2U + compares; i++)
-        spv_word(r);
+    if (compares)
+        op.access.failure_ordering = spv_next_ordering(r);
+    // SPIR-V puts a comparison's new value before the expected one, and the IR puts it after.
     const spv_value *value = spv_more(r) ? spv_next_value(r) : NULL;
     if (compares)
         spv_gather(r, &sources, spv_next_value(r));
@@ -314,13 +320,7 @@ void spv_lower_atomic(spv_reader *r)
         spv_gather(r, &sources, value);
     else
         LW_PUSH(r->scratch, sources, spv_constant(r, 1, LW_MAX(r->type->width, 1)));
-    spv_emit_result(r,
-                    (lw_op){.opcode = LW_OP_ATOMIC,
-                            .method = r->type->scalars > 1 ? LW_METHOD_NONE : r->row.method,
-                            .combiner = r->row.combiner,
-                            .space = spv_space_of(pointer->type->storage),
-                            .name = pointer->name},
-                    &sources);
+    spv_emit_result(r, access_through(pointer, op), &sources);
 }
 
 // Shape: `u` if the image's type is an operand.
@@ -335,7 +335,9 @@ void spv_lower_texel_pointer(spv_reader *r)
         return;
     bool in_variable = spv_space_of(image->type->storage) == LW_SPACE_PRIVATE &&
                        image->pointee->kind == SPV_HANDLE;
-    const lw_operand *handle = in_variable ? spv_load(r, image, image->pointee) : image->scalars;
+    const lw_operand *handle = in_variable
+                                   ? load(r, image, image->pointee, (lw_op){.opcode = LW_OP_LOAD})
+                                   : image->scalars;
     if (handle)
         scalars[0] = handle[0];
     lw_operands sources = {0};

@@ -42,6 +42,7 @@ enum spv_decoration_flags {
     SPV_ROW_MAJOR = 1 << 5,
     SPV_VOLATILE = 1 << 6,
     SPV_NO_CONTRACTION = 1 << 7,
+    SPV_COHERENT = 1 << 8,
 };
 
 /// The name and decorations of an id or a member. Numbers that are not given are LW_NONE.
@@ -88,7 +89,7 @@ typedef struct spv_type {
 /// How the memory behind a pointer is laid out.
 typedef struct spv_layout {
     bool decorated; // by Offset and ArrayStride; otherwise packed
-    bool row_major, is_volatile;
+    bool row_major, is_volatile, is_coherent;
     bool in_structure; // so a Block here is data, and not a resource of its own
     uint32_t matrix_stride, component_stride;
 } spv_layout;
@@ -363,6 +364,20 @@ void spv_lower_copy_memory(spv_reader *r);
 void spv_lower_atomic(spv_reader *r);
 void spv_lower_texel_pointer(spv_reader *r);
 
+// memory_order.c
+/// Reads the memory scope and the memory semantics of an atomic or a fence.
+void spv_read_memory_order(spv_reader *r, lw_op *op);
+/// Reads memory semantics, and keeps only their ordering.
+lw_ordering spv_next_ordering(spv_reader *r);
+/// Reads the scope of an operand such as MakeTexelVisible, and gives the operation `flag`.
+void spv_read_availability(spv_reader *r, lw_op *op, uint32_t flag);
+/// Reads the memory operands, if there are any. Returns a LOAD or a STORE that has them.
+lw_op spv_read_memory_operands(spv_reader *r, lw_opcode opcode);
+/// Gives an access the Volatile and Coherent decorations of its memory.
+void spv_apply_qualifiers(lw_op *op, spv_layout layout);
+void spv_lower_fence(spv_reader *r);
+void spv_lower_barrier(spv_reader *r);
+
 // images.c
 void spv_lower_image(spv_reader *r);
 
@@ -374,7 +389,6 @@ void spv_read_scope(spv_reader *r);
 void spv_lower_all_equal(spv_reader *r);
 void spv_lower_quad_vote(spv_reader *r);
 void spv_lower_rotate(spv_reader *r);
-void spv_lower_barrier(spv_reader *r);
 void spv_lower_trace(spv_reader *r);
 void spv_lower_unknown(spv_reader *r);
 

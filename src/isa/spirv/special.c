@@ -1,4 +1,4 @@
-// Sampled images, wave operations, barriers, rays, and instructions that we do not know.
+// Sampled images, wave operations, rays, and instructions that we do not know.
 
 #include "isa/spirv/reader.h"
 
@@ -94,19 +94,6 @@ void spv_lower_rotate(spv_reader *r)
     r->next = start;
     spv_lower_each(r);
     r->next = end;
-}
-
-void spv_lower_barrier(spv_reader *r)
-{
-    uint32_t scope = spv_next_constant(r);
-    bool whole_group = scope == SpvScopeWorkgroup;
-    if (!whole_group && scope != SpvScopeSubgroup && scope != SpvScopeInvocation)
-        spv_reject(r, "scope %u", scope);
-    spv_skip_rest(r); // the order of memory, all of which is coherent in a run
-    spv_emit_result(r,
-                    (lw_op){.opcode = whole_group ? LW_OP_BARRIER : LW_OP_EFFECT,
-                            .method = whole_group ? LW_METHOD_NONE : LW_METHOD_NOTHING},
-                    &(lw_operands){0});
 }
 
 // The shaders that a ray runs rewrite its payload. The NV forms name it by location, and then

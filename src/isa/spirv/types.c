@@ -227,6 +227,7 @@ uint32_t spv_member_offset(const spv_type *type, uint32_t index, spv_layout *lay
     layout->in_structure = true;
     layout->row_major = member->notes.flags & SPV_ROW_MAJOR;
     layout->is_volatile |= (member->notes.flags & SPV_VOLATILE) != 0;
+    layout->is_coherent |= (member->notes.flags & SPV_COHERENT) != 0;
     layout->matrix_stride =
         member->notes.matrix_stride == LW_NONE ? 0 : member->notes.matrix_stride;
     return layout->decorated && member->notes.offset != LW_NONE ? member->notes.offset

@@ -250,7 +250,8 @@ void spv_declare_variable(spv_reader *r)
         object.origin = LW_ORIGIN_INSTANCE;
     bool is_shared_block = storage == SpvStorageClassWorkgroup && inner->notes.flags & SPV_BLOCK;
     spv_layout layout = {.decorated = spv_storage_is_decorated(storage) || is_shared_block,
-                         .is_volatile = id->notes.flags & SPV_VOLATILE};
+                         .is_volatile = id->notes.flags & SPV_VOLATILE,
+                         .is_coherent = id->notes.flags & SPV_COHERENT};
     if (is_shared_block)
         object.size = spv_extent(type, layout);
     if (type->kind == SPV_STRUCT &&
