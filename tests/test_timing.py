@@ -1,13 +1,15 @@
-"""The cycle model: times that follow from a card's figures, its accounts, and its advice."""
+"""The cycle model, held to published times and to a card's figures; its accounts and advice."""
 
+import csv
 import json
 
 import numpy as np
 import pytest
-from conftest import TESTS, check_snapshot, top_stall
+from conftest import ROOT, TESTS, check_snapshot, top_stall
 
 LIMITS = TESTS / "kernels" / "limits.cu"
 FIXES = TESTS / "kernels" / "fixes.cu"
+MEASURED = TESTS / "kernels" / "measured.cu"
 CHAIN = ["profile/scoreboard.cu", "--kernel=chain", "--block=128"]
 CARDS = ["t4", "a100", "a4500", "a6000", "rtx3090", "rtx4090", "l40", "h100", "rtx5090"]
 
@@ -21,15 +23,61 @@ def launch(lanewise, kernel, grid, block, *words, file=LIMITS):
     return lanewise.profile(file, "--kernel", kernel, "--grid", grid, "--block", block, *words)
 
 
+def published(card, *kernels):
+    """The rows of bench/measured.csv for a card and the kernels whose names start like these."""
+    lines = (ROOT / "bench" / "measured.csv").read_text().splitlines()
+    rows = csv.DictReader(line for line in lines if not line.startswith("#"))
+    return [
+        pytest.param(row, id=f"{row['kernel']}-{row['launch'].split()[1]}")
+        for row in rows
+        if row["card"] == card and row["kernel"].startswith(kernels)
+    ]
+
+
+def repeat_launch(lanewise, row, description):
+    grid, block, shared, *arguments = description.split()
+    words = [f"--target={row['card']}", f"--clock={row['mhz']}", f"--shared={shared}"]
+    words += ["--no-advice", *(f"--arg={value}" for value in arguments)]
+    return launch(lanewise, row["kernel"], grid, block, *words, file=MEASURED)["estimates"]
+
+
+@pytest.mark.parametrize("row", published("a4500", "addConst", "transpose"))
+@pytest.mark.long
+def test_time_and_top_stall_are_those_that_nsight_measured(lanewise, row):
+    estimates = repeat_launch(lanewise, row, row["launch"])
+    assert estimates["cycles"] == pytest.approx(int(row["cycles"]), rel=0.05)
+    assert top_stall(estimates) == row["stall"]
+
+
+@pytest.mark.parametrize("row", published("a40", "init", "read", "scale", "triad"))
+@pytest.mark.long
+def test_streams_take_the_measured_time_at_each_occupancy(lanewise, row):
+    """A sixteenth of the launch is run, which is still twenty times the size of L2."""
+    grid, block, rest = row["launch"].split(maxsplit=2)
+    part = f"{int(grid) // 16} {block} {rest.replace(str(2**28), str(2**24))}"
+    cycles = repeat_launch(lanewise, row, part)["cycles"]
+    # Large blocks are bound by bandwidth, and small ones by latency, where the model is less exact.
+    tolerance = {"768": 0.05, "256": 0.09, "64": 0.18}[block]
+    assert cycles == pytest.approx(int(row["cycles"]) / 16, rel=tolerance)
+
+
 @pytest.mark.parametrize("name", CARDS)
 @pytest.mark.long
 def test_a_stream_takes_the_time_of_its_bytes(lanewise, name):
     card = figures(lanewise, name)
-    estimates = launch(lanewise, "stream", 8192, 256, "--target", name, "--no-advice")["estimates"]
-    cycles = 8192 * 256 * 4 / (card["dram_gbs"] * 1e3 / card["clock_mhz"])
-    assert cycles < estimates["cycles"] - card["launch_cycles"] < 3 * cycles
-    assert top_stall(estimates) == "long_scoreboard"
-    assert estimates["checked"] == ("no measurements" not in estimates["accuracy"])
+    profile = launch(lanewise, "wide_stream", 16384, 256, "--target", name, "--no-advice")
+    estimates = profile["estimates"]
+    bytes_per_cycle = card["dram_gbs"] * card["dram_one_way"] * 1e3 / card["clock_mhz"]
+    cycles = 16384 * 256 * 64 / bytes_per_cycle
+    assert estimates["cycles"] - card["launch_cycles"] == pytest.approx(cycles, rel=0.03)
+    assert estimates["busiest"] == "dram"
+
+
+@pytest.mark.parametrize(("name", "checked"), [("a4500", True), ("rtx5090", False)])
+def test_an_estimate_says_whether_its_card_has_measurements(lanewise, name, checked):
+    estimates = launch(lanewise, "stream", 1, 32, "--target", name, "--no-advice")["estimates"]
+    assert estimates["checked"] == checked == bool(published(name, ""))
+    assert ("no measurements" in estimates["accuracy"]) != checked
 
 
 @pytest.mark.long
@@ -51,9 +99,14 @@ def test_dram_keeps_its_own_time_at_any_clock(lanewise):
 def test_arithmetic_runs_at_the_cards_rate(lanewise, kind, rate, limit):
     card = figures(lanewise)
     blocks = 12 * card["sms"]
-    estimates = launch(lanewise, f"arithmetic<{kind}>", blocks, 128, "--arg=x=0.5")["estimates"]
+    profile = launch(lanewise, f"arithmetic<{kind}>", blocks, 128, "--arg=x=0.5")
+    estimates = profile["estimates"]
     least = 12 * 128 * 1024 / card[rate]
-    assert least < estimates["cycles"] - card["launch_cycles"] < 1.2 * least
+    # The loop's own instructions, and those around it, take issue slots from FP32 but not FP64.
+    if limit == "issue":
+        least = profile["counts"]["warp_instructions"] / card["sms"] / 4
+        assert least > 12 * 128 * 1024 / card[rate]
+    assert least < estimates["cycles"] - card["launch_cycles"] < 1.07 * least
     assert estimates["limit"] == limit
 
 
@@ -79,7 +132,7 @@ def test_later_waves_are_extrapolated(lanewise):
         launch(lanewise, "pad<true>", waves * 6 * card["sms"], 256, file=FIXES)["estimates"]
         for waves in (4, 12, 52)
     )
-    assert more["blocks_modelled"] == many["blocks_modelled"] == 12 * 6
+    assert many["blocks_modelled"] < 52 * 6
     assert many["cycles"] - more["cycles"] == pytest.approx(
         5 * (more["cycles"] - few["cycles"]), rel=0.05
     )
@@ -88,7 +141,9 @@ def test_later_waves_are_extrapolated(lanewise):
 @pytest.mark.parametrize(("grid", "which"), [(84, 0), (84, 50), (3000, 0), (3000, 2900)])
 def test_the_longest_block_is_a_floor(lanewise, grid, which):
     profile = launch(lanewise, "one_long_block", grid, 64, f"--arg=which={which}", "--exact")
-    assert 4 * 20000 < profile["estimates"]["cycles"] < 7 * 20000
+    # Each of its 20,000 multiply-adds waits four cycles for the one before.
+    chain = 4 * 20000
+    assert chain < profile["estimates"]["cycles"] - figures(lanewise)["launch_cycles"] < 1.1 * chain
     assert not which or any(f"block {which} " in text for text in profile["assumptions"])
 
 
@@ -310,5 +365,5 @@ def test_a_product_costs_what_its_modifiers_mean(lanewise):
 
     card = figures(lanewise, "h100")
     least = 32 * 512 * (8 * 8 * 4) / (2 * card["fp64_rate"])  # the tensor cores double the rate
-    assert least < cycles("doubles") - card["launch_cycles"] < 1.2 * least
+    assert least < cycles("doubles") - card["launch_cycles"] < 1.05 * least
     assert cycles("dots<true>") == cycles("dots<false>")

@@ -42,8 +42,10 @@ extern "C" __global__ void running_sum(float *out, const float *in)
 extern "C" __global__ void one_long_block(float *out, int which)
 {
     float x = threadIdx.x;
-    for (int k = 0; k < (blockIdx.x == which ? 20000 : 1); k++)
-        x = x * x + 1;
+    if (blockIdx.x == which)
+#pragma unroll 200
+        for (int k = 0; k < 20000; k++)
+            x = x * x + 1;
     out[threadIdx.x] = x;
 }
 
@@ -86,4 +88,17 @@ extern "C" __global__ void two_hazards(float *out)
         sum *= weights[(threadIdx.x + k) % 16];
     }
     out[threadIdx.x] = sum;
+}
+
+// Each thread has 64 bytes in flight, which is enough to keep any card's DRAM busy.
+extern "C" __global__ void wide_stream(float *out, const float4 *in)
+{
+    const float4 *own = in + blockIdx.x * blockDim.x * 4 + threadIdx.x;
+    float sum = 0;
+    for (int k = 0; k < 4; k++) {
+        float4 v = own[k * blockDim.x];
+        sum += v.x + v.y + v.z + v.w;
+    }
+    if (sum < 0)
+        *out = sum;
 }
