@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 # This release knows every processor that lanewise does.
 COMPLETE = 22
@@ -23,6 +24,15 @@ _HELP = subprocess.run(
 ).stderr
 # Both the gfx numbers and the names of chips, such as `fiji`.
 TARGET_NAMES = [n for n in re.findall(r"^\t(\S+)$", _HELP, re.M) if not n.startswith("generic")]
+
+
+(LIBCLC,) = Path("/usr/lib/clc").glob("amdgcn-*-amdhsa.bc")
+
+
+def flags_for(processor):
+    """The options that make clang compile for a processor."""
+    version = ["-mcode-object-version=6"] if processor.endswith("-generic") else []
+    return [f"-mcpu={processor}", *version]
 
 
 def known_to_llvm(*processors):

@@ -4,7 +4,7 @@ import re
 
 import pytest
 from conftest import ROOT, TESTS, check_snapshot
-from llvm import llvm_tool
+from llvm import COMPLETE, LIBCLC, VERSION, llvm_tool
 from test_annotate import annotate, marked
 from test_rules import broken_marks
 
@@ -12,7 +12,7 @@ HAZARDS = TESTS / "amd" / "hazards.cl"
 CASES = [(p.name, t) for p in sorted((TESTS / "amd").iterdir()) for t in marked(p, "targets")]
 CLANG = [llvm_tool("clang"), "-nogpulib", "-O3", "-w", "-gline-tables-only"]
 HSA = ["-target", "amdgcn-amd-amdhsa", "-cl-kernel-arg-info", "-Xclang", "-mlink-builtin-bitcode"]
-HSA += ["-Xclang", "/usr/lib/clc/amdgcn-amd-amdhsa.bc"]
+HSA += ["-Xclang", LIBCLC]
 STACK = """kernel void k(global int *v, int n) {
     int a[64];
     for (int i = 0; i < n; i++) a[i] = v[i];
@@ -157,9 +157,13 @@ def test_bad_input(lanewise, words, message):
 
 
 def test_report(in_tests):
-    check_snapshot(
-        "annotate-amd", in_tests("annotate", "amd/conditionals.cl", "--target=gfx900").stdout
-    )
+    text = in_tests("annotate", "amd/conditionals.cl", "--target=gfx900").stdout
+    if VERSION != COMPLETE:
+        # Each release of LLVM uses its own number of instructions and registers.
+        counts = r"\d+ instructions, \d+ VGPRs, \d+ SGPRs"
+        recorded = (TESTS / "snapshots" / "annotate-amd.txt").read_text()
+        text = re.sub(counts, re.search(counts, recorded)[0], text)
+    check_snapshot("annotate-amd", text)
 
 
 @pytest.mark.parametrize("target", ["gfx803", "gfx900", "gfx1030", "gfx1100"])

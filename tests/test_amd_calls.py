@@ -62,7 +62,7 @@ def test_code_after_a_long_jump_is_analysed(lanewise, target):
 
 
 def test_a_template_in_an_unlinked_object_is_analysed(lanewise):
-    source = """__attribute__((constant)) float table[64];
+    source = """__attribute__((constant)) const float table[64] = {3, 1, 4, 1, 5};
     template <int N> __attribute__((global)) void k(float *v) {
         *v = table[__builtin_amdgcn_workitem_id_x() * N]; }
     template __attribute__((global)) void k<0>(float *);

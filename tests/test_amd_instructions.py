@@ -8,7 +8,7 @@ import random
 import re
 
 import pytest
-from llvm import known_to_llvm, llvm_tool
+from llvm import COMPLETE, VERSION, known_to_llvm, llvm_tool
 from test_amd import CLANG, HSA
 from test_amd_targets import BARE
 from test_annotate import annotate
@@ -31,8 +31,9 @@ def listing_of(bodies):
 
 def read(lanewise, target, bodies, assembles=True):
     lanewise.write({"k.amdgcn": listing_of(bodies)})
-    if assembles and known_to_llvm(target):
-        halves = ["-mattr=+real-true16"] if target == "gfx1201" else []
+    halves = ["-mattr=+real-true16"] if target == "gfx1201" else []
+    # An older LLVM assembles only some of the instructions on halves of registers.
+    if assembles and known_to_llvm(target) and (VERSION >= COMPLETE or not halves):
         lanewise.tool(
             llvm_tool("llvm-mc"), "-triple=amdgcn", f"-mcpu={target}", *halves, "k.amdgcn"
         )

@@ -6,7 +6,7 @@ import struct
 import zlib
 
 import pytest
-from llvm import COMPLETE, TARGET_NAMES, VERSION, known_to_llvm
+from llvm import COMPLETE, TARGET_NAMES, VERSION, flags_for, known_to_llvm, llvm_tool
 from test_amd import CLANG, HAZARDS, HSA, STACK, found
 from test_annotate import annotate
 
@@ -35,7 +35,7 @@ def shapes(processor):
 def compare_occupancy(lanewise, processor, *flags):
     source = "".join(kernel(f"k{i}", **shape) for i, shape in enumerate(shapes(processor)))
     lanewise.write({"k.cl": source})
-    lanewise.tool(*BARE, f"-mcpu={processor}", *flags, "k.cl", "-S")
+    lanewise.tool(*BARE, *flags_for(processor), *flags, "k.cl", "-S")
     theirs = list(
         map(int, re.findall(r"; Occupancy: (\d+)", (lanewise.folder / "k.s").read_text()))
     )
@@ -43,7 +43,7 @@ def compare_occupancy(lanewise, processor, *flags):
     forms = ["k.s"]
     # LLVM has no disassembler for gfx6 and gfx7.
     if not processor.startswith(("gfx6", "gfx7")):
-        lanewise.tool(*BARE, f"-mcpu={processor}", "k.s", "-c")
+        lanewise.tool(*BARE, *flags_for(processor), "k.s", "-c")
         forms.append("k.o")
     report = lanewise.json(*forms, "--target", processor)
     for form in forms:
@@ -112,7 +112,9 @@ def bundle_of(lanewise, sources):
     body = b""
     for target, source in sources.items():
         lanewise.write({"part.cl": source})
-        lanewise.tool(*CLANG, *HSA, f"-mcpu={target}", "part.cl", "-o", "part.co")
+        # An older libclc cannot be linked with code for a generic target.
+        library = HSA[:3] if target.endswith("-generic") else HSA
+        lanewise.tool(*CLANG, *library, *flags_for(target), "part.cl", "-o", "part.co")
         code, name = (
             (lanewise.folder / "part.co").read_bytes(),
             f"hipv4-amdgcn-amd-amdhsa--{target}",
@@ -168,9 +170,15 @@ def test_what_cannot_be_read_in_a_bundle_is_a_failure(lanewise):
     assert len(lanewise.json("letters")["kernels"]) == 2
 
 
+def listing_for(lanewise, processor):
+    """Compiles k.cl. Where LLVM lacks the processor, the listing is gfx942's under that name."""
+    known = processor if known_to_llvm(processor) else "gfx942"
+    return lanewise.tool(*BARE, f"-mcpu={known}", "k.cl", "-S", "-o-").replace(known, processor)
+
+
 def test_joined_listings_each_keep_their_processor(lanewise):
     lanewise.write({"k.cl": kernel("k", lds=32000, threads=256)})
-    parts = [lanewise.tool(*BARE, f"-mcpu={p}", "k.cl", "-S", "-o-") for p in ("gfx942", "gfx950")]
+    parts = [listing_for(lanewise, processor) for processor in ("gfx942", "gfx950")]
     lanewise.write({"both.s": "".join(parts), "future.s": parts[0].replace("gfx942", "gfx1999")})
     kernels = lanewise.json("both.s")["kernels"]
     assert [(k["target"], k["occupancy"]["warps"]) for k in kernels] == [
@@ -182,7 +190,7 @@ def test_joined_listings_each_keep_their_processor(lanewise):
 
 def test_a_guessed_processor_gives_no_occupancy(lanewise):
     lanewise.write({"k.cl": kernel("k", lds=32000, threads=256)})
-    listing = lanewise.tool(*BARE, "-mcpu=gfx950", "k.cl", "-S", "-o-")
+    listing = listing_for(lanewise, "gfx950")
     lanewise.write({"k.s": re.sub(r".*gfx950.*", "", listing)})
     assert lanewise.json("k.s")["kernels"][0]["occupancy"] is None
     assert lanewise.json("k.s", "--target=gfx950")["kernels"][0]["occupancy"]["warps"] == 5
@@ -201,7 +209,7 @@ def test_a_descriptors_fields_are_where_llvm_puts_them(lanewise, target):
             (void *)0x7654321000ul, 48, {records}ul, 0);
         __builtin_amdgcn_raw_buffer_store_b32(1, r, 0, 0, 0); }}"""
     lanewise.write({"k.cl": source})
-    code = lanewise.tool(*BARE, "-cl-std=CL2.0", f"-mcpu={target}", "k.cl", "-S", "-o-")
+    code = lanewise.tool(*BARE, "-cl-std=CL2.0", *flags_for(target), "k.cl", "-S", "-o-")
     words = {}
     for first, number in re.findall(r"s_mov_b(?:32|64) s\[?(\d+)\S* (-?\w+)$", code, re.M):
         value = int(number, 0)
@@ -218,3 +226,24 @@ def test_gfx12_scales_its_stride_and_gfx1250_has_no_scratch_descriptor(lanewise)
     assert scaled["addresses"][:2] == [0, 128] and scaled["problems"] == []
     said = lanewise("descriptor", "scratch", "--target=gfx1250", status=2).stderr
     assert "has no scratch descriptor" in said
+
+
+def test_source_is_compiled_for_a_generic_target(lanewise):
+    lanewise.write({"k.cl": kernel("k")})
+    assert (
+        lanewise.json("k.cl", "--target=gfx11-generic")["kernels"][0]["target"] == "gfx11-generic"
+    )
+
+
+def test_a_descriptor_that_counts_sgprs_is_read_on_gfx10(lanewise):
+    """Clang 19 sets these reserved bits, and llvm-objdump will not decode them."""
+    source = "kernel void k(global int *v, constant int *t) { *v = t[get_local_id(0)]; }"
+    lanewise.write({"k.cl": source})
+    lanewise.tool(*CLANG, *HSA, "-mcpu=gfx1030", "k.cl", "-o", "k.hsaco")
+    sections = lanewise.tool(llvm_tool("llvm-readelf"), "--sections", "k.hsaco")
+    descriptor = int(re.search(r"\.rodata +PROGBITS +\w+ (\w+)", sections)[1], 16)
+    code = bytearray((lanewise.folder / "k.hsaco").read_bytes())
+    code[descriptor + 48] |= 0xC0
+    code[descriptor + 49] |= 0x03
+    lanewise.write({"k.hsaco": bytes(code)})
+    assert found(lanewise.json("k.hsaco")) == found(lanewise.json("k.cl")) != set()

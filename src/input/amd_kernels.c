@@ -165,8 +165,11 @@ typedef struct amd_entry {
     lw_amd_function *function; // whose arguments get their names when it is lowered
 } amd_entry;
 
-static bool disassemble(const lw_loader *l, lw_bytes object, const char **text)
+static bool disassemble(const lw_loader *l, const lw_amd_module *module, const char **text)
 {
+    lw_bytes object = module->bytes;
+    if (module->options.processor->generation >= LW_GFX10)
+        object = lw_amd_clear_sgpr_counts(l->arena, object);
     lw_tool objdump;
     lw_bytes code;
     if (!lw_need_tool(l, LW_OBJDUMP, &objdump) ||
@@ -179,7 +182,7 @@ static bool disassemble(const lw_loader *l, lw_bytes object, const char **text)
 static const lw_amd_listing *read_listing(const lw_loader *l, const lw_amd_module *module)
 {
     const char *text = module->bytes.data;
-    if (module->is_code_object && !disassemble(l, module->bytes, &text))
+    if (module->is_code_object && !disassemble(l, module, &text))
         return NULL;
     lw_amd_listing *listing = LW_NEW(l->arena, lw_amd_listing, 1);
     *listing = lw_amd_parse(l->arena, text, module->lines_before);

@@ -102,6 +102,10 @@ bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_a
               "@" LW_OPTIONS_NAME);
     if (wave != lw_usual_wave(request->target.processor))
         LW_PUSH(arena, *words, "-mwavefrontsize64");
+    // Generic targets need this version, and clang 19 crashes if it is left to choose.
+    bool is_generic = lw_ends_with_folded(request->target.processor->name, "-generic");
+    if (is_generic)
+        LW_PUSH(arena, *words, "-mcode-object-version=6");
     if (hip) {
         // Headers from before ROCm 6.3 need the macro, which clang no longer defines.
         add_words(
@@ -118,7 +122,10 @@ bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_a
             arena, words,
             lw_format(arena, "-x cl -target amdgcn-amd-amdhsa -mcpu=%s -cl-kernel-arg-info", name));
         const char *chosen = lw_environment(arena, LIBRARY_VARIABLE);
-        has_libclc = link(arena, words, chosen ? chosen : "/usr/lib/clc", "amdgcn-amd-amdhsa");
+        const char *folder = chosen ? chosen : "/usr/lib/clc";
+        // The second name is that of libclc 19, which links only with code object version 5.
+        has_libclc = link(arena, words, folder, "amdgcn-amd-amdhsa") ||
+                     (!is_generic && link(arena, words, folder, "amdgcn--amdhsa"));
         *linked = !has_libclc && link_rocm(arena, words, request, wave, "opencl");
     }
     if (!compile_as_any_version(arena, compilers, &stub, hip, listing, problem))

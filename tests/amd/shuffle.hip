@@ -1,7 +1,14 @@
 // targets: gfx900 gfx942 gfx1100
 #include <hip/hip_runtime.h>
 
+// Clang 19 puts a table that is not const in .bss, where it looks like any other array. Its
+// listing also lacks the line of a call to a function from a header.
+#if __clang_major__ < 22
+__constant__ const float table[64] = {3, 1, 4, 1, 5};
+#define fmaxf __builtin_fmaxf
+#else
 __constant__ float table[64];
+#endif
 __device__ float plain[64];
 
 __global__ void lookup(float *v, int stride)

@@ -182,6 +182,7 @@ static void take_code_object(lw_arena *arena, lw_bytes input)
     for (uint32_t i = 0; i < objects.count && !claims_many_items(objects.items[i].bytes); i++) {
         lw_amd_listing listing = lw_amd_parse(arena, "k: ; -- Begin function k\n s_endpgm\n", 0);
         lw_amd_read_notes(arena, objects.items[i].bytes, &listing);
+        lw_amd_clear_sgpr_counts(arena, objects.items[i].bytes);
         const lw_amd_options options = {.processor = lw_processor_named("gfx1030"), .name = "k"};
         lw_amd_lower(arena, &listing, listing.functions.items, &options, &(lw_amd_census){0},
                      &(lw_problem){.arena = arena});

@@ -94,6 +94,10 @@ bool lw_has_compressed_bundle(lw_bytes file);
 /// There is always at least one part.
 lw_amd_parts lw_split_amd_listing(lw_arena *arena, const char *text);
 
+// kernel_descriptor.c
+/// Returns a copy of a code object for GFX10 or later that llvm-objdump can decode whole.
+lw_bytes lw_amd_clear_sgpr_counts(lw_arena *arena, lw_bytes object);
+
 typedef struct lw_amd_options {
     const lw_processor *processor;
     bool processor_is_guessed;

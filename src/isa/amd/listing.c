@@ -228,7 +228,11 @@ static void read_instruction(splitter *s, const char *line)
           lw_starts_with(LW_LAST(l->instructions).text, "s_setpc"))))
         return;
     LW_PUSH(s->p.arena, l->instructions, listed);
-    current(s)->end = l->instructions.count;
+    // After a jump, an s_nop may be the target of another. It is padding unless more code follows.
+    lw_amd_function *f = current(s);
+    if (!lw_equal(text, "s_nop 0") || f->end == f->first ||
+        !lw_starts_with(l->instructions.items[f->end - 1].text, "s_branch"))
+        f->end = l->instructions.count;
 }
 
 static const char *after(const char *line, const char *word)
