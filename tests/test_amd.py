@@ -49,6 +49,7 @@ def test_cases(in_tests, name, target):
 
 
 @pytest.mark.parametrize("target", ["gfx803", "gfx942", "gfx1030", "gfx1100"])
+@pytest.mark.quick
 def test_every_form_gives_the_same(lanewise, target):
     for flags in ["-S", "-o", "k.s"], ["-c", "-o", "k.o"], ["-o", "k.hsaco"]:
         lanewise.tool(*CLANG, *HSA, f"-mcpu={target}", HAZARDS, *flags)
@@ -156,6 +157,7 @@ def test_bad_input(lanewise, words, message):
     assert message in done.stderr + done.stdout
 
 
+@pytest.mark.quick
 def test_report(in_tests):
     text = in_tests("annotate", "amd/conditionals.cl", "--target=gfx900").stdout
     if VERSION != COMPLETE:
@@ -175,6 +177,7 @@ def test_radv_shows_a_load_move_to_the_scalar_path(lanewise, target):
         assert (loads["scalar"], loads["vector"]) == wanted and kernel["unknown_instructions"] == 0
 
 
+@pytest.mark.quick
 def test_radv_compiles_vertex_and_pixel_shaders(lanewise):
     pixel = (ROOT / "examples" / "material_table.hlsl").read_text()
     lanewise.write(

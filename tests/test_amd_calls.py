@@ -61,6 +61,7 @@ def test_code_after_a_long_jump_is_analysed(lanewise, target):
         assert not any("not analysed" in a["message"] for a in report["assumptions"])
 
 
+@pytest.mark.quick
 def test_a_template_in_an_unlinked_object_is_analysed(lanewise):
     source = """__attribute__((constant)) const float table[64] = {3, 1, 4, 1, 5};
     template <int N> __attribute__((global)) void k(float *v) {

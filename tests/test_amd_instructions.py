@@ -113,6 +113,7 @@ TABLE_INPUTS = "v_mov_b32 v1, 0xf0f0f0f0; v_mov_b32 v2, 0xcccccccc; v_mov_b32 v3
 
 
 @pytest.mark.parametrize("target", VALUES)
+@pytest.mark.quick
 def test_values(lanewise, target):
     bodies = []
     for code, value in VALUES[target]:
@@ -153,6 +154,7 @@ UNIFORMITY = [
 
 
 @pytest.mark.parametrize("target", sorted({target for target, _, _ in UNIFORMITY}))
+@pytest.mark.quick
 def test_what_differs_between_lanes(lanewise, target):
     cases = [(code, uniform) for own, code, uniform in UNIFORMITY if own == target]
     report = read(lanewise, target, [f"{ONE}; {code}; {load(target, 'v1')}" for code, _ in cases])
@@ -197,6 +199,7 @@ UNKNOWN = [
 ]
 
 
+@pytest.mark.quick
 def test_anything_that_a_row_does_not_list_has_unknown_results(lanewise):
     codes = [*UNKNOWN, "v_mov_b32 v1, v2"]
     bodies = [f"{ONE}; {code}; {load('gfx900', 'v1')}" for code in codes]

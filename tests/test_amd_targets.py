@@ -101,6 +101,7 @@ def test_a_feature_reaches_the_compiler(lanewise):
         ("gfx13-generic", "did you mean"),
     ],
 )
+@pytest.mark.quick
 def test_a_wrong_target_is_refused(lanewise, target, message):
     lanewise.write({"k.cl": STACK})
     assert message in lanewise("check", "k.cl", "--target", target, status=2).stderr
@@ -124,6 +125,7 @@ def bundle_of(lanewise, sources):
     return head.ljust(4096, b"\0") + body
 
 
+@pytest.mark.quick
 def test_a_bundle_is_checked_for_every_target_unless_one_is_named(lanewise):
     sources = {
         "gfx90a:xnack+": kernel("on"),

@@ -52,6 +52,7 @@ def test_snapshot(in_tests, name):
     check_snapshot(name, text)
 
 
+@pytest.mark.quick
 def test_each_wait_names_its_load(in_tests):
     lines = annotate(in_tests, "cuda/load_chains.cu", "--kernel", "eight_at_a_time")["lines"]
     instructions = {i["address"]: i for line in lines for i in line["instructions"]}
@@ -100,6 +101,7 @@ __global__ void k(float *v, const int *at, int pitch) {
     assert [("stride" in n, "is harmless" in n) for n in lines[9]["notes"]] == [(1, 0), (0, 1)]
 
 
+@pytest.mark.quick
 def test_shaders(lanewise):
     source = """#version 450
 layout(local_size_x = 128) in;
@@ -156,6 +158,7 @@ template __global__ void twin<2>(int *);
         ("a & b & c & d", "2 LOP3s, the fewest that can compute it:"),
     ],
 )
+@pytest.mark.quick
 def test_lop3(lanewise, given, answer):
     assert lanewise("lop3", given, status=0).stdout.splitlines()[0] == answer
 

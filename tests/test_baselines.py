@@ -22,6 +22,7 @@ def adopt(lanewise, files):
         VERTEX.replace("rows[row]", "rows[ row ]").replace("\n", "\r\n"),
     ],
 )
+@pytest.mark.quick
 def test_a_baseline_survives_edits(lanewise, edited):
     adopt(lanewise, {"a.vert": VERTEX})
     lanewise.write({"a.vert": edited})
@@ -29,6 +30,7 @@ def test_a_baseline_survives_edits(lanewise, edited):
     assert (report["findings"], report["accepted"], report["gone"]) == ([], 1, 0)
 
 
+@pytest.mark.quick
 def test_only_new_findings_fail(lanewise):
     adopt(lanewise, {"a.vert": VERTEX, "moved.vert": VERTEX})
     (lanewise.folder / "moved.vert").rename(lanewise.folder / "there.vert")
@@ -82,6 +84,7 @@ def test_a_bad_baseline_is_refused_and_kept(lanewise, content, message):
     assert (lanewise.folder / "base.json").read_bytes() == before
 
 
+@pytest.mark.quick
 def test_merged_results_are_one_run(lanewise):
     shared = "cbuffer T { float4 rows[64]; };\nfloat4 fetch(uint i) { return rows[i]; }\n"
     user = '#include "t.hlsli"\nfloat4 main(uint row : ROW) : SV_Target { return fetch(row); }\n'

@@ -83,6 +83,7 @@ def numbers(kind):
         ("i4", "f64[4]=1,2,3,100"),
     ],
 )
+@pytest.mark.quick
 def test_numbers_are_converted(folder, language, declared, value):
     saved = launch(folder, language, TYPES[declared], value)
     assert (saved.dtype, saved.tolist()) == (declared, [2, 4, 6, 200])

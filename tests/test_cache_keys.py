@@ -77,6 +77,7 @@ def test_a_wrapper_that_changes_in_disguise(lanewise):
     ],
     ids=["current", "old", "old-and-strict", "printing"],
 )
+@pytest.mark.quick
 def test_dxc_preprocesses_in_every_release(lanewise, reads_p):
     """The stand-in takes -P as a release of DXC does, and leaves the work to Slang."""
     body = f"""while [ $# != 0 ]; do

@@ -22,6 +22,7 @@ void main() {
 """
 
 
+@pytest.mark.quick
 def test_version_and_help(lanewise):
     assert lanewise("--version").stdout.startswith("lanewise 0.")
     assert "doctor" in lanewise("--help").stdout
@@ -49,12 +50,14 @@ def test_version_and_help(lanewise):
         (["explain", "divergent-brnch"], "did you mean `divergent-branch`?"),
     ],
 )
+@pytest.mark.quick
 def test_bad_usage(lanewise, words, message):
     done = lanewise(*words, status=2)
     assert message in done.stderr
     assert done.stdout == ""
 
 
+@pytest.mark.quick
 def test_exit_status_follows_fail_on(lanewise):
     lanewise.write({"a.vert": VERTEX})
     assert "1 warning" in lanewise("check", "a.vert", status=1).stdout
@@ -63,6 +66,7 @@ def test_exit_status_follows_fail_on(lanewise):
     assert "1 warning hidden" in lanewise("check", "a.vert", "--level", "error", status=1).stdout
 
 
+@pytest.mark.quick
 def test_one_bad_input_leaves_the_others(lanewise):
     lanewise.write({"a.vert": VERTEX, "bad.vert": VERTEX.replace("[row]", "[nope]"), "x.txt": ""})
     inputs = ["missing.vert", "bad.vert", "x.txt", "a.vert"]
@@ -82,6 +86,7 @@ def test_nothing_analysed_is_never_clean(lanewise):
         assert "Nothing was analysed" in lanewise("check", path, status=2).stdout
 
 
+@pytest.mark.quick
 def test_json_fields(lanewise):
     lanewise.write({"a.hlsl": PIXEL})
     report = lanewise.json("a.hlsl")

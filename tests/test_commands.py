@@ -80,6 +80,7 @@ def recipes(lanewise, *commands, file="k.cu"):
         ["cmd.exe", "/c", r"glslc -I inc\ -DFOG a.vert"],
     ],
 )
+@pytest.mark.quick
 def test_a_line_is_read_whole(lanewise, command):
     lanewise.write(
         {
@@ -194,6 +195,7 @@ def test_random_lines_end_in_a_report(lanewise):
         ("-V '-P#ifdef VULKAN' -DFOG '-P#endif'", True),
     ],
 )
+@pytest.mark.quick
 def test_glslang_macros_and_preambles(lanewise, options, found):
     lanewise.write({"a.vert": FOGGY})
     report = lanewise.json("--", "glslang", *shlex.split(options), "a.vert")

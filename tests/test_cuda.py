@@ -72,6 +72,7 @@ def built(tmp_path_factory, cache):
 
 
 @pytest.mark.parametrize("name", ["k.cu", "k.cubin", "lined.ptx", "k.o", "libk.a", "program"])
+@pytest.mark.quick
 def test_every_form_gives_the_same_finding(built, name):
     report = built.json(name, status=1)
     (finding,) = [f for f in report["findings"] if f["rule"] == WARNING]
@@ -302,6 +303,7 @@ LDS R2, [R0.X8]
     [BARE.encode(), BARE.replace("\n", " ;\r\n").replace(": ;", ":").encode("utf-16")],
     ids=["plain", "saved on Windows"],
 )
+@pytest.mark.quick
 def test_pasted_sass(lanewise, text):
     report = paste(lanewise, text, "annotate")
     lines = {line["line"]: line for line in report["lines"]}
@@ -335,6 +337,7 @@ def test_malformed_instructions_are_unknown(lanewise):
     assert kernel["instructions"] > kernel["unknown_instructions"] > 60
 
 
+@pytest.mark.quick
 def test_the_ir_of_a_kernel_reads_back(built):
     built.write({"walk.lwir": built("ir", "k.cubin", "--kernel", "walk").stdout})
     assert (WARNING, 5) in warnings(built.json("walk.lwir"))

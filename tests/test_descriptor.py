@@ -53,6 +53,7 @@ def test_later_targets_need_none(lanewise, target):
         (["--set", "add_tid_enable=0"], 1, True),
     ],
 )
+@pytest.mark.quick
 def test_layouts(lanewise, words, lines, overlaps):
     built = ask(lanewise, "scratch", "--target=gfx803", *words, status=int(bool(words)))
     assert (built["lines"], built["ideal_lines"], built["overlaps"]) == (lines, 4, overlaps)
@@ -86,6 +87,7 @@ def test_every_way_to_give_words(lanewise):
         ("00000fac", "gfx900", "DATA_FORMAT", "not bound"),
     ],
 )
+@pytest.mark.quick
 def test_faults(lanewise, word, target, field, message):
     problems = ask(lanewise, "decode", word, "--target", target, status=1)["problems"]
     assert any(p["field"] == field and message in p["message"] for p in problems)

@@ -91,6 +91,7 @@ def test_renamed_registers_and_moved_lines_are_no_change(lanewise):
 
 
 @pytest.mark.windows
+@pytest.mark.quick
 def test_folders_as_text_and_markdown(lanewise):
     lanewise.write({f"old/{name}.vert": VERTEX for name in ("same", "worse", "broken", "gone")})
     lanewise.write(

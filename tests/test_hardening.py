@@ -154,6 +154,7 @@ def test_links_that_lead_nowhere_or_never_end(lanewise, tidy):
     assert "too many symbolic links" in messages["loop.hlsl"]
 
 
+@pytest.mark.quick
 def test_no_name_or_setting_becomes_a_command(lanewise, tidy):
     touch = "$(touch $MARK)`touch $MARK`;touch $MARK;"
     folders = [f"{touch}'\"", "-fplugin=x", "@x", "a,-fplugin=x"]
@@ -193,6 +194,7 @@ def test_no_name_or_setting_becomes_a_command(lanewise, tidy):
         {"shaders": [{"files": "*", "entry": "-Fo"}]},
     ],
 )
+@pytest.mark.quick
 def test_settings_that_could_run_or_write_are_refused(lanewise, setting):
     lanewise.write({**SOURCES, "lanewise.json": setting})
     done = lanewise("check", "--stats", status=2)

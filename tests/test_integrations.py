@@ -51,6 +51,7 @@ def check_sarif(value, name):
 
 
 @pytest.mark.windows
+@pytest.mark.quick
 def test_sarif(lanewise):
     lanewise.write({"a b/ü#.hlsl": PIXEL, "bad.vert": VERTEX + "oops", "lonely.hlsli": ""})
     log = json.loads(lanewise("check", ".", "--format=sarif", status=2).stdout)
@@ -124,6 +125,7 @@ def test_the_action(lanewise):
     assert run(**{"fail-on": "error"}).returncode == 0 and not (lanewise.folder / "x").exists()
 
 
+@pytest.mark.quick
 def test_a_depfile_names_all_that_was_read(lanewise):
     lanewise.write(
         {

@@ -15,6 +15,7 @@ def folder_of(path):
     return "/".join(path.split("/")[: 2 if path.startswith(("isa/", "analysis/ssa/")) else 1])
 
 
+@pytest.mark.quick
 def test_folders_include_only_what_they_may():
     allowed = {}
     for folder, uses in ROWS:  # a row can only name those above it, so there is no cycle

@@ -12,6 +12,7 @@ def skipped(report):
     return sorted(s["file"] for s in report["skipped"])
 
 
+@pytest.mark.quick
 def test_a_walk_names_the_gpu_source_that_it_leaves_out(lanewise):
     named = {
         **{f"a.{suffix}": "" for suffix in ("usf", "ush", "compute", "metal", "wgsl", "cuh")},

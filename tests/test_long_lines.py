@@ -1,5 +1,6 @@
 """Minified and generated shaders, whose lines are very long or have many waivers."""
 
+import pytest
 from conftest import INDEX
 
 HLSL = """RWStructuredBuffer<uint> o : register(u0);
@@ -15,7 +16,9 @@ void main() { uint i = gl_LocalInvocationIndex;"""
 
 def test_each_finding_on_a_long_line_quotes_its_own_part(lanewise):
     line = (
-        HLSL.split("\n")[-1] + "/* é */" + "".join(f"o[i] += first[i + {n}].x;" for n in range(1, 201))
+        HLSL.split("\n")[-1]
+        + "/* é */"
+        + "".join(f"o[i] += first[i + {n}].x;" for n in range(1, 201))
     )
     lanewise.write({"a.hlsl": HLSL.rpartition("\n")[0] + f"\n{line}}}\n"})
     findings = lanewise.json("a.hlsl")["findings"]
@@ -52,6 +55,7 @@ def test_each_of_many_waivers_covers_its_own_statement(lanewise):
     assert report["counts"]["waived"] == 19
 
 
+@pytest.mark.quick
 def test_a_run_of_carriage_returns_ends_a_line_each(lanewise):
     lanewise.write({"a.comp": GLSL + "\r" * 5 + "o[i] = first[i].x;\r\r\no[i] += second[i].x; }"})
     assert [f["line"] for f in lanewise.json("a.comp")["findings"]] == [11, 12]

@@ -46,6 +46,7 @@ def hover(editor, name, line, character):
     return answer and answer["contents"]["value"]
 
 
+@pytest.mark.quick
 def test_unsaved_text_has_diagnostics_with_evidence(editor, lanewise):
     lanewise.write({"a.vert": VERTEX.replace("[row]", "[0]")})
     editor.edit("a.vert", VERTEX)
@@ -92,6 +93,7 @@ void main() {
 
 
 @pytest.mark.parametrize("which", [0, 1])
+@pytest.mark.quick
 def test_a_waiver_silences_the_finding(editor, which):
     editor.edit("a.hlsl", PIXEL)
     actions = feature(

@@ -64,6 +64,7 @@ def test_commands_that_need_only_the_examples(shell):
         shell(command)
 
 
+@pytest.mark.quick
 def test_every_command_is_in_the_reference(lanewise):
     commands = re.findall(r"^  ([a-z]\w+) ", lanewise("--help").stdout, re.M)
     assert set(
@@ -72,6 +73,7 @@ def test_every_command_is_in_the_reference(lanewise):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.quick
 def test_links(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.S)
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):

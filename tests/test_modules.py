@@ -66,6 +66,7 @@ def test_without_lines_a_finding_has_a_function_and_names(lanewise):
 
 
 @pytest.mark.parametrize("flag", ["-g", "-gVS"])
+@pytest.mark.quick
 def test_with_lines_the_source_comes_from_the_module(lanewise, flag):
     compile_glsl(lanewise, flag)
     lanewise.write({"a.vert": "changed since"})
@@ -144,6 +145,7 @@ def test_damaged_modules_never_crash(lanewise):
     assert report["analysed"] > 300
 
 
+@pytest.mark.quick
 def test_text_form_round_trips(lanewise):
     inputs = [*sorted((TESTS / "dxc").glob("*.spv")), TESTS / "analysis" / "machine_code.lwir"]
     for path in inputs:
@@ -176,6 +178,7 @@ def test_the_manuals_example_parses(lanewise):
         ("%0:32 = phi", "only in the SSA view"),
     ],
 )
+@pytest.mark.quick
 def test_verifier(lanewise, body, message):
     start = 'lanewise-ir 2\nentry name="e" function=0\nfunction &0\nblock ^0\ninsn\n'
     lanewise.write({"a.lwir": f"{start}{body}\nreturn\n"})

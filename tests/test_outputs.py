@@ -84,6 +84,7 @@ def test_an_array_may_be_written_back_to_its_own_file(lanewise):
     assert list(numpy.load(lanewise.folder / "a.npy")) == [2] * 4
 
 
+@pytest.mark.quick
 def test_two_outputs_cannot_share_a_file(lanewise):
     lanewise.write({"a.vert": VERTEX, "fill.comp": FILL})
     for words in (
@@ -110,6 +111,7 @@ REPORTS = [
 
 
 @pytest.mark.parametrize("words", REPORTS, ids=" ".join)
+@pytest.mark.quick
 def test_an_earlier_report_is_replaced_and_stays_private(lanewise, words):
     lanewise.write({"a.vert": VERTEX, "broken.vert": VERTEX + "x", "fill.comp": FILL, "out": ""})
     out = lanewise.folder / "out"

@@ -200,6 +200,7 @@ def test_annotations_by_entry_point(page, in_tests):
     assert page.figure("#details", "control") == "divergent branch"
 
 
+@pytest.mark.quick
 def test_findings_and_failures(page, lanewise):
     lanewise.write(
         {"a.hlsl": PIXEL.replace("\n", "\r\n").encode("utf-16"), "b.frag": "void main() { x; }"}

@@ -46,11 +46,13 @@ def test_case(in_tests, case):
             assert eval(text, names), text
 
 
+@pytest.mark.quick
 def test_report(in_tests):
     words = ["--kernel=banks", "--grid=4", "--block=256", "--arg=stride=32", "--counts-only"]
     check_snapshot("profile", in_tests("profile", "profile/memory.cu", *words).stdout)
 
 
+@pytest.mark.quick
 def test_lines_add_up_to_the_launch(gather):
     launch = gather.profile(*LAUNCH)
     for name in "warp_instructions", "thread_instructions", "global_load_sectors":
@@ -178,6 +180,7 @@ def test_a_large_launch_is_sampled(lanewise):
         ("uncovered", "does not cover the instruction `SULD", "thread (0,0,0)"),
     ],
 )
+@pytest.mark.quick
 def test_a_fault_names_its_line_block_and_thread(lanewise, kernel, message, place):
     words = [
         FAULTS,

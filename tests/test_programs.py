@@ -87,7 +87,9 @@ def test_the_properties_are_where_the_headers_have_them(lanewise):
         re.M,
     )
     errors = re.findall(
-        r"^RT_ERROR\((\w+), +([1-9]\d*),", (ROOT / "src/runtime/cudart/errors.def").read_text(), re.M
+        r"^RT_ERROR\((\w+), +([1-9]\d*),",
+        (ROOT / "src/runtime/cudart/errors.def").read_text(),
+        re.M,
     )
     claims = [
         f"offsetof(cudaDeviceProp, {n}) == {at} && sizeof(cudaDeviceProp{{}}.{n}) == {size}"
@@ -111,6 +113,7 @@ def test_every_call_of_the_real_runtime_has_an_answer(lanewise):
     assert not names(toolkit_runtime()) - names(RUNTIME / "libcudart.so.13")
 
 
+@pytest.mark.quick
 def test_kernels_are_ranked_and_repeats_merged(lanewise, scenes):
     report, said = profile(lanewise, "--", scenes, "tuning")
     program = report["program"]

@@ -34,6 +34,7 @@ def configure(lanewise, config, name="lanewise.json"):
 
 
 @pytest.mark.windows
+@pytest.mark.quick
 def test_permutations_from_the_configuration(lanewise):
     lanewise.write({"my shaders/a.vert": FOGGY})
     permutations = {"FOG": [None, True], "QUALITY": [0, 1, 2]}
@@ -164,6 +165,7 @@ def test_one_command_line(lanewise, command):
 
 
 @pytest.mark.windows
+@pytest.mark.quick
 def test_compile_commands(lanewise):
     def entry(**fields):
         return {"directory": str(lanewise.folder / "build"), "file": "x", **fields}
@@ -206,6 +208,7 @@ void main() {{
 
 
 @pytest.mark.windows
+@pytest.mark.quick
 def test_waivers(lanewise):
     lanewise.write(
         {

@@ -46,6 +46,7 @@ def said(lanewise, *words, forms=FORMATS, status=None):
 
 
 @pytest.mark.parametrize("name", SHADERS)
+@pytest.mark.quick
 def test_a_compilers_error_gives_only_the_place(lanewise, home, name):
     lanewise.write({name: SHADERS[name].format('#include "../home/secret.txt"')})
     output = said(lanewise, "check", ".", forms=("text", "json"), status=2)

@@ -37,6 +37,7 @@ def compile_for(lanewise, target, status=0, **environment):
     return kernel
 
 
+@pytest.mark.quick
 def test_each_name_of_a_chip_is_tried(lanewise, fakes):
     picky = {"LANEWISE_RADV": fakes / "driver.so", "FAKE_MESA": "picky"}
     assert compile_for(lanewise, "gfx803", **picky)["target"] == "gfx803"

@@ -71,6 +71,7 @@ def test_marks(report, shader):
 
 
 @pytest.mark.windows
+@pytest.mark.quick
 def test_marks_that_need_no_toolkit(in_tests):
     shaders = [s for s in SHADERS if s.suffix not in (".cu", ".cl", ".hip", ".lwir")]
     findings = in_tests.json(*shaders, "--level", "hint", "--possible", status=1)["findings"]
@@ -83,12 +84,14 @@ def test_marks_that_need_no_toolkit(in_tests):
 
 @pytest.mark.windows
 @pytest.mark.parametrize("name", sorted({p.name.split(".")[0] for p in DXC_MODULES}))
+@pytest.mark.quick
 def test_marks_on_dxc_output(in_tests, name):
     modules = [p for p in DXC_MODULES if p.name.startswith(f"{name}.")]
     findings = in_tests.json(*modules, "--level", "hint")["findings"]
     assert list(broken_marks(TESTS / "cases" / f"{name}.hlsl", findings)) == []
 
 
+@pytest.mark.quick
 def test_every_mark_names_a_rule():
     names = [page.stem for page in PAGES]
     for shader in SHADERS:
@@ -138,6 +141,7 @@ def test_page(in_tests, page_examples, page):
     assert (TESTS / "rules" / page.stem).is_dir()
 
 
+@pytest.mark.quick
 def test_every_rule_has_a_page(in_tests):
     listed = re.findall(r"^[a-z-]+$", in_tests("explain").stdout, re.M)
     assert sorted(listed) == [page.stem for page in PAGES]

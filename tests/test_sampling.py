@@ -66,6 +66,7 @@ def test_a_fault_in_any_corner_is_found(lanewise, kernel, corners):
         assert "out of bounds" in said and f"block ({x},{y},{z})" in said
 
 
+@pytest.mark.quick
 def test_a_fault_in_a_shaders_corner_is_found(lanewise):
     lanewise.write({"k.comp": SHADER})
     said = lanewise("profile", "k.comp", "--grid=60000,50000", "--arg=f32[64]=0", status=2).stderr

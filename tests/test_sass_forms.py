@@ -61,6 +61,7 @@ def unknown_among(lanewise, lines):
     return [line for n, line in enumerate(lines) if counts[f"k{n}"]]
 
 
+@pytest.mark.quick
 def test_near_misses_are_unknown(lanewise):
     assert unknown_among(lanewise, [*FORMS, *FORMS.values()]) == list(FORMS.values())
 

@@ -348,6 +348,7 @@ def test_floats(lanewise, width, mode, flushes):
     assert wrong_floats(rows, width, triples, results, mode, [width] * flushes)[:5] == []
 
 
+@pytest.mark.quick
 def test_a_mode_is_for_one_width(lanewise):
     notes = "OpExecutionMode %main RoundingModeRTZ 16\nOpExecutionMode %main DenormFlushToZero 64"
     rows = {row: f for row, f in exact_rows(32).items() if "FAdd" in row or "FMul" in row}
@@ -365,6 +366,7 @@ def test_a_conversion_has_its_own_rounding(lanewise, mode):
 
 
 @pytest.mark.parametrize("mode", ["RTE", "RTZ"])
+@pytest.mark.quick
 def test_integers_become_floats(lanewise, mode):
     notes = "".join(f"OpExecutionMode %main RoundingMode{mode} {w}\n" for w in FRACTION_BITS)
     kinds = list(itertools.product("US", FRACTION_BITS))

@@ -33,6 +33,7 @@ void main() { b[1].v[LANE] = 5; b[nonuniformEXT(LANE / 2 * 2)].v[LANE] += 1; }""
 
 @pytest.mark.parametrize("length", ["3", ""])
 @pytest.mark.parametrize("wave", [4, 64])
+@pytest.mark.quick
 def test_each_element_is_a_buffer_of_its_own(lanewise, length, wave):
     words = ["--arg=b=f32[4]=0", "--arg=b[2]=f32[4]=iota", f"--wave={wave}"]
     assert run(lanewise, WRITES % length, *words, saves=["b", "b[1]", "b[2]"]) == [
@@ -195,6 +196,7 @@ def test_a_texel_keeps_only_what_its_format_can(lanewise, declared, written, rea
     assert run(lanewise, OUT + source) == np.array(read, "f4").tolist()
 
 
+@pytest.mark.quick
 def test_images_of_integers_and_normalised_ones(lanewise):
     source = """layout(binding = 0, r32i) uniform iimage2D counts;
     layout(binding = 1) uniform sampler2D signs;

@@ -61,6 +61,7 @@ def test_lower_case_system_values(lanewise):
     assert places(lanewise.json(".")) == [("a.HLSL", 5)]
 
 
+@pytest.mark.quick
 def test_a_header_is_judged_through_its_includers(lanewise):
     lanewise.write({**HLSL, "Shaders/copy.hlsl": HLSL["Shaders/main.hlsl"], "lonely.hlsli": ""})
     report = lanewise.json(".")
@@ -159,6 +160,7 @@ def test_slang_modules(lanewise):
         ({"a.hlsl": PIXEL.encode("utf-16-be")}, "a.hlsl: the file has zero bytes, as UTF-16"),
     ],
 )
+@pytest.mark.quick
 def test_errors_are_placed_in_the_users_files(lanewise, files, start):
     lanewise.write(files)
     (failure,) = lanewise.json(next(iter(files)), status=2)["failures"]

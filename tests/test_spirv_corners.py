@@ -78,6 +78,7 @@ ALL_EQUAL = "%same = OpGroupNonUniformAllEqual %bool %wave %x\n%y = OpSelect %fl
         ([2**-15, 2**-14, 1 + 2**-12], "%y = OpQuantizeToF16 %float %x", [0, 2**-14, 1]),
     ],
 )
+@pytest.mark.quick
 def test_an_instruction(lanewise, values, body, expected):
     assert run(lanewise, values, body)[0][: len(expected)] == expected
 

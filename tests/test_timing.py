@@ -110,6 +110,7 @@ def test_arithmetic_runs_at_the_cards_rate(lanewise, kind, rate, limit):
     assert estimates["limit"] == limit
 
 
+@pytest.mark.quick
 def test_each_level_of_memory_has_its_latency(lanewise):
     def step(words):
         ring = ["--arg=zeros=u32[1048576]=0", "--arg=stride=32", f"--arg=words={words}"]
@@ -151,6 +152,7 @@ def test_one_threads_work_cannot_be_regrouped_away(lanewise):
     assert not any(a["worthwhile"] for a in launch(lanewise, "one_lane", 504, 256)["advice"])
 
 
+@pytest.mark.quick
 def test_every_warp_cycle_has_one_reason(in_tests):
     profile = in_tests.profile(*CHAIN)
     estimates = profile["estimates"]
@@ -292,6 +294,7 @@ def test_any_thread_count_gives_the_same_estimates(lanewise):
     assert one == many
 
 
+@pytest.mark.quick
 def test_report(in_tests):
     check_snapshot("timing", in_tests("profile", *CHAIN, "--sweep=warps").stdout)
 

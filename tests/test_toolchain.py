@@ -54,6 +54,7 @@ def test_dxc_errors(lanewise, dxc):
     assert failure["message"] == "ground_layers.hlsl:7:3: DXC rejected the shader: no good"
 
 
+@pytest.mark.quick
 def test_a_missing_compiler_says_what_to_do(lanewise):
     lanewise.write({"a.hlsl": PIXEL})
     assert "put `dxc` on PATH" in lanewise("check", "a.hlsl", "--compiler", "dxc", status=2).stderr
@@ -150,6 +151,7 @@ def test_the_key_covers_content_includes_options_and_compiler(lanewise):
     assert [runs(lanewise, "bad.vert", status=2) for _ in range(2)] == [1, 0]
 
 
+@pytest.mark.quick
 def test_a_warm_run_starts_no_slang_and_prints_the_same(lanewise):
     lanewise.write({"a.hlsl": PIXEL})
     cold = lanewise("check", "a.hlsl", "--cache-dir", ".cache").stdout

@@ -20,6 +20,7 @@ def controls(lanewise, *words):
     return {line["line"]: line["control"] for line in report["lines"] if line.get("control")}
 
 
+@pytest.mark.quick
 def test_a_compiled_module_is_judged_like_its_source(lanewise):
     source = TESTS / "rules" / INDEX / "lost_marks.comp"
     lanewise.write({"a.comp": source.read_text()})
