@@ -34,23 +34,27 @@ static bool starts_with(lw_bytes text, const char *prefix)
     return text.size >= strlen(prefix) && lw_starts_with(text.data, prefix);
 }
 
-static bool has_word_operand(const sass_instruction *in, const char *prefix)
+// The instructions that read one name it in their second operand.
+static bool reads_system_register(const sass_instruction *in, const char *prefix)
 {
-    for (uint32_t i = 0; i < in->count; i++)
-        if (in->operands[i].kind == SASS_WORD && starts_with(in->operands[i].text, prefix))
-            return true;
-    return false;
+    return in->count > 1 && in->operands[1].kind == SASS_WORD &&
+           starts_with(in->operands[1].text, prefix);
+}
+
+// A mnemonic with U in front may borrow the row of the one without.
+static bool has_own_row(const sass_instruction *in)
+{
+    return in->row && *in->mnemonic.data == *in->row->mnemonic;
 }
 
 static lw_timing_class timing_class_of(const sass_instruction *in)
 {
     if (!in->row)
         return LW_TIMING_UNKNOWN;
-    // A mnemonic with U in front has borrowed the row of the one without.
-    if (*in->mnemonic.data != *in->row->mnemonic)
+    if (!has_own_row(in))
         return LW_TIMING_UNIFORM;
     lw_timing_class class = in->row->timing_class;
-    if (class == LW_TIMING_SYSTEM_REGISTER && has_word_operand(in, "SR_CTAID"))
+    if (class == LW_TIMING_SYSTEM_REGISTER && reads_system_register(in, "SR_CTAID"))
         return LW_TIMING_BLOCK_ID;
     for (size_t i = 0; in->modifiers.size && i < LW_COUNT(refinements); i++)
         if (refinements[i].row == class && sass_has(in, refinements[i].modifier))
@@ -82,7 +86,8 @@ static void find_sources(const sass_instruction *in, lw_source_register sources[
     uint32_t slot = 0;
     for (uint32_t i = 1; i < in->count && slot < LW_SOURCE_SLOTS; i++) {
         const sass_operand *operand = &in->operands[i];
-        if (sass_is_predicate(operand) || sass_text_is(operand->text, "PR"))
+        if (sass_is_predicate(operand) ||
+            (operand->kind == SASS_WORD && sass_text_is(operand->text, "PR")))
             continue;
         if (operand->kind == SASS_REGISTER && operand->number != SASS_ZERO)
             sources[slot] = (lw_source_register){true, operand->reuse, operand->number};
@@ -122,8 +127,10 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
     const char *text = in->listed->text, *label = strchr(text, '`');
     lw_machine_insn *machine = LW_NEW(arena, lw_machine_insn, 1);
     *machine = (lw_machine_insn){
-        .mnemonic = lw_strndup(arena, in->mnemonic.data, in->mnemonic.size),
-        .modifiers = lw_strndup(arena, in->modifiers.data, in->modifiers.size),
+        .mnemonic = has_own_row(in) ? in->row->mnemonic
+                                    : lw_strndup(arena, in->mnemonic.data, in->mnemonic.size),
+        .modifiers =
+            in->modifiers.size ? lw_strndup(arena, in->modifiers.data, in->modifiers.size) : "",
         .comparison_key = label ? lw_strndup(arena, text, (size_t)(label - text)) : text,
         .timing_class = timing_class_of(in),
         .counted_wait = counted_wait_of(in)};
@@ -140,7 +147,7 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
         insn->properties |= LW_INSN_READS_DRIVER_BANK;
     if (sass_text_is(in->mnemonic, "NANOSLEEP"))
         insn->properties |= LW_INSN_SLEEPS;
-    if (has_word_operand(in, "SR_CLOCK") || has_word_operand(in, "SR_GLOBALTIMER"))
+    if (reads_system_register(in, "SR_CLOCK") || reads_system_register(in, "SR_GLOBALTIMER"))
         insn->properties |= LW_INSN_READS_CLOCK;
     if (insn->pipe == LW_PIPE_MEMORY && bypasses_l1(in))
         insn->properties |= LW_INSN_BYPASSES_L1;
