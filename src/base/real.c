@@ -1,3 +1,5 @@
+// Converts between doubles and the floating-point formats of 16 bits or fewer.
+
 #include "base/real.h"
 
 #include <math.h>
@@ -50,7 +52,8 @@ uint32_t lw_small_bits(double value, lw_small_format format)
             return sign | size;
     }
     // A mode that rounds toward zero stops at the largest number.
-    bool infinite = format <= LW_BFLOAT16 && (isinf(value) || llrint(copysign(0.75, value)));
+    bool infinite = (format == LW_HALF || format == LW_BFLOAT16) &&
+                    (isinf(value) || llrint(copysign(0.75, value)));
     return sign | (l->largest + infinite);
 }
 

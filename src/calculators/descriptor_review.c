@@ -139,8 +139,9 @@ static void review_scratch(lw_arena *arena, lw_descriptor_review *r)
                           d->processor->name));
 }
 
-// An ordinary buffer is drawn with each lane at its own record, or if it has none, its own word.
-void lw_review_descriptor(lw_arena *arena, lw_descriptor_review *r)
+// Only a scratch descriptor spreads the lanes by itself. For an ordinary buffer, each lane is taken
+// to read its own record, or its own word if the buffer has no records.
+static void review(lw_arena *arena, lw_descriptor_review *r)
 {
     lw_descriptor *d = &r->descriptor;
     r->for_scratch |= lw_descriptor_bits(d, "ADD_TID_ENABLE") != 0;
@@ -162,4 +163,15 @@ void lw_review_descriptor(lw_arena *arena, lw_descriptor_review *r)
     review_encoding(arena, r);
     if (r->for_scratch)
         review_scratch(arena, r);
+}
+
+lw_descriptor_review lw_review_descriptor(lw_arena *arena, const lw_descriptor_question *question)
+{
+    lw_descriptor_review result = {.descriptor = question->descriptor,
+                                   .known_words = question->known_words,
+                                   .wave = question->wave,
+                                   .frame = question->frame,
+                                   .for_scratch = question->for_scratch};
+    review(arena, &result);
+    return result;
 }

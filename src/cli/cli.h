@@ -103,6 +103,15 @@ bool cli_is_interrupted(void *unused);
 /// Ends the process by the signal that interrupted a run, if one did.
 void cli_pass_on_signal(void);
 
+// report.c
+/// Calls cli_run, prints the report, and returns the exit status.
+int cli_run_and_report(lw_arena *arena, const cli_request *request, cli_action *act,
+                       const char *const *words, const char *progress_label);
+
+// depfile.c
+/// Returns false after printing an error.
+bool cli_write_depfile(lw_arena *arena, const cli_request *request, const lw_report *report);
+
 // install.c
 /// `what` is "slang" or "cuda". False after a complaint.
 bool cli_install(lw_arena *arena, const char *what);

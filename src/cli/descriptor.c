@@ -42,13 +42,13 @@ static lw_strings split_numbers(lw_arena *arena, const lw_strings *operands)
     return numbers;
 }
 
-static int take_numbers(const lw_strings *numbers, lw_descriptor_review *review)
+static int take_numbers(const lw_strings *numbers, lw_descriptor_question *question)
 {
-    uint32_t count = numbers->count, *words = review->descriptor.words;
+    uint32_t count = numbers->count, *words = question->descriptor.words;
     if (!count || count == 3 || count > 4)
         return cli_error("decode takes four words, word 3 alone, or words 2 and 3; not %u numbers",
                          count);
-    review->known_words = 15U << (4 - count) & 15;
+    question->known_words = 15U << (4 - count) & 15;
     for (uint32_t i = 0; i < count; i++) {
         const char *text = numbers->items[i];
         uint64_t number = 0;
@@ -57,7 +57,7 @@ static int take_numbers(const lw_strings *numbers, lw_descriptor_review *review)
                              count > 1 ? "32" : "32 or 64");
         words[4 - count + i] = (uint32_t)number;
         if (count == 1 && strlen(text) > 8 + 2 * (size_t)lw_starts_with_folded(text, "0x")) {
-            review->known_words = 12;
+            question->known_words = 12;
             words[2] = (uint32_t)number;
             words[3] = (uint32_t)(number >> 32);
         }
@@ -65,12 +65,12 @@ static int take_numbers(const lw_strings *numbers, lw_descriptor_review *review)
     return EXIT_CLEAN;
 }
 
-static int override(lw_arena *arena, cli_setting setting, lw_descriptor_review *review)
+static int override(lw_arena *arena, cli_setting setting, lw_descriptor_question *question)
 {
     if (lw_equal(setting.option, "--no-swizzle"))
         setting = (cli_setting){"--set", "SWIZZLE_ENABLE=0"};
     const char *option = setting.option, *value = setting.value;
-    lw_descriptor *d = &review->descriptor;
+    lw_descriptor *d = &question->descriptor;
     bool raw = lw_equal(option, "--set");
     const char *field = lw_replace(arena,
                                    raw ? lw_strndup(arena, value, strcspn(value, "=")) : option + 2,
@@ -93,41 +93,42 @@ static int override(lw_arena *arena, cli_setting setting, lw_descriptor_review *
         bits++;
     lw_descriptor before = *d;
     // Word 1 starts as the driver's, where it was not given.
-    if (!(review->known_words & 2) && lw_descriptor_bits(d, "ADD_TID_ENABLE"))
+    if (!(question->known_words & 2) && lw_descriptor_bits(d, "ADD_TID_ENABLE"))
         lw_descriptor_swizzle(&before);
     *d = before;
     if (!good || !lw_descriptor_set(d, field, bits))
         return cli_error("`%s %s` is not a value that the field can hold", option, value);
     if (d->words[1] != before.words[1])
-        review->known_words |= 2;
+        question->known_words |= 2;
     return EXIT_CLEAN;
 }
 
-static int settle(lw_arena *arena, const cli_request *request, lw_descriptor_review *review)
+static int read_question(lw_arena *arena, const cli_request *request,
+                         lw_descriptor_question *question)
 {
-    lw_descriptor *d = &review->descriptor;
+    lw_descriptor *d = &question->descriptor;
     const char *target = request->options.target;
     lw_strings numbers = split_numbers(arena, &request->paths);
     if (!target)
         return cli_error("descriptor needs --target, such as gfx803 or gfx1030");
     if (!lw_descriptor_init(d, target))
         return cli_error("%s", lw_explain_amd_target(arena, target));
-    if (review->wave && !lw_has_wave(d->processor, review->wave))
+    if (question->wave && !lw_has_wave(d->processor, question->wave))
         return cli_error(
             "a wave of %s has %u%s lanes, not %u", d->processor->name, lw_usual_wave(d->processor),
             lw_has_wave(d->processor, 32) && lw_has_wave(d->processor, 64) ? " or 64" : "",
-            review->wave);
-    if (review->for_scratch && numbers.count)
+            question->wave);
+    if (question->for_scratch && numbers.count)
         return cli_error("scratch takes no words; `descriptor decode` does");
-    if (review->for_scratch && !lw_descriptor_scratch(d, target, review->wave))
+    if (question->for_scratch && !lw_descriptor_scratch(d, target, question->wave))
         return cli_error("%s has no scratch descriptor: its descriptors lack ADD_TID_ENABLE, and "
                          "compilers use scratch_load and scratch_store",
                          d->processor->name);
-    int status = review->for_scratch ? EXIT_CLEAN : take_numbers(&numbers, review);
-    if (!review->wave)
-        review->wave = lw_descriptor_index_stride(d) == 64 ? 64 : lw_usual_wave(d->processor);
+    int status = question->for_scratch ? EXIT_CLEAN : take_numbers(&numbers, question);
+    if (!question->wave)
+        question->wave = lw_descriptor_index_stride(d) == 64 ? 64 : lw_usual_wave(d->processor);
     for (uint32_t i = 0; !status && i < request->overrides.count; i++)
-        status = override(arena, request->overrides.items[i], review);
+        status = override(arena, request->overrides.items[i], question);
     if (!status && !lw_descriptor_has_known_layout(d))
         return cli_error("lanewise does not know the addresses that SWIZZLE_ENABLE or "
                          "STRIDE_SCALE gives on %s; --set clears them",
@@ -145,13 +146,13 @@ int cli_descriptor(lw_arena *arena, char **words)
     if (!request.paths.count || !lw_is_one_of(request.paths.items[0], "decode scratch"))
         return cli_error(
             "descriptor takes `decode WORDS` or `scratch`; try `lanewise descriptor --help`");
-    lw_descriptor_review review = {.known_words = 15,
-                                   .for_scratch = lw_equal(request.paths.items[0], "scratch"),
-                                   .wave = request.options.wave,
-                                   .frame = request.frame ? request.frame : DEFAULT_FRAME};
-    if (settle(arena, &request, &review))
+    lw_descriptor_question question = {.known_words = 15,
+                                       .for_scratch = lw_equal(request.paths.items[0], "scratch"),
+                                       .wave = request.options.wave,
+                                       .frame = request.frame ? request.frame : DEFAULT_FRAME};
+    if (read_question(arena, &request, &question))
         return EXIT_ERROR;
-    lw_review_descriptor(arena, &review);
+    lw_descriptor_review review = lw_review_descriptor(arena, &question);
     lw_text text = {.arena = arena};
     if (request.rendering == LW_RENDER_JSON)
         lw_text_put(&text, lw_descriptor_json(arena, &review));

@@ -10,6 +10,13 @@ typedef enum lw_counter {
     LW_COUNTERS
 } lw_counter;
 
+enum lw_counter_flags {
+    LW_NOT_COMPARED =
+        1 << 0, // `diff` leaves it out: it is neither good nor bad, or it has a metric of its own
+    LW_COUNTS_CODE =
+        1 << 1, // it counts instructions, so a shader's figure is SPIR-V's and not a GPU's
+};
+
 typedef struct lw_counts {
     uint64_t of[LW_COUNTERS + 1]; // the last is for the ideal that constant loads do not have
     uint32_t most_ways;           // of any one branch

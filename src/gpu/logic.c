@@ -17,6 +17,11 @@ uint8_t lw_logic_invert(uint8_t table, uint32_t input)
                      (lw_logic_fix(table, input, true) & ~ones));
 }
 
+static bool is_leaf(lw_term term)
+{
+    return term.kind == LW_TERM_CONSTANT || term.kind == LW_TERM_INPUT;
+}
+
 static lw_logic leaf(lw_term_kind kind, uint32_t value)
 {
     return (lw_logic){{{(uint8_t)kind, (uint8_t)value, 0}}, 1};
@@ -37,7 +42,7 @@ static lw_logic joined(lw_term_kind kind, lw_logic left, lw_logic right)
     uint8_t base = left.count;
     for (uint32_t i = 0; i < right.count; i++) {
         lw_term term = right.terms[i];
-        if (term.kind >= LW_TERM_NOT)
+        if (!is_leaf(term))
             term = (lw_term){term.kind, (uint8_t)(term.left + base), (uint8_t)(term.right + base)};
         left.terms[left.count++] = term;
     }
@@ -109,11 +114,14 @@ typedef struct printer {
 // Mixed operators always get brackets, since few readers know how C ranks them.
 static void print_term(const printer *p, uint32_t id, uint32_t outer)
 {
-    static const char *const signs[2][4] = {{"~", " & ", " ^ ", " | "},
-                                            {"!", " && ", " ^ ", " || "}};
+    // Each operator for bits, and then for predicates
+    static const char *const signs[][2] = {[LW_TERM_NOT] = {"~", "!"},
+                                           [LW_TERM_AND] = {" & ", " && "},
+                                           [LW_TERM_XOR] = {" ^ ", " ^ "},
+                                           [LW_TERM_OR] = {" | ", " || "}};
     static const char *const constants[2][2] = {{"0", "~0"}, {"false", "true"}};
     lw_term term = p->logic->terms[id];
-    if (term.kind < LW_TERM_NOT) {
+    if (is_leaf(term)) {
         lw_text_put(p->out, term.kind == LW_TERM_INPUT ? p->names[term.left]
                                                        : constants[p->predicates][term.left]);
         return;
@@ -122,7 +130,7 @@ static void print_term(const printer *p, uint32_t id, uint32_t outer)
     lw_text_put(p->out, bracketed ? "(" : "");
     if (term.kind != LW_TERM_NOT)
         print_term(p, term.left, term.kind);
-    lw_text_put(p->out, signs[p->predicates][term.kind - LW_TERM_NOT]);
+    lw_text_put(p->out, signs[term.kind][p->predicates]);
     print_term(p, term.kind == LW_TERM_NOT ? term.left : term.right, term.kind);
     lw_text_put(p->out, bracketed ? ")" : "");
 }

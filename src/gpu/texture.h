@@ -12,6 +12,10 @@ typedef enum lw_wrap {
     LW_BORDER,
 } lw_wrap;
 
+enum {
+    LW_WRAP_MODES = 4
+};
+
 enum lw_texture_flags {
     LW_TEXTURE_LINEAR = 1 << 0,      // it blends neighbouring texels
     LW_TEXTURE_UNIT_PLACES = 1 << 1, // its coordinates go from 0 to 1
@@ -34,7 +38,7 @@ typedef struct lw_texture {
 static inline bool lw_texture_is_valid(const lw_texture *t)
 {
     for (int axis = 0; axis < 3; axis++)
-        if (!t->size[axis] || t->size[axis] > INT32_MAX || t->wrap[axis] > LW_BORDER)
+        if (!t->size[axis] || t->size[axis] > INT32_MAX || t->wrap[axis] >= LW_WRAP_MODES)
             return false;
     return t->channels - 1 < 4 && t->channels != 3 &&
            (t->channel_bytes == 4 || t->channel_bytes == 2 ||

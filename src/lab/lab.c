@@ -179,14 +179,14 @@ static json_t *compare(lab *l, const char *left, const char *right)
 
 static json_t *review_scratch(lw_arena *arena, bool swizzled)
 {
-    lw_descriptor_review review = {
+    lw_descriptor_question question = {
         .known_words = 15, .wave = 64, .frame = SCRATCH_FRAME, .for_scratch = true};
-    lw_descriptor_scratch(&review.descriptor, "gfx803", review.wave);
+    lw_descriptor_scratch(&question.descriptor, "gfx803", question.wave);
     if (!swizzled) {
-        lw_descriptor_set(&review.descriptor, "SWIZZLE_ENABLE", 0);
-        lw_descriptor_set(&review.descriptor, "STRIDE", SCRATCH_FRAME);
+        lw_descriptor_set(&question.descriptor, "SWIZZLE_ENABLE", 0);
+        lw_descriptor_set(&question.descriptor, "STRIDE", SCRATCH_FRAME);
     }
-    lw_review_descriptor(arena, &review);
+    lw_descriptor_review review = lw_review_descriptor(arena, &question);
     return json_loads(lw_descriptor_json(arena, &review), 0, NULL);
 }
 

@@ -5,24 +5,38 @@
 #include <inttypes.h>
 #include <string.h>
 
+static bool set_sampler_mode(lw_binder *b, const char *word, lw_image *image)
+{
+    static const char *const wraps[LW_WRAP_MODES] = {[LW_CLAMP] = "clamp",
+                                                     [LW_REPEAT] = "repeat",
+                                                     [LW_MIRROR] = "mirror",
+                                                     [LW_BORDER] = "border"};
+    if (lw_equal_folded(word, "linear") || lw_equal_folded(word, "nearest")) {
+        image->nearest = lw_equal_folded(word, "nearest");
+        return true;
+    }
+    for (uint32_t wrap = 0; wrap < LW_WRAP_MODES; wrap++) {
+        if (lw_equal_folded(word, wraps[wrap])) {
+            image->wrap = wrap;
+            return true;
+        }
+    }
+    lw_strings modes = lw_split_command(b->arena, "clamp repeat mirror border linear nearest");
+    return LW_FAIL(b->problem, LW_BAD_USAGE, "--sampler cannot be `%s`%s", word,
+                   lw_suggest(b->arena, word, modes.items, modes.count));
+}
+
+// Applies each --sampler option that has one of `names`, and sets `*is_set` if there is any.
 static bool set_sampler(lw_binder *b, const lw_strings *names, lw_image *image, bool *is_set)
 {
-    static const char *const words[] = {"clamp", "repeat", "mirror", "border", "linear", "nearest"};
     const char *name = NULL, *text = NULL;
     for (uint32_t i = 0; i < b->launch->samplers.count; i++) {
         if (!lw_split_setting(b, "--sampler", b->launch->samplers.items[i], &name, &text))
             return false;
         for (; lw_strings_contain(names, name) && *text;
              text += strcspn(text, ","), text += *text == ',') {
-            const char *word = lw_strndup(b->arena, text, strcspn(text, ","));
-            uint32_t which = 0;
-            while (which < LW_COUNT(words) && !lw_equal_folded(word, words[which]))
-                which++;
-            if (which == LW_COUNT(words))
-                return LW_FAIL(b->problem, LW_BAD_USAGE, "--sampler cannot be `%s`%s", word,
-                               lw_suggest(b->arena, word, words, LW_COUNT(words)));
-            image->wrap = which <= LW_BORDER ? which : image->wrap;
-            image->nearest = which <= LW_BORDER ? image->nearest : *word == 'n' || *word == 'N';
+            if (!set_sampler_mode(b, lw_strndup(b->arena, text, strcspn(text, ",")), image))
+                return false;
             *is_set = true;
             LW_PUSH(b->arena, b->samplers_set, name);
         }
@@ -42,6 +56,7 @@ static uint32_t count_channels(lw_texel_format format)
 static bool shape_image(lw_binder *b, const lw_object *object, const char *label,
                         lw_buffer_contents *contents, lw_image *image)
 {
+    static const char *const example_sizes[] = {"", "640,", "480,640,", "8,480,640,"};
     const lw_dispatch *d = &b->dispatch;
     uint32_t axes = LW_MIN(object->dimensions, 3);
     if (!contents->shape.rank) {
@@ -69,10 +84,7 @@ static bool shape_image(lw_binder *b, const lw_object *object, const char *label
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "%s is an image of %u dimension%s, so its shape should be like f32[%s4], "
                        "with up to 4 channels last",
-                       label, axes, lw_plural(axes),
-                       &"8,480,640,"[axes == 3   ? 0
-                                     : axes == 2 ? 2
-                                                 : 6]);
+                       label, axes, lw_plural(axes), example_sizes[axes]);
     return true;
 }
 

@@ -191,8 +191,9 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
     uint32_t id = find_buffer(b, name);
     if (id == LW_NONE)
         return false;
+    lw_file_kind existing = lw_file_info_of(path).kind;
     if (lw_file_info_of(lw_path_folder(b->arena, path)).kind != LW_FOLDER ||
-        lw_file_info_of(path).kind > LW_REGULAR)
+        existing == LW_FOLDER || existing == LW_SPECIAL)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: %s is not a place for a file", path);
     if (!writes && is_input_of_another(b, id, path))
         return LW_FAIL(b->problem, LW_BAD_USAGE,

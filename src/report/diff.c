@@ -97,8 +97,8 @@ static void write_totals(writer *w)
         line(w, NULL, "|---|--:|--:|--:|--:|--:|--:|");
     for (lw_metric m = 0; m < LW_METRICS; m++) {
         const lw_metric_total *t = &w->diff->totals[m];
-        bool usual = m <= LW_METRIC_SPILLS || m == LW_METRIC_DIVERGENT_BRANCHES;
-        if (!t->pairs || (!usual && t->old == 0 && t->new == 0))
+
+        if (!t->pairs || (!lw_metric_is_shown_if_zero(m) && t->old == 0 && t->new == 0))
             continue;
         line(w,
              t->hurt     ? LW_YELLOW

@@ -1,3 +1,5 @@
+// Writes the cycle model's estimates as text: the time, what limits it, the advice and the stalls.
+
 #include "report/estimates.h"
 
 #include <math.h>
@@ -41,12 +43,24 @@ const char *lw_instruction_name(lw_arena *arena, const lw_instruction_place *pla
                      place->line ? place->line : place->address);
 }
 
+// The stall reason with the most cycles. Issuing is not a stall.
 static lw_stall top_stall(const lw_stalls *stalls)
 {
-    lw_stall top = LW_STALL_SELECTED + 1;
-    for (lw_stall reason = top; reason < LW_STALLS; reason++)
-        top = stalls->of[reason] > stalls->of[top] ? reason : top;
+    lw_stall top = LW_STALL_BRANCH;
+    for (lw_stall reason = 0; reason < LW_STALLS; reason++)
+        if (reason != LW_STALL_SELECTED && stalls->of[reason] > stalls->of[top])
+            top = reason;
     return top;
+}
+
+// What to try when the busiest unit is at its limit, to follow a sentence; or "".
+static const char *remedy_for_limit(const lw_estimates *e)
+{
+    if (e->busiest == LW_UNIT_ATOMIC)
+        return "; combine values within a block first, or spread the atomics over more addresses";
+    if (e->busiest == LW_UNIT_DOUBLE && e->stalls.of[LW_STALL_TEX_THROTTLE] > 0)
+        return "; this card has little FP64, so use `float` where you can";
+    return "";
 }
 
 static const char *describe_limit(lw_arena *arena, const lw_estimates *e)
@@ -59,15 +73,10 @@ static const char *describe_limit(lw_arena *arena, const lw_estimates *e)
             e->busy[e->busiest] < 0.1 ? ""
                                       : lw_format(arena, "; the most used is %s, at %.0f%%", unit,
                                                   100 * e->busy[e->busiest]));
-    return lw_format(
-        arena, "the kernel is at its %s%s limit, with %s busy for %.0f%% of the time%s",
-        e->busiest == LW_UNIT_LSU || e->busiest == LW_UNIT_CONSTANT ? "on-chip " : "",
-        lw_limit_name(e), unit, 100 * e->busy[e->busiest],
-        e->busiest == LW_UNIT_ATOMIC
-            ? "; combine values within a block first, or spread the atomics over more addresses"
-        : e->busiest == LW_UNIT_DOUBLE && e->stalls.of[LW_STALL_TEX_THROTTLE] > 0
-            ? "; this card has little FP64, so use `float` where you can"
-            : "");
+    return lw_format(arena,
+                     "the kernel is at its %s%s limit, with %s busy for %.0f%% of the time%s",
+                     e->busiest == LW_UNIT_LSU || e->busiest == LW_UNIT_CONSTANT ? "on-chip " : "",
+                     lw_limit_name(e), unit, 100 * e->busy[e->busiest], remedy_for_limit(e));
 }
 
 static void add_note(lw_arena *arena, lw_strings *notes, const char *label, const char *text)
@@ -116,15 +125,17 @@ lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *p)
     return notes;
 }
 
-static const char *gain_text(lw_arena *arena, double gain)
+static const char *gain_text(lw_arena *arena, const char *qualifier, double gain)
 {
-    return lw_format(arena, "up to %.0f%% less time, or %.*f times as fast",
-                     100 * LW_MIN(gain, 0.99), gain < 0.5 ? 2 : gain < 0.9, 1 / (1 - gain));
+    int decimals = gain < 0.5 ? 2 : gain < 0.9;
+    return lw_format(arena, "%s %.0f%% less time, or %.*f times as fast", qualifier,
+                     100 * LW_MIN(gain, 0.99), decimals, 1 / (1 - gain));
 }
 
 static void write_advice(lw_terminal *t, const lw_estimates *e)
 {
     lw_arena *arena = t->out->arena;
+    // The share of the time that would be left if the hazards' separate gains simply multiplied.
     double apart = 1;
     for (uint32_t i = 0; i < e->advice.count; i++)
         apart *= lw_is_one_of(e->advice.items[i].kind, "occupancy batch-loads reuse")
@@ -146,8 +157,7 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
         lw_write_note(t, gains || hidden ? "change" : "no need to", a->message);
         if (gains)
             lw_write_note(t, "gain",
-                          lw_replace(arena, gain_text(arena, a->gain), "up to",
-                                     lw_equal(a->kind, "reuse") ? "roughly" : "up to"));
+                          gain_text(arena, lw_equal(a->kind, "reuse") ? "roughly" : "up to", a->gain);
         lw_text_char(t->out, '\n');
     }
     if (e->untried)
@@ -162,7 +172,7 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
         lw_write_note(
             t, "together",
             lw_format(arena, "the hazards hide each other's cost, and removing them all gives %s",
-                      gain_text(arena, e->gain_together)));
+                      gain_text(arena, "up to", e->gain_together)));
         lw_text_char(t->out, '\n');
     }
 }

@@ -17,7 +17,15 @@ const char *lw_control_words(lw_control_kind control);
 /// "global load, +4 B, vector"
 const char *lw_access_words(lw_arena *arena, const lw_access *access);
 
+// assumptions.c
+/// Writes an `assumed:` line for each kind of assumption, and counts those beyond `most_lines`.
+void lw_write_assumptions(lw_terminal *t, const lw_remarks *assumptions, uint32_t most_lines);
+/// `subject` names the launch at the start of its lines, or is NULL.
+void lw_add_launch_assumptions(lw_arena *arena, lw_remarks *to, const lw_profile *launch,
+                               const char *subject);
+
 // profile.c
+/// Writes all of a launch but its assumptions.
 void lw_write_profile(lw_terminal *t, const lw_profile *profile, const lw_report *report);
 
 // program.c

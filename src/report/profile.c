@@ -8,6 +8,7 @@
 
 enum {
     WORST_LINES = 5,
+    BUSIEST_LINES = 3, // shown when no line wastes anything
     WIDEST_SOURCE = 140,
 };
 
@@ -29,34 +30,30 @@ static double ratio(uint64_t a, uint64_t b)
     return b ? (double)a / (double)b : 0;
 }
 
-// `requests` is the first of three counters.
-static void describe_accesses(const writer *w, const lw_counts *counts, const char *label,
-                              lw_counter requests, const char *unit, lw_strings *parts)
+static void describe_accesses(const writer *w, const lw_counts *counts,
+                              const lw_access_counters *kind, lw_strings *parts)
 {
-    const uint64_t *n = counts->of + requests;
-    if (!n[0])
+    uint64_t requests = counts->of[kind->requests], cost = counts->of[kind->cost],
+             ideal = counts->of[kind->ideal];
+    if (!requests)
         return;
-    LW_PUSH(w->arena, *parts, label);
+    LW_PUSH(w->arena, *parts, kind->label);
     LW_PUSH(w->arena, *parts,
-            lw_format(w->arena, "%s %s%s in %s request%s%s", count_text(w, counts, requests + 1),
-                      unit, lw_plural(n[1]), count_text(w, counts, requests), lw_plural(n[0]),
-                      n[1] > n[2] ? lw_format(w->arena, ", where %s would do (%.1f times as many)",
-                                              lw_grouped(w->arena, n[2]), ratio(n[1], n[2]))
-                                  : ""));
+            lw_format(w->arena, "%s %s%s in %s request%s%s", count_text(w, counts, kind->cost),
+                      kind->unit, lw_plural(cost), count_text(w, counts, kind->requests),
+                      lw_plural(requests),
+                      cost > ideal ? lw_format(w->arena, ", where %s would do (%.1f times as many)",
+                                               lw_grouped(w->arena, ideal), ratio(cost, ideal))
+                                   : ""));
 }
 
-// Labels and texts, in turn.
+// Returns a label and then a text for each kind of access or branch that the counts have.
 static lw_strings describe(const writer *w, const lw_counts *counts)
 {
     const uint64_t *n = counts->of;
     lw_strings parts = {0};
-    describe_accesses(w, counts, "global loads", LW_COUNT_GLOBAL_LOADS, "sector", &parts);
-    describe_accesses(w, counts, "global stores", LW_COUNT_GLOBAL_STORES, "sector", &parts);
-    describe_accesses(w, counts, "global atomics", LW_COUNT_GLOBAL_ATOMICS, "sector", &parts);
-    describe_accesses(w, counts, "shared memory", LW_COUNT_SHARED_REQUESTS, "wavefront", &parts);
-    describe_accesses(w, counts, "shared atomics", LW_COUNT_SHARED_ATOMICS, "wavefront", &parts);
-    describe_accesses(w, counts, "local loads", LW_COUNT_LOCAL_LOADS, "sector", &parts);
-    describe_accesses(w, counts, "local stores", LW_COUNT_LOCAL_STORES, "sector", &parts);
+    for (size_t i = 0; i < LW_ACCESS_KINDS; i++)
+        describe_accesses(w, counts, &lw_access_kinds[i], &parts);
     if (n[LW_COUNT_CONSTANT_REPLAYS]) {
         LW_PUSH(w->arena, parts, "constant loads");
         LW_PUSH(w->arena, parts,
@@ -172,10 +169,8 @@ static void write_worst(const writer *w, uint32_t wanted, bool instructions)
         wasteful += order[i].waste > 0;
     }
     lw_sort(order, p->lines.count, sizeof *order, compare_ranks);
-    uint32_t shown = LW_MIN(wanted     ? wanted
-                            : wasteful ? LW_MIN(wasteful, WORST_LINES)
-                                       : 3,
-                            p->lines.count);
+    uint32_t usual = wasteful ? LW_MIN(wasteful, WORST_LINES) : BUSIEST_LINES;
+    uint32_t shown = LW_MIN(wanted ? wanted : usual, p->lines.count);
     if (wasteful)
         lw_paint(w->t, LW_BOLD, "The worst line%s, by %s%s:", lw_plural(shown),
                  p->estimates.card ? "estimated time" : "what is over the ideal",
@@ -214,7 +209,8 @@ static void write_totals(const writer *w)
             lw_paint(w->t, NULL, "%18s ",
                      lw_format(w->arena, "~%.3g",
                                lw_profile_estimate(p, p->counts.of[c], p->certain.of[c])));
-        if (lw_counter_infos[c].nsight && (p->machine_code || c > LW_COUNT_DIVERGENT_WAYS))
+        if (lw_counter_infos[c].nsight &&
+            (p->machine_code || !(lw_counter_infos[c].flags & LW_COUNTS_CODE)))
             lw_paint(w->t, LW_DIM, " %s", lw_counter_infos[c].nsight);
         lw_end_line(w->t);
     }
@@ -223,11 +219,9 @@ static void write_totals(const writer *w)
 
 static const char *shape_text(lw_arena *arena, const uint32_t shape[3])
 {
-    return lw_format(arena,
-                     shape[2] > 1   ? "%u x %u x %u"
-                     : shape[1] > 1 ? "%u x %u"
-                                    : "%u",
-                     shape[0], shape[1], shape[2]);
+    if (shape[2] > 1)
+        return lw_format(arena, "%u x %u x %u", shape[0], shape[1], shape[2]);
+    return lw_format(arena, shape[1] > 1 ? "%u x %u" : "%u", shape[0], shape[1]);
 }
 
 static void write_printed(lw_terminal *t, const char *text)
@@ -299,9 +293,4 @@ void lw_write_profile(lw_terminal *t, const lw_profile *p, const lw_report *repo
     if (!p->machine_code)
         lw_text_put(t->out, "Instructions, branches and requests are SPIR-V's, not a machine's: "
                             "the driver's compiler will change them, so they are not timed.\n");
-    for (uint32_t i = 0; i < p->assumptions.count; i++) {
-        lw_paint(t, LW_BOLD, "assumed:");
-        lw_paint(t, NULL, " %s", p->assumptions.items[i]);
-        lw_text_char(t->out, '\n');
-    }
 }

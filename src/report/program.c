@@ -10,13 +10,18 @@ enum {
     MOST_ROWS = 30,
 };
 
+static const char *describe_ending(lw_arena *arena, const lw_program_run *run)
+{
+    if (run->stopped)
+        return "was stopped";
+    return run->signal ? lw_format(arena, "was ended by signal %d", run->signal)
+                       : lw_format(arena, "exited with status %d", run->status);
+}
+
 static void write_ending(lw_terminal *t, const lw_program_run *run)
 {
     lw_arena *arena = t->out->arena;
-    lw_paint(t, LW_BOLD, "==== lanewise: `%s` %s", run->command,
-             run->stopped  ? "was stopped"
-             : run->signal ? lw_format(arena, "was ended by signal %d", run->signal)
-                           : lw_format(arena, "exited with status %d", run->status));
+    lw_paint(t, LW_BOLD, "==== lanewise: `%s` %s", run->command, describe_ending(arena, run));
     if (!run->launches)
         lw_paint(t, NULL, ", and launched no kernel");
     else
@@ -63,9 +68,15 @@ void lw_write_program(lw_terminal *t, const lw_report *report)
     write_ending(t, run);
     if (ranking.count)
         write_ranking(t, &ranking);
+    lw_arena *arena = t->out->arena;
+    lw_remarks assumptions = {0};
     for (uint32_t i = 0; i < LW_MIN(ranking.count, IN_FULL); i++) {
+        const lw_profile *launch = ranking.items[i].heaviest;
         lw_text_put(t->out, "\n---- ");
-        lw_write_profile(t, ranking.items[i].heaviest, report);
+        lw_write_profile(t, launch, report);
+        lw_add_launch_assumptions(
+            arena, &assumptions, launch,
+            lw_format(arena, "`%s`", lw_short_name(arena, launch->kernel.name)));
     }
     if (report->launches.count > LW_MIN(ranking.count, IN_FULL))
         lw_text_printf(t->out,
@@ -83,4 +94,7 @@ void lw_write_program(lw_terminal *t, const lw_report *report)
                  lw_text_string(&folder));
         lw_text_char(t->out, '\n');
     }
+    for (uint32_t i = 0; i < report->assumptions.count; i++)
+        LW_PUSH(arena, assumptions, report->assumptions.items[i]);
+    lw_write_assumptions(t, &assumptions, UINT32_MAX);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MOST_REMARKS = 10
+    MOST_ASSUMPTIONS = 10 // lines of them, in a check
 };
 
 static const char *const styles[] = {NULL, LW_CYAN, LW_GREEN, LW_YELLOW, LW_RED};
@@ -117,28 +117,6 @@ static void write_finding(lw_terminal *t, const lw_finding *finding, lw_map *adv
     lw_text_char(t->out, '\n');
 }
 
-// Remarks with one message are given together.
-static void write_remarks(lw_terminal *t, const char *label, const lw_remarks *remarks)
-{
-    lw_map kinds = {.arena = t->out->arena};
-    for (uint32_t i = 0; i < remarks->count; i++) {
-        const lw_remark *remark = &remarks->items[i];
-        if (lw_map_intern_string(&kinds, remark->message, i) != i || kinds.count > MOST_REMARKS)
-            continue;
-        uint32_t others = 0;
-        for (uint32_t k = i + 1; k < remarks->count; k++)
-            others += lw_equal(remarks->items[k].message, remark->message);
-        lw_paint(t, LW_BOLD, "%s:", label);
-        if (remark->file)
-            lw_paint(t, NULL, others ? " %s and %u more:" : " %s:", remark->file, others);
-        lw_paint(t, NULL, " %s", remark->message);
-        lw_text_char(t->out, '\n');
-    }
-    if (kinds.count > MOST_REMARKS)
-        lw_text_printf(t->out, "%s: %u more kinds, which --format json lists\n", label,
-                       kinds.count - MOST_REMARKS);
-}
-
 // Every file is named, since nothing else says that it was not analysed.
 static void write_skipped(lw_terminal *t, const lw_remarks *skipped)
 {
@@ -214,19 +192,28 @@ void lw_write_summary(lw_text *out, const lw_report *report)
     write_summary(&(lw_terminal){out, false, 0}, report);
 }
 
+static void write_launches(lw_terminal *t, const lw_report *report)
+{
+    lw_remarks assumptions = {0};
+    for (uint32_t i = 0; i < report->launches.count; i++) {
+        lw_write_profile(t, &report->launches.items[i], report);
+        lw_add_launch_assumptions(t->out->arena, &assumptions, &report->launches.items[i], NULL);
+    }
+    lw_write_assumptions(t, &assumptions, UINT32_MAX);
+}
+
 void lw_write_text(lw_text *out, const lw_report *report, bool colour)
 {
     lw_terminal t = {out, colour, 0};
     lw_map advised = {.arena = out->arena};
     if (report->program.command) {
         lw_write_program(&t, report);
-        write_remarks(&t, "assumed", &report->assumptions);
         return;
     }
-    for (uint32_t i = 0; i < report->launches.count; i++)
-        lw_write_profile(&t, &report->launches.items[i], report);
-    if (report->is_profile)
+    if (report->is_profile) {
+        write_launches(&t, report);
         return;
+    }
     for (uint32_t i = 0; i < report->findings.count; i++)
         write_finding(&t, &report->findings.items[i], &advised);
     if (report->is_comparison)
@@ -235,7 +222,7 @@ void lw_write_text(lw_text *out, const lw_report *report, bool colour)
         lw_write_annotation(&t, &report->annotations.items[i], report->with_instructions);
     if (!report->is_annotation)
         lw_write_kernels(&t, &report->kernels);
-    write_remarks(&t, "assumed", &report->assumptions);
+    lw_write_assumptions(&t, &report->assumptions, MOST_ASSUMPTIONS);
     write_skipped(&t, &report->skipped);
     write_summary(&t, report);
 }

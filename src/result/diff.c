@@ -73,8 +73,8 @@ static void add_pair(lw_arena *arena, lw_diff *diff, lw_diff_pair pair)
         t->helped += harm < 0;
         t->affected_old += harm != 0 ? old : 0;
         t->affected_new += harm != 0 ? new : 0;
-        t->estimated |= m == LW_METRIC_CYCLES || (m >= LW_METRIC_DIVERGENT_BRANCHES &&
-                                                  (pair.old->sampled || pair.new->sampled));
+        t->estimated |= m == LW_METRIC_CYCLES ||
+                        (lw_metric_is_from_a_run(m) && (pair.old->sampled || pair.new->sampled));
         pair.harm = LW_MAX(pair.harm, harm);
         pair.help = LW_MAX(pair.help, -harm);
     }

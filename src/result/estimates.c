@@ -1,3 +1,5 @@
+// The tables of stall reasons and units.
+
 #include "result/estimates.h"
 
 const lw_stall_info lw_stall_infos[LW_STALLS] = {
@@ -12,9 +14,5 @@ const lw_unit_info lw_unit_infos[LW_UNITS] = {
 
 const char *lw_limit_name(const lw_estimates *e)
 {
-    return !e->at_limit                     ? "latency"
-           : e->busiest == LW_UNIT_ISSUE    ? "issue"
-           : e->busiest == LW_UNIT_ATOMIC   ? "contention"
-           : e->busiest >= LW_UNIT_CONSTANT ? "memory"
-                                            : "arithmetic";
+    return e->at_limit ? lw_unit_infos[e->busiest].limit : "latency";
 }

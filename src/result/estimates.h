@@ -69,7 +69,8 @@ typedef struct lw_stall_info {
 
 typedef struct lw_unit_info {
     const char *name;
-    char letter;
+    char letter;       // stands for the unit on an issue tape
+    const char *limit; // what limits a kernel that keeps it busy, such as "memory"
     const char *title;
 } lw_unit_info;
 

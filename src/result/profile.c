@@ -1,10 +1,29 @@
+// Sums, ranks and scales the counters of launches.
+
 #include "result/profile.h"
 
 #include "base/map.h"
 
 const lw_counter_info lw_counter_infos[LW_COUNTERS] = {
-#define LW_COUNTER(id, name, nsight) {name, nsight},
+#define LW_COUNTER(id, name, flags, nsight) {name, nsight, flags},
 #include "gpu/counts.def"
+};
+
+const lw_access_counters lw_access_kinds[LW_ACCESS_KINDS] = {
+#define COUNTERS(requests, cost, ideal) LW_COUNT_##requests, LW_COUNT_##cost, LW_COUNT_##ideal
+    {"global loads", "sector", COUNTERS(GLOBAL_LOADS, GLOBAL_LOAD_SECTORS, GLOBAL_LOAD_IDEAL),
+     false},
+    {"global stores", "sector", COUNTERS(GLOBAL_STORES, GLOBAL_STORE_SECTORS, GLOBAL_STORE_IDEAL),
+     false},
+    {"global atomics", "sector",
+     COUNTERS(GLOBAL_ATOMICS, GLOBAL_ATOMIC_SECTORS, GLOBAL_ATOMIC_IDEAL), false},
+    {"shared memory", "wavefront", COUNTERS(SHARED_REQUESTS, SHARED_WAVEFRONTS, SHARED_IDEAL),
+     false},
+    {"shared atomics", "wavefront",
+     COUNTERS(SHARED_ATOMICS, SHARED_ATOMIC_PASSES, SHARED_ATOMIC_IDEAL), false},
+    {"local loads", "sector", COUNTERS(LOCAL_LOADS, LOCAL_LOAD_SECTORS, LOCAL_LOAD_IDEAL), true},
+    {"local stores", "sector", COUNTERS(LOCAL_STORES, LOCAL_STORE_SECTORS, LOCAL_STORE_IDEAL),
+     true},
 };
 
 double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t certain)
@@ -18,15 +37,12 @@ double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t c
 
 uint64_t lw_counts_waste(const lw_counts *counts, uint32_t wave)
 {
-    static const lw_counter costs[] = {LW_COUNT_GLOBAL_LOAD_SECTORS, LW_COUNT_GLOBAL_STORE_SECTORS,
-                                       LW_COUNT_GLOBAL_ATOMIC_SECTORS, LW_COUNT_SHARED_WAVEFRONTS,
-                                       LW_COUNT_SHARED_ATOMIC_PASSES};
+
     const uint64_t *n = counts->of;
     uint64_t excess = n[LW_COUNT_WARP_INSTRUCTIONS] - n[LW_COUNT_THREAD_INSTRUCTIONS] / wave +
-                      n[LW_COUNT_DIVERGENT_WAYS] + n[LW_COUNT_CONSTANT_REPLAYS] +
-                      n[LW_COUNT_LOCAL_LOAD_SECTORS] + n[LW_COUNT_LOCAL_STORE_SECTORS];
-    for (size_t i = 0; i < LW_COUNT(costs); i++)
-        excess += n[costs[i]] - n[costs[i] + 1];
+                      n[LW_COUNT_DIVERGENT_WAYS] + n[LW_COUNT_CONSTANT_REPLAYS];
+    for (const lw_access_counters *c = lw_access_kinds; c < lw_access_kinds + LW_ACCESS_KINDS; c++)
+        excess += n[c->cost] - (c->is_all_waste ? 0 : n[c->ideal]);
     return excess;
 }
 

@@ -77,10 +77,26 @@ lw_ranking lw_rank_kernels(lw_arena *arena, const lw_profiles *profiles);
 void lw_sort_launches(lw_profiles *profiles);
 
 typedef struct lw_counter_info {
-    const char *name, *nsight; // the second may be NULL
+    const char *name;   // as JSON spells it
+    const char *nsight; // Nsight Compute's name for the same counter, or NULL
+    uint32_t flags;     // lw_counter_flags
 } lw_counter_info;
 
 extern const lw_counter_info lw_counter_infos[LW_COUNTERS];
+
+/// The three counters of one kind of memory access.
+typedef struct lw_access_counters {
+    const char *label; // such as "global loads"
+    const char *unit;  // what the cost is counted in: "sector" or "wavefront"
+    lw_counter requests, cost, ideal;
+    bool is_all_waste; // true for local memory, which an ideal kernel does not use
+} lw_access_counters;
+
+enum {
+    LW_ACCESS_KINDS = 7
+};
+
+extern const lw_access_counters lw_access_kinds[LW_ACCESS_KINDS];
 
 lw_example lw_example_copy(lw_arena *arena, const lw_example *example);
 /// A count of the blocks that ran, scaled to the whole launch. `certain` is the part of it that is

@@ -1,3 +1,5 @@
+// Works out the statistics that `diff` compares, from a kernel's resources or a profile's counters.
+
 #include "result/stats.h"
 
 #include "base/map.h"
@@ -6,25 +8,52 @@
 
 _Static_assert(LW_METRICS <= 64, "each metric needs a bit");
 
+enum {
+    MORE_IS_BETTER = 1 << 0,
+    SHOWN_IF_ZERO = 1 << 1,
+    FROM_A_RUN = 1 << 2,
+};
+
 static const struct {
-    const char *name;
-    bool more_is_better;
-} metrics[] = {
-#define LW_METRIC(name, text, more_is_better) {text, more_is_better},
+    const char *name; // NULL for a counter that is not compared
+    uint32_t flags;
+} metrics[LW_METRICS] = {
+#define LW_METRIC(id, name, flags) {name, flags},
 #include "result/metrics.def"
+#define LW_COUNTER(id, name, flags, nsight) {(flags)&LW_NOT_COMPARED ? NULL : (name), FROM_A_RUN},
+#include "gpu/counts.def"
+};
+
+static const lw_metric metric_of_counter[LW_COUNTERS] = {
+#define LW_COUNTER(id, ...) LW_METRIC_COUNTER_##id,
+#include "gpu/counts.def"
 };
 
 const char *lw_metric_name(lw_metric metric)
 {
-    if (metric < LW_METRIC_FIRST_COUNT)
-        return metrics[metric].name;
-    const char *name = lw_counter_infos[metric - LW_METRIC_FIRST_COUNT].name;
-    return lw_ends_with_folded(name, "_ideal") || lw_starts_with(name, "divergent_") ? NULL : name;
+    return metrics[metric].name;
 }
 
 bool lw_more_is_better(lw_metric metric)
 {
-    return metric < LW_METRIC_FIRST_COUNT && metrics[metric].more_is_better;
+    return metrics[metric].flags & MORE_IS_BETTER;
+}
+
+bool lw_metric_is_shown_if_zero(lw_metric metric)
+{
+    return metrics[metric].flags & SHOWN_IF_ZERO;
+}
+
+bool lw_metric_is_from_a_run(lw_metric metric)
+{
+    return metrics[metric].flags & FROM_A_RUN;
+}
+
+static const char *target_name(lw_arena *arena, const lw_kernel *k, bool machine_code)
+{
+    if (!machine_code)
+        return "spirv";
+    return k->processor ? k->processor : lw_format(arena, "sm_%u", k->architecture);
 }
 
 lw_entry_stats lw_stats_of_kernel(lw_arena *arena, const lw_kernel *k, bool machine_code)
@@ -33,9 +62,7 @@ lw_entry_stats lw_stats_of_kernel(lw_arena *arena, const lw_kernel *k, bool mach
                         .name = k->name,
                         .signature = k->signature ? k->signature : k->name,
                         .options = "",
-                        .target = !machine_code  ? "spirv"
-                                  : k->processor ? k->processor
-                                                 : lw_format(arena, "sm_%u", k->architecture)};
+                        .target = target_name(arena, k, machine_code)};
     if (!machine_code)
         return m;
     lw_set_metric(&m, LW_METRIC_INSTRUCTIONS, k->instructions);
@@ -58,8 +85,8 @@ static void add_launch(lw_entry_stats *m, const lw_profile *p)
     const lw_estimates *e = &p->estimates;
     m->sampled |= p->blocks_run < p->blocks;
     for (lw_counter c = 0; c < LW_COUNTERS; c++) {
-        lw_metric metric = c == LW_COUNT_DIVERGENT_BRANCHES ? LW_METRIC_DIVERGENT_BRANCHES
-                                                            : LW_METRIC_FIRST_COUNT + (lw_metric)c;
+        lw_metric metric =
+            c == LW_COUNT_DIVERGENT_BRANCHES ? LW_METRIC_DIVERGENT_BRANCHES : metric_of_counter[c];
         lw_set_metric(m, metric,
                       m->of[metric] +
                           (p->total.launches

@@ -8,8 +8,9 @@
 typedef enum lw_metric {
 #define LW_METRIC(name, ...) LW_METRIC_##name,
 #include "result/metrics.def"
-    LW_METRIC_FIRST_COUNT,
-    LW_METRICS = LW_METRIC_FIRST_COUNT + LW_COUNTERS
+#define LW_COUNTER(name, ...) LW_METRIC_COUNTER_##name,
+#include "gpu/counts.def"
+    LW_METRICS
 } lw_metric;
 
 typedef struct lw_entry_stats {
@@ -38,6 +39,10 @@ static inline void lw_set_metric(lw_entry_stats *stats, lw_metric metric, double
 /// NULL for a count that is not compared, since it is neither good nor bad.
 const char *lw_metric_name(lw_metric metric);
 bool lw_more_is_better(lw_metric metric);
+/// Whether a diff shows the metric's total even when it is zero on both sides.
+bool lw_metric_is_shown_if_zero(lw_metric metric);
+/// Whether a profile takes the metric from the blocks that ran, so that a sample only estimates it.
+bool lw_metric_is_from_a_run(lw_metric metric);
 /// The names, and what a kernel takes of an SM.
 lw_entry_stats lw_stats_of_kernel(lw_arena *arena, const lw_kernel *kernel, bool machine_code);
 /// One for each kernel, with all its launches together.

@@ -51,6 +51,13 @@ typedef enum lw_memory_kind {
     LW_MEMORY_MANAGED_VARIABLE,
 } lw_memory_kind;
 
+/// Whether a program may allocate and free memory of this kind. Variables come with their module.
+static inline bool lw_is_allocated_by_program(uint64_t kind)
+{
+    return kind == LW_MEMORY_DEVICE || kind == LW_MEMORY_PINNED || kind == LW_MEMORY_MANAGED ||
+           kind == LW_MEMORY_ARRAY;
+}
+
 typedef struct lw_device_properties {
     char name[256];
     uint64_t span; // of the shared file

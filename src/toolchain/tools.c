@@ -1,3 +1,6 @@
+// Finds each compiler or tool on this machine, and makes the stamp that keys its output in the
+// cache.
+
 #include "toolchain/tools.h"
 
 #include "os/process.h"
@@ -7,20 +10,34 @@
 #include <inttypes.h>
 #include <string.h>
 
+/// The toolkit that a tool comes with, which decides where it is looked for.
+typedef enum toolkit {
+    STANDALONE,
+    CUDA_TOOLKIT,
+    LLVM_TOOLKIT,
+} toolkit;
+
 typedef struct description {
-    const char *name, *variable, *programs[2], *library, *version_flag, *advice;
+    const char *name;
+    const char *variable;    // the environment variable that can give its path
+    const char *programs[2]; // its names on PATH
+    const char *library;     // how the name of its shared library starts, or NULL
+    const char *version_flag;
+    const char *advice; // how to install it
+    toolkit toolkit;
 } description;
 
 #define CUDA_TOOL(name, variable)                                                                  \
     {                                                                                              \
         name, variable, {name}, NULL, "--version",                                                 \
-            "run `lanewise doctor --install cuda`, or put the CUDA toolkit on PATH"                \
+            "run `lanewise doctor --install cuda`, or put the CUDA toolkit on PATH", CUDA_TOOLKIT  \
     }
 
 #define LLVM_TOOL(name, variable)                                                                  \
     {                                                                                              \
         name, variable, {name}, NULL, "--version",                                                 \
-            "install ROCm, or the newest clang-N, llvm-N and libclc-N packages of your system"     \
+            "install ROCm, or the newest clang-N, llvm-N and libclc-N packages of your system",    \
+            LLVM_TOOLKIT                                                                           \
     }
 
 enum {
@@ -38,26 +55,30 @@ static const description descriptions[LW_COMPILER_COUNT] = {
          {NULL},
          NULL,
          "--version",
-         "install the packages libvulkan-dev and mesa-vulkan-drivers, and build lanewise again"},
+         "install the packages libvulkan-dev and mesa-vulkan-drivers, and build lanewise again",
+         STANDALONE},
     [LW_DXC] =
         {"DXC",
          "LANEWISE_DXC",
-         {"dxc"},
+         {"dxc", STANDALONE},
          "libdxcompiler.",
          "--version",
-         "install the Vulkan SDK or a release of DirectXShaderCompiler, and put `dxc` on PATH"},
+         "install the Vulkan SDK or a release of DirectXShaderCompiler, and put `dxc` on PATH",
+         STANDALONE},
     [LW_SLANG] = {"Slang",
                   "LANEWISE_SLANGC",
-                  {"slangc"},
+                  {"slangc", STANDALONE},
                   "libslang-compiler.",
                   "-version",
-                  "run `lanewise doctor --install slang`, or put `slangc` on PATH"},
+                  "run `lanewise doctor --install slang`, or put `slangc` on PATH",
+                  STANDALONE},
     [LW_GLSLANG] = {"glslang",
                     "LANEWISE_GLSLANG",
-                    {"glslang", "glslangValidator"},
+                    {"glslang", "glslangValidator", STANDALONE},
                     "libglslang.",
                     "--version",
-                    "install the package glslang-tools, or the Vulkan SDK"},
+                    "install the package glslang-tools, or the Vulkan SDK",
+                    STANDALONE},
     [LW_NVCC] = CUDA_TOOL("nvcc", "LANEWISE_NVCC"),
     [LW_PTXAS] = CUDA_TOOL("ptxas", "LANEWISE_PTXAS"),
     [LW_NVDISASM] = CUDA_TOOL("nvdisasm", "LANEWISE_NVDISASM"),
@@ -128,9 +149,9 @@ static const char *search(lw_arena *arena, lw_compiler compiler)
 {
     if (compiler == LW_RADV)
         return find_own(arena, "lanewise-radv-worker");
-    if (compiler >= LW_CLANG && compiler < LW_RADV)
+    if (descriptions[compiler].toolkit == LLVM_TOOLKIT)
         return search_llvm(arena, descriptions[compiler].name);
-    if (compiler >= LW_NVCC)
+    if (descriptions[compiler].toolkit == CUDA_TOOLKIT)
         return search_cuda(arena, descriptions[compiler].name);
     const char *path = compiler == LW_SLANG ? find_own(arena, "tools/slang/slangc") : NULL;
     for (size_t i = 0; !path && i < 2 && descriptions[compiler].programs[i]; i++)
@@ -264,6 +285,7 @@ const char *lw_tool_version(lw_arena *arena, const lw_tool *tool)
         outcome.ending != LW_EXITED || outcome.code)
         return NULL;
     const char *line = strstr(outcome.output.data, "release ");
-    line = line && tool->compiler >= LW_NVCC ? line : outcome.output.data;
+    line =
+        line && descriptions[tool->compiler].toolkit == CUDA_TOOLKIT ? line : outcome.output.data;
     return lw_valid_utf8(arena, line, strcspn(line, "\r\n"));
 }

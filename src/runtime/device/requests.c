@@ -87,7 +87,7 @@ static bool answer_about_memory(lw_device *d, const lw_message *request, lw_byte
         d->host_base = in[1];
         return !d->allocations.count;
     case LW_ASK_ALLOCATE:
-        out[0] = in[1] <= LW_MEMORY_ARRAY
+        out[0] = lw_is_allocated_by_program(in[1])
                      ? lw_device_allocate(d, in[0], (lw_memory_kind)in[1], in[2], NULL)
                      : 0;
         return true;

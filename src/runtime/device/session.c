@@ -60,8 +60,10 @@ static void supervise_program(lw_arena *arena, lw_session *s, lw_supervisor *sup
         close_device(supervisor, all.items[i]);
     program->stopped = cancelled || s->must_stop ||
                        (settings->progress && settings->progress(settings->progress_data, 0, 1));
-    *(outcome.ending == LW_KILLED && !program->stopped ? &program->signal : &program->status) =
-        outcome.code;
+    if (outcome.ending == LW_KILLED && !program->stopped)
+        program->signal = outcome.code;
+    else
+        program->status = outcome.code;
 }
 
 static void explain_no_profile(lw_session *s, lw_problem *problem)
@@ -143,11 +145,10 @@ lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *
                     .notes = notes,
                     .compilers = compilers,
                     .group_ids.arena = &arena};
-    lw_spawn_options spawn_options = {{0},
-                                      lw_find_runtime(&arena),
-                                      {LW_RUNTIME_NAME, "libcuda.so.1"},
-                                      LW_SOCKET_VARIABLE,
-                                      program->output_to_stderr};
+    lw_spawn_options spawn_options = {.folder = lw_find_runtime(&arena),
+                                      .preloads = {LW_RUNTIME_NAME, "libcuda.so.1"},
+                                      .variable = LW_SOCKET_VARIABLE,
+                                      .output_to_stderr = program->output_to_stderr};
     const char *folder = NULL;
     lw_strings_append(&arena, &spawn_options.words, &program->words);
     if (!spawn_options.folder)

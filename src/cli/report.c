@@ -1,0 +1,53 @@
+// Runs a command that makes a report, prints the report, and works out the exit status.
+
+#include "cli/cli.h"
+
+#include "os/system.h"
+#include "result/result.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void print_statistics(const lw_report *report)
+{
+    fprintf(stderr, "compiler runs: %u\ncache hits: %u\n", report->compiler_runs,
+            report->cache_hits);
+    fprintf(stderr,
+            "branches and indices: %" PRIu64 " uniform, %" PRIu64 " possibly divergent, %" PRIu64
+            " divergent\n",
+            report->verdicts.uniform, report->verdicts.possible, report->verdicts.divergent);
+}
+
+static int print_report(lw_arena *arena, const cli_request *request, lw_report *report)
+{
+    // On a terminal the failures come first, so that the summary is the last thing seen.
+    assert(request->output || !request->depfile);
+    if (request->rendering != LW_RENDER_GITHUB || request->output)
+        cli_print_failures(arena, request, report);
+    if ((request->depfile && !cli_write_depfile(arena, request, report)) ||
+        !cli_write_output(
+            arena, request->output,
+            lw_report_render(report, request->rendering, cli_colours_output(arena, request))))
+        return EXIT_ERROR;
+    if (request->statistics)
+        print_statistics(report);
+    if (lw_report_failure_count(report))
+        return EXIT_ERROR;
+    if (report->program.command)
+        return lw_report_program_status(report);
+    if (!lw_report_analysed(report))
+        return cli_error("found no shader or kernel to analyse");
+    return !request->never_fails && lw_report_count_from(report, request->fail_on) ? EXIT_FINDINGS
+                                                                                   : EXIT_CLEAN;
+}
+
+int cli_run_and_report(lw_arena *arena, const cli_request *request, cli_action *act,
+                       const char *const *words, const char *progress_label)
+{
+    if (request->options.for_page && !request->output && lw_is_terminal(1))
+        return cli_error("send the page to a file and open that: add `-o report.html`");
+    lw_report *report = cli_run(arena, request, act, words, progress_label);
+    int status = report ? print_report(arena, request, report) : EXIT_ERROR;
+    lw_report_free(report);
+    return status;
+}
