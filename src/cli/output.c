@@ -46,7 +46,8 @@ bool cli_colours_output(lw_arena *arena, const cli_request *request)
                            : cli_wants_colour(arena, request->colour, 1);
 }
 
-// A device or a pipe cannot be replaced. A link is, so that a repository cannot lead a write away.
+// A device or a pipe cannot be replaced, so it is written in place. A symbolic link is replaced, so
+// that a link in a repository cannot redirect the write.
 static bool is_written_in_place(lw_arena *arena, const char *path)
 {
     const char *folder = lw_path_folder(arena, path);
@@ -101,7 +102,7 @@ static bool check_outputs(lw_arena *arena, const cli_request *request, const lw_
                    *other = find_clash(arena, request, &list, i);
         if (lw_file_info_of(lw_path_folder(arena, path)).kind != LW_FOLDER ||
             lw_file_info_of(path).kind == LW_FOLDER)
-            return !cli_error("%s is not a place for a file", path);
+            return !cli_error("cannot write %s, since it is a folder or its folder does not exist", path);
         if (other)
             return !cli_error("%s and %s would both write %s", other, option, path);
         if (path != request->options.write_baseline &&

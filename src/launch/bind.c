@@ -1,3 +1,6 @@
+// Binds a launch to a kernel or a shader, and checks that every argument was used and that none is
+// missing.
+
 #include "launch/bind.h"
 
 #include <string.h>
@@ -27,38 +30,44 @@ static const char *spell_signature(const lw_binder *b)
     return lw_text_string(&text);
 }
 
-static bool check_arguments(lw_binder *b, const char *name)
+// The names that an argument which matched nothing may have meant. A kernel's signature shows them.
+static lw_strings names_to_suggest(const lw_binder *b)
+{
+    lw_strings names = {0};
+    if (b->unit->kernel)
+        return names;
+    for (uint32_t i = 0; i < b->buffers.count; i++)
+        if (b->buffers.items[i].names.count)
+            LW_PUSH(b->arena, names, b->buffers.items[i].names.items[0]);
+    lw_strings_append(b->arena, &names, &b->missing);
+    return names;
+}
+
+static bool refuse_argument(lw_binder *b, const char *entry, const lw_argument *argument, const char *signature)
+{
+    if (!argument->name)
+        return LW_FAIL(b->problem, LW_BAD_USAGE, "--arg %s: `%s` has no parameter or binding left for it%s", argument->text, entry, signature);
+    lw_strings names = names_to_suggest(b);
+    return LW_FAIL(b->problem, LW_BAD_USAGE, "--arg %s: `%s` has no parameter, binding or constant of that name, or it is given twice%s%s", argument->text, entry,
+                   names.count ? lw_suggest(b->arena, argument->name, names.items, names.count) : "", signature);
+}
+
+static bool check_arguments(lw_binder *b, const char *entry)
 {
     const lw_arguments *arguments = b->unit->arguments;
-    const char *signature =
-        b->unit->kernel ? lw_format(b->arena, "\nits signature is %s", spell_signature(b)) : "";
-    for (uint32_t i = b->launch->optional_arguments; i < arguments->list.count; i++) {
-        const lw_argument *argument = &arguments->list.items[i];
-        if (arguments->used[i])
-            continue;
-        lw_strings names = {0};
-        for (uint32_t k = 0; !b->unit->kernel && k < b->buffers.count; k++)
-            if (b->buffers.items[k].names.count)
-                LW_PUSH(b->arena, names, b->buffers.items[k].names.items[0]);
-        lw_strings_append(b->arena, &names, b->unit->kernel ? &(lw_strings){0} : &b->missing);
-        return LW_FAIL(
-            b->problem, LW_BAD_USAGE, "--arg %s: `%s` has no %s%s%s", argument->text, name,
-            !argument->name ? "parameter or binding left for it"
-                            : "parameter, binding or constant of that name that is not given twice",
-            argument->name && names.count
-                ? lw_suggest(b->arena, argument->name, names.items, names.count)
-                : "",
-            signature);
-    }
-    lw_text flags = {.arena = b->arena};
+    const char *signature = b->unit->kernel ? lw_format(b->arena, "\nits signature is %s", spell_signature(b)) : "";
+    for (uint32_t i = b->launch->optional_arguments; i < arguments->list.count; i++)
+        if (!arguments->used[i])
+            return refuse_argument(b, entry, &arguments->list.items[i], signature);
+    if (!b->missing.count)
+        return true;
+
+    lw_text options = {.arena = b->arena};
     for (uint32_t i = 0; i < b->missing.count; i++)
-        lw_text_printf(&flags, " --arg %s=VALUE", b->missing.items[i]);
-    return !b->missing.count ||
-           LW_FAIL(b->problem, LW_BAD_USAGE, "`%s` needs %s that cannot be made up; add%s%s", name,
-                   b->missing.count > 1 ? "values" : "a value", lw_text_string(&flags),
-                   b->unit->kernel ? signature
-                                   : "\na vector takes a list, as in size=640,480; `--arg "
-                                     "BLOCK=auto` has a whole block of constants made up");
+        lw_text_printf(&options, " --arg %s=VALUE", b->missing.items[i]);
+    return LW_FAIL(b->problem, LW_BAD_USAGE, "`%s` needs %s that cannot be made up; add%s%s", entry,
+                   b->missing.count > 1 ? "values" : "a value", lw_text_string(&options),
+                   b->unit->kernel ? signature : "\na vector takes a list, as in size=640,480; to have a whole block of constants made up, add --arg BLOCK=auto");
 }
 
 bool lw_launch_bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
@@ -80,7 +89,7 @@ bool lw_launch_bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
                       .memory_limit = memory_limit,
                       .threads = threads};
     if (!grid[0])
-        lw_assume(b, "the grid is one %s; --grid gives the real one",
+        lw_assume(b, "the grid is one %s; give the real one with --grid",
                   unit->kernel ? "block" : "group");
     return (unit->kernel ? lw_bind_kernel(b) : lw_bind_shader(b)) &&
            check_arguments(b, unit->entry.name) && lw_save_buffers(b, false);

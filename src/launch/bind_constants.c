@@ -1,4 +1,5 @@
-// A shader's blocks of constants, which are given whole or member by member.
+// Fills a shader's constant buffers and push constants, from a value for the whole block or from
+// one for each member.
 
 #include "launch/binder.h"
 
@@ -17,7 +18,9 @@ const char *lw_use_argument(const lw_binder *b, const lw_argument *argument)
     return argument ? argument->value : NULL;
 }
 
-// The argument for a field, and if that is a whole vector's, which component this is.
+// Returns the text of the argument for a field, or NULL. If the field is one component of a vector,
+// such as `size.y`, an argument for the whole vector serves too, and `*name` gets the vector's
+// name.
 static const char *value_for(const lw_binder *b, const lw_field *field, const char **name)
 {
     size_t size = strlen(field->name);
@@ -112,8 +115,8 @@ static bool set_numbers(lw_binder *b, const lw_field *field, const char *label, 
                    field->scalar_count, lw_plural(field->scalar_count), text);
 }
 
-// An array with no more values than the member has scalars is spread over them. A larger one
-// includes the padding.
+// An array with no more values than the member has scalars is spread over those scalars. A larger
+// array is taken to include the member's padding.
 static bool set_array(lw_binder *b, const lw_field *field, const char *label, const char *text,
                       const block *to)
 {
@@ -166,8 +169,8 @@ static void seed_field(const lw_binder *b, const lw_field *field, const char *na
     }
 }
 
-// Scalars that the shader reads are asked for, unless the whole block was given or left to
-// lanewise.
+// Sets each member of a block. A scalar that the shader reads and the user did not give is listed
+// as missing, unless the whole block was given or was `auto`.
 static bool bind_fields(lw_binder *b, const lw_resource *r, uint32_t allocation)
 {
     const lw_object *object = &b->unit->module->objects.items[r->object];
@@ -201,7 +204,7 @@ static bool bind_fields(lw_binder *b, const lw_resource *r, uint32_t allocation)
     lw_text names = {.arena = b->arena};
     for (uint32_t i = 0; i < seeded.count; i++)
         lw_text_printf(&names, "%s`%s`", i ? ", " : "", seeded.items[i]);
-    lw_assume(b, "in %s, these were filled with seeded floats from 0 to 1 or small integers: %s",
+    lw_assume(b, "these members of %s were filled with random floats from 0 to 1 or small integers: %s; give real values with --arg NAME=VALUE",
               r->label, lw_text_string(&names));
     return true;
 }

@@ -1,4 +1,4 @@
-// A shader's images and samplers.
+// Makes a shader's images and samplers.
 
 #include "launch/binder.h"
 
@@ -52,7 +52,8 @@ static uint32_t count_channels(lw_texel_format format)
     return count;
 }
 
-// A shape is (depth or layers, height, width), as far as the image has those, and perhaps channels.
+// Sets an image's size. The axes of its array are depth or layers, height and width, as far as the
+// image has them, and then an optional axis of channels.
 static bool shape_image(lw_binder *b, const lw_object *object, const char *label,
                         lw_buffer_contents *contents, lw_image *image)
 {
@@ -142,9 +143,8 @@ uint32_t lw_bind_image(lw_binder *b, const lw_resource *r)
         return LW_NONE;
     if (!set && object->flags & (LW_SAMPLER | LW_COMBINED))
         lw_assume(b,
-                  "%s samples linearly and clamps, from one mip level; `--sampler "
-                  "%s=nearest,repeat` changes that",
-                  r->label, r->names.items[0]);
+                  "%s filters linearly and clamps, with one mip level; choose other modes with --sampler NAME=nearest,repeat",
+                  r->label);
     b->dispatch.allocations.items[id].image = image;
     return id;
 }

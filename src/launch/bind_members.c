@@ -1,5 +1,5 @@
-// The members of a kernel's structures and variables, with their types from the source if it shows
-// them, or else from the way that they are written.
+// Fills in a kernel's structure parameters and variables, member by member. The members' types come
+// from the source if it shows them, and otherwise from the way that the user wrote each value.
 
 #include "launch/binder.h"
 
@@ -48,9 +48,9 @@ bool lw_lists_members(lw_binder *b, const char *text)
     return !lw_is_buffer_text(text);
 }
 
-// Failing a type, the way that each member is written says what it is: a buffer, a number with its
-// type as in `f64:0.5`, or a plain number. Plain numbers share the bytes evenly if they can, or are
-// words.
+// With no type to go by, the way that each member is written says what it is: a buffer, a typed
+// number such as `f64:0.5`, or a plain number. Plain numbers share the structure's bytes evenly if
+// they can, and otherwise take 32 bits each.
 static bool bind_untyped(lw_binder *b, const char *name, const char *label, const char *text,
                          uint8_t *place, uint32_t size)
 {

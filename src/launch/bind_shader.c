@@ -1,7 +1,7 @@
-// What an application would bind for a dispatch: buffers, constants, images and samplers.
+// Binds what an application would bind for a dispatch: buffers, constants, images and samplers.
 //
 // Variables that share a binding are views of one resource. Each element of an array is a resource
-// of its own, except that those which are only read, and which no option names, share one copy.
+// of its own, except that read-only elements which no option names share one copy.
 
 #include "launch/binder.h"
 
@@ -13,17 +13,17 @@ enum {
     LARGEST_GROUP = 2048,
     WIDEST_WAVE = 64,
     MOST_ELEMENTS = 1 << 22,   // in an array of resources; a Direct3D heap holds a million
-    MOST_OWN_ELEMENTS = 256,   // of a written array, that get memory without being named
+    MOST_OWN_ELEMENTS = 256, // unnamed elements of a written array that get their own memory
     ELEMENTS_BUDGET = 1 << 28, // bytes for the made-up elements of one array
 };
 
 // One binding, and the objects that are declared at it.
 typedef struct binding {
     lw_ids objects;
-    lw_resource resource; // its object is the first that the shader uses
-    uint32_t position;
+    lw_resource resource; // described by the first of the objects that the shader uses
+    uint32_t position;    // among the bindings, for arguments that have no name
     bool used, asks_length, written;
-    bool shares_name; // with another binding, as the views of a descriptor heap do
+    bool shares_name; // another binding has the same name, as the views of a descriptor heap do
 } binding;
 
 static const lw_object *object_at(const lw_binder *b, uint32_t id)
@@ -54,7 +54,8 @@ static lw_strings names_of(const lw_binder *b, const lw_object *object)
     return names;
 }
 
-// Records of several types are made of words, some of which are floats.
+// Made-up contents for an object. A structure of several types is filled as 32-bit words, some of
+// which are floats.
 static lw_buffer_contents contents_for(const lw_binder *b, const lw_object *object,
                                        const char *seed)
 {
@@ -70,7 +71,8 @@ static lw_buffer_contents contents_for(const lw_binder *b, const lw_object *obje
     return contents;
 }
 
-// Rows of three floats are the usual way to miss that an array of vec3 has four to an element.
+// Catches the usual mistake of giving rows of three floats for an array of vec3, whose elements are
+// padded to four.
 static bool check_padding(lw_binder *b, const lw_resource *r, const lw_buffer_contents *contents)
 {
     const lw_object *object = object_at(b, r->object);
@@ -84,8 +86,8 @@ static bool check_padding(lw_binder *b, const lw_resource *r, const lw_buffer_co
                    r->label, object->stride, object->unpadded, object->stride / each);
 }
 
-// Slang cannot compile IncrementCounter, and its stand-in is right only for one buffer that counts
-// up.
+// Slang cannot compile IncrementCounter. The code that replaces it is right only if a single buffer
+// has a counter, and that only counts up.
 static bool check_shared_counter(lw_binder *b)
 {
     const char *counted = NULL;
@@ -118,7 +120,7 @@ static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool asks_length
         return LW_NONE;
     if (flags & LW_BUFFER_COUNTER && !text) {
         text = lw_format(b->arena, "%s[1]=0", lw_element_name(b->arena, contents.fill.element));
-        lw_assume(b, "the counter %s starts at 0; `--arg %s=%s` sets it", r->label,
+        lw_assume(b, "the counter %s starts at 0; set it with --arg %s=%s", r->label,
                   r->names.items[0], text);
     }
     if (text && !lw_equal(text, "auto") &&
@@ -212,7 +214,8 @@ static named_elements find_named_elements(const lw_binder *b, const binding *at)
     return found;
 }
 
-// `named` are the mentions of this element. It takes the array's own value if it has none.
+// Binds one element of an array. `named` holds the `mentions` options that name it. If none of them
+// gives a value, the element takes the value of the whole array.
 static bool bind_element(lw_binder *b, const binding *at, lw_resource_array *array, uint32_t index,
                          const named_element *named, uint32_t mentions)
 {
@@ -318,7 +321,8 @@ static const lw_argument *argument_for(const lw_binder *b, const lw_object *obje
     return found;
 }
 
-// A value that is given by the name of one view has that view's type.
+// Finds the user's value for a binding. If it is given under the name of one view, it has that
+// view's type.
 static bool find_value(lw_binder *b, binding *at)
 {
     lw_resource *r = &at->resource;
@@ -384,7 +388,8 @@ static binding describe_binding(const lw_binder *b, lw_ids objects, uint32_t pos
     return at;
 }
 
-// Members that are set one by one would reach only one view of a block of constants.
+// A block of constants with several views has to be given whole, since setting members one by one
+// would fill in only one view.
 static bool check_constant_views(lw_binder *b, const binding *at, const lw_usage *uses)
 {
     const lw_resource *r = &at->resource;
@@ -444,10 +449,11 @@ static bool shape_dispatch(lw_binder *b)
     lw_dispatch *d = &b->dispatch;
     const lw_entry *entry = d->entry;
     const uint32_t *wanted = b->launch->block;
-    for (uint32_t axis = 0; axis < 3; axis++)
-        d->block[axis] = entry->group[axis] ? entry->group[axis] : axis ? 1 : LW_ASSUMED_WIDTH;
+    const uint32_t assumed[3] = {LW_ASSUMED_WIDTH, 1, 1};
+for (uint32_t axis = 0; axis < 3; axis++)
+d->block[axis] = entry->group[axis] ? entry->group[axis] : assumed[axis];
     if (!entry->group[0] || !entry->group[1] || !entry->group[2])
-        lw_assume(b, "the group is %u x %u x %u; --block gives the real one", d->block[0],
+        lw_assume(b, "the group is %u x %u x %u; give the real one with --block", d->block[0],
                   d->block[1], d->block[2]);
     if (wanted[0] && memcmp(wanted, d->block, sizeof d->block) != 0)
         return LW_FAIL(b->problem, LW_BAD_USAGE,
@@ -456,9 +462,11 @@ static bool shape_dispatch(lw_binder *b)
     if ((double)d->block[0] * d->block[1] * d->block[2] > LARGEST_GROUP)
         return LW_FAIL(b->problem, LW_UNSUPPORTED, "a group can have at most %d threads",
                        LARGEST_GROUP);
-    d->wave = entry->wave ? entry->wave : b->launch->wave ? b->launch->wave : USUAL_WAVE;
-    if (!entry->wave && !b->launch->wave)
-        lw_assume(b, "a wave has %d lanes; --wave gives another size", USUAL_WAVE);
+    d->wave = entry->wave ? entry->wave : b->launch->wave;
+if (!d->wave) {
+d->wave = USUAL_WAVE;
+lw_assume(b, "a wave has %d lanes; give another size with --wave", USUAL_WAVE);
+}
     if (entry->wave && b->launch->wave_is_given && b->launch->wave != entry->wave)
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "the shader needs waves of %u lanes, so --wave cannot change that",
@@ -545,6 +553,6 @@ bool lw_bind_shader(lw_binder *b)
             return LW_FAIL(b->problem, LW_BAD_USAGE,
                            "--sampler %s: the shader uses no sampler of that name", *at);
     if (module->specialised.count)
-        lw_assume(b, "specialisation constants that --arg does not give have their defaults");
+        lw_assume(b, "specialisation constants have their defaults unless you set them with --arg NAME=VALUE");
     return true;
 }

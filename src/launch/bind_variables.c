@@ -1,4 +1,5 @@
-// A kernel's variables, its constant banks, and the addresses in them.
+// Allocates and initialises a kernel's __device__ and __constant__ variables and its constant
+// banks, and applies the relocations in them.
 
 #include "launch/binder.h"
 
@@ -7,15 +8,19 @@
 #include <string.h>
 
 enum {
-    WORKSPACE_BYTES = 8, // a size, and the grid's barrier
+    COMPILER_BANK = 2, // the constant bank of the compiler's literals
+USER_BANK = 3, // the bank of __constant__ variables
+ADDRESS_BANK = 4, // the bank of addresses that the driver fills in
+WORKSPACE_BYTES = 8, // a size, and the grid's barrier
 };
 
+// The address that a relocation stands for.
 static uint64_t target_of(const lw_cubin *cubin, uint32_t index, const lw_allocation *variables)
 {
     const lw_relocation *r = &cubin->relocations.items[index];
-    return r->addend + (r->variable != LW_NONE ? variables[r->variable].address
-                        : r->external          ? lw_function_address(r->symbol)
-                                               : (uint64_t)LW_CONSTANT_WINDOW << 32);
+    if (r->variable != LW_NONE)
+        return r->addend + variables[r->variable].address;
+    return r->addend + (r->external ? lw_function_address(r->symbol) : (uint64_t)LW_CONSTANT_WINDOW << 32);
 }
 
 static void put_address(const lw_allocation *holder, uint64_t offset, uint64_t address)
@@ -38,7 +43,8 @@ void lw_initialise_variables(const lw_cubin *cubin, const lw_allocation *variabl
     }
 }
 
-// What the program had for a variable, or NULL. An edit can change a static variable's symbol.
+// The program's own allocation for a variable, or NULL. Editing the kernel can change a static
+// variable's symbol, so a match by name serves too.
 static const lw_placed_variable *find_placed(lw_binder *b, const lw_variable *v, uint32_t position)
 {
     const lw_device_state *state = b->launch->state;
@@ -73,8 +79,8 @@ static void type_for_saving(lw_binder *b, const lw_variable *v, uint32_t allocat
         lw_set_buffer_type(b, allocation, lw_element_in(layout.elements));
 }
 
-// Gives each variable's allocation. `*fresh` gets them too, without the bytes of those that keep
-// what the program left in them.
+// Returns each variable's allocation. `*fresh` gets copies of them for lw_initialise_variables, in
+// which `bytes` is NULL for a variable that keeps the value that the program left in it.
 static uint32_t *place_variables(lw_binder *b, const lw_cubin *cubin, lw_allocation **fresh)
 {
     uint32_t *ids = lw_new_ids(b->arena, cubin->variables.count);
@@ -120,7 +126,8 @@ static bool set_typed_symbol(lw_binder *b, const char *name, const char *text, u
     return lw_write_value(b, label, text, first.element, type, place, size);
 }
 
-// With no type, a buffer in a pointer's eight bytes is what it points to.
+// Sets a variable of unknown type. If it has the size of a pointer and the buffer that is given
+// does not fit in it, it is made to point to that buffer.
 static bool set_untyped_symbol(lw_binder *b, const char *name, const char *text, uint32_t id)
 {
     const char *label = lw_format(b->arena, "`%s`", name);
@@ -176,7 +183,8 @@ static bool set_symbols(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids
     return true;
 }
 
-// A program would have copied something into a __constant__ variable that starts as zeros.
+// Finds the __constant__ variables that are all zeros and were not set. A program would have copied
+// something into them, so they count as made up.
 static lw_made_up find_unset(lw_binder *b, const lw_cubin *cubin, const lw_strings *set)
 {
     bool *bytes = LW_NEW(b->arena, bool, cubin->user_bank.size);
@@ -193,7 +201,7 @@ static lw_made_up find_unset(lw_binder *b, const lw_cubin *cubin, const lw_strin
         lw_text_printf(&names, "%s`%s`", names.size ? ", " : "", f->name);
     }
     if (names.size)
-        lw_assume(b, "constant memory holds zeros in %s; --symbol NAME=VALUE sets it",
+        lw_assume(b, "constant memory holds zeros in %s; give real values with --symbol NAME=VALUE",
                   lw_text_string(&names));
     return (lw_made_up){bytes, names.size ? cubin->user_bank.size : 0, false};
 }
@@ -210,7 +218,7 @@ static bool fill_banks(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids,
             LW_PUSH(b->arena, b->dispatch.externals,
                     (lw_external){lw_function_address(r->symbol), r->external});
         if (r->bank)
-            put_address(&all[banks[r->bank - 3]], r->offset, target_of(cubin, i, variables));
+            put_address(&all[banks[r->bank - USER_BANK]], r->offset, target_of(cubin, i, variables));
     }
     for (uint32_t i = 0; i < cubin->variables.count; i++) {
         const lw_variable *v = &cubin->variables.items[i];
@@ -233,6 +241,21 @@ static void add_heap(lw_binder *b)
         lw_add_bytes(b, "the heap", (lw_bytes){0}, lw_heap_size(LW_DEFAULT_HEAP),
                      LW_SPACE_GLOBAL) != LW_NONE)
         LW_LAST(b->dispatch.allocations).address = address;
+}
+
+// `banks` are the allocations of the user's, the addresses' and the compiler's bank.
+static uint32_t allocation_of_bank(uint32_t number, const uint32_t banks[3])
+{
+switch (number) {
+case USER_BANK:
+return banks[0];
+case ADDRESS_BANK:
+return banks[1];
+case COMPILER_BANK:
+return banks[2];
+default:
+return LW_NONE;
+}
 }
 
 bool lw_bind_variables(lw_binder *b, uint32_t parameters)
@@ -262,12 +285,8 @@ bool lw_bind_variables(lw_binder *b, uint32_t parameters)
     for (uint32_t i = 0; i < b->unit->module->objects.count; i++) {
         const lw_object *object = &b->unit->module->objects.items[i];
         if (object->space == LW_SPACE_CONSTANT)
-            b->bindings[i] = object->flags & LW_ARGUMENTS ? parameters
-                             : object->binding == 3       ? banks[0]
-                             : object->binding == 4       ? banks[1]
-                             : object->binding == 2       ? banks[2]
-                                                          : LW_NONE;
-        if (object->space == LW_SPACE_CONSTANT && object->binding == 3 && !b->launch->state)
+            b->bindings[i] = object->flags & LW_ARGUMENTS ? parameters : allocation_of_bank(object->binding, banks);
+        if (object->space == LW_SPACE_CONSTANT && object->binding == USER_BANK && !b->launch->state)
             b->made_up[i] = find_unset(b, cubin, &set);
     }
     return true;

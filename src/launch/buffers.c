@@ -1,7 +1,8 @@
-// The memory of one run: making it, saying what was made up, and saving it.
+// Allocates and fills the buffers of one run, notes which were made up, and saves them afterwards.
 
 #include "launch/binder.h"
 
+#include "base/map.h"
 #include "os/file.h"
 #include "os/pages.h"
 #include "os/system.h"
@@ -16,8 +17,8 @@ static const uint64_t FIRST_ADDRESS = UINT64_C(0x7f00) << 32, SPACING = UINT64_C
                       SHADER_SPACING = (UINT64_C(1) << 48) + (UINT64_C(1) << 36),
                       LARGEST = UINT64_C(1) << 34;
 
-static const uint64_t SMALL = 1 << 16; // and not worth pages of its own
-static const uint64_t PIECE = 2 << 20; // that one thread fills at a time: a huge page
+static const uint64_t SMALL = 1 << 16; // bytes; a buffer up to this size lives in the arena
+static const uint64_t PIECE = 2 << 20; // bytes that one thread fills at a time: a huge page
 
 void lw_assume(lw_binder *b, const char *format, ...)
 {
@@ -75,12 +76,10 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents 
                        a.size >> 20, LW_MIN(b->dispatch.memory_limit, LARGEST) >> 20);
         return LW_NONE;
     }
-    // A system that limits address space gives less.
-    uint64_t least = LW_MAX(a.size, 1);
-    for (buffer.reserved = contents->shape.rank ? least
-                           : contents->limit    ? contents->limit
-                                                : LARGEST;
-         !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
+    // A buffer that is sized on demand reserves all that it could grow to. The system may limit our
+// address space, so smaller sizes are tried in turn.
+uint64_t least = LW_MAX(a.size, 1), most = contents->limit ? contents->limit : LARGEST;
+for (buffer.reserved = contents->shape.rank ? least : most; !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
         if (buffer.reserved <= least) {
             lw_problem_set(b->problem, LW_UNSUPPORTED, "the system has no memory for %s", name);
             return LW_NONE;
@@ -155,7 +154,8 @@ bool lw_split_setting(lw_binder *b, const char *option, const char *text, const 
            LW_FAIL(b->problem, LW_BAD_USAGE, "`%s %s` needs a name, `=` and a value", option, text);
 }
 
-// The views of a descriptor heap give several buffers one name, which means the one that was used.
+// Finds the buffer that --save names. The views of a descriptor heap give several buffers one name,
+// which then means the one that the shader used.
 static uint32_t find_buffer(lw_binder *b, const char *name)
 {
     const lw_allocation *allocations = b->dispatch.allocations.items;
@@ -194,7 +194,7 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
     lw_file_kind existing = lw_file_info_of(path).kind;
     if (lw_file_info_of(lw_path_folder(b->arena, path)).kind != LW_FOLDER ||
         existing == LW_FOLDER || existing == LW_SPECIAL)
-        return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: %s is not a place for a file", path);
+        return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: cannot write %s, since it is not an ordinary file or its folder does not exist", path);
     if (!writes && is_input_of_another(b, id, path))
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "--save would replace %s, which this run reads for another value; give it "
@@ -208,7 +208,7 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
                   path, lw_element_name(b->arena, contents->fill.element));
     if (writes && b->buffers.items[id].array && !strchr(name, '['))
         lw_assume(b,
-                  "%s is an array, so %s has its first element; --save '%s[1]=FILE' saves the next",
+                  "%s is an array, so %s has its first element; save the next with --save '%s[1]=FILE'",
                   b->buffers.items[id].array, path, b->buffers.items[id].names.items[0]);
     lw_shape shape = contents->shape.rank ? contents->shape
                                           : (lw_shape){1, {(allocation->used + each - 1) / each}};
@@ -227,22 +227,38 @@ bool lw_save_buffers(lw_binder *b, bool writes)
     return true;
 }
 
+// A made-up buffer as an assumption lists it, or NULL if the run never touched it.
+static const char *describe_made_up(const lw_binder *b, uint32_t id)
+{
+    const lw_allocation *a = &b->dispatch.allocations.items[id];
+    if (a->limit)
+        return a->used ? lw_format(b->arena, "%s (%" PRIu64 " bytes)", a->name, a->used) : NULL;
+    return b->buffers.items[id].array ? b->buffers.items[id].array : a->name;
+}
+
 uint64_t lw_note_made_up(lw_binder *b)
 {
     uint64_t set = 0;
+    lw_map fill_ids = {.arena = b->arena}, listed = {.arena = b->arena};
+    LW_VEC(lw_text) sentences = {0}; // one for each kind of fill
     for (uint32_t i = 0; i < b->buffers.count; i++) {
-        const lw_allocation *a = &b->dispatch.allocations.items[i];
         const lw_buffer_contents *contents = &b->buffers.items[i].contents;
         if (!contents->made_up)
             continue;
-        const char *values = lw_describe_fill(b->arena, &contents->fill),
-                   *array = b->buffers.items[i].array;
         set |= UINT64_C(1) << i % 64;
-        if (a->limit && a->used)
-            lw_assume(b, "%s was made up: %" PRIu64 " bytes of %s", a->name, a->used, values);
-        else if (!a->limit)
-            lw_assume(b, "%s was filled with %s", array ? array : a->name, values);
+        const char *buffer = describe_made_up(b, i), *fill = lw_describe_fill(b->arena, &contents->fill);
+        if (!buffer || lw_map_intern_string(&listed, lw_format(b->arena, "%s %s", buffer, fill), i) != i)
+            continue;
+        uint32_t id = lw_map_intern_string(&fill_ids, fill, sentences.count);
+        if (id < sentences.count) {
+            lw_text_printf(&sentences.items[id], ", %s", buffer);
+            continue;
+        }
+        LW_PUSH(b->arena, sentences, (lw_text){.arena = b->arena});
+        lw_text_printf(&LW_LAST(sentences), "%s were made up for %s", fill, buffer);
     }
+    for (uint32_t i = 0; i < sentences.count; i++)
+        lw_assume(b, "%s; give real data with --arg NAME=@FILE.npy", lw_text_string(&sentences.items[i]));
     return set;
 }
 

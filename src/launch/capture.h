@@ -1,4 +1,5 @@
-// A launch in a folder: capture.json, kernel.cubin, and memoryN.bin for each allocation. See
+// A capture is one launch of a program, saved in a folder so that it can be replayed. The folder
+// has capture.json, kernel.cubin, and memoryN.bin for each allocation. See
 // docs/profile/programs.md.
 #ifndef LW_LAUNCH_CAPTURE_H
 #define LW_LAUNCH_CAPTURE_H
@@ -10,10 +11,10 @@
 
 typedef struct lw_capture {
     const char *folder;
-    const char *name, *symbol; // of the kernel
-    const char *card;          // NULL if it was the user's own
+    const char *name, *symbol; // the kernel's demangled and mangled names
+    const char *card; // the card that it ran on; NULL if that was not a built-in one
     lw_device_state state;
-    uint64_t *results; // a hash of each allocation after the launch; NULL if that faulted
+    uint64_t *results; // a hash of each allocation after the launch; NULL if the launch faulted
 } lw_capture;
 
 static inline const char *lw_captured_memory(lw_arena *arena, const char *folder, uint32_t index)
@@ -26,18 +27,19 @@ static inline const char *lw_captured_memory(lw_arena *arena, const char *folder
 bool lw_is_capture_file(const char *name);
 /// Whether a capture can go in the folder, which is made if need be.
 bool lw_check_capture_folder(lw_arena *arena, const char *folder, lw_problem *problem);
-/// Before the launch: leaves in `capture->state` only the memory that it can reach, and writes
-/// that.
+/// Call this before the launch. It drops from `capture->state` the memory that the kernel cannot
+/// reach, and writes the rest.
 bool lw_begin_capture(lw_arena *arena, lw_capture *capture, lw_bytes cubin, lw_problem *problem);
-/// After it. Until this succeeds, the folder is not a capture.
+/// Call this after the launch. The folder is not a capture until it succeeds.
 bool lw_end_capture(lw_arena *arena, const lw_capture *capture, bool finished, lw_problem *problem);
 
 // capture_read.c
-/// Close it whether or not this succeeds.
+/// Call lw_close_capture afterwards, even if this fails.
 bool lw_open_capture(lw_arena *arena, const char *folder, lw_capture *capture, lw_problem *problem);
 void lw_close_capture(lw_capture *capture);
-/// How the memory differs from what the captured launch left; NULL if that is not known.
-/// The replay gives a hash and a name for each of the capture's allocations.
+/// Says how memory after a replay differs from what the captured launch left, or returns NULL if
+/// the capture has no results. `hashes` and `labels` have an item for each of the capture's
+/// allocations.
 const char *lw_compare_with_capture(lw_arena *arena, const lw_capture *capture,
                                     const uint64_t *hashes, const lw_strings *labels);
 

@@ -1,4 +1,5 @@
-// Opens a capture. It may have come from anyone, so it names no files and nothing in it is trusted.
+// Reads a capture. It may have come from anyone, so every number in it is checked, and it cannot
+// name the files that are read.
 
 #include "launch/capture.h"
 
@@ -13,7 +14,7 @@
 
 enum {
     VERSION = 1,
-    MOST_NAMED = 6,
+    MOST_NAMED = 6, // allocations that a message lists as different
 };
 
 static const uint64_t LOWEST_ADDRESS = 1 << 16, ADDRESS_SPACE = UINT64_C(1) << 56;
@@ -187,7 +188,6 @@ const char *lw_compare_with_capture(lw_arena *arena, const lw_capture *capture,
     return !differing
                ? "memory is bit for bit what the captured launch left"
                : lw_format(arena,
-                           "memory differs from what the captured launch left, in %s%s; "
-                           "--save writes a buffer out",
+                           "memory differs from what the captured launch left, in %s%s; write a buffer out with --save NAME=FILE",
                            lw_text_string(&names), differing > MOST_NAMED ? " and more" : "");
 }

@@ -1,5 +1,5 @@
-// Saves a launch. As a conservative garbage collector would, it keeps the allocations that some
-// aligned word of the parameters, the variables or the other kept allocations points into.
+// Saves a launch as a capture. Like a conservative garbage collector, it keeps an allocation if an
+// aligned word of the parameters, the variables or another kept allocation points into it.
 
 #include "launch/capture.h"
 
@@ -12,7 +12,7 @@
 #include <xxhash.h>
 
 enum {
-    SLACK = 1024, // a pointer may have been moved a little off its array
+    SLACK = 1024, // bytes by which a pointer may lie outside its array
 };
 
 typedef struct marker {
@@ -112,7 +112,7 @@ bool lw_check_capture_folder(lw_arena *arena, const char *folder, lw_problem *pr
     return true;
 }
 
-// The folder has been checked, so these are all of an earlier capture or of this one.
+// Removes a capture's files, except for `kept`. The folder has been checked, so none is the user's.
 static void remove_capture(lw_arena *arena, const char *folder, const char *kept)
 {
     lw_strings names = {0};

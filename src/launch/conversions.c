@@ -1,7 +1,8 @@
-// What becomes of a buffer that is given in another type than its kernel or shader declares.
+// Converts, accepts or refuses a buffer that is given in another type than its kernel or shader
+// declares.
 //
-// Where the numbers are plainly what is meant, they are converted. Where either the numbers or
-// their bits could be meant, the buffer is refused. A structure is given as its bytes.
+// Where the numbers are plainly what the user means, they are converted. Where the user could mean
+// either the numbers or their bits, the buffer is refused. A structure is given as its bytes.
 
 #include "launch/binder.h"
 
@@ -59,7 +60,7 @@ static bool convert_file(lw_binder *b, const char *name, lw_element to,
     return true;
 }
 
-// A fill is converted as it is made, so this checks its extremes.
+// Generated values are converted as they are made, so this only checks that the extremes fit.
 static bool check_fill(lw_binder *b, const char *name, lw_element to,
                        const lw_buffer_contents *contents)
 {
@@ -179,7 +180,7 @@ bool lw_fit_buffer(lw_binder *b, const char *name, lw_buffer_type type,
                                          : lw_convert_buffer(b, name, wanted, contents);
 }
 
-// The widths of the floats that the kernel computes with. Each is a power of two, so this is a set.
+// The widths of the floats that the kernel computes with, ORed together: each is a power of two.
 static uint32_t float_widths_read(const lw_module *module)
 {
     uint32_t widths = 0;

@@ -1,3 +1,5 @@
+// Finds the allocation that holds an address, by binary search.
+
 #include "launch/device_state.h"
 
 uint32_t lw_find_allocation(const lw_device_state *state, uint64_t address, uint64_t slack)

@@ -1,22 +1,24 @@
-// What a program has made ready for one launch: live, or from a capture.
+// The shape, parameters and memory that a CUDA program has set up for one launch. They come from a
+// running program or from a capture.
 #ifndef LW_LAUNCH_DEVICE_STATE_H
 #define LW_LAUNCH_DEVICE_STATE_H
 
 #include "exec/exec.h"
 
-/// One of the module's variables.
+/// A __device__ or __constant__ variable, and the allocation that the program has for it.
 typedef struct lw_placed_variable {
     const char *name, *symbol;
     uint32_t allocation;
-    bool untouched; // it had its initial value, so an edited kernel's own takes its place
+    bool untouched; // it still had its initial value, so an edited kernel's initial value is used
 } lw_placed_variable;
 
 typedef struct lw_device_state {
-    uint32_t grid[3], block[3], shared;
+    uint32_t grid[3], block[3];
+uint32_t shared; // bytes of dynamic shared memory
     bool cooperative;
-    uint32_t stack_limit; // for each thread, from cudaDeviceSetLimit; 0 if it is not known
+    uint32_t stack_limit; // bytes for each thread, from cudaDeviceSetLimit; 0 if not known
     LW_VEC(lw_bytes) parameters;
-    LW_VEC(lw_allocation) memory; // in the order of its addresses
+    LW_VEC(lw_allocation) memory; // sorted by address
     LW_VEC(lw_placed_variable) variables;
     lw_textures textures;
 } lw_device_state;

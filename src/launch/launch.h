@@ -11,17 +11,17 @@ typedef struct lw_launch {
     uint32_t grid[3], block[3];
     uint32_t dynamic_shared; // bytes
     uint32_t wave;           // for a shader
-    bool wave_is_given;      // by the user's option, so a shader that needs another is refused
+    bool wave_is_given; // the user asked for that size, so a shader that needs another is refused
 
     // Its parameters and memory, as the user wrote them. Buffers that are left out are made up.
     const lw_arguments *arguments; // never NULL
-    uint32_t optional_arguments;   // how many of the first need not match anything in the code
+    uint32_t optional_arguments; // this many leading arguments may match nothing in the code
     lw_strings symbols, samplers;  // each "NAME=VALUE"
     uint32_t seed;                 // for the values that are made up
 
-    // Those that a program gave it, which the above override
+    /// The parameters and memory that a program set up. The user's values above override them.
     const lw_device_state *state; // or NULL
-    bool runs_in_place;           // a run writes to that very memory, rather than to a copy
+    bool runs_in_place; // a run writes to the program's memory, rather than to a copy
 
     lw_strings saves; // each "NAME=FILE": a buffer to write out after a run
 } lw_launch;

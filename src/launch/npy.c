@@ -1,3 +1,5 @@
+// Reads and writes NumPy's .npy files.
+//
 // A file is a magic string, a version, a length, a Python dictionary as text, and the data.
 
 #include "launch/npy.h"
@@ -56,12 +58,12 @@ static bool read_header(lw_arena *arena, const char *header, lw_element *element
     if (!*type || !read_shape(value_of(header, "shape"), shape))
         return LW_FAIL(problem, LW_BAD_INPUT,
                        "its header has no type, or no shape of up to %d axes", LW_MOST_AXES);
-    bool complex = type[1] == 'c';
+    // A complex number is read as two floats, and a boolean as an unsigned byte.
+bool complex = type[1] == 'c';
+int kind = type[1] == 'b' ? 'u' : type[1];
     unsigned long bytes = type[1] ? strtoul(type + 2, NULL, 10) >> complex : 0;
     if (bytes > 8 || !lw_element_parse(lw_format(arena, "%c%lu",
-                                                 complex          ? 'f'
-                                                 : type[1] == 'b' ? 'u'
-                                                                  : type[1],
+                                                 complex ? 'f' : kind,
                                                  bytes * 8),
                                        element))
         return LW_FAIL(

@@ -1,4 +1,4 @@
-// Which of a shader's objects an entry point uses, and which of its constants it reads.
+// Finds which of a shader's objects an entry point uses, and which bytes of its constants it reads.
 
 #include "launch/binder.h"
 

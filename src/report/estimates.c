@@ -104,8 +104,7 @@ lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *p)
         2 * e->resident_warps <= e->warps_that_fit)
         add_note(arena, &notes, "grid",
                  lw_format(arena,
-                           "the launch gives an SM only %u warp%s, where %u fit; `--sweep "
-                           "warps` shows what more would buy",
+                           "the launch gives an SM only %u warp%s, where %u fit; see what more warps would gain with --sweep warps",
                            e->resident_warps, lw_plural(e->resident_warps), e->warps_that_fit));
     if (e->sms_used < e->sms)
         add_note(arena, &notes, "grid",
@@ -113,14 +112,13 @@ lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *p)
                            e->sms_used == 1 ? "s" : ""));
     if (e->launch_cycles > e->cycles / 4)
         add_note(arena, &notes, "launch",
-                 lw_format(arena, "%.0f%% of the time is the card's own cost of any launch",
+                 lw_format(arena, "%.0f%% of the time is the fixed overhead of a launch",
                            100 * e->launch_cycles / e->cycles));
     uint32_t threads = p->block[0] * p->block[1] * p->block[2];
     if (threads < p->wave && p->blocks > 1)
         add_note(arena, &notes, "block",
                  lw_format(arena,
-                           "%u of each warp's %u lanes have no thread, which no gain below "
-                           "counts; use blocks of at least %u",
+                           "%u of each warp's %u lanes have no thread, and the gains below leave that out; use blocks of at least %u",
                            p->wave - threads, p->wave, p->wave));
     return notes;
 }
@@ -147,8 +145,8 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
         bool gains = a->gain >= LW_LEAST_GAIN;
         if (!i || gains != (a[-1].gain >= LW_LEAST_GAIN)) {
             lw_paint(t, LW_BOLD,
-                     gains    ? "What to change, by the most that each could gain alone:"
-                     : hidden ? "Changes that gain next to nothing alone:"
+                     gains    ? "What to change, with the largest gain first:"
+                     : hidden ? "Changes that gain almost nothing alone:"
                               : "Hazards that cost next to no time here:");
             lw_text_put(t->out, "\n\n");
         }
@@ -157,14 +155,13 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
         lw_write_note(t, gains || hidden ? "change" : "no need to", a->message);
         if (gains)
             lw_write_note(t, "gain",
-                          gain_text(arena, lw_equal(a->kind, "reuse") ? "roughly" : "up to", a->gain);
+                          gain_text(arena, lw_equal(a->kind, "reuse") ? "roughly" : "up to", a->gain));
         lw_text_char(t->out, '\n');
     }
     if (e->untried)
         lw_write_note(t, "more",
                       lw_format(arena,
-                                "%u more line%s with hazards of these kinds had no trial alone; "
-                                "--lines shows the counts",
+                                "the gain was not estimated for %u more line%s with such hazards; see the counts with --lines N",
                                 e->untried, lw_plural(e->untried)));
     if (e->untried && !hidden)
         lw_text_char(t->out, '\n');
@@ -261,7 +258,7 @@ void lw_write_sweep(lw_terminal *t, const lw_estimates *e)
         if (p->warps == e->useful_warps)
             lw_paint(t, LW_GREEN,
                      p + 1 < e->sweep.items + e->sweep.count
-                         ? " useful occupancy: more warps buy next to nothing"
+                         ? " useful occupancy: more warps gain almost nothing"
                          : " useful occupancy: every warp that fits still helps");
         if (p->warps == e->resident_warps)
             lw_paint(t, LW_BOLD, " (this launch)");

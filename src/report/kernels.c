@@ -1,4 +1,4 @@
-// What each kernel takes of an SM, in words.
+// Writes each kernel's resources and occupancy as text.
 
 #include "report/kernels.h"
 
@@ -57,7 +57,7 @@ static const char *describe_occupancy(lw_arena *arena, const lw_kernel *k)
     const char *block =
         lw_format(arena, "%s%u threads", k->threads_assumed ? "an assumed " : "", k->threads);
     if (!k->blocks)
-        lw_text_printf(&text, "a block of %s cannot be launched, for want of %s", block,
+        lw_text_printf(&text, "a block of %s cannot be launched, because an SM does not have enough %s", block,
                        k->limiter);
     else
         lw_text_printf(&text, "%u%% (%u of %u warps) in blocks of %s", percent(k, k->warps),
@@ -168,7 +168,7 @@ void lw_write_kernels(lw_terminal *t, const lw_kernels *kernels)
         lw_write_kernel(t, order[i]);
     if (kernels->count > MOST_LISTED)
         lw_text_printf(t->out,
-                       "and %u more kernels with no less occupancy, which --format json lists\n",
+                       "and %u more kernels whose occupancy is no lower; --format json lists them\n",
                        kernels->count - MOST_LISTED);
     if (kernels->count)
         lw_text_char(t->out, '\n');

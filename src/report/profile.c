@@ -173,7 +173,7 @@ static void write_worst(const writer *w, uint32_t wanted, bool instructions)
     uint32_t shown = LW_MIN(wanted ? wanted : usual, p->lines.count);
     if (wasteful)
         lw_paint(w->t, LW_BOLD, "The worst line%s, by %s%s:", lw_plural(shown),
-                 p->estimates.card ? "estimated time" : "what is over the ideal",
+                 p->estimates.card ? "estimated time" : "their cost above the ideal",
                  wasteful > shown
                      ? lw_format(w->arena, " (%u of %u; --lines shows more)", shown, wasteful)
                      : "");
@@ -272,7 +272,7 @@ void lw_write_profile(lw_terminal *t, const lw_profile *p, const lw_report *repo
     }
     if (p->blocks_run < p->blocks) {
         lw_paint(t, LW_YELLOW, "sampled:");
-        lw_paint(t, NULL, " the counts are of %s of its %s %ss; --exact runs them all",
+        lw_paint(t, NULL, " the counts cover %s of its %s %ss; run them all with --exact",
                  lw_grouped(w.arena, p->blocks_run), lw_grouped(w.arena, p->blocks), block);
         lw_text_char(t->out, '\n');
     }

@@ -80,8 +80,7 @@ void lw_write_program(lw_terminal *t, const lw_report *report)
     }
     if (report->launches.count > LW_MIN(ranking.count, IN_FULL))
         lw_text_printf(t->out,
-                       "\nThat is the costliest shape of %s; --kernel, --launch-skip and "
-                       "--launch-count choose others, and --format json has them all.\n",
+                       "\nOnly the costliest launch shape of %s is shown. Choose others with --kernel, --launch-skip and --launch-count, or list them all with --format json.\n",
                        ranking.count > IN_FULL ? "the first three kernels"
                        : ranking.count > 1     ? "each kernel"
                                                : "the kernel");

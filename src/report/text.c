@@ -82,7 +82,8 @@ static void write_command(lw_terminal *t, const char *command)
     lw_text_char(t->out, '\n');
 }
 
-// `advised` holds the advice given so far: a tree of shaders would repeat it hundreds of times.
+// `advised` holds the advice that has been printed. It is printed once, since a tree of shaders
+// would repeat it hundreds of times.
 static void write_finding(lw_terminal *t, const lw_finding *finding, lw_map *advised)
 {
     lw_arena *arena = t->out->arena;
@@ -266,8 +267,7 @@ void lw_write_failures(lw_text *out, const lw_report *report, bool colour)
     if (!report->unwritable_cache)
         return;
     lw_paint(&t, NULL,
-             "note: cannot write to the cache in %s, so the next run will compile again; "
-             "--cache-dir names another",
+             "note: cannot write to the cache in %s, so the next run will compile again; choose another folder with --cache-dir",
              report->unwritable_cache);
     lw_end_line(&t);
 }

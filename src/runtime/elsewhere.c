@@ -1,4 +1,4 @@
-// What stands for device/ on systems other than Linux.
+// Replaces device/ on systems other than Linux, where a whole program cannot be profiled.
 
 #include "runtime/program.h"
 

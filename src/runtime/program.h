@@ -10,22 +10,22 @@
 
 typedef struct lw_cuda_program {
     lw_strings words; // the program and its arguments
-    lw_strings parts; // the sources and libraries to build it from first; or none
-    lw_input input;   // its first word, with the options for building it and for its code
+    lw_strings parts; // the sources and libraries to build it from first; empty if it is built
+    lw_input input;   // the first file, with the options for building it and loading its kernels
     bool output_to_stderr;
 
-    const lw_card *card; // NULL for the one that stands for the program's code
+    const lw_card *card; // NULL to choose one by the architecture of the program's code
     lw_profile_settings settings;
 
     // Which launches are measured
-    const char *kernel;    // a pattern for their names, or NULL for all
-    uint32_t launch_skip;  // how many of those are passed over first
-    uint32_t launch_count; // how many are measured then; 0 for all
-    const char *capture;   // a folder to save the first in, or NULL
+    const char *kernel;    // a pattern for the names of their kernels, or NULL for all
+    uint32_t launch_skip;  // matching launches to skip first
+    uint32_t launch_count; // matching launches to measure after those; 0 for all
+    const char *capture;   // a folder in which to save the first measured launch, or NULL
 } lw_cuda_program;
 
-/// Profiles and failures go into the result. The ending has no command if the program never
-/// started.
+/// Adds the profiles and failures to `result`, and returns how the program ended. The returned
+/// `command` is NULL if the program never started.
 lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *compilers,
                               lw_job_result *result, lw_notes *notes);
 

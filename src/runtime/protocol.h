@@ -1,8 +1,9 @@
-// What the stand-in runtime in a program says to the lanewise that started it. The two are built
-// together, so this is not a stored format.
+// The messages between the stand-in CUDA runtime, which is loaded into a program, and the lanewise
+// process that started the program. The two are built together, so this is not a stored format.
 //
-// Each request is a message and its payload, and so is each answer. Memory is one shared file,
-// which the program maps twice: unreadable at the device's addresses, and readable at the host's.
+// Each request and each answer is an lw_message followed by a payload. Device memory is one shared
+// file. The program reserves an unreadable range for its device addresses, and maps the file at its
+// host addresses.
 #ifndef LW_RUNTIME_PROTOCOL_H
 #define LW_RUNTIME_PROTOCOL_H
 
@@ -16,7 +17,8 @@ enum {
 
 // clang-format off
 typedef enum lw_request_kind {
-    //                  what is sent                     what comes back
+    // A semicolon separates the message's `values` from its payload. Ids count from 1.
+    //                  request                          answer
     LW_ASK_DEVICE,   // a fat binary, or nothing         lw_device_properties, with the memory's descriptor
     LW_ASK_SET_BASES,    // the device's and the host's base
     LW_ASK_ALLOCATE, // size, kind, flags                address, or 0
@@ -36,10 +38,10 @@ typedef enum lw_request_kind {
 // clang-format on
 
 typedef struct lw_message {
-    uint32_t kind; // in an answer, 1 if the program is to end
+    uint32_t kind; // an lw_request_kind; in an answer, 1 if the program must exit
     uint32_t unused;
     uint64_t values[4];
-    uint64_t size; // of the payload
+    uint64_t size; // bytes in the payload
 } lw_message;
 
 typedef enum lw_memory_kind {
@@ -58,16 +60,18 @@ static inline bool lw_is_allocated_by_program(uint64_t kind)
            kind == LW_MEMORY_ARRAY;
 }
 
+/// The figures from which the runtime makes cudaDeviceProp.
 typedef struct lw_device_properties {
     char name[256];
-    uint64_t span; // of the shared file
+    uint64_t span; // the size of the shared file, in bytes
     uint64_t dram_bytes, dram_gbs, dram_bits, dram_khz, l2_bytes, clock_khz, ecc, copy_engines;
     uint64_t architecture, sms, warps, blocks, shared_bytes, reserved_shared, fp64_ratio;
 } lw_device_properties;
 
 typedef struct lw_kernel_attributes {
     uint32_t registers, shared, constant, local;
-    uint32_t bound, most_threads; // by __launch_bounds__ or 0, and by its registers
+    uint32_t bound; // threads allowed by __launch_bounds__, or 0
+uint32_t most_threads; // the largest block that fits on an SM
     uint32_t architecture, ptx_architecture;
     uint32_t parameter_count;
     struct {
@@ -75,17 +79,17 @@ typedef struct lw_kernel_attributes {
     } parameters[];
 } lw_kernel_attributes;
 
-/// The parameters' bytes follow it, with nothing between them.
+/// In the payload, the bytes of the kernel's parameters follow this, with no padding.
 typedef struct lw_launch_request {
     uint32_t grid[3], block[3], shared;
     uint8_t cooperative;
     uint8_t timed;  // an event has been recorded, so the program may ask how long this took
-    uint8_t paused; // by cudaProfilerStop
+    uint8_t paused; // cudaProfilerStop is in effect
     uint8_t unused;
     uint64_t stack_limit, heap_limit; // from cudaDeviceSetLimit, in bytes
 } lw_launch_request;
 
-/// These are the runtime's error codes.
+/// How a launch ended. The values are the CUDA runtime's error codes.
 typedef enum lw_launch_status {
     LW_RAN = 0,
     LW_ILLEGAL_ADDRESS = 700,

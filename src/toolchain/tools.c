@@ -74,7 +74,7 @@ static const description descriptions[LW_COMPILER_COUNT] = {
                   STANDALONE},
     [LW_GLSLANG] = {"glslang",
                     "LANEWISE_GLSLANG",
-                    {"glslang", "glslangValidator", STANDALONE},
+                    {"glslang", "glslangValidator"},
                     "libglslang.",
                     "--version",
                     "install the package glslang-tools, or the Vulkan SDK",
@@ -91,8 +91,8 @@ static bool is_program(const char *path)
     return info.kind == LW_REGULAR && info.executable;
 }
 
-// Beside lanewise in a build's folder, or where it is installed, from `bin`, `lib` or
-// `lib/TRIPLET`.
+// Finds one of lanewise's own files: beside the program in a build folder, or under libexec when it
+// is installed in `bin`, `lib` or `lib/TRIPLET`.
 static const char *find_own(lw_arena *arena, const char *name)
 {
     static const char *const places[] = {".", "../libexec/lanewise", "../../libexec/lanewise"};

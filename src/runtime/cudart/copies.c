@@ -1,9 +1,11 @@
-// Copies and fills. Every one is a box of rows between two places.
+// cudaMemcpy, cudaMemset and their variants. Each is done as a three-dimensional copy or fill of
+// rows.
 
 #include "runtime/cudart/runtime.h"
 
 #include <string.h>
 
+// cudaMemcpyKind, with its values
 typedef enum direction {
     HOST_TO_HOST,
     HOST_TO_DEVICE,
@@ -23,6 +25,7 @@ typedef struct side {
     rt_pitched memory;
 } side;
 
+// cudaMemcpy3DParms
 typedef struct box_copy {
     side from, to;
     rt_extent extent;
@@ -32,7 +35,7 @@ typedef struct box_copy {
 typedef struct rows {
     char *first;
     size_t pitch, slice;
-    int kind; // as from rt_host_address
+    int kind; // an lw_memory_kind, or -1 for ordinary host memory
 } rows;
 
 static const double BUS_GBS = 25; // about what PCIe 4.0 x16 moves
@@ -153,7 +156,7 @@ static rt_error copy_box(const box_copy *given)
         if (i && rt_is_handle(RT_ARRAY, c.from.array) &&
             c.from.array->texel_bytes != c.to.array->texel_bytes)
             return RT_InvalidValue;
-        // This call, unlike the others, takes an array to be on the device whatever it is told.
+        // Unlike the other calls, cudaMemcpy3D puts an array on the device whatever the direction says.
         if (c.direction < BY_POINTERS)
             c.direction |= i ? HOST_TO_DEVICE : DEVICE_TO_HOST;
         c.extent.width = given->extent.width * sides[i]->array->texel_bytes;
@@ -189,7 +192,7 @@ static rt_error copy_run(rt_array *array, size_t x, size_t y, void *other, size_
     return to_array ? copy_bytes(place, other, size, way) : copy_bytes(other, place, size, way);
 }
 
-/// A call that waits, and its twin that takes a stream. `parameters` are in parentheses.
+/// Defines a synchronous call and its Async form. `parameters` are in parentheses.
 #define UNWRAP(...) __VA_ARGS__
 #define SYNC_AND_ASYNC(name, parameters, work)                                                     \
     RT_API(name, UNWRAP parameters)                                                                \

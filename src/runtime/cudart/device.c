@@ -1,4 +1,5 @@
-// The one device: its properties, its limits, and waiting for it.
+// The calls about the one device: its properties, its limits, synchronising with it and resetting
+// it.
 
 #include "runtime/cudart/runtime.h"
 
@@ -17,7 +18,8 @@ enum {
     CACHE_CHOICES = 4,
 };
 
-// The stack, printf's buffer, the heap, two for launches from the device, and two for L2
+// The defaults of cudaLimit: the stack, printf's buffer, the heap, two limits for launches from the
+// device, and two for L2.
 #define USUAL_LIMITS                                                                               \
     {                                                                                              \
         1024, 1 << 20, LW_DEFAULT_HEAP, 0, 2048, 64, 0                                             \
@@ -169,7 +171,7 @@ RT_API(cudaDeviceSynchronize, void)
     return RT_WAIT(RT_Success);
 }
 
-// A failed assertion ends with the context. After any other fault, the process has to start again.
+// A reset clears the error of a failed assertion. Any other fault lasts as long as the process.
 static rt_error reset(void)
 {
     rt.sticky = rt_synchronise() == RT_Assert ? RT_Success : rt.sticky;

@@ -1,7 +1,7 @@
-// A stand-in for the driver's library, libcuda, that serves nothing. Whatever goes round the
-// stand-in runtime comes here: a closed library, a runtime that is linked statically, or the
-// program itself. This names it, and keeps it from a real GPU that would not have the program's
-// memory.
+// A stand-in for the driver's library, libcuda, in which every call ends the program. Whatever
+// bypasses the stand-in runtime arrives here: a closed library, a statically linked runtime, or the
+// program itself. The message names that caller. This also keeps it away from a real GPU, which
+// would not have the program's memory.
 
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 
@@ -12,7 +12,7 @@
 #include <sys/auxv.h>
 
 enum {
-    DEEPEST = 128
+    DEEPEST = 128 // stack frames to look through
 };
 
 static bool starts_with(const char *path, const char *name)

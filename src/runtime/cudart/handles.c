@@ -1,5 +1,5 @@
-// The streams, events and arrays that exist. One is never freed, so that a stale handle cannot be
-// taken for a new one.
+// Tracks the streams, events and arrays that exist. Their memory is never freed, so that a stale
+// handle cannot be mistaken for a new one.
 
 #include "runtime/cudart/runtime.h"
 

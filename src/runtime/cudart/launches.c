@@ -1,4 +1,4 @@
-// Launching a kernel, and asking about one.
+// The calls that launch a kernel, or ask about its attributes and occupancy.
 
 #include "runtime/cudart/runtime.h"
 
@@ -6,12 +6,13 @@
 #include <string.h>
 
 enum {
-    DEEPEST_NESTING = 16,    // of launches in the arguments of launches
-    MOST_DYNAMIC_SHARED = 8, // these two are attributes of a function
+    DEEPEST_NESTING = 16, // launches inside the arguments of other launches
+    MOST_DYNAMIC_SHARED = 8, // this and the next are values of cudaFuncAttribute
     CARVEOUT = 9,
     CACHE_CHOICES = 4,
 };
 
+// cudaLaunchAttributeID, with its values
 enum launch_attribute_id {
     IGNORE,
     ACCESS_POLICY,
@@ -27,6 +28,7 @@ typedef struct launch_attribute {
     _Alignas(8) int value[16];
 } launch_attribute;
 
+// cudaLaunchConfig_t
 typedef struct configuration {
     rt_dim3 grid, block;
     size_t shared;
@@ -35,6 +37,7 @@ typedef struct configuration {
     unsigned attribute_count;
 } configuration;
 
+// cudaFuncAttributes
 typedef struct function_attributes {
     size_t shared, constant, local;
     int most_threads, registers, ptx_version, binary_version, caches_all, most_dynamic_shared,
@@ -123,15 +126,7 @@ static rt_error launch(const void *function, const configuration *c, void **argu
     // What is queued behind a fault never runs.
     if (!rt.pending)
         run(k,
-            (lw_launch_request){{c->grid.x, c->grid.y, c->grid.z},
-                                {c->block.x, c->block.y, c->block.z},
-                                (uint32_t)c->shared,
-                                cooperative,
-                                rt.timed,
-                                rt.paused,
-                                0,
-                                rt_limit_of(RT_STACK_LIMIT),
-                                rt_limit_of(RT_HEAP_LIMIT)},
+            (lw_launch_request){.grid = {c->grid.x, c->grid.y, c->grid.z}, .block = {c->block.x, c->block.y, c->block.z}, .shared = (uint32_t)c->shared, .cooperative = cooperative, .timed = rt.timed, .paused = rt.paused, .stack_limit = rt_limit_of(RT_STACK_LIMIT), .heap_limit = rt_limit_of(RT_HEAP_LIMIT)},
             arguments);
     return RT_Success;
 }

@@ -1,4 +1,5 @@
-// Allocating device, pinned and managed memory, and telling what a pointer is.
+// The calls that allocate device, pinned and managed memory, and those that say what a pointer
+// points to.
 
 #include "runtime/cudart/runtime.h"
 
@@ -13,20 +14,30 @@ enum {
     ATTACH_GLOBAL = 1,
     ATTACH_HOST = 2,
     ATTACH_SINGLE = 4,
-    POOL_HINTS = 4, // the first attributes of a pool; two later ones can be set, but only to zero
+    POOL_HINTS = 4, // a pool's first four attributes; the next two listed can only be set to zero
     RESERVED_HIGH = 6,
     USED_HIGH = 8,
+NO_DEVICE = -2, // cudaInvalidDeviceId
 };
 
-/// Memory of the program's own. lanewise cannot see it, so kernels get a copy at another address.
+// Memory from cudaHostRegister. lanewise cannot see it, so kernels get a copy at another address.
 typedef struct registered {
     struct registered *next;
-    char *start, *copy; // the second is NULL until the program asks for it
+    char *start, *copy; // `copy` is NULL until the program asks for the device pointer
     size_t size;
 } registered;
 
+// cudaMemoryType, with its values
+enum {
+TYPE_UNREGISTERED,
+TYPE_HOST,
+TYPE_DEVICE,
+TYPE_MANAGED,
+};
+
+// cudaPointerAttributes
 typedef struct pointer_attributes {
-    int type, device; // unregistered, host, device or managed
+int type, device;
     void *on_device, *on_host;
 } pointer_attributes;
 
@@ -70,10 +81,11 @@ char *rt_host_address(const void *pointer, size_t size, int *kind)
     *kind = (int)found.kind;
     if (!found.start || size > found.size - offset)
         return NULL;
-    return r ? r->start + offset
-           : is_in(pointer, rt.host_base, rt.device.span)
-               ? (char *)pointer
-               : rt.host_base + ((const char *)pointer - rt.device_base);
+    if (r)
+return r->start + offset;
+if (is_in(pointer, rt.host_base, rt.device.span))
+return (char *)pointer;
+return rt.host_base + ((const char *)pointer - rt.device_base);
 }
 
 rt_error rt_allocate(void **pointer, size_t size, lw_memory_kind kind, unsigned flags)
@@ -247,7 +259,7 @@ void rt_forget_registered(void)
         unregister_memory(registrations->start);
 }
 
-// The program's memory may be read-only, so it is not written even with its own bytes.
+// The program's memory may be read-only, so it is written only if the bytes differ.
 void rt_exchange_registered(bool to_device)
 {
     for (const registered *r = registrations; r; r = r->next)
@@ -261,10 +273,11 @@ static rt_error map_to_device(void **on_device, void *on_host)
     rt_allocation found = rt_find(on_host);
     if (r && !r->copy && rt_allocate((void **)&r->copy, r->size, LW_MEMORY_PINNED, 0))
         return RT_MemoryAllocation;
-    return r ? RT_STORE(on_device, r->copy + ((char *)on_host - r->start))
-           : found.start && (found.kind == LW_MEMORY_PINNED || found.kind == LW_MEMORY_MANAGED)
-               ? RT_STORE(on_device, on_host)
-               : RT_InvalidValue;
+    if (r)
+return RT_STORE(on_device, r->copy + ((char *)on_host - r->start));
+if (!found.start || (found.kind != LW_MEMORY_PINNED && found.kind != LW_MEMORY_MANAGED))
+return RT_InvalidValue;
+return RT_STORE(on_device, on_host);
 }
 
 RT_API(cudaHostGetDevicePointer, void **on_device, void *on_host, unsigned flags)
@@ -295,11 +308,14 @@ static rt_error describe_pointer(pointer_attributes *out, void *pointer)
     void *reached = rt_host_address(pointer, 0, &kind), *on_device = pointer;
     if (kind == LW_MEMORY_PINNED)
         map_to_device(&on_device, pointer);
-    return RT_STORE(out,
-                    (!reached || kind < 0       ? (pointer_attributes){0, -2, NULL, reached}
-                     : kind == LW_MEMORY_PINNED ? (pointer_attributes){1, 0, on_device, reached}
-                     : is_managed(kind)         ? (pointer_attributes){3, 0, pointer, pointer}
-                                                : (pointer_attributes){2, 0, pointer, NULL}));
+    pointer_attributes attributes = {TYPE_DEVICE, 0, pointer, NULL};
+if (!reached || kind < 0)
+attributes = (pointer_attributes){TYPE_UNREGISTERED, NO_DEVICE, NULL, reached};
+else if (kind == LW_MEMORY_PINNED)
+attributes = (pointer_attributes){TYPE_HOST, 0, on_device, reached};
+else if (is_managed(kind))
+attributes = (pointer_attributes){TYPE_MANAGED, 0, pointer, pointer};
+return RT_STORE(out, attributes);
 }
 
 RT_API(cudaPointerGetAttributes, pointer_attributes *out, void *pointer)
@@ -315,7 +331,7 @@ static rt_error check_managed(const void *pointer, size_t size)
 }
 
 typedef struct location {
-    int type, id; // the first type is a device
+    int type, id; // type 1 is a device
 } location;
 
 static rt_error check_hint(const void *pointer, size_t size, location place)
@@ -334,7 +350,8 @@ RT_API(cudaMemAdvise, const void *pointer, size_t size, unsigned advice, locatio
     return RT_CALL(advice - 1 < 6 ? check_hint(pointer, size, place) : RT_InvalidValue);
 }
 
-// It takes a whole allocation, and only a stream of the program's can have one to itself.
+// Only a whole allocation can be attached, and cudaMemAttachSingle needs a stream other than the
+// legacy default one.
 static rt_error check_attachment(const rt_stream *stream, void *pointer, size_t size,
                                  unsigned flags)
 {

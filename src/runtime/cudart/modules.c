@@ -22,11 +22,12 @@ typedef struct module {
     const fat_header *binary; // NULL once its library is closed
     struct module *next;
     struct symbol_entry *symbols;
-    uint64_t id;         // 0 if none of it runs on the card
-    unsigned generation; // in which it was loaded, from 1
-    bool placed;         // the host has its managed variables' addresses
+    uint64_t id; // lanewise's id for it; 0 if it has no code for the card
+    unsigned generation; // rt.generation + 1 when it was loaded; 0 if it never was
+    bool placed; // host code has been given the addresses of its managed variables
 } module;
 
+// A kernel or a variable, which the program names by an address on the host.
 typedef struct symbol_entry {
     const void *host;
     struct symbol_entry *next;

@@ -1,5 +1,5 @@
 // The stand-in for CUDA's runtime library, which `lanewise profile` loads into a program. It keeps
-// the runtime's rules and does the copies; lanewise holds the device (program/protocol.h).
+// the runtime's rules and does the copies; lanewise holds the device (runtime/protocol.h).
 //
 // Work is done when it is queued, so a stream is always idle, and only faults and printed text wait
 // for the program to synchronise. One lock covers every call.
@@ -15,7 +15,7 @@
 #include <stddef.h>
 
 enum {
-    RT_STATIC_SHARED = 48 << 10, // bytes that a block can have without asking
+    RT_STATIC_SHARED = 48 << 10, // bytes of shared memory that a block can have without opting in
     RT_TEXTURE_ALIGNMENT = 512,
     RT_PITCH_ALIGNMENT = 32,
     RT_LONGEST_TEXTURE = 1 << 28,
@@ -30,25 +30,25 @@ enum {
 
 #define RT_EXPORT __attribute__((visibility("default")))
 
-/// Starts the definition of a call, under the names that a default stream for each thread gives it
-/// too.
+/// Starts the definition of an API call. It also exports the _ptsz and _ptds aliases, which code
+/// built with a per-thread default stream calls.
 #define RT_API(name, ...)                                                                          \
     RT_EXPORT rt_error name(__VA_ARGS__);                                                          \
     RT_EXPORT rt_error name##_ptsz(__VA_ARGS__) __attribute__((alias(#name)));                     \
     RT_EXPORT rt_error name##_ptds(__VA_ARGS__) __attribute__((alias(#name)));                     \
     rt_error name(__VA_ARGS__)
 
-/// Does the work of a call, unless the device has a sticky error.
+/// The error of a call that cannot go ahead: that of a forked child, or the sticky error.
 #define RT_CALL(work) rt_leave(rt_enter() || rt.sticky ? rt_blocking_error() : (rt_error)(work))
-/// The same for one that still answers then.
+/// Like RT_CALL, for a call that works even after a sticky error.
 #define RT_QUERY(work) rt_leave(rt_enter() ? rt_blocking_error() : (rt_error)(work))
-/// The same for one that waits for the device, and so hears of its faults.
+/// Like RT_CALL, for a call that synchronises with the device and so reports a pending fault.
 #define RT_WAIT(work) RT_CALL(rt_synchronise() ? rt.sticky : (rt_error)(work))
-/// The same for one that is queued on a stream.
+/// Like RT_CALL, for a call that is queued on a stream.
 #define RT_QUEUE(stream, work)                                                                     \
     RT_CALL(rt_is_stream(stream) ? (rt_error)(work) : RT_InvalidResourceHandle)
 
-/// Stores a result, or gives the error for having nowhere to.
+/// Stores a result through an out parameter, or gives cudaErrorInvalidValue if that is NULL.
 #define RT_STORE(place, value) ((place) ? (*(place) = (value), RT_Success) : RT_InvalidValue)
 
 typedef struct rt_dim3 {
@@ -57,15 +57,17 @@ typedef struct rt_dim3 {
 
 typedef struct rt_stream rt_stream;
 
+/// cudaChannelFormatDesc
 typedef struct rt_format {
     int bits[4];
-    int kind; // signed, unsigned, float
+    int kind; // 0 for signed, 1 for unsigned, 2 for float
 } rt_format;
 
 typedef struct rt_extent {
     size_t width, height, depth;
 } rt_extent;
 
+/// cudaPitchedPtr
 typedef struct rt_pitched {
     void *pointer;
     size_t pitch, width, height;
@@ -74,7 +76,7 @@ typedef struct rt_pitched {
 typedef struct rt_array {
     char *memory;
     rt_format format;
-    rt_extent extent; // as it was asked for, with 0 for an axis that it lacks
+    rt_extent extent; // as the program gave it, with 0 for an axis that the array lacks
     unsigned flags;
     size_t texel_bytes;
 } rt_array;
@@ -89,35 +91,40 @@ typedef enum rt_handle_kind {
 extern struct rt_state {
     lw_device_properties device;
     char *device_base, *host_base;
-    rt_error sticky;
+    rt_error sticky; // the error that every call returns after a kernel has faulted
     rt_error pending;    // a fault that the program has not waited for yet
     unsigned generation; // counts the resets, each of which unloads the modules
-    double clock_ns;
-    bool timed, paused;
-    bool heap_exists; // so its size can no longer be set
+    double clock_ns; // the modelled time, which events record
+    bool timed; // an event with timing has been recorded
+bool paused; // cudaProfilerStop is in effect
+    bool heap_exists; // a kernel has used the heap, so its size can no longer be set
 } rt;
 
 // session.c
-/// Takes the lock, and connects if need be. True if this process cannot use the device.
+/// Takes the lock, and connects to lanewise on the first call. Returns true if this process cannot
+/// use the device, because it is the child of a fork.
 bool rt_enter(void);
 rt_error rt_blocking_error(void);
 /// Records the error as the thread's last, and gives up the lock.
 rt_error rt_leave(rt_error error);
-/// Only the lock, for what is called before `main`.
+/// Takes or releases the lock without connecting, for the calls that come before `main`.
 void rt_lock(bool takes);
-/// `*more`, unless `more` is NULL, gets the answer's payload, which the caller frees.
+/// Sends a request and returns the answer. Unless `more` is NULL, `*more` gets the answer's
+/// payload, which the caller frees.
 lw_message rt_ask_with(lw_message request, const void *payload, size_t size, void **more);
 #define RT_ASK(what, ...)                                                                          \
     rt_ask_with((lw_message){.kind = (what), .values = {__VA_ARGS__}}, NULL, 0, NULL)
+/// Adds an assumption to the report.
 void rt_note(const char *assumption);
 /// Ends the program, because it calls `what`.
 _Noreturn void rt_unsupported(const char *what);
 /// Zeroed. Running out of memory ends the program.
 void *rt_new(size_t size) __attribute__((returns_nonnull));
-/// Keeps what a launch said, for the next synchronisation.
+/// Keeps a launch's output until the next synchronisation. The first `printed` bytes are from
+/// printf, and the rest is the message of a failed assertion.
 void rt_keep_output(const char *text, size_t printed, size_t size);
 void rt_flush_output(void);
-/// Shows that, and makes a pending fault sticky. Returns the sticky error.
+/// Prints the kept output, makes a pending fault sticky, and returns the sticky error.
 rt_error rt_synchronise(void);
 
 // device.c
@@ -145,10 +152,11 @@ typedef struct rt_allocation {
 
 rt_allocation rt_find(const void *pointer);
 rt_error rt_allocate(void **pointer, size_t size, lw_memory_kind kind, unsigned flags);
-/// Where this process can reach `size` bytes, or NULL if they leave their allocation. `*kind` gets
-/// its kind, or -1 for ordinary memory.
+/// Returns the address at which this process can access `size` bytes at `pointer`, or NULL if they
+/// run past their allocation. `*kind` gets the lw_memory_kind, or -1 for ordinary host memory.
 char *rt_host_address(const void *pointer, size_t size, int *kind);
-/// Registered memory that kernels use has a copy that they see. This updates one from the other.
+/// Kernels see a copy of memory that was registered with cudaHostRegister. This updates the copy
+/// from the original, or the original from the copy.
 void rt_exchange_registered(bool to_device);
 void rt_forget_registered(void);
 
@@ -160,12 +168,13 @@ typedef struct rt_kernel {
     int most_dynamic_shared, carveout;
 } rt_kernel;
 
-/// By the address of its function on the host.
+/// Finds a kernel by the address of its stub function on the host.
 rt_error rt_find_kernel(const void *function, rt_kernel **kernel);
 rt_error rt_find_variable(const void *variable, char **address, size_t *size);
-/// After a reset. The host's code asks for their addresses only once.
+/// Allocates the managed variables again after a reset, since host code asks for their addresses
+/// only once.
 void rt_replace_managed(void);
-/// The first with something in it, or NULL.
+/// The first fat binary that has a kernel or a variable, or NULL.
 const void *rt_first_fat_binary(size_t *size);
 
 // streams.c

@@ -1,4 +1,4 @@
-// The connection to lanewise, the lock, and the errors.
+// Connects to lanewise, and keeps the runtime's lock, its error state and the output of kernels.
 
 #include "runtime/cudart/runtime.h"
 

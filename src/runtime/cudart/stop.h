@@ -1,4 +1,4 @@
-// How either stand-in ends a program that it cannot serve.
+// How the stand-ins for libcudart and libcuda end a program that they cannot serve.
 #ifndef LW_RUNTIME_CUDART_STOP_H
 #define LW_RUNTIME_CUDART_STOP_H
 
@@ -15,6 +15,7 @@ static inline _Noreturn void rt_exit(void)
     _exit(LW_PROGRAM_STOPPED);
 }
 
+/// Sends the reason to lanewise, or prints it if lanewise does not answer, and exits.
 static inline _Noreturn void rt_stop_program(const char *reason)
 {
     lw_message message = {.kind = LW_ASK_STOP, .size = strlen(reason)};

@@ -1,11 +1,11 @@
-// Streams and events. Nothing overlaps, as under Nsight Compute, so there is one clock, which each
-// launch and copy moves on.
+// Streams and events. As under Nsight Compute, nothing overlaps, so there is one clock, which each
+// launch and copy advances.
 
 #include "runtime/cudart/runtime.h"
 
 enum {
     LEGACY_STREAM = 1,
-    PER_THREAD_STREAM = 2, // this and the two numbers below it are the default streams
+    PER_THREAD_STREAM = 2, // the handles from 0 to this one are the default streams
     NON_BLOCKING = 1,
     HIGHEST_PRIORITY = -5,
     NO_TIMING = 2, // these are flags of an event
@@ -39,9 +39,9 @@ static rt_error create_stream(rt_stream **out, unsigned flags, int priority)
     if (!out || flags > NON_BLOCKING)
         return RT_InvalidValue;
     *out = rt_handle_new(RT_STREAM, sizeof **out);
-    **out = (rt_stream){flags, priority > 0                  ? 0
-                               : priority < HIGHEST_PRIORITY ? HIGHEST_PRIORITY
-                                                             : priority};
+    if (priority > 0)
+priority = 0;
+**out = (rt_stream){flags, priority < HIGHEST_PRIORITY ? HIGHEST_PRIORITY : priority};
     return RT_Success;
 }
 
@@ -91,7 +91,7 @@ RT_API(cudaStreamGetId, rt_stream *stream, unsigned long long *id)
     return RT_QUEUE(stream, RT_STORE(id, stream ? (uintptr_t)stream : LEGACY_STREAM));
 }
 
-// No stream can be, since cudaStreamBeginCapture ends the program.
+// No stream can be capturing, since cudaStreamBeginCapture ends the program.
 RT_API(cudaStreamIsCapturing, rt_stream *stream, int *status)
 {
     return RT_QUEUE(stream, RT_STORE(status, 0));
@@ -202,9 +202,7 @@ static rt_error find_elapsed(float *milliseconds, const event *start, const even
 {
     if (!has_time(start) || !has_time(end))
         return milliseconds ? RT_InvalidResourceHandle : RT_InvalidValue;
-    rt_note("the program's events add up the model's times, with no overlap, no gaps between "
-            "launches, and copies to or from the host at 25 GB/s; "
-            "its own timers measure lanewise");
+    rt_note("the program's events add up modelled times, with no overlap, no gaps between launches, and host copies at 25 GB/s; its CPU timers measure lanewise itself");
     return RT_STORE(milliseconds, (float)((end->ns - start->ns) / 1e6));
 }
 

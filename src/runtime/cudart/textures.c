@@ -1,4 +1,5 @@
-// Arrays, whose texels lie in plain rows, and the texture objects that read them or other memory.
+// CUDA arrays, whose texels are stored in plain rows here, and the texture objects that read them
+// or other memory.
 
 #include "runtime/cudart/runtime.h"
 
@@ -13,6 +14,7 @@ enum {
     WIDEST = 131072,
 };
 
+// cudaResourceDesc
 typedef struct resource {
     enum {
         ARRAY,
@@ -26,6 +28,7 @@ typedef struct resource {
     char rest[80];
 } resource;
 
+// cudaTextureDesc
 typedef struct sampling {
     unsigned wrap[3], linear, unit_values, srgb;
     float border[4];
@@ -47,7 +50,8 @@ static bool take_format(lw_texture *t, const rt_format *f)
 {
     if (f->kind > FLOATS + 1)
         rt_unsupported("for a texture in a compressed, normalised or video format");
-    t->kind = (uint32_t)(f->kind == FLOATS ? 'f' : f->kind == 1 ? 'u' : f->kind ? 0 : 'i');
+    static const uint32_t kinds[] = {'i', 'u', 'f'};
+t->kind = f->kind >= 0 && f->kind <= FLOATS ? kinds[f->kind] : 0;
     t->channel_bytes = (uint32_t)f->bits[0] / 8;
     for (t->channels = 0; t->channels < 4 && f->bits[t->channels] == f->bits[0];)
         t->channels++;
@@ -81,9 +85,11 @@ static rt_error create_array(rt_array **out, const rt_format *format, rt_extent 
         rt_unsupported(flags & CUBE ? "cudaMalloc3DArray for a cube map"
                                     : "for a sparse or shared array");
     // These are the limits that the device's properties give.
-    rt_extent most = flags & LAYERED ? (rt_extent){32768, 32768, 2048}
-                     : e.depth       ? (rt_extent){16384, 16384, 16384}
-                                     : (rt_extent){WIDEST, 65536, 0};
+    rt_extent most = {WIDEST, 65536, 0};
+if (flags & LAYERED)
+most = (rt_extent){32768, 32768, 2048};
+else if (e.depth)
+most = (rt_extent){16384, 16384, 16384};
     if (!out || !format || e.width - 1 >= most.width || e.height > most.height ||
         e.depth > most.depth || (flags & LAYERED ? !e.depth : e.depth && !e.height))
         return RT_InvalidValue;
@@ -141,9 +147,11 @@ static rt_error take_resource(lw_texture *t, resource r)
     if (!take_format(t, array ? &array->format : &r.format))
         return RT_InvalidChannelDescriptor;
     size_t texel = (size_t)t->channels * t->channel_bytes;
-    rt_extent e = array              ? array->extent
-                  : r.type == LINEAR ? (rt_extent){r.width / texel, 1, 1}
-                                     : (rt_extent){r.width, r.height, 1};
+    rt_extent e = {r.width, r.height, 1};
+if (array)
+e = array->extent;
+else if (r.type == LINEAR)
+e = (rt_extent){r.width / texel, 1, 1};
     t->address = (uintptr_t)(array ? array->memory : r.memory);
     t->pitch = r.type == PITCHED ? r.pitch : e.width * texel;
     t->size[0] = (uint32_t)e.width;
@@ -160,7 +168,8 @@ static rt_error take_resource(lw_texture *t, resource r)
     return fits ? RT_Success : RT_InvalidValue;
 }
 
-// Linear memory has no filter, and reads as zeros outside. Only unit coordinates can wrap.
+// Linear memory is not filtered, and reads as zeros out of range. Only normalised coordinates can
+// wrap.
 static rt_error take_sampling(lw_texture *t, const sampling *s, bool is_linear_memory)
 {
     static const lw_wrap wraps[] = {LW_REPEAT, LW_CLAMP, LW_MIRROR, LW_BORDER};

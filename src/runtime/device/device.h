@@ -1,4 +1,5 @@
-// The GPU that one process of a program is given, and the profile that all of them add to.
+// The lanewise side of a profiled program. Each of the program's processes gets a modelled GPU of
+// its own, an lw_device, and all of them add to the profile of one lw_session.
 #ifndef LW_RUNTIME_DEVICE_DEVICE_H
 #define LW_RUNTIME_DEVICE_DEVICE_H
 
@@ -8,53 +9,55 @@
 
 /// The launches of one kernel in one shape.
 typedef struct lw_launch_group {
-    bool modelled;
-    uint32_t profile; // in the result, or LW_NONE while none of them has been measured
+    bool modelled;    // the cycle model has timed one of them
+    uint32_t profile; // the index of their profile in the result; LW_NONE until one is measured
+    /// A launch's time is taken to be a fixed part, plus a part for each warp instruction.
     double fixed_ns, ns_per_instruction;
-    uint64_t fewest, most; // warp instructions in one that was measured
+    uint64_t fewest, most; // the range of warp instructions over the measured launches
 } lw_launch_group;
 
 typedef struct lw_session {
     const lw_cuda_program *program;
-    lw_input input; // for loading its fat binaries, which become the `contents`
+    lw_input input; // the options for loading the program's fat binaries
     lw_job_result *result;
     lw_notes *notes;
     lw_program_run run; // how it has gone so far
     lw_compiler_pool *compilers;
-    lw_card card; // it has no name until a process asks for a device
+    lw_card card; // its name is NULL until a process asks for a device
     lw_map group_ids;
     LW_VEC(lw_launch_group) groups;
-    uint64_t matched;             // launches that --kernel lets through
-    lw_strings unmatched_kernels; // the names of the kernels that it does not
-    bool must_stop;               // the program cannot go on
+    uint64_t matched; // the number of launches that --kernel has matched
+    lw_strings unmatched_kernels; // the names of launched kernels that --kernel did not match
+    bool must_stop; // the program cannot go on, so its next request ends it
 } lw_session;
 
 typedef struct lw_device_allocation {
-    uint64_t offset, size; // in the shared pages
+    uint64_t offset, size; // its bytes within the shared pages
     lw_memory_kind kind;
     uint64_t flags;
     const char *name;
 } lw_device_allocation;
 
 typedef struct lw_loaded_cubin {
-    uint32_t module;
+    uint32_t module; // the id that the runtime knows its fat binary by
     lw_loaded *loaded; // the fat binary that it came from
-    uint32_t position; // among the modules of that
+    uint32_t position; // its index among the modules of `loaded`
     lw_bytes bytes;
     lw_cubin cubin;
-    uint64_t *addresses;       // of its variables
-    lw_loaded_entries entries; // none until one of its kernels runs
+    uint64_t *addresses; // the device address of each of its variables
+    lw_loaded_entries entries; // empty until one of its kernels runs
 } lw_loaded_cubin;
 
 typedef struct lw_loaded_kernel {
     lw_loaded_cubin *owner;
     const lw_resources *resources;
     const char *name;
-    lw_key code;
-    bool wanted;
-    // As it was last lowered, for this block, shared memory and kind of launch
+    lw_key code; // a hash of its symbol and its machine code
+    bool wanted; // --kernel matches it
+    
+// Its IR is kept for the next launch with the same block, shared memory and cooperative flag.
     lw_arena arena;
-    lw_launch_request lowered_for;
+lw_launch_request lowered_for;
     const lw_unit *unit;
 } lw_loaded_kernel;
 
@@ -65,9 +68,9 @@ typedef struct lw_device {
 
     lw_shared_pages pages;
     uint64_t device_base, host_base;
-    LW_VEC(lw_device_allocation) allocations; // in the order of their offsets
+    LW_VEC(lw_device_allocation) allocations; // sorted by offset
     uint64_t next_offset, used, allocations_made;
-    lw_allocation heap; // for kernels' `malloc`; it has no bytes until one needs it
+    lw_allocation heap; // the heap of device-side `malloc`; its bytes are NULL until it is needed
 
     uint32_t modules;
     LW_VEC(lw_loaded_cubin *) cubins;
@@ -83,7 +86,7 @@ void lw_session_fail(lw_session *session, const lw_problem *problem);
 /// Returns the address, or 0. `name` may be NULL.
 uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, uint64_t flags,
                             const char *name);
-/// The one that holds an address, or NULL.
+/// The allocation that holds an address, or NULL.
 lw_device_allocation *lw_device_find(lw_device *d, uint64_t address);
 uint64_t lw_device_address(const lw_device *d, const lw_device_allocation *allocation);
 void lw_device_free(lw_device *d, lw_device_allocation *allocation);
@@ -91,13 +94,14 @@ uint64_t lw_device_free_bytes(const lw_device *d);
 /// Makes the heap, unless it exists. False if there is no room for it.
 bool lw_device_open_heap(lw_device *d, uint64_t capacity);
 void lw_device_close_heap(lw_device *d);
-/// Adds all of it to a launch's state.
+/// Adds every allocation, and the heap, to a launch's state.
 void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_device_state *state);
 
 // modules.c
-/// Settles the session's card. Unless the user named one, it is what the fat binary's code is for.
+/// Chooses the session's card: the one that the user named, or else one of the architecture that
+/// the fat binary was compiled for.
 bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem);
-/// These return a number from 1, or 0 for none.
+/// These two return an id that counts from 1, or 0 on failure.
 uint32_t lw_device_load(lw_device *d, lw_bytes fat_binary, lw_problem *problem);
 uint32_t lw_device_kernel(lw_device *d, uint64_t module, const char *symbol);
 lw_bytes lw_describe_kernel(lw_arena *arena, const lw_device *d, const lw_loaded_kernel *kernel);
@@ -108,10 +112,11 @@ lw_device_allocation *lw_device_variable(lw_device *d, uint64_t module, const ch
 void lw_device_reset(lw_device *d);
 
 // launches.c
-/// Fills in the answer, and returns its payload. A fault goes in the result.
+/// Runs a launch, fills in the answer, and returns the answer's payload. A fault of the kernel is
+/// added to the result as a failure.
 lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes request,
                           lw_message *answer, lw_problem *problem);
-/// Ranks the profiles, and says what is to be said of them.
+/// Sorts the profiles by time, and notes where launches of one shape did very different work.
 void lw_finish_launches(lw_session *session);
 
 // requests.c

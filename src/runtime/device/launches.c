@@ -1,5 +1,6 @@
-// A program's launches. Every block of each runs. The first of a kernel and shape is also modelled,
-// and the rest take its time in proportion to their instructions.
+// Runs a program's launches. Every block of every launch is executed. The cycle model times only
+// the first launch of each kernel and shape, and later ones take that time in proportion to their
+// instructions.
 
 #include "runtime/device/device.h"
 
@@ -11,7 +12,7 @@
 #include <string.h>
 
 static const double NOTABLE_SPREAD =
-    1.1; // the most instructions of a group's launches, over the fewest
+    1.1; // a ratio of most to fewest instructions worth a note
 
 typedef struct launch_state {
     lw_device *device;
@@ -45,7 +46,7 @@ static bool make_state(launch_state *l, lw_bytes payload)
          at += parameters->items[i++].size)
         LW_PUSH(arena, s->parameters, (lw_bytes){payload.data + at, parameters->items[i].size});
     if (at != payload.size)
-        return LW_FAIL(l->problem, LW_BAD_INPUT, "the program sent a launch that is damaged");
+        return LW_FAIL(l->problem, LW_BAD_INPUT, "the program sent a malformed launch");
     memcpy(&l->request, payload.data, sizeof l->request);
     memcpy(s->grid, l->request.grid, sizeof s->grid);
     memcpy(s->block, l->request.block, sizeof s->block);
@@ -127,7 +128,8 @@ static void find_group(launch_state *l)
     l->group = &s->groups.items[id];
 }
 
-// As in Nsight Compute, only the launches that match are counted off.
+// As in Nsight Compute, --launch-skip and --launch-count count only the launches that --kernel
+// matches.
 static bool is_measured(const launch_state *l)
 {
     lw_session *s = l->session;
@@ -156,7 +158,7 @@ static void keep_model(launch_state *l, lw_profile *profile, bool shown)
         lw_note_assumption(
             l->session->notes,
             lw_format(l->problem->arena,
-                      "`%s` could not be modelled, so the events took it to need no time",
+                      "`%s` could not be timed, so the program's events count no time for it",
                       l->kernel->name));
     }
     if (!shown)
@@ -166,7 +168,8 @@ static void keep_model(launch_state *l, lw_profile *profile, bool shown)
     LW_PUSH(&result->arena, result->profiles, *profile);
 }
 
-// The events' times come from the model, whatever the report leaves out.
+// Runs the kernel, with the cycle model if the report or the program's events need a time. Events
+// need one even when the options leave timing out of the report.
 static bool run(launch_state *l)
 {
     lw_session *s = l->session;
@@ -199,13 +202,7 @@ static bool run_and_capture(launch_state *l)
     lw_session *s = l->session;
     if (!l->measured || !s->program->capture || s->run.captured)
         return run(l);
-    lw_capture c = {s->program->capture,
-                    l->kernel->name,
-                    l->kernel->resources->symbol,
-                    lw_card_named(l->session->card.name, &(lw_card){0}) ? l->session->card.name
-                                                                        : NULL,
-                    l->state,
-                    NULL};
+    lw_capture c = {.folder = s->program->capture, .name = l->kernel->name, .symbol = l->kernel->resources->symbol, .card = lw_card_named(s->card.name, &(lw_card){0}) ? s->card.name : NULL, .state = l->state};
     if (!lw_begin_capture(arena, &c, l->kernel->owner->bytes, l->problem))
         return false;
     for (uint32_t i = 0; i < c.state.variables.count; i++) {
@@ -224,7 +221,7 @@ static bool run_and_capture(launch_state *l)
     return ran;
 }
 
-// Returns how long it took.
+// Adds a measured launch to the totals of its group. Returns the launch's time in nanoseconds.
 static double add_to_totals(launch_state *l)
 {
     lw_launch_group *g = l->group;
@@ -293,8 +290,7 @@ void lw_finish_launches(lw_session *s)
                 &result->arena, p->assumptions,
                 lw_format(
                     &result->arena,
-                    "launches of this shape ran from %s to %s warp instructions, and each was "
-                    "given the first's time in that proportion; --launch-skip has another modelled",
+                    "launches of this shape ran from %s to %s warp instructions, and their times are scaled from the first one's; model another with --launch-skip N",
                     lw_grouped(&result->arena, g->fewest), lw_grouped(&result->arena, g->most)));
     }
     lw_sort_launches(&result->profiles);

@@ -1,5 +1,5 @@
-// A device's memory. Allocations are made of whole pages with one left empty between them, and an
-// address is used again only when all have been, so that stray and stale pointers fault.
+// Allocates a device's memory. An allocation is whole pages followed by a guard page, and an
+// address is reused only after all others have been, so that stray and stale pointers fault.
 
 #include "runtime/device/device.h"
 
@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    PAGE = 1 << 16 // as large as any system's
+    PAGE = 1 << 16 // bytes; no system has larger pages
 };
 
 static uint64_t span_of(uint64_t size)
@@ -69,7 +69,7 @@ uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, ui
         if (size <= card_bytes(d) - LW_MIN(d->used, card_bytes(d)))
             lw_note_assumption(
                 d->session->notes,
-                "an allocation failed that the card has room for, since this machine has not");
+                "an allocation failed because this machine is short of memory, though the card has room for it");
         return 0;
     }
     uint64_t offset = find_gap(d, LW_MAX(d->next_offset, PAGE), span_of(size));

@@ -1,5 +1,5 @@
-// What a driver does with a program's fat binaries: picks the card's code, and places its
-// variables.
+// Does what a driver does with a program's fat binaries: picks the code for the card, and allocates
+// its variables.
 
 #include "runtime/device/device.h"
 
@@ -19,7 +19,7 @@ static lw_loaded *load(lw_arena *arena, lw_session *s, lw_bytes fat_binary, lw_p
     return lw_load(arena, s->compilers, input, lw_language_named("fat-binary"), s->notes, problem);
 }
 
-// The one that the user named, or else that of the program's code.
+// The architecture that the user named, or else the one that the program was compiled for.
 static uint32_t find_architecture(lw_session *s, lw_bytes fat_binary, lw_problem *problem)
 {
     lw_cuda_target target;
@@ -47,14 +47,14 @@ bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
     if (!s->card.name && lw_card_for(architecture, &s->card)) {
         lw_note_assumption(s->notes,
                            lw_format(problem->arena,
-                                     "sm_%u stands for the %s; --target names another card",
+                                     "sm_%u is modelled as the %s; choose another card with --target",
                                      architecture, s->card.title));
     } else if (!s->card.name) {
         lw_card_near(architecture, &s->card);
         lw_note_assumption(
             s->notes, lw_format(problem->arena,
                                 "lanewise has no card of sm_%u, so the device has the sizes and "
-                                "speeds of the %s; `lanewise cards` says how to give the real ones",
+                                "speeds of the %s; to give the real ones, see `lanewise cards`",
                                 architecture, s->card.title));
         s->card.name = lw_format(&s->result->arena, "sm_%u", architecture);
         s->card.title = lw_format(&s->result->arena, "%s as sm_%u", s->card.title, architecture);
@@ -97,7 +97,7 @@ uint32_t lw_device_load(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
     d->modules++;
     while (added < loaded->modules.count && add_cubin(d, loaded, added, problem))
         added++;
-    // Code for the wrong card is the program's to hear of, as it would be from a driver.
+    // As with a real driver, code for the wrong card gives the program an error and does not end it.
     if (problem->status == LW_BAD_INPUT) {
         lw_session_fail(d->session, problem);
         problem->status = LW_OK;

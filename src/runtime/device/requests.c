@@ -1,5 +1,5 @@
-// Answers the stand-in runtime. The program can overwrite the runtime's memory, so a request is
-// checked like any other input.
+// Answers the requests of the stand-in runtime. A buggy program can overwrite the runtime's memory,
+// so a request is checked like any other input.
 
 #include "runtime/device/device.h"
 
@@ -19,7 +19,7 @@ static lw_bytes describe_device(lw_device *d, lw_bytes fat_binary, lw_problem *p
 {
     if (!lw_choose_card(d, fat_binary, problem))
         return (lw_bytes){0};
-    // A system that limits address space gives less.
+    // The system may limit our address space, so smaller sizes are tried in turn.
     for (uint64_t span = WIDEST_SPAN; !d->pages.bytes && span >= NARROWEST_SPAN; span /= 2)
         lw_shared_pages_open(&d->pages, span);
     if (!d->pages.bytes)
@@ -73,7 +73,7 @@ static void describe_allocation(const lw_device *d, const lw_device_allocation *
                4 * sizeof *out);
 }
 
-// These return whether the request made sense.
+// This and `answer` return false if the request is malformed.
 static bool answer_about_memory(lw_device *d, const lw_message *request, lw_bytes payload,
                                 uint64_t out[4])
 {
@@ -92,7 +92,7 @@ static bool answer_about_memory(lw_device *d, const lw_message *request, lw_byte
                      : 0;
         return true;
     case LW_ASK_FREE:
-        if (s && s->kind <= LW_MEMORY_ARRAY)
+        if (s && lw_is_allocated_by_program(s->kind))
             lw_device_free(d, s);
         return true;
     case LW_ASK_FREE_BYTES:
@@ -161,7 +161,7 @@ bool lw_device_serve(lw_device *d)
     if (present && !s->must_stop &&
         !answer(d, &request, (lw_bytes){payload, request.size}, &reply, &more, &problem))
         lw_problem_set(&problem, LW_BAD_INPUT,
-                       "the program sent a request that is damaged; it may have overwritten the "
+                       "the program sent a malformed request; it may have overwritten the "
                        "runtime's memory");
     if (problem.status != LW_OK && problem.status != LW_CANCELLED)
         lw_session_fail(s, &problem);

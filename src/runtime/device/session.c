@@ -88,7 +88,7 @@ static void explain_no_profile(lw_session *s, lw_problem *problem)
                            : "the program launched no kernel to capture");
 }
 
-// `folder` gets the program.
+// Builds the program in `folder`. Returns its path, or NULL on failure.
 static const char *build(lw_session *s, const char *runtime, const char *folder,
                          lw_problem *problem)
 {
@@ -124,7 +124,7 @@ static const char *spell_command(lw_arena *arena, const lw_strings *words)
     return lw_text_string(&command);
 }
 
-// Every kernel runs, whichever are measured.
+// Every kernel has to be loaded and run, including those that are not measured.
 static lw_input input_for_driver(const lw_cuda_program *program)
 {
     lw_input input = program->input;
