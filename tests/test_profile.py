@@ -70,7 +70,7 @@ def test_only_counts_that_depend_on_made_up_data_are_marked(gather):
     launch = gather.profile(*LAUNCH)
     assert "global_load_sectors" in launch["made_up"]
     assert not {"global_store_sectors", "warp_instructions"} & set(launch["made_up"])
-    assert any("`index` was made up: 1000 bytes" in text for text in launch["assumptions"])
+    assert any("`index` (1000 bytes)" in text for text in launch["assumptions"])
     assert gather.profile(*LAUNCH, "--arg=index=i32[256]=iota")["made_up"] == []
 
 

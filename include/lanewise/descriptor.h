@@ -12,16 +12,16 @@
 extern "C" {
 #endif
 
-/// Start one with lw_descriptor_init or lw_descriptor_scratch. The words are then yours to set.
+/// Initialise one with lw_descriptor_init or lw_descriptor_scratch. You may then set its words.
 typedef struct lw_descriptor {
     uint32_t words[4];
     const struct lw_processor *processor;
 } lw_descriptor;
 
-/// All zeros, for a target such as "gfx1030".
+/// Makes a descriptor of all zeros, for a target such as "gfx1030".
 LW_API int lw_descriptor_init(lw_descriptor *descriptor, const char *target);
-/// The one for scratch memory, with a base of 0. `wave` is 32, 64, or 0 for the target's usual.
-/// It fails for gfx1250 and gfx1251, which have no such descriptor.
+/// Makes the descriptor for scratch memory, with a base address of 0. `wave` is 32, 64, or 0 for
+/// the target's default. It fails for gfx1250 and gfx1251, which have no such descriptor.
 LW_API int lw_descriptor_scratch(lw_descriptor *descriptor, const char *target, unsigned wave);
 
 /// The names of the fields that its generation has, such as "INDEX_STRIDE"; NULL past the last.
@@ -38,7 +38,7 @@ LW_API uint64_t lw_descriptor_address(const lw_descriptor *descriptor, unsigned 
 
 typedef struct lw_descriptor_layout {
     unsigned line_bytes;
-    unsigned lines, ideal_lines; // that the wave touches, and the fewest that hold its words
+    unsigned lines, ideal_lines; // cache lines that the wave touches, and the fewest possible
     int overlaps;                // two lanes' frames have a byte in common
     unsigned lanes[2];           // if so, the first such pair
 } lw_descriptor_layout;

@@ -26,6 +26,7 @@ typedef enum lw_status {
     LW_CANCELLED = 6,    // the progress function asked to stop
 } lw_status;
 
+/// These are in rising order, so they may be compared.
 typedef enum lw_severity {
     LW_SEVERITY_DEFAULT = 0, // only in options
     LW_SEVERITY_HINT = 1,
@@ -37,7 +38,7 @@ typedef enum lw_severity {
 /// Zero or NULL picks the default of every field. Lists end with NULL.
 typedef struct lw_options {
     size_t size;        // set by LW_OPTIONS_INIT, to catch a mismatched header
-    const char *target; // such as "sm_90" or "amd": whose costs to give, and what CUDA compiles for
+    const char *target; // a GPU, such as "sm_90" or "amd", to compile for and give costs for
 
     const char *compiler; // for HLSL: "dxc" or "slang", or the path of either
     const char *entry;    // only this entry point or kernel
@@ -48,11 +49,11 @@ typedef struct lw_options {
     const char *target_env;     // for GLSL, such as "vulkan1.3"
     int enable_16bit_types;
 
-    unsigned wave;                // the only wave size to judge at
+    unsigned wave;                // analyse at only this wave size
     unsigned block[3];            // the group size, where the shader leaves it open
     const char *const *arguments; // "NAME=VALUE", for constants and parameters
 
-    lw_severity level; // the least that is reported; the default is a note
+    lw_severity level; // the least severity that is reported; the default is a note
     int possible;      // also report what is only possibly divergent
 
     const char *config; // a lanewise.json to use instead of the nearest
@@ -61,7 +62,7 @@ typedef struct lw_options {
     unsigned cache_megabytes;
     int no_cache;
     unsigned jobs;
-    unsigned timeout_seconds; // for one run of a compiler
+    unsigned timeout_seconds; // the time limit for one run of a compiler
 
     /// Called after each input, and as a profile's blocks run, from any thread but never from two
     /// at once. Non-zero stops the run.
@@ -70,9 +71,9 @@ typedef struct lw_options {
 
     const char *const *nvcc_options; // handed to nvcc as they are
     unsigned shared_bytes;           // dynamic shared memory for each block
-    const void *input;               // what the path "-" stands for
+    const void *input;               // the contents to read for the path "-"
     size_t input_size;
-    int instructions;       // annotations as text show them too
+    int instructions;       // show each line's instructions in a text report
     const char *compare[2]; // annotate only these two entry points, side by side
 
     // For a profile: see docs/profile/launch.md.
@@ -80,8 +81,8 @@ typedef struct lw_options {
     const char *const *symbols, *const *samplers, *const *saves; // each "NAME=VALUE"
     int exact; // run every block, however long that takes
     unsigned seed;
-    unsigned budget_millions;   // of warp instructions, for one block
-    unsigned lines;             // that the text shows
+    unsigned budget_millions;   // stop a block after this many million warp instructions
+    unsigned lines;             // how many of the worst lines the text shows
     int counts_only, no_advice; // leave out the cycle model, or only its advice
     int tape, sweep;            // add a long issue tape, and utilisation by resident warps
     unsigned clock_mhz;
@@ -90,11 +91,11 @@ typedef struct lw_options {
 
     // For a program: see docs/profile/programs.md.
     unsigned launch_skip, launch_count; // among the launches that `entry` matches
-    const char *capture;                // a folder for the first that is measured
-    int output_to_stderr;               // the program's standard output goes there
+    const char *capture;                // a folder in which to save the first measured launch
+    int output_to_stderr;               // send the program's standard output to standard error
 
     // For a check or a merge: see docs/team/ci.md.
-    const char *baseline; // in place of any that a configuration names
+    const char *baseline; // overrides any baseline that a configuration names
     int no_baseline;
     const char *write_baseline;
 } lw_options;
@@ -135,12 +136,14 @@ LW_API lw_status lw_annotate_paths(const char *const *paths, const lw_options *o
 /// the call: look at lw_report_failure_count.
 LW_API lw_status lw_profile_file(const char *path, const lw_options *options, lw_report **report,
                                  lw_error **error);
-/// The same for a capture. `path` is NULL, or a file with the kernel to run instead of its own.
+/// Like lw_profile_file, for a captured launch. `path` is NULL, or a file whose kernel is run
+/// instead of the captured one.
 LW_API lw_status lw_profile_capture(const char *folder, const char *path, const lw_options *options,
                                     lw_report **report, lw_error **error);
-/// Runs a CUDA program with this process's standard streams, and profiles its launches. `words` are
-/// the program and its arguments; or what to build it from (sources, object files, libraries,
-/// -lNAME and -LFOLDER), "--", and its arguments. `built` says which.
+/// Runs a CUDA program with this process's standard streams, and profiles its launches. If `built`
+/// is 0, `words` are the program and its arguments. Otherwise the program is built first, and
+/// `words` are its sources, object files, libraries, -lNAME and -LFOLDER options, then "--", then
+/// its arguments.
 LW_API lw_status lw_profile_program(const char *const *words, int built, const lw_options *options,
                                     lw_report **report, lw_error **error);
 /// That program's exit status, or 128 plus the signal that ended it.
@@ -154,7 +157,8 @@ LW_API int lw_report_launch_count(const lw_report *report, const char *name,
 /// "long_scoreboard". Returns 0 if there is no such estimate.
 LW_API int lw_report_launch_estimate(const lw_report *report, const char *name, double *estimate);
 
-/// How many entry points were analysed. A report with none says nothing about its inputs.
+/// How many entry points were analysed. If none was, an empty report does not mean that the inputs
+/// are clean.
 LW_API size_t lw_report_analysed(const lw_report *report);
 LW_API size_t lw_report_count(const lw_report *report);
 /// The finding lives as long as its report. NULL when `index` is past the end.
@@ -188,7 +192,8 @@ LW_API const char *lw_finding_rule(const lw_finding *finding);
 LW_API lw_severity lw_finding_severity(const lw_finding *finding);
 LW_API const char *lw_finding_message(const lw_finding *finding);
 LW_API lw_position lw_finding_position(const lw_finding *finding);
-/// Step `index` of the way from the per-lane source; NULL past the end. `position` may be NULL.
+/// Step `index` of the chain from the value that differs between lanes to the finding; NULL past
+/// the end. `position` may be NULL.
 LW_API const char *lw_finding_evidence(const lw_finding *finding, size_t index,
                                        lw_position *position);
 /// Fix number `index`; NULL past the end.
@@ -203,8 +208,8 @@ LW_API lw_position lw_error_position(const lw_error *error);
 LW_API void lw_report_free(lw_report *report);
 LW_API void lw_error_free(lw_error *error);
 
-/// These strings are never freed. A rule's name is NULL past the end, and the page of an unknown
-/// rule, which is otherwise Markdown, is NULL.
+/// These strings are static. lw_rule_name returns NULL past the last rule. lw_rule_page returns
+/// Markdown, or NULL for an unknown rule.
 LW_API const char *lw_rule_name(size_t index);
 LW_API const char *lw_rule_page(const char *name);
 LW_API const char *lw_severity_name(lw_severity severity);

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/// The id of nothing.
+/// The id or index that refers to nothing.
 #define LW_NONE UINT32_MAX
 
 #define LW_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -17,12 +17,12 @@
 /// A zeroed arena is empty and ready. It belongs to one thread at a time.
 typedef struct lw_arena {
     struct lw_chunk *chunks;
-    char *next;
-    size_t left;
+    char *next;  // the first free byte of the current chunk
+    size_t left; // free bytes from `next`
     size_t total;
 } lw_arena;
 
-/// Zeroed and never NULL: running out of memory aborts.
+/// Returns zeroed memory, and never NULL: running out of memory aborts.
 void *lw_alloc(lw_arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
 void *lw_copy(lw_arena *arena, const void *items, size_t count, size_t size);
 /// An array of ids, each LW_NONE.
@@ -30,7 +30,7 @@ uint32_t *lw_new_ids(lw_arena *arena, size_t count);
 /// Makes all of `from` part of `arena`, and leaves `from` empty.
 void lw_arena_adopt(lw_arena *arena, lw_arena *from);
 void lw_arena_free(lw_arena *arena);
-/// Aborts when a C library allocation failed.
+/// Returns its argument, or aborts if that is NULL. It is for what a C library allocates.
 void *lw_must(void *allocation) __attribute__((returns_nonnull));
 
 #define LW_NEW(arena, type, count) ((type *)lw_alloc(arena, count, sizeof(type)))
@@ -44,7 +44,8 @@ void *lw_must(void *allocation) __attribute__((returns_nonnull));
 void *lw_vec_grow(lw_arena *arena, void *items, uint32_t *capacity, size_t size)
     __attribute__((returns_nonnull));
 
-/// Appends a value, which must not itself append to `vec`. Pointers into `vec` go stale.
+/// Appends a value. The value's expression must not itself append to `vec`. Pointers into `vec` may
+/// become invalid.
 #define LW_PUSH(arena, vec, ...)                                                                   \
     do {                                                                                           \
         if ((vec).count == (vec).capacity)                                                         \

@@ -1,12 +1,12 @@
-// Files of the tree that the build puts into the program.
+// Files of the source tree that the build embeds in the program.
 #ifndef LW_BASE_EMBEDDED_H
 #define LW_BASE_EMBEDDED_H
 
 #include "base/text.h"
 
 typedef struct lw_embedded {
-    const char *name; // within its folder
-    lw_bytes bytes;   // with a zero after them
+    const char *name; // its path within the embedded folder
+    lw_bytes bytes;   // followed by a zero byte
 } lw_embedded;
 
 /// Each list is sorted by name, and ends at a name of NULL.
@@ -14,7 +14,8 @@ extern const lw_embedded lw_rule_files[]; // docs/rules
 extern const lw_embedded lw_page_files[]; // src/page
 extern const lw_embedded lw_lab_files[];  // src/lab/kernels
 
-/// Ignores letter case. Its data is NULL if there is no such file.
+/// Finds the file named `stem` and `suffix`, ignoring case. The result's data is NULL if there is
+/// none.
 lw_bytes lw_embedded_file(const lw_embedded *files, const char *stem, const char *suffix);
 
 #endif

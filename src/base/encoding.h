@@ -17,8 +17,8 @@ lw_bytes lw_to_utf8(lw_arena *arena, lw_bytes bytes, const lw_encoding *from, bo
 bool lw_is_ascii(lw_bytes bytes);
 
 // decode.c
-/// Text as people save it, made UTF-8 with \n line ends. A byte order mark names the encoding, and
-/// is dropped. A file with none is UTF-8, in which each byte that is not valid becomes U+FFFD.
+/// Converts a saved text file to UTF-8 with \n line ends. A byte order mark names the encoding, and
+/// is dropped. A file with no mark is UTF-8, in which each invalid byte becomes U+FFFD.
 bool lw_decode_text(lw_arena *arena, lw_bytes bytes, lw_bytes *text, lw_problem *problem);
 
 #endif

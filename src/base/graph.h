@@ -6,10 +6,10 @@
 
 typedef struct lw_tree {
     lw_ids order;     // the vertices that the root reaches, in reverse postorder
-    uint32_t *rank;   // position in `order`; LW_NONE if not reached
+    uint32_t *rank;   // each vertex's position in `order`; LW_NONE if it is unreachable
     uint32_t *parent; // the immediate dominator; LW_NONE for the root
-    uint32_t *enter;  // position in a preorder walk of the tree
-    uint32_t *size;   // vertices in the subtree
+    uint32_t *enter;  // each vertex's position in a preorder walk of the dominator tree
+    uint32_t *size;   // the number of vertices in each vertex's subtree
 } lw_tree;
 
 /// The dominator tree of the graph in which vertex v has edges to `successors[v]`.

@@ -26,6 +26,7 @@ static inline int64_t lw_floor_divide(int64_t a, int64_t divisor)
     return a / divisor - (a % divisor < 0);
 }
 
+/// Division that never traps: dividing by 0 gives all ones, and overflow wraps.
 static inline uint64_t lw_signed_quotient(int64_t a, int64_t b)
 {
     if (b == 0)
@@ -33,7 +34,7 @@ static inline uint64_t lw_signed_quotient(int64_t a, int64_t b)
     return b == -1 ? 0 - (uint64_t)a : (uint64_t)(a / b);
 }
 
-/// With the sign of `b`.
+/// The remainder with the sign of `b`, or 0 if `b` is 0.
 static inline uint64_t lw_signed_modulo(int64_t a, int64_t b)
 {
     if (b == 0 || b == -1)
@@ -48,7 +49,7 @@ static inline uint64_t lw_low_bits(uint32_t count)
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
 }
 
-/// Scatters the bits of a counter: the last step of Steele, Lea and Flood's SplitMix.
+/// Hashes an integer, with the finaliser of Steele, Lea and Flood's SplitMix.
 static inline uint64_t lw_scramble(uint64_t a)
 {
     a = (a ^ a >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
@@ -69,7 +70,8 @@ static inline uint32_t lw_reverse_word(uint32_t a)
     return __builtin_bswap32((a & 0x0f0f0f0f) << 4 | (a >> 4 & 0x0f0f0f0f));
 }
 
-/// Each of the selector's four nibbles picks a byte, or with its top bit, that byte's sign.
+/// NVIDIA's PRMT: each of the selector's four nibbles picks a byte, or if its top bit is set, that
+/// byte's sign.
 static inline uint32_t lw_permute_bytes(uint64_t bytes, uint32_t selector)
 {
     uint32_t result = 0;

@@ -6,11 +6,11 @@
 
 #include <jansson.h>
 
-/// JSON's null for NULL. Bytes that are not UTF-8, as a file's name may have, become U+FFFD.
+/// A JSON string, or null for NULL. Invalid UTF-8, which a file's name may contain, becomes U+FFFD.
 json_t *lw_json_text(lw_arena *arena, const char *string);
 json_t *lw_json_list(lw_arena *arena, const lw_strings *strings);
 json_t *lw_json_numbers(const uint32_t *numbers, size_t count);
-/// Adds the value and a line end, with nothing in it that a CI runner would obey.
+/// Appends the value and a newline, escaping anything that a CI runner would take as a command.
 void lw_json_print(lw_text *out, const json_t *value, bool indented);
 
 /// The state of reading a file that lanewise wrote, and that may have been damaged since.
@@ -21,9 +21,9 @@ typedef struct lw_json_reader {
     void *into;       // the value that is being filled in
 } lw_json_reader;
 
-/// Fails, and blames the key.
+/// Sets the problem to say that `key` is missing or invalid, and returns false.
 bool lw_json_refuse(const lw_json_reader *r, const char *key);
-/// A copy of a string that must be there; "" after a failure.
+/// Returns a copy of a required string. If it is missing, this sets the problem and returns "".
 const char *lw_json_text_at(const lw_json_reader *r, const json_t *object, const char *key);
 /// Calls `read` on each item of a list that must be there, until one fails.
 void lw_json_read_list(const lw_json_reader *r, const json_t *object, const char *key,

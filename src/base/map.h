@@ -4,7 +4,7 @@
 
 #include "base/arena.h"
 
-/// Start with `{.arena = arena}`.
+/// An empty map is `{.arena = arena}`.
 typedef struct lw_map {
     lw_arena *arena;
     struct lw_map_slot *slots;

@@ -1,4 +1,4 @@
-// Why something could not be done, and where.
+// How a function reports failure: a status, a message for the user, and a place.
 #ifndef LW_BASE_PROBLEM_H
 #define LW_BASE_PROBLEM_H
 
@@ -14,7 +14,7 @@ typedef enum lw_failure_cause {
     LW_CAUSE_UNKNOWN_ARCHITECTURE, // the compiler does not know the GPU
 } lw_failure_cause;
 
-/// Start with `{.arena = arena}`. Functions that take one return false after filling it in.
+/// It starts as `{.arena = arena}`. A function that fails fills it in, and returns false or NULL.
 typedef struct lw_problem {
     lw_arena *arena;
     lw_status status;

@@ -1,4 +1,4 @@
-// Floats as bits, and the small formats that C lacks.
+// Floating-point numbers as bits, and the narrow formats that C lacks.
 #ifndef LW_BASE_REAL_H
 #define LW_BASE_REAL_H
 
@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <string.h>
 
+/// A full turn in radians, which is 2 pi.
 #define LW_TURN 6.283185307179586476925
 
 typedef enum lw_small_format {
@@ -13,7 +14,7 @@ typedef enum lw_small_format {
     LW_BFLOAT16,
     LW_E4M3,
     LW_E5M2,
-    LW_E2M3, // these three have no infinity and no NaN
+    LW_E2M3, // this and the next two have no infinity and no NaN
     LW_E3M2,
     LW_E2M1,
 } lw_small_format;
@@ -32,8 +33,8 @@ static inline double lw_double(uint64_t bits)
     return value;
 }
 
-/// Every NaN becomes the one that NVIDIA's arithmetic gives, so that results do not depend on the
-/// host's rules for which to keep.
+/// The bits of a float. Every NaN becomes NVIDIA's canonical NaN, so that results do not depend on
+/// how the host's CPU propagates NaNs.
 static inline uint32_t lw_single_bits(float value)
 {
     uint32_t bits = 0;
@@ -69,8 +70,8 @@ static inline uint64_t lw_saturate_signed(double value, uint32_t width)
     return value > -(double)limit ? (uint64_t)(int64_t)value : value < 0 ? 0 - limit : 0;
 }
 
-/// Whether a quotient, or a step toward it, might leave the normal range. NVIDIA does not publish
-/// FCHK's own limits.
+/// Models NVIDIA's FCHK: whether a quotient, or a step toward it, might leave the normal range.
+/// NVIDIA does not publish FCHK's exact limits.
 static inline bool lw_division_is_unusual(uint32_t dividend, uint32_t divisor)
 {
     int a = (int)(dividend >> 23 & 0xff) - 127, b = (int)(divisor >> 23 & 0xff) - 127;
@@ -78,16 +79,16 @@ static inline bool lw_division_is_unusual(uint32_t dividend, uint32_t divisor)
 }
 
 double lw_small_value(uint32_t bits, lw_small_format format);
-/// Rounds in the current mode. The formats of 8 bits or fewer saturate, and those with no NaN
-/// make it their largest number.
+/// Rounds in the current rounding mode. Formats of 8 bits or fewer saturate, and a format with no
+/// NaN turns a NaN into its largest number.
 uint32_t lw_small_bits(double value, lw_small_format format);
 /// For 16, 32 or 64 bits.
 double lw_real_value(uint64_t bits, uint32_t width);
 uint64_t lw_real_bits(double value, uint32_t width);
-/// a * b + c for floats of at most 32 bits, such that rounding it again is as good as rounding
-/// once.
+/// Computes a * b + c for floats of at most 32 bits, rounded to odd, so that rounding it again
+/// gives the correctly rounded result.
 double lw_fma_odd(double a, double b, double c);
-/// As frexp gives it.
+/// The exponent that frexp gives.
 int lw_exponent(double value);
 
 #endif

@@ -18,7 +18,7 @@ typedef struct lw_bytes {
     size_t size;
 } lw_bytes;
 
-/// Little-endian, and 0 past the end.
+/// Reads a little-endian integer of `size` bytes at offset `at`. Returns 0 if that is out of range.
 static inline uint64_t lw_number_at(lw_bytes bytes, uint64_t at, uint32_t size)
 {
     uint64_t value = 0;
@@ -52,12 +52,12 @@ char *lw_strndup(lw_arena *arena, const char *data, size_t size);
 /// Every `from` in `string` replaced with `to`.
 const char *lw_replace(lw_arena *arena, const char *string, const char *from, const char *to);
 
-/// NULL gives "".
+/// A copy with the spaces removed. NULL gives "".
 const char *lw_without_spaces(lw_arena *arena, const char *string);
 
 /// NULL equals only NULL.
 bool lw_equal(const char *a, const char *b);
-/// ASCII letters match in either case.
+/// Here and below, "folded" means that ASCII letters match in either case.
 bool lw_equal_folded(const char *a, const char *b);
 bool lw_starts_with(const char *string, const char *prefix);
 bool lw_starts_with_folded(const char *string, const char *prefix);
@@ -67,11 +67,11 @@ bool lw_is_one_of(const char *word, const char *words);
 bool lw_strings_contain(const lw_strings *strings, const char *string);
 void lw_strings_append(lw_arena *arena, lw_strings *to, const lw_strings *from);
 void lw_strings_sort(lw_strings *strings);
-/// With commas between the thousands.
+/// Formats a number with commas between the thousands.
 const char *lw_grouped(lw_arena *arena, uint64_t number);
 /// "s", unless `count` is 1.
 const char *lw_plural(size_t count);
-/// A whole string of decimal digits that fits.
+/// Succeeds only if the whole string is decimal digits, and the number fits.
 bool lw_parse_u32(const char *string, uint32_t *value);
 
 #define LW_REPLACEMENT_CHARACTER "\xef\xbf\xbd" // U+FFFD

@@ -1,4 +1,4 @@
-// What a descriptor's fields mean, and what is wrong with them.
+// Says what a buffer descriptor's fields mean, and finds what is wrong with them.
 
 #include "calculators/descriptor_review.h"
 
@@ -20,7 +20,8 @@ static const char *const channels[] = {"invalid",     "8",          "16",       
 static const char *const numbers[] = {"UNORM", "SNORM", "USCALED", "SSCALED",
                                       "UINT",  "SINT",  "FLOAT"};
 
-// FORMAT counts through the channels in order, and for each, the kinds of number that it has.
+// FORMAT enumerates the channel layouts in order, and within each, the kinds of number that it
+// supports. gfx11 dropped some of the combinations.
 static const char *format_name(lw_arena *arena, uint64_t format, bool from_gfx11)
 {
     const uint32_t kinds[] = {0,
@@ -84,7 +85,7 @@ static void review_encoding(lw_arena *arena, lw_descriptor_review *r)
     for (size_t i = 0; lw_descriptor_field(d, i); i++)
         lw_descriptor_set(&rest, lw_descriptor_field(d, i), 0);
     if (lw_descriptor_bits(d, "TYPE"))
-        FAULT(true, "TYPE", "TYPE is not 0, so this is no buffer's descriptor");
+        FAULT(true, "TYPE", "TYPE is not 0, so this is not a buffer descriptor");
     if (rest.words[3])
         FAULT(false, NULL,
               "bits 0x%08x of word 3 are reserved on %s; it may be for another generation",

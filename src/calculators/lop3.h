@@ -4,22 +4,23 @@
 
 #include "gpu/logic.h"
 
-/// The patterns of four inputs, for tables of 16 bits.
+/// The truth tables of four inputs, which extend LOP3's 0xf0, 0xcc and 0xaa to 16 bits.
 static const uint16_t lw_wide_inputs[4] = {0xff00, 0xf0f0, 0xcccc, 0xaaaa};
 
 // lop3_parse.c
 typedef struct lw_formula {
-    const char *names[4]; // of its inputs
+    const char *names[4]; // the names of its inputs
     uint32_t count;
-    uint16_t table; // over lw_wide_inputs
+    uint16_t table; // its truth table, in terms of lw_wide_inputs
 } lw_formula;
 
-/// Reads a C expression of at most four names. If all are among a, b, c and d they take those
-/// places, and otherwise they go in order of appearance.
+/// Parses a C expression with at most four variables. If they are all among a, b, c and d, those
+/// are inputs 0 to 3. Otherwise the inputs are numbered in order of appearance.
 bool lw_formula_parse(lw_arena *arena, const char *text, lw_formula *formula, lw_problem *problem);
 
 // lop3_search.c
-/// An input below 4 is one of the function's; 4 and 5 are the results of earlier steps.
+/// One LOP3 instruction. Inputs 0 to 3 are the function's, and 4 and 5 are the results of earlier
+/// steps.
 typedef struct lw_lop3 {
     uint8_t inputs[3], table;
 } lw_lop3;

@@ -1,4 +1,5 @@
-// Evaluates a boolean expression on the inputs' patterns, by precedence climbing.
+// Parses a boolean expression by precedence climbing. Evaluating it on the inputs' truth tables
+// gives its own truth table.
 
 #include "calculators/lop3.h"
 

@@ -1,7 +1,8 @@
-// The fewest LOP3s for a function of four inputs. The last step's table need not be searched for:
-// it exists exactly when the function is constant wherever that step's three inputs are. So only
-// the earlier steps are enumerated, and only those of their tables whose first row is 0, since a
-// later step can undo an inversion.
+// Finds the fewest LOP3 instructions that compute a function of four inputs.
+//
+// The last step's table need not be searched for: it exists exactly when the function is constant
+// wherever that step's three inputs are constant. So only the earlier steps are enumerated, and
+// only those of their tables whose first row is 0, since a later step can undo an inversion.
 
 #include "calculators/lop3.h"
 
@@ -11,6 +12,7 @@ typedef struct search {
     lw_lop3_sequence found;
 } search;
 
+// The rows of the function's table in which the three inputs have the values that `row` spells.
 static uint16_t row_of(const search *s, const uint8_t inputs[3], uint32_t row)
 {
     uint32_t where = UINT16_MAX;
@@ -67,7 +69,8 @@ static bool try_step(search *s, uint32_t step)
     return false;
 }
 
-// Three always do: the function with its last input at 0, the same at 1, and a choice between them.
+// Three steps always suffice: the function with its last input at 0, the function with it at 1, and
+// a selection between them.
 static lw_lop3_sequence by_cases(uint16_t table)
 {
     lw_lop3_sequence sequence = {{{{0, 1, 2}, 0}, {{0, 1, 2}, 0}, {{3, 5, 4}, 0xca}}, 3};

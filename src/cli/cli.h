@@ -37,10 +37,10 @@ typedef struct cli_request {
     lw_options options;
     lw_strings paths;
     lw_strings command;  // what follows `--`
-    bool has_dashes;     // even if nothing follows them
+    bool has_dashes;     // there is a `--`, even if nothing follows it
     const char *output;  // a file to write in place of standard output, or NULL
-    lw_severity fail_on; // the least that gives exit status 1
-    bool never_fails;    // no finding does
+    lw_severity fail_on; // the least severity that gives exit status 1
+    bool never_fails;    // --fail-on never
     lw_rendering rendering;
     const char *depfile; // or NULL
     lw_strings thresholds;
@@ -53,17 +53,17 @@ typedef struct cli_request {
 typedef struct cli_command_info {
     const char *name, *operands, *summary;
     int (*run)(lw_arena *arena, char **words);
-    cli_command options; // 0 if it has its own
+    cli_command options; // 0 if the command parses its own options
 } cli_command_info;
 
 // main.c
-/// It ends with one that has no name.
+/// The last item has no name.
 extern const cli_command_info cli_commands[];
 const char *cli_command_name(cli_command command);
 
 // options.c
-/// False after a complaint. The lists in `request` end with NULL, which their counts leave out.
-/// If a path is `-`, this reads standard input.
+/// Returns false after printing an error. The lists in `request` end with a NULL that their counts
+/// leave out. If a path is `-`, this reads standard input.
 bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *request);
 void cli_print_options(cli_command command);
 
@@ -87,17 +87,18 @@ int cli_error(const char *format, ...) LW_PRINTF(1, 2);
 /// `choice` is "auto", "always" or "never".
 bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor);
 bool cli_colours_output(lw_arena *arena, const cli_request *request);
-/// False after a complaint. A NULL `path` is standard output.
+/// Writes to `path`, or to standard output if that is NULL. Returns false after printing an error.
 bool cli_write_output(lw_arena *arena, const char *path, const char *text);
 void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report);
 
 typedef lw_status cli_action(const char *const *words, const lw_options *options,
                              lw_report **report, lw_error **error);
 
-/// Shows progress after `verb`, unless that is NULL. Returns NULL after a complaint.
+/// Calls `act`, and shows its progress after the label `verb`, unless that is NULL. Returns NULL
+/// after printing an error.
 lw_report *cli_run(lw_arena *arena, const cli_request *request, cli_action *act,
                    const char *const *words, const char *verb);
-/// While they are caught, a signal only makes this true. Its argument is ignored.
+/// While signals are caught, one only makes cli_is_interrupted return true.
 void cli_catch_signals(bool catches);
 bool cli_is_interrupted(void *unused);
 /// Ends the process by the signal that interrupted a run, if one did.
@@ -113,7 +114,7 @@ int cli_run_and_report(lw_arena *arena, const cli_request *request, cli_action *
 bool cli_write_depfile(lw_arena *arena, const cli_request *request, const lw_report *report);
 
 // install.c
-/// `what` is "slang" or "cuda". False after a complaint.
+/// `what` is "slang" or "cuda". Returns false after printing an error.
 bool cli_install(lw_arena *arena, const char *what);
 
 /// Each takes the words after its name, and returns the exit status.

@@ -65,10 +65,12 @@ static const option options[] = {
      "Define a macro"},
     {COMPILING, NULL, "--compiler", "NAME", TEXT, OPTION(compiler),
      "For HLSL: dxc, slang, or a path (dxc if it is on PATH)"},
-    {COMPILING, NULL, "--hlsl-version", "YEAR", TEXT, OPTION(hlsl_version), "The HLSL version, as in DXC's -HV"},
+    {COMPILING, NULL, "--hlsl-version", "YEAR", TEXT, OPTION(hlsl_version),
+     "The HLSL version, as in DXC's -HV"},
     {COMPILING, NULL, "--enable-16bit-types", NULL, SWITCH, OPTION(enable_16bit_types),
      "Allow HLSL's 16-bit types, as in DXC"},
-    {COMPILING, NULL, "--target-env", "ENV", TEXT, OPTION(target_env), "The environment to compile GLSL for (vulkan1.2)"},
+    {COMPILING, NULL, "--target-env", "ENV", TEXT, OPTION(target_env),
+     "The environment to compile GLSL for (vulkan1.2)"},
     {COMPILING, NULL, "--nvcc", "OPTION", LIST, offsetof(parser, nvcc_options),
      "Pass this to nvcc; common options, such as -std, need no --nvcc"},
     {CLI_PROFILE, "-l", "--library", "NAME", LIST, offsetof(parser, libraries),
@@ -92,7 +94,8 @@ static const option options[] = {
      "The value of a __constant__ or __device__ variable"},
     {CLI_PROFILE, NULL, "--sampler", "NAME=MODES", LIST, offsetof(parser, samplers),
      "linear or nearest; clamp, repeat, mirror or border (linear,clamp)"},
-    {CLI_PROFILE, NULL, "--seed", "N", SIZE, OPTION(seed), "The random seed for buffers that are made up (0)"},
+    {CLI_PROFILE, NULL, "--seed", "N", SIZE, OPTION(seed),
+     "The random seed for buffers that are made up (0)"},
     {CLI_PROFILE, NULL, "--exact", NULL, SWITCH, OPTION(exact),
      "Run every block, rather than a sample of a large launch"},
     {CLI_PROFILE, NULL, "--counts-only", NULL, SWITCH, OPTION(counts_only),
@@ -108,7 +111,8 @@ static const option options[] = {
     {CLI_PROFILE, NULL, "A program's launches", NULL, HEADING, 0, NULL},
     {CLI_PROFILE, NULL, "--launch-skip", "N", SIZE, OPTION(launch_skip),
      "Do not measure the first N launches that --kernel matches"},
-    {CLI_PROFILE, NULL, "--launch-count", "N", NUMBER, OPTION(launch_count), "Measure only N launches"},
+    {CLI_PROFILE, NULL, "--launch-count", "N", NUMBER, OPTION(launch_count),
+     "Measure only N launches"},
     {CLI_PROFILE, NULL, "--capture", "FOLDER", TEXT, OPTION(capture),
      "Save the first measured launch, with its memory, to replay later"},
     {CLI_DESCRIPTOR, NULL, "The descriptor", NULL, HEADING, 0, NULL},
@@ -137,7 +141,8 @@ static const option options[] = {
      "Show utilisation against resident warps"},
     {CLI_PROFILE, NULL, "--save", "NAME=FILE", LIST, offsetof(parser, saves),
      "Write a buffer to a .npy file afterwards; implies --exact"},
-    {CLI_ANNOTATE, NULL, "--compare", "A B", PAIR, OPTION(compare), "Show two kernels side by side"},
+    {CLI_ANNOTATE, NULL, "--compare", "A B", PAIR, OPTION(compare),
+     "Show two kernels side by side"},
     {FINDING | CLI_LSP, NULL, "--level", "hint|note|warning|error", CHOICE, offsetof(parser, level),
      "The least severity to show (note)"},
     {FINDING, NULL, "--fail-on", "hint|note|warning|error|never", CHOICE, offsetof(parser, fail_on),
@@ -264,7 +269,7 @@ static const option *find_option(const parser *p, const char *word, const char *
     return NULL;
 }
 
-// Sets `*chosen` to the table's spelling of `word`, or complains.
+// Sets `*chosen` to the table's spelling of `word`, or prints an error.
 static bool choose(lw_arena *arena, const option *o, const char *word, const char **chosen)
 {
     lw_strings choices = {0};
@@ -413,7 +418,7 @@ static void cancel_undefine(parser *p, const char *define)
     p->nvcc_options.count = kept;
 }
 
-// Returns how many of the words it took; 0 after a complaint.
+// Returns how many of the words it took; 0 after printing an error.
 static uint32_t read_option(parser *p, char **words)
 {
     const char *value = NULL;

@@ -92,7 +92,7 @@ static const char *find_clash(lw_arena *arena, const cli_request *request, const
 }
 
 // The library checks --save and --capture, and reads a baseline before it writes one. `inputs` are
-// the files that the run is known to read so far. False after a complaint.
+// the files that the run is known to read so far. Returns false after printing an error.
 static bool check_outputs(lw_arena *arena, const cli_request *request, const lw_strings *inputs)
 {
     outputs list = list_outputs(arena, request);
@@ -102,7 +102,8 @@ static bool check_outputs(lw_arena *arena, const cli_request *request, const lw_
                    *other = find_clash(arena, request, &list, i);
         if (lw_file_info_of(lw_path_folder(arena, path)).kind != LW_FOLDER ||
             lw_file_info_of(path).kind == LW_FOLDER)
-            return !cli_error("cannot write %s, since it is a folder or its folder does not exist", path);
+            return !cli_error("cannot write %s, since it is a folder or its folder does not exist",
+                              path);
         if (other)
             return !cli_error("%s and %s would both write %s", other, option, path);
         if (path != request->options.write_baseline &&

@@ -31,13 +31,15 @@ int cli_profile(lw_arena *arena, char **words)
             "       lanewise profile [OPTIONS] -- ./app ARGS       a program linked with -cudart "
             "shared\n"
             "       lanewise profile [OPTIONS] app.cu... -- ARGS   build the program first\n"
-            "       lanewise profile [OPTIONS] CAPTURE [FILE]      replay a captured launch, perhaps with an edited kernel\n\n"
+            "       lanewise profile [OPTIONS] CAPTURE [FILE]      replay a captured launch, "
+            "perhaps with an edited kernel\n\n"
             "FILE is CUDA source, PTX, a cubin, a binary that holds kernels, or a compute shader. "
             "The VALUE of\n"
             "--arg is a number, a list such as 640,480, or a buffer:\n"
             "  f32[1024]=1   u8[480,640,4]=random   i32[99]=iota   f16[]=random:-1..1   @a.npy   "
             "auto\n"
-            "A buffer that is left out is filled with random values as the kernel touches it.\nDefaults are in brackets.\n",
+            "A buffer that is left out is filled with random values as the kernel touches "
+            "it.\nDefaults are in brackets.\n",
             stdout);
         cli_print_options(CLI_PROFILE);
         fputs("\nExit status: 2 for bad usage or a kernel that faults; otherwise 0, or the "

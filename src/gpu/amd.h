@@ -8,9 +8,10 @@
 #define LW_DEFAULT_PROCESSOR "gfx1030"
 
 enum {
-    LW_AMD_MOST_VGPRS = 1024 // that a lane of any processor can name
+    LW_AMD_MOST_VGPRS = 1024 // the most that a lane can address on any processor
 };
 
+/// These are in chronological order, so they may be compared. The value is ten times the version.
 typedef enum lw_generation {
     LW_GFX6 = 60,
     LW_GFX7 = 70,
@@ -24,22 +25,22 @@ typedef enum lw_generation {
 } lw_generation;
 
 enum lw_processor_features {
-    LW_HAS_XNACK = 1 << 0, // this and the next can be set in a target's name
+    LW_HAS_XNACK = 1 << 0, // this and SRAMECC can be turned on or off in a target ID
     LW_HAS_SRAMECC = 1 << 1,
     LW_HAS_UNIFIED_FILE = 1 << 2, // VGPRs and AGPRs share one file of 512 registers
-    LW_HAS_LARGE_FILE = 1 << 3,   // half as many VGPRs again
-    LW_HAS_FLAT_SCRATCH = 1 << 4, // as everything from gfx11 has without this flag
+    LW_HAS_LARGE_FILE = 1 << 3,   // the VGPR file is 1.5 times the usual size
+    LW_HAS_FLAT_SCRATCH = 1 << 4, // every processor from gfx11 has it, without needing this flag
 };
 
-/// See amd_processors.def. Its strings are never freed, and all but the name may be NULL.
+/// A row of amd_processors.def. Its strings are static, and all but the name may be NULL.
 typedef struct lw_processor {
     const char *name;
     uint32_t elf_machine;
     lw_generation generation;
     uint32_t lds_kib;
     uint32_t features;
-    const char *generic;
-    const char *aliases, *radv_names; // with spaces between
+    const char *generic; // the generic target whose code it runs, such as gfx11-generic
+    const char *aliases, *radv_names; // lists of other names, separated by spaces
 } lw_processor;
 
 typedef enum lw_feature_setting {
@@ -54,8 +55,8 @@ typedef struct lw_amd_target {
     lw_feature_setting sramecc, xnack;
 } lw_amd_target;
 
-/// By a target ID in any case, or a generation such as "gfx9". The processor is NULL if there is no
-/// such processor, or it lacks a feature that is named.
+/// Parses a target ID, in either case, or a generation such as "gfx9". The result's processor is
+/// NULL if there is no such processor, or it lacks a feature that the name sets.
 lw_amd_target lw_amd_target_named(const char *name);
 const char *lw_amd_target_name(lw_arena *arena, lw_amd_target target);
 /// Whether code that was compiled for `code` runs on `machine`.
@@ -65,7 +66,7 @@ const lw_processor *lw_processor_named(const char *name);
 /// By the number in a code object's header, or NULL.
 const lw_processor *lw_processor_numbered(uint32_t elf_machine);
 lw_strings lw_processor_names(lw_arena *arena);
-/// Why lw_amd_target_named refuses a name, to follow a colon in a message.
+/// Says why lw_amd_target_named refuses a name, as a clause for an error message.
 const char *lw_explain_amd_target(lw_arena *arena, const char *name);
 
 static inline uint32_t lw_usual_wave(const lw_processor *p)
@@ -78,22 +79,25 @@ static inline bool lw_has_wave(const lw_processor *p, uint32_t wave)
     return wave == lw_usual_wave(p) || (wave == 64 && p->generation < LW_GFX12_5);
 }
 
-/// Of the first cache that vector accesses meet.
+/// The line size in bytes of the first-level vector cache.
 uint32_t lw_cache_line_of(const lw_processor *p);
 /// Whether its compilers reach scratch with instructions that need no descriptor.
 bool lw_has_flat_scratch(const lw_processor *p);
 
+/// The resources that a kernel needs.
 typedef struct lw_wave_demand {
-    uint32_t wave, threads; // of a group
-    uint32_t vgprs, sgprs, lds;
-    uint32_t reserved_vgprs; // that the kernel's descriptor asks for, to cap its waves; or 0
+    uint32_t wave;    // lanes in a wave
+    uint32_t threads; // threads in a group
+    uint32_t vgprs, sgprs;
+    uint32_t lds;            // bytes for each group
+    uint32_t reserved_vgprs; // VGPRs that the kernel descriptor requests, to cap its waves; or 0
     bool cu_mode;            // from gfx10, a group stays on one compute unit rather than on a pair
 } lw_wave_demand;
 
 typedef struct lw_wave_occupancy {
-    uint32_t waves, most; // on one SIMD
-    uint32_t groups;      // on the SIMDs that share their LDS
-    const char *limiter;  // never freed
+    uint32_t waves, most; // the resident waves on one SIMD, and the hardware's limit
+    uint32_t groups;      // the resident groups on the SIMDs that share one LDS
+    const char *limiter;  // the limiting resource, as a static string
 } lw_wave_occupancy;
 
 lw_wave_occupancy lw_wave_occupancy_of(const lw_processor *p, lw_wave_demand demand);

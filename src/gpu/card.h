@@ -1,4 +1,5 @@
-// The numbers that the cycle model takes from a card.
+// A card is a model of one GPU product: the sizes, rates and latencies that the cycle model uses.
+// Each of those numbers is called a figure, and figures.def lists them.
 #ifndef LW_GPU_CARD_H
 #define LW_GPU_CARD_H
 
@@ -13,18 +14,18 @@ typedef enum lw_figure {
 typedef struct lw_figure_info {
     const char *name, *meaning;
     double least, most;
-    size_t offset; // in a card
+    size_t offset; // its offset within lw_card
 } lw_figure_info;
 
 extern const lw_figure_info lw_figures[LW_FIGURES];
 
 typedef struct lw_card {
     const char *name, *title;
-    const char *checked; // how far the model was from measurements of it, or NULL
+    const char *checked; // the model's measured error on this card, in words; or NULL
 #define LW_FIGURE(name, ...) double name;
 #include "gpu/figures.def"
-    const char *sources[LW_FIGURES];
-    const char *taken_from[LW_FIGURES]; // the title of the card that the source is about
+    const char *sources[LW_FIGURES];    // where each figure came from
+    const char *taken_from[LW_FIGURES]; // the title of the card that each source describes
 } lw_card;
 
 static inline double *lw_card_figure(lw_card *card, lw_figure figure)
@@ -35,7 +36,7 @@ static inline double *lw_card_figure(lw_card *card, lw_figure figure)
 lw_strings lw_card_names(lw_arena *arena);
 /// Case, spaces, hyphens and "RTX" make no difference.
 bool lw_card_named(const char *name, lw_card *card);
-/// The card that stands for an architecture.
+/// The default card of an architecture.
 bool lw_card_for(uint32_t architecture, lw_card *card);
 
 /// For a known architecture that has no card: the nearest card's figures, with that architecture.

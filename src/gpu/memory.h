@@ -1,4 +1,4 @@
-// What one warp's access costs in the memory system, given where each lane's bytes lie.
+// Counts the sectors and wavefronts that one warp's memory access needs, from its lanes' addresses.
 #ifndef LW_GPU_MEMORY_H
 #define LW_GPU_MEMORY_H
 
@@ -18,7 +18,8 @@ enum {
     LW_DEFAULT_HEAP = 8 << 20,    // bytes, for a kernel's `malloc`
 };
 
-/// The high words of the generic addresses at which a run shows CUDA's other spaces.
+/// In a run, each of CUDA's other spaces appears in the generic address space. These are the upper
+/// 32 bits of their addresses.
 enum {
     LW_HEAP_WINDOW = 0x7700,      // what a kernel's `malloc` gives out
     LW_PARAMETER_WINDOW = 0x7900, // the kernel's parameters
@@ -38,8 +39,8 @@ typedef struct lw_sectors {
     uint32_t touched, ideal;
 } lw_sectors;
 
-/// Four times the sectors needed. Two or three active lanes can be far apart at no cost worth a
-/// word.
+/// An access is uncoalesced if it touches at least four times the sectors that it needs. Fewer than
+/// 8 sectors never count, since two or three active lanes can be far apart at little cost.
 static inline bool lw_is_uncoalesced(lw_sectors sectors)
 {
     return sectors.touched >= 4 * sectors.ideal && sectors.touched >= 8;
@@ -51,14 +52,16 @@ void lw_sort_extents(lw_extent *extents, size_t count);
 
 typedef struct lw_wavefronts {
     uint32_t needed, ideal;
-    uint32_t ways; // the most distinct words that any one pass wants from one bank
+    /// The degree of the worst bank conflict: distinct words from one bank in one pass.
+    uint32_t ways;
 } lw_wavefronts;
 
 /// For lanes that each touch `width` bytes (at most LW_WIDEST_ACCESS). `active` has a bit per lane.
 lw_wavefronts lw_count_wavefronts(const int64_t addresses[LW_WARP_LANES], uint32_t active,
                                   uint32_t width);
 
-/// The same for a load, which serves twice the lanes in a pass when they share addresses in pairs.
+/// Like lw_count_wavefronts, for a load. A load serves twice as many lanes in a pass when they
+/// share addresses in pairs.
 lw_wavefronts lw_count_load_wavefronts(const int64_t addresses[LW_WARP_LANES], uint32_t active,
                                        uint32_t width);
 

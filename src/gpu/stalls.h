@@ -1,4 +1,4 @@
-// The names that the cycle model and its reports share.
+// The stall reasons and functional units, which the cycle model and its reports share.
 #ifndef LW_GPU_STALLS_H
 #define LW_GPU_STALLS_H
 
@@ -16,8 +16,8 @@ typedef enum lw_unit_kind {
 
 /// Where warps spent their cycles.
 typedef struct lw_stalls {
-    double of[LW_STALLS]; // each counts for the instruction that was next
-    double caused;        // the scoreboard cycles that were waits for this one
+    double of[LW_STALLS]; // cycles by reason, charged to the instruction that was waiting to issue
+    double caused;        // scoreboard cycles that other instructions spent waiting for this one
 } lw_stalls;
 
 static inline double lw_stalls_total(const lw_stalls *stalls)

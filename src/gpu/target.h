@@ -11,17 +11,18 @@ typedef enum lw_vendor {
     LW_EVERY_VENDOR = LW_NVIDIA | LW_AMD | LW_INTEL,
 } lw_vendor;
 
-/// The vendor of an architecture or card. NULL stands for every vendor.
+/// Finds the vendor of an architecture or a card. A NULL target gives every vendor.
 bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem);
 
-/// The wave sizes at which a valid target may run a shader, added up. NULL stands for 32 and 64.
+/// The wave sizes at which a valid target may run a shader, ORed together. For a NULL target they
+/// are 32 and 64.
 uint32_t lw_target_waves(const char *target);
 
 /// The name of an NVIDIA target's architecture, such as "sm_90a", and its number; or NULL.
 const char *lw_target_architecture(lw_arena *arena, const char *target, uint32_t *number);
 
-/// Whether machine code for one NVIDIA architecture runs on another. `specific` is for code such as
-/// sm_90a's.
+/// Whether machine code for one NVIDIA architecture runs on another. `specific` is set for
+/// architecture-specific code, such as sm_90a's.
 bool lw_code_runs_on(uint32_t code, bool specific, uint32_t machine);
 
 #endif

@@ -17,24 +17,24 @@ enum {
 };
 
 enum lw_texture_flags {
-    LW_TEXTURE_LINEAR = 1 << 0,      // it blends neighbouring texels
-    LW_TEXTURE_UNIT_PLACES = 1 << 1, // its coordinates go from 0 to 1
-    LW_TEXTURE_UNIT_VALUES = 1 << 2, // its integers are read as floats from 0 or -1 to 1
+    LW_TEXTURE_LINEAR = 1 << 0,      // linear filtering
+    LW_TEXTURE_UNIT_PLACES = 1 << 1, // normalised coordinates, from 0 to 1
+    LW_TEXTURE_UNIT_VALUES = 1 << 2, // integers are read as normalised floats
 };
 
 /// A layered texture keeps its layers on the third axis.
 typedef struct lw_texture {
-    uint64_t address; // of its first texel; 0 once it is destroyed
+    uint64_t address; // the address of its first texel; 0 once it is destroyed
     uint64_t pitch;   // bytes from one row to the next
     uint32_t size[3];
     uint32_t channels, channel_bytes;
     uint32_t kind; // 'f', 'i' or 'u'
     uint32_t flags;
     uint32_t wrap[3];   // lw_wrap
-    uint32_t border[4]; // as a fetch returns them
+    uint32_t border[4]; // the border colour, as the bits that a fetch returns
 } lw_texture;
 
-/// Whether the interpreter can be given it. Its memory is checked as it is used.
+/// Whether the texture is safe to give to the interpreter, which checks its memory on each access.
 static inline bool lw_texture_is_valid(const lw_texture *t)
 {
     for (int axis = 0; axis < 3; axis++)

@@ -1,4 +1,5 @@
-// The experiments of `lanewise lab`: runs of the bundled kernels, and what the models say.
+// Runs the experiments of `lanewise lab`, by profiling the kernels that are embedded in the
+// program.
 #ifndef LW_LAB_LAB_H
 #define LW_LAB_LAB_H
 

@@ -43,19 +43,28 @@ static lw_strings names_to_suggest(const lw_binder *b)
     return names;
 }
 
-static bool refuse_argument(lw_binder *b, const char *entry, const lw_argument *argument, const char *signature)
+static bool refuse_argument(lw_binder *b, const char *entry, const lw_argument *argument,
+                            const char *signature)
 {
     if (!argument->name)
-        return LW_FAIL(b->problem, LW_BAD_USAGE, "--arg %s: `%s` has no parameter or binding left for it%s", argument->text, entry, signature);
+        return LW_FAIL(b->problem, LW_BAD_USAGE,
+                       "--arg %s: `%s` has no parameter or binding left for it%s", argument->text,
+                       entry, signature);
     lw_strings names = names_to_suggest(b);
-    return LW_FAIL(b->problem, LW_BAD_USAGE, "--arg %s: `%s` has no parameter, binding or constant of that name, or it is given twice%s%s", argument->text, entry,
-                   names.count ? lw_suggest(b->arena, argument->name, names.items, names.count) : "", signature);
+    return LW_FAIL(b->problem, LW_BAD_USAGE,
+                   "--arg %s: `%s` has no parameter, binding or constant of that name, or it is "
+                   "given twice%s%s",
+                   argument->text, entry,
+                   names.count ? lw_suggest(b->arena, argument->name, names.items, names.count)
+                               : "",
+                   signature);
 }
 
 static bool check_arguments(lw_binder *b, const char *entry)
 {
     const lw_arguments *arguments = b->unit->arguments;
-    const char *signature = b->unit->kernel ? lw_format(b->arena, "\nits signature is %s", spell_signature(b)) : "";
+    const char *signature =
+        b->unit->kernel ? lw_format(b->arena, "\nits signature is %s", spell_signature(b)) : "";
     for (uint32_t i = b->launch->optional_arguments; i < arguments->list.count; i++)
         if (!arguments->used[i])
             return refuse_argument(b, entry, &arguments->list.items[i], signature);
@@ -67,7 +76,9 @@ static bool check_arguments(lw_binder *b, const char *entry)
         lw_text_printf(&options, " --arg %s=VALUE", b->missing.items[i]);
     return LW_FAIL(b->problem, LW_BAD_USAGE, "`%s` needs %s that cannot be made up; add%s%s", entry,
                    b->missing.count > 1 ? "values" : "a value", lw_text_string(&options),
-                   b->unit->kernel ? signature : "\na vector takes a list, as in size=640,480; to have a whole block of constants made up, add --arg BLOCK=auto");
+                   b->unit->kernel ? signature
+                                   : "\na vector takes a list, as in size=640,480; to have a whole "
+                                     "block of constants made up, add --arg BLOCK=auto");
 }
 
 bool lw_launch_bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,

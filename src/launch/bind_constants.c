@@ -204,7 +204,9 @@ static bool bind_fields(lw_binder *b, const lw_resource *r, uint32_t allocation)
     lw_text names = {.arena = b->arena};
     for (uint32_t i = 0; i < seeded.count; i++)
         lw_text_printf(&names, "%s`%s`", i ? ", " : "", seeded.items[i]);
-    lw_assume(b, "these members of %s were filled with random floats from 0 to 1 or small integers: %s; give real values with --arg NAME=VALUE",
+    lw_assume(b,
+              "these members of %s were filled with random floats from 0 to 1 or small integers: "
+              "%s; give real values with --arg NAME=VALUE",
               r->label, lw_text_string(&names));
     return true;
 }

@@ -143,7 +143,8 @@ uint32_t lw_bind_image(lw_binder *b, const lw_resource *r)
         return LW_NONE;
     if (!set && object->flags & (LW_SAMPLER | LW_COMBINED))
         lw_assume(b,
-                  "%s filters linearly and clamps, with one mip level; choose other modes with --sampler NAME=nearest,repeat",
+                  "%s filters linearly and clamps, with one mip level; choose other modes with "
+                  "--sampler NAME=nearest,repeat",
                   r->label);
     b->dispatch.allocations.items[id].image = image;
     return id;

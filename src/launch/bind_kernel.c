@@ -9,9 +9,9 @@
 #include <string.h>
 
 enum {
-    RESERVED_SHARED = 1024, // bytes that come before the kernel's own shared memory, from sm_90
+    RESERVED_SHARED = 1024,  // bytes that come before the kernel's own shared memory, from sm_90
     DYNAMIC_STACK = 1 << 14, // bytes for recursion and alloca, unless a program asks for more
-    MOST_SMS = 256, // an upper bound for any card
+    MOST_SMS = 256,          // an upper bound for any card
 };
 
 static const char *label_of(const lw_binder *b, const lw_parameter *p, uint32_t position)
@@ -64,9 +64,11 @@ bool lw_bind_pointer(lw_binder *b, const lw_parameter *p, uint32_t position, con
     lw_buffer_contents contents =
         lw_made_up_contents(b, position == LW_NONE ? label : lw_format(b->arena, "%u", position),
                             typed ? lw_element_in(type.types) : (lw_element){'f', 4});
-    if (!lw_equal(text, "auto") && !(lw_parse_buffer(b, label, text, &contents) && (type.types ? lw_fit_buffer(b, label, type, &contents) : lw_check_untyped_file(b, label, &contents))))
-return false;
-uint32_t id = lw_add_buffer(b, label, &contents, LW_SPACE_GLOBAL);
+    if (!lw_equal(text, "auto") && !(lw_parse_buffer(b, label, text, &contents) &&
+                                     (type.types ? lw_fit_buffer(b, label, type, &contents)
+                                                 : lw_check_untyped_file(b, label, &contents))))
+        return false;
+    uint32_t id = lw_add_buffer(b, label, &contents, LW_SPACE_GLOBAL);
     if (contents.made_up && p->type &&
         strstr(lw_replace(b->arena, lw_replace(b->arena, p->type, "const", ""), " ", ""), "**"))
         lw_assume(b, "%s holds pointers, which cannot be made up, so following one will fault",
@@ -201,7 +203,8 @@ static bool shape_launch(lw_binder *b)
     lw_dispatch *d = &b->dispatch;
     memcpy(d->block, group[0] ? group : (uint32_t[]){k->threads, 1, 1}, sizeof d->block);
     if (!group[0])
-        lw_assume(b, "the block is one row of %u threads; give the real one with --block", k->threads);
+        lw_assume(b, "the block is one row of %u threads; give the real one with --block",
+                  k->threads);
     if (wanted[0] && memcmp(wanted, d->block, sizeof d->block) != 0)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "`%s` was compiled for blocks of %u,%u,%u only",
                        k->name, group[0], group[1], group[2]);
@@ -210,7 +213,8 @@ static bool shape_launch(lw_binder *b)
                        k->name, bound ? bound : LW_LARGEST_BLOCK);
     if (k->most_warps && !k->blocks)
         return LW_FAIL(b->problem, LW_BAD_USAGE,
-                       "a block of %u threads of `%s` cannot be launched on sm_%u, because an SM does not have enough %s",
+                       "a block of %u threads of `%s` cannot be launched on sm_%u, because an SM "
+                       "does not have enough %s",
                        k->threads, k->name, k->architecture, k->limiter);
     if (grid[0] > INT32_MAX || grid[1] > UINT16_MAX || grid[2] > UINT16_MAX)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "a CUDA grid can be at most %d,%d,%d", INT32_MAX,

@@ -13,7 +13,7 @@ enum {
     LARGEST_GROUP = 2048,
     WIDEST_WAVE = 64,
     MOST_ELEMENTS = 1 << 22,   // in an array of resources; a Direct3D heap holds a million
-    MOST_OWN_ELEMENTS = 256, // unnamed elements of a written array that get their own memory
+    MOST_OWN_ELEMENTS = 256,   // unnamed elements of a written array that get their own memory
     ELEMENTS_BUDGET = 1 << 28, // bytes for the made-up elements of one array
 };
 
@@ -450,8 +450,8 @@ static bool shape_dispatch(lw_binder *b)
     const lw_entry *entry = d->entry;
     const uint32_t *wanted = b->launch->block;
     const uint32_t assumed[3] = {LW_ASSUMED_WIDTH, 1, 1};
-for (uint32_t axis = 0; axis < 3; axis++)
-d->block[axis] = entry->group[axis] ? entry->group[axis] : assumed[axis];
+    for (uint32_t axis = 0; axis < 3; axis++)
+        d->block[axis] = entry->group[axis] ? entry->group[axis] : assumed[axis];
     if (!entry->group[0] || !entry->group[1] || !entry->group[2])
         lw_assume(b, "the group is %u x %u x %u; give the real one with --block", d->block[0],
                   d->block[1], d->block[2]);
@@ -463,10 +463,10 @@ d->block[axis] = entry->group[axis] ? entry->group[axis] : assumed[axis];
         return LW_FAIL(b->problem, LW_UNSUPPORTED, "a group can have at most %d threads",
                        LARGEST_GROUP);
     d->wave = entry->wave ? entry->wave : b->launch->wave;
-if (!d->wave) {
-d->wave = USUAL_WAVE;
-lw_assume(b, "a wave has %d lanes; give another size with --wave", USUAL_WAVE);
-}
+    if (!d->wave) {
+        d->wave = USUAL_WAVE;
+        lw_assume(b, "a wave has %d lanes; give another size with --wave", USUAL_WAVE);
+    }
     if (entry->wave && b->launch->wave_is_given && b->launch->wave != entry->wave)
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "the shader needs waves of %u lanes, so --wave cannot change that",
@@ -553,6 +553,7 @@ bool lw_bind_shader(lw_binder *b)
             return LW_FAIL(b->problem, LW_BAD_USAGE,
                            "--sampler %s: the shader uses no sampler of that name", *at);
     if (module->specialised.count)
-        lw_assume(b, "specialisation constants have their defaults unless you set them with --arg NAME=VALUE");
+        lw_assume(b, "specialisation constants have their defaults unless you set them with --arg "
+                     "NAME=VALUE");
     return true;
 }

@@ -8,10 +8,10 @@
 #include <string.h>
 
 enum {
-    COMPILER_BANK = 2, // the constant bank of the compiler's literals
-USER_BANK = 3, // the bank of __constant__ variables
-ADDRESS_BANK = 4, // the bank of addresses that the driver fills in
-WORKSPACE_BYTES = 8, // a size, and the grid's barrier
+    COMPILER_BANK = 2,   // the constant bank of the compiler's literals
+    USER_BANK = 3,       // the bank of __constant__ variables
+    ADDRESS_BANK = 4,    // the bank of addresses that the driver fills in
+    WORKSPACE_BYTES = 8, // a size, and the grid's barrier
 };
 
 // The address that a relocation stands for.
@@ -20,7 +20,8 @@ static uint64_t target_of(const lw_cubin *cubin, uint32_t index, const lw_alloca
     const lw_relocation *r = &cubin->relocations.items[index];
     if (r->variable != LW_NONE)
         return r->addend + variables[r->variable].address;
-    return r->addend + (r->external ? lw_function_address(r->symbol) : (uint64_t)LW_CONSTANT_WINDOW << 32);
+    return r->addend +
+           (r->external ? lw_function_address(r->symbol) : (uint64_t)LW_CONSTANT_WINDOW << 32);
 }
 
 static void put_address(const lw_allocation *holder, uint64_t offset, uint64_t address)
@@ -218,7 +219,8 @@ static bool fill_banks(lw_binder *b, const lw_cubin *cubin, const uint32_t *ids,
             LW_PUSH(b->arena, b->dispatch.externals,
                     (lw_external){lw_function_address(r->symbol), r->external});
         if (r->bank)
-            put_address(&all[banks[r->bank - USER_BANK]], r->offset, target_of(cubin, i, variables));
+            put_address(&all[banks[r->bank - USER_BANK]], r->offset,
+                        target_of(cubin, i, variables));
     }
     for (uint32_t i = 0; i < cubin->variables.count; i++) {
         const lw_variable *v = &cubin->variables.items[i];
@@ -246,16 +248,16 @@ static void add_heap(lw_binder *b)
 // `banks` are the allocations of the user's, the addresses' and the compiler's bank.
 static uint32_t allocation_of_bank(uint32_t number, const uint32_t banks[3])
 {
-switch (number) {
-case USER_BANK:
-return banks[0];
-case ADDRESS_BANK:
-return banks[1];
-case COMPILER_BANK:
-return banks[2];
-default:
-return LW_NONE;
-}
+    switch (number) {
+    case USER_BANK:
+        return banks[0];
+    case ADDRESS_BANK:
+        return banks[1];
+    case COMPILER_BANK:
+        return banks[2];
+    default:
+        return LW_NONE;
+    }
 }
 
 bool lw_bind_variables(lw_binder *b, uint32_t parameters)
@@ -285,7 +287,9 @@ bool lw_bind_variables(lw_binder *b, uint32_t parameters)
     for (uint32_t i = 0; i < b->unit->module->objects.count; i++) {
         const lw_object *object = &b->unit->module->objects.items[i];
         if (object->space == LW_SPACE_CONSTANT)
-            b->bindings[i] = object->flags & LW_ARGUMENTS ? parameters : allocation_of_bank(object->binding, banks);
+            b->bindings[i] = object->flags & LW_ARGUMENTS
+                                 ? parameters
+                                 : allocation_of_bank(object->binding, banks);
         if (object->space == LW_SPACE_CONSTANT && object->binding == USER_BANK && !b->launch->state)
             b->made_up[i] = find_unset(b, cubin, &set);
     }

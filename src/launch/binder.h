@@ -149,7 +149,7 @@ void lw_initialise_variables(const lw_cubin *cubin, const lw_allocation *variabl
 typedef struct lw_usage {
     bool used;
     bool asks_length; // the shader asks for the object's length
-    bool *read; // for a block of constants, whether each of its bytes is read; or NULL
+    bool *read;       // for a block of constants, whether each of its bytes is read; or NULL
 } lw_usage;
 
 enum {
@@ -161,8 +161,8 @@ typedef struct lw_resource {
     uint32_t object; // the object of the module that describes the resource
     lw_buffer_type type;
     const lw_usage *usage;
-    lw_strings names; // the names that options may use for it
-    const char *label; // its name in messages
+    lw_strings names;            // the names that options may use for it
+    const char *label;           // its name in messages
     const char *text;            // the user's value, or NULL
     lw_buffer_contents contents; // what it holds if the user gives no value
 } lw_resource;

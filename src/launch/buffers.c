@@ -77,9 +77,10 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents 
         return LW_NONE;
     }
     // A buffer that is sized on demand reserves all that it could grow to. The system may limit our
-// address space, so smaller sizes are tried in turn.
-uint64_t least = LW_MAX(a.size, 1), most = contents->limit ? contents->limit : LARGEST;
-for (buffer.reserved = contents->shape.rank ? least : most; !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
+    // address space, so smaller sizes are tried in turn.
+    uint64_t least = LW_MAX(a.size, 1), most = contents->limit ? contents->limit : LARGEST;
+    for (buffer.reserved = contents->shape.rank ? least : most;
+         !(a.bytes = lw_pages_reserve(buffer.reserved)); buffer.reserved /= 2) {
         if (buffer.reserved <= least) {
             lw_problem_set(b->problem, LW_UNSUPPORTED, "the system has no memory for %s", name);
             return LW_NONE;
@@ -194,7 +195,10 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
     lw_file_kind existing = lw_file_info_of(path).kind;
     if (lw_file_info_of(lw_path_folder(b->arena, path)).kind != LW_FOLDER ||
         existing == LW_FOLDER || existing == LW_SPECIAL)
-        return LW_FAIL(b->problem, LW_BAD_USAGE, "--save: cannot write %s, since it is not an ordinary file or its folder does not exist", path);
+        return LW_FAIL(b->problem, LW_BAD_USAGE,
+                       "--save: cannot write %s, since it is not an ordinary file or its folder "
+                       "does not exist",
+                       path);
     if (!writes && is_input_of_another(b, id, path))
         return LW_FAIL(b->problem, LW_BAD_USAGE,
                        "--save would replace %s, which this run reads for another value; give it "
@@ -207,9 +211,10 @@ static bool save(lw_binder *b, const char *name, const char *path, bool writes)
         lw_assume(b, "the type of %s is not known, so %s has its bytes as %s", allocation->name,
                   path, lw_element_name(b->arena, contents->fill.element));
     if (writes && b->buffers.items[id].array && !strchr(name, '['))
-        lw_assume(b,
-                  "%s is an array, so %s has its first element; save the next with --save '%s[1]=FILE'",
-                  b->buffers.items[id].array, path, b->buffers.items[id].names.items[0]);
+        lw_assume(
+            b,
+            "%s is an array, so %s has its first element; save the next with --save '%s[1]=FILE'",
+            b->buffers.items[id].array, path, b->buffers.items[id].names.items[0]);
     lw_shape shape = contents->shape.rank ? contents->shape
                                           : (lw_shape){1, {(allocation->used + each - 1) / each}};
     lw_bytes parts[] = {lw_npy_header(b->arena, contents->fill.element, &shape),
@@ -246,8 +251,10 @@ uint64_t lw_note_made_up(lw_binder *b)
         if (!contents->made_up)
             continue;
         set |= UINT64_C(1) << i % 64;
-        const char *buffer = describe_made_up(b, i), *fill = lw_describe_fill(b->arena, &contents->fill);
-        if (!buffer || lw_map_intern_string(&listed, lw_format(b->arena, "%s %s", buffer, fill), i) != i)
+        const char *buffer = describe_made_up(b, i),
+                   *fill = lw_describe_fill(b->arena, &contents->fill);
+        if (!buffer ||
+            lw_map_intern_string(&listed, lw_format(b->arena, "%s %s", buffer, fill), i) != i)
             continue;
         uint32_t id = lw_map_intern_string(&fill_ids, fill, sentences.count);
         if (id < sentences.count) {
@@ -258,7 +265,8 @@ uint64_t lw_note_made_up(lw_binder *b)
         lw_text_printf(&LW_LAST(sentences), "%s were made up for %s", fill, buffer);
     }
     for (uint32_t i = 0; i < sentences.count; i++)
-        lw_assume(b, "%s; give real data with --arg NAME=@FILE.npy", lw_text_string(&sentences.items[i]));
+        lw_assume(b, "%s; give real data with --arg NAME=@FILE.npy",
+                  lw_text_string(&sentences.items[i]));
     return set;
 }
 

@@ -12,7 +12,7 @@
 typedef struct lw_capture {
     const char *folder;
     const char *name, *symbol; // the kernel's demangled and mangled names
-    const char *card; // the card that it ran on; NULL if that was not a built-in one
+    const char *card;          // the card that it ran on; NULL if that was not a built-in one
     lw_device_state state;
     uint64_t *results; // a hash of each allocation after the launch; NULL if the launch faulted
 } lw_capture;

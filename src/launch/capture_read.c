@@ -188,6 +188,7 @@ const char *lw_compare_with_capture(lw_arena *arena, const lw_capture *capture,
     return !differing
                ? "memory is bit for bit what the captured launch left"
                : lw_format(arena,
-                           "memory differs from what the captured launch left, in %s%s; write a buffer out with --save NAME=FILE",
+                           "memory differs from what the captured launch left, in %s%s; write a "
+                           "buffer out with --save NAME=FILE",
                            lw_text_string(&names), differing > MOST_NAMED ? " and more" : "");
 }

@@ -15,13 +15,13 @@ typedef struct lw_launch {
 
     // Its parameters and memory, as the user wrote them. Buffers that are left out are made up.
     const lw_arguments *arguments; // never NULL
-    uint32_t optional_arguments; // this many leading arguments may match nothing in the code
+    uint32_t optional_arguments;   // this many leading arguments may match nothing in the code
     lw_strings symbols, samplers;  // each "NAME=VALUE"
     uint32_t seed;                 // for the values that are made up
 
     /// The parameters and memory that a program set up. The user's values above override them.
     const lw_device_state *state; // or NULL
-    bool runs_in_place; // a run writes to the program's memory, rather than to a copy
+    bool runs_in_place;           // a run writes to the program's memory, rather than to a copy
 
     lw_strings saves; // each "NAME=FILE": a buffer to write out after a run
 } lw_launch;

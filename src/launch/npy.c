@@ -59,13 +59,11 @@ static bool read_header(lw_arena *arena, const char *header, lw_element *element
         return LW_FAIL(problem, LW_BAD_INPUT,
                        "its header has no type, or no shape of up to %d axes", LW_MOST_AXES);
     // A complex number is read as two floats, and a boolean as an unsigned byte.
-bool complex = type[1] == 'c';
-int kind = type[1] == 'b' ? 'u' : type[1];
+    bool complex = type[1] == 'c';
+    int kind = type[1] == 'b' ? 'u' : type[1];
     unsigned long bytes = type[1] ? strtoul(type + 2, NULL, 10) >> complex : 0;
-    if (bytes > 8 || !lw_element_parse(lw_format(arena, "%c%lu",
-                                                 complex ? 'f' : kind,
-                                                 bytes * 8),
-                                       element))
+    if (bytes > 8 ||
+        !lw_element_parse(lw_format(arena, "%c%lu", complex ? 'f' : kind, bytes * 8), element))
         return LW_FAIL(
             problem, LW_UNSUPPORTED,
             "it holds `%.*s` rather than plain numbers; save `array.view(numpy.uint8)` instead",

@@ -137,12 +137,12 @@ bool lw_write_value(lw_binder *b, const char *name, const char *text, lw_element
                      !lw_fit_buffer(b, name, type, &contents))
         return false;
     uint64_t each = contents.fill.element.bytes, count = size / each;
-if (listed && contents.fill.list.count > 1)
-count = contents.fill.list.count;
-else if (contents.shape.rank)
-count = lw_shape_count(&contents.shape);
-uint64_t bytes = count * each;
-if (bytes > size)
+    if (listed && contents.fill.list.count > 1)
+        count = contents.fill.list.count;
+    else if (contents.shape.rank)
+        count = lw_shape_count(&contents.shape);
+    uint64_t bytes = count * each;
+    if (bytes > size)
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s has %" PRIu64 " bytes, and `%s` is %" PRIu64,
                        name, size, text, bytes);
     if (contents.data)
@@ -167,20 +167,23 @@ static inline uint64_t random_bits(const lw_fill_pattern *f, lw_element element,
     static const uint32_t precisions[] = {[1] = 53, [2] = 8, [4] = 24, [8] = 53};
     bool real = lw_element_is_real(element);
     uint32_t precision = real ? precisions[element.bytes] : 53;
-    double default_high = real ? 1 : USUAL_INTEGERS, high = f->high > f->low ? f->high : default_high;
-uint64_t drawn = lw_scramble(f->seed + index * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - precision);
-double value = f->low + (high - f->low) * ((double)(int64_t)drawn / (double)(INT64_C(1) << precision));
+    double default_high = real ? 1 : USUAL_INTEGERS,
+           high = f->high > f->low ? f->high : default_high;
+    uint64_t drawn =
+        lw_scramble(f->seed + index * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - precision);
+    double value =
+        f->low + (high - f->low) * ((double)(int64_t)drawn / (double)(INT64_C(1) << precision));
     return real && element.bytes == 4 ? lw_single_bits((float)value)
                                       : lw_element_bits(element, real ? value : floor(value));
 }
 
 static inline uint64_t element_bits(const lw_fill_pattern *f, lw_element element, uint64_t index)
 {
-if (f->kind == LW_FILL_RANDOM)
-return random_bits(f, element, index);
-if (f->kind == LW_FILL_LIST)
-return f->list.items[f->list.count > 1 ? index % f->list.count : 0];
-return lw_element_is_real(element) ? lw_element_bits(element, (double)index) : index;
+    if (f->kind == LW_FILL_RANDOM)
+        return random_bits(f, element, index);
+    if (f->kind == LW_FILL_LIST)
+        return f->list.items[f->list.count > 1 ? index % f->list.count : 0];
+    return lw_element_is_real(element) ? lw_element_bits(element, (double)index) : index;
 }
 
 void lw_fill(const void *fill, uint8_t *bytes, uint64_t from, uint64_t to)

@@ -1,8 +1,8 @@
-// What the language server's files share.
+// The state of the language server, which its files share.
 //
-// One thread reads messages, and two check files: one for what is open and quick to compile, and
-// one for the rest, so that nvcc or a header's includers never delay a shader. All that is here is
-// under the server's lock, which a checker gives up while it works.
+// One thread reads messages, and two check files. One checker takes open files that are quick to
+// compile, and the other takes the rest, so that nvcc or a header's includers never delay a shader.
+// Everything here is guarded by the server's lock, which a checker releases while it works.
 #ifndef LW_LSP_SERVER_H
 #define LW_LSP_SERVER_H
 
@@ -24,28 +24,29 @@ typedef enum lsp_error {
 
 /// A file that is open, or is checked, or has diagnostics. It lasts as long as the server.
 typedef struct lsp_file {
-    const char *path; // real
-    const char *uri;  // the client's, once it has opened it
+    const char *path; // its real path
+    const char *uri;  // the client's name for it, once the client has opened it
 
     char *text; // NULL unless it is open
     size_t size;
     json_int_t version;
 
-    uint32_t keepers;          // the open files that it is checked for, since it includes them
-    lw_report *report;         // of its own last check, or NULL
+    uint32_t keepers;          // how many open headers it includes and is checked on behalf of
+    lw_report *report;         // the result of its last check, or NULL
     uint64_t changes, checked; // it is due for a check while these differ
-    bool busy;
-    LW_VEC(struct lsp_file *) includers, parts; // the second are all that it has ever read
+    bool busy;                 // a checker is working on it
+    LW_VEC(struct lsp_file *) includers; // the files that are checked on its behalf
+    LW_VEC(struct lsp_file *) parts;     // every file that a check of it has ever read
     enum {
         LSP_UNSEARCHED,
         LSP_SEARCH_DUE,
         LSP_SEARCHING,
         LSP_SEARCHED
-    } search; // for its includers
+    } search; // the state of the search for its includers
     bool has_more_includers;
 
     bool touched;       // its diagnostics may have changed
-    uint64_t published; // a hash of the last that were sent
+    uint64_t published; // a hash of the diagnostics that were last sent
 } lsp_file;
 
 typedef struct lsp_server {
@@ -54,7 +55,7 @@ typedef struct lsp_server {
     FILE *in, *out;
     lw_options options;
     bool initialised, shut_down, ending;
-    bool markdown, refreshes_hints, watches, takes_edits; // what the client can take
+    bool markdown, refreshes_hints, watches, takes_edits; // the client's capabilities
     uint32_t requests_sent;
     lw_strings folders;
     lw_map file_ids;
@@ -66,7 +67,7 @@ typedef struct lsp_server {
 /// False at the end of the input, or where a header leaves no way to find the next message.
 /// `*message` is NULL for one that is not JSON.
 bool lsp_read(FILE *in, json_t **message);
-/// These take over their last arguments.
+/// These take ownership of the JSON value that they send.
 void lsp_send(lsp_server *s, json_t *message);
 void lsp_answer(lsp_server *s, const json_t *request, json_t *result);
 void lsp_refuse(lsp_server *s, const json_t *request, lsp_error error, const char *message);
@@ -92,11 +93,11 @@ void lsp_close(lsp_server *s, const json_t *params);
 /// Something on disk has changed, so everything is checked again.
 void lsp_save(lsp_server *s, const json_t *params);
 bool lsp_is_checked(const lsp_file *file);
-/// Has these files checked for its sake, instead of those before.
+/// Replaces the includers that are checked on behalf of `file`.
 void lsp_set_includers(lsp_server *s, lw_arena *scratch, lsp_file *file, const lw_strings *paths);
 /// The report of `owner`, if it is up to date and can say something of `file`.
 const lw_report *lsp_report_on(const lsp_file *owner, const lsp_file *file);
-/// Whether what is known of the file is worth showing yet.
+/// Whether the checks that concern the file have finished, so that its results can be shown.
 bool lsp_is_settled(const lsp_server *s, const lsp_file *file);
 
 // checker.c
@@ -104,7 +105,7 @@ void lsp_run_checker(lsp_server *s, bool slow);
 
 // diagnostics.c
 json_t *lsp_diagnostics(lsp_server *s, lw_arena *scratch, lsp_file *file);
-/// Sends those of the files that are touched and settled.
+/// Sends the diagnostics of each file that is touched and settled.
 void lsp_publish(lsp_server *s);
 
 // features.c
@@ -112,7 +113,7 @@ void lsp_publish(lsp_server *s);
 bool lsp_is_feature(const char *method);
 /// Answers the waiting requests whose files are settled.
 void lsp_answer_waiting(lsp_server *s);
-/// Refuses those with this id, or else those about this file.
+/// Answers with an error the waiting requests that have this id, or else that are about this file.
 void lsp_drop_waiting(lsp_server *s, const json_t *id, const lsp_file *file);
 
 #endif

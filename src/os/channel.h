@@ -1,5 +1,5 @@
-// Whole messages over a Unix socket. The stand-in runtime uses these too, and links nothing of
-// ours.
+// Sends and receives whole messages over a Unix socket. The functions are inline because the
+// stand-in CUDA runtime uses them too, and it links none of lanewise's code.
 #ifndef LW_OS_CHANNEL_H
 #define LW_OS_CHANNEL_H
 
@@ -11,7 +11,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/// To a socket with an abstract name. -1 on failure.
+/// Connects to a socket in the abstract namespace. Returns -1 on failure.
 static inline int lw_channel_connect(const char *name)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -27,7 +27,8 @@ static inline int lw_channel_connect(const char *name)
     return -1;
 }
 
-/// Sends or receives all of `size` bytes. A `descriptor` that is not NULL travels with them.
+/// Sends or receives exactly `size` bytes. Unless `descriptor` is NULL, a file descriptor is passed
+/// along with them.
 static inline bool lw_channel_move(int channel, bool sends, void *data, size_t size,
                                    int *descriptor)
 {

@@ -231,7 +231,8 @@ bool lw_file_save_like(lw_arena *arena, const char *path, const char *model, con
     uv_fs_t request;
     // Root could rename a file over /dev/null or /dev/stdout.
     if (lw_equal(lw_file_real_path(arena, lw_path_folder(arena, path)), "/dev"))
-        return LW_FAIL(problem, LW_BAD_USAGE, "cannot write %s, since lanewise never replaces a file in /dev", path);
+        return LW_FAIL(problem, LW_BAD_USAGE,
+                       "cannot write %s, since lanewise never replaces a file in /dev", path);
     const char *draft = lw_format(arena, "%s.%d.partial", path, (int)uv_os_getpid());
     int file = open_draft(draft, model), result = write_and_close(file, parts, count);
     if (result >= 0)

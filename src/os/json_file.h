@@ -1,4 +1,4 @@
-// Reads a JSON file, however its text was saved.
+// Reads a JSON file, in any encoding that lw_decode_text accepts.
 #ifndef LW_OS_JSON_FILE_H
 #define LW_OS_JSON_FILE_H
 

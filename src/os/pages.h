@@ -1,4 +1,4 @@
-// Large stretches of memory that cost nothing until they are touched.
+// Large ranges of virtual memory, which cost nothing until they are touched.
 #ifndef LW_OS_PAGES_H
 #define LW_OS_PAGES_H
 

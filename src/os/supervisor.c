@@ -1,5 +1,8 @@
+// Starts a user's program, and serves the socket that its preloaded libraries connect to.
+//
 // The socket has an abstract name, so that it leaves no file, and only this user's processes are
-// answered. A name rather than a descriptor lets the program be a script that starts others.
+// answered. Passing a name rather than a descriptor lets the program be a script that starts
+// others.
 
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 

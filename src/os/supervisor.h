@@ -1,4 +1,5 @@
-// Runs a user's program, and talks to the libraries that are loaded into it. Only Linux has this.
+// Runs a user's program with libraries preloaded into it, and accepts their connections on a
+// socket. It is only for Linux.
 #ifndef LW_OS_SUPERVISOR_H
 #define LW_OS_SUPERVISOR_H
 
@@ -7,19 +8,19 @@
 typedef struct lw_supervisor lw_supervisor;
 
 typedef struct lw_spawn_options {
-    lw_strings words;        // the first is looked for on PATH
-    const char *folder;      // of libraries that go before any others of their names
-    const char *preloads[2]; // their names; even an RPATH does not hide them
-    const char *variable;    // of the environment, that gets the name to connect to
+    lw_strings words;        // the program, which is looked for on PATH, and its arguments
+    const char *folder;      // the folder of the libraries to preload
+    const char *preloads[2]; // their file names; they take precedence even over an RPATH
+    const char *variable;    // the environment variable that gets the socket's name
     bool output_to_stderr;
 } lw_spawn_options;
 
-/// NULL on failure. It lives in the arena.
+/// Starts the program. The supervisor lives in the arena. Returns NULL on failure.
 lw_supervisor *lw_supervisor_start(lw_arena *arena, const lw_spawn_options *spawn_options,
                                    lw_problem *problem);
-/// Waits for a moment. Returns a connection that has something to say or has closed, or -1.
+/// Waits a few milliseconds. Returns a connection that is readable or has closed, or else -1.
 int lw_supervisor_wait(lw_supervisor *supervisor);
-/// Whether the program has ended. With `kill`, it is made to.
+/// Whether the program has ended. If `kill` is set, it is killed first.
 bool lw_supervisor_ended(lw_supervisor *supervisor, bool kill, lw_outcome *outcome);
 void lw_supervisor_hang_up(lw_supervisor *supervisor, int connection);
 void lw_supervisor_close(lw_supervisor *supervisor);

@@ -1,4 +1,5 @@
-// What the process knows of its surroundings.
+// The process's environment: its standard streams, its variables, the clock, and where programs
+// are.
 #ifndef LW_OS_SYSTEM_H
 #define LW_OS_SYSTEM_H
 
@@ -17,10 +18,10 @@
 /// For `main` alone: makes the standard streams carry plain bytes and report their errors, and
 /// returns the arguments as UTF-8.
 char **lw_prepare_process(lw_arena *arena, char **arguments);
-/// For a signal's handler: standard input reads as ended from now on.
+/// Makes standard input read as end of file from now on. It is safe in a signal handler.
 void lw_end_input(void);
 bool lw_is_terminal(int descriptor);
-/// From some moment in the past.
+/// A monotonic clock.
 uint64_t lw_milliseconds(void);
 
 /// NULL if it is unset or empty.
@@ -29,8 +30,8 @@ const char *lw_environment(lw_arena *arena, const char *name);
 const char *lw_find_program(lw_arena *arena, const char *name);
 /// The folder of the executable or library that this code is in, or NULL.
 const char *lw_own_folder(lw_arena *arena);
-/// Where lanewise keeps a user's cache, or else what it installs for them. NULL if they have no
-/// home.
+/// The user's folder for lanewise's cache, or if `for_cache` is false, for the tools that it
+/// installs. Returns NULL if the user has no home folder.
 const char *lw_users_folder(lw_arena *arena, bool for_cache);
 
 #endif

@@ -11,12 +11,12 @@ lw_lock *lw_lock_new(void);
 void lw_lock_free(lw_lock *lock);
 void lw_lock_acquire(lw_lock *lock);
 void lw_lock_release(lw_lock *lock);
-/// Gives the lock up until another thread wakes those that wait, or for no reason.
+/// Releases the lock until another thread calls lw_lock_wake. It may also wake spuriously.
 void lw_lock_wait(lw_lock *lock);
 void lw_lock_wake(lw_lock *lock);
 
 uint32_t lw_processor_count(void);
-/// NULL if the system has none to give.
+/// Returns NULL if the system cannot start another thread.
 lw_thread *lw_thread_start(void (*work)(void *data), void *data);
 /// Accepts NULL.
 void lw_thread_join(lw_thread *thread);

@@ -104,7 +104,8 @@ lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *p)
         2 * e->resident_warps <= e->warps_that_fit)
         add_note(arena, &notes, "grid",
                  lw_format(arena,
-                           "the launch gives an SM only %u warp%s, where %u fit; see what more warps would gain with --sweep warps",
+                           "the launch gives an SM only %u warp%s, where %u fit; see what more "
+                           "warps would gain with --sweep warps",
                            e->resident_warps, lw_plural(e->resident_warps), e->warps_that_fit));
     if (e->sms_used < e->sms)
         add_note(arena, &notes, "grid",
@@ -118,7 +119,8 @@ lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *p)
     if (threads < p->wave && p->blocks > 1)
         add_note(arena, &notes, "block",
                  lw_format(arena,
-                           "%u of each warp's %u lanes have no thread, and the gains below leave that out; use blocks of at least %u",
+                           "%u of each warp's %u lanes have no thread, and the gains below leave "
+                           "that out; use blocks of at least %u",
                            p->wave - threads, p->wave, p->wave));
     return notes;
 }
@@ -154,14 +156,16 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
             lw_write_line_heading(t, a->place.file, a->place.line, a->place.text);
         lw_write_note(t, gains || hidden ? "change" : "no need to", a->message);
         if (gains)
-            lw_write_note(t, "gain",
-                          gain_text(arena, lw_equal(a->kind, "reuse") ? "roughly" : "up to", a->gain));
+            lw_write_note(
+                t, "gain",
+                gain_text(arena, lw_equal(a->kind, "reuse") ? "roughly" : "up to", a->gain));
         lw_text_char(t->out, '\n');
     }
     if (e->untried)
         lw_write_note(t, "more",
                       lw_format(arena,
-                                "the gain was not estimated for %u more line%s with such hazards; see the counts with --lines N",
+                                "the gain was not estimated for %u more line%s with such hazards; "
+                                "see the counts with --lines N",
                                 e->untried, lw_plural(e->untried)));
     if (e->untried && !hidden)
         lw_text_char(t->out, '\n');

@@ -5,19 +5,20 @@
 #include "report/terminal.h"
 
 // profile.c
-/// A line's place, and then its source if there is any.
+/// Writes a line's file and number, and then its source text if there is any.
 void lw_write_line_heading(lw_terminal *t, const char *file, uint32_t line, const char *text);
 
 // estimates.c
 const char *lw_duration_text(lw_arena *arena, double ns);
-/// What sets the time, as labels that alternate with their texts. None if there is no timing.
+/// Says what limits the launch, as a list of alternating labels and sentences. It is empty if there
+/// is no timing.
 lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *profile);
 /// The time, what limits it, and the advice.
 void lw_write_estimate(lw_terminal *t, const lw_profile *profile);
 void lw_write_line_stalls(lw_terminal *t, const lw_profile *profile, const lw_counted_line *line);
 void lw_write_stalls(lw_terminal *t, const lw_estimates *estimates);
 void lw_write_sweep(lw_terminal *t, const lw_estimates *estimates);
-/// "`LDG.E` on line 7"
+/// Returns a phrase such as "`LDG.E` on line 7".
 const char *lw_instruction_name(lw_arena *arena, const lw_instruction_place *place);
 
 // tape.c

@@ -32,9 +32,9 @@ json_t *lw_json_program(lw_arena *arena, const lw_report *report);
 void lw_json_add_estimates(lw_arena *arena, json_t *object, const lw_estimates *estimates,
                            bool with_tape);
 void lw_json_add_stalls(json_t *estimates, const lw_stalls *stalls, bool sparse);
-/// As a tape calls it.
+/// The unit's name on an issue tape.
 const char *lw_json_unit_name(lw_unit_kind unit);
-/// Its fields are null for none.
+/// An object whose fields are null if there is no instruction.
 json_t *lw_json_instruction(lw_arena *arena, const lw_instruction_place *place);
 json_t *lw_json_advice(lw_arena *arena, const lw_estimates *estimates);
 

@@ -57,8 +57,9 @@ static const char *describe_occupancy(lw_arena *arena, const lw_kernel *k)
     const char *block =
         lw_format(arena, "%s%u threads", k->threads_assumed ? "an assumed " : "", k->threads);
     if (!k->blocks)
-        lw_text_printf(&text, "a block of %s cannot be launched, because an SM does not have enough %s", block,
-                       k->limiter);
+        lw_text_printf(&text,
+                       "a block of %s cannot be launched, because an SM does not have enough %s",
+                       block, k->limiter);
     else
         lw_text_printf(&text, "%u%% (%u of %u warps) in blocks of %s", percent(k, k->warps),
                        k->warps, k->most_warps, block);
@@ -167,9 +168,9 @@ void lw_write_kernels(lw_terminal *t, const lw_kernels *kernels)
     for (uint32_t i = 0; i < LW_MIN(kernels->count, MOST_LISTED); i++)
         lw_write_kernel(t, order[i]);
     if (kernels->count > MOST_LISTED)
-        lw_text_printf(t->out,
-                       "and %u more kernels whose occupancy is no lower; --format json lists them\n",
-                       kernels->count - MOST_LISTED);
+        lw_text_printf(
+            t->out, "and %u more kernels whose occupancy is no lower; --format json lists them\n",
+            kernels->count - MOST_LISTED);
     if (kernels->count)
         lw_text_char(t->out, '\n');
 }

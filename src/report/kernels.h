@@ -1,10 +1,11 @@
-// Kernels and their annotations as text.
+// Writes kernels, annotations and profiles as text.
 #ifndef LW_REPORT_KERNELS_H
 #define LW_REPORT_KERNELS_H
 
 #include "report/terminal.h"
 
 // kernels.c
+/// Truncates a long name, such as a template's.
 const char *lw_short_name(lw_arena *arena, const char *name);
 void lw_write_kernel(lw_terminal *t, const lw_kernel *kernel);
 void lw_write_kernels(lw_terminal *t, const lw_kernels *kernels);

@@ -79,11 +79,13 @@ void lw_write_program(lw_terminal *t, const lw_report *report)
             lw_format(arena, "`%s`", lw_short_name(arena, launch->kernel.name)));
     }
     if (report->launches.count > LW_MIN(ranking.count, IN_FULL))
-        lw_text_printf(t->out,
-                       "\nOnly the costliest launch shape of %s is shown. Choose others with --kernel, --launch-skip and --launch-count, or list them all with --format json.\n",
-                       ranking.count > IN_FULL ? "the first three kernels"
-                       : ranking.count > 1     ? "each kernel"
-                                               : "the kernel");
+        lw_text_printf(
+            t->out,
+            "\nOnly the costliest launch shape of %s is shown. Choose others with --kernel, "
+            "--launch-skip and --launch-count, or list them all with --format json.\n",
+            ranking.count > IN_FULL ? "the first three kernels"
+            : ranking.count > 1     ? "each kernel"
+                                    : "the kernel");
     if (run->captured) {
         lw_text folder = {.arena = t->out->arena};
         lw_text_shell_word(&folder, run->captured);

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum {
-    ROW = 64, // cycles on one row
+    ROW = 64,      // cycles on one row
     LONG_GAP = 40, // cycles; a longer gap is described in words rather than drawn
     FEW_ROWS = 4,
     MANY_ROWS = 40,
@@ -13,14 +13,14 @@ enum {
 
 static const char *unit_in_legend(lw_unit_kind unit)
 {
-switch (unit) {
-case LW_UNIT_L2:
-return "global or local";
-case LW_UNIT_LSU:
-return "shared, shuffle or barrier";
-default:
-return lw_unit_infos[unit].name;
-}
+    switch (unit) {
+    case LW_UNIT_L2:
+        return "global or local";
+    case LW_UNIT_LSU:
+        return "shared, shuffle or barrier";
+    default:
+        return lw_unit_infos[unit].name;
+    }
 }
 
 static const char *describe_gap(lw_arena *arena, const lw_tape_mark *next)

@@ -1,3 +1,6 @@
+// Writes styled text and source excerpts. Users' text is filtered, so that it cannot control the
+// terminal or send commands to a CI runner.
+
 #include "report/terminal.h"
 
 #include <string.h>

@@ -1,4 +1,5 @@
-// Text for a terminal: colours, source excerpts, and users' text made harmless.
+// Writes text for a terminal: colours, source excerpts, and users' text with control characters
+// removed.
 #ifndef LW_REPORT_TERMINAL_H
 #define LW_REPORT_TERMINAL_H
 
@@ -26,9 +27,10 @@ void lw_paint(lw_terminal *t, const char *style, const char *format, ...) LW_PRI
 void lw_end_line(lw_terminal *t);
 /// An empty gutter followed by `mark`, such as `|` or `-->`.
 void lw_write_margin(lw_terminal *t, const char *mark);
-/// `= label: text`, wrapped.
+/// Writes `= label: text`, wrapped to the page.
 void lw_write_note(lw_terminal *t, const char *label, const char *text);
-/// The place's line, unless that is `shown` already, with `mark` under its span and then `label`.
+/// Writes the place's source line, with `mark` repeated under its span and then `label`. The line
+/// itself is left out if it is the same as that of `shown`.
 void lw_write_excerpt(lw_terminal *t, const lw_place *place, const lw_place *shown, char mark,
                       const char *style, const char *label);
 

@@ -267,7 +267,8 @@ void lw_write_failures(lw_text *out, const lw_report *report, bool colour)
     if (!report->unwritable_cache)
         return;
     lw_paint(&t, NULL,
-             "note: cannot write to the cache in %s, so the next run will compile again; choose another folder with --cache-dir",
+             "note: cannot write to the cache in %s, so the next run will compile again; choose "
+             "another folder with --cache-dir",
              report->unwritable_cache);
     lw_end_line(&t);
 }

@@ -1,9 +1,11 @@
-// A baseline has no line numbers. Each of its entries accounts for one finding, the one most like
-// it: first with everything the same, then after an edit to the line, a renamed function or a moved
-// file.
+// Matches findings to the entries of a baseline, and updates it.
 //
-// An entry lists the searches that had its finding. A run strikes out those that it made again, and
-// the entry goes when none is left.
+// A baseline has no line numbers. Each entry accounts for one finding, the one most like it. An
+// exact match is tried first, and then one that allows for an edited line, a renamed function or a
+// moved file.
+//
+// An entry lists the searches that found it (see lw_search). A run strikes out the searches that it
+// repeated, and the entry is dropped when none is left.
 
 #include "result/baseline.h"
 
@@ -36,17 +38,17 @@ static const uint32_t changed_fields[CHANGES] = {
 
 // What this run makes of one of the file's entries.
 typedef struct entry_status {
-    lw_searches open;  // those of its searches that this run did not make
-    bool was_searched; // it made some of them
-    bool input_in_run; // it analysed one of their inputs, in any way
+    lw_searches open;  // the entry's searches that this run did not repeat
+    bool was_searched; // this run repeated at least one of them
+    bool input_in_run; // this run analysed one of their inputs, with any options
     bool input_is_gone;
-    uint32_t finding; // that the entry accounts for, or LW_NONE
-    change change;
+    uint32_t finding; // the index of the finding that the entry accounts for, or LW_NONE
+    change change;    // how that finding differs from the entry
 } entry_status;
 
 typedef struct baseline {
     lw_arena *arena;
-    const char *here, *folder; // both real
+    const char *here, *folder; // the real paths of the working folder and the baseline's
     const lw_coverage *coverage;
     lw_baseline_entries entries;
     entry_status *statuses; // by entry
@@ -122,7 +124,8 @@ static bool has_function(baseline *b, const char *file, const char *name)
                                                   name + start)) != LW_NONE;
 }
 
-// A search of one entry point is also settled by one of them all, once that entry point is gone.
+// Whether this run repeated a search. A search of one entry point also counts as repeated if the
+// whole file was searched and that entry point no longer exists.
 static bool was_repeated(baseline *b, const lw_baseline_entry *e, lw_search search)
 {
     const char *input = path_of(b, search.input), *entry = strstr(search.options, LW_SEARCH_ENTRY);
@@ -175,8 +178,9 @@ static bool open_baseline(baseline *b, const char *path, bool may_be_new, lw_pro
     return true;
 }
 
-// With no code to go by, another function's or file's finding is too easily taken for an entry's.
-// And a function that is still in its file was not renamed: it may just not have been analysed.
+// Whether an entry may be matched across this kind of change. An entry with no line of code is too
+// easily confused with a finding of another function or file. A function that is still in its file
+// was not renamed: it may just not have been analysed.
 static bool may_have_changed(baseline *b, uint32_t id, change how)
 {
     const char *const *fields = b->entries.items[id].fields;
@@ -190,7 +194,9 @@ static bool may_have_changed(baseline *b, uint32_t id, change how)
     return true;
 }
 
-// `has_text` is that of the baseline's entry, so for a finding it is the opposite of its own.
+// The text on which an entry and a finding must agree. For HIDDEN_TEXT, exactly one of them must
+// have its line's text: `has_text` says whether the entry does, so a finding passes the opposite of
+// its own.
 static const char *key_of(lw_arena *arena, const lw_baseline_entry *e, change how, bool has_text)
 {
     lw_text key = {.arena = arena};
@@ -291,8 +297,8 @@ static bool is_superseded(lw_search old, const lw_searches *now)
     return false;
 }
 
-// The searches that are still open stay with the entry as it was. They move to the finding's new
-// entry only if that is the same in all that they could tell apart.
+// Keeps the searches of an old entry that this run did not repeat. They move to the finding's new
+// entry `own`, unless there is none or its line was edited; then they stay with the old entry.
 static void carry_over(const baseline *b, uint32_t id, lw_baseline_entry *own,
                        lw_baseline_entries *all)
 {

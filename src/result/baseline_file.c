@@ -1,3 +1,5 @@
+// Reads and writes a baseline's JSON file.
+//
 // The file has one entry to a line, sorted, so that a change to it is easy to review and to merge.
 
 #include "result/baseline_file.h"

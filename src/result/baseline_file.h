@@ -4,18 +4,18 @@
 
 #include "result/result.h"
 
-/// The texts that tell one entry's finding from others.
+/// The strings that identify an entry's finding.
 typedef enum lw_entry_field {
     LW_ENTRY_FILE,
     LW_ENTRY_FUNCTION,
     LW_ENTRY_RULE,
     LW_ENTRY_RESOURCE,
     LW_ENTRY_EXPRESSION,
-    LW_ENTRY_CODE, // the finding's line
+    LW_ENTRY_CODE, // the text of the finding's line
     LW_ENTRY_FIELDS
 } lw_entry_field;
 
-/// Its paths start from the baseline's folder.
+/// Its paths are relative to the baseline's folder.
 typedef struct lw_baseline_entry {
     const char *fields[LW_ENTRY_FIELDS]; // "" for none
     lw_severity severity;

@@ -1,3 +1,5 @@
+// Indexes the searches that a run completed, and the findings that it was told to ignore.
+
 #include "result/coverage.h"
 
 #include "os/file.h"
@@ -37,7 +39,7 @@ lw_coverage lw_find_coverage(lw_arena *arena, const lw_report *report, const lw_
         lw_map_intern_string(&coverage.ignored, report->coverage.rules_off.items[i], 0);
     for (uint32_t i = 0; i < report->coverage.excluded.count; i++)
         lw_map_intern_string(&coverage.ignored, report->coverage.excluded.items[i], 0);
-    // A step with a higher --level saved too little of these to match them with an entry.
+    // These come from a saved result with a higher --level, which kept too little of them to match.
     for (const lw_finding *f = findings->items; f < findings->items + findings->count; f++)
         if (f->only_counted && !f->waived)
             lw_map_intern_string(&coverage.ignored,

@@ -1,4 +1,4 @@
-// Which of a baseline's entries a run could have found.
+// What a run searched, which decides whether a baseline's entry that it did not find is gone.
 #ifndef LW_RESULT_COVERAGE_H
 #define LW_RESULT_COVERAGE_H
 
@@ -6,10 +6,10 @@
 #include "result/result.h"
 
 typedef struct lw_coverage {
-    lw_map searches;       // the keys of those that ran to their end
-    lw_map inputs;         // the identities of their inputs
-    lw_map ignored;        // rules, files, and a rule in a file, whose findings were not kept
-    bool has_whole_folder; // some input came from a walk or a database, with no others left out
+    lw_map searches;       // the keys of the searches that completed
+    lw_map inputs;         // the canonical paths of their inputs
+    lw_map ignored;        // the rules, files, and pairs of both whose findings were not kept
+    bool has_whole_folder; // the run covered a whole folder or database, leaving no input out
 } lw_coverage;
 
 /// `findings` are all of the run's, whatever their level.

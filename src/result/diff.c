@@ -1,3 +1,5 @@
+// Pairs the entry points of two reports, and totals how each metric changed.
+//
 // Entry points are paired by the most exact description that they share, so that a moved file, a
 // changed parameter or other options do not make one look removed and another added.
 
@@ -34,7 +36,8 @@ static const char *below_input(lw_arena *arena, const side *s, const char *file)
     return file;
 }
 
-// NULL for a shader with no file to go by: most are called `main`.
+// The key by which an entry point is paired. It is NULL for a shader when the file is not part of
+// the key, since most shaders are called `main`.
 static const char *describe(lw_arena *arena, const side *s, const lw_entry_stats *m, uint32_t by)
 {
     if (!(by & (BY_FOLDER | BY_FILE)) && lw_equal(m->target, "spirv"))
@@ -82,7 +85,8 @@ static void add_pair(lw_arena *arena, lw_diff *diff, lw_diff_pair pair)
         LW_PUSH(arena, diff->changed, pair);
 }
 
-// Several with one description are paired in order if it is exact, and otherwise not at all.
+// Pairs the entry points whose keys are equal. Several with one key are paired in order if the key
+// is `exact`, and otherwise not at all.
 static void pair_by(lw_arena *arena, lw_diff *diff, side sides[2], uint32_t by, bool exact)
 {
     lw_map ids = {.arena = arena};
@@ -112,7 +116,7 @@ static void pair_by(lw_arena *arena, lw_diff *diff, side sides[2], uint32_t by, 
     }
 }
 
-// A cycle model's verdict outranks what it was worked out from.
+// How much a pair was hurt. The change in modelled cycles outranks the metrics that it comes from.
 static double weight_of(const lw_diff_pair *p)
 {
     if (lw_pair_differs(p, LW_METRIC_CYCLES))

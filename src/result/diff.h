@@ -7,7 +7,7 @@
 /// One entry point, before and after.
 typedef struct lw_diff_pair {
     const lw_entry_stats *old, *new;
-    double harm, help; // its greatest change in each direction, as a share of the old value
+    double harm, help; // its largest change for the worse and for the better, as fractions
 } lw_diff_pair;
 
 typedef LW_VEC(lw_diff_pair) lw_diff_pairs;
@@ -16,14 +16,16 @@ typedef LW_VEC(lw_diff_pair) lw_diff_pairs;
 typedef struct lw_metric_total {
     uint32_t pairs, helped, hurt;
     double old, new;
-    double affected_old, affected_new; // in those that it changed in
+    double affected_old, affected_new; // the sums over only the pairs in which it changed
     bool estimated;
 } lw_metric_total;
 
+/// A limit from --threshold on how much worse a metric may get.
 typedef struct lw_threshold {
     const char *text;
     lw_metric metric;
-    bool of_total, relative;
+    bool of_total; // it applies to the sum, rather than to each entry point
+    bool relative; // `most` is a percentage
     double most;
 } lw_threshold;
 
@@ -38,21 +40,22 @@ typedef struct lw_diff {
     uint32_t compared;
     lw_metric_total totals[LW_METRICS];
     lw_diff_pairs changed;                  // the most hurt first, and the most helped last
-    LW_VEC(const lw_entry_stats *) only[2]; // removed, and added; not those whose file failed
+    LW_VEC(const lw_entry_stats *) only[2]; // the removed and the added, except where a file failed
     LW_VEC(lw_breach) breaches;
 } lw_diff;
 
 lw_diff lw_diff_reports(lw_arena *arena, const lw_report *old, const lw_report *new);
 /// Above 0 if the change is for the worse.
 double lw_harm(lw_metric metric, double old, double new);
-/// By its cycles if they changed, and otherwise by whether anything got worse.
+/// Cycles decide if they changed. Otherwise the pair is hurt if any metric got worse.
 bool lw_pair_is_hurt(const lw_diff_pair *pair);
 bool lw_pair_differs(const lw_diff_pair *pair, lw_metric metric);
 
 /// Reads [total.]METRIC=AMOUNT[%].
 bool lw_threshold_parse(lw_arena *arena, const char *text, lw_threshold *threshold,
                         lw_problem *problem);
-/// Adds its breaches. It fails if nothing has the metric, since it would pass whatever happened.
+/// Adds the threshold's breaches to the diff. It fails if no pair has the metric, since such a
+/// threshold would always pass.
 bool lw_apply_threshold(lw_arena *arena, lw_diff *diff, const lw_threshold *threshold,
                         lw_problem *problem);
 

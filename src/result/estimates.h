@@ -1,4 +1,4 @@
-// What the cycle model made of a launch. Plain data, and none of it is a count.
+// The cycle model's estimates for a launch, as plain data. Exact counts are in profile.h.
 #ifndef LW_RESULT_ESTIMATES_H
 #define LW_RESULT_ESTIMATES_H
 
@@ -6,32 +6,32 @@
 #include "gpu/counts.h"
 #include "gpu/stalls.h"
 
-/// An instruction, as the reader of a report finds it.
+/// An instruction's text, address and source line.
 typedef struct lw_instruction_place {
     const char *file, *display_text; // NULL for none
     const char *name;                // its mnemonic with its modifiers
     uint32_t line, address;
-    const char *text; // of the line, or NULL
+    const char *text; // the text of the source line, or NULL
 } lw_instruction_place;
 
 typedef struct lw_advice {
-    const char *kind; // never freed
+    const char *kind; // its name in JSON, as a static string
     const char *message;
-    double cycles; // with the hazard removed
-    double gain;   // the share of the time that that saves
-    uint32_t insn; // or LW_NONE if it is about the whole kernel
+    double cycles; // the launch's cycles with the hazard removed
+    double gain;   // the fraction of the time that removing it saves
+    uint32_t insn; // the instruction, or LW_NONE if the advice is about the whole kernel
     lw_instruction_place place;
 } lw_advice;
 
 typedef LW_VEC(lw_advice) lw_advice_list;
 
-/// One issue of one scheduler.
+/// One instruction that a scheduler issued. The issue tape is a list of these.
 typedef struct lw_tape_mark {
     uint64_t cycle;
     uint32_t warp;
     lw_unit_kind unit;
-    lw_stall reason; // of the gap before it; LW_STALLS if no warp was there
-    const lw_instruction_place *issued, *awaited; // the second may be NULL
+    lw_stall reason; // why the scheduler was idle before it; LW_STALLS if it had no warp
+    const lw_instruction_place *issued, *awaited; // `awaited` is what it waited for, or NULL
 } lw_tape_mark;
 
 typedef struct lw_occupancy_point {
@@ -41,26 +41,26 @@ typedef struct lw_occupancy_point {
 
 typedef struct lw_estimates {
     const char *card, *card_title; // NULL if there are no estimates
-    const char *accuracy;
-    bool checked; // against measurements of this card
+    const char *accuracy;          // a sentence on how far to trust them
+    bool checked;                  // the model has been compared with measurements of this card
     double clock_mhz, cycles, duration_ns;
-    double launch_cycles; // among the cycles
+    double launch_cycles; // the part of `cycles` that is the fixed overhead of a launch
     double issue_utilisation;
     lw_stalls stalls;      // warp cycles for each instruction issued
-    double busy[LW_UNITS]; // shares of the SM's time
+    double busy[LW_UNITS]; // the fraction of the time for which each unit is busy
     lw_unit_kind busiest;
-    bool at_limit;
+    bool at_limit; // the busiest unit's throughput, rather than latency, sets the time
     uint32_t sms, sms_used, resident_warps, warps_that_fit;
     uint32_t blocks_modelled;
     uint64_t instructions_modelled;
-    bool by_one_block; // that outlasts the rest
+    bool by_one_block; // one block outlasts the rest, and sets the time
 
     lw_advice_list advice;
-    uint32_t untried;     // lines with hazards, beyond the worst few
-    double gain_together; // with every hazard that the counts show removed
+    uint32_t untried;     // lines with hazards whose gain was not estimated
+    double gain_together; // the gain from removing every hazard that the counts show
     LW_VEC(lw_tape_mark) tape;
     LW_VEC(lw_occupancy_point) sweep;
-    uint32_t useful_warps;
+    uint32_t useful_warps; // the point in the sweep beyond which more warps gain almost nothing
 } lw_estimates;
 
 typedef struct lw_stall_info {

@@ -1,3 +1,5 @@
+// Copies kernels, and compares their annotated code.
+
 #include "result/kernel.h"
 
 #include <string.h>

@@ -1,10 +1,11 @@
-// What a kernel takes of an SM, and what `annotate` says of each line. Plain data.
+// A kernel's resources and occupancy, and what `annotate` says of each line, as plain data.
 #ifndef LW_RESULT_KERNEL_H
 #define LW_RESULT_KERNEL_H
 
 #include "base/text.h"
 
-/// A use of registers and shared memory at which occupancy steps.
+/// The registers and shared memory at which occupancy changes, and the warps that are then
+/// resident.
 typedef struct lw_kernel_cliff {
     bool exists;
     uint32_t registers, shared, warps;
@@ -12,7 +13,7 @@ typedef struct lw_kernel_cliff {
 
 /// The instructions that load from one buffer or image.
 typedef struct lw_binding_loads {
-    const char *name;      // NULL for those that were not traced to one
+    const char *name;      // NULL for the loads that could not be traced to a resource
     uint32_t set, binding; // or LW_NONE
     uint32_t scalar, vector;
 } lw_binding_loads;
@@ -20,8 +21,8 @@ typedef struct lw_binding_loads {
 typedef struct lw_kernel {
     const char *file, *name, *signature, *symbol;
     uint32_t architecture;
-    bool is_kernel; // rather than a device function
-    uint32_t instructions, unknown;
+    bool is_kernel;                 // false for a device function
+    uint32_t instructions, unknown; // all its instructions, and those that lanewise does not know
     uint32_t spill_stores, spill_loads; // instructions
     uint32_t registers;                 // 0 if not known
     bool sized;                         // `shared` and `stack` are known
@@ -29,19 +30,20 @@ typedef struct lw_kernel {
     uint32_t threads;
     bool threads_assumed;
 
-    uint32_t most_warps; // 0 if occupancy is not known
-    uint32_t blocks, warps;
-    const char *limiter; // never freed
-    lw_kernel_cliff above, below;
+    uint32_t most_warps;          // the most warps that an SM holds; 0 if occupancy is not known
+    uint32_t blocks, warps;       // resident on one SM
+    const char *limiter;          // the resource that limits them, as a static string
+    lw_kernel_cliff above, below; // the nearest cliffs to higher and to lower occupancy
 
     // For AMD's code, whose registers are VGPRs, and whose warps are the waves of one SIMD
-    const char *processor; // never freed; NULL for NVIDIA's
+    const char *processor; // a static string; NULL for NVIDIA's code
     uint32_t wave, scalar_registers;
-    bool is_shader; // that RADV compiled
+    bool is_shader; // it is a shader that RADV compiled
     LW_VEC(lw_binding_loads) loads;
 } lw_kernel;
 
-/// In rising order of what matters most.
+/// How a line's conditions were compiled. This is a scale from the cheapest to the costliest, so
+/// kinds may be compared.
 typedef enum lw_control_kind {
     LW_CONTROL_NONE,
     LW_CONTROL_MINMAX,
@@ -54,30 +56,30 @@ typedef enum lw_control_kind {
     LW_CONTROL_COUNT
 } lw_control_kind;
 
-/// The strings are never freed.
+/// A kind of memory access on a line. Its strings are static, and are the values that JSON has.
 typedef struct lw_access {
     const char *kind, *space; // "load", "global"
     const char *pattern;  // "uniform", "strided", "irregular", "scaled", "divergent", "possible"
     const char *path;     // "scalar" or "vector"
     int64_t stride;       // bytes between neighbouring lanes, where the pattern is "strided"
-    uint32_t count;       // of instructions like it on the line
-    lw_strings resources; // that they are known to reach; these are in the annotation's arena
+    uint32_t count;       // the number of such instructions on the line
+    lw_strings resources; // the resources that they access; these are in the annotation's arena
 } lw_access;
 
 /// A wait on a scoreboard, and one of the instructions that it is for.
 typedef struct lw_wait {
     uint32_t scoreboard;
-    uint32_t instruction; // its position in the annotation, or LW_NONE if it is out of sight
-    bool for_sources;     // until that has read its registers, rather than written its result
-    const char *counter;  // AMD's, in place of a scoreboard; never freed
+    uint32_t instruction; // the awaited instruction's index in the annotation, or LW_NONE
+    bool for_sources;     // the wait is for that to read its sources, and not to write its result
+    const char *counter;  // for AMD, the counter in place of a scoreboard; a static string
 } lw_wait;
 
 typedef struct lw_annotated_instruction {
-    const char *display_text, *gloss;
+    const char *display_text, *gloss;                  // the assembly, and an explanation of it
     const char *mnemonic, *modifiers, *comparison_key; // as in lw_machine_insn; NULL in SPIR-V
     const char *function;                              // NULL in the entry point
     uint32_t address;
-    uint32_t line;   // its position in the annotation's lines
+    uint32_t line;   // an index into the annotation's lines
     uint32_t target; // the address of the instruction that it may branch to, or LW_NONE
     bool scheduled;  // `stall` and `waits` are known
     bool branches;
@@ -88,12 +90,12 @@ typedef struct lw_annotated_instruction {
 typedef struct lw_annotated_line {
     const char *file;
     uint32_t line;    // 0 where the code has none
-    const char *text; // NULL if the source is not to be had
+    const char *text; // NULL if the source is not available
     lw_control_kind control;
-    const char *mechanism; // of a branch in AMD's code: "exec" or "scalar"; otherwise NULL
+    const char *mechanism; // how AMD's code branches here, "exec" or "scalar"; otherwise NULL
     LW_VEC(lw_access) accesses;
     lw_strings notes;
-    lw_ids instructions; // none for a line that is only there to be read
+    lw_ids instructions; // empty for a line that is shown only as context
 } lw_annotated_line;
 
 /// A value where a line defines or uses it.
@@ -101,14 +103,14 @@ typedef struct lw_named_value {
     const char *file, *name;
     uint32_t line;
     bool defines;
-    uint32_t rank;       // uniform, possibly divergent, divergent
-    const char *verdict; // goes after its name
+    uint32_t rank;       // 0 for uniform, 1 for possibly divergent, 2 for divergent
+    const char *verdict; // the words that follow its name in a sentence
     lw_strings why;
 } lw_named_value;
 
 /// One entry point.
 typedef struct lw_annotation {
-    lw_kernel kernel; // of a shader, only the file and name
+    lw_kernel kernel; // for a shader, only the file and the name are set
     bool machine_code;
     bool lines_are_code; // the source is the listing itself
     LW_VEC(lw_annotated_line) lines;

@@ -1,3 +1,5 @@
+// Joins the results of jobs into one report, and applies the baselines.
+//
 // Results are taken in the order of their jobs, so that threads cannot change the report. A finding
 // or a failure appears once for its place, with the number of permutations that have it.
 
@@ -14,7 +16,7 @@ enum {
 typedef struct counter {
     lw_map ids;
     lw_ids counts;
-    lw_ids last_results; // the last that added to each count, since each adds only once
+    lw_ids last_results; // the last result that added to each count, since each may add only once
 } counter;
 
 // Returns the key's position among the keys, in order of first appearance.
@@ -230,10 +232,12 @@ static void list_findings(lw_report *report, const lw_findings *merged)
                                  .place = lw_place_copy(arena, &f->place)});
     }
     if (unsaved)
-        lw_add_remark(arena, &report->skipped, NULL,
-                      lw_format(arena,
-                                "%u finding%s that a step with a higher --level only counted",
-                                unsaved, lw_plural(unsaved)));
+        lw_add_remark(
+            arena, &report->skipped, NULL,
+            lw_format(
+                arena,
+                "%u finding%s that a saved result only counted; check again with a lower --level",
+                unsaved, lw_plural(unsaved)));
 }
 
 // These are large, so the report takes over their memory instead of copying them.

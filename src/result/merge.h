@@ -4,7 +4,8 @@
 
 #include "result/result.h"
 
-/// What came of one input with one set of options, or of a whole run that was saved.
+/// The result of one job, which is one input with one set of options. A saved run is read back into
+/// one of these too.
 typedef struct lw_job_result {
     lw_arena arena;    // holds all the rest
     uint32_t analysed; // entry points
@@ -21,9 +22,9 @@ typedef struct lw_job_result {
     lw_coverage_record coverage;
 
     // Only for a run that was saved
-    lw_severity level;    // below which its findings were only counted
+    lw_severity level;    // findings below this severity were only counted
     lw_strings inputs;    // the paths that it was given
-    lw_strings baselines; // that it applied
+    lw_strings baselines; // the baselines that the run applied
 } lw_job_result;
 
 typedef LW_VEC(lw_job_result) lw_job_results;
@@ -31,11 +32,11 @@ typedef LW_VEC(lw_job_result) lw_job_results;
 /// The baselines to use. With neither field set, every finding is new.
 typedef struct lw_baseline_choice {
     lw_strings applied;
-    const char *written; // in which to accept all the findings, in place of applying any
+    const char *written; // a baseline to write all the findings to, instead of applying any
 } lw_baseline_choice;
 
-/// Adds the results to the report, which takes over the arenas of some. It fails only over a
-/// baseline.
+/// Adds the results to the report, which takes over the arenas of those with kernels or profiles.
+/// It fails only if a baseline cannot be read or written.
 bool lw_merge_into_report(lw_report *report, lw_job_results *results,
                           const lw_baseline_choice *baselines, lw_problem *problem);
 

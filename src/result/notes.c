@@ -1,3 +1,5 @@
+// Adds to the notes of an input, leaving out repeats.
+
 #include "result/notes.h"
 
 static void add_once(lw_arena *arena, lw_strings *list, const char *text)

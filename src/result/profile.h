@@ -10,19 +10,19 @@ typedef struct lw_counted_instruction {
     const char *mnemonic, *modifiers; // NULL in SPIR-V
     uint32_t address;
     lw_counts counts;
-    lw_stalls stalls;                    // estimated, for each instruction that the launch issues
+    lw_stalls stalls; // estimated warp cycles, for each instruction that the launch issues
     const lw_instruction_place *awaited; // what its scoreboard waits are mostly for, or NULL
-    lw_example example;                  // only for a page
-    lw_counts certain; // the part of `counts` that is from a sample's certain blocks
+    lw_example example;                  // only for an HTML page
+    lw_counts certain; // the part of `counts` that comes from the certain blocks (see lw_profile)
 } lw_counted_instruction;
 
 typedef struct lw_counted_line {
     const char *file;
     uint32_t line;    // 0 where the code has none
-    const char *text; // NULL if the source is not to be had
+    const char *text; // NULL if the source is not available
     lw_counts counts, certain;
     lw_stalls stalls;
-    LW_VEC(lw_counted_instruction) instructions; // that ran
+    LW_VEC(lw_counted_instruction) instructions; // only those that ran
 } lw_counted_line;
 
 /// Several launches of a program together.
@@ -33,46 +33,48 @@ typedef struct lw_launch_total {
 } lw_launch_total;
 
 typedef struct lw_profile {
-    lw_kernel kernel; // of a shader, only the file and name
+    lw_kernel kernel; // for a shader, only the file and the name are set
     bool machine_code;
     uint32_t grid[3], block[3], wave;
-    uint64_t blocks, blocks_run;
-    uint64_t
-        certain_blocks; // that any sample would hold, such as the corners; they stand for no others
-    lw_counts certain;  // the part of `counts` that is theirs
-    const char *printed; // by the kernel's printf, or NULL; a program prints it itself
+    uint64_t blocks, blocks_run; // fewer run than there are if the launch was sampled
+    /// The blocks that every sample includes, such as the grid's corners. They are not typical, so
+    /// their counts are not scaled up with the rest.
+    uint64_t certain_blocks;
+    lw_counts certain;   // the part of `counts` that comes from those blocks
+    const char *printed; // the output of the kernel's printf; NULL if none, or a program printed it
     lw_strings assumptions;
-    lw_counts counts;              // of the blocks that ran
-    LW_VEC(lw_counted_line) lines; // by file and line
+    lw_counts counts;              // the sum over the blocks that ran
+    LW_VEC(lw_counted_line) lines; // sorted by file and line
     lw_estimates estimates;
-    lw_launch_total
-        total; // in a program, of those with this kernel and shape; the rest is the first's
-    uint64_t first_launch;       // how many launches the program had made before it
-    const char *against_capture; // how a replay's results compare, or NULL
+    /// In a program, the sum over the launches with this kernel and shape. All the other fields
+    /// describe the first of those launches.
+    lw_launch_total total;
+    uint64_t first_launch;       // how many launches the program had made before that one
+    const char *against_capture; // how a replay's memory compares with the capture's, or NULL
 } lw_profile;
 
 typedef LW_VEC(lw_profile) lw_profiles;
 
-/// How a program went.
+/// How a profiled program ended.
 typedef struct lw_program_run {
     const char *command; // NULL if none was run
     int status, signal;
-    bool stopped; // by lanewise
+    bool stopped; // lanewise ended it
     uint64_t launches, measured;
     const char *captured; // the folder that a launch was saved in, or NULL
 } lw_program_run;
 
 /// One kernel of a program, in all its shapes.
 typedef struct lw_ranked_kernel {
-    const lw_profile *heaviest;
+    const lw_profile *heaviest; // the launch shape that took the most time
     uint32_t shapes;
-    bool timed; // in all of them
+    bool timed; // every shape has an estimated time
     lw_launch_total total;
 } lw_ranked_kernel;
 
 typedef LW_VEC(lw_ranked_kernel) lw_ranking;
 
-/// The most time first, or with no times, the most instructions.
+/// Sorts the kernels by time, longest first, or by instructions if there are no times.
 lw_ranking lw_rank_kernels(lw_arena *arena, const lw_profiles *profiles);
 void lw_sort_launches(lw_profiles *profiles);
 
@@ -102,9 +104,9 @@ lw_example lw_example_copy(lw_arena *arena, const lw_example *example);
 /// A count of the blocks that ran, scaled to the whole launch. `certain` is the part of it that is
 /// from the certain blocks.
 double lw_profile_estimate(const lw_profile *profile, uint64_t count, uint64_t certain);
-/// What some counts hold beyond the least that they could: the sectors, wavefronts and replays over
-/// their ideals, all local traffic, and the instructions that idle lanes add up to. Each is about
-/// one turn of some unit, so the sum ranks lines. It is not a time.
+/// A score for ranking lines, which is not a time. It adds up the sectors, wavefronts and replays
+/// above their ideals, all local memory traffic, and the instructions that idle lanes amount to.
+/// Each of those takes about one slot of some unit.
 uint64_t lw_counts_waste(const lw_counts *counts, uint32_t wave);
 
 #endif

@@ -1,3 +1,5 @@
+// Copies, compares and spells findings, places and errors.
+
 #include "result/result.h"
 
 #include "os/file.h"

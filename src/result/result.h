@@ -1,14 +1,15 @@
-// What a check found, as plain data that owes nothing to the analysis.
+// The report of a run, as plain data that does not point into the analysis.
 #ifndef LW_RESULT_RESULT_H
 #define LW_RESULT_RESULT_H
 
 #include "base/problem.h"
 #include "result/stats.h"
 
-/// Where something is. Without lines, `file` is the module and the rest tells findings apart.
+/// A place in source code. For code with no line information, `file` is the module, and `function`
+/// and `address` tell places apart.
 typedef struct lw_place {
     const char *file;
-    const char *canonical_path;                  // the same for every way of naming the file
+    const char *canonical_path; // the same however the file was named; usually its real path
     uint32_t line, column, end_line, end_column; // the end is one past the last character
     const char *excerpt;      // the text of `line`, or part of it if it is long; or NULL
     uint32_t excerpt_skipped; // characters of the line that come before the excerpt
@@ -21,10 +22,11 @@ typedef struct lw_evidence_step {
     const char *message;
 } lw_evidence_step;
 
-/// One way in which an input was searched for findings.
+/// A search is one input, analysed with one set of options. A baseline records which searches found
+/// each entry, so that a run drops an entry only after it has repeated them.
 typedef struct lw_search {
-    const char *input;   // its identity
-    const char *options; // all that decides what is found there, as text
+    const char *input;   // the input's canonical path
+    const char *options; // everything that decides what is found there, as text
 } lw_search;
 
 typedef LW_VEC(lw_search) lw_searches;
@@ -33,37 +35,38 @@ typedef LW_VEC(lw_search) lw_searches;
 typedef struct lw_coverage_record {
     lw_searches searches;
     lw_strings rules_off;
-    lw_strings excluded; // the identities of headers
+    lw_strings excluded; // the canonical paths of headers whose findings were left out
 } lw_coverage_record;
 
 /// In a search's options, this comes before the name of the only entry point that was analysed.
 #define LW_SEARCH_ENTRY "-E "
-/// The options of a search that a baseline or saved result did not record. A search of the input
-/// with its usual options repeats it.
+/// The options of a search that a baseline or a saved result did not record. Searching the input
+/// with its usual options counts as repeating it.
 #define LW_SEARCH_UNRECORDED "?"
-/// The same for a finding in a header, which other inputs may have had too. Only a walk or a
-/// database repeats it.
+/// Likewise for a finding in a header, which other inputs may have had too. Only a check of a whole
+/// folder or database counts as repeating it.
 #define LW_SEARCH_UNRECORDED_INCLUDERS "??"
 
 struct lw_finding {
     const char *rule;
     lw_severity severity;
-    bool possible;         // it rests on a verdict of "possibly divergent"
-    bool waived, accepted; // by a comment, and by a baseline
-    bool only_counted;     // it was saved with no more than its key
+    bool possible;     // it rests on a verdict of "possibly divergent"
+    bool waived;       // a comment in the source silences it
+    bool accepted;     // a baseline has it
+    bool only_counted; // it came from a saved result that kept only its rule, severity and place
     lw_place place;
     const char *message;
-    const char *label; // beside the underlined expression
+    const char *label; // the text beside the underlined expression
     const char *expression, *resource, *binding;
-    uint32_t ways;
+    uint32_t ways; // the degree of a bank conflict
     LW_VEC(lw_evidence_step) evidence;
     lw_strings costs, help;
 
-    lw_strings entries;    // some of the entry points that have it
-    uint32_t permutations; // that have it
-    uint32_t compiled;     // permutations that use its file
-    const char *command;   // that reproduces it
-    const char *input;     // the identity of the first input that has it
+    lw_strings entries;    // the names of the first few entry points that have it
+    uint32_t permutations; // the number of permutations that have it
+    uint32_t compiled;     // the number of permutations that use its file
+    const char *command;   // a command that reproduces it
+    const char *input;     // the canonical path of the first input that has it
     lw_searches found_by;
 };
 
@@ -78,7 +81,8 @@ struct lw_error {
     uint32_t permutations;
 };
 
-/// Something to know about an input that is neither a finding nor a failure.
+/// A sentence about an input that is neither a finding nor a failure: an assumption, or the reason
+/// that something was skipped. `file` may be NULL.
 typedef struct lw_remark {
     const char *file, *message;
 } lw_remark;
@@ -87,7 +91,7 @@ typedef LW_VEC(lw_finding) lw_findings;
 typedef LW_VEC(lw_error) lw_errors;
 typedef LW_VEC(lw_remark) lw_remarks;
 
-/// How the conditions of branches and the run-time indices of buffers and descriptors were judged.
+/// How many branch conditions, and run-time indices of buffers and descriptors, got each verdict.
 typedef struct lw_verdict_counts {
     uint64_t uniform, possible, divergent;
 } lw_verdict_counts;
@@ -96,52 +100,71 @@ typedef struct lw_quoted_file {
     const char *file, *text;
 } lw_quoted_file;
 
-/// A file that some entry point was made of.
+/// A source file, and the number of permutations that were compiled from it.
 typedef struct lw_source_use {
     const char *canonical_path;
     uint32_t permutations;
-    bool is_input; // rather than only included
+    bool is_input; // it was an input itself, and not only included
 } lw_source_use;
 
 typedef LW_VEC(lw_source_use) lw_source_uses;
 
 struct lw_report {
-    lw_arena arena;
-    const char *folder;      // that relative paths start from
-    const char *repository;  // the same, unless CI names another
-    lw_strings inputs;       // as they were given
-    lw_strings dependencies; // the files that were read
+    lw_arena arena; // holds everything below
+
+    // What was read
+    const char *folder;      // the folder that relative paths start from
+    const char *repository;  // the repository's root: `folder`, unless CI names another
+    lw_strings inputs;       // the paths, as the user gave them
+    lw_strings dependencies; // every file that was read, for a depfile
     lw_source_uses uses;
     lw_coverage_record coverage;
-    lw_findings
-        hidden_findings;  // those that are only counted; but for the accepted, just their keys
-    lw_strings baselines; // that were applied
-    lw_stats_list stats;
-    lw_findings findings; // sorted by place
+    uint32_t analysed;     // entry points
+    uint32_t files;        // input files that had any
+    uint32_t permutations; // combinations of an input and its options
+
+    // What any command has to say
     lw_errors failures;
     lw_remarks skipped, assumptions;
     lw_kernels kernels;
-    bool is_annotation; // it is a report of `annotate`, with no findings
-    bool with_instructions;
-    bool is_comparison; // its two annotations
+    lw_stats_list stats; // what `diff` compares, for each entry point
+
+    // The findings of `check`
+    lw_severity level;    // the least severity that is shown
+    lw_findings findings; // the findings that are shown, sorted by place
+    /// The findings that are counted but not shown. Those in a baseline are kept whole, and the
+    /// others keep only their rule, severity and place.
+    lw_findings hidden_findings;
+    uint32_t counts[LW_SEVERITY_ERROR + 1]; // new findings of each severity, shown or not
+    uint32_t waived;                        // findings that a comment silences
+    uint32_t accepted;                      // findings that a baseline has
+    lw_verdict_counts verdicts;
+
+    // Baselines
+    lw_strings baselines;   // the real paths of the baselines that were applied or written
+    uint32_t baseline_gone; // entries that this run looked for, and no longer found
+    uint32_t baseline_kept; // entries that it did not find, but that other options or inputs had
+    bool wrote_baseline;    // the baseline was rewritten, without the entries that are gone
+
+    // The result of `annotate`
+    bool is_annotation;
+    bool is_comparison; // there are two annotations, to show side by side
     lw_annotations annotations;
-    bool is_profile; // it is a report of `profile`, with no findings
-    bool with_tape;
-    uint32_t lines_shown; // 0 for a few
+
+    // The result of `profile`
+    bool is_profile;
     lw_profiles launches;
     lw_program_run program;
-    LW_VEC(lw_quoted_file) sources; // only for a page
-    uint32_t analysed, files, permutations;
-    uint32_t counts[LW_SEVERITY_ERROR + 1]; // by severity, shown or not
-    uint32_t waived, accepted;
-    uint32_t baseline_gone; // of the baseline's findings in the inputs that were analysed
-    bool wrote_baseline;    // which dropped those
-    uint32_t
-        baseline_kept; // entries of those inputs that were not found, but that other searches had
-    lw_severity level;
-    lw_verdict_counts verdicts;
+
+    // How to show it
+    bool with_instructions;         // each line is followed by its instructions
+    bool with_tape;                 // the issue tape is shown at length
+    uint32_t lines_shown;           // how many of a profile's worst lines; 0 for the default
+    LW_VEC(lw_quoted_file) sources; // whole source files, only for an HTML page
+
+    // The compilers
     uint32_t compiler_runs, cache_hits;
-    const char *unwritable_cache; // its folder, or NULL
+    const char *unwritable_cache; // the cache's folder if writing to it failed; otherwise NULL
 };
 
 /// LW_SEVERITY_DEFAULT if there is none of that name.
@@ -151,13 +174,13 @@ lw_place lw_place_copy(lw_arena *arena, const lw_place *place);
 lw_search lw_search_copy(lw_arena *arena, lw_search search);
 const char *lw_search_key(lw_arena *arena, lw_search search);
 lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding);
-/// The same for two findings when one rule has found them at one place.
+/// A string that is equal for two findings of one rule at one place.
 const char *lw_finding_key(lw_arena *arena, const lw_finding *finding);
 /// Whether `a` should be shown rather than `b`, when they have one key.
 bool lw_finding_outranks(const lw_finding *a, const lw_finding *b);
-/// Its message and then its costs and fixes, a line each. With `evidence`, its steps too.
+/// The finding's message, costs and fixes, one to a line. With `evidence`, it has the steps too.
 const char *lw_finding_in_full(lw_arena *arena, const lw_finding *finding, bool evidence);
-/// From the repository's root, or absolute if it is outside.
+/// The path relative to the repository's root, or the absolute path if it is outside.
 const char *lw_repository_path(lw_arena *arena, const lw_report *report, const char *path);
 void lw_findings_sort(lw_findings *findings);
 /// `file:line:column`, as far as they are known.

@@ -1,3 +1,5 @@
+// Reads the JSON that `--format json` saved back into a job's result.
+
 #include "result/saved.h"
 
 #include "os/file.h"
@@ -61,8 +63,8 @@ static lw_place place_of(reader *r, const json_t *item)
                       .address = number_at(item, "address")};
 }
 
-// A step that was given absolute paths may have run in a tree elsewhere. The finding's file shows
-// where, since its source is relative.
+// Rebases a finding's paths on this tree. A run that was given absolute paths may have been in a
+// checkout elsewhere. Its root is the finding's absolute file without the relative `source`.
 static void move_here(reader *r, lw_finding *f, const char *source)
 {
     const char *here = folder_of(r);
@@ -81,7 +83,8 @@ static void move_here(reader *r, lw_finding *f, const char *source)
     }
 }
 
-// Those that a baseline accepted come back as new, since it is matched once against them all.
+// A finding that a baseline accepted is read back as new, since the baseline is applied again to
+// the merged findings.
 static void read_finding(reader *r, const json_t *item)
 {
     lw_finding f = {.rule = lw_json_text_at(r, item, "rule"),
@@ -113,7 +116,7 @@ static void read_finding(reader *r, const json_t *item)
     LW_PUSH(r->arena, result_of(r)->findings, f);
 }
 
-// Of one that is not listed, there is only what tells it from the others.
+// A hidden finding is saved as one string, with only its state, severity, rule and place.
 static void read_unlisted(reader *r, const json_t *item)
 {
     const char *at = json_is_string(item) ? json_string_value(item) : "", *words[8];

@@ -7,7 +7,8 @@
 /// Fills in an empty result from a file that `check` saved. `folder` is where the file's relative
 /// paths start. A file that cannot be read gives a result with only that failure.
 void lw_read_saved_check(const char *path, const char *folder, lw_job_result *result);
-/// The same for what any command saved, of which only the measures for a diff are read.
+/// Like lw_read_saved_check, for the result of any command. Only the statistics for a diff are
+/// read.
 void lw_read_saved_stats(const char *path, const char *folder, lw_job_result *result);
 
 #endif

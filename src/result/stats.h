@@ -1,5 +1,5 @@
-// The figures of one entry point that two builds can be compared by. None of them depends on a
-// line's number or a register's name.
+// The statistics of one entry point, by which `diff` compares two builds. None of them depends on a
+// line number or a register's name.
 #ifndef LW_RESULT_STATS_H
 #define LW_RESULT_STATS_H
 
@@ -15,11 +15,11 @@ typedef enum lw_metric {
 
 typedef struct lw_entry_stats {
     const char *file, *name;
-    const char *signature; // the name, where there are no overloads
-    const char *options;   // that set its permutation apart; may be empty
+    const char *signature; // tells overloads apart; the same as the name if there are none
+    const char *options;   // the options that distinguish its permutation; may be empty
     const char *target;
     bool sampled;   // its counts are scaled up from some of its blocks
-    uint64_t known; // a bit for each metric
+    uint64_t known; // a bit for each metric that has a value
     double of[LW_METRICS];
 } lw_entry_stats;
 
@@ -43,9 +43,9 @@ bool lw_more_is_better(lw_metric metric);
 bool lw_metric_is_shown_if_zero(lw_metric metric);
 /// Whether a profile takes the metric from the blocks that ran, so that a sample only estimates it.
 bool lw_metric_is_from_a_run(lw_metric metric);
-/// The names, and what a kernel takes of an SM.
+/// The kernel's names, and for machine code, its resources and occupancy.
 lw_entry_stats lw_stats_of_kernel(lw_arena *arena, const lw_kernel *kernel, bool machine_code);
-/// One for each kernel, with all its launches together.
+/// The statistics of each kernel, summed over all its launches.
 lw_stats_list lw_stats_of_launches(lw_arena *arena, const lw_profiles *profiles);
 
 #endif

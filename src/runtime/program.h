@@ -10,7 +10,7 @@
 
 typedef struct lw_cuda_program {
     lw_strings words; // the program and its arguments
-    lw_strings parts; // the sources and libraries to build it from first; empty if it is built
+    lw_strings parts; // the sources and libraries to build it from; empty to run it as it is
     lw_input input;   // the first file, with the options for building it and loading its kernels
     bool output_to_stderr;
 

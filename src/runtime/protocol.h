@@ -17,23 +17,23 @@ enum {
 
 // clang-format off
 typedef enum lw_request_kind {
-    // A semicolon separates the message's `values` from its payload. Ids count from 1.
-    //                  request                          answer
-    LW_ASK_DEVICE,   // a fat binary, or nothing         lw_device_properties, with the memory's descriptor
-    LW_ASK_SET_BASES,    // the device's and the host's base
-    LW_ASK_ALLOCATE, // size, kind, flags                address, or 0
-    LW_ASK_FIND,     // address                          start, size, kind, flags; the start is 0 for none
-    LW_ASK_FREE,     // start
-    LW_ASK_FREE_BYTES,     //                                  free bytes
-    LW_ASK_MODULE,   // a fat binary                     module from 1; 0 if none of it runs on the card
-    LW_ASK_KERNEL,   // module; a symbol                 kernel from 1, or 0; lw_kernel_attributes
-    LW_ASK_VARIABLE, // module, kind; a symbol           address or 0, size
-    LW_ASK_BLOCKS,   // kernel, threads, shared bytes    the blocks that an SM holds
-    LW_ASK_TEXTURE,  // handle from 1; lw_texture
-    LW_ASK_LAUNCH,   // kernel; lw_launch_request          ending, picoseconds, bytes printed, whether the heap exists; the text, and a complaint
+    // Each row has what is sent, and then what comes back. Ids count from 1.
+    LW_ASK_DEVICE,     // a fat binary or nothing -> lw_device_properties and the memory's descriptor
+    LW_ASK_SET_BASES,  // the base of device addresses, the base of host addresses
+    LW_ASK_ALLOCATE,   // size, kind, flags -> the address, or 0
+    LW_ASK_FIND,       // an address -> its allocation's start (or 0), size, kind, flags
+    LW_ASK_FREE,       // an allocation's start
+    LW_ASK_FREE_BYTES, // nothing -> the bytes of free memory
+    LW_ASK_MODULE,     // a fat binary -> a module id, or 0 if it has no code for the card
+    LW_ASK_KERNEL,     // module id, and a symbol -> a kernel id or 0, and lw_kernel_attributes
+    LW_ASK_VARIABLE,   // module id, kind, and a symbol -> the address or 0, size
+    LW_ASK_BLOCKS,     // kernel id, threads, shared bytes -> the blocks that fit on an SM
+    LW_ASK_TEXTURE,    // texture id, and lw_texture
+    LW_ASK_LAUNCH,     // kernel id, and lw_launch_request -> lw_launch_status, picoseconds, bytes of
+                       // printf's text, whether the heap exists, and that text with any assertion's
     LW_ASK_RESET,
-    LW_ASK_NOTE,     // an assumption for the report
-    LW_ASK_STOP,   // why the program cannot go on
+    LW_ASK_NOTE,       // an assumption for the report
+    LW_ASK_STOP,       // why the program cannot go on
 } lw_request_kind;
 // clang-format on
 
@@ -70,8 +70,8 @@ typedef struct lw_device_properties {
 
 typedef struct lw_kernel_attributes {
     uint32_t registers, shared, constant, local;
-    uint32_t bound; // threads allowed by __launch_bounds__, or 0
-uint32_t most_threads; // the largest block that fits on an SM
+    uint32_t bound;        // threads allowed by __launch_bounds__, or 0
+    uint32_t most_threads; // the largest block that fits on an SM
     uint32_t architecture, ptx_architecture;
     uint32_t parameter_count;
     struct {

@@ -1,4 +1,4 @@
-// The ways to a listing of AMD's machine code: clang, llvm-objdump and RADV.
+// Gets a listing of AMD machine code from clang, llvm-objdump or RADV.
 #ifndef LW_TOOLCHAIN_AMD_H
 #define LW_TOOLCHAIN_AMD_H
 
@@ -9,7 +9,7 @@ typedef struct lw_amd_request {
     const lw_tool *tool;
     const lw_recipe *recipe;
     lw_amd_target target;
-    uint32_t wave; // or 0 for the compiler's choice
+    uint32_t wave; // 0 leaves the wave size to the compiler
 } lw_amd_request;
 
 /// `*linked` says whether ROCm's device library, which has every built-in function, was found.

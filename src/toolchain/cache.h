@@ -1,25 +1,27 @@
-// Compilers' outputs on disk, by a hash of all that went into them. Several runs may share it.
-// Any trouble with the cache only makes a run slower.
+// The on-disk cache of compilers' output, keyed by a hash of all their inputs. Several runs may
+// share it. A failure of the cache only makes a run slower.
 #ifndef LW_TOOLCHAIN_CACHE_H
 #define LW_TOOLCHAIN_CACHE_H
 
 #include "base/text.h"
 
+/// A 128-bit hash.
 typedef struct lw_key {
     uint64_t high, low;
 } lw_key;
 
-/// A key for `bytes` after all that `key` stands for.
+/// Extends a hash with more bytes.
 lw_key lw_key_add(lw_key key, lw_bytes bytes);
 lw_key lw_key_add_string(lw_key key, const char *string);
 
-/// What a compiler made of its input: the output, or else its messages.
+/// A compiler's output if it succeeded, and otherwise its error messages.
 typedef struct lw_compiled {
     bool succeeded;
     lw_bytes bytes;
 } lw_compiled;
 
-/// Where entries go: under `base`, or the user's own cache folder if that is NULL. May be NULL.
+/// The folder for entries, under `base`, or under the user's cache folder if `base` is NULL.
+/// Returns NULL if there is neither.
 const char *lw_cache_folder(lw_arena *arena, const char *base);
 bool lw_cache_get(lw_arena *arena, const char *folder, lw_key key, lw_compiled *compiled);
 bool lw_cache_put(lw_arena *arena, const char *folder, lw_key key, lw_compiled compiled);

@@ -1,4 +1,4 @@
-// Reads a compiler's command line as recipes.
+// Turns a compiler's command line into recipes (recipe.h), without running it.
 #ifndef LW_TOOLCHAIN_COMMAND_H
 #define LW_TOOLCHAIN_COMMAND_H
 
@@ -12,18 +12,19 @@ typedef struct lw_invocation {
     lw_dialect dialect;
     bool hipcc;
 
-    // A message may repeat a response file's words, so these say which such files may be read.
-    const lw_files *files; // those that reports may quote
-    const char *home;      // and those under this real folder, unless it is NULL
-    bool typed;            // and those that the command itself names, since the user gave it
+    /// An error message may repeat the words of a response file, so only some such files may be
+    /// read:
+    const lw_files *files; // those that reports may quote,
+    const char *home;      // those under this real path, unless it is NULL,
+    bool typed;            // and, if the user typed the command, those that it names.
 
-    const char *file; // that a database says the command compiles, or NULL
-    lw_strings *read; // gets the paths of the response files
+    const char *file; // the file that a compilation database says it compiles, or NULL
+    lw_strings *read; // receives the paths of the response files that were read
 } lw_invocation;
 
 // compiler_names.c
-/// Finds the compiler in a command, which may start with a wrapper that lanewise does not know, and
-/// sets the invocation's first three fields.
+/// Finds the compiler in a command, which may start with a wrapper that lanewise does not know.
+/// Sets the invocation's `command`, `dialect` and `hipcc`.
 bool lw_find_compiler(lw_arena *arena, const lw_command *command, lw_invocation *invocation);
 /// Whether the command is one that only copies, prints or removes files, and the like.
 bool lw_is_utility(lw_arena *arena, const lw_command *command);
@@ -31,8 +32,8 @@ bool lw_is_utility(lw_arena *arena, const lw_command *command);
 // response_files.c
 /// Replaces response files with their words, and adds those of variables such as NVCC_APPEND_FLAGS.
 bool lw_expand_arguments(lw_arena *arena, lw_invocation *invocation, lw_problem *problem);
-/// The items of one of nvcc's lists. A comma in double quotes or after a backslash separates
-/// nothing.
+/// Splits one of nvcc's comma-separated lists. A comma in double quotes or after a backslash is not
+/// a separator.
 lw_strings lw_split_list(lw_arena *arena, const char *list);
 
 // command.c

@@ -12,7 +12,7 @@ typedef struct input {
 
 typedef struct entry {
     const char *name, *stage;
-    uint32_t input; // the last one before it
+    uint32_t input; // the last input that came before it on the command line
 } entry;
 
 typedef struct macro {
@@ -28,9 +28,9 @@ typedef struct reader {
     LW_VEC(input) inputs;
     LW_VEC(entry) entries;
     LW_VEC(macro) macros;
-    lw_strings folders[3]; // for quoted names only, ordinary, and system
+    lw_strings folders[3]; // include folders: for quoted names only, ordinary, and system
     lw_strings gpu_codes;
-    const char *language, *stage, *source_entry; // as the options so far give them
+    const char *language, *stage, *source_entry; // the values set by the options so far
     const char *precompiled_header;
     bool has_preamble, makes_spirv, no_code;
 } reader;

@@ -1,3 +1,5 @@
+// Runs compilers in a thread's temporary folder, and caches what they make of shaders.
+
 #include "toolchain/compile.h"
 
 #include "toolchain/slang_repairs.h"
@@ -64,7 +66,8 @@ static bool write_copies(lw_arena *arena, lw_compiler_pool *compilers,
     return true;
 }
 
-// See slang_worker.c for the protocol. The answer is made to look like an exit.
+// Compiles through the Slang worker, whose protocol is in slang_worker.c. Its answer is turned into
+// the outcome that slangc's exit would have given.
 static bool ask_worker(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool,
                        const lw_strings *arguments, lw_outcome *outcome, lw_problem *problem)
 {
@@ -123,7 +126,8 @@ static bool ended_well(lw_arena *arena, const lw_compiler_pool *compilers, const
     return true;
 }
 
-// Some compilers ignore a full disk or blame the source for it, and the cache would keep that.
+// Checks that the disk is not full. Some compilers ignore a full disk or blame the source for it,
+// and the cache would keep that result.
 static bool has_room(lw_arena *arena, const lw_compiler_pool *compilers, lw_problem *problem)
 {
     static const char filler[8192];

@@ -1,4 +1,4 @@
-// Runs a compiler on a bundle, through the cache.
+// Runs compilers and other tools, through the cache.
 #ifndef LW_TOOLCHAIN_COMPILE_H
 #define LW_TOOLCHAIN_COMPILE_H
 
@@ -9,33 +9,43 @@
 #include "toolchain/source_set.h"
 #include "toolchain/toolbox.h"
 
-/// One thread's place to compile in: a temporary folder, and a compiler that stays loaded.
+/// What one thread needs in order to run compilers: a temporary folder, a Slang process that is
+/// kept between compiles, and statistics. Each thread has its own.
 typedef struct lw_compiler_pool {
-    // These are the run's, and all of its threads share them.
+    // Shared by all the threads of a run
     lw_files *files;
     lw_toolbox *toolbox;
-    const char *cache; // the folder, or NULL for no cache
+    const char *cache; // the cache's folder, or NULL for no cache
     lw_wait_limit wait_limit;
-    lw_map files_read_ids; // its arena holds `read` too
-    lw_arena arena;
-    const char *folder;    // for the copies, made when it is first needed
-    lw_key copied_sources; // what is in it
-    lw_process *worker;
-    const char *worker_library;
-    uint32_t worker_runs;
-    lw_strings files_read; // the files that kernels' compilers said that they read
-    uint32_t runs, cache_hits, cache_stores, failed_stores; // of a compiler; in the cache
-    bool crashed; // the last compiler to run died of a signal
+
+    // The thread's temporary folder, in which compilers run
+    lw_arena arena;        // holds `folder` and `worker_library`
+    const char *folder;    // NULL until it is first needed
+    lw_key copied_sources; // a hash of the source set that is in the folder now
+
+    // The worker process that keeps Slang's library loaded
+    lw_process *worker;         // NULL if none is running
+    const char *worker_library; // the path of the library that it has loaded
+    uint32_t worker_runs;       // compiles since it started
+
+    // What the thread has done
+    lw_strings files_read; // the files that nvcc and clang reported reading, for a depfile
+    lw_map files_read_ids; // finds repeats in `files_read`, which lives in this map's arena
+    uint32_t runs;         // times that a tool was run
+    uint32_t cache_hits;
+    uint32_t cache_stores;  // entries written to the cache
+    uint32_t failed_stores; // entries that could not be written
+    bool crashed;           // the last compiler to run died of a signal
 } lw_compiler_pool;
 
 void lw_compiler_pool_close(lw_compiler_pool *compilers);
 
-/// Makes the folder, or empties it.
+/// Creates the temporary folder, or empties it.
 bool lw_compiler_pool_clear(lw_arena *arena, lw_compiler_pool *compilers, lw_problem *problem);
 void lw_compiler_pool_store(lw_arena *arena, lw_compiler_pool *compilers, lw_key key,
                             lw_compiled compiled);
-/// Runs a tool in the folder. If it `prints` its output, that goes to LW_OUTPUT_NAME. False if it
-/// did not come to an ordinary end.
+/// Runs a tool in the temporary folder. If `prints` is set, its standard output goes to
+/// LW_OUTPUT_NAME. Returns false if it crashed, timed out or could not start.
 bool lw_compiler_pool_run(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool,
                           const lw_strings *arguments, bool prints, lw_outcome *outcome,
                           lw_problem *problem);
@@ -48,25 +58,27 @@ typedef struct lw_slang_repairs {
     bool as_old_hlsl; // use Slang's HLSL mode, in which a loop's counter outlives the loop
 } lw_slang_repairs;
 
+/// One compile of a shader.
 typedef struct lw_compile_request {
     const lw_tool *tool;
-    const lw_source_set *source_set; // NULL for NVIDIA's tools
-    lw_key key;                      // of the bundle
+    const lw_source_set *source_set; // NULL for a tool that reads the user's files directly
+    lw_key key;                      // the source set's hash
     const lw_recipe *recipe;
     const lw_entry_point *entry; // NULL to preprocess only
     lw_slang_repairs *repairs;   // lw_compile sets this when Slang compiles HLSL; otherwise NULL
 } lw_compile_request;
 
-/// SPIR-V, or preprocessed text. A compiler's own complaint is LW_BAD_INPUT, placed in the user's
-/// file.
+/// Gives SPIR-V, or preprocessed text. If the compiler rejects the source, the problem is
+/// LW_BAD_INPUT and has a place in the user's file.
 bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_request *request,
                 lw_bytes *output, lw_problem *problem);
 
-// convert.c: these two are for a tool that works on a copy of its input, under this name
+// convert.c
+/// These two run a tool on a copy of `input`, which is written under this name.
 #define LW_INPUT_NAME "lanewise.in"
 bool lw_run_on(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool, lw_bytes input,
                const lw_strings *arguments, bool prints, lw_outcome *outcome, lw_problem *problem);
-/// Through the cache, since the output follows from the input and the arguments.
+/// Caches the output, which must depend only on the input and the arguments.
 bool lw_convert(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool, lw_bytes input,
                 const lw_strings *arguments, lw_bytes *output, lw_problem *problem);
 
@@ -74,7 +86,7 @@ bool lw_convert(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *too
 #define LW_OUTPUT_NAME "lanewise.out"
 /// Whether the shader is in Slang's own language, rather than HLSL that Slang compiles.
 bool lw_is_slang_source(const lw_compile_request *request);
-/// An option of the recipe that the order's compiler has no counterpart of, or NULL.
+/// An option of the recipe for which the requested compiler has no equivalent, or NULL.
 const char *lw_foreign_option(const lw_compile_request *request);
 /// The compiler's arguments, without its own name.
 lw_strings lw_compiler_arguments(lw_arena *arena, const lw_compile_request *request);
@@ -95,7 +107,8 @@ bool lw_blames_source(lw_arena *arena, const lw_compile_request *request, const 
 /// Sets the problem from the first errors in a compiler's output.
 void lw_explain_rejection(lw_arena *arena, const lw_compile_request *request, const char *output,
                           lw_problem *problem);
-/// The same for a compiler that read `sources` where they are, so that the order has no bundle.
+/// Like lw_explain_rejection, for a compiler that read `sources` in place, so that the request has
+/// no source set.
 void lw_explain_rejection_of(lw_arena *arena, const lw_compile_request *request,
                              const lw_source_set *sources, const char *output, lw_problem *problem);
 

@@ -1,4 +1,4 @@
-// Tools that work on a copy of one input, in the compilers.
+// Runs tools that take one input file, such as ptxas and nvdisasm, on a copy of it.
 
 #include "toolchain/compile.h"
 

@@ -4,11 +4,11 @@
 
 #include "toolchain/compile.h"
 
-/// How much of a source file nvcc is made to keep.
+/// Which of a source file's functions nvcc is made to emit.
 typedef enum lw_linkage {
     LW_WHOLE_PROGRAM, // kernels, and what they call
     LW_SEPARATE,      // device functions too, and calls to other files
-    LW_EVERYTHING,    // even static and inline ones
+    LW_EVERYTHING,    // static and inline device functions too
 } lw_linkage;
 
 typedef struct lw_cuda_request {
@@ -19,29 +19,30 @@ typedef struct lw_cuda_request {
 } lw_cuda_request;
 
 // nvcc_options.c
-/// How many of the words make up an option of nvcc that only shapes the code; 0 if they do not.
-/// `*option` gets it as one word.
+/// Recognises an nvcc option that only affects code generation. Returns the number of words that it
+/// takes, or 0 for anything else. `*option` gets it as a single word.
 uint32_t lw_read_nvcc_option(lw_arena *arena, const char *const *words, uint32_t count,
                              const char **option);
-/// Of the architectures that -arch and -gencode name, the last that lanewise reads, or else the
-/// last; such as "sm_80", or NULL.
+/// The last architecture in -arch and -gencode that lanewise can read, such as "sm_80". If it can
+/// read none of them, the last one; or NULL if they name none.
 const char *lw_nvcc_architecture(lw_arena *arena, const lw_strings *options);
 bool lw_reads_architecture(const char *name);
 /// The option that compiles for `architecture`, with the __CUDA_ARCH__ that the options give it.
 const char *lw_nvcc_target_option(lw_arena *arena, const lw_strings *options,
                                   const char *architecture);
 bool lw_names_architecture(const char *option);
-/// How a recipe's options say that clang is not to optimise. To nvcc, -O0 is about host code only.
+/// In a recipe's options, this tells clang not to optimise. -O0 would not do, since nvcc applies
+/// that to host code only.
 #define LW_CLANG_DEBUGGING "--optimize=0"
 bool lw_asks_for_debugging(const char *option);
 
 // cuda.c
-/// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.
+/// If nvcc rejects the source, the problem is LW_BAD_INPUT and has the place that nvcc names.
 bool lw_compile_cuda(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
                      lw_bytes *cubin, lw_problem *problem);
 bool lw_compile_ptx(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
                     lw_bytes ptx, lw_bytes *cubin, lw_problem *problem);
-/// With the lines of the source, or if `ptx_lines` is set, those of the PTX.
+/// The listing has the source's line numbers, or the PTX's if `ptx_lines` is set.
 bool lw_disassemble(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *nvdisasm,
                     lw_bytes cubin, bool ptx_lines, lw_bytes *listing, lw_problem *problem);
 

@@ -1,13 +1,14 @@
-// What a compile by nvcc or clang rests on: the files that it read, and those that it looked for.
+// Tells when a cached compile by nvcc or clang is stale, from the files that it read and the
+// headers that it searched for.
 #ifndef LW_TOOLCHAIN_DEPENDENCIES_H
 #define LW_TOOLCHAIN_DEPENDENCIES_H
 
 #include "toolchain/cache.h"
 
 typedef struct lw_dependencies {
-    lw_strings files;   // that the compiler read, by their absolute paths
-    lw_strings folders; // that it was told to search
-    lw_strings names;   // of headers that it was told to include, and had to search for
+    lw_strings files;   // the absolute paths of the files that the compiler read
+    lw_strings folders; // the folders that it was told to search
+    lw_strings names;   // headers that its options told it to include
 } lw_dependencies;
 
 typedef struct lw_fingerprint {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/// A way of spelling options.
+/// A compiler's way of spelling its options.
 typedef enum lw_dialect {
     LW_DIALECT_DXC, // and fxc
     LW_DIALECT_SLANGC,
@@ -18,10 +18,10 @@ typedef enum lw_dialect {
 typedef enum lw_meaning {
     LW_OPTION_UNKNOWN,
     LW_OPTION_INPUT,         // not an option, but a file
-    LW_OPTION_HARMLESS,      // it cannot change what lanewise judges
-    LW_OPTION_REFUSED,       // it can, in a way that lanewise cannot follow
+    LW_OPTION_HARMLESS,      // it cannot change the code that lanewise analyses
+    LW_OPTION_REFUSED,       // it can change that code, in a way that lanewise cannot reproduce
     LW_OPTION_KEPT,          // it is passed on, and can neither run nor write anything
-    LW_OPTION_KEPT_FOR_HOST, // the same, and gcc takes it as clang does
+    LW_OPTION_KEPT_FOR_HOST, // it is passed on too, and means the same to gcc as to clang
     LW_OPTION_NO_CODE,       // the command compiles nothing
     LW_OPTION_DEFINE,
     LW_OPTION_UNDEFINE,
@@ -33,7 +33,7 @@ typedef enum lw_meaning {
     LW_OPTION_LANGUAGE,
     LW_OPTION_HLSL, // the language is HLSL
     LW_OPTION_ENTRY,
-    LW_OPTION_SOURCE_ENTRY, // the function, where the entry's name is only that of the output
+    LW_OPTION_SOURCE_ENTRY, // names the function, when the entry option only names the output
     LW_OPTION_STAGE,
     LW_OPTION_SLANG_PROFILE,
     LW_OPTION_HLSL_VERSION,
@@ -60,7 +60,7 @@ typedef struct lw_compiler_option {
     const char *value; // or NULL; for an input, the word
     bool separate;     // the value was the next word
     bool lacks_value;
-    uint32_t count; // of the words that it takes, which is at least one
+    uint32_t count; // the number of words that it takes up, at least one
 } lw_compiler_option;
 
 /// Reads the option that starts at `words[0]`. `count` is at least one.

@@ -11,21 +11,21 @@ typedef enum lw_reference_kind {
     LW_INCLUDE,
     LW_IMPORT,           // Slang's `import` and `__include`
     LW_COMPUTED_INCLUDE, // named by a macro
-    LW_PATH_MACRO,       // the string of `#define NAME "string"`, which may be for one of those
+    LW_PATH_MACRO,       // the string in `#define NAME "string"`, which a computed include may use
     LW_HAS_INCLUDE,      // the path in __has_include
-    LW_LINE,             // #line, which would take findings away from the file
+    LW_LINE,             // #line, which would move findings to another file
     LW_MARK,             // NonUniformResourceIndex
     LW_COUNTER,          // IncrementCounter or DecrementCounter
     LW_VERSION,          // GLSL's #version
     LW_PRAGMA_ONCE,
 } lw_reference_kind;
 
-/// Tokens that a compiler's copy of the file may need to have changed.
+/// A run of tokens that may have to be rewritten in the compiler's copy of the file.
 typedef struct lw_reference {
     lw_reference_kind kind;
     uint32_t first, last;
     const char *path;  // as written, or NULL
-    const char *macro; // that is defined or included, or NULL
+    const char *macro; // the macro that is defined or included, or NULL
     bool angled;       // the path is in angle brackets
 } lw_reference;
 
@@ -39,7 +39,7 @@ typedef struct lw_source_file {
     lw_waivers waivers;
     const char *guard; // the macro of its include guard, or NULL
     bool once;         // #pragma once
-    bool converted;    // its text is not the bytes that were saved
+    bool converted;    // decoding changed it, so its text differs from the bytes on disk
     bool quotable;     // reports may show its text
     bool ends_in_comment;
     bool looks_like_glsl, has_main, mentions_vulkan;
@@ -47,7 +47,8 @@ typedef struct lw_source_file {
 
 lw_files *lw_files_new(void);
 void lw_files_free(lw_files *files);
-/// Lets reports show the text of a file, or of all in a folder. It comes before they are opened.
+/// Lets reports show the text of a file, or of every file in a folder. Call it before they are
+/// opened.
 void lw_files_allow_quoting(lw_files *files, const char *path);
 /// Whether the file exists and reports may not show its text.
 bool lw_files_is_private(const lw_files *files, lw_arena *scratch, const char *path);
@@ -55,9 +56,10 @@ bool lw_files_is_private(const lw_files *files, lw_arena *scratch, const char *p
 const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const char *path,
                                     lw_problem *problem);
 
-/// Makes a real path open as this text. It comes before any other thread uses `files`.
+/// Makes a real path open as this text, such as an editor's unsaved buffer. Call it before any
+/// other thread uses `files`.
 void lw_files_overlay(lw_files *files, lw_arena *scratch, const char *path, lw_bytes text);
-/// Whether any of those differs from what is on disk.
+/// Whether any overlay differs from its file on disk.
 bool lw_files_have_overlays(const lw_files *files);
 
 /// Makes LW_STANDARD_INPUT open as these bytes, if they are text.

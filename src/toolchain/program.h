@@ -1,4 +1,4 @@
-// Building a whole program for `profile`.
+// Builds a whole CUDA program for `profile`.
 #ifndef LW_TOOLCHAIN_PROGRAM_H
 #define LW_TOOLCHAIN_PROGRAM_H
 
@@ -8,7 +8,7 @@
     "the program calls the CUDA runtime from a kernel (dynamic parallelism), which lanewise does " \
     "not support"
 
-/// What a word that a program is built from names.
+/// The kinds of input that a program can be built from.
 typedef enum lw_part_kind {
     LW_PART_UNKNOWN,
     LW_PART_CUDA,
@@ -22,7 +22,7 @@ typedef enum lw_part_kind {
 
 lw_part_kind lw_part_kind_of(const char *word);
 
-/// Makes the executable at `path`. `runtime` is the folder of the stand-in.
+/// Builds the executable at `path`. `runtime` is the folder of the stand-in CUDA runtime.
 bool lw_build_program(lw_arena *arena, lw_compiler_pool *compilers, const lw_cuda_request *request,
                       const lw_strings *parts, const char *runtime, const char *path,
                       lw_problem *problem);

@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 
-/// Start with `{.paths.arena = arena}`. Once it is filled, several threads may ask it.
+/// An empty set is `{.paths.arena = arena}`. Once it is filled, several threads may query it.
 typedef struct lw_quotable {
     lw_map paths; // real paths of files, and of folders with all that is in them
 } lw_quotable;

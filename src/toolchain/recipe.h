@@ -1,5 +1,5 @@
-// How one shader is to be compiled, whichever of a command line, a database or a configuration said
-// so.
+// A recipe says how to compile one shader or kernel file. It can come from a command line, a
+// compilation database or lanewise.json.
 #ifndef LW_TOOLCHAIN_RECIPE_H
 #define LW_TOOLCHAIN_RECIPE_H
 
@@ -8,9 +8,9 @@
 
 typedef struct lw_recipe {
     const char *path;
-    const char *entry, *profile; // NULL to find out
+    const char *entry, *profile; // NULL to infer them from the source
     lw_strings defines, include_dirs;
-    lw_strings undefines; // names that it takes away from the recipe under it
+    lw_strings undefines; // macros that it removes from a recipe that it is merged over
     const char *compiler; // for HLSL, or NULL
     const char *hlsl_version, *target_env;
     bool enable_16bit_types;
@@ -20,10 +20,10 @@ typedef struct lw_recipe {
     const char *language; // hlsl, slang, glsl, cuda, hip or cl; or NULL to go by the file's name
     lw_strings forced_includes;
     lw_compiler dialect; // the compiler whose spelling `options` has
-    lw_strings options;  // others that shape the code; for CUDA, those of the host's preprocessor
+    lw_strings options;  // other options that affect the code; for CUDA, the host preprocessor's
 } lw_recipe;
 
-/// In `options`, what comes before the AMD processor to compile for.
+/// The prefix of the item in `options` that names the AMD processor to compile for.
 #define LW_AMD_TARGET_OPTION "--offload-arch="
 
 typedef LW_VEC(lw_recipe) lw_recipes;
@@ -32,8 +32,8 @@ typedef LW_VEC(lw_recipe) lw_recipes;
 lw_recipe lw_recipe_merge(lw_arena *arena, const lw_recipe *base, const lw_recipe *over);
 /// Checks what will reach a compiler's command line.
 bool lw_recipe_check(lw_arena *arena, const lw_recipe *recipe, lw_problem *problem);
-/// The options of `lanewise check` that stand for the recipe, each after a space. They may end with
-/// `--` and the start of a compile command, so only the path can follow them.
+/// Appends the options of `lanewise check` that reproduce the recipe, each after a space. They may
+/// end with `--` and the start of a compile command, so only the path may follow them.
 void lw_recipe_spell(lw_text *out, const lw_recipe *recipe);
 
 /// What follows `prefix` in the last of the recipe's `options` that starts with it, or NULL.

@@ -4,8 +4,8 @@
 
 #include "toolchain/source_set.h"
 
-/// `message` with `...` for each string, and each quoted name or number, that only those files of
-/// `sources` hold.
+/// Returns `message` with `...` in place of each string, quoted name or number that appears only in
+/// the unquotable files of `sources`.
 const char *lw_redact(lw_arena *arena, const lw_source_set *sources, const char *message);
 
 #endif

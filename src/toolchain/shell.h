@@ -13,8 +13,8 @@ typedef enum lw_platform {
 /// One program with its arguments, without the launchers and redirections around it.
 typedef struct lw_command {
     lw_strings words;
-    const char *folder;                    // that it runs in
-    const struct lw_assignment *variables; // that the line sets for it, the latest first
+    const char *folder;                    // its working directory
+    const struct lw_assignment *variables; // variables that the line sets for it, latest first
     lw_platform platform;
     const char *unexpanded; // an argument with a variable or a substitution in it, or NULL
 } lw_command;
@@ -26,7 +26,7 @@ lw_platform lw_guess_platform(lw_arena *arena, const char *text);
 /// Splits a response file or a list of flags, in which no character is an operator. False if a
 /// quote is never closed.
 bool lw_split_words(lw_arena *arena, const char *text, lw_platform platform, lw_strings *words);
-/// The same for lanewise's own text, by POSIX's rules.
+/// Splits a string of lanewise's own into words, by POSIX's rules.
 lw_strings lw_split_command(lw_arena *arena, const char *text);
 
 /// Adds the commands in a line such as `cd x && cmake -E env A=1 dxc ... > log`. `start` gives the

@@ -1,4 +1,5 @@
-// Compiling a kernel's source where it lies, through the cache.
+// Compiles a kernel's source in place, through the cache. The compiler is given a stub: a small
+// generated file that includes the source.
 #ifndef LW_TOOLCHAIN_STUB_H
 #define LW_TOOLCHAIN_STUB_H
 
@@ -11,11 +12,11 @@ typedef struct lw_stub_request {
     const lw_tool *tool;
     const lw_recipe *recipe;
     lw_strings arguments; // all but the input and the output
-    const char *prelude;  // goes before the source
+    const char *prelude;  // text that the stub has before the include
     uint32_t number;      // tells apart the stubs of one program
 } lw_stub_request;
 
-/// A compiler's own complaint is LW_BAD_INPUT, placed in the file that it names.
+/// If the compiler rejects the source, the problem is LW_BAD_INPUT and has the place that it names.
 bool lw_compile_stub(lw_arena *arena, lw_compiler_pool *compilers, const lw_stub_request *request,
                      lw_bytes *output, lw_problem *problem);
 

@@ -10,7 +10,7 @@ lw_toolbox *lw_toolbox_new(void);
 void lw_toolbox_free(lw_toolbox *toolbox);
 /// Safe from several threads. `choice` is the user's: a compiler's name, a path, or NULL.
 lw_tool lw_toolbox_find(lw_toolbox *toolbox, lw_compiler compiler, const char *choice);
-/// The same, where it is a failure for the tool to be missing.
+/// Like lw_toolbox_find, but fails if the tool is missing.
 bool lw_toolbox_need(lw_toolbox *toolbox, lw_compiler compiler, const char *choice, lw_tool *tool,
                      lw_problem *problem);
 

@@ -1,4 +1,4 @@
-// Finding the compilers.
+// Finds the compilers and other tools that lanewise runs.
 #ifndef LW_TOOLCHAIN_TOOLS_H
 #define LW_TOOLCHAIN_TOOLS_H
 
@@ -12,7 +12,7 @@ typedef enum lw_compiler {
     LW_CLANG,
     LW_OBJDUMP,
     LW_RADV, // lanewise's program that loads the driver
-    LW_NVCC, // this and the rest are NVIDIA's
+    LW_NVCC,
     LW_PTXAS,
     LW_NVDISASM,
     LW_CUOBJDUMP,
@@ -23,18 +23,19 @@ typedef struct lw_tool {
     lw_compiler compiler;
     const char *name;    // as people call it
     const char *path;    // absolute, or NULL if it was not found
-    const char *missing; // if so, what to do about it
-    const char *library; // that holds the compiler proper, or NULL
+    const char *missing; // if it was not found, how to get it
+    const char *library; // the shared library that holds the actual compiler, or NULL
     const char *worker;  // lanewise's program that keeps Slang's library loaded, or NULL
-    const char *stamp; // changes when the compiler or its environment does, and costs no run of it
+    const char *stamp;   // a string that changes when the tool or its environment does
 } lw_tool;
 
-/// From `path` if that is not NULL; else the tool's environment variable, the folder that
-/// scripts/setup fills, PATH, and the folder that `doctor --install` fills, in that order. For
+/// Uses `path` if that is not NULL. Otherwise it tries the tool's environment variable, the folder
+/// that scripts/setup fills, PATH, and the folder that `doctor --install` fills, in that order. For
 /// NVIDIA's tools an installed toolkit comes first.
 lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path);
-/// Changes when one of a tool's files does. A small file, such as a wrapper script, is told by its
-/// content. A large one is told by its size and date, since reading it would slow every warm run.
+/// A string that changes when a tool's file does. It covers the content of a small file, such as a
+/// wrapper script. For a large file it has only the size and date, since reading that would slow
+/// every run.
 const char *lw_tool_file_stamp(lw_arena *arena, const char *path);
 /// Which compiler a name such as "dxc" or a path such as "C:\sdk\slangc.exe" stands for.
 bool lw_compiler_named(lw_arena *arena, const char *name, lw_compiler *compiler);
@@ -45,7 +46,7 @@ const char *lw_tool_version(lw_arena *arena, const lw_tool *tool);
 /// The folder of lanewise's stand-ins for CUDA's libraries, or NULL.
 const char *lw_find_runtime(lw_arena *arena);
 
-/// Where it is in the folder that `doctor --install slang` fills.
+/// The path of slangc within the folder that `doctor --install slang` fills.
 #define LW_SLANG_IN_WHEEL "slangtorch/bin/slangc" LW_PROGRAM_SUFFIX
 
 #endif

@@ -23,8 +23,8 @@ typedef struct lw_word_reader {
     lw_arena *arena;
     const char *at;
     lw_platform platform;
-    bool operators; // whether the text goes through a shell
-    uint32_t depth; // of the groups that are open
+    bool operators; // the text goes through a shell, so characters such as | and > are operators
+    uint32_t depth; // the number of open parentheses
     bool unclosed;  // a quote ran to the end of the text
 } lw_word_reader;
 

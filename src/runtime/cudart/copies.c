@@ -156,7 +156,8 @@ static rt_error copy_box(const box_copy *given)
         if (i && rt_is_handle(RT_ARRAY, c.from.array) &&
             c.from.array->texel_bytes != c.to.array->texel_bytes)
             return RT_InvalidValue;
-        // Unlike the other calls, cudaMemcpy3D puts an array on the device whatever the direction says.
+        // Unlike the other calls, cudaMemcpy3D puts an array on the device whatever the direction
+        // says.
         if (c.direction < BY_POINTERS)
             c.direction |= i ? HOST_TO_DEVICE : DEVICE_TO_HOST;
         c.extent.width = given->extent.width * sides[i]->array->texel_bytes;

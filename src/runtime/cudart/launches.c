@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    DEEPEST_NESTING = 16, // launches inside the arguments of other launches
+    DEEPEST_NESTING = 16,    // launches inside the arguments of other launches
     MOST_DYNAMIC_SHARED = 8, // this and the next are values of cudaFuncAttribute
     CARVEOUT = 9,
     CACHE_CHOICES = 4,
@@ -126,7 +126,14 @@ static rt_error launch(const void *function, const configuration *c, void **argu
     // What is queued behind a fault never runs.
     if (!rt.pending)
         run(k,
-            (lw_launch_request){.grid = {c->grid.x, c->grid.y, c->grid.z}, .block = {c->block.x, c->block.y, c->block.z}, .shared = (uint32_t)c->shared, .cooperative = cooperative, .timed = rt.timed, .paused = rt.paused, .stack_limit = rt_limit_of(RT_STACK_LIMIT), .heap_limit = rt_limit_of(RT_HEAP_LIMIT)},
+            (lw_launch_request){.grid = {c->grid.x, c->grid.y, c->grid.z},
+                                .block = {c->block.x, c->block.y, c->block.z},
+                                .shared = (uint32_t)c->shared,
+                                .cooperative = cooperative,
+                                .timed = rt.timed,
+                                .paused = rt.paused,
+                                .stack_limit = rt_limit_of(RT_STACK_LIMIT),
+                                .heap_limit = rt_limit_of(RT_HEAP_LIMIT)},
             arguments);
     return RT_Success;
 }

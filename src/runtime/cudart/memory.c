@@ -17,7 +17,7 @@ enum {
     POOL_HINTS = 4, // a pool's first four attributes; the next two listed can only be set to zero
     RESERVED_HIGH = 6,
     USED_HIGH = 8,
-NO_DEVICE = -2, // cudaInvalidDeviceId
+    NO_DEVICE = -2, // cudaInvalidDeviceId
 };
 
 // Memory from cudaHostRegister. lanewise cannot see it, so kernels get a copy at another address.
@@ -29,15 +29,15 @@ typedef struct registered {
 
 // cudaMemoryType, with its values
 enum {
-TYPE_UNREGISTERED,
-TYPE_HOST,
-TYPE_DEVICE,
-TYPE_MANAGED,
+    TYPE_UNREGISTERED,
+    TYPE_HOST,
+    TYPE_DEVICE,
+    TYPE_MANAGED,
 };
 
 // cudaPointerAttributes
 typedef struct pointer_attributes {
-int type, device;
+    int type, device;
     void *on_device, *on_host;
 } pointer_attributes;
 
@@ -82,10 +82,10 @@ char *rt_host_address(const void *pointer, size_t size, int *kind)
     if (!found.start || size > found.size - offset)
         return NULL;
     if (r)
-return r->start + offset;
-if (is_in(pointer, rt.host_base, rt.device.span))
-return (char *)pointer;
-return rt.host_base + ((const char *)pointer - rt.device_base);
+        return r->start + offset;
+    if (is_in(pointer, rt.host_base, rt.device.span))
+        return (char *)pointer;
+    return rt.host_base + ((const char *)pointer - rt.device_base);
 }
 
 rt_error rt_allocate(void **pointer, size_t size, lw_memory_kind kind, unsigned flags)
@@ -274,10 +274,10 @@ static rt_error map_to_device(void **on_device, void *on_host)
     if (r && !r->copy && rt_allocate((void **)&r->copy, r->size, LW_MEMORY_PINNED, 0))
         return RT_MemoryAllocation;
     if (r)
-return RT_STORE(on_device, r->copy + ((char *)on_host - r->start));
-if (!found.start || (found.kind != LW_MEMORY_PINNED && found.kind != LW_MEMORY_MANAGED))
-return RT_InvalidValue;
-return RT_STORE(on_device, on_host);
+        return RT_STORE(on_device, r->copy + ((char *)on_host - r->start));
+    if (!found.start || (found.kind != LW_MEMORY_PINNED && found.kind != LW_MEMORY_MANAGED))
+        return RT_InvalidValue;
+    return RT_STORE(on_device, on_host);
 }
 
 RT_API(cudaHostGetDevicePointer, void **on_device, void *on_host, unsigned flags)
@@ -309,13 +309,13 @@ static rt_error describe_pointer(pointer_attributes *out, void *pointer)
     if (kind == LW_MEMORY_PINNED)
         map_to_device(&on_device, pointer);
     pointer_attributes attributes = {TYPE_DEVICE, 0, pointer, NULL};
-if (!reached || kind < 0)
-attributes = (pointer_attributes){TYPE_UNREGISTERED, NO_DEVICE, NULL, reached};
-else if (kind == LW_MEMORY_PINNED)
-attributes = (pointer_attributes){TYPE_HOST, 0, on_device, reached};
-else if (is_managed(kind))
-attributes = (pointer_attributes){TYPE_MANAGED, 0, pointer, pointer};
-return RT_STORE(out, attributes);
+    if (!reached || kind < 0)
+        attributes = (pointer_attributes){TYPE_UNREGISTERED, NO_DEVICE, NULL, reached};
+    else if (kind == LW_MEMORY_PINNED)
+        attributes = (pointer_attributes){TYPE_HOST, 0, on_device, reached};
+    else if (is_managed(kind))
+        attributes = (pointer_attributes){TYPE_MANAGED, 0, pointer, pointer};
+    return RT_STORE(out, attributes);
 }
 
 RT_API(cudaPointerGetAttributes, pointer_attributes *out, void *pointer)

@@ -22,9 +22,9 @@ typedef struct module {
     const fat_header *binary; // NULL once its library is closed
     struct module *next;
     struct symbol_entry *symbols;
-    uint64_t id; // lanewise's id for it; 0 if it has no code for the card
+    uint64_t id;         // lanewise's id for it; 0 if it has no code for the card
     unsigned generation; // rt.generation + 1 when it was loaded; 0 if it never was
-    bool placed; // host code has been given the addresses of its managed variables
+    bool placed;         // host code has been given the addresses of its managed variables
 } module;
 
 // A kernel or a variable, which the program names by an address on the host.

@@ -38,7 +38,7 @@ enum {
     RT_EXPORT rt_error name##_ptds(__VA_ARGS__) __attribute__((alias(#name)));                     \
     rt_error name(__VA_ARGS__)
 
-/// The error of a call that cannot go ahead: that of a forked child, or the sticky error.
+/// Evaluates `work` under the lock and records its error, unless the device has a sticky error.
 #define RT_CALL(work) rt_leave(rt_enter() || rt.sticky ? rt_blocking_error() : (rt_error)(work))
 /// Like RT_CALL, for a call that works even after a sticky error.
 #define RT_QUERY(work) rt_leave(rt_enter() ? rt_blocking_error() : (rt_error)(work))
@@ -91,19 +91,20 @@ typedef enum rt_handle_kind {
 extern struct rt_state {
     lw_device_properties device;
     char *device_base, *host_base;
-    rt_error sticky; // the error that every call returns after a kernel has faulted
+    rt_error sticky;     // the error that every call returns after a kernel has faulted
     rt_error pending;    // a fault that the program has not waited for yet
     unsigned generation; // counts the resets, each of which unloads the modules
-    double clock_ns; // the modelled time, which events record
-    bool timed; // an event with timing has been recorded
-bool paused; // cudaProfilerStop is in effect
-    bool heap_exists; // a kernel has used the heap, so its size can no longer be set
+    double clock_ns;     // the modelled time, which events record
+    bool timed;          // an event with timing has been recorded
+    bool paused;         // cudaProfilerStop is in effect
+    bool heap_exists;    // a kernel has used the heap, so its size can no longer be set
 } rt;
 
 // session.c
 /// Takes the lock, and connects to lanewise on the first call. Returns true if this process cannot
 /// use the device, because it is the child of a fork.
 bool rt_enter(void);
+/// The error of a call that cannot go ahead: that of a forked child, or the sticky error.
 rt_error rt_blocking_error(void);
 /// Records the error as the thread's last, and gives up the lock.
 rt_error rt_leave(rt_error error);

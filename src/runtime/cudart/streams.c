@@ -40,8 +40,8 @@ static rt_error create_stream(rt_stream **out, unsigned flags, int priority)
         return RT_InvalidValue;
     *out = rt_handle_new(RT_STREAM, sizeof **out);
     if (priority > 0)
-priority = 0;
-**out = (rt_stream){flags, priority < HIGHEST_PRIORITY ? HIGHEST_PRIORITY : priority};
+        priority = 0;
+    **out = (rt_stream){flags, priority < HIGHEST_PRIORITY ? HIGHEST_PRIORITY : priority};
     return RT_Success;
 }
 
@@ -202,7 +202,8 @@ static rt_error find_elapsed(float *milliseconds, const event *start, const even
 {
     if (!has_time(start) || !has_time(end))
         return milliseconds ? RT_InvalidResourceHandle : RT_InvalidValue;
-    rt_note("the program's events add up modelled times, with no overlap, no gaps between launches, and host copies at 25 GB/s; its CPU timers measure lanewise itself");
+    rt_note("the program's events add up modelled times, with no overlap, no gaps between "
+            "launches, and host copies at 25 GB/s; its CPU timers measure lanewise itself");
     return RT_STORE(milliseconds, (float)((end->ns - start->ns) / 1e6));
 }
 

@@ -51,7 +51,7 @@ static bool take_format(lw_texture *t, const rt_format *f)
     if (f->kind > FLOATS + 1)
         rt_unsupported("for a texture in a compressed, normalised or video format");
     static const uint32_t kinds[] = {'i', 'u', 'f'};
-t->kind = f->kind >= 0 && f->kind <= FLOATS ? kinds[f->kind] : 0;
+    t->kind = f->kind >= 0 && f->kind <= FLOATS ? kinds[f->kind] : 0;
     t->channel_bytes = (uint32_t)f->bits[0] / 8;
     for (t->channels = 0; t->channels < 4 && f->bits[t->channels] == f->bits[0];)
         t->channels++;
@@ -86,10 +86,10 @@ static rt_error create_array(rt_array **out, const rt_format *format, rt_extent 
                                     : "for a sparse or shared array");
     // These are the limits that the device's properties give.
     rt_extent most = {WIDEST, 65536, 0};
-if (flags & LAYERED)
-most = (rt_extent){32768, 32768, 2048};
-else if (e.depth)
-most = (rt_extent){16384, 16384, 16384};
+    if (flags & LAYERED)
+        most = (rt_extent){32768, 32768, 2048};
+    else if (e.depth)
+        most = (rt_extent){16384, 16384, 16384};
     if (!out || !format || e.width - 1 >= most.width || e.height > most.height ||
         e.depth > most.depth || (flags & LAYERED ? !e.depth : e.depth && !e.height))
         return RT_InvalidValue;
@@ -148,10 +148,10 @@ static rt_error take_resource(lw_texture *t, resource r)
         return RT_InvalidChannelDescriptor;
     size_t texel = (size_t)t->channels * t->channel_bytes;
     rt_extent e = {r.width, r.height, 1};
-if (array)
-e = array->extent;
-else if (r.type == LINEAR)
-e = (rt_extent){r.width / texel, 1, 1};
+    if (array)
+        e = array->extent;
+    else if (r.type == LINEAR)
+        e = (rt_extent){r.width / texel, 1, 1};
     t->address = (uintptr_t)(array ? array->memory : r.memory);
     t->pitch = r.type == PITCHED ? r.pitch : e.width * texel;
     t->size[0] = (uint32_t)e.width;

@@ -26,9 +26,9 @@ typedef struct lw_session {
     lw_card card; // its name is NULL until a process asks for a device
     lw_map group_ids;
     LW_VEC(lw_launch_group) groups;
-    uint64_t matched; // the number of launches that --kernel has matched
+    uint64_t matched;             // the number of launches that --kernel has matched
     lw_strings unmatched_kernels; // the names of launched kernels that --kernel did not match
-    bool must_stop; // the program cannot go on, so its next request ends it
+    bool must_stop;               // the program cannot go on, so its next request ends it
 } lw_session;
 
 typedef struct lw_device_allocation {
@@ -39,12 +39,12 @@ typedef struct lw_device_allocation {
 } lw_device_allocation;
 
 typedef struct lw_loaded_cubin {
-    uint32_t module; // the id that the runtime knows its fat binary by
+    uint32_t module;   // the id that the runtime knows its fat binary by
     lw_loaded *loaded; // the fat binary that it came from
     uint32_t position; // its index among the modules of `loaded`
     lw_bytes bytes;
     lw_cubin cubin;
-    uint64_t *addresses; // the device address of each of its variables
+    uint64_t *addresses;       // the device address of each of its variables
     lw_loaded_entries entries; // empty until one of its kernels runs
 } lw_loaded_cubin;
 
@@ -54,10 +54,10 @@ typedef struct lw_loaded_kernel {
     const char *name;
     lw_key code; // a hash of its symbol and its machine code
     bool wanted; // --kernel matches it
-    
-// Its IR is kept for the next launch with the same block, shared memory and cooperative flag.
+
+    // Its IR is kept for the next launch with the same block, shared memory and cooperative flag.
     lw_arena arena;
-lw_launch_request lowered_for;
+    lw_launch_request lowered_for;
     const lw_unit *unit;
 } lw_loaded_kernel;
 

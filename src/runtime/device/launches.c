@@ -11,8 +11,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-static const double NOTABLE_SPREAD =
-    1.1; // a ratio of most to fewest instructions worth a note
+static const double NOTABLE_SPREAD = 1.1; // a ratio of most to fewest instructions worth a note
 
 typedef struct launch_state {
     lw_device *device;
@@ -202,7 +201,11 @@ static bool run_and_capture(launch_state *l)
     lw_session *s = l->session;
     if (!l->measured || !s->program->capture || s->run.captured)
         return run(l);
-    lw_capture c = {.folder = s->program->capture, .name = l->kernel->name, .symbol = l->kernel->resources->symbol, .card = lw_card_named(s->card.name, &(lw_card){0}) ? s->card.name : NULL, .state = l->state};
+    lw_capture c = {.folder = s->program->capture,
+                    .name = l->kernel->name,
+                    .symbol = l->kernel->resources->symbol,
+                    .card = lw_card_named(s->card.name, &(lw_card){0}) ? s->card.name : NULL,
+                    .state = l->state};
     if (!lw_begin_capture(arena, &c, l->kernel->owner->bytes, l->problem))
         return false;
     for (uint32_t i = 0; i < c.state.variables.count; i++) {
@@ -286,12 +289,13 @@ void lw_finish_launches(lw_session *s)
         const lw_launch_group *g = &s->groups.items[i];
         lw_profile *p = g->profile == LW_NONE ? NULL : &result->profiles.items[g->profile];
         if (p && p->estimates.card && (double)g->most > NOTABLE_SPREAD * (double)g->fewest)
-            LW_PUSH(
-                &result->arena, p->assumptions,
-                lw_format(
-                    &result->arena,
-                    "launches of this shape ran from %s to %s warp instructions, and their times are scaled from the first one's; model another with --launch-skip N",
-                    lw_grouped(&result->arena, g->fewest), lw_grouped(&result->arena, g->most)));
+            LW_PUSH(&result->arena, p->assumptions,
+                    lw_format(
+                        &result->arena,
+                        "launches of this shape ran from %s to %s warp instructions, and their "
+                        "times are scaled from the first one's; model another with --launch-skip N",
+                        lw_grouped(&result->arena, g->fewest),
+                        lw_grouped(&result->arena, g->most)));
     }
     lw_sort_launches(&result->profiles);
     result->analysed = result->profiles.count;

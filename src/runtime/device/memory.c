@@ -67,9 +67,9 @@ uint64_t lw_device_allocate(lw_device *d, uint64_t size, lw_memory_kind kind, ui
     static const char *const kinds[] = {"device", "pinned", "managed", "array"};
     if (size > lw_device_free_bytes(d)) {
         if (size <= card_bytes(d) - LW_MIN(d->used, card_bytes(d)))
-            lw_note_assumption(
-                d->session->notes,
-                "an allocation failed because this machine is short of memory, though the card has room for it");
+            lw_note_assumption(d->session->notes,
+                               "an allocation failed because this machine is short of memory, "
+                               "though the card has room for it");
         return 0;
     }
     uint64_t offset = find_gap(d, LW_MAX(d->next_offset, PAGE), span_of(size));

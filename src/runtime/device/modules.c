@@ -47,7 +47,7 @@ bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
     if (!s->card.name && lw_card_for(architecture, &s->card)) {
         lw_note_assumption(s->notes,
                            lw_format(problem->arena,
-                                     "sm_%u is modelled as the %s; choose another card with --target",
+                                     "sm_%u is modelled as the %s; name another card with --target",
                                      architecture, s->card.title));
     } else if (!s->card.name) {
         lw_card_near(architecture, &s->card);
@@ -97,7 +97,8 @@ uint32_t lw_device_load(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
     d->modules++;
     while (added < loaded->modules.count && add_cubin(d, loaded, added, problem))
         added++;
-    // As with a real driver, code for the wrong card gives the program an error and does not end it.
+    // As with a real driver, code for the wrong card gives the program an error and does not end
+    // it.
     if (problem->status == LW_BAD_INPUT) {
         lw_session_fail(d->session, problem);
         problem->status = LW_OK;

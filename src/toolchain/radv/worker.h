@@ -10,7 +10,7 @@
 
 typedef struct radv_resource {
     const char *name;
-    uint32_t set, binding; // as the shader had them
+    uint32_t set, binding; // the original numbers, before radv_reflect moves it
     VkDescriptorType type;
     bool arrayed;
 } radv_resource;
@@ -39,13 +39,13 @@ void *radv_allocate(size_t count, size_t size);
 
 // device.c
 PFN_vkVoidFunction radv_function(const radv_driver *driver, const char *name);
-/// Opens a device of the processor, which Mesa knows by one of the space-separated `names`.
-/// It may start the worker again, so nothing may have been printed.
+/// Opens a device for the processor, which Mesa knows by one of the space-separated `names`. It may
+/// re-execute the worker, so call it before printing anything.
 void radv_open_driver(radv_driver *driver, const char *processor, const char *names);
 
 // reflect.c
-/// Finds the resources, and moves resource i to binding 2i + 1 of set 0. That parts HLSL's
-/// registers that share a number, and gives each descriptor its own offset from one pointer.
+/// Finds the resources, and moves resource i to binding 2i + 1 of set 0. That separates HLSL
+/// registers which share a number, and gives each descriptor its own offset from one pointer.
 void radv_reflect(radv_shader *shader);
 
 // pipeline.c
