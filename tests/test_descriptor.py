@@ -83,7 +83,7 @@ def test_every_way_to_give_words(lanewise):
         ("f80000", "gfx803", "ELEMENT_SIZE", "16 bytes"),
         ("30c16000", "gfx1030", "RESOURCE_LEVEL", "has to be 1"),
         ("31c16000", "gfx1100", None, "0x01000000"),
-        ("80027fac", "gfx900", "TYPE", "no buffer"),
+        ("80027fac", "gfx900", "TYPE", "not a buffer"),
         ("00000fac", "gfx900", "DATA_FORMAT", "not bound"),
     ],
 )

@@ -173,7 +173,7 @@ static void write_worst(const writer *w, uint32_t wanted, bool instructions)
     uint32_t shown = LW_MIN(wanted ? wanted : usual, p->lines.count);
     if (wasteful)
         lw_paint(w->t, LW_BOLD, "The worst line%s, by %s%s:", lw_plural(shown),
-                 p->estimates.card ? "estimated time" : "their cost above the ideal",
+                 p->estimates.card ? "estimated time" : "cost above the ideal",
                  wasteful > shown
                      ? lw_format(w->arena, " (%u of %u; --lines shows more)", shown, wasteful)
                      : "");
