@@ -143,7 +143,7 @@ def test_wave_and_block_settle_what_is_possible(in_tests):
     sizes, shape = "analysis/wave_sizes.hlsl", "analysis/open_shape.comp"
     assert 7 in lines(sizes, "--wave", "64") - lines(sizes, "--wave", "32")
     assert lines(shape, "--block", "256") - lines(shape, "--block", "128") == {12}
-    assert "--block gives the real one" in in_tests("check", shape).stdout
+    assert "give the real one with --block" in in_tests("check", shape).stdout
 
 
 def test_users_text_stays_text(lanewise):

@@ -66,6 +66,20 @@ def test_lines_add_up_to_the_launch(gather):
         )
 
 
+def test_assumptions_that_differ_in_a_name_share_a_line(lanewise):
+    (lanewise.folder / "k.cu").write_text(
+        "__global__ void k(float *a, float *b, float *c, float *d) { *c = *a + *b; d[1] = 0; }"
+    )
+    words = ["profile", "k.cu", "--block=1", "--arg=a=f64[1]=1", "--arg=b=f64[1]=2"]
+    said = [line for line in lanewise(*words).stdout.splitlines() if line.startswith("assumed:")]
+    (converted,) = [line for line in said if "converted" in line]
+    assert converted.startswith("assumed: `a` (and likewise `b`) holds f32")
+    (made_up,) = [line for line in said if "made up" in line]
+    assert "`c` (4 bytes), `d` (8 bytes)" in made_up and made_up.endswith("--arg NAME=@FILE.npy")
+    (launch,) = json.loads(lanewise(*words, "--format=json").stdout)["launches"]
+    assert sum("converted" in text for text in launch["assumptions"]) == 2
+
+
 def test_only_counts_that_depend_on_made_up_data_are_marked(gather):
     launch = gather.profile(*LAUNCH)
     assert "global_load_sectors" in launch["made_up"]

@@ -129,7 +129,7 @@ def test_kernels_are_ranked_and_repeats_merged(lanewise, scenes):
     assert spin["total"]["estimates"]["duration_ns"] == pytest.approx(
         4 * spin["estimates"]["duration_ns"], rel=0.05
     )
-    assert any("in that proportion" in text for text in spin["assumptions"])
+    assert any("scaled from the first" in text for text in spin["assumptions"])
 
     text = lanewise("profile", "--", scenes, "tuning").stdout
     assert re.match(

@@ -119,8 +119,8 @@ LW_API lw_status lw_check_file(const char *path, const lw_options *options, lw_r
 LW_API lw_status lw_check_paths(const char *const *paths, const lw_options *options,
                                 lw_report **report, lw_error **error);
 
-/// The same for what a dxc, fxc, slangc, glslang, glslc or nvcc command would compile. It is read,
-/// not run.
+/// The same for what a dxc, fxc, slangc, glslang, glslc, nvcc, hipcc or clang command would
+/// compile. The command is read, not run.
 LW_API lw_status lw_check_command(const char *const *words, const lw_options *options,
                                   lw_report **report, lw_error **error);
 

@@ -69,8 +69,10 @@ static bool shape_image(lw_binder *b, const lw_object *object, const char *label
             lw_text_printf(&size, "%s%" PRIu64, axis ? " x " : "",
                            contents->shape.extents[axes - 1 - axis]);
         }
-        lw_assume(b, "the image %s is the size of the dispatch, %s, with %u channel%s", label,
-                  lw_text_string(&size), count_channels(object->format),
+        lw_assume(b,
+                  "the image %s is the size of the dispatch, %s, with %u channel%s; give the real "
+                  "image with --arg NAME=@FILE.npy",
+                  label, lw_text_string(&size), count_channels(object->format),
                   lw_plural(count_channels(object->format)));
     }
     const lw_shape *shape = &contents->shape;

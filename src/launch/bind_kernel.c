@@ -133,7 +133,10 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
     if (p->size == LW_ADDRESS_BYTES &&
         (text ? lw_is_buffer_text(text) && (!typed || !lw_element_is_real(element)) : !p->type)) {
         if (!text)
-            lw_assume(b, "the type of %s is not known, and it was taken to be a pointer", label);
+            lw_assume(b,
+                      "the type of %s is not known, so it was taken to be a pointer; give its "
+                      "value with --arg NAME=VALUE",
+                      label);
         return lw_bind_pointer(b, p, position, text ? text : "auto", place);
     }
     if (!text) {

@@ -83,8 +83,10 @@ static bool bind_untyped(lw_binder *b, const char *name, const char *label, cons
                        "%s has %u bytes, which `%s` does not match; list its members, as in "
                        "auto,32,2.0,f64:0.5, or give its bytes, as in u32[%u]=0 or @FILE.npy",
                        label, size, text, size / 4);
-    lw_assume(b, "the type of %s is not known, so %s was taken as %s", label, text,
-              lw_text_string(&kinds));
+    lw_assume(
+        b,
+        "the type of %s is not known, so %s was taken as %s; give each member's type, as in f32:2",
+        label, text, lw_text_string(&kinds));
     return true;
 }
 

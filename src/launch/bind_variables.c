@@ -140,8 +140,10 @@ static bool set_untyped_symbol(lw_binder *b, const char *name, const char *text,
         return lw_bind_members(b, name, label, text, NULL, place, (uint32_t)size);
     if (!lw_is_buffer_text(text)) {
         lw_element element = {strpbrk(text, ".eE") ? 'f' : 'i', 4};
-        lw_assume(b, "the type of %s is not known, so it was filled with %s as %s", label, text,
-                  lw_element_name(b->arena, element));
+        lw_assume(b,
+                  "the type of %s is not known, so it was filled with %s as %s; give the type, as "
+                  "in f32[16]=2",
+                  label, text, lw_element_name(b->arena, element));
         return lw_write_value(b, label, text, element, (lw_buffer_type){0}, place, size);
     }
     if (!lw_parse_buffer(b, label, text, &contents))
