@@ -136,6 +136,9 @@ def test_kernels_are_ranked_and_repeats_merged(lanewise, scenes):
         r"\d+ passed, 0 failed\n\n==== lanewise: `.*` exited with status 0 after 9 launches", text
     )
     assert text.index("---- kernel `spin`") < text.index("---- kernel `scale`")
+    # The assumptions of all the kernels come together at the end, and name their kernel.
+    assert text.index("assumed:") > text.index("---- kernel `scale`")
+    assert text.count("assumed: `spin`: launches of this shape") == 1
 
 
 def test_launches_are_chosen_as_in_nsight_compute(lanewise, scenes):
