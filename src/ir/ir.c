@@ -1,4 +1,4 @@
-// The IR's tables, and building and reading a module.
+// The IR's tables of names, and questions about a finished module.
 
 #include "ir/ir.h"
 
@@ -75,51 +75,6 @@ lw_op_family lw_op_family_of(const lw_op *op)
     default:
         return LW_FAMILY_NONE;
     }
-}
-
-lw_module *lw_module_new(lw_arena *arena)
-{
-    lw_module *module = LW_NEW(arena, lw_module, 1);
-    module->arena = module->constant_ids.arena = arena;
-    // Never NULL, so that an operation with no operands still has a place in it.
-    module->operands.items = lw_alloc(arena, 0, 1);
-    return module;
-}
-
-lw_operand lw_module_constant(lw_module *module, uint64_t bits, uint32_t width)
-{
-    uint64_t key[] = {lw_truncate(bits, width), width};
-    uint32_t id = lw_map_intern(&module->constant_ids, key, sizeof key, module->constants.count);
-    if (id == module->constants.count)
-        LW_PUSH(module->arena, module->constants, (lw_scalar){.bits = key[0], .width = width});
-    return lw_operand_of(LW_CONSTANT, id);
-}
-
-lw_operand lw_function_temporary(lw_module *module, lw_function *function, uint32_t width)
-{
-    LW_PUSH(module->arena, function->temporaries, (lw_temporary){.width = width});
-    return lw_operand_of(LW_TEMPORARY, function->temporaries.count - 1);
-}
-
-void lw_block_append(lw_module *module, lw_block *block, lw_insn insn)
-{
-    if (!block->insn_count++)
-        block->first_insn = module->insns.count;
-    insn.first_op = module->ops.count;
-    insn.op_count = 0;
-    LW_PUSH(module->arena, module->insns, insn);
-}
-
-void lw_insn_append(lw_module *module, lw_op op, const lw_operand *results,
-                    const lw_operand *sources)
-{
-    op.first_operand = module->operands.count;
-    for (uint32_t i = 0; i < op.result_count; i++)
-        LW_PUSH(module->arena, module->operands, results[i]);
-    for (uint32_t i = 0; i < op.source_count; i++)
-        LW_PUSH(module->arena, module->operands, sources[i]);
-    LW_PUSH(module->arena, module->ops, op);
-    LW_LAST(module->insns).op_count++;
 }
 
 uint32_t lw_operand_width(const lw_module *module, const lw_function *function, lw_operand operand)

@@ -398,17 +398,7 @@ typedef struct lw_module {
     LW_VEC(lw_insn) insns;
     LW_VEC(lw_op) ops;
     lw_operands operands;
-    lw_map constant_ids;
 } lw_module;
-
-lw_module *lw_module_new(lw_arena *arena);
-lw_operand lw_module_constant(lw_module *module, uint64_t bits, uint32_t width);
-lw_operand lw_function_temporary(lw_module *module, lw_function *function, uint32_t width);
-/// Appends to a block, which must be the last to have received an instruction.
-void lw_block_append(lw_module *module, lw_block *block, lw_insn insn);
-/// Appends to the last instruction. `op` gives the counts of results and sources.
-void lw_insn_append(lw_module *module, lw_op op, const lw_operand *results,
-                    const lw_operand *sources);
 
 /// 0 for an operand that has no width of its own.
 uint32_t lw_operand_width(const lw_module *module, const lw_function *function, lw_operand operand);

@@ -2,11 +2,14 @@
 
 #include "ir/syntax.h"
 
+#include "ir/builder.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct parser {
+    lw_ir_builder *builder;
     lw_module *module;
     lw_problem *problem;
     const char *at;
@@ -186,7 +189,7 @@ static lw_operand operand(parser *p)
     if (kind != LW_CONSTANT)
         return lw_operand_of(kind, (uint32_t)number(p, p->size));
     uint64_t bits = number(p, UINT64_MAX);
-    return lw_module_constant(p->module, bits, width(p));
+    return lw_build_constant(p->builder, bits, width(p));
 }
 
 // Declarations are numbered in order, so that a reader can find one by its id.
@@ -204,7 +207,7 @@ static void parse_op(parser *p, lw_function *function)
     while (at_operand(p)) {
         lw_operand result = operand(p);
         while (result.kind == LW_TEMPORARY && function->temporaries.count <= result.id)
-            lw_function_temporary(p->module, function, 32);
+            lw_build_temporary(p->builder, 32);
         if (result.kind == LW_TEMPORARY)
             function->temporaries.items[result.id].width = width(p);
         LW_PUSH(arena, results, result);
@@ -220,27 +223,26 @@ static void parse_op(parser *p, lw_function *function)
         LW_PUSH(arena, sources, operand(p));
     op.source_count = sources.count;
     op = op_attributes(p, op);
-    lw_insn_append(p->module, op, results.items, sources.items);
+    lw_build_op(p->builder, op, results.items, sources.items);
 }
 
 static void parse_in_function(parser *p, lw_function *function)
 {
     if (!function->blocks.count && take_word(p, "parameter")) {
         lw_scalar named = {0};
-        declared(p, LW_TEMPORARY, function->parameter_count++);
-        lw_function_temporary(p->module, function, width(p));
+        declared(p, LW_TEMPORARY, function->parameter_count);
+        uint32_t bits = width(p);
         attributes(p, lw_scalar_syntax, &named);
-        LW_LAST(function->temporaries).name = named.name;
+        lw_build_parameter(p->builder, bits, named.name);
     } else if (take_word(p, "block")) {
         declared(p, LW_BLOCK, function->blocks.count);
-        LW_PUSH(p->module->arena, function->blocks, (lw_block){.merge = LW_NONE});
-        attributes(p, lw_block_syntax, &LW_LAST(function->blocks));
+        attributes(p, lw_block_syntax, lw_build_blocks(p->builder, 1));
     } else if (function->blocks.count && take_word(p, "insn")) {
         lw_insn insn = {.guard_negated = take_word(p, "unless")};
         if (insn.guard_negated || take_word(p, "if"))
             insn.guard = operand(p);
         attributes(p, lw_insn_syntax, &insn);
-        lw_block_append(p->module, &LW_LAST(function->blocks), insn);
+        lw_build_insn(p->builder, &LW_LAST(function->blocks), insn);
     } else if (function->blocks.count && LW_LAST(function->blocks).insn_count) {
         parse_op(p, function);
     } else {
@@ -257,7 +259,7 @@ static void parse_specialised(parser *p)
         expected(p, "a default value");
         return;
     }
-    LW_PUSH(m->arena, m->specialised, m->constants.items[value.id]);
+    lw_build_specialised(p->builder, m->constants.items[value.id]);
     attributes(p, lw_scalar_syntax, &LW_LAST(m->specialised));
 }
 
@@ -266,10 +268,11 @@ static void parse_line(parser *p)
     lw_module *m = p->module;
     if (take_word(p, "function")) {
         declared(p, LW_FUNCTION, m->functions.count);
-        LW_PUSH(m->arena, m->functions, (lw_function){0});
-        attributes(p, lw_function_syntax, &LW_LAST(m->functions));
+        lw_build_function_end(p->builder);
+        lw_build_function_begin(p->builder, lw_declare_function(p->builder, 0));
+        attributes(p, lw_function_syntax, &p->builder->function);
     } else if (m->functions.count) {
-        parse_in_function(p, &LW_LAST(m->functions));
+        parse_in_function(p, &p->builder->function);
     } else if (take_word(p, "file")) {
         LW_PUSH(m->arena, m->files, (lw_file){.path = ""});
         attributes(p, lw_file_syntax, &LW_LAST(m->files));
@@ -280,18 +283,17 @@ static void parse_line(parser *p)
         parse_specialised(p);
     } else if (take_word(p, "register")) {
         declared(p, LW_REGISTER, m->registers.count);
-        LW_PUSH(m->arena, m->registers, (lw_scalar){.width = width(p)});
+        lw_build_register(p->builder, (lw_scalar){.width = width(p)});
         attributes(p, lw_scalar_syntax, &LW_LAST(m->registers));
     } else if (take_word(p, "object")) {
         declared(p, LW_OBJECT, m->objects.count);
-        LW_PUSH(m->arena, m->objects,
-                (lw_object){.set = LW_NONE, .binding = LW_NONE, .function = LW_NONE});
+        lw_build_object(p->builder, lw_unbound_object(NULL, LW_SPACE_PRIVATE, LW_ORIGIN_NONE, 0));
         attributes(p, lw_object_syntax, &LW_LAST(m->objects));
     } else if (m->objects.count && take_word(p, "field")) {
         LW_PUSH(m->arena, LW_LAST(m->objects).fields, (lw_field){0});
         attributes(p, lw_field_syntax, &LW_LAST(LW_LAST(m->objects).fields));
     } else if (take_word(p, "entry")) {
-        LW_PUSH(m->arena, m->entries, (lw_entry){0});
+        lw_build_entry(p->builder, (lw_entry){0});
         attributes(p, lw_entry_syntax, &LW_LAST(m->entries));
     } else {
         expected(p, "a declaration");
@@ -313,7 +315,10 @@ static void parse_version(parser *p)
 
 lw_module *lw_module_parse(lw_arena *arena, const char *text, lw_problem *problem)
 {
-    parser p = {.module = lw_module_new(arena),
+    lw_arena scratch = {0};
+    lw_ir_builder *builder = lw_ir_builder_new(arena, &scratch);
+    parser p = {.builder = builder,
+                .module = builder->module,
                 .problem = problem,
                 .at = text,
                 .line = 1,
@@ -326,5 +331,7 @@ lw_module *lw_module_parse(lw_arena *arena, const char *text, lw_problem *proble
         else
             parse_line(&p);
     }
+    lw_build_function_end(builder);
+    lw_arena_free(&scratch);
     return problem->status == LW_OK && lw_module_verify(p.module, problem) ? p.module : NULL;
 }

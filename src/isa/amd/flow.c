@@ -193,18 +193,12 @@ static void lower_entry(walker *w, lw_block *block)
     r->in = r->code;
     r->active = true;
     r->exec = amd_number(r, 1, 1);
-    lw_block_append(r->module, block, (lw_insn){0});
+    lw_build_insn(r->builder, block, (lw_insn){0});
     amd_lower_inputs(r);
     jump(w, 0, true);
 }
 
-// The survey lowers each block only to learn from it.
-static void forget(amd_reader *r)
-{
-    r->module->insns.count = r->module->ops.count = r->module->operands.count =
-        r->function.temporaries.count = 0;
-}
-
+// The survey lowers each block only to learn from it, and discards the code.
 static void survey(walker *w)
 {
     amd_reader *r = w->r;
@@ -228,11 +222,11 @@ static void survey(walker *w)
                 continue;
             n->stale = false;
             again = true;
-            forget(w->r);
+            lw_discard_code(r->builder);
             lower_block(w, &(lw_block){0}, i / PRESENCES, i % PRESENCES);
         }
     }
-    forget(w->r);
+    lw_discard_code(r->builder);
 }
 
 // Code that no lane reaches is still listed.
@@ -255,18 +249,14 @@ void amd_lower_function(amd_reader *r)
     for (uint32_t i = 0; i <= r->count; i++)
         for (presence how = 0; how < PRESENCES; how++)
             w.nodes[i][how].block = has_block(&w, i, how) ? count++ : 0;
-    lw_block *blocks = LW_NEW(r->arena, lw_block, count);
-    for (uint32_t i = 0; i < count; i++)
-        blocks[i].merge = LW_NONE;
-    r->function.blocks.items = blocks;
-    r->function.blocks.count = r->function.blocks.capacity = count;
+    lw_block *blocks = lw_build_blocks(r->builder, count);
     lower_entry(&w, blocks);
     for (uint32_t i = 0; i < r->count; i++)
         for (presence how = 0; how < PRESENCES; how++)
             if (has_block(&w, i, how))
                 lower_block(&w, &blocks[w.nodes[i][how].block], i, how);
     if (w.nodes[r->count][INACTIVE].state) {
-        lw_block_append(r->module, &blocks[count - 1], (lw_insn){0});
+        lw_build_insn(r->builder, &blocks[count - 1], (lw_insn){0});
         end_with(r, LW_OP_EXIT, 0, NULL);
     }
     lw_arena_free(&w.arena);

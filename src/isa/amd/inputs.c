@@ -10,15 +10,10 @@ enum {
     USER_SGPRS = 32,    // the most that a kernel can start with
 };
 
-static amd_value add_object(amd_reader *r, uint32_t *known, lw_object object)
+amd_value amd_handle_of(uint32_t object)
 {
-    object.function = LW_NONE;
-    if (!*known) {
-        LW_PUSH(r->arena, r->module->objects, object);
-        *known = r->module->objects.count;
-    }
     return (amd_value){
-        .operand = lw_operand_of(LW_OBJECT, *known - 1), .tag = AMD_OBJECT, .number = *known - 1};
+        .operand = lw_operand_of(LW_OBJECT, object), .tag = AMD_OBJECT, .number = object};
 }
 
 amd_value amd_object_of(amd_reader *r, amd_object which)
@@ -48,14 +43,11 @@ amd_value amd_object_of(amd_reader *r, amd_object which)
         [AMD_SPILLS] = {NULL, LW_SPACE_PRIVATE, LW_ORIGIN_NONE, LW_INTERNAL},
         [AMD_IMAGE] = {NULL, LW_SPACE_DESCRIPTOR, LW_ORIGIN_NONE, 0},
     };
-    lw_object object = {.name = kinds[which].name,
-                        .space = kinds[which].space,
-                        .origin = kinds[which].origin,
-                        .flags = kinds[which].flags,
-                        .set = LW_NONE,
-                        .binding = LW_NONE};
-    for (uint32_t i = 0;
-         which == AMD_PARAMETERS && !r->objects[which] && i < r->source->arguments.count; i++) {
+    if (r->objects[which].kind != LW_UNDEFINED)
+        return amd_handle_of(r->objects[which].id);
+    lw_object object = lw_unbound_object(kinds[which].name, kinds[which].space, kinds[which].origin,
+                                         kinds[which].flags);
+    for (uint32_t i = 0; which == AMD_PARAMETERS && i < r->source->arguments.count; i++) {
         const lw_amd_argument *a = &r->source->arguments.items[i];
         if (!a->hidden)
             LW_PUSH(r->arena, object.fields,
@@ -64,18 +56,21 @@ amd_value amd_object_of(amd_reader *r, amd_object which)
                                .size = a->size,
                                .real = a->type && lw_is_one_of(a->type, "float double")});
     }
-    return add_object(r, &r->objects[which], object);
+    r->objects[which] = lw_build_object(r->builder, object);
+    return amd_handle_of(r->objects[which].id);
 }
 
 amd_value amd_object_at(amd_reader *r, const lw_amd_place *place)
 {
     uint64_t key[] = {(uintptr_t)place->name, place->start};
     uint32_t id = lw_map_intern(&r->place_ids, key, sizeof key, r->module->objects.count);
-    return add_object(r, &(uint32_t){id == r->module->objects.count ? 0 : id + 1},
-                      (lw_object){.name = place->name,
-                                  .space = place->space,
-                                  .set = place->set,
-                                  .binding = place->binding});
+    if (id == r->module->objects.count)
+        lw_build_object(r->builder, (lw_object){.name = place->name,
+                                                .space = place->space,
+                                                .set = place->set,
+                                                .binding = place->binding,
+                                                .function = LW_NONE});
+    return amd_handle_of(id);
 }
 
 amd_value amd_input(amd_reader *r, amd_object which, uint32_t offset)

@@ -10,10 +10,11 @@ static lw_location location_of(amd_reader *r, const lw_amd_listed *listed)
     const char *path = r->options->listing_path ? r->options->listing_path : listed->path;
     if (!path)
         return (lw_location){0};
-    uint32_t file = lw_map_intern_string(&r->file_ids, path, r->module->files.count);
-    if (file == r->module->files.count)
-        LW_PUSH(r->arena, r->module->files,
-                (lw_file){.path = path, .system = lw_is_amd_header(path)});
+    lw_bytes key = {path, strlen(path)};
+    uint32_t file = lw_find_built_file(r->builder, key);
+    if (file == LW_NONE)
+        file = lw_build_file(r->builder, key,
+                             (lw_file){.path = path, .system = lw_is_amd_header(path)});
     return (lw_location){.file = file,
                          .line = r->options->listing_path ? listed->line : listed->source_line};
 }
@@ -50,8 +51,8 @@ void lw_amd_describe_text(lw_arena *arena, lw_insn *insn)
 void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool with_operations)
 {
     const amd_instruction *in = &r->code[index];
-    lw_block_append(
-        r->module, block,
+    lw_build_insn(
+        r->builder, block,
         (lw_insn){.display_text = r->real ? in->listed->text : NULL,
                   .address = in->listed->address,
                   .location = location_of(r, in->listed),
@@ -76,9 +77,8 @@ void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool 
         note_unknown(r, in);
     // An unknown form of a known instruction starts again.
     if (r->malformed && with_operations) {
-        lw_insn *insn = &LW_LAST(r->module->insns);
-        r->module->ops.count = insn->first_op;
-        insn->op_count = insn->role = r->writes.count = 0;
+        lw_restart_insn(r->builder);
+        r->writes.count = 0;
         r->exec = amd_number(r, r->active, 1);
         amd_lower_unknown(r);
     }
@@ -111,7 +111,8 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
 {
     lw_arena scratch = {0};
     lw_map empty = {.arena = &scratch};
-    lw_module *module = lw_module_new(arena);
+    lw_ir_builder *builder = lw_ir_builder_new(arena, &scratch);
+    lw_module *module = builder->module;
     amd_reader *r = LW_NEW(&scratch, amd_reader, 1);
     r->arena = arena;
     r->scratch = &scratch;
@@ -119,8 +120,9 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
     r->source = function;
     r->options = options;
     r->census = census;
+    r->builder = builder;
     r->module = module;
-    r->slots = r->place_ids = r->file_ids = r->row_ids = r->symbol_ids = r->copied = empty;
+    r->slots = r->place_ids = r->row_ids = r->symbol_ids = r->copied = empty;
     r->is_kernel = lw_amd_is_kernel(listing, function);
     r->wave = lw_amd_setting(listing, function, ".wavefront_size WavefrontSize", 0);
     if (!r->wave && lw_amd_setting(listing, function, "wavefront_size32", LW_NONE) != LW_NONE)
@@ -130,11 +132,12 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
     module->processor = options->processor->name;
 
     amd_append_function(r, (uint32_t)(function - listing->functions.items), 0);
+    lw_build_function_begin(builder, lw_declare_function(builder, 0));
     amd_lower_function(r);
     amd_find_waits(r);
-    r->function.name = options->name;
-    LW_PUSH(arena, module->functions, r->function);
-    LW_PUSH(arena, module->entries, entry_of(r));
+    builder->function.name = options->name;
+    lw_build_function_end(builder);
+    lw_build_entry(builder, entry_of(r));
     lw_arena_free(&scratch);
     return lw_module_verify(module, problem) ? module : NULL;
 }

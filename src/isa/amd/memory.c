@@ -11,12 +11,6 @@ enum {
     FRAME_SPACING = 1 << 20,  // bytes, that keep apart frames whose real places are not known
 };
 
-static amd_value handle_of(uint32_t object)
-{
-    return (amd_value){
-        .operand = lw_operand_of(LW_OBJECT, object), .tag = AMD_OBJECT, .number = object};
-}
-
 static lw_space space_of(const amd_reader *r, amd_value handle)
 {
     return r->module->objects.items[handle.number].space;
@@ -131,7 +125,8 @@ static void store(amd_reader *r, amd_value handle, amd_value offset, const amd_o
 static void access(amd_reader *r, amd_value handle, amd_value offset, const amd_operand *data,
                    const amd_operand *result)
 {
-    bool spills = handle.number + 1 == r->objects[AMD_SPILLS];
+    bool spills =
+        r->objects[AMD_SPILLS].kind == LW_OBJECT && handle.number == r->objects[AMD_SPILLS].id;
     if (r->in->row->flags & AMD_LOADS) {
         load(r, handle, offset, data);
         count_load(r, handle);
@@ -163,19 +158,19 @@ static void copy(amd_reader *r, const amd_value from[2], const amd_value to[2])
     lw_operand address[] = {from[0].operand, from[1].operand},
                sources[2 + 4] = {to[0].operand, to[1].operand};
     for (uint32_t i = 0; i < count; i++)
-        sources[2 + i] = lw_function_temporary(r->module, &r->function, width);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_LOAD,
-                           .order = copy_order(r, from[0]),
-                           .result_count = count,
-                           .source_count = 2},
-                   sources + 2, address);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_STORE,
-                           .order = copy_order(r, to[0]),
-                           .access.value_bytes = width / 8,
-                           .source_count = 2 + count},
-                   NULL, sources);
+        sources[2 + i] = lw_build_temporary(r->builder, width);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_LOAD,
+                        .order = copy_order(r, from[0]),
+                        .result_count = count,
+                        .source_count = 2},
+                sources + 2, address);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_STORE,
+                        .order = copy_order(r, to[0]),
+                        .access.value_bytes = width / 8,
+                        .source_count = 2 + count},
+                NULL, sources);
     count_load(r, from[0]);
 }
 
@@ -273,7 +268,7 @@ void amd_lower_scalar_load(amd_reader *r)
     offset = buffer ? offset : COMPUTE(r, IADD, 32, start, offset);
     bool drivers = !buffer && r->options->shader && amd_word(r, base, 1).tag == AMD_NUMBER;
     amd_value handle = start.tag == AMD_OBJECT
-                           ? handle_of(start.number)
+                           ? amd_handle_of(start.number)
                            : amd_object_of(r, drivers ? AMD_DRIVERS : AMD_GLOBAL);
     LW_LAST(r->module->insns).pipe = LW_PIPE_UNIFORM;
     if (offset.tag == AMD_ARGUMENTS && narrow_width(r->in))
@@ -296,7 +291,7 @@ void amd_lower_scalar_load(amd_reader *r)
 
 static amd_value handle_at(amd_reader *r, amd_value address, amd_object otherwise)
 {
-    return address.tag == AMD_OBJECT ? handle_of(address.number) : amd_object_of(r, otherwise);
+    return address.tag == AMD_OBJECT ? amd_handle_of(address.number) : amd_object_of(r, otherwise);
 }
 
 //   load   to, address[, base]      atomic   [to,] address, data[, base]
@@ -428,7 +423,8 @@ void amd_lower_image(amd_reader *r)
     while (last < r->in->count && r->in->operands[last].first >= AMD_VGPR)
         last++;
     amd_value word = amd_word(r, &r->in->operands[last], 0);
-    access_image(r, word.tag == AMD_OBJECT ? handle_of(word.number) : amd_object_of(r, AMD_IMAGE),
+    access_image(r,
+                 word.tag == AMD_OBJECT ? amd_handle_of(word.number) : amd_object_of(r, AMD_IMAGE),
                  last, amd_atomic_returns(r->in));
 }
 

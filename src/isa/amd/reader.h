@@ -6,6 +6,7 @@
 #ifndef LW_ISA_AMD_READER_H
 #define LW_ISA_AMD_READER_H
 
+#include "ir/builder.h"
 #include "isa/amd/amd.h"
 
 // Registers are numbered as the hardware encodes them, as far as it does.
@@ -199,8 +200,8 @@ struct amd_reader {
     const lw_amd_function *source;
     const lw_amd_options *options;
     lw_amd_census *census;
-    lw_module *module;
-    lw_function function;
+    lw_ir_builder *builder;
+    lw_module *module; // the module that the builder fills
     uint32_t wave;
     amd_instruction *code;
     uint32_t count, capacity;
@@ -210,10 +211,10 @@ struct amd_reader {
     uint32_t scratch_descriptor; // its first register, where only the code shows it; or LW_NONE
     bool indexes_scratch;        // or may let another function do so
 
-    // Each holds an id plus 1, or 0 until it is first needed.
-    uint32_t words[AMD_REGISTERS], bits[AMD_VGPR], objects[AMD_OBJECT_COUNT];
-    uint32_t halves[LW_AMD_MOST_VGPRS][2];
-    lw_map slots, place_ids, file_ids, row_ids, symbol_ids;
+    // Each of these is undefined until it is first needed.
+    lw_operand words[AMD_REGISTERS], bits[AMD_VGPR], objects[AMD_OBJECT_COUNT];
+    lw_operand halves[LW_AMD_MOST_VGPRS][2];
+    lw_map slots, place_ids, row_ids, symbol_ids;
     lw_map copied; // the functions that calls were followed into
     lw_strings symbols;
 
@@ -284,6 +285,8 @@ void amd_commit(amd_reader *r);
     amd_compute(r, LW_OP_##opcode, width, (amd_value[3]){__VA_ARGS__})
 
 // inputs.c
+/// The handle of one of the module's objects.
+amd_value amd_handle_of(uint32_t object);
 amd_value amd_object_of(amd_reader *r, amd_object which);
 amd_value amd_object_at(amd_reader *r, const lw_amd_place *place);
 amd_value amd_input(amd_reader *r, amd_object which, uint32_t offset);

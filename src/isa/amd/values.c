@@ -8,7 +8,7 @@ amd_value amd_number(amd_reader *r, uint32_t bits, uint32_t width)
 {
     bits = (uint32_t)lw_truncate(bits, width);
     return (amd_value){
-        .operand = lw_module_constant(r->module, bits, width), .tag = AMD_NUMBER, .number = bits};
+        .operand = lw_build_constant(r->builder, bits, width), .tag = AMD_NUMBER, .number = bits};
 }
 
 static void emit(amd_reader *r, lw_op op, const lw_operand *results, const amd_value *sources)
@@ -16,13 +16,12 @@ static void emit(amd_reader *r, lw_op op, const lw_operand *results, const amd_v
     lw_operand operands[AMD_MOST_WORDS] = {{0}};
     for (uint32_t i = 0; i < op.source_count; i++)
         operands[i] = sources[i].operand;
-    lw_insn_append(r->module, op, results, operands);
+    lw_build_op(r->builder, op, results, operands);
 }
 
 amd_value amd_emit(amd_reader *r, lw_op op, uint32_t width, const amd_value *sources)
 {
-    amd_value result = {.operand = width ? lw_function_temporary(r->module, &r->function, width)
-                                         : (lw_operand){0}};
+    amd_value result = {.operand = width ? lw_build_temporary(r->builder, width) : (lw_operand){0}};
     op.result_count = width > 0;
     emit(r, op, &result.operand, sources);
     return result;
@@ -92,8 +91,7 @@ amd_value amd_compute(amd_reader *r, lw_opcode opcode, uint32_t width, const amd
     }
     amd_value result;
     if (known &&
-        lw_evaluate(opcode, width, lw_operand_width(r->module, &r->function, sources[0].operand),
-                    bits, &folded))
+        lw_evaluate(opcode, width, lw_built_width(r->builder, sources[0].operand), bits, &folded))
         return amd_number(r, (uint32_t)folded, width);
     if (count == 2 && (fold_identity(r, opcode, width, sources[0], sources[1], &result) ||
                        fold_identity(r, opcode, width, sources[1], sources[0], &result)))
@@ -114,34 +112,34 @@ amd_value amd_compute(amd_reader *r, lw_opcode opcode, uint32_t width, const amd
     return opcode == LW_OP_IADD ? tag_sum(result, sources[0], sources[1]) : result;
 }
 
+static const char *register_name(amd_reader *r, uint32_t id, bool is_bit)
+{
+    if (id >= AMD_AGPR && r->options->processor->generation < LW_GFX10)
+        return lw_format(r->arena, "a%u", id - AMD_AGPR);
+    if (id >= AMD_VGPR)
+        return lw_format(r->arena, "v%u", id - AMD_VGPR);
+    return id == AMD_SCC ? "scc" : lw_format(r->arena, "s%u%s", id, is_bit ? ".lane" : "");
+}
+
 static lw_operand register_of(amd_reader *r, uint32_t id, bool is_bit)
 {
-    uint32_t *known = is_bit ? &r->bits[id] : &r->words[id];
-    if (!*known) {
-        const char *name = id >= AMD_AGPR && r->options->processor->generation < LW_GFX10
-                               ? lw_format(r->arena, "a%u", id - AMD_AGPR)
-                           : id >= AMD_VGPR ? lw_format(r->arena, "v%u", id - AMD_VGPR)
-                           : id == AMD_SCC
-                               ? "scc"
-                               : lw_format(r->arena, "s%u%s", id, is_bit ? ".lane" : "");
-        LW_PUSH(r->arena, r->module->registers,
-                (lw_scalar){.width = is_bit || id == AMD_SCC ? 1 : 32,
-                            .name = name,
-                            .uniform = !is_bit && id < AMD_VGPR});
-        *known = r->module->registers.count;
-    }
-    return lw_operand_of(LW_REGISTER, *known - 1);
+    lw_operand *declared = is_bit ? &r->bits[id] : &r->words[id];
+    if (declared->kind == LW_UNDEFINED)
+        *declared =
+            lw_build_register(r->builder, (lw_scalar){.width = is_bit || id == AMD_SCC ? 1 : 32,
+                                                      .name = register_name(r, id, is_bit),
+                                                      .uniform = !is_bit && id < AMD_VGPR});
+    return *declared;
 }
 
 static lw_operand half_register_of(amd_reader *r, uint32_t id, uint32_t high)
 {
-    uint32_t *known = &r->halves[id - AMD_VGPR][high];
-    if (!*known) {
+    lw_operand *declared = &r->halves[id - AMD_VGPR][high];
+    if (declared->kind == LW_UNDEFINED) {
         const char *name = lw_format(r->arena, "v%u.%s", id - AMD_VGPR, high ? "h" : "l");
-        LW_PUSH(r->arena, r->module->registers, (lw_scalar){.width = 32, .name = name});
-        *known = r->module->registers.count;
+        *declared = lw_build_register(r->builder, (lw_scalar){.width = 32, .name = name});
     }
-    return lw_operand_of(LW_REGISTER, *known - 1);
+    return *declared;
 }
 
 static amd_value ballot(amd_reader *r, amd_value bit)
@@ -269,10 +267,8 @@ static lw_operand held(amd_reader *r, lw_operand operand)
 {
     if (operand.kind != LW_REGISTER)
         return operand;
-    return amd_emit(r, (lw_op){.opcode = LW_OP_MOV, .source_count = 1},
-                    lw_operand_width(r->module, &r->function, operand),
-                    &(amd_value){.operand = operand})
-        .operand;
+    return lw_build_value(r->builder, (lw_op){.opcode = LW_OP_MOV, .source_count = 1},
+                          lw_built_width(r->builder, operand), &operand);
 }
 
 static void defer(amd_reader *r, uint32_t id, bool is_bit, amd_value value)
@@ -285,8 +281,7 @@ static void defer(amd_reader *r, uint32_t id, bool is_bit, amd_value value)
 
 void amd_put(amd_reader *r, uint32_t id, amd_value word)
 {
-    r->malformed |=
-        (id == AMD_SCC) != (lw_operand_width(r->module, &r->function, word.operand) == 1);
+    r->malformed |= (id == AMD_SCC) != (lw_built_width(r->builder, word.operand) == 1);
     if (id != AMD_NULL && id != AMD_EXEC && id != AMD_EXEC + 1 && (id < AMD_VGPR || r->active))
         defer(r, id, false, word);
 }
@@ -328,7 +323,7 @@ void amd_put_results(amd_reader *r, lw_op op, const amd_operand *operand, const 
     lw_operand results[AMD_MOST_WORDS] = {{0}};
     op.result_count = operand ? operand->count : 0;
     for (uint32_t i = 0; i < op.result_count; i++)
-        results[i] = lw_function_temporary(r->module, &r->function, 32);
+        results[i] = lw_build_temporary(r->builder, 32);
     emit(r, op, results, sources);
     for (uint32_t i = 0; i < op.result_count; i++)
         amd_put(r, operand->first + i, (amd_value){.operand = results[i]});
@@ -341,9 +336,7 @@ static void commit_halves(amd_reader *r, const amd_write *w)
     for (uint32_t high = 0; high < 2; high++) {
         if (w->value.halves[high].kind == LW_UNDEFINED)
             continue;
-        lw_operand to = half_register_of(r, w->id, high);
-        emit(r, (lw_op){.opcode = LW_OP_MOV, .result_count = 1, .source_count = 1}, &to,
-             &(amd_value){.operand = w->value.halves[high]});
+        lw_build_move(r->builder, half_register_of(r, w->id, high), w->value.halves[high]);
         *apart |= (uint8_t)(1U << high);
     }
 }
@@ -352,8 +345,7 @@ static void commit_halves(amd_reader *r, const amd_write *w)
 void amd_commit(amd_reader *r)
 {
     for (const amd_write *w = r->writes.items; w && w < r->writes.items + r->writes.count; w++) {
-        lw_operand to = register_of(r, w->id, w->is_bit);
-        emit(r, (lw_op){.opcode = LW_OP_MOV, .result_count = 1, .source_count = 1}, &to, &w->value);
+        lw_build_move(r->builder, register_of(r, w->id, w->is_bit), w->value.operand);
         if (r->exec.tag == AMD_COPY && r->exec.number / 2 == w->id)
             r->exec.tag = AMD_UNKNOWN;
         if (w->is_bit && w->id == AMD_EXEC && r->in->writes_exec)

@@ -81,12 +81,13 @@ void sass_lower_atomic(sass_reader *r)
             sources[op.source_count++] = value_at(r, from, 2 * part, width);
     }
     if (op.source_count == 2)
-        sources[op.source_count++] = sass_number(r, 1, width);
+        sources[op.source_count++] = lw_build_constant(r->builder, 1, width);
     bool tells = sass_has(&r->in, "CAST");
     for (; (tells || sass_keeps(to)) && op.result_count < parts; op.result_count++)
-        old[op.result_count] = sass_temporary(r, width);
-    lw_insn_append(r->module, op, old, sources);
-    lw_operand done = tells ? COMPUTE(r, IEQ, 1, old[0], sources[2]) : sass_number(r, 1, 1);
+        old[op.result_count] = lw_build_temporary(r->builder, width);
+    lw_build_op(r->builder, op, old, sources);
+    lw_operand done =
+        tells ? COMPUTE(r, IEQ, 1, old[0], sources[2]) : lw_build_constant(r->builder, 1, 1);
     for (uint32_t part = 0; part < op.result_count; part++)
         sass_put(r, to, 2 * part, tells ? COMPUTE(r, ZEXT, width, done) : old[part]);
     sass_put(r, flag, 0, done);
@@ -104,9 +105,9 @@ static lw_operand arrive(sass_reader *r, const sass_operand *address, lw_operand
                             COMPUTE(r, ZEXT, 64, arrivals),
                             {0}};
     sources[3] = COMPUTE(r, ZEXT, 64, bytes);
-    lw_operand result = sass_temporary(r, 64);
+    lw_operand result = lw_build_temporary(r->builder, 64);
     op.result_count = 1;
-    lw_insn_append(r->module, op, &result, sources);
+    lw_build_op(r->builder, op, &result, sources);
     return result;
 }
 
@@ -158,16 +159,15 @@ void sass_lower_phase(sass_reader *r)
         return;
     }
     sources[1] = COMPUTE(r, IADD, 32, sources[1], WORD(r, 4));
-    lw_operand high = sass_emit(r,
-                                (lw_op){.opcode = LW_OP_LOAD,
-                                        .flags = LW_VOLATILE,
-                                        .order = sass_atomic_order(in, SASS_SHARED),
-                                        .source_count = 2},
-                                32, sources);
+    lw_operand high = lw_build_value(r->builder,
+                                     (lw_op){.opcode = LW_OP_LOAD,
+                                             .flags = LW_VOLATILE,
+                                             .order = sass_atomic_order(in, SASS_SHARED),
+                                             .source_count = 2},
+                                     32, sources);
     sass_put(r, to, 0, COMPUTE(r, SLT, 1, COMPUTE(r, XOR, 32, high, value), WORD(r, 0)));
     // The hardware suspends a warp that waits, so it does not spin.
-    lw_insn_append(r->module, (lw_op){.opcode = LW_OP_STEER, .method = LW_METHOD_YIELD}, NULL,
-                   NULL);
+    lw_build_op(r->builder, (lw_op){.opcode = LW_OP_STEER, .method = LW_METHOD_YIELD}, NULL, NULL);
 }
 
 // UBLKCP: where to, where from, and how many times 16 bytes. A shared destination is followed by
@@ -184,9 +184,9 @@ void sass_lower_bulk_copy(sass_reader *r)
         COMPUTE(r, SHL, 32, sass_field(r, sass_word(r, sass_take(r), 0), 0, 16, false), WORD(r, 4));
     if (inward)
         sources[4] = sass_address_word(r, shared, true, 1);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_EFFECT,
-                           .method = inward ? LW_METHOD_COPY_IN : LW_METHOD_COPY_OUT,
-                           .source_count = 4U + inward},
-                   NULL, sources);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_EFFECT,
+                        .method = inward ? LW_METHOD_COPY_IN : LW_METHOD_COPY_OUT,
+                        .source_count = 4U + inward},
+                NULL, sources);
 }

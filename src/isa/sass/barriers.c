@@ -7,12 +7,12 @@
 // `source` may be NULL.
 static void steer(sass_reader *r, lw_method method, uint32_t number, const lw_operand *source)
 {
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_STEER,
-                           .method = method,
-                           .convergence_barrier = number,
-                           .source_count = source != NULL},
-                   NULL, source);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_STEER,
+                        .method = method,
+                        .convergence_barrier = number,
+                        .source_count = source != NULL},
+                NULL, source);
 }
 
 // Of B0 to B15; LW_NONE for any other operand.
@@ -66,11 +66,11 @@ void sass_lower_barrier_move(sass_reader *r)
         sass_lower_request(r);
     } else if (sass_keeps(to)) {
         sass_put(r, to, 0,
-                 sass_emit(r,
-                           (lw_op){.opcode = LW_OP_EFFECT,
-                                   .method = LW_METHOD_SAVE,
-                                   .convergence_barrier = number_of(from)},
-                           32, NULL));
+                 lw_build_value(r->builder,
+                                (lw_op){.opcode = LW_OP_EFFECT,
+                                        .method = LW_METHOD_SAVE,
+                                        .convergence_barrier = number_of(from)},
+                                32, NULL));
     }
 }
 
@@ -112,15 +112,15 @@ void sass_lower_barrier(sass_reader *r)
         op.opcode = LW_OP_EFFECT;
         op.method = arrives ? LW_METHOD_ARRIVE : LW_METHOD_WAIT;
     }
-    lw_insn_append(r->module, op, NULL, sources);
+    lw_build_op(r->builder, op, NULL, sources);
     if (!reduces)
         return;
     lw_operand count = hidden(r, &BARRIER_COUNT), verdict = hidden(r, &BARRIER_VERDICT);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_GROUP_COUNT, .result_count = 1, .source_count = 1},
-                   &count, &test);
-    lw_insn_append(
-        r->module,
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_GROUP_COUNT, .result_count = 1, .source_count = 1}, &count,
+                &test);
+    lw_build_op(
+        r->builder,
         (lw_op){.opcode = all ? LW_OP_IEQ : LW_OP_INE, .result_count = 1, .source_count = 2},
         &verdict, (lw_operand[]){count, WORD(r, 0)});
 }

@@ -30,16 +30,17 @@ lw_operand sass_real(sass_reader *r, const sass_operand *operand, sass_format fo
 // as rounding once.
 static lw_operand double_of_integer(sass_reader *r, lw_opcode opcode, lw_operand value)
 {
-    lw_operand near = sass_compute(r, opcode, 64, (lw_operand[3]){value});
-    if (lw_operand_width(r->module, &r->function, value) < 64)
+    lw_operand near = lw_build_folded(r->builder, opcode, 64, (lw_operand[3]){value});
+    if (lw_built_width(r->builder, value) < 64)
         return near;
-    lw_operand spare = sass_number(r, 0x7ff, 64),
+    lw_operand spare = lw_build_constant(r->builder, 0x7ff, 64),
                sticky = COMPUTE(r, IADD, 64, COMPUTE(r, AND, 64, value, spare), spare),
                odd = COMPUTE(r, AND, 64, COMPUTE(r, OR, 64, value, sticky),
                              COMPUTE(r, NOT, 64, spare)),
                exact = COMPUTE(r, FLT, 1, COMPUTE(r, FABS, 64, near),
-                               sass_number(r, lw_double_bits(0x1p53), 64));
-    return COMPUTE(r, SELECT, 64, exact, near, sass_compute(r, opcode, 64, (lw_operand[3]){odd}));
+                               lw_build_constant(r->builder, lw_double_bits(0x1p53), 64));
+    return COMPUTE(r, SELECT, 64, exact, near,
+                   lw_build_folded(r->builder, opcode, 64, (lw_operand[3]){odd}));
 }
 
 void sass_put_real(sass_reader *r, const sass_operand *to, lw_opcode opcode, lw_operand value,
@@ -75,9 +76,9 @@ void sass_lower_to_float(sass_reader *r)
     sass_format format = sass_format_of(&r->in, 0);
     // Integer division starts with this one, so the analysis has to be able to evaluate it.
     if (sass_rounding(&r->in) == LW_ROUNDS_UP && width <= 32 && format == SASS_F32)
-        sass_put(
-            r, to, 0,
-            sass_compute(r, is_signed ? LW_OP_STOF_UP : LW_OP_UTOF_UP, 32, (lw_operand[3]){value}));
+        sass_put(r, to, 0,
+                 lw_build_folded(r->builder, is_signed ? LW_OP_STOF_UP : LW_OP_UTOF_UP, 32,
+                                 (lw_operand[3]){value}));
     else
         sass_put_real(r, to, is_signed ? LW_OP_STOF : LW_OP_UTOF, value, format);
 }
@@ -87,8 +88,7 @@ lw_operand sass_whole_number(sass_reader *r, lw_operand value)
     static const lw_opcode opcodes[] = {LW_OP_FLOOR, LW_OP_CEIL, LW_OP_TRUNC};
     uint32_t which = sass_which(&r->in, (const char *[]){"FLOOR", "CEIL", "TRUNC", NULL});
     return sass_arithmetic(r, which == LW_NONE ? LW_OP_RINT : opcodes[which],
-                           lw_operand_width(r->module, &r->function, value),
-                           (lw_operand[3]){value});
+                           lw_built_width(r->builder, value), (lw_operand[3]){value});
 }
 
 // NaN gives the top bit, unless .NTZ makes it zero.
@@ -98,15 +98,15 @@ void sass_lower_to_integer(sass_reader *r)
     bool is_signed = false;
     uint32_t width = sass_integer_width(&r->in, &is_signed);
     lw_operand value = sass_real(r, sass_take(r), sass_format_of(&r->in, 0)),
-               result = sass_compute(r, is_signed ? LW_OP_FTOS : LW_OP_FTOU, width,
-                                     (lw_operand[3]){sass_whole_number(r, value)});
+               result = lw_build_folded(r->builder, is_signed ? LW_OP_FTOS : LW_OP_FTOU, width,
+                                        (lw_operand[3]){sass_whole_number(r, value)});
     if (!sass_has(&r->in, "NTZ"))
         result = COMPUTE(r, SELECT, width, COMPUTE(r, FEQ, 1, value, value), result,
-                         sass_number(r, UINT64_C(1) << (width - 1), width));
+                         lw_build_constant(r->builder, UINT64_C(1) << (width - 1), width));
     sass_put(r, to, 0,
-             width < 32
-                 ? sass_compute(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, 32, (lw_operand[3]){result})
-                 : result);
+             width < 32 ? lw_build_folded(r->builder, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, 32,
+                                          (lw_operand[3]){result})
+                        : result);
 }
 
 void sass_lower_round(sass_reader *r)
@@ -148,7 +148,7 @@ void sass_lower_pack_floats(sass_reader *r)
     bool bfloat = sass_has(&r->in, "BF16");
     uint32_t largest = bfloat ? 0x7f7f0000 : lw_single_bits(65504);
     const sass_operand *to = sass_take(r);
-    lw_operand halves[2] = {[1] = sass_number(r, 0, 16)};
+    lw_operand halves[2] = {[1] = lw_build_constant(r->builder, 0, 16)};
     for (uint32_t i = sass_has(&r->in, "MERGE_C") ? 1 : 2; i--;)
         halves[i] = sass_arithmetic(
             r, bfloat ? LW_OP_FTOBF : LW_OP_FTOF, 16,
@@ -227,8 +227,8 @@ void sass_lower_pack_tiny(sass_reader *r)
     lw_operand result = sass_merged(r, sass_take(r), 2 * bits);
     for (uint32_t i = 0; i < 2; i++) {
         lw_operand value = sass_real(r, &sources[i], format);
-        value = tiny ? sass_compute(r, tiny->from_float, 32,
-                                    (lw_operand[3]){limit_source(r, value, INFINITE)})
+        value = tiny ? lw_build_folded(r->builder, tiny->from_float, 32,
+                                       (lw_operand[3]){limit_source(r, value, INFINITE)})
                      : exponent_of_float(r, value);
         result = sass_insert(r, result, value, i * bits, bits);
     }
@@ -244,9 +244,9 @@ void sass_lower_unpack_tiny(sass_reader *r)
     for (uint32_t i = 0; i < 2; i++) {
         lw_operand field =
             sass_field(r, sass_word(r, from, 0), from->byte * 8U + i * bits, bits, false);
-        halves[i] =
-            tiny ? sass_rectify(r, sass_compute(r, tiny->to_float, 16, (lw_operand[3]){field}))
-                 : float_of_exponent(r, field);
+        halves[i] = tiny ? sass_rectify(r, lw_build_folded(r->builder, tiny->to_float, 16,
+                                                           (lw_operand[3]){field}))
+                         : float_of_exponent(r, field);
     }
     sass_put_halves(r, to, halves);
 }

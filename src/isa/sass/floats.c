@@ -21,15 +21,15 @@ lw_operand sass_in_mode(sass_reader *r, lw_opcode opcode, uint32_t flags, uint32
         op.method = LW_METHOD_APPLY;
         op.combiner = opcode;
     }
-    return flags ? sass_emit(r, op, width, sources) : sass_compute(r, opcode, width, sources);
+    return flags ? lw_build_value(r->builder, op, width, sources)
+                 : lw_build_folded(r->builder, opcode, width, sources);
 }
 
 lw_operand sass_arithmetic(sass_reader *r, lw_opcode opcode, uint32_t width,
                            const lw_operand sources[3])
 {
     // A half's .FTZ is applied as it is read and written.
-    bool flushes =
-        sass_has(&r->in, "FTZ") && lw_operand_width(r->module, &r->function, sources[0]) != 16;
+    bool flushes = sass_has(&r->in, "FTZ") && lw_built_width(r->builder, sources[0]) != 16;
     return sass_in_mode(r, opcode, sass_rounding(&r->in) | (flushes ? LW_FLUSHES : 0), width,
                         sources);
 }
@@ -43,7 +43,7 @@ static void put_saturated(sass_reader *r, const sass_operand *to, lw_operand val
 static lw_operand scaled_product(sass_reader *r, const lw_operand factors[3], double scale)
 {
     uint32_t flags = sass_has(&r->in, "FTZ") ? LW_FLUSHES : 0;
-    lw_operand product = sass_number(r, lw_double_bits(scale), 64);
+    lw_operand product = lw_build_constant(r->builder, lw_double_bits(scale), 64);
     for (uint32_t i = 0; i < 2; i++)
         product = COMPUTE(r, FMUL, 64, product,
                           sass_in_mode(r, LW_OP_FTOF, flags, 64, (lw_operand[3]){factors[i]}));
@@ -109,7 +109,7 @@ void sass_lower_mixed(sass_reader *r)
 
 lw_operand sass_float_extreme(sass_reader *r, lw_operand a, lw_operand b, lw_operand least)
 {
-    uint32_t width = lw_operand_width(r->module, &r->function, a);
+    uint32_t width = lw_built_width(r->builder, a);
     uint64_t bits = 0;
     lw_operand sides[3] = {a, b}, result;
     if (sass_is_number(r, least, &bits)) {
@@ -122,7 +122,7 @@ lw_operand sass_float_extreme(sass_reader *r, lw_operand a, lw_operand b, lw_ope
     LW_LAST(r->module->insns).role = LW_ROLE_MINMAX;
     for (uint32_t i = 0; i < 2 && sass_has(&r->in, "NAN"); i++)
         result = COMPUTE(r, SELECT, width, COMPUTE(r, FEQ, 1, sides[i], sides[i]), result,
-                         sass_number(r, UINT64_MAX >> (65 - width), width));
+                         lw_build_constant(r->builder, UINT64_MAX >> (65 - width), width));
     return result;
 }
 
@@ -130,9 +130,9 @@ lw_operand sass_product_sign(sass_reader *r, lw_operand value, lw_operand a, lw_
 {
     if (!sass_has(&r->in, "XORSIGN"))
         return value;
-    uint32_t width = lw_operand_width(r->module, &r->function, value);
+    uint32_t width = lw_built_width(r->builder, value);
     lw_operand sign = COMPUTE(r, AND, width, COMPUTE(r, XOR, width, a, b),
-                              sass_number(r, UINT64_C(1) << (width - 1), width)),
+                              lw_build_constant(r->builder, UINT64_C(1) << (width - 1), width)),
                number = COMPUTE(r, OR, width, COMPUTE(r, FABS, width, value), sign);
     return COMPUTE(r, SELECT, width, COMPUTE(r, FEQ, 1, value, value), number, value);
 }
@@ -177,7 +177,7 @@ static lw_operand approximate(sass_reader *r, lw_opcode opcode, uint32_t width, 
 {
     lw_operand sources[3] = {value, value};
     if (opcode == LW_OP_FDIV)
-        sources[0] = sass_number(r, lw_real_bits(1, width), width);
+        sources[0] = lw_build_constant(r->builder, lw_real_bits(1, width), width);
     return sass_in_mode(r, opcode, opcode == LW_OP_TANH || width == 64 ? 0 : LW_FLUSHES, width,
                         sources);
 }
@@ -200,8 +200,8 @@ void sass_lower_transcendental(sass_reader *r)
         for (uint8_t i = 0; i < 2; i++) {
             sass_operand half = *from;
             half.byte = (uint8_t)(2 * i);
-            halves[i] = sass_compute(
-                r, format == SASS_BF16 ? LW_OP_FTOBF : LW_OP_FTOF, 16,
+            halves[i] = lw_build_folded(
+                r->builder, format == SASS_BF16 ? LW_OP_FTOBF : LW_OP_FTOF, 16,
                 (lw_operand[3]){approximate(r, opcode, 32, sass_real(r, &half, format))});
         }
         sass_put_halves(r, to, halves);
@@ -223,6 +223,7 @@ void sass_lower_range_check(sass_reader *r)
     for (uint32_t i = 0; i < 2; i++)
         sides[i] = sass_float(r, sass_take(r), 32);
     sass_put(r, to, 0,
-             sass_emit(r, (lw_op){.opcode = LW_OP_FCHK, .flags = LW_RARELY, .source_count = 2}, 1,
-                       sides));
+             lw_build_value(r->builder,
+                            (lw_op){.opcode = LW_OP_FCHK, .flags = LW_RARELY, .source_count = 2}, 1,
+                            sides));
 }

@@ -250,17 +250,13 @@ uint32_t sass_function_at(sass_reader *r, uint32_t index)
     if (id < r->starts.count)
         return id;
     LW_PUSH(r->scratch, r->starts, index);
-    LW_PUSH(r->arena, r->module->functions, (lw_function){0});
-    // The function with no body takes the address that is called.
-    for (uint32_t i = 0; index == LW_NONE && i < 2;
-         i++, LW_LAST(r->module->functions).parameter_count++)
-        lw_function_temporary(r->module, &LW_LAST(r->module->functions), 32);
-    return id;
+    // The function with no body takes the address that is called, in two words.
+    return lw_declare_function(r->builder, index == LW_NONE ? 2 : 0);
 }
 
 static void append(sass_reader *r, lw_opcode opcode, const lw_operand *sources, uint32_t count)
 {
-    lw_insn_append(r->module, (lw_op){.opcode = opcode, .source_count = count}, NULL, sources);
+    lw_build_op(r->builder, (lw_op){.opcode = opcode, .source_count = count}, NULL, sources);
 }
 
 // The first instruction of what a call names, in this section or another; or LW_NONE.
@@ -337,12 +333,12 @@ static void lower_call(const walker *w)
     }
     for (uint32_t i = 0; i < RESULTS; i++)
         results[i] = sass_register(r, SASS_REGISTER, FIRST_RESULT + i);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_CALL,
-                           .method = indirect ? LW_METHOD_INDIRECT : LW_METHOD_NONE,
-                           .source_count = 3,
-                           .result_count = RESULTS},
-                   results, sources);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_CALL,
+                        .method = indirect ? LW_METHOD_INDIRECT : LW_METHOD_NONE,
+                        .source_count = 3,
+                        .result_count = RESULTS},
+                results, sources);
 }
 
 // Whoever runs after an entry point that returns, or after a fragment, may read any register.
@@ -365,7 +361,7 @@ enum {
 
 static lw_operand spare_block(const walker *w, uint32_t which)
 {
-    return lw_operand_of(LW_BLOCK, w->r->function.blocks.count - SPARE_BLOCKS + which);
+    return lw_operand_of(LW_BLOCK, w->r->builder->function.blocks.count - SPARE_BLOCKS + which);
 }
 
 static lw_operand block_at(const walker *w, uint32_t index)
@@ -392,8 +388,8 @@ static lw_operand take_condition(sass_reader *r)
         // The lanes all go one way. Any whose guard is false make the warp count as diverged.
         if (condition.kind != LW_CONSTANT) {
             mask = COMPUTE(r, SELECT, 32, COMPUTE(r, VOTE_ALL, 1, condition), mask, WORD(r, 0));
-            condition =
-                sass_has(in, "DIV") ? COMPUTE(r, VOTE_ANY, 1, condition) : sass_number(r, 1, 1);
+            condition = sass_has(in, "DIV") ? COMPUTE(r, VOTE_ANY, 1, condition)
+                                            : lw_build_constant(r->builder, 1, 1);
         }
         lw_operand diverged = sass_apply(r, (lw_op){.opcode = LW_OP_DIVERGED}, 1, mask);
         return COMPUTE(r, AND, 1, condition,
@@ -456,17 +452,17 @@ static void lower_terminator(const walker *w, lw_block *block, uint32_t index, s
     }
 }
 
-static void begin_unreal(sass_reader *r, lw_block *block)
+static void begin_synthetic_insn(sass_reader *r, lw_block *block)
 {
-    lw_block_append(r->module, block,
-                    (lw_insn){.location = LW_LAST(r->module->insns).location,
-                              .address = LW_LAST(r->module->insns).address});
+    lw_build_insn(r->builder, block,
+                  (lw_insn){.location = LW_LAST(r->module->insns).location,
+                            .address = LW_LAST(r->module->insns).address});
 }
 
 static void lower_block(const walker *w, uint32_t index)
 {
     sass_reader *r = w->r;
-    lw_block *block = &r->function.blocks.items[w->blocks[index - w->first]];
+    lw_block *block = &r->builder->function.blocks.items[w->blocks[index - w->first]];
     r->table_offset = (lw_operand){0};
     do {
         sass_begin(r, block, index);
@@ -480,7 +476,7 @@ static void lower_block(const walker *w, uint32_t index)
         else
             sass_lower_operations(r);
     } while (++index < w->end && !(w->marks[index - w->first] & LEADS));
-    begin_unreal(r, block);
+    begin_synthetic_insn(r, block);
     append(r, LW_OP_JUMP, (lw_operand[]){block_at(w, index)}, 1);
 }
 
@@ -497,11 +493,12 @@ static void name_function(sass_reader *r, uint32_t start)
     const lw_listed *first = &listing->instructions.items[start];
     const lw_resources *resources = sass_resources_of(r, first->section);
     // A pointer to a subroutine is its offset in its kernel.
-    r->function.address =
+    r->builder->function.address =
         resources && start == section->first ? resources->address : first->address;
     if (symbol && start != r->section->first)
-        r->function.name = lw_demangle(r->arena, symbol).name;
-    r->function.helper = r->function.name && lw_starts_with(r->function.name, "__");
+        r->builder->function.name = lw_demangle(r->arena, symbol).name;
+    r->builder->function.helper =
+        r->builder->function.name && lw_starts_with(r->builder->function.name, "__");
 }
 
 void sass_lower_function(sass_reader *r, uint32_t id)
@@ -532,17 +529,16 @@ void sass_lower_function(sass_reader *r, uint32_t id)
             LW_PUSH(r->scratch, leaders, i);
         }
     }
-    r->function = (lw_function){0};
+    lw_build_function_begin(r->builder, id);
     name_function(r, start);
-    for (uint32_t i = 0; i < leaders.count + SPARE_BLOCKS; i++)
-        LW_PUSH(r->arena, r->function.blocks, (lw_block){.merge = LW_NONE});
+    lw_block *blocks = lw_build_blocks(r->builder, leaders.count + SPARE_BLOCKS);
     for (uint32_t i = 0; i < leaders.count; i++)
         lower_block(&w, leaders.items[i]);
-    begin_unreal(r, &r->function.blocks.items[leaders.count + EXIT_BLOCK]);
+    begin_synthetic_insn(r, &blocks[leaders.count + EXIT_BLOCK]);
     append(r, LW_OP_EXIT, NULL, 0);
     for (uint32_t spare = RETURN_BLOCK; spare <= ELSEWHERE_BLOCK; spare++) {
-        begin_unreal(r, &r->function.blocks.items[leaders.count + spare]);
+        begin_synthetic_insn(r, &blocks[leaders.count + spare]);
         lower_return(&w);
     }
-    r->module->functions.items[id] = r->function;
+    lw_build_function_end(r->builder);
 }

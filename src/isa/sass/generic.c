@@ -50,12 +50,12 @@ static void emit(sass_reader *r, lw_opcode opcode, uint32_t words)
     lw_op op = {.opcode = opcode};
     op.result_count = words ? take_results(r, LW_MIN(words, MOST_RESULTS), results) : 0;
     op.source_count = take_sources(r, sources);
-    lw_insn_append(r->module, op, results, sources);
+    lw_build_op(r->builder, op, results, sources);
     for (uint32_t i = 0; i < op.result_count; i++)
         if (results[i].kind == LW_REGISTER && r->module->registers.items[results[i].id].uniform)
-            lw_insn_append(r->module,
-                           (lw_op){.opcode = LW_OP_WAVE_PICK, .result_count = 1, .source_count = 1},
-                           &results[i], &results[i]);
+            lw_build_op(r->builder,
+                        (lw_op){.opcode = LW_OP_WAVE_PICK, .result_count = 1, .source_count = 1},
+                        &results[i], &results[i]);
 }
 
 // From a modifier such as .64, .128 or, for tensor memory, .x16.

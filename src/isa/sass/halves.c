@@ -15,7 +15,7 @@ static bool has_bfloats(const sass_instruction *in)
 
 static lw_operand constant(sass_reader *r, double value, bool bfloat)
 {
-    return sass_number(r, lw_real_bits(value, bfloat ? 32 : 16), bfloat ? 32 : 16);
+    return lw_build_constant(r->builder, lw_real_bits(value, bfloat ? 32 : 16), bfloat ? 32 : 16);
 }
 
 lw_operand sass_half(sass_reader *r, const sass_operand *operand, uint32_t which, bool bfloat)
@@ -46,9 +46,10 @@ static lw_operand flush(sass_reader *r, lw_operand half)
 {
     if (!sass_has(&r->in, "FTZ"))
         return half;
-    lw_operand exponent = COMPUTE(r, AND, 16, half, sass_number(r, 0x7c00, 16));
-    return COMPUTE(r, SELECT, 16, COMPUTE(r, IEQ, 1, exponent, sass_number(r, 0, 16)),
-                   COMPUTE(r, AND, 16, half, sass_number(r, 0x8000, 16)), half);
+    lw_operand exponent = COMPUTE(r, AND, 16, half, lw_build_constant(r->builder, 0x7c00, 16));
+    return COMPUTE(r, SELECT, 16,
+                   COMPUTE(r, IEQ, 1, exponent, lw_build_constant(r->builder, 0, 16)),
+                   COMPUTE(r, AND, 16, half, lw_build_constant(r->builder, 0x8000, 16)), half);
 }
 
 // A pair of numbers is two operands, the high one first. `keeps_signs` leaves out the absolute
@@ -71,7 +72,7 @@ void sass_put_halves(sass_reader *r, const sass_operand *to, const lw_operand ha
 {
     lw_operand words[2];
     for (uint32_t i = 0; i < 2; i++)
-        words[i] = lw_operand_width(r->module, &r->function, halves[i]) == 16
+        words[i] = lw_built_width(r->builder, halves[i]) == 16
                        ? COMPUTE(r, ZEXT, 32, halves[i])
                        : COMPUTE(r, SHR, 32, halves[i], WORD(r, 16));
     sass_put(r, to, 0, COMPUTE(r, OR, 32, words[0], COMPUTE(r, SHL, 32, words[1], WORD(r, 16))));
@@ -80,7 +81,9 @@ void sass_put_halves(sass_reader *r, const sass_operand *to, const lw_operand ha
 // The sign of a NaN result is clear, so .RELU keeps it.
 lw_operand sass_rectify(sass_reader *r, lw_operand half)
 {
-    return sass_has(&r->in, "RELU") ? COMPUTE(r, SMAX, 16, half, sass_number(r, 0, 16)) : half;
+    return sass_has(&r->in, "RELU")
+               ? COMPUTE(r, SMAX, 16, half, lw_build_constant(r->builder, 0, 16))
+               : half;
 }
 
 static lw_operand compute_bfloat(sass_reader *r, lw_opcode opcode, const lw_operand s[3])
@@ -101,9 +104,9 @@ void sass_lower_halves(sass_reader *r)
         take_halves(r, pairs[i]);
     for (uint32_t i = 0; i < 2; i++) {
         lw_operand sources[3] = {pairs[0][i], pairs[1][i], pairs[2][i]};
-        results[i] =
-            sass_rectify(r, has_bfloats(in) ? compute_bfloat(r, opcode, sources)
-                                            : flush(r, sass_compute(r, opcode, 16, sources)));
+        results[i] = sass_rectify(
+            r, has_bfloats(in) ? compute_bfloat(r, opcode, sources)
+                               : flush(r, lw_build_folded(r->builder, opcode, 16, sources)));
         if (sass_has(in, "SAT"))
             results[i] = COMPUTE(r, SATURATE, 16, results[i]);
     }
@@ -123,7 +126,7 @@ void sass_lower_widen(sass_reader *r)
         if (!sass_is_number(r, halves[0], &bits) || bits != 0x8000 || (i && !count))
             terms[count++] = COMPUTE(r, FTOF, 32, halves[0]);
     }
-    lw_operand sum = count == 1 ? terms[0] : sass_compute(r, LW_OP_FADD, 32, terms);
+    lw_operand sum = count == 1 ? terms[0] : lw_build_folded(r->builder, LW_OP_FADD, 32, terms);
     sass_put(r, to, 0, sass_has(&r->in, "SAT") ? COMPUTE(r, SATURATE, 32, sum) : sum);
 }
 
@@ -165,8 +168,8 @@ void sass_lower_half_compare(sass_reader *r)
     for (uint32_t i = 0; i < 2; i++) {
         tests[i] = sass_combine(r, tests[i], with);
         if (!sass_is_predicate(to[0]))
-            tests[i] =
-                COMPUTE(r, SELECT, 16, tests[i], sass_number(r, truth, 16), sass_number(r, 0, 16));
+            tests[i] = COMPUTE(r, SELECT, 16, tests[i], lw_build_constant(r->builder, truth, 16),
+                               lw_build_constant(r->builder, 0, 16));
     }
     for (uint32_t i = 0; i < 2 && sass_is_predicate(to[0]); i++)
         sass_put(r, to[i], 0, tests[i]);

@@ -19,7 +19,7 @@ static lw_operand add_bit(sass_reader *r, lw_operand a, lw_operand bit)
 
 static lw_operand no(sass_reader *r)
 {
-    return sass_number(r, 0, 1);
+    return lw_build_constant(r->builder, 0, 1);
 }
 
 static bool is_zero(const sass_reader *r, lw_operand value)
@@ -69,7 +69,8 @@ static lw_operand with_borrow(sass_reader *r, lw_operand out, const sass_operand
 {
     if (!subtracts(operand))
         return out;
-    lw_operand zero = COMPUTE(r, IEQ, 1, sass_pair(r, operand), sass_number(r, 0, 64));
+    lw_operand zero =
+        COMPUTE(r, IEQ, 1, sass_pair(r, operand), lw_build_constant(r->builder, 0, 64));
     return COMPUTE(r, OR, 1, out, zero);
 }
 
@@ -107,7 +108,7 @@ static void find_carries(sass_reader *r, const term terms[3], const lw_operand i
     for (uint32_t i = 0, used = 0; i < 3; i++) {
         bits[i] = terms[i].subtracted ? COMPUTE(r, NOT, 32, terms[i].value) : terms[i].value;
         if (terms[i].subtracted && used < 2)
-            ones[used++] = sass_number(r, 1, 1);
+            ones[used++] = lw_build_constant(r->builder, 1, 1);
     }
     out[0] = carry(r, bits[0], bits[1], ones[0]);
     out[1] = is_zero(r, bits[2]) && is_zero(r, ones[1])
@@ -181,14 +182,14 @@ void sass_lower_add(sass_reader *r)
 void sass_lower_saturating_add(sass_reader *r)
 {
     const sass_operand *to = sass_take(r);
-    lw_operand sum = sass_number(r, 0, 64);
+    lw_operand sum = lw_build_constant(r->builder, 0, 64);
     for (uint32_t i = 0; i < 2; i++) {
         const sass_operand *operand = sass_take(r);
-        sum = sass_compute(r, subtracts(operand) ? LW_OP_ISUB : LW_OP_IADD, 64,
-                           (lw_operand[3]){sum, COMPUTE(r, SEXT, 64, sass_word(r, operand, 0))});
+        sum = lw_build_folded(r->builder, subtracts(operand) ? LW_OP_ISUB : LW_OP_IADD, 64,
+                              (lw_operand[3]){sum, COMPUTE(r, SEXT, 64, sass_word(r, operand, 0))});
     }
-    sum = COMPUTE(r, SMAX, 64, sum, sass_number(r, (uint64_t)INT32_MIN, 64));
-    sum = COMPUTE(r, SMIN, 64, sum, sass_number(r, INT32_MAX, 64));
+    sum = COMPUTE(r, SMAX, 64, sum, lw_build_constant(r->builder, (uint64_t)INT32_MIN, 64));
+    sum = COMPUTE(r, SMIN, 64, sum, lw_build_constant(r->builder, INT32_MAX, 64));
     sass_put(r, to, 0, COMPUTE(r, ZEXT, 32, sum));
 }
 
@@ -240,8 +241,9 @@ static lw_operand window(sass_reader *r, wide pair, int64_t start, bool is_signe
     if (start <= 0)
         return COMPUTE(r, SHL, 32, pair.low, WORD(r, (uint64_t)-start));
     if (start >= 32)
-        return sass_compute(r, is_signed ? LW_OP_SAR : LW_OP_SHR, 32,
-                            (lw_operand[3]){pair.high, WORD(r, (uint64_t)LW_MIN(start - 32, 31))});
+        return lw_build_folded(
+            r->builder, is_signed ? LW_OP_SAR : LW_OP_SHR, 32,
+            (lw_operand[3]){pair.high, WORD(r, (uint64_t)LW_MIN(start - 32, 31))});
     lw_operand low = COMPUTE(r, SHR, 32, pair.low, WORD(r, (uint64_t)start));
     return add(r, low, COMPUTE(r, SHL, 32, pair.high, WORD(r, (uint64_t)(32 - start))));
 }
@@ -270,9 +272,10 @@ static lw_operand clamped_shift(sass_reader *r, lw_opcode opcode, uint32_t width
 {
     if (opcode == LW_OP_SAR)
         return COMPUTE(r, SAR, width, value, COMPUTE(r, UMIN, 32, distance, WORD(r, width - 1)));
-    lw_operand shifted = sass_compute(r, opcode, width, (lw_operand[3]){value, distance});
+    lw_operand shifted =
+        lw_build_folded(r->builder, opcode, width, (lw_operand[3]){value, distance});
     return COMPUTE(r, SELECT, width, COMPUTE(r, ULT, 1, distance, WORD(r, width)), shifted,
-                   sass_number(r, 0, width));
+                   lw_build_constant(r->builder, 0, width));
 }
 
 // SHF shifts a pair and keeps one word. The type sets the greatest distance.
@@ -306,9 +309,9 @@ void sass_lower_shift(sass_reader *r)
 void sass_lower_plain(sass_reader *r)
 {
     const sass_operand *to = sass_take(r);
-    sass_put(
-        r, to, 0,
-        sass_compute(r, r->in.row->argument, 32, (lw_operand[3]){sass_integer(r, sass_take(r))}));
+    sass_put(r, to, 0,
+             lw_build_folded(r->builder, r->in.row->argument, 32,
+                             (lw_operand[3]){sass_integer(r, sass_take(r))}));
 }
 
 // FLO: the highest bit that differs from the sign, or with .SH the shift that brings it to the top.
@@ -373,10 +376,10 @@ static lw_operand extreme_of(sass_reader *r, const lw_operand terms[3], lw_opera
         result = sass_field(r, add(r, result, terms[i++]), 0, width, is_signed);
     for (bool fixed = sass_is_number(r, least, &bits); i < LW_MIN(r->in.row->argument, 3); i++) {
         lw_operand sources[3] = {result, terms[i]};
-        result = sass_compute(r, !fixed || bits ? minimum : maximum, whole, sources);
+        result = lw_build_folded(r->builder, !fixed || bits ? minimum : maximum, whole, sources);
         if (!fixed)
-            result =
-                COMPUTE(r, SELECT, whole, least, result, sass_compute(r, maximum, whole, sources));
+            result = COMPUTE(r, SELECT, whole, least, result,
+                             lw_build_folded(r->builder, maximum, whole, sources));
     }
     return sass_has(&r->in, "RELU") ? COMPUTE(r, SMAX, 32, result, WORD(r, 0)) : result;
 }

@@ -25,14 +25,12 @@ bool lw_is_toolkit_header(const char *path)
 
 static uint32_t file_of(sass_reader *r, lw_bytes path)
 {
-    lw_module *module = r->module;
-    uint32_t id = lw_map_intern(&r->file_ids, path.data, path.size, module->files.count);
-    if (id == module->files.count) {
-        const char *name = sass_path_of(r->arena, path);
-        LW_PUSH(r->arena, module->files,
-                (lw_file){.path = name, .system = lw_is_toolkit_header(name)});
-    }
-    return id;
+    uint32_t id = lw_find_built_file(r->builder, path);
+    if (id != LW_NONE)
+        return id;
+    const char *name = sass_path_of(r->arena, path);
+    return lw_build_file(r->builder, path,
+                         (lw_file){.path = name, .system = lw_is_toolkit_header(name)});
 }
 
 // The lines of a place go from the innermost call outward.
@@ -46,13 +44,8 @@ static lw_location read_place(sass_reader *r, const char *at)
         chain[count++] = (lw_location){.file = file_of(r, path), .line = line};
     }
     while (count--) {
-        if (location.line) {
-            lw_module *module = r->module;
-            chain[count].inlined_at = lw_map_intern(&r->site_ids, &location, sizeof location,
-                                                    module->call_sites.count + 1);
-            if (chain[count].inlined_at > module->call_sites.count)
-                LW_PUSH(r->arena, module->call_sites, location);
-        }
+        if (location.line)
+            chain[count].inlined_at = lw_build_call_site(r->builder, location);
         location = chain[count].line ? chain[count] : location;
     }
     return location;
@@ -111,31 +104,28 @@ void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
     sass_describe(r->arena, in, &insn);
     if (sass_is_predicate(&in->guard) && (sass_keeps(&in->guard) || in->guard.inverted)) {
         insn.guard = sass_keeps(&in->guard) ? sass_register(r, in->guard.kind, in->guard.number)
-                                            : sass_number(r, 1, 1);
+                                            : lw_build_constant(r->builder, 1, 1);
         insn.guard_negated = in->guard.inverted;
     }
-    lw_block_append(r->module, block, insn);
+    lw_build_insn(r->builder, block, insn);
     r->census->instructions++;
     // The graph follows an unknown form of a branch as it would a plain one, but a run stops at it.
     if (r->malformed && sass_flow_of(in->row) != SASS_NEXT) {
-        lw_insn_append(r->module, (lw_op){.opcode = LW_OP_UNKNOWN}, NULL, NULL);
+        lw_build_op(r->builder, (lw_op){.opcode = LW_OP_UNKNOWN}, NULL, NULL);
         count_unknown(r);
     }
 }
 
 void sass_lower_operations(sass_reader *r)
 {
-    lw_module *module = r->module;
     const sass_instruction *in = &r->in;
     if (!r->malformed)
         in->row->lower(r);
     if (!r->malformed)
         return;
     // An unknown form of a known instruction starts again.
-    lw_insn *insn = &LW_LAST(module->insns);
-    module->ops.count = insn->first_op;
-    insn->op_count = insn->role = r->next = 0;
-    insn->gloss = NULL;
+    lw_restart_insn(r->builder);
+    r->next = 0;
     r->table_offset = (lw_operand){0};
     sass_lower_unknown(r);
     count_unknown(r);
@@ -147,7 +137,8 @@ lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_se
 {
     lw_arena scratch = {0};
     lw_map empty = {.arena = &scratch};
-    lw_module *module = lw_module_new(arena);
+    lw_ir_builder *builder = lw_ir_builder_new(arena, &scratch);
+    lw_module *module = builder->module;
     sass_reader *r = LW_NEW(&scratch, sass_reader, 1);
     r->arena = arena;
     r->scratch = &scratch;
@@ -155,10 +146,10 @@ lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_se
     r->section = section;
     r->options = options;
     r->census = census;
+    r->builder = builder;
     r->module = module;
     r->code_section = LW_NONE;
-    r->symbol_ids = r->function_ids = r->file_ids = r->site_ids = r->last_uses = r->unknown_ids =
-        empty;
+    r->symbol_ids = r->function_ids = r->last_uses = r->unknown_ids = empty;
     *census = (lw_sass_census){0};
     module->flags = LW_MACHINE_CODE;
 
@@ -178,7 +169,7 @@ lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_se
         entry.bound = (uint32_t)LW_MIN(
             (double)resources->bound[0] * resources->bound[1] * resources->bound[2], 1024);
     }
-    LW_PUSH(arena, module->entries, entry);
+    lw_build_entry(builder, entry);
     lw_arena_free(&scratch);
     return lw_module_verify(module, problem) ? module : NULL;
 }

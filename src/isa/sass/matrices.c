@@ -19,33 +19,33 @@ void sass_lower_matrix_access(sass_reader *r)
                          sass_offset_of(r, SASS_SHARED, stores ? first : second)},
                registers[4];
     for (uint32_t i = 0; i < 4; i++)
-        row[2 + i] = sass_temporary(r, 32);
+        row[2 + i] = lw_build_temporary(r->builder, 32);
     for (uint32_t i = 0; i < count; i++)
         registers[i] = stores ? sass_word(r, data, i) : sass_destination(r, data, i);
     if (stores) {
-        lw_insn_append(r->module,
-                       (lw_op){.opcode = LW_OP_MATRIX,
-                               .method = halves ? LW_METHOD_TO_ROWS : LW_METHOD_NONE,
-                               .flags = flags,
-                               .result_count = 4,
-                               .source_count = count},
-                       row + 2, registers);
+        lw_build_op(r->builder,
+                    (lw_op){.opcode = LW_OP_MATRIX,
+                            .method = halves ? LW_METHOD_TO_ROWS : LW_METHOD_NONE,
+                            .flags = flags,
+                            .result_count = 4,
+                            .source_count = count},
+                    row + 2, registers);
         sass_store(r, (lw_op){.access.address_lanes = count * 8}, row, 16);
         return;
     }
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_LOAD,
-                           .access.address_lanes = count * 8,
-                           .result_count = 4,
-                           .source_count = 2},
-                   row + 2, row);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_MATRIX,
-                           .method = halves ? LW_METHOD_TO_FRAGMENTS : LW_METHOD_NONE,
-                           .flags = flags,
-                           .result_count = count,
-                           .source_count = 4},
-                   registers, row + 2);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_LOAD,
+                        .access.address_lanes = count * 8,
+                        .result_count = 4,
+                        .source_count = 2},
+                row + 2, row);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_MATRIX,
+                        .method = halves ? LW_METHOD_TO_FRAGMENTS : LW_METHOD_NONE,
+                        .flags = flags,
+                        .result_count = count,
+                        .source_count = 4},
+                registers, row + 2);
 }
 
 void sass_lower_transposition(sass_reader *r)
@@ -55,7 +55,7 @@ void sass_lower_transposition(sass_reader *r)
     lw_op op = {.opcode = LW_OP_MATRIX,
                 .method = sass_has(&r->in, "MT88") ? LW_METHOD_TRANSPOSE : LW_METHOD_NONE,
                 .source_count = 1};
-    sass_put(r, to, 0, sass_emit(r, op, 32, &value));
+    sass_put(r, to, 0, lw_build_value(r->builder, op, 32, &value));
 }
 
 // The registers of a product's fragments in each lane, from a shape such as 16816 or 64x128x16.
@@ -145,5 +145,5 @@ void sass_lower_matrix_product(sass_reader *r)
     for (uint32_t i = 0; i < f.result; i++)
         results[i] = sass_destination(r, to, i);
     r->malformed |= !f.result;
-    lw_insn_append(r->module, op, results, sources);
+    lw_build_op(r->builder, op, results, sources);
 }

@@ -49,7 +49,7 @@ lw_operand sass_offset_of(sass_reader *r, sass_object which, const sass_operand 
                           : sass_address_word(r, address, false, 1);
     if (address->uniform != SASS_ZERO) {
         lw_operand base = sass_address_word(r, address, true, 0),
-                   carry = COMPUTE(r, CARRY, 1, low, base, sass_number(r, 0, 1));
+                   carry = COMPUTE(r, CARRY, 1, low, base, lw_build_constant(r->builder, 0, 1));
         high = COMPUTE(r, IADD, 32, high, sass_address_word(r, address, true, 1));
         high = COMPUTE(r, IADD, 32, high, COMPUTE(r, ZEXT, 32, carry));
         low = COMPUTE(r, IADD, 32, low, base);
@@ -119,17 +119,18 @@ static void load_into(sass_reader *r, const sass_operand *const to[2], uint32_t 
     op.opcode = LW_OP_LOAD;
     op.source_count = 2;
     if (size < 4) {
-        lw_operand value = sass_emit(r, op, size * 8, address);
+        lw_operand value = lw_build_value(r->builder, op, size * 8, address);
         sass_put(r, to[0], 0,
-                 sass_compute(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, 32, (lw_operand[3]){value}));
+                 lw_build_folded(r->builder, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, 32,
+                                 (lw_operand[3]){value}));
         return;
     }
     lw_operand results[WIDEST];
     op.result_count = size / 4;
     for (uint32_t i = 0, used[2] = {0}; i < op.result_count; i++)
-        results[i] =
-            kept >> i & 1 ? sass_destination(r, to[i / 4], used[i / 4]++) : sass_temporary(r, 32);
-    lw_insn_append(r->module, op, results, address);
+        results[i] = kept >> i & 1 ? sass_destination(r, to[i / 4], used[i / 4]++)
+                                   : lw_build_temporary(r->builder, 32);
+    lw_build_op(r->builder, op, results, address);
 }
 
 // A predicate after the address says whether to read at all, or to fill with zeros.
@@ -141,7 +142,7 @@ static void take_fill(sass_reader *r)
                 .source_count = 1};
     const sass_operand *reads = sass_take_predicate(r);
     if (reads || op.partial_fill)
-        lw_insn_append(r->module, op, NULL, (lw_operand[]){sass_truth(r, reads, true)});
+        lw_build_op(r->builder, op, NULL, (lw_operand[]){sass_truth(r, reads, true)});
 }
 
 // An access of 256 bits can have a mask of the words that it moves.
@@ -192,8 +193,9 @@ void sass_lower_constant_load(sass_reader *r)
     if (which == SASS_COMPILER_BANK && index.kind != LW_CONSTANT && r->in.guard.kind == SASS_ABSENT)
         r->table_offset = index = COMPUTE(r, MOV, 32, index);
     if (index.kind != LW_CONSTANT)
-        place = sass_emit(r, (lw_op){.opcode = LW_OP_ELEMENT, .array.stride = 1, .source_count = 2},
-                          32, (lw_operand[]){place, index});
+        place = lw_build_value(
+            r->builder, (lw_op){.opcode = LW_OP_ELEMENT, .array.stride = 1, .source_count = 2}, 32,
+            (lw_operand[]){place, index});
     // An index wraps round the bank, so a negative displacement may mean its upper half.
     if (from->value < 0 && r->options->to_run)
         place = COMPUTE(r, AND, 32, place, WORD(r, LW_CONSTANT_BANK - 1));
@@ -208,7 +210,7 @@ void sass_store(sass_reader *r, lw_op op, lw_operand *sources, uint32_t size)
     op.source_count = 2 + size / op.access.value_bytes;
     if (size < 4)
         sources[2] = COMPUTE(r, ZEXT, size * 8, sources[2]);
-    lw_insn_append(r->module, op, NULL, sources);
+    lw_build_op(r->builder, op, NULL, sources);
 }
 
 void sass_lower_store(sass_reader *r)
@@ -239,12 +241,12 @@ void sass_lower_copy(sass_reader *r)
                          sass_offset_of(r, SASS_GLOBAL, sass_take(r))};
     take_fill(r);
     for (uint32_t i = 0; i < size / 4; i++)
-        to[2 + i] = sass_temporary(r, 32);
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_LOAD,
-                           .flags = LW_ASYNCHRONOUS,
-                           .result_count = size / 4,
-                           .source_count = 2},
-                   to + 2, from);
+        to[2 + i] = lw_build_temporary(r->builder, 32);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_LOAD,
+                        .flags = LW_ASYNCHRONOUS,
+                        .result_count = size / 4,
+                        .source_count = 2},
+                to + 2, from);
     sass_store(r, (lw_op){.flags = LW_ASYNCHRONOUS}, to, size);
 }

@@ -43,9 +43,9 @@ void sass_lower_fence(sass_reader *r)
                              .ordering =
                                  sass_has(&r->in, "SC") ? LW_ORDERING_SEQ_CST : LW_ORDERING_ACQ_REL,
                              .ordered_memory = LW_ORDERS_GLOBAL | LW_ORDERS_SHARED};
-    lw_insn_append(r->module,
-                   (lw_op){.opcode = LW_OP_EFFECT, .method = LW_METHOD_NOTHING, .order = order},
-                   NULL, NULL);
+    lw_build_op(r->builder,
+                (lw_op){.opcode = LW_OP_EFFECT, .method = LW_METHOD_NOTHING, .order = order}, NULL,
+                NULL);
 }
 
 // CCTL. Invalidating all of L1 is how an acquire is done, for the device and the system alike.

@@ -72,7 +72,7 @@ void sass_lower_permute(sass_reader *r)
         sources[1] = COMPUTE(r, PERMUTE, 32, WORD(r, (uint32_t)choices[mode]), bytes,
                              WORD(r, choices[mode] >> 32));
     }
-    sass_put(r, to, 0, sass_compute(r, LW_OP_PERMUTE, 32, sources));
+    sass_put(r, to, 0, lw_build_folded(r->builder, LW_OP_PERMUTE, 32, sources));
 }
 
 // IDP.4A multiplies bytes by bytes, and IDP.2A halves by the low or high two. The modifiers end
@@ -108,10 +108,11 @@ void sass_lower_difference(sass_reader *r)
     for (uint32_t start = 0; start < 32; start += width) {
         lw_operand sides[3] = {sass_field(r, a, start, width, is_signed)};
         sides[1] = sass_field(r, b, start, width, is_signed);
-        lw_operand larger = sass_compute(r, is_signed ? LW_OP_SMAX : LW_OP_UMAX, 32, sides),
-                   distance =
-                       COMPUTE(r, ISUB, 32, larger,
-                               sass_compute(r, is_signed ? LW_OP_SMIN : LW_OP_UMIN, 32, sides));
+        lw_operand larger =
+                       lw_build_folded(r->builder, is_signed ? LW_OP_SMAX : LW_OP_UMAX, 32, sides),
+                   distance = COMPUTE(
+                       r, ISUB, 32, larger,
+                       lw_build_folded(r->builder, is_signed ? LW_OP_SMIN : LW_OP_UMIN, 32, sides));
         result = sums ? COMPUTE(r, IADD, 32, result, distance)
                       : sass_insert(r, start ? result : WORD(r, 0), distance, start, width);
     }

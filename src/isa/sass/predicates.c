@@ -13,7 +13,7 @@ lw_operand sass_combine(sass_reader *r, lw_operand test, lw_operand with)
     lw_opcode opcode = sass_has(&r->in, "OR")    ? LW_OP_OR
                        : sass_has(&r->in, "XOR") ? LW_OP_XOR
                                                  : LW_OP_AND;
-    return sass_compute(r, opcode, 1, (lw_operand[3]){test, with});
+    return lw_build_folded(r->builder, opcode, 1, (lw_operand[3]){test, with});
 }
 
 // A test and its negation are each combined with the next operand.
@@ -41,15 +41,15 @@ void sass_lower_compare(sass_reader *r)
     lw_opcode opcode = which >= 4                                   ? LW_OP_IEQ
                        : sass_has(in, "U32") || sass_has(in, "U64") ? LW_OP_ULT
                                                                     : LW_OP_SLT;
-    lw_operand test =
-        sass_compute(r, opcode + which % 2, 1, (lw_operand[3]){sides[swap], sides[!swap]});
+    lw_operand test = lw_build_folded(r->builder, opcode + which % 2, 1,
+                                      (lw_operand[3]){sides[swap], sides[!swap]});
     // With .EX these are high words, and the last operand is the verdict of the low ones.
     if (sass_has(in, "EX")) {
         lw_operand low = sass_truth(r, sass_take(r), true);
-        test =
-            which >= 4
-                ? sass_compute(r, which == 4 ? LW_OP_AND : LW_OP_OR, 1, (lw_operand[3]){test, low})
-                : COMPUTE(r, SELECT, 1, COMPUTE(r, IEQ, 1, sides[0], sides[1]), low, test);
+        test = which >= 4
+                   ? lw_build_folded(r->builder, which == 4 ? LW_OP_AND : LW_OP_OR, 1,
+                                     (lw_operand[3]){test, low})
+                   : COMPUTE(r, SELECT, 1, COMPUTE(r, IEQ, 1, sides[0], sides[1]), low, test);
     }
     put_test(r, to, test, with);
 }
@@ -84,9 +84,9 @@ static lw_operand float_test(sass_reader *r, uint32_t width)
     bool below = sass_has(&r->in, "LTU");
     if (!(below || sass_has(&r->in, "GE")) || !is_large_angle(a, b, width))
         return sass_float_test(r, left, right);
-    lw_operand large =
-        sass_emit(r, (lw_op){.opcode = LW_OP_FLE, .flags = LW_RARELY, .source_count = 2}, 1,
-                  (lw_operand[]){right, left});
+    lw_operand large = lw_build_value(
+        r->builder, (lw_op){.opcode = LW_OP_FLE, .flags = LW_RARELY, .source_count = 2}, 1,
+        (lw_operand[]){right, left});
     return below ? COMPUTE(r, NOT, 1, large) : large;
 }
 
@@ -98,8 +98,8 @@ static void lower_double_extreme(sass_reader *r, const sass_operand *const to[2]
                second_nan = COMPUTE(r, FNEU, 1, b, b),
                both_nan =
                    sass_combine(r, COMPUTE(r, AND, 1, COMPUTE(r, FNEU, 1, a, a), second_nan), with),
-               best = sass_compute(r, sass_has(&r->in, "MIN") ? LW_OP_FMIN : LW_OP_FMAX, 64,
-                                   (lw_operand[3]){a, b}),
+               best = lw_build_folded(r->builder, sass_has(&r->in, "MIN") ? LW_OP_FMIN : LW_OP_FMAX,
+                                      64, (lw_operand[3]){a, b}),
                wins = COMPUTE(r, IEQ, 1, best, a);
     sass_put(r, to[0], 0, sass_combine(r, COMPUTE(r, OR, 1, wins, second_nan), with));
     sass_put(r, to[1], 0, both_nan);
@@ -185,13 +185,14 @@ static lw_operand emit_expression(sass_reader *r, const lw_logic *logic,
     lw_operand values[LW_COUNT(logic->terms)] = {0};
     for (uint32_t i = 0; i < logic->count; i++) {
         lw_term term = logic->terms[i];
-        values[i] =
-            term.kind == LW_TERM_CONSTANT ? sass_number(r, term.left ? UINT64_MAX : 0, width)
-            : term.kind == LW_TERM_INPUT
-                ? input_value(r, inputs[term.left], width)
-                : sass_compute(r, opcodes[term.kind], width,
-                               (lw_operand[3]){values[term.left],
-                                               values[term.kind == LW_TERM_NOT ? 0 : term.right]});
+        values[i] = term.kind == LW_TERM_CONSTANT
+                        ? lw_build_constant(r->builder, term.left ? UINT64_MAX : 0, width)
+                    : term.kind == LW_TERM_INPUT
+                        ? input_value(r, inputs[term.left], width)
+                        : lw_build_folded(
+                              r->builder, opcodes[term.kind], width,
+                              (lw_operand[3]){values[term.left],
+                                              values[term.kind == LW_TERM_NOT ? 0 : term.right]});
     }
     return values[logic->count - 1];
 }
@@ -239,8 +240,8 @@ void sass_lower_logic(sass_reader *r)
         bool both = sass_has(&r->in, "PAND");
         lw_operand set = COMPUTE(r, INE, 1, value, WORD(r, 0));
         sass_put(r, flag, 0,
-                 sass_compute(r, both ? LW_OP_AND : LW_OP_OR, 1,
-                              (lw_operand[3]){set, sass_truth(r, with, both)}));
+                 lw_build_folded(r->builder, both ? LW_OP_AND : LW_OP_OR, 1,
+                                 (lw_operand[3]){set, sass_truth(r, with, both)}));
         if (r->options->glosses)
             add_gloss(r, flag,
                       lw_format(r->arena, "(%s) != 0%s", spell(r, logic, inputs, false),
@@ -261,7 +262,7 @@ void sass_lower_predicate_logic(sass_reader *r)
         *(i < 2 ? &to[i] : &inputs[i - 2]) = sass_take(r);
     for (uint32_t i = 0; i < 2; i++) {
         uint8_t table = (uint8_t)sass_take(r)->value;
-        values[i] = sass_number(r, 0, 1);
+        values[i] = lw_build_constant(r->builder, 0, 1);
         if (r->malformed || (!sass_keeps(to[i]) && (i || sass_keeps(to[1]))))
             continue;
         const lw_logic *logic = expression_of(r, table, inputs);

@@ -3,6 +3,7 @@
 #define LW_ISA_SASS_READER_H
 
 #include "gpu/logic.h"
+#include "ir/builder.h"
 #include "isa/sass/sass.h"
 
 enum {
@@ -138,21 +139,22 @@ struct sass_reader {
     const lw_section *section; // of the entry point
     const lw_sass_options *options;
     lw_sass_census *census;
-    lw_module *module;
-    lw_function function; // being lowered
+    lw_ir_builder *builder;
+    lw_module *module; // the module that the builder fills
 
     sass_instruction in; // being lowered
     uint32_t next;       // its first operand that has not been taken
     bool malformed;      // it fits no row, or its lowering has found it to have no meaning
 
-    // Each holds an id plus 1, or 0 until it is first needed.
-    uint32_t registers[SASS_UNIFORM_PREDICATE][256], objects[SASS_OBJECT_COUNT];
-    lw_operand small_constants[2][65]; // by whether it is a word, and value
+    // Each of these is undefined until it is first needed.
+    lw_operand registers[2][2][256]; // indexed by "is uniform", "is a predicate" and number
+    lw_operand objects[SASS_OBJECT_COUNT];
+
     lw_logic *logic[256];
     lw_map symbol_ids;
 
     lw_ids starts; // the first instruction of each function
-    lw_map function_ids, file_ids, site_ids, unknown_ids;
+    lw_map function_ids, unknown_ids;
     uint32_t code_section; // whose encodings are in `code`
     lw_bytes code;
     const char *place;
@@ -220,16 +222,9 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn);
 const sass_operand *sass_take(sass_reader *r);
 /// The next operand if it is a predicate; otherwise NULL.
 const sass_operand *sass_take_predicate(sass_reader *r);
-lw_operand sass_number(sass_reader *r, uint64_t bits, uint32_t width);
 bool sass_is_number(const sass_reader *r, lw_operand value, uint64_t *bits);
 lw_operand sass_register(sass_reader *r, sass_kind kind, uint32_t number);
 lw_operand sass_object_of(sass_reader *r, sass_object which);
-lw_operand sass_temporary(sass_reader *r, uint32_t width);
-/// Appends an operation with one new result; `op` gives its count of sources.
-lw_operand sass_emit(sass_reader *r, lw_op op, uint32_t width, const lw_operand *sources);
-/// The same, with constants folded and identities dropped. Sources beyond the opcode's are unused.
-lw_operand sass_compute(sass_reader *r, lw_opcode opcode, uint32_t width,
-                        const lw_operand sources[3]);
 /// The bytes from `offset` of a parameter whose value the user gave.
 bool sass_known_argument(const sass_reader *r, uint32_t offset, uint32_t size, uint64_t *bits);
 lw_operand sass_load_word(sass_reader *r, sass_object which, uint32_t offset);
@@ -254,9 +249,9 @@ void sass_put(sass_reader *r, const sass_operand *operand, uint32_t index, lw_op
 /// Whether a destination, which may be NULL, keeps what is written to it.
 bool sass_keeps(const sass_operand *operand);
 
-#define WORD(r, bits) sass_number(r, bits, 32)
+#define WORD(r, bits) lw_build_constant((r)->builder, bits, 32)
 #define COMPUTE(r, opcode, width, ...)                                                             \
-    sass_compute(r, LW_OP_##opcode, width, (lw_operand[3]){__VA_ARGS__})
+    lw_build_folded((r)->builder, LW_OP_##opcode, width, (lw_operand[3]){__VA_ARGS__})
 
 /// An operation of one source and one result that has a method.
 lw_operand sass_apply(sass_reader *r, lw_op op, uint32_t width, lw_operand source);
@@ -293,7 +288,7 @@ lw_operand sass_float_test(sass_reader *r, lw_operand a, lw_operand b);
 // floats.c
 /// The flag of the instruction's rounding mode; 0 for the nearest.
 uint32_t sass_rounding(const sass_instruction *in);
-/// As sass_compute, in that mode. With .FTZ, denormals of 32 bits count as zeros.
+/// As lw_build_folded, in that mode. With .FTZ, denormals of 32 bits count as zeros.
 lw_operand sass_arithmetic(sass_reader *r, lw_opcode opcode, uint32_t width,
                            const lw_operand sources[3]);
 /// The same, with the flags for rounding and flushing given.

@@ -103,7 +103,7 @@ void sass_lower_texture(sass_reader *r)
     (runs ? take_arguments : list_registers)(r, first, &op, sources);
     for (uint32_t i = 0; i < op.result_count; i++)
         results[i] = sass_destination(r, i < 2 ? earlier : later, i % 2);
-    lw_insn_append(r->module, op, results, sources);
+    lw_build_op(r->builder, op, results, sources);
 }
 
 // SULD and SUST. The row says whether it stores.
@@ -127,5 +127,5 @@ void sass_lower_surface(sass_reader *r)
         else
             results[op.result_count++] = sass_destination(r, data, i);
     }
-    lw_insn_append(r->module, op, results, sources);
+    lw_build_op(r->builder, op, results, sources);
 }

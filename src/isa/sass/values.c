@@ -1,4 +1,4 @@
-// Reads and writes operands as IR values, and appends operations.
+// Reads and writes the operands of an instruction as values of the IR.
 
 #include "isa/sass/reader.h"
 
@@ -21,16 +21,6 @@ const sass_operand *sass_take_predicate(sass_reader *r)
                                                                                 : NULL;
 }
 
-lw_operand sass_number(sass_reader *r, uint64_t bits, uint32_t width)
-{
-    if (bits >= LW_COUNT(r->small_constants[0]) || (width != 1 && width != 32))
-        return lw_module_constant(r->module, bits, width);
-    lw_operand *kept = &r->small_constants[width == 32][bits];
-    if (kept->kind == LW_UNDEFINED)
-        *kept = lw_module_constant(r->module, bits, width);
-    return *kept;
-}
-
 bool sass_is_number(const sass_reader *r, lw_operand value, uint64_t *bits)
 {
     if (value.kind == LW_CONSTANT)
@@ -40,21 +30,20 @@ bool sass_is_number(const sass_reader *r, lw_operand value, uint64_t *bits)
 
 lw_operand sass_register(sass_reader *r, sass_kind kind, uint32_t number)
 {
-    static const char *const prefixes[] = {"R", "UR", "P", "UP"};
-    uint32_t *id = &r->registers[kind - SASS_REGISTER][LW_MIN(number, SASS_ZERO)];
-    if (!*id) {
-        char name[8] = {0}, *at = name;
-        for (const char *prefix = prefixes[kind - SASS_REGISTER]; *prefix; prefix++)
-            *at++ = *prefix;
-        for (uint32_t unit = number >= 100 ? 100 : number >= 10 ? 10 : 1; unit; unit /= 10)
+    bool uniform = kind == SASS_UNIFORM_REGISTER || kind == SASS_UNIFORM_PREDICATE,
+         predicate = kind == SASS_PREDICATE || kind == SASS_UNIFORM_PREDICATE;
+    lw_operand *declared = &r->registers[uniform][predicate][LW_MIN(number, SASS_ZERO)];
+    if (declared->kind != LW_UNDEFINED)
+        return *declared;
+    char name[8] = {'U', predicate ? 'P' : 'R'}, *at = name + 2;
+    for (uint32_t unit = 100; unit; unit /= 10)
+        if (number >= unit || unit == 1)
             *at++ = (char)('0' + number / unit % 10);
-        LW_PUSH(r->arena, r->module->registers,
-                (lw_scalar){.width = kind >= SASS_PREDICATE ? 1 : 32,
-                            .name = lw_strdup(r->arena, name),
-                            .uniform = *name == 'U'});
-        *id = r->module->registers.count;
-    }
-    return lw_operand_of(LW_REGISTER, *id - 1);
+    *declared = lw_build_register(
+        r->builder, (lw_scalar){.width = predicate ? 1 : 32,
+                                .name = lw_strdup(r->arena, uniform ? name : name + 1),
+                                .uniform = uniform});
+    return *declared;
 }
 
 static void add_fields(sass_reader *r, sass_object which, lw_object *object)
@@ -103,91 +92,23 @@ lw_operand sass_object_of(sass_reader *r, sass_object which)
         [SASS_SPILLS] = {"spills", LW_SPACE_PRIVATE, LW_ORIGIN_NONE, LW_INTERNAL},
         [SASS_TEXTURE] = {"texture", LW_SPACE_DESCRIPTOR, LW_ORIGIN_NONE, 0},
     };
-    if (!r->objects[which]) {
-        lw_object object = {.name = kinds[which].name,
-                            .space = kinds[which].space,
-                            .origin = kinds[which].origin,
-                            .flags = kinds[which].flags,
-                            .set = LW_NONE,
-                            .binding = which == SASS_COMPILER_BANK  ? 2
-                                       : which == SASS_USER_BANK    ? 3
-                                       : which == SASS_ADDRESS_BANK ? 4
-                                                                    : LW_NONE,
-                            .function = LW_NONE};
+    static const uint32_t banks[SASS_OBJECT_COUNT] = {
+        [SASS_COMPILER_BANK] = 2, [SASS_USER_BANK] = 3, [SASS_ADDRESS_BANK] = 4};
+    if (r->objects[which].kind == LW_UNDEFINED) {
+        lw_object object = lw_unbound_object(kinds[which].name, kinds[which].space,
+                                             kinds[which].origin, kinds[which].flags);
+        if (banks[which])
+            object.binding = banks[which];
         add_fields(r, which, &object);
-        LW_PUSH(r->arena, r->module->objects, object);
-        r->objects[which] = r->module->objects.count;
+        r->objects[which] = lw_build_object(r->builder, object);
     }
-    return lw_operand_of(LW_OBJECT, r->objects[which] - 1);
-}
-
-lw_operand sass_temporary(sass_reader *r, uint32_t width)
-{
-    return lw_function_temporary(r->module, &r->function, width);
-}
-
-lw_operand sass_emit(sass_reader *r, lw_op op, uint32_t width, const lw_operand *sources)
-{
-    lw_operand result = sass_temporary(r, width);
-    op.result_count = 1;
-    lw_insn_append(r->module, op, &result, sources);
-    return result;
+    return r->objects[which];
 }
 
 lw_operand sass_apply(sass_reader *r, lw_op op, uint32_t width, lw_operand source)
 {
     op.source_count = 1;
-    return sass_emit(r, op, width, &source);
-}
-
-// The source that `opcode` gives back when source `i` is this constant, or LW_NONE.
-static uint32_t identity_of(lw_opcode opcode, uint32_t width, uint32_t i, uint64_t bits)
-{
-    bool ones = bits == lw_truncate(UINT64_MAX, width);
-    switch (opcode) {
-    case LW_OP_IADD:
-    case LW_OP_XOR:
-        return !bits ? !i : LW_NONE;
-    case LW_OP_OR:
-        return !bits ? !i : ones ? i : LW_NONE;
-    case LW_OP_AND:
-        return !bits ? i : ones ? !i : LW_NONE;
-    case LW_OP_IMUL:
-        return !bits ? i : bits == 1 ? !i : LW_NONE;
-    case LW_OP_UMULH:
-    case LW_OP_SMULH:
-        return !bits ? i : LW_NONE;
-    case LW_OP_ISUB:
-        return i && !bits ? 0 : LW_NONE;
-    case LW_OP_SHL:
-    case LW_OP_SHR:
-    case LW_OP_SAR:
-        return !bits ? 0 : LW_NONE;
-    case LW_OP_SELECT:
-        return i ? LW_NONE : bits ? 1 : 2;
-    default:
-        return LW_NONE;
-    }
-}
-
-lw_operand sass_compute(sass_reader *r, lw_opcode opcode, uint32_t width,
-                        const lw_operand sources[3])
-{
-    uint32_t count = (uint32_t)lw_opcodes[opcode].sources, known = 0;
-    uint64_t bits[3] = {0}, result = 0;
-    for (uint32_t i = 0; i < count && i < 3; i++) {
-        if (!sass_is_number(r, sources[i], &bits[i]))
-            continue;
-        uint32_t same = identity_of(opcode, width, i, bits[i]);
-        if (same != LW_NONE)
-            return sources[same];
-        known++;
-    }
-    if (count && known == count &&
-        lw_evaluate(opcode, width, lw_operand_width(r->module, &r->function, sources[0]), bits,
-                    &result))
-        return sass_number(r, result, width);
-    return sass_emit(r, (lw_op){.opcode = opcode, .source_count = count}, width, sources);
+    return lw_build_value(r->builder, op, width, &source);
 }
 
 bool sass_known_argument(const sass_reader *r, uint32_t offset, uint32_t size, uint64_t *bits)
@@ -237,19 +158,19 @@ lw_operand sass_linked_address(sass_reader *r, int64_t addend)
         home ? lw_address_slot(r->options->cubin, home, r->in.listed->address) : LW_NONE;
     if (slot == LW_NONE) {
         r->malformed = true;
-        return sass_number(r, 0, 64);
+        return lw_build_constant(r->builder, 0, 64);
     }
     lw_operand low = sass_load_word(r, SASS_ADDRESS_BANK, slot),
                address = COMPUTE(r, PACK, 64, low, sass_load_word(r, SASS_ADDRESS_BANK, slot + 4));
-    return COMPUTE(r, IADD, 64, address, sass_number(r, (uint64_t)addend, 64));
+    return COMPUTE(r, IADD, 64, address, lw_build_constant(r->builder, (uint64_t)addend, 64));
 }
 
 static lw_operand symbol_value(sass_reader *r, const sass_operand *operand)
 {
     bool high = operand->kind == SASS_SYMBOL && lw_starts_with(operand->text.data, "32@hi");
     if (r->options->to_run)
-        return sass_compute(r, high ? LW_OP_HIGH : LW_OP_ZEXT, 32,
-                            (lw_operand[3]){sass_linked_address(r, operand->value)});
+        return lw_build_folded(r->builder, high ? LW_OP_HIGH : LW_OP_ZEXT, 32,
+                               (lw_operand[3]){sass_linked_address(r, operand->value)});
     uint32_t id = lw_map_intern(&r->symbol_ids, operand->symbol.data, operand->symbol.size,
                                 r->symbol_ids.count);
     return COMPUTE(r, IADD, 32, sass_load_word(r, SASS_LINKER, id * 8 + high * 4),
@@ -303,17 +224,18 @@ lw_operand sass_pair(sass_reader *r, const sass_operand *operand)
 static lw_operand float_literal(sass_reader *r, const sass_operand *operand, uint32_t width)
 {
     if (operand->hexadecimal)
-        return sass_number(r, (uint64_t)operand->value, width);
+        return lw_build_constant(r->builder, (uint64_t)operand->value, width);
     // The text of a NaN leaves out its bits, which matter where it is half of a double.
     uint32_t word = 0;
     bool is_nan = strchr("QS", *operand->text.data);
     if (is_nan && (uint64_t)r->in.listed->address + SASS_INSTRUCTION_BYTES <= r->code.size) {
         memcpy(&word, r->code.data + r->in.listed->address + sizeof word, sizeof word);
         if (isnan(lw_single(word)))
-            return sass_number(r, (uint64_t)word << (width - 32), width);
+            return lw_build_constant(r->builder, (uint64_t)word << (width - 32), width);
     }
     double value = is_nan ? NAN : strtod(operand->text.data, NULL);
-    return sass_number(r, lw_real_bits(operand->negated ? -value : value, width), width);
+    return lw_build_constant(r->builder, lw_real_bits(operand->negated ? -value : value, width),
+                             width);
 }
 
 lw_operand sass_float(sass_reader *r, const sass_operand *operand, uint32_t width)
@@ -330,9 +252,9 @@ lw_operand sass_truth(sass_reader *r, const sass_operand *operand, bool absent)
 {
     r->malformed |= operand && !sass_is_predicate(operand);
     if (!operand || !sass_is_predicate(operand))
-        return sass_number(r, absent, 1);
+        return lw_build_constant(r->builder, absent, 1);
     if (operand->number == SASS_ZERO)
-        return sass_number(r, !operand->inverted, 1);
+        return lw_build_constant(r->builder, !operand->inverted, 1);
     lw_operand value = sass_register(r, operand->kind, operand->number);
     return operand->inverted ? COMPUTE(r, NOT, 1, value) : value;
 }
@@ -347,14 +269,13 @@ lw_operand sass_destination(sass_reader *r, const sass_operand *operand, uint32_
 {
     r->malformed |= !sass_is_register(operand) && !sass_is_predicate(operand);
     if (!sass_keeps(operand) || operand->number + index >= SASS_ZERO)
-        return sass_temporary(r, sass_is_predicate(operand) ? 1 : 32);
+        return lw_build_temporary(r->builder, sass_is_predicate(operand) ? 1 : 32);
     return sass_register(r, operand->kind, operand->number + index);
 }
 
 void sass_put(sass_reader *r, const sass_operand *operand, uint32_t index, lw_operand value)
 {
-    lw_module *module = r->module;
-    uint32_t width = lw_operand_width(module, &r->function, value);
+    uint32_t width = lw_built_width(r->builder, value);
     r->malformed |=
         operand && (width == 1 ? !sass_is_predicate(operand) : !sass_is_register(operand));
     if (!sass_keeps(operand))
@@ -364,17 +285,5 @@ void sass_put(sass_reader *r, const sass_operand *operand, uint32_t index, lw_op
         sass_put(r, operand, index + 1, COMPUTE(r, HIGH, 32, value));
         return;
     }
-    lw_operand to = sass_destination(r, operand, index);
-    // The operation that has just made the value can write the register itself.
-    const lw_op *last = LW_LAST(module->insns).op_count ? &LW_LAST(module->ops) : NULL;
-    lw_operand *result =
-        last && last->result_count == 1 ? &module->operands.items[last->first_operand] : NULL;
-    if (result && value.kind == LW_TEMPORARY && result->kind == LW_TEMPORARY &&
-        result->id == value.id) {
-        *result = to;
-        r->function.temporaries.count -= value.id + 1U == r->function.temporaries.count;
-        return;
-    }
-    lw_insn_append(module, (lw_op){.opcode = LW_OP_MOV, .result_count = 1, .source_count = 1}, &to,
-                   &value);
+    lw_build_final_move(r->builder, sass_destination(r, operand, index), value);
 }

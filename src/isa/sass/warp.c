@@ -99,7 +99,7 @@ void sass_lower_special(sass_reader *r)
 // LEPC: an address in the code, for a call to return to.
 void sass_lower_own_address(sass_reader *r)
 {
-    sass_put(r, sass_take(r), 0, sass_number(r, r->in.listed->address, 64));
+    sass_put(r, sass_take(r), 0, lw_build_constant(r->builder, r->in.listed->address, 64));
 }
 
 // R2UR can also say which lanes held another value.
@@ -126,8 +126,9 @@ void sass_lower_vote(sass_reader *r)
     if (sass_keeps(ballot))
         sass_put(r, ballot, 0, ballot_of(r, test));
     if (sass_keeps(verdict))
-        sass_put(r, verdict, 0,
-                 sass_emit(r, (lw_op){.opcode = opcode, .source_count = 1}, 1, &test));
+        sass_put(
+            r, verdict, 0,
+            lw_build_value(r->builder, (lw_op){.opcode = opcode, .source_count = 1}, 1, &test));
 }
 
 void sass_lower_reduce(sass_reader *r)
@@ -164,16 +165,17 @@ void sass_lower_match(sass_reader *r)
 {
     const sass_operand *agree = sass_take_predicate(r), *to = sass_take(r), *from = sass_take(r);
     lw_operand value = sass_has(&r->in, "U64") ? sass_pair(r, from) : sass_word(r, from, 0);
-    lw_operand active = ballot_of(r, sass_number(r, 1, 1));
+    lw_operand active = ballot_of(r, lw_build_constant(r->builder, 1, 1));
     if (!sass_has(&r->in, "ALL")) {
         sass_put(r, to, 0,
-                 sass_emit(
-                     r, (lw_op){.opcode = LW_OP_PURE, .method = LW_METHOD_MATCH, .source_count = 2},
+                 lw_build_value(
+                     r->builder,
+                     (lw_op){.opcode = LW_OP_PURE, .method = LW_METHOD_MATCH, .source_count = 2},
                      32, (lw_operand[]){value, active}));
         return;
     }
-    lw_operand same =
-        sass_emit(r, (lw_op){.opcode = LW_OP_VOTE_EQUAL, .source_count = 1}, 1, &value);
+    lw_operand same = lw_build_value(
+        r->builder, (lw_op){.opcode = LW_OP_VOTE_EQUAL, .source_count = 1}, 1, &value);
     sass_put(r, to, 0, COMPUTE(r, SELECT, 32, same, active, WORD(r, 0)));
     sass_put(r, agree, 0, same);
 }
@@ -193,11 +195,11 @@ void sass_lower_shuffle(sass_reader *r)
     static const lw_opcode steps[] = {LW_OP_ISUB, LW_OP_IADD, LW_OP_XOR};
     uint32_t mode = sass_which(&r->in, (const char *[]){"UP", "DOWN", "BFLY", NULL});
     uint64_t bits = 0;
-    lw_operand source = mode == LW_NONE
-                            ? COMPUTE(r, OR, 32, first, COMPUTE(r, AND, 32, by, inner))
-                            : sass_compute(r, steps[mode], 32, (lw_operand[3]){lane, by});
+    lw_operand source =
+        mode == LW_NONE ? COMPUTE(r, OR, 32, first, COMPUTE(r, AND, 32, by, inner))
+                        : lw_build_folded(r->builder, steps[mode], 32, (lw_operand[3]){lane, by});
     bool always = mode >= 2 && sass_is_number(r, limit, &bits) && bits == 31;
-    lw_operand within = always ? sass_number(r, 1, 1)
+    lw_operand within = always ? lw_build_constant(r->builder, 1, 1)
                         : mode ? COMPUTE(r, SLE, 1, source, limit)
                                : COMPUTE(r, SLE, 1, limit, source);
     sass_put(r, to, 0,
@@ -209,7 +211,7 @@ void sass_lower_shuffle(sass_reader *r)
 void sass_lower_elect(sass_reader *r)
 {
     const sass_operand *chosen = sass_take(r), *which = sass_take(r);
-    sass_put(r, chosen, 0, sass_compute(r, LW_OP_ELECT, 1, NULL));
+    sass_put(r, chosen, 0, lw_build_folded(r->builder, LW_OP_ELECT, 1, NULL));
     if (sass_keeps(which))
         sass_put(r, which, 0, first_of(r, lane_id(r)));
 }

@@ -100,10 +100,12 @@ static uint32_t next_file(spv_reader *r)
     spv_id *id = next_string(r);
     if (!id)
         return LW_NONE;
+    if (id->index != LW_NONE)
+        return id->index;
+    lw_bytes key = {id->string, strlen(id->string)};
+    id->index = lw_find_built_file(r->builder, key);
     if (id->index == LW_NONE)
-        id->index = lw_map_intern_string(&r->file_ids, id->string, r->module->files.count);
-    if (id->index == r->module->files.count)
-        LW_PUSH(r->module->arena, r->module->files, (lw_file){.path = id->string});
+        id->index = lw_build_file(r->builder, key, (lw_file){.path = id->string});
     return id->index;
 }
 

@@ -106,7 +106,7 @@ void spv_lower_dynamic(spv_reader *r)
     if (!scalars)
         return;
     for (uint32_t i = !inserts; i < vector->count; i++) {
-        lw_operand position = spv_constant(r, i, spv_width(r, index));
+        lw_operand position = lw_build_constant(r->builder, i, spv_width(r, index));
         lw_operand other = spv_op(r, (lw_op){.opcode = LW_OP_INE, .source_count = 2}, 1,
                                   (lw_operand[]){index, position});
         lw_operand sources[] = {other, inserts ? vector->scalars[i] : chosen,
@@ -152,11 +152,13 @@ void spv_lower_bitcast(spv_reader *r)
     for (uint32_t bit = 0; bit < count * width; bit += LW_MIN(width, from_width)) {
         lw_operand piece = from->scalars[bit / from_width], *to = &scalars[bit / width];
         if (bit % from_width)
-            piece = spv_binary(r, LW_OP_SHR, piece, spv_constant(r, bit % from_width, 32));
+            piece = spv_binary(r, LW_OP_SHR, piece,
+                               lw_build_constant(r->builder, bit % from_width, 32));
         piece = spv_convert(r, LW_OP_ZEXT, piece, width);
         if (bit % width)
-            piece = spv_binary(r, LW_OP_OR, *to,
-                               spv_binary(r, LW_OP_SHL, piece, spv_constant(r, bit % width, 32)));
+            piece = spv_binary(
+                r, LW_OP_OR, *to,
+                spv_binary(r, LW_OP_SHL, piece, lw_build_constant(r->builder, bit % width, 32)));
         *to = piece;
     }
     spv_define(r, scalars, count);

@@ -42,7 +42,7 @@ void spv_declare_entry(spv_reader *r)
                        model == SpvExecutionModelKernel ? " (an OpenCL kernel)" : "");
     while (spv_more(r))
         spv_next_id(r)->stage = entry.stage;
-    LW_PUSH(r->module->arena, r->module->entries, entry);
+    lw_build_entry(r->builder, entry);
     LW_PUSH(r->scratch, r->entries, (spv_entry){.function_id = function_id});
 }
 

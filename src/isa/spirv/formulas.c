@@ -9,13 +9,13 @@
 // `count` may be the whole width.
 static lw_operand low_ones(spv_reader *r, lw_operand count, uint32_t width)
 {
-    return COMPUTE(r, UBFE, width, spv_constant(r, UINT64_MAX, width), spv_constant(r, 0, 32),
-                   count);
+    return COMPUTE(r, UBFE, width, lw_build_constant(r->builder, UINT64_MAX, width),
+                   lw_build_constant(r->builder, 0, 32), count);
 }
 
 static lw_operand shift(spv_reader *r, lw_opcode opcode, lw_operand x, uint32_t distance)
 {
-    return spv_binary(r, opcode, x, spv_constant(r, distance, 32));
+    return spv_binary(r, opcode, x, lw_build_constant(r->builder, distance, 32));
 }
 
 static lw_operand reverse_bits(spv_reader *r, lw_operand x, uint32_t width)
@@ -60,7 +60,7 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
     case SpvOpBitFieldSExtract: {
         lw_operand field = COMPUTE(r, UBFE, width, x[0], x[1], x[2]),
                    spare = COMPUTE(r, ISUB, spv_width(r, x[2]),
-                                   spv_constant(r, width, spv_width(r, x[2])), x[2]);
+                                   lw_build_constant(r->builder, width, spv_width(r, x[2])), x[2]);
         return COMPUTE(r, SAR, width, COMPUTE(r, SHL, width, field, spare), spare);
     }
     default:
@@ -80,7 +80,7 @@ static lw_operand term_of(spv_reader *r, const spv_value *side, uint32_t i, bool
 {
     lw_operand part = side->count > 1 ? side->scalars[i]
                                       : COMPUTE(r, SHR, 32, side->scalars[0],
-                                                spv_constant(r, (uint64_t)i * 8, 32));
+                                                lw_build_constant(r->builder, (uint64_t)i * 8, 32));
     if (side->count == 1)
         part = COMPUTE(r, ZEXT, 8, part);
     return spv_convert(r, is_signed ? LW_OP_SEXT : LW_OP_ZEXT, part, width);
@@ -90,12 +90,13 @@ static lw_operand term_of(spv_reader *r, const spv_value *side, uint32_t i, bool
 static lw_operand saturating_sum(spv_reader *r, lw_operand a, lw_operand b, bool is_signed)
 {
     lw_operand sum = COMPUTE(r, IADD, 64, a, b), wrapped = COMPUTE(r, ULT, 1, sum, a),
-               limit = spv_constant(r, UINT64_MAX, 64);
+               limit = lw_build_constant(r->builder, UINT64_MAX, 64);
     if (is_signed) {
-        lw_operand lowers = COMPUTE(r, SLT, 1, b, spv_constant(r, 0, 64));
+        lw_operand lowers = COMPUTE(r, SLT, 1, b, lw_build_constant(r->builder, 0, 64));
         wrapped = COMPUTE(r, INE, 1, COMPUTE(r, SLT, 1, sum, a), lowers);
-        limit = COMPUTE(r, SELECT, 64, lowers, spv_constant(r, (uint64_t)INT64_MIN, 64),
-                        spv_constant(r, INT64_MAX, 64));
+        limit =
+            COMPUTE(r, SELECT, 64, lowers, lw_build_constant(r->builder, (uint64_t)INT64_MIN, 64),
+                    lw_build_constant(r->builder, INT64_MAX, 64));
     }
     return COMPUTE(r, SELECT, 64, wrapped, limit, sum);
 }
@@ -117,7 +118,7 @@ void spv_lower_integer_dot(spv_reader *r)
     uint32_t packing = spv_more(r) ? spv_word(r) : SpvPackedVectorFormatPackedVectorFormat4x8Bit;
     if (packing != SpvPackedVectorFormatPackedVectorFormat4x8Bit)
         spv_reject(r, "packed format %u", packing);
-    *sum = spv_constant(r, 0, wide);
+    *sum = lw_build_constant(r->builder, 0, wide);
     for (uint32_t i = 0; i < (a->count > 1 ? a->count : 4); i++) {
         lw_operand left = term_of(r, a, i, first_signed, wide);
         *sum = COMPUTE(r, IADD, wide,
@@ -129,8 +130,10 @@ void spv_lower_integer_dot(spv_reader *r)
         uint64_t most = lw_low_bits(width - first_signed);
         *sum = COMPUTE(r, IADD, wide, *sum,
                        spv_convert(r, first_signed ? LW_OP_SEXT : LW_OP_ZEXT, addend, wide));
-        *sum = COMPUTE(r, SMAX, wide, *sum, spv_constant(r, first_signed ? ~most : 0, wide));
-        *sum = COMPUTE(r, ZEXT, width, COMPUTE(r, SMIN, wide, *sum, spv_constant(r, most, wide)));
+        *sum = COMPUTE(r, SMAX, wide, *sum,
+                       lw_build_constant(r->builder, first_signed ? ~most : 0, wide));
+        *sum = COMPUTE(r, ZEXT, width,
+                       COMPUTE(r, SMIN, wide, *sum, lw_build_constant(r->builder, most, wide)));
     }
     spv_define(r, sum, 1);
 }
@@ -138,9 +141,9 @@ void spv_lower_integer_dot(spv_reader *r)
 // The high half of a product of 64 bits, from the products of its factors' words.
 static lw_operand high_of_long_product(spv_reader *r, lw_operand x, lw_operand y, bool is_signed)
 {
-    lw_operand word = spv_constant(r, UINT32_MAX, 64), x_low = COMPUTE(r, AND, 64, x, word),
-               y_low = COMPUTE(r, AND, 64, y, word), x_high = shift(r, LW_OP_SHR, x, 32),
-               y_high = shift(r, LW_OP_SHR, y, 32),
+    lw_operand word = lw_build_constant(r->builder, UINT32_MAX, 64),
+               x_low = COMPUTE(r, AND, 64, x, word), y_low = COMPUTE(r, AND, 64, y, word),
+               x_high = shift(r, LW_OP_SHR, x, 32), y_high = shift(r, LW_OP_SHR, y, 32),
                carry = shift(r, LW_OP_SHR, COMPUTE(r, IMUL, 64, x_low, y_low), 32),
                first = COMPUTE(r, IADD, 64, COMPUTE(r, IMUL, 64, x_high, y_low), carry),
                kept = COMPUTE(r, AND, 64, first, word),

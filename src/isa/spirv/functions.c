@@ -23,7 +23,7 @@ static bool next_in_function(spv_reader *r)
 static uint32_t next_block(spv_reader *r)
 {
     const spv_id *label = spv_next_id(r);
-    if (label->kind == SPV_LABEL && label->function == r->function_index)
+    if (label->kind == SPV_LABEL && label->function == r->builder->function_id)
         return label->index;
     spv_fail(r, "names an id that is not a block of this function");
     return 0;
@@ -36,7 +36,7 @@ static void plan_phi(spv_reader *r)
     const spv_slot *slots = spv_slots(r, type, (spv_layout){0});
     lw_map_intern(&r->phi_registers, &phi, sizeof phi, r->module->registers.count);
     for (uint32_t i = 0; slots && i < type->scalars; i++)
-        LW_PUSH(r->module->arena, r->module->registers, (lw_scalar){.width = slots[i].width});
+        lw_build_register(r->builder, (lw_scalar){.width = slots[i].width});
     spv_id_at(r, phi)->index = (uint32_t)type->scalars;
     while (spv_more(r)) {
         uint32_t value = spv_word(r), from = next_block(r);
@@ -54,8 +54,8 @@ static void look_ahead(spv_reader *r)
             continue;
         spv_id *label = spv_claim(r, spv_word(r), SPV_LABEL);
         label->index = r->function->blocks.count;
-        label->function = r->function_index;
-        LW_PUSH(r->module->arena, r->function->blocks, (lw_block){.merge = LW_NONE});
+        label->function = r->builder->function_id;
+        lw_build_blocks(r->builder, 1);
     }
     r->moves = LW_NEW(r->scratch, spv_moves, r->function->blocks.count);
     for (r->end = end; next_in_function(r);)
@@ -82,8 +82,8 @@ void spv_begin_function(spv_reader *r)
         spv_fail(r, "starts inside another function");
     if (spv_failed(r))
         return;
-    r->function_index = id->index;
-    r->function = &r->module->functions.items[id->index];
+    lw_build_function_begin(r->builder, id->index);
+    r->function = &r->builder->function;
     r->function->name = source_name(r, id->notes.name);
     r->block_index = LW_NONE;
     look_ahead(r);
@@ -99,12 +99,10 @@ void spv_declare_parameter(spv_reader *r)
     }
     const spv_slot *slots = spv_slots(r, r->type, (spv_layout){0});
     lw_operand *scalars = spv_new_scalars(r, r->type->scalars);
-    for (uint32_t i = 0; slots && scalars && i < r->type->scalars; i++) {
-        scalars[i] = lw_function_temporary(r->module, r->function, slots[i].width);
-        if (r->type->kind == SPV_SCALAR || r->type->kind == SPV_VECTOR)
-            LW_LAST(r->function->temporaries).name = spv_id_at(r, r->result)->notes.name;
-        r->function->parameter_count++;
-    }
+    bool is_named = r->type->kind == SPV_SCALAR || r->type->kind == SPV_VECTOR;
+    for (uint32_t i = 0; slots && scalars && i < r->type->scalars; i++)
+        scalars[i] = lw_build_parameter(r->builder, slots[i].width,
+                                        is_named ? spv_id_at(r, r->result)->notes.name : NULL);
     spv_define(r, scalars, r->type->scalars);
 }
 
@@ -115,7 +113,7 @@ static void close_block(spv_reader *r)
     // An instruction that we do not know may be one that ends the invocation.
     if (r->block->insn_count && LW_LAST(r->module->insns).op_count &&
         LW_LAST(r->module->ops).opcode == LW_OP_UNKNOWN)
-        lw_insn_append(r->module, (lw_op){.opcode = LW_OP_EXIT}, NULL, NULL);
+        lw_build_op(r->builder, (lw_op){.opcode = LW_OP_EXIT}, NULL, NULL);
     else
         spv_fail(r, "follows a block that has no terminator");
     r->block = NULL;
@@ -126,6 +124,7 @@ void spv_end_function(spv_reader *r)
     close_block(r);
     if (!r->function)
         spv_fail(r, "ends no function");
+    lw_build_function_end(r->builder);
     r->function = NULL;
     r->location = (lw_location){0};
 }
@@ -154,14 +153,14 @@ void spv_begin_insn(spv_reader *r)
         insn.name = spv_id_at(r, r->result)->notes.name;
     if (insn.name && lw_starts_with(insn.name, "__"))
         insn.name = NULL;
-    lw_block_append(r->module, r->block, insn);
+    lw_build_insn(r->builder, r->block, insn);
 }
 
 static void initialise_globals(spv_reader *r)
 {
     bool is_entry = false;
     for (uint32_t i = 0; i < r->module->entries.count; i++)
-        is_entry |= r->module->entries.items[i].function == r->function_index;
+        is_entry |= r->module->entries.items[i].function == r->builder->function_id;
     if (!is_entry || !r->initialisers.count)
         return;
     r->result = 0;
@@ -231,12 +230,9 @@ static void feed_phis(spv_reader *r)
         const spv_value *value = spv_value_at(r, moves->items[m].value);
         if (value->count != spv_id_at(r, moves->items[m].target)->index)
             spv_fail(r, "hands a phi a value of the wrong type");
-        for (uint32_t i = 0; spv_new_scalars(r, 1) && i < value->count; i++) {
-            lw_operand target = phi_register(r, moves->items[m].target, i);
-            lw_insn_append(r->module,
-                           (lw_op){.opcode = LW_OP_MOV, .result_count = 1, .source_count = 1},
-                           &target, &value->scalars[i]);
-        }
+        for (uint32_t i = 0; spv_new_scalars(r, 1) && i < value->count; i++)
+            lw_build_move(r->builder, phi_register(r, moves->items[m].target, i),
+                          value->scalars[i]);
     }
 }
 
@@ -270,7 +266,7 @@ static void add_cases(spv_reader *r, lw_operands *sources)
         uint64_t value = spv_word(r);
         if (width > 32)
             value |= (uint64_t)spv_word(r) << 32;
-        LW_PUSH(r->scratch, *sources, spv_constant(r, value, LW_MAX(width, 1)));
+        LW_PUSH(r->scratch, *sources, lw_build_constant(r->builder, value, LW_MAX(width, 1)));
         add_target(r, sources);
     }
 }

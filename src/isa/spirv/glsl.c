@@ -45,8 +45,9 @@ static lw_operand exponent_word(spv_reader *r, lw_operand exponent)
 {
     uint32_t width = spv_width(r, exponent);
     if (width > 32)
-        exponent = DO(SMIN, DO(SMAX, exponent, spv_constant(r, (uint64_t)INT32_MIN, width)),
-                      spv_constant(r, INT32_MAX, width));
+        exponent =
+            DO(SMIN, DO(SMAX, exponent, lw_build_constant(r->builder, (uint64_t)INT32_MIN, width)),
+               lw_build_constant(r->builder, INT32_MAX, width));
     return width == 32 ? exponent : COMPUTE(r, SEXT, 32, exponent);
 }
 
@@ -59,8 +60,8 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
         return DO(FSUB, above, DO(UTOF, COMPUTE(r, FLT, 1, x[0], REAL(0))));
     }
     case GLSLstd450SSign:
-        return DO(SMIN, DO(SMAX, x[0], spv_constant(r, UINT64_MAX, width)),
-                  spv_constant(r, 1, width));
+        return DO(SMIN, DO(SMAX, x[0], lw_build_constant(r->builder, UINT64_MAX, width)),
+                  lw_build_constant(r->builder, 1, width));
     case GLSLstd450Ldexp:
         return DO(LDEXP, x[0], exponent_word(r, x[1]));
     case GLSLstd450Radians:
@@ -83,8 +84,9 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
     case GLSLstd450FindILsb:
         return DO(MSB, COMPUTE(r, AND, from, x[0], COMPUTE(r, INEG, from, x[0])));
     case GLSLstd450FindSMsb:
-        return DO(MSB, COMPUTE(r, XOR, from, x[0],
-                               COMPUTE(r, SAR, from, x[0], spv_constant(r, from - 1, 32))));
+        return DO(
+            MSB, COMPUTE(r, XOR, from, x[0],
+                         COMPUTE(r, SAR, from, x[0], lw_build_constant(r->builder, from - 1, 32))));
     default:
         return DO(FMIN, DO(FMAX, x[0], x[1]), x[2]);
     }
@@ -94,7 +96,7 @@ static lw_operand formula(spv_reader *r, const lw_operand *x, uint32_t width)
 static lw_operand fraction_of(spv_reader *r, lw_operand x, lw_operand whole)
 {
     uint32_t width = spv_width(r, x);
-    lw_operand sign = DO(AND, x, spv_constant(r, UINT64_C(1) << (width - 1), width)),
+    lw_operand sign = DO(AND, x, lw_build_constant(r->builder, UINT64_C(1) << (width - 1), width)),
                is_whole = COMPUTE(r, FEQ, 1, x, whole);
     return DO(SELECT, is_whole, sign, DO(FSUB, x, whole));
 }
@@ -157,7 +159,7 @@ static void lower_packing(spv_reader *r, uint32_t instruction)
         spv_fail(r, "has operands that do not fit its result type");
     lw_operand *results = spv_new_scalars(r, p.count);
     for (uint32_t i = 0; results && i < p.count; i++) {
-        lw_operand start = spv_constant(r, (uint64_t)i * bits, 32), x;
+        lw_operand start = lw_build_constant(r->builder, (uint64_t)i * bits, 32), x;
         if (packs) {
             x = from->scalars[i];
             if (p.scale != 0)

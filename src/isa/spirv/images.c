@@ -7,16 +7,9 @@
 // A subpass input is read at the pixel's own position, though its coordinates are constant.
 static lw_operand own_pixel(spv_reader *r, const char *name)
 {
-    lw_object pixel = {.name = name,
-                       .space = LW_SPACE_INPUT,
-                       .origin = LW_ORIGIN_PIXEL,
-                       .flags = LW_READ_ONLY,
-                       .set = LW_NONE,
-                       .binding = LW_NONE,
-                       .function = LW_NONE};
-    LW_PUSH(r->module->arena, r->module->objects, pixel);
-    lw_operand address[] = {lw_operand_of(LW_OBJECT, r->module->objects.count - 1),
-                            spv_constant(r, 0, 32)};
+    lw_object pixel = lw_unbound_object(name, LW_SPACE_INPUT, LW_ORIGIN_PIXEL, LW_READ_ONLY);
+    lw_operand address[] = {lw_build_object(r->builder, pixel),
+                            lw_build_constant(r->builder, 0, 32)};
     return spv_op(r, (lw_op){.opcode = LW_OP_LOAD, .space = LW_SPACE_INPUT, .source_count = 2}, 32,
                   address);
 }

@@ -31,11 +31,12 @@ static lw_operand advance(spv_reader *r, lw_operand offset, uint64_t bytes)
     if (!bytes)
         return offset;
     if (offset.kind == LW_CONSTANT && spv_known(r, offset, &base))
-        return spv_constant(r, LW_MIN(base + bytes, most), width);
+        return lw_build_constant(r->builder, LW_MIN(base + bytes, most), width);
     lw_op sum = {
         .opcode = LW_OP_IADD, .flags = width == 64 ? 0 : LW_ADDS_OFFSETS, .source_count = 2};
-    return spv_op(r, sum, width,
-                  (lw_operand[]){offset, spv_constant(r, LW_MIN(bytes, most), width)});
+    return spv_op(
+        r, sum, width,
+        (lw_operand[]){offset, lw_build_constant(r->builder, LW_MIN(bytes, most), width)});
 }
 
 static bool holds_descriptors(const spv_type *type, uint32_t storage, spv_layout layout)
@@ -178,7 +179,7 @@ static lw_operand *load_handles(spv_reader *r, lw_operand *out, lw_operand handl
                     .array.stride = spv_count_resources(type->element),
                     .array.length = type->length,
                     .source_count = 2};
-        lw_operand sources[] = {handle, spv_constant(r, i, 32)};
+        lw_operand sources[] = {handle, lw_build_constant(r->builder, i, 32)};
         out = load_handles(r, out, spv_op(r, op, LW_HANDLE_WIDTH, sources), type->element);
     }
     return out;
@@ -215,11 +216,11 @@ static const lw_operand *load(spv_reader *r, const spv_value *pointer, const spv
     for (uint32_t first = 0, end = 0; first < type->scalars; first = end) {
         end = end_of_run(slots, first, type->scalars);
         for (uint32_t i = first; i < end; i++)
-            results[i] = lw_function_temporary(r->module, r->function, slots[i].width);
+            results[i] = lw_build_temporary(r->builder, slots[i].width);
         lw_operand sources[] = {from.handle, advance(r, from.offset, slots[first].offset)};
         op.result_count = end - first;
         op.source_count = 2;
-        lw_insn_append(r->module, op, results + first, sources);
+        lw_build_op(r->builder, op, results + first, sources);
     }
     return results;
 }
@@ -241,7 +242,7 @@ static void store(spv_reader *r, const spv_value *pointer, const spv_type *type,
         memcpy(sources + 2, scalars + first, (end - first) * sizeof *scalars);
         op.access.value_bytes = lw_width_bytes(slots[first].width);
         op.source_count = end - first + 2;
-        lw_insn_append(r->module, op, NULL, sources);
+        lw_build_op(r->builder, op, NULL, sources);
     }
 }
 
@@ -319,7 +320,7 @@ void spv_lower_atomic(spv_reader *r)
     if (value)
         spv_gather(r, &sources, value);
     else
-        LW_PUSH(r->scratch, sources, spv_constant(r, 1, LW_MAX(r->type->width, 1)));
+        LW_PUSH(r->scratch, sources, lw_build_constant(r->builder, 1, LW_MAX(r->type->width, 1)));
     spv_emit_result(r, access_through(pointer, op), &sources);
 }
 

@@ -199,7 +199,7 @@ static void read_instruction(spv_reader *r)
         r->result = spv_word(r);
         read_result_decorations(r);
     }
-    if (r->row.form >= SPV_GIVES_VALUE && !r->block)
+    if ((r->row.form == SPV_GIVES_VALUE || r->row.form == SPV_ACTS) && !r->block)
         spv_fail(r, "is outside any block");
     if (spv_failed(r))
         return;
@@ -237,8 +237,7 @@ static void number_function(spv_reader *r)
     if (r->opcode != SpvOpFunction)
         return;
     spv_word(r);
-    spv_claim(r, spv_word(r), SPV_FUNCTION)->index = r->module->functions.count;
-    LW_PUSH(r->module->arena, r->module->functions, (lw_function){0});
+    spv_claim(r, spv_word(r), SPV_FUNCTION)->index = lw_declare_function(r->builder, 0);
 }
 
 static bool read_header(spv_reader *r, lw_bytes bytes)
@@ -279,13 +278,14 @@ static lw_module *read_module(lw_arena *arena, lw_bytes bytes, const lw_spirv_op
                               spv_defaults *defaults, lw_problem *problem)
 {
     lw_arena scratch = {0};
+    lw_ir_builder *builder = lw_ir_builder_new(arena, &scratch);
     spv_reader r = {
         .scratch = &scratch,
-        .module = lw_module_new(arena),
+        .builder = builder,
+        .module = builder->module,
         .problem = problem,
         .options = options,
         .defaults = *defaults,
-        .file_ids = {.arena = &scratch},
         .phi_registers = {.arena = &scratch},
         .last_source = LW_NONE,
     };

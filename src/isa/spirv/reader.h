@@ -9,6 +9,7 @@
 #ifndef LW_ISA_SPIRV_READER_H
 #define LW_ISA_SPIRV_READER_H
 
+#include "ir/builder.h"
 #include "isa/spirv/spirv.h"
 
 #include <spirv/unified1/spirv.h>
@@ -183,7 +184,8 @@ typedef struct spv_defaults {
 
 struct spv_reader {
     lw_arena *scratch;
-    lw_module *module;
+    lw_ir_builder *builder;
+    lw_module *module; // the module that the builder fills
     lw_problem *problem;
     const lw_spirv_options *options;
     spv_defaults defaults; // that replace the module's own
@@ -203,7 +205,6 @@ struct spv_reader {
     bool from_slang, has_names;
     bool other_floats; // some small float is not a half
     lw_location location;
-    lw_map file_ids;
     uint32_t last_source;
     lw_text source_text;
     LW_VEC(spv_entry) entries;
@@ -214,8 +215,7 @@ struct spv_reader {
     uint32_t shared_block; // the object that every Block of shared memory is, plus 1
 
     // The function at hand
-    lw_function *function;
-    uint32_t function_index;
+    lw_function *function; // the builder's function, or NULL between functions
     lw_block *block;
     uint32_t block_index;
     spv_moves *moves;     // by block
@@ -284,7 +284,6 @@ lw_operand spv_next_scalar(spv_reader *r);
 bool spv_known(const spv_reader *r, lw_operand operand, uint64_t *bits);
 uint32_t spv_next_constant(spv_reader *r);
 uint32_t spv_width(const spv_reader *r, lw_operand operand);
-lw_operand spv_constant(spv_reader *r, uint64_t bits, uint32_t width);
 lw_operand *spv_new_scalars(spv_reader *r, uint64_t count);
 void spv_gather(spv_reader *r, lw_operands *list, const spv_value *value);
 /// Gives the instruction's result its scalars, of which there must be the right number.

@@ -122,7 +122,7 @@ void spv_lower_unknown(spv_reader *r)
         uint32_t word = spv_word(r);
         const spv_id *id = word < r->bound ? r->ids[word] : NULL;
         if (!id || id->kind != SPV_VALUE ||
-            (id->value.function != LW_NONE && id->value.function != r->function_index))
+            (id->value.function != LW_NONE && id->value.function != r->builder->function_id))
             continue;
         spv_gather(r, &sources, &id->value);
         if (id->value.type->kind == SPV_POINTER &&

@@ -19,8 +19,7 @@ const spv_value *spv_value_at(spv_reader *r, uint32_t number)
     const spv_id *id = spv_id_at(r, number);
     if (id->kind != SPV_VALUE)
         spv_fail(r, "uses id %u, which is not a value defined before it", number);
-    else if (id->value.function != LW_NONE &&
-             (!r->function || id->value.function != r->function_index))
+    else if (id->value.function != LW_NONE && id->value.function != r->builder->function_id)
         spv_fail(r, "uses id %u, which belongs to another function", number);
     return spv_failed(r) ? &no_value : &id->value;
 }
@@ -58,13 +57,8 @@ uint32_t spv_next_constant(spv_reader *r)
 
 uint32_t spv_width(const spv_reader *r, lw_operand operand)
 {
-    uint32_t width = lw_operand_width(r->module, r->function, operand);
+    uint32_t width = lw_built_width(r->builder, operand);
     return width ? width : 32;
-}
-
-lw_operand spv_constant(spv_reader *r, uint64_t bits, uint32_t width)
-{
-    return lw_module_constant(r->module, bits, width);
 }
 
 lw_operand *spv_new_scalars(spv_reader *r, uint64_t count)
@@ -117,7 +111,7 @@ spv_value *spv_define(spv_reader *r, const lw_operand *scalars, uint64_t count)
         .type = r->type,
         .scalars = count ? scalars : undefined,
         .count = (uint32_t)count,
-        .function = r->function ? r->function_index : LW_NONE,
+        .function = r->builder->function_id,
         .name = id->notes.name,
         .marked = id->notes.flags & SPV_NON_UNIFORM,
         .layout.decorated =
@@ -131,10 +125,10 @@ spv_value *spv_define(spv_reader *r, const lw_operand *scalars, uint64_t count)
 
 static lw_operand specialised(spv_reader *r, uint64_t bits, uint32_t width)
 {
-    lw_scalar scalar = {lw_truncate(bits, width), width, spv_id_at(r, r->result)->notes.name,
-                        false};
-    LW_PUSH(r->module->arena, r->module->specialised, scalar);
-    return lw_operand_of(LW_SPECIALISED, r->module->specialised.count - 1);
+    return lw_build_specialised(r->builder,
+                                (lw_scalar){.bits = lw_truncate(bits, width),
+                                            .width = width,
+                                            .name = spv_id_at(r, r->result)->notes.name});
 }
 
 // A constant has one value, so the entry points have to agree on how it is computed.
@@ -161,7 +155,7 @@ static lw_operand evaluate(spv_reader *r, lw_op op, uint32_t width, const lw_ope
         spv_reject(r, "operands that cannot be evaluated");
         fixed = false;
     }
-    return fixed ? spv_constant(r, result, width) : specialised(r, result, width);
+    return fixed ? lw_build_constant(r->builder, result, width) : specialised(r, result, width);
 }
 
 lw_operand spv_op(spv_reader *r, lw_op op, uint32_t width, const lw_operand *sources)
@@ -181,10 +175,7 @@ lw_operand spv_op(spv_reader *r, lw_op op, uint32_t width, const lw_operand *sou
     }
     if (!r->block)
         return evaluate(r, op, width, sources);
-    lw_operand result = lw_function_temporary(r->module, r->function, width);
-    op.result_count = 1;
-    lw_insn_append(r->module, op, &result, sources);
-    return result;
+    return lw_build_value(r->builder, op, width, sources);
 }
 
 lw_operand spv_binary(spv_reader *r, lw_opcode opcode, lw_operand a, lw_operand b)
@@ -207,7 +198,7 @@ lw_operand spv_compute(spv_reader *r, lw_opcode opcode, uint32_t width, const lw
 
 lw_operand spv_real(spv_reader *r, double value, uint32_t width)
 {
-    return spv_constant(r, lw_real_bits(value, width), width);
+    return lw_build_constant(r->builder, lw_real_bits(value, width), width);
 }
 
 const lw_operand *spv_emit(spv_reader *r, lw_op op, const spv_type *type,
@@ -220,8 +211,8 @@ const lw_operand *spv_emit(spv_reader *r, lw_op op, const spv_type *type,
     op.result_count = (uint32_t)type->scalars;
     op.source_count = sources->count;
     for (uint32_t i = 0; i < op.result_count; i++)
-        results[i] = lw_function_temporary(r->module, r->function, slots[i].width);
-    lw_insn_append(r->module, op, results, sources->items);
+        results[i] = lw_build_temporary(r->builder, slots[i].width);
+    lw_build_op(r->builder, op, results, sources->items);
     return results;
 }
 
@@ -258,7 +249,7 @@ void spv_declare_constant(spv_reader *r)
                           width, &bits))
         *value = specialised(r, bits, width);
     else
-        *value = spv_constant(r, bits, width);
+        *value = lw_build_constant(r->builder, bits, width);
     if (open)
         LW_PUSH(r->scratch, r->choices, (spv_choice){notes->spec_id, *value});
     spv_define(r, value, 1);
@@ -270,7 +261,7 @@ void spv_declare_filled(spv_reader *r)
     const spv_slot *slots = spv_slots(r, r->type, (spv_layout){0});
     lw_operand *scalars = spv_new_scalars(r, r->type->scalars);
     for (uint32_t i = 0; slots && scalars && *r->row.shape && i < r->type->scalars; i++)
-        scalars[i] = *r->row.shape == '0' ? spv_constant(r, 0, slots[i].width)
+        scalars[i] = *r->row.shape == '0' ? lw_build_constant(r->builder, 0, slots[i].width)
                                           : specialised(r, 1, slots[i].width);
     if (r->opcode != SpvOpConstantNull && r->opcode != SpvOpUndef) {
         spv_uncovered(r, "the constant that %s gives", r->row.text);

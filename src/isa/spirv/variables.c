@@ -213,9 +213,10 @@ static uint32_t add_object(spv_reader *r, const lw_object *object, bool is_share
         first->size = LW_MAX(first->size, object->size);
         return r->shared_block - 1;
     }
-    LW_PUSH(r->module->arena, r->module->objects, *object);
-    r->shared_block = is_shared_block ? r->module->objects.count : r->shared_block;
-    return r->module->objects.count - 1;
+    lw_operand handle = lw_build_object(r->builder, *object);
+    if (is_shared_block)
+        r->shared_block = handle.id + 1U;
+    return handle.id;
 }
 
 // Shape: `u` for an untyped variable, which names its data type separately.
@@ -241,7 +242,7 @@ void spv_declare_variable(spv_reader *r)
         .size = type->size,
         .set = id->notes.set,
         .binding = id->notes.binding,
-        .function = r->function ? r->function_index : LW_NONE,
+        .function = r->builder->function_id,
     };
     place_object(&object, storage, id, inner);
     // Slang names every input of a pixel shader but SV_InstanceID.
@@ -265,7 +266,7 @@ void spv_declare_variable(spv_reader *r)
         (inner->notes.flags & (SPV_BLOCK | SPV_BUFFER_BLOCK) && spv_storage_is_decorated(storage)))
         object.elements = spv_count_resources(type);
     lw_operand address[] = {lw_operand_of(LW_OBJECT, add_object(r, &object, is_shared_block)),
-                            spv_constant(r, 0, 32)};
+                            lw_build_constant(r->builder, 0, 32)};
     spv_value *pointer = spv_define(r, lw_copy(r->scratch, address, 2, sizeof *address), 2);
     pointer->name = object.name;
     pointer->pointee = type;
