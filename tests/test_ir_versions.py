@@ -84,6 +84,28 @@ def test_version_1_loads_whole(lanewise, name):
         assert sorted((f["rule"], f["line"]) for f in findings) == sorted(FINDINGS[name])
 
 
+def test_a_mark_in_version_1_is_not_reported_as_lost(lanewise):
+    """Line 7 of the source has the mark, and line 8 lacks it."""
+    lanewise.write({"old.lwir": (FOLDER / "marked.lwir").read_text()})
+    lanewise.write({"new.lwir": lanewise("ir", "old.lwir").stdout})
+    for path in ("old.lwir", "new.lwir"):
+        findings = lanewise.json(path)["findings"]
+        assert [(f["rule"], f["line"]) for f in findings] == [("non-uniform-resource-index", 8)]
+
+
+def test_a_mark_in_the_text_of_hlsl_is_not_reported_as_lost(lanewise):
+    source = """Texture2D maps[8];
+float4 main(nointerpolation uint i : I) : SV_Target {
+    float4 marked = maps[NonUniformResourceIndex(i)].Load(0);
+    return marked + maps[i + 1].Load(0);
+}
+"""
+    lanewise.write({"a.hlsl": source})
+    lanewise.write({"a.lwir": lanewise("ir", "a.hlsl").stdout})
+    findings = lanewise.json("a.lwir")["findings"]
+    assert [(f["rule"], f["line"]) for f in findings] == [("non-uniform-resource-index", 4)]
+
+
 def test_a_texture_fetch_of_version_1(lanewise):
     """Only a module for a run has these, so no sample does."""
     fetch = "image_read _ _ _ _ method=fetch_gather"

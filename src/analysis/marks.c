@@ -124,6 +124,9 @@ static lw_mark_path follow_in_module(lw_facts *facts, const lw_subscript *subscr
                                      uint32_t access)
 {
     const lw_ssa *ssa = facts->ssa;
+    // IR text of this kind cannot show that a mark is lost, so any mark is taken to arrive.
+    if (ssa->module->flags & LW_PARTIAL_MARKS && subscript->marked)
+        return (lw_mark_path){.fate = LW_MARK_ARRIVES};
     const lw_node *n = lw_node_at(ssa, access);
     bool image = n->opcode == LW_OP_IMAGE_READ || n->opcode == LW_OP_IMAGE_WRITE;
     if (subscript->handle_mark != LW_NONE)

@@ -374,14 +374,17 @@ typedef struct lw_file {
 } lw_file;
 
 enum lw_module_flags {
-    LW_DESCRIPTORS_MAY_DIVERGE = 1 << 0, // no mark is needed: SPV_EXT_descriptor_heap
+    LW_DESCRIPTORS_MAY_DIVERGE = 1 << 0, // no NonUniform mark is needed: SPV_EXT_descriptor_heap
     LW_FROM_GLSL = 1 << 1,
     LW_DISCARD_DEMOTES = 1 << 2, // a pixel that exits stays as a helper, whatever the code says
     LW_MACHINE_CODE = 1 << 3,    // no compiler comes after this
-    LW_USES_RESERVED_SHARED = 1 << 4, // that lies after the kernel's own; set only for a run
-    LW_SYNCS_GRID = 1 << 5,           // it reads where the grid's barrier is; likewise
-    LW_REGISTER_BINDINGS = 1 << 6,    // bindings are HLSL's registers, so t0 and u0 share a number
-    LW_READS_WARP_SLOT = 1 << 7,      // it asks which SM or slot a warp has; set only for a run
+    LW_PARTIAL_MARKS = 1 << 4, // the module omits the NonUniform marks on the operands of accesses
+    // The text form does not have the flags below.
+    LW_REGISTER_BINDINGS = 1 << 5, // bindings are HLSL's registers, so t0 and u0 share a number
+    // These three are set only in a module that is lowered for a run.
+    LW_USES_RESERVED_SHARED = 1 << 6, // it uses the driver's shared memory, after the kernel's own
+    LW_SYNCS_GRID = 1 << 7,           // it reads the address of the grid's barrier
+    LW_READS_WARP_SLOT = 1 << 8,      // it asks which SM or slot a warp has
 };
 
 typedef struct lw_module {

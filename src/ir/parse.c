@@ -325,6 +325,8 @@ lw_module *lw_module_parse(lw_arena *arena, const char *text, lw_problem *proble
                 .size = strlen(text)};
     parse_version(&p);
     attributes(&p, lw_module_syntax, p.module);
+    if (p.version == 1)
+        p.module->flags = lw_migrate_module_flags(p.module->flags);
     while (problem->status == LW_OK && peek(&p)) {
         if (take_char(&p, '\n'))
             p.line++;

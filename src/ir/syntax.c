@@ -5,7 +5,7 @@
 #include <string.h>
 
 static const char *const module_flags[] = {"descriptors_may_diverge", "glsl", "discard_demotes",
-                                           "machine_code"};
+                                           "machine_code", "partial_marks"};
 static const char *const roles[LW_ROLE_COUNT] = {"none", "select", "minmax", "exit"};
 static const char *const object_flags[] = {
     "read_only", "push_constants", "parameter",     "arguments",      "internal",      "sampler",

@@ -55,5 +55,7 @@ typedef struct lw_version1_op {
 extern const lw_attribute lw_version1_op_syntax[];
 
 lw_op lw_migrate_op(const lw_version1_op *old);
+/// The module's flags, given those in its text.
+uint32_t lw_migrate_module_flags(uint32_t flags);
 
 #endif

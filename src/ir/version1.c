@@ -1,5 +1,5 @@
-// Turns the operations of version 1 of the IR's text into those of the present version. All other
-// records are the same in both.
+// Turns the operations and the module's flags of version 1 of the IR's text into those of the
+// present version. All other records are the same in both.
 //
 // In version 1, the meaning of `stride`, `count`, `subscript` and two flags depends on the
 // operation. It records no memory scopes or orderings, so those stay unset.
@@ -33,6 +33,13 @@ static void migrate_image(const lw_version1_op *old, lw_op *op)
     } else {
         op->image.offset_source = old->stride;
     }
+}
+
+// Version 1 does not record whether the operand of an image access is decorated NonUniform, nor
+// whether a shader's marks follow the rules of HLSL or those of SPIR-V.
+uint32_t lw_migrate_module_flags(uint32_t flags)
+{
+    return flags & LW_MACHINE_CODE ? flags : flags | LW_PARTIAL_MARKS;
 }
 
 lw_op lw_migrate_op(const lw_version1_op *old)

@@ -290,6 +290,7 @@ static lw_module *read_module(lw_arena *arena, lw_bytes bytes, const lw_spirv_op
         .last_source = LW_NONE,
     };
 
+    r.module->flags = options->direct3d ? LW_PARTIAL_MARKS : 0;
     if (read_header(&r, bytes)) {
         each_instruction(&r, number_function);
         each_instruction(&r, read_instruction);
