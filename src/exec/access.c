@@ -76,16 +76,16 @@ static const char *describe(const request *r, uint64_t bytes)
                      bytes, lw_plural(bytes));
 }
 
-static bool check_bounds(const request *r, uint32_t lane, lw_region *region, uint64_t offset,
-                         uint64_t bytes)
+// For an access beyond the region's present size: grows the region, or reports a fault.
+static bool grow_or_fault(const request *r, uint32_t lane, lw_region *region, uint64_t offset,
+                          uint64_t bytes)
 {
     lw_worker *worker = r->warp->worker;
     bool before = (int64_t)offset < 0;
-    if (!before && offset + bytes > region->size)
+    if (!before) {
         grow(worker, region, offset + bytes);
-    if (!before && offset + bytes <= region->size) {
-        region->used = LW_MAX(region->used, offset + bytes);
-        return true;
+        if (offset + bytes <= region->size)
+            return true;
     }
     if (before && !worker->program->is_machine_code && !r->site->wide)
         return lw_raise_in(
@@ -103,6 +103,16 @@ static bool check_bounds(const request *r, uint32_t lane, lw_region *region, uin
                 "out of bounds: %s at byte %" PRId64 " of %s, %s", describe(r, bytes),
                 (int64_t)offset, region->name, reason);
     return false;
+}
+
+static inline bool check_bounds(const request *r, uint32_t lane, lw_region *region, uint64_t offset,
+                                uint64_t bytes)
+{
+    if (((int64_t)offset < 0 || offset + bytes > region->size) &&
+        !grow_or_fault(r, lane, region, offset, bytes))
+        return false;
+    region->used = LW_MAX(region->used, offset + bytes);
+    return true;
 }
 
 // Turns `*address` into an offset in the region that is returned. NULL after a fault.

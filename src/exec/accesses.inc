@@ -8,13 +8,12 @@ ALWAYS_INLINE uint32_t word_at(const uint8_t *place)
     return word;
 }
 
-NEVER_INLINE void cache_pattern(lw_warp *w, lw_site_cache *restrict cache,
-                                const lw_access_site *site, const uint32_t *restrict low,
-                                const uint32_t *restrict mask, uint32_t lanes)
+NEVER_INLINE void cache_pattern(lw_site_cache *restrict cache, const lw_access_site *site,
+                                const uint32_t *restrict low, const uint32_t *restrict mask,
+                                uint32_t lanes)
 {
-    uint32_t base = low[lw_first_lane(lanes)], bits = 0, gaps = 0;
+    uint32_t base = low[lw_first_lane(lanes)], bits = 0, gaps[LW_CHUNK_LANES];
     int32_t least = 0, most = 0;
-    lw_flush_pattern(w->worker, site, cache);
     EACH(lane)
     {
         uint32_t distance = (low[lane] - base) & mask[lane];
@@ -22,7 +21,7 @@ NEVER_INLINE void cache_pattern(lw_warp *w, lw_site_cache *restrict cache,
         least = LW_MIN(least, (int32_t)distance);
         most = LW_MAX(most, (int32_t)distance);
         bits |= distance;
-        gaps |= distance ^ (uint32_t)lane * 4;
+        gaps[lane] = distance ^ (uint32_t)lane * 4;
     }
     cache->lanes = lanes;
     cache->bits = bits;
@@ -30,7 +29,7 @@ NEVER_INLINE void cache_pattern(lw_warp *w, lw_site_cache *restrict cache,
     cache->most = most;
     if (!bits)
         cache->shape = LW_ONE_ADDRESS;
-    else if (!gaps && lanes == UINT32_MAX && site->bytes == 4)
+    else if (lanes == UINT32_MAX && site->bytes == 4 && !any_set(gaps))
         cache->shape = LW_CONTIGUOUS;
     else
         cache->shape = LW_SCATTERED;
@@ -38,7 +37,7 @@ NEVER_INLINE void cache_pattern(lw_warp *w, lw_site_cache *restrict cache,
 }
 
 // How many different keys the lanes hold.
-static uint32_t count_distinct(const uint32_t *keys, uint32_t lanes)
+ALWAYS_INLINE uint32_t count_distinct(const uint32_t *keys, uint32_t lanes)
 {
     uint32_t count = 0;
     LW_EACH_LANE (own, lanes) {
@@ -47,6 +46,18 @@ static uint32_t count_distinct(const uint32_t *keys, uint32_t lanes)
         count += lw_first_lane(lane_bits(same) & lanes) == own;
     }
     return count;
+}
+
+static lw_cost count_sectors(const lw_access_pattern *pattern, uint32_t phase)
+{
+    uint32_t sectors[LW_CHUNK_LANES],
+        bytes = (uint32_t)__builtin_popcount(pattern->lanes) * pattern->bytes;
+    EACH(lane) sectors[lane] = (phase + pattern->distances[lane]) / LW_SECTOR_BYTES;
+    // If one sector would hold all the lanes' bytes, it does not matter how many share an address.
+    if (bytes > LW_SECTOR_BYTES)
+        bytes = count_distinct(pattern->distances, pattern->lanes) * pattern->bytes;
+    return (lw_cost){count_distinct(sectors, pattern->lanes),
+                     (bytes + LW_SECTOR_BYTES - 1) / LW_SECTOR_BYTES};
 }
 
 ALWAYS_INLINE void tally_run(lw_site_cache *cache, uint64_t offset)
@@ -64,17 +75,18 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *
     const uint32_t *low = lw_slot(w, s->a.low), *high = lw_slot(w, s->a.high),
                    *mask = lw_slot(w, LW_SLOT_LANES);
     uint32_t lanes = (uint32_t)w->lanes, first = lw_first_lane(lanes), base = low[first],
-             base_high = high[first], moved[LW_CHUNK_LANES], high_words_differ = 0;
+             base_high = high[first], moved[LW_CHUNK_LANES];
     if (!region)
         return NULL;
     EACH(lane)
     moved[lane] =
         (((low[lane] - base) ^ cache->pattern[lane]) | (high[lane] ^ base_high)) & mask[lane];
     if (__builtin_expect(lanes != cache->lanes || any_set(moved), false)) {
-        EACH(lane) high_words_differ |= (high[lane] ^ base_high) & mask[lane];
-        if (high_words_differ)
+        EACH(lane) moved[lane] = (high[lane] ^ base_high) & mask[lane];
+        if (any_set(moved))
             return NULL;
-        cache_pattern(w, cache, site, low, mask, lanes);
+        lw_flush_pattern(w->worker, site, cache);
+        cache_pattern(cache, site, low, mask, lanes);
     }
     // With 64-bit addresses, no lane's low word may have wrapped past the first lane's. With 32-bit
     // ones, adding the displacement may wrap.

@@ -126,25 +126,35 @@ static lw_cost local_pattern_cost(const lw_access_pattern *pattern)
                      sectors_for((uint32_t)__builtin_popcount(pattern->lanes) * pattern->bytes)};
 }
 
-// Patterns that change often come from data, and comparing all pairs of lanes in vectors is faster
-// for those than code whose branches would mispredict.
-static lw_cost global_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
+// The number of lanes, if the low bits of their sectors show that no two share one; otherwise 0.
+static uint32_t count_lanes_apart(const lw_access_pattern *pattern, uint32_t phase)
 {
-    const lw_steps *hot = lw_best_steps(portable);
-    uint32_t sectors[LW_CHUNK_LANES];
-    for (int lane = 0; lane < LW_CHUNK_LANES; lane++)
-        sectors[lane] = (phase + pattern->distances[lane]) / LW_SECTOR_BYTES;
-    return (lw_cost){
-        hot->count_distinct(sectors, pattern->lanes),
-        sectors_for(hot->count_distinct(pattern->distances, pattern->lanes) * pattern->bytes)};
+    uint64_t seen = 0;
+    uint32_t count = 0;
+    LW_EACH_LANE (lane, pattern->lanes) {
+        uint64_t bit = UINT64_C(1) << (phase + pattern->distances[lane]) / LW_SECTOR_BYTES % 64;
+        if (seen & bit)
+            return 0;
+        seen |= bit;
+        count++;
+    }
+    return count;
 }
 
-lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
+// A pattern that changes often usually comes from data. Sorting its addresses would mispredict, so
+// all pairs of lanes are compared in vectors instead.
+static lw_cost global_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
 {
-    if (pattern->space == LW_SPACE_PRIVATE)
-        return local_pattern_cost(pattern);
-    if (pattern->space == LW_SPACE_GLOBAL && pattern->is_aligned)
-        return global_pattern_cost(pattern, phase, portable);
+    uint32_t apart = count_lanes_apart(pattern, phase);
+    if (apart)
+        return (lw_cost){apart, sectors_for(apart * pattern->bytes)};
+    return lw_best_steps(portable)->count_sectors(pattern, phase);
+}
+
+// This is not inlined, so that the common cases need no array on the stack.
+__attribute__((noinline)) static lw_cost general_pattern_cost(const lw_access_pattern *pattern,
+                                                              uint32_t phase)
+{
     // Moving all the lanes by whole sectors changes no cost, so any base serves that keeps their
     // addresses positive.
     uint64_t first = (UINT64_C(1) << 32) + phase, addresses[LW_CHUNK_LANES];
@@ -155,4 +165,13 @@ lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool p
                                             .may_pair = pattern->may_pair,
                                             .lanes = pattern->lanes,
                                             .addresses = addresses});
+}
+
+lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
+{
+    if (pattern->space == LW_SPACE_GLOBAL && pattern->is_aligned)
+        return global_pattern_cost(pattern, phase, portable);
+    if (pattern->space == LW_SPACE_PRIVATE)
+        return local_pattern_cost(pattern);
+    return general_pattern_cost(pattern, phase);
 }

@@ -17,7 +17,7 @@ typedef struct request_counters {
 } request_counters;
 
 // lw_counts has a spare word at LW_COUNTERS, for a figure that a kind of access does not have.
-static request_counters counters_for(lw_opcode opcode, lw_space space)
+static inline request_counters counters_for(lw_opcode opcode, lw_space space)
 {
 #define COUNTERS(requests, cost, ideal)                                                            \
     (request_counters)                                                                             \

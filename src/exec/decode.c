@@ -457,7 +457,9 @@ static void decode_insn(flow_decoder *c, uint32_t id, uint32_t next_block)
     d->program->steps.items[c->segment_step].instructions += lw_is_counted(d->module, insn);
     if (d->program->observed.instructions && insn->display_text) {
         close_guard(c);
-        lw_emit(d, (lw_exec_step){.run = lw_report_instruction});
+        for (uint32_t i = 0; i < d->program->observers.count; i++)
+            if (d->program->observers.items[i].instruction)
+                lw_emit(d, (lw_exec_step){.run = lw_report_instruction, .observer = i});
     }
     if (insn->op_count)
         open_guard(c, insn, splits);

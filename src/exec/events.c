@@ -3,9 +3,11 @@
 
 #include "exec/machine.h"
 
+// This event is so frequent that each observer gets a step of its own, with no loop.
 const lw_exec_step *lw_report_instruction(const lw_exec_step *step, lw_warp *warp)
 {
-    LW_NOTIFY(warp->worker, instruction, warp->index, step->insn, warp->active);
+    const lw_observer *o = &warp->worker->observers[step->observer];
+    o->instruction(o->state, warp->index, step->insn, warp->active);
     return step + 1;
 }
 

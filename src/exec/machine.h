@@ -9,6 +9,7 @@
 #define LW_EXEC_MACHINE_H
 
 #include "base/integer.h"
+#include "exec/costs.h"
 #include "exec/exec.h"
 #include "gpu/memory.h"
 #include "os/system.h"
@@ -88,6 +89,7 @@ struct lw_exec_step {
         uint32_t is_structured; // a jump or a branch is in a shader, not in machine code
         uint32_t slot_bytes;    // the size of a slot, for a step that covers a whole wave
         uint32_t step_count;    // the steps after this one that run in its rounding mode
+        uint32_t observer;      // an index in the worker's `observers`
         uint32_t clock_word;    // 0 for the clock's low word, and 1 for its high word
         lw_path_state wait_state;
     };
@@ -372,8 +374,8 @@ typedef struct lw_steps {
     lw_handler *load, *store, *private_access;
     /// Sets the warp's `lanes`, and with them `full` and LW_SLOT_LANES.
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
-    /// The number of different keys that the lanes hold, of an array of 32.
-    uint32_t (*count_distinct)(const uint32_t *keys, uint32_t lanes);
+    /// lw_pattern_cost for an aligned pattern in global memory.
+    lw_cost (*count_sectors)(const lw_access_pattern *pattern, uint32_t phase);
 } lw_steps;
 
 // portable.c

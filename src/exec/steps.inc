@@ -196,5 +196,5 @@ const lw_steps LW_STEPS = {
     .store = run_store,
     .private_access = run_private_access,
     .set_lanes = set_lanes,
-    .count_distinct = count_distinct,
+    .count_sectors = count_sectors,
 };

@@ -45,16 +45,17 @@ static void record_instruction(void *state, uint32_t warp, uint32_t insn, uint64
 {
     lw_tracer *t = state;
     warp_state *own = &t->warps[warp];
-    lw_events *events = &t->trace->warps[warp];
-    uint32_t address = t->module->insns.items[insn].address;
-    bool jumped = events->count && address != own->next_address;
+    uint32_t address = t->module->insns.items[insn].address, expected = own->next_address;
     own->in_window = own->phase < t->limits.window;
     own->phase = own->phase + 1 < t->limits.period ? own->phase + 1 : 0;
     own->next_address = address + INSTRUCTION_BYTES;
-    if (own->in_window)
-        LW_PUSH(t->arena, *events,
-                (lw_event){
-                    .insn = insn, .lanes = (uint32_t)lanes, .flags = jumped ? LW_EVENT_JUMPED : 0});
+    if (!own->in_window)
+        return;
+    lw_events *events = &t->trace->warps[warp];
+    lw_event event = {.insn = insn, .lanes = (uint32_t)lanes};
+    if (address != expected && events->count)
+        event.flags = LW_EVENT_JUMPED;
+    LW_PUSH(t->arena, *events, event);
 }
 
 static void record_arrival(void *state, uint32_t warp, uint32_t barrier, bool waits)
@@ -88,7 +89,7 @@ static bool wants_access(void *state, uint32_t warp, lw_opcode opcode, lw_space 
 }
 
 // Adds the address's sector to the request, which is the last in the trace.
-static void add_sector(lw_tracer *t, lw_request *request, uint64_t address)
+static inline void add_sector(lw_tracer *t, lw_request *request, uint64_t address)
 {
     lw_line_touch line = address / LW_LINE_BYTES << LW_LINE_SECTORS,
                   sector = 1U << address / LW_SECTOR_BYTES % LW_LINE_SECTORS;
