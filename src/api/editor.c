@@ -7,18 +7,18 @@ enum {
     MOST_WALKED = 200000, // names in folders: a workspace may be a whole home
 };
 
-static bool begin_call(lw_call *call, const lw_editor_order *order)
+static bool begin_call(lw_call *call, const lw_editor_request *request)
 {
-    lw_options options = order->options;
+    lw_options options = request->options;
     options.jobs = 1;
     options.no_cache = true;
     if (!lw_call_begin(call, &options))
         return false;
     // An editor's working folder need not be the project's, so what the user has opened counts too.
     lw_files_allow_quoting(
-        call->files, lw_project_root(&call->arena, lw_path_folder(&call->arena, order->path)));
-    for (uint32_t i = 0; i < order->overlays.count; i++) {
-        const lw_overlay *overlay = &order->overlays.items[i];
+        call->files, lw_project_root(&call->arena, lw_path_folder(&call->arena, request->path)));
+    for (uint32_t i = 0; i < request->overlays.count; i++) {
+        const lw_overlay *overlay = &request->overlays.items[i];
         lw_files_allow_quoting(call->files, overlay->path);
         lw_files_overlay(call->files, &call->arena, overlay->path, overlay->text);
     }
@@ -35,11 +35,11 @@ static void limit_permutations(lw_plan *plan, const char *path)
     plan->jobs.count = MOST_PERMUTATIONS;
 }
 
-lw_report *lw_check_for_editor(const lw_editor_order *order, lw_compiler_pool *compilers)
+lw_report *lw_check_for_editor(const lw_editor_request *request, lw_compiler_pool *compilers)
 {
     lw_call call;
-    if (begin_call(&call, order) && lw_plan_found(&call.plan, order->path, &call.problem)) {
-        limit_permutations(&call.plan, order->path);
+    if (begin_call(&call, request) && lw_plan_found(&call.plan, request->path, &call.problem)) {
+        limit_permutations(&call.plan, request->path);
         call.compilers = compilers;
         lw_analyse_plan(&call,
                         (lw_products){.findings = true, .annotations = true, .named_values = true});
@@ -47,7 +47,7 @@ lw_report *lw_check_for_editor(const lw_editor_order *order, lw_compiler_pool *c
     lw_report *report = call.report;
     if (call.problem.status != LW_OK && call.problem.status != LW_CANCELLED) {
         LW_PUSH(&report->arena, report->failures,
-                lw_error_from(&report->arena, &call.problem, order->path));
+                lw_error_from(&report->arena, &call.problem, request->path));
         call.problem.status = LW_OK;
     }
     lw_call_end(&call, &report, NULL);
@@ -68,14 +68,14 @@ static bool includes(lw_files *files, const lw_recipe *recipe, const char *path)
     return found;
 }
 
-lw_strings lw_find_includers(lw_arena *arena, const lw_editor_order *order,
+lw_strings lw_find_includers(lw_arena *arena, const lw_editor_request *request,
                              const lw_strings *folders, uint32_t most)
 {
     lw_call call;
     lw_strings found = {0};
-    const lw_options *o = &order->options;
+    const lw_options *o = &request->options;
     const lw_jobs *jobs = &call.plan.jobs;
-    if (begin_call(&call, order)) {
+    if (begin_call(&call, request)) {
         call.plan.most_walked = MOST_WALKED;
         lw_plan_paths(&call.plan, folders, &call.problem);
     }
@@ -84,7 +84,7 @@ lw_strings lw_find_includers(lw_arena *arena, const lw_editor_order *order,
          i++) {
         const lw_input *input = &jobs->items[i].input;
         if (!lw_strings_contain(&found, input->real_path) &&
-            includes(call.files, &input->recipe, order->path))
+            includes(call.files, &input->recipe, request->path))
             LW_PUSH(arena, found, lw_strdup(arena, input->real_path));
     }
     lw_call_end(&call, NULL, NULL);

@@ -11,17 +11,17 @@ typedef struct lw_overlay {
     lw_bytes text;
 } lw_overlay;
 
-typedef struct lw_editor_order {
+typedef struct lw_editor_request {
     const char *path; // real
     LW_VEC(lw_overlay) overlays;
     lw_options options;
-} lw_editor_order;
+} lw_editor_request;
 
 /// Findings, annotations and named values together. Whatever goes wrong is among its failures; NULL
 /// only if it was cancelled.
-lw_report *lw_check_for_editor(const lw_editor_order *order, lw_compiler_pool *compilers);
+lw_report *lw_check_for_editor(const lw_editor_request *request, lw_compiler_pool *compilers);
 /// The real paths of up to `most` shaders and kernels below the folders that include the file.
-lw_strings lw_find_includers(lw_arena *arena, const lw_editor_order *order,
+lw_strings lw_find_includers(lw_arena *arena, const lw_editor_request *request,
                              const lw_strings *folders, uint32_t most);
 /// Whether a check of it runs a compiler that takes seconds.
 bool lw_is_slow_to_check(const char *path);

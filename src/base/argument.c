@@ -1,3 +1,5 @@
+// Parses the values of --arg, and finds the one for a parameter or a constant.
+
 #include "base/argument.h"
 
 #include "base/real.h"

@@ -1,3 +1,5 @@
+// Names, encodes and converts the scalar types of buffers.
+
 #include "base/element.h"
 
 #include "base/integer.h"

@@ -1,3 +1,5 @@
+// Finds an embedded file by its name.
+
 #include "base/embedded.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+// Finds a text's encoding from its byte order mark, and converts it to UTF-8 with iconv.
+
 #include "base/encoding.h"
 
 #include <errno.h>

@@ -1,3 +1,5 @@
+// Makes and prints JSON values, and checks the ones that are read back.
+
 #include "base/json.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+// Splits, joins, normalises and matches paths, as text.
+
 #include "base/path.h"
 
 #include <stdlib.h>

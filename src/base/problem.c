@@ -1,3 +1,5 @@
+// Records the first failure in a problem.
+
 #include "base/problem.h"
 
 void lw_problem_set(lw_problem *problem, lw_status status, const char *format, ...)

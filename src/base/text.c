@@ -1,3 +1,5 @@
+// Builds and compares strings, decodes UTF-8, and suggests the nearest spelling of a word.
+
 #include "base/text.h"
 
 #include <inttypes.h>

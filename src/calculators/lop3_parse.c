@@ -83,8 +83,12 @@ static uint32_t read_level(parser *p, uint32_t level)
         if (token != operators[level][0] && (!token || !accept(p, token)))
             return value;
         uint32_t right = read_level(p, level + 1);
-        value = *token == '|' ? value | right : *token == '&' ? value & right : value ^ right;
-        value = *token == '=' ? ~value : value;
+        if (*token == '|')
+            value |= right;
+        else if (*token == '&')
+            value &= right;
+        else
+            value ^= *token == '=' ? ~right : right;
     }
 }
 

@@ -11,7 +11,7 @@ static void list_cards(const lw_strings *names)
     fputs("Usage: lanewise cards [NAME]\n\n"
           "With a name, prints that card's figures and their sources, as a file for `--target "
           "FILE.json`.\n"
-          "A * marks the card that stands for its architecture.\n\n",
+          "A * marks the default card of its architecture.\n\n",
           stdout);
     for (uint32_t i = 0; i < names->count; i++) {
         lw_card card, usual;

@@ -131,7 +131,7 @@ static int read_question(lw_arena *arena, const cli_request *request,
         status = override(arena, request->overrides.items[i], question);
     if (!status && !lw_descriptor_has_known_layout(d))
         return cli_error("lanewise does not know the addresses that SWIZZLE_ENABLE or "
-                         "STRIDE_SCALE gives on %s; --set clears them",
+                         "STRIDE_SCALE gives on %s; clear them with --set FIELD=0",
                          d->processor->name);
     return status;
 }

@@ -53,13 +53,14 @@ int cli_diff(lw_arena *arena, char **words)
               "in brackets.\n",
               stdout);
         cli_print_options(CLI_DIFF);
-        fputs("\nExit status: 1 if a threshold is passed, 2 for bad usage or an input that could "
+        fputs("\nExit status: 1 if a threshold is exceeded, 2 for bad usage or an input that could "
               "not be analysed, and\notherwise 0.\n",
               stdout);
         return EXIT_CLEAN;
     }
     if (request.paths.count != 2 || request.has_dashes)
-        return cli_error("name the old and the new; `lanewise diff --help` says more");
+        return cli_error(
+            "name the old and the new version to compare; `lanewise diff --help` says more");
     lw_problem problem = {.arena = arena};
     lw_threshold *thresholds = LW_NEW(arena, lw_threshold, request.thresholds.count);
     for (uint32_t i = 0; i < request.thresholds.count; i++)

@@ -9,17 +9,24 @@
 
 #include <stdio.h>
 
+static const char *describe_state(lw_arena *arena, const lw_tool *tool, const char *version)
+{
+    if (version)
+        return lw_format(arena, "%s (%s)", tool->path, version);
+    if (!tool->path)
+        return lw_format(arena, "not found: %s", tool->missing);
+    if (tool->compiler == LW_RADV)
+        return "not found: install the package mesa-vulkan-drivers, and from Mesa 26 also "
+               "mesa-drm-shim";
+    return lw_format(arena, "%s does not run", tool->path);
+}
+
 // Returns whether the compiler runs.
 static bool describe(lw_arena *arena, lw_compiler compiler)
 {
     lw_tool tool = lw_find_tool(arena, compiler, NULL);
     const char *version = tool.path ? lw_tool_version(arena, &tool) : NULL;
-    const char *state = version ? lw_format(arena, "%s (%s)", tool.path, version)
-                        : tool.path && compiler == LW_RADV
-                            ? "not found: install the package mesa-vulkan-drivers, and from Mesa "
-                              "26 also mesa-drm-shim"
-                        : tool.path ? lw_format(arena, "%s does not run", tool.path)
-                                    : lw_format(arena, "not found: %s", tool.missing);
+    const char *state = describe_state(arena, &tool, version);
     printf("  %-13s %s\n", tool.name, lw_printable(arena, state));
     if (version && compiler == LW_SLANG && !tool.worker)
         puts("             its library or lanewise-slang-worker was not found, so each compile "

@@ -122,7 +122,7 @@ int cli_lop3(lw_arena *arena, char **words)
     lw_formula formula = {{"a", "b", "c"}, 3, widened(byte)};
     lw_problem problem = {.arena = arena};
     if (!*end && end != digits && byte > UINT8_MAX)
-        return cli_error("a table is one byte, from 0x00 to 0xff, and `%s` is more", given);
+        return cli_error("a table is one byte, from 0x00 to 0xff, and `%s` is larger", given);
     if ((*end || end == digits) && !lw_formula_parse(arena, given, &formula, &problem))
         return cli_error("%s", problem.message);
     answer(arena, &formula, json);

@@ -1,3 +1,5 @@
+// Looks up AMD's processors and target IDs, and works out their occupancy.
+
 #include "gpu/amd.h"
 
 #include <ctype.h>

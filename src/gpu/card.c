@@ -1,3 +1,5 @@
+// Looks up the built-in cards of cards.def.
+
 #include "gpu/card.h"
 
 #include <string.h>

@@ -1,3 +1,5 @@
+// Counts the sectors of a global access, and the wavefronts and bank conflicts of a shared one.
+
 #include "gpu/memory.h"
 
 #include "base/integer.h"

@@ -1,3 +1,5 @@
+// Finds the vendor, the wave sizes and the architecture that a target's name stands for.
+
 #include "gpu/target.h"
 
 #include "gpu/amd.h"

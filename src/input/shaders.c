@@ -7,7 +7,7 @@
 
 typedef struct shader {
     lw_source_set source_set;
-    lw_key key; // of the bundle
+    lw_key key; // the hash of the source set
     lw_tool tool;
 } shader;
 

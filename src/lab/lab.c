@@ -1,3 +1,5 @@
+// Runs the lab's experiments, and gathers their results as JSON for the page.
+
 #include "lab/lab.h"
 
 #include "api/commands.h"

@@ -19,7 +19,7 @@ typedef struct task {
     uint64_t changes, started;
 } task;
 
-static int is_abandoned(void *data, size_t done, size_t total)
+static int is_outdated(void *data, size_t done, size_t total)
 {
     (void)total;
     const task *t = data;
@@ -48,19 +48,19 @@ static task next_task(lsp_server *s, bool slow)
     return best;
 }
 
-static lw_editor_order make_order(lw_arena *arena, task *t)
+static lw_editor_request make_request(lw_arena *arena, task *t)
 {
     const lsp_server *s = t->server;
-    lw_editor_order order = {.path = t->file->path, .options = s->options};
-    order.options.progress = is_abandoned;
-    order.options.progress_data = t;
+    lw_editor_request request = {.path = t->file->path, .options = s->options};
+    request.options.progress = is_outdated;
+    request.options.progress_data = t;
     for (uint32_t i = 0; i < s->files.count; i++) {
         const lsp_file *f = s->files.items[i];
         if (f->text && (f == t->file || !lw_equal(f->path, t->file->path)))
-            LW_PUSH(arena, order.overlays,
+            LW_PUSH(arena, request.overlays,
                     (lw_overlay){f->path, {lw_strndup(arena, f->text, f->size), f->size}});
     }
-    return order;
+    return request;
 }
 
 static void add_part(lsp_server *s, lw_arena *scratch, lsp_file *owner, const char *path)
@@ -73,13 +73,13 @@ static void add_part(lsp_server *s, lw_arena *scratch, lsp_file *owner, const ch
 }
 
 // Whether a file that it turns out to read was edited while it was checked.
-static bool missed_an_edit(const lsp_file *file, const lw_editor_order *order)
+static bool missed_an_edit(const lsp_file *file, const lw_editor_request *request)
 {
     for (uint32_t i = 0; i < file->parts.count; i++) {
         const char *used = NULL;
-        for (uint32_t k = 0; k < order->overlays.count; k++)
-            used = order->overlays.items[k].path == file->parts.items[i]->path
-                       ? order->overlays.items[k].text.data
+        for (uint32_t k = 0; k < request->overlays.count; k++)
+            used = request->overlays.items[k].path == file->parts.items[i]->path
+                       ? request->overlays.items[k].text.data
                        : used;
         if (!lw_equal(used, file->parts.items[i]->text))
             return true;
@@ -91,26 +91,26 @@ static void check(lw_arena *arena, task *t, lw_compiler_pool *compilers)
 {
     lsp_server *s = t->server;
     lsp_file *file = t->file;
-    lw_editor_order order = make_order(arena, t);
+    lw_editor_request request = make_request(arena, t);
     file->busy = true;
     lw_lock_release(s->lock);
-    lw_report *report = lw_check_for_editor(&order, compilers);
+    lw_report *report = lw_check_for_editor(&request, compilers);
     lw_lock_acquire(s->lock);
     file->busy = false;
     for (uint32_t i = 0; report && i < report->dependencies.count; i++)
         add_part(s, arena, file, report->dependencies.items[i]);
     for (uint32_t i = 0; report && i < report->failures.count; i++)
         add_part(s, arena, file, report->failures.items[i].place.file);
-    if (!report || file->changes != t->changes || missed_an_edit(file, &order)) {
+    if (!report || file->changes != t->changes || missed_an_edit(file, &request)) {
         lw_report_free(report);
         return;
     }
     lw_report_free(file->report);
     file->report = report;
     file->checked = t->changes;
-    file->touched = true;
+    file->diagnostics_changed = true;
     for (uint32_t i = 0; i < s->files.count; i++)
-        s->files.items[i]->touched |= lsp_report_on(file, s->files.items[i]) != NULL;
+        s->files.items[i]->diagnostics_changed |= lsp_report_on(file, s->files.items[i]) != NULL;
     if (file->text && file->search == LSP_UNSEARCHED && !report->analysed)
         file->search = LSP_SEARCH_DUE;
     // The client asks again by itself only for the file that was edited.
@@ -123,7 +123,7 @@ static void search(lw_arena *arena, task *t)
 {
     lsp_server *s = t->server;
     lsp_file *file = t->file;
-    lw_editor_order order = make_order(arena, t);
+    lw_editor_request request = make_request(arena, t);
     lw_strings folders = {0};
     for (uint32_t i = 0; i < s->folders.count; i++)
         if (lw_path_within(s->folders.items[i], file->path))
@@ -132,12 +132,12 @@ static void search(lw_arena *arena, task *t)
         LW_PUSH(arena, folders, lw_path_folder(arena, file->path));
     file->search = LSP_SEARCHING;
     lw_lock_release(s->lock);
-    lw_strings found = lw_find_includers(arena, &order, &folders, MOST_INCLUDERS + 1);
+    lw_strings found = lw_find_includers(arena, &request, &folders, MOST_INCLUDERS + 1);
     lw_lock_acquire(s->lock);
     if (file->search != LSP_SEARCHING)
         return;
     file->search = LSP_SEARCHED;
-    file->touched = true;
+    file->diagnostics_changed = true;
     file->has_more_includers = found.count > MOST_INCLUDERS;
     found.count = LW_MIN(found.count, MOST_INCLUDERS);
     lsp_set_includers(s, arena, file, &found);

@@ -142,7 +142,7 @@ void lsp_publish(lsp_server *s)
 {
     for (uint32_t i = 0; i < s->files.count; i++) {
         lsp_file *file = s->files.items[i];
-        if (!file->touched || !lsp_is_settled(s, file))
+        if (!file->diagnostics_changed || !lsp_is_settled(s, file))
             continue;
         lw_arena scratch = {0};
         json_t *list = lsp_diagnostics(s, &scratch, file);
@@ -155,7 +155,7 @@ void lsp_publish(lsp_server *s)
                                   file->text ? json_integer(file->version) : NULL, "diagnostics",
                                   list));
         file->published = hash;
-        file->touched = false;
+        file->diagnostics_changed = false;
         json_decref(list);
         lw_arena_free(&scratch);
     }

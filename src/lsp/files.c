@@ -36,7 +36,7 @@ lsp_file *lsp_document(lsp_server *s, const json_t *params)
 
 bool lsp_is_checked(const lsp_file *file)
 {
-    return file->text || file->keepers;
+    return file->text || file->open_includes;
 }
 
 static bool reads(const lsp_file *owner, const lsp_file *file)
@@ -73,7 +73,7 @@ bool lsp_is_settled(const lsp_server *s, const lsp_file *file)
 
 static void make_stale(lsp_server *s, lsp_file *file)
 {
-    file->touched = true;
+    file->diagnostics_changed = true;
     for (uint32_t i = 0; i < s->files.count; i++)
         s->files.items[i]->changes += reads(s->files.items[i], file);
     lsp_drop_waiting(s, NULL, file);
@@ -177,8 +177,8 @@ static void forget_if_unchecked(lsp_file *file)
     if (lsp_is_checked(file))
         return;
     for (uint32_t i = 0; i < file->parts.count; i++)
-        file->parts.items[i]->touched = true;
-    file->touched = true;
+        file->parts.items[i]->diagnostics_changed = true;
+    file->diagnostics_changed = true;
     file->changes++;
     lw_report_free(file->report);
     file->report = NULL;
@@ -191,11 +191,11 @@ void lsp_set_includers(lsp_server *s, lw_arena *scratch, lsp_file *file, const l
     for (uint32_t i = 0; i < paths->count; i++) {
         lsp_file *includer = lsp_file_at(s, scratch, paths->items[i]);
         includer->changes += !lsp_is_checked(includer);
-        includer->keepers++;
+        includer->open_includes++;
         LW_PUSH(&s->arena, file->includers, includer);
     }
     for (uint32_t i = 0; i < old; i++) {
-        file->includers.items[i]->keepers--;
+        file->includers.items[i]->open_includes--;
         forget_if_unchecked(file->includers.items[i]);
     }
     for (uint32_t i = 0; i < paths->count; i++)

@@ -31,7 +31,7 @@ typedef struct lsp_file {
     size_t size;
     json_int_t version;
 
-    uint32_t keepers;          // how many open headers it includes and is checked on behalf of
+    uint32_t open_includes;    // how many open headers it includes and is checked on behalf of
     lw_report *report;         // the result of its last check, or NULL
     uint64_t changes, checked; // it is due for a check while these differ
     bool busy;                 // a checker is working on it
@@ -45,8 +45,8 @@ typedef struct lsp_file {
     } search; // the state of the search for its includers
     bool has_more_includers;
 
-    bool touched;       // its diagnostics may have changed
-    uint64_t published; // a hash of the diagnostics that were last sent
+    bool diagnostics_changed; // its diagnostics may have changed
+    uint64_t published;       // a hash of the diagnostics that were last sent
 } lsp_file;
 
 typedef struct lsp_server {
@@ -105,7 +105,7 @@ void lsp_run_checker(lsp_server *s, bool slow);
 
 // diagnostics.c
 json_t *lsp_diagnostics(lsp_server *s, lw_arena *scratch, lsp_file *file);
-/// Sends the diagnostics of each file that is touched and settled.
+/// Sends the diagnostics of each file that is settled, if they may have changed.
 void lsp_publish(lsp_server *s);
 
 // features.c

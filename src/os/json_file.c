@@ -1,3 +1,5 @@
+// Reads a file, decodes its text, and parses it as JSON.
+
 #include "os/json_file.h"
 
 #include "base/encoding.h"

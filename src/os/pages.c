@@ -1,3 +1,5 @@
+// Reserves virtual memory, and finds how much memory the machine has.
+
 #include "os/pages.h"
 
 #include <uv.h>

@@ -1,3 +1,5 @@
+// Asks the system about the process's streams, environment and folders.
+
 #define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier): for dladdr
 
 #include "os/system.h"

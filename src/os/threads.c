@@ -1,3 +1,5 @@
+// Threads and locks, on top of libuv.
+
 #include "os/threads.h"
 
 #include <stdlib.h>

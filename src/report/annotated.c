@@ -25,15 +25,25 @@ const char *lw_control_words(lw_control_kind control)
     return words[control];
 }
 
+static const char *pattern_words(lw_arena *arena, const lw_access *access)
+{
+    static const struct {
+        const char *pattern, *words;
+    } rows[] = {{"uniform", "+0 B"},
+                {"irregular", "uneven"},
+                {"scaled", "+N B"},
+                {"divergent", "per lane"}};
+    if (lw_equal(access->pattern, "strided"))
+        return lw_format(arena, "%+" PRId64 " B", access->stride);
+    for (size_t i = 0; i < LW_COUNT(rows); i++)
+        if (lw_equal(access->pattern, rows[i].pattern))
+            return rows[i].words;
+    return "unknown";
+}
+
 const char *lw_access_words(lw_arena *arena, const lw_access *access)
 {
-    const char *pattern = lw_equal(access->pattern, "strided")
-                              ? lw_format(arena, "%+" PRId64 " B", access->stride)
-                          : lw_equal(access->pattern, "uniform")   ? "+0 B"
-                          : lw_equal(access->pattern, "irregular") ? "uneven"
-                          : lw_equal(access->pattern, "scaled")    ? "+N B"
-                          : lw_equal(access->pattern, "divergent") ? "per lane"
-                                                                   : "unknown";
+    const char *pattern = pattern_words(arena, access);
     if (lw_equal(access->space, "spill"))
         return lw_equal(access->kind, "store") ? "spill" : "reload of a spill";
 

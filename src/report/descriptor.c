@@ -1,3 +1,5 @@
+// Writes a reviewed buffer descriptor as text or JSON.
+
 #include "report/descriptor.h"
 
 #include "report/json_values.h"

@@ -1,3 +1,5 @@
+// Writes a diff as text or as Markdown.
+//
 // The text and the Markdown have the same sections, so one walk writes either.
 
 #include "report/diff.h"
@@ -31,11 +33,12 @@ static const char *number(const writer *w, double value)
 
 static const char *change(const writer *w, double old, double new)
 {
-    double share = old > 0 ? 100 * (new - old) / old : 0;
-    return old == new ? ""
-           : old <= 0
-               ? "new"
-               : lw_format(w->arena, share > -10 && share < 10 ? "%+.2f%%" : "%+.0f%%", share);
+    if (old == new)
+        return "";
+    if (old <= 0)
+        return "new";
+    double percent = 100 * (new - old) / old;
+    return lw_format(w->arena, percent > -10 && percent < 10 ? "%+.2f%%" : "%+.0f%%", percent);
 }
 
 static const char *step(const writer *w, double old, double new)
@@ -46,10 +49,10 @@ static const char *step(const writer *w, double old, double new)
 
 static const char *metric_text(const writer *w, lw_metric metric)
 {
-    return lw_format(w->arena, "%s%s", lw_replace(w->arena, lw_metric_name(metric), "_", " "),
-                     w->diff->totals[metric].estimated ? " (estimated)"
-                     : metric == LW_METRIC_OCCUPANCY   ? " (warps)"
-                                                       : "");
+    const char *name = lw_replace(w->arena, lw_metric_name(metric), "_", " ");
+    if (w->diff->totals[metric].estimated)
+        return lw_format(w->arena, "%s (estimated)", name);
+    return metric == LW_METRIC_OCCUPANCY ? lw_format(w->arena, "%s (warps)", name) : name;
 }
 
 static const char *entry_text(const writer *w, const lw_entry_stats *m)

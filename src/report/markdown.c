@@ -1,3 +1,5 @@
+// Escapes users' text for Markdown.
+
 #include "report/markdown.h"
 
 #include "report/terminal.h"

@@ -42,10 +42,12 @@ static const char *describe(lw_arena *arena, const side *s, const lw_entry_stats
 {
     if (!(by & (BY_FOLDER | BY_FILE)) && lw_equal(m->target, "spirv"))
         return NULL;
-    return lw_format(arena, "%d %s\n%s\n%s", lw_equal(m->target, "spirv"),
-                     by & BY_FOLDER ? below_input(arena, s, m->file)
-                     : by & BY_FILE ? lw_path_name(m->file)
-                                    : "",
+    const char *file = "";
+    if (by & BY_FOLDER)
+        file = below_input(arena, s, m->file);
+    else if (by & BY_FILE)
+        file = lw_path_name(m->file);
+    return lw_format(arena, "%d %s\n%s\n%s", lw_equal(m->target, "spirv"), file,
                      by & BY_OPTIONS ? m->options : "", by & BY_SIGNATURE ? m->signature : m->name);
 }
 

@@ -112,9 +112,10 @@ static bool ended_well(lw_arena *arena, const lw_compiler_pool *compilers, const
     if (outcome->ending == LW_INTERRUPTED)
         return LW_FAIL(problem, LW_CANCELLED, "%s was stopped", tool->name);
     if (outcome->ending == LW_TIMED_OUT)
-        return LW_FAIL(problem, LW_TOOL_FAILED,
-                       "%s did not finish in %u s and was stopped; --timeout allows longer",
-                       tool->name, compilers->wait_limit.seconds);
+        return LW_FAIL(
+            problem, LW_TOOL_FAILED,
+            "%s did not finish in %u s and was stopped; allow longer with --timeout SECONDS",
+            tool->name, compilers->wait_limit.seconds);
     // A wrapper script turns a signal into a status above 128.
     if (outcome->ending != LW_EXITED || (outcome->code > 128 && outcome->code < 160))
         return LW_FAIL(problem, LW_TOOL_FAILED, "%s crashed with signal %d", tool->name,

@@ -1,3 +1,5 @@
+// Decides whether a report may show a file's text.
+
 #include "toolchain/quotable.h"
 
 #include "os/file.h"

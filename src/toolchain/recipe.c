@@ -1,3 +1,5 @@
+// Merges and checks recipes, and spells them as lanewise's options.
+
 #include "toolchain/recipe.h"
 
 #include "base/map.h"

@@ -61,10 +61,10 @@ static bool expand_file(expander *e, const char *name, const char *beside, uint3
         return LW_FAIL(e->problem, LW_BAD_INPUT, "the response file %s does not exist",
                        lw_path_join(e->arena, command->folder, name));
     if (!may_read(e, path, depth))
-        return LW_FAIL(
-            e->problem, LW_BAD_INPUT,
-            "the response file %s is outside the project, so it was not read; -I FOLDER allows it",
-            path);
+        return LW_FAIL(e->problem, LW_BAD_INPUT,
+                       "the response file %s is outside the project, so it was not read; allow it "
+                       "with -I FOLDER",
+                       path);
     e->bytes += LW_MAX(lw_file_info_of(path).size, SMALLEST_FILE);
     if (depth == DEEPEST_FILE || e->bytes > MOST_BYTES)
         return LW_FAIL(e->problem, LW_BAD_INPUT,

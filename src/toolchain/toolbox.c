@@ -1,3 +1,5 @@
+// Remembers the tools that a run has looked for.
+
 #include "toolchain/toolbox.h"
 
 #include "base/map.h"

@@ -88,7 +88,10 @@ RT_API(cudaSetDevice, int device)
 
 static rt_error set_flags(unsigned flags)
 {
-    return flags & ~(unsigned)ALL_FLAGS ? RT_InvalidValue : (device_flags = flags, RT_Success);
+    if (flags & ~(unsigned)ALL_FLAGS)
+        return RT_InvalidValue;
+    device_flags = flags;
+    return RT_Success;
 }
 
 RT_API(cudaSetDeviceFlags, unsigned flags)

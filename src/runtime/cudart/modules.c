@@ -136,7 +136,9 @@ static rt_error describe_variable(const void *variable, void **address, size_t *
     char *start = NULL;
     size_t room = 0;
     rt_error error = rt_find_variable(variable, &start, &room);
-    return error ? error : address ? RT_STORE(address, start) : RT_STORE(size, room);
+    if (error)
+        return error;
+    return address ? RT_STORE(address, start) : RT_STORE(size, room);
 }
 
 RT_API(cudaGetSymbolAddress, void **address, const void *variable)

@@ -188,9 +188,8 @@ RT_API(cudaEventQuery, event *e)
 
 RT_API(cudaStreamWaitEvent, rt_stream *stream, event *e, unsigned flags)
 {
-    return RT_QUEUE(stream, !rt_is_handle(RT_EVENT, e) ? RT_InvalidResourceHandle
-                            : flags > 1                ? RT_InvalidValue
-                                                       : RT_Success);
+    rt_error flags_error = flags > 1 ? RT_InvalidValue : RT_Success;
+    return RT_QUEUE(stream, rt_is_handle(RT_EVENT, e) ? flags_error : RT_InvalidResourceHandle);
 }
 
 static bool has_time(const event *e)

@@ -115,12 +115,19 @@ RT_API(cudaMallocArray, rt_array **out, const rt_format *format, size_t width, s
     return cudaMalloc3DArray(out, format, (rt_extent){width, height, 0}, flags);
 }
 
+static rt_error free_array(rt_array *array)
+{
+    if (!array)
+        return RT_Success;
+    if (rt_handle_free(RT_ARRAY, array))
+        return RT_InvalidValue;
+    RT_ASK(LW_ASK_FREE, (uintptr_t)array->memory);
+    return RT_Success;
+}
+
 RT_API(cudaFreeArray, rt_array *array)
 {
-    return RT_WAIT(!array ? RT_Success
-                   : rt_handle_free(RT_ARRAY, array)
-                       ? RT_InvalidValue
-                       : (RT_ASK(LW_ASK_FREE, (uintptr_t)array->memory), RT_Success));
+    return RT_WAIT(free_array(array));
 }
 
 RT_API(cudaArrayGetInfo, rt_format *format, rt_extent *extent, unsigned *flags, rt_array *array)
@@ -232,12 +239,18 @@ static bool exists(unsigned long long handle)
     return handle - 1 < object_count && objects[handle - 1].texture.address;
 }
 
+static rt_error destroy_texture(unsigned long long handle)
+{
+    if (!exists(handle))
+        return handle ? RT_InvalidValue : RT_Success;
+    objects[handle - 1].texture.address = 0;
+    send_texture(handle);
+    return RT_Success;
+}
+
 RT_API(cudaDestroyTextureObject, unsigned long long handle)
 {
-    return RT_CALL(exists(handle)
-                       ? (objects[handle - 1].texture.address = 0, send_texture(handle), RT_Success)
-                   : handle ? RT_InvalidValue
-                            : RT_Success);
+    return RT_CALL(destroy_texture(handle));
 }
 
 RT_API(cudaGetTextureObjectResourceDesc, resource *out, unsigned long long handle)
