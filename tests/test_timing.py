@@ -339,10 +339,10 @@ def test_bad_card(lanewise, card, message):
 
 
 PRODUCTS = r"""
-extern "C" __global__ void doubles(double *out, double a) {
+template <int count> __global__ void doubles(double *out, double a) {
     double c[4][2] = {};
 #pragma unroll 16
-    for (int i = 0; i < 512; i++)
+    for (int i = 0; i < count; i++)
         asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%2}, {%2}, {%0,%1};"
                      : "+d"(c[i % 4][0]), "+d"(c[i % 4][1]) : "d"(a));
     out[threadIdx.x] = c[0][0] + c[1][1] + c[2][0] + c[3][1];
@@ -354,6 +354,8 @@ template <bool high> __global__ void dots(int *out, int a) {
         sum = high ? __dp2a_hi(a, sum, sum) : __dp2a_lo(a, sum, sum);
     out[threadIdx.x] = sum;
 }
+template __global__ void doubles<256>(double *, double);
+template __global__ void doubles<512>(double *, double);
 template __global__ void dots<true>(int *, int);
 template __global__ void dots<false>(int *, int);
 """
@@ -367,6 +369,6 @@ def test_a_product_costs_what_its_modifiers_mean(lanewise):
         return launch(lanewise, kernel, 1, 1024, *words, file="products.cu")["estimates"]["cycles"]
 
     card = figures(lanewise, "h100")
-    least = 32 * 512 * (8 * 8 * 4) / (2 * card["fp64_rate"])  # the tensor cores double the rate
-    assert least < cycles("doubles") - card["launch_cycles"] < 1.05 * least
+    added = 32 * 256 * (8 * 8 * 4) / (2 * card["fp64_rate"])  # the tensor cores double the rate
+    assert cycles("doubles<512>") - cycles("doubles<256>") == pytest.approx(added, rel=0.05)
     assert cycles("dots<true>") == cycles("dots<false>")
