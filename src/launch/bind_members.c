@@ -85,7 +85,7 @@ static bool bind_untyped(lw_binder *b, const char *name, const char *label, cons
                        label, size, text, size / 4);
     lw_assume(
         b,
-        "the type of %s is not known, so %s was taken as %s; give each member's type, as in f32:2",
+        "the type of %s is not known, so %s was taken as %s; write each value's type, as in f32:2",
         label, text, lw_text_string(&kinds));
     return true;
 }
