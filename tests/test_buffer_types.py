@@ -136,6 +136,28 @@ def test_members_and_aliases_have_the_types_in_the_source(folder):
     assert "6 members" in folder(*words, "--arg=j=1,2,auto", status=2).stderr
 
 
+def test_a_template_has_the_types_of_its_arguments(lanewise):
+    source = """namespace lib {
+template <class T, typename U, int N = 2> struct Pack { T a; U b[N]; };
+}
+template <class T> struct Special { T a, b; };
+template <> struct Special<float> { int a, b; };
+__global__ void plain(lib::Pack<float, double> p, float *out) { *out = p.a * p.b[1]; }
+__global__ void nested(lib::Pack<lib::Pack<char, float, 1>, float *, 1> p) { *p.b[0] = p.a.b[0]; }
+__global__ void special(Special<float> p, float *out) { *out = p.a * p.b; }
+"""
+    lanewise.write({"k.cu": source})
+    for kernel, value, saved, known in [
+        ("plain", "2,0,3", "out", True),
+        ("nested", "1,6,auto", "p.2", True),
+        ("special", "2,3", "out", False),
+    ]:
+        words = [f"--kernel={kernel}", f"--arg=p={value}", f"--save={saved}={kernel}.npy"]
+        said = lanewise.profile("k.cu", "--block=1", "--counts-only", *words)["assumptions"]
+        assert np.load(lanewise.folder / f"{kernel}.npy").tolist() == [6]
+        assert any("is not known" in text for text in said) != known
+
+
 def test_symbols_have_the_types_in_the_source(folder):
     np.save(folder.folder / "table.npy", np.array([0, 1.5]))
     words = ["--symbol=scale=2", "--symbol=table=@table.npy", "--symbol=indirect=i64[1]=10"]

@@ -3,6 +3,8 @@
 
 #include "source/types.h"
 
+#include "source/definitions.h"
+
 #include <string.h>
 
 enum {
@@ -20,6 +22,11 @@ typedef struct finder {
     uint32_t lookups;
 } finder;
 
+// The parameters of a template, with what each stands for in one instantiation.
+typedef struct template_arguments {
+    lw_strings names, values;
+} template_arguments;
+
 typedef struct declarator {
     const char *type, *name;
     uint64_t count; // of its elements; 0 if a length is not a plain number
@@ -33,34 +40,48 @@ static bool is_word(const lw_source *source, uint32_t token)
            !lw_token_at(source, token)->in_directive;
 }
 
-static uint32_t literal_in_brackets(lw_arena *arena, const lw_source *source, uint32_t open)
+// A token's text, or its value if it is one of the template's parameters.
+static const char *substituted(lw_arena *arena, const lw_source *source, uint32_t token,
+                               const template_arguments *arguments)
+{
+    for (uint32_t i = 0; arguments && i < arguments->names.count; i++)
+        if (lw_token_is(source, token, arguments->names.items[i]))
+            return arguments->values.items[i];
+    return lw_token_text(arena, source, token);
+}
+
+static uint32_t length_in_brackets(lw_arena *arena, const lw_source *source, uint32_t open,
+                                   const template_arguments *arguments)
 {
     uint32_t value = 0;
     return lw_token_skip_group(source, open) == open + 3 &&
-                   lw_parse_u32(lw_token_text(arena, source, open + 1), &value)
+                   lw_parse_u32(substituted(arena, source, open + 1, arguments), &value)
                ? value
                : 0;
 }
 
 // The words of a type, up to the first star or the name that is declared.
-static const char *read_base_type(lw_arena *arena, const lw_source *source, uint32_t *at)
+static const char *read_base_type(lw_arena *arena, const lw_source *source, uint32_t *at,
+                                  const template_arguments *arguments)
 {
     lw_text type = {.arena = arena};
     for (; is_word(source, *at) && !lw_token_is_one_of(source, *at + 1, ", ; [ ="); ++*at) {
         if (lw_token_is(source, *at + 1, ":") && lw_token_is(source, *at + 2, ":"))
             *at += 2; // past a namespace
         else if (!lw_token_is_one_of(source, *at, QUALIFIERS))
-            lw_text_printf(&type, "%s%s", type.size ? " " : "", lw_token_text(arena, source, *at));
+            lw_text_printf(&type, "%s%s", type.size ? " " : "",
+                           substituted(arena, source, *at, arguments));
     }
     return lw_text_string(&type);
 }
 
 // Reads `TYPE a, *b, c[2] = ...;` and moves past it. The list is empty if that is not what is
-// there.
-static declarators read_declaration(lw_arena *arena, const lw_source *source, uint32_t *at)
+// there. `arguments` is NULL outside a template.
+static declarators read_declaration(lw_arena *arena, const lw_source *source, uint32_t *at,
+                                    const template_arguments *arguments)
 {
     declarators found = {0};
-    const char *base = read_base_type(arena, source, at);
+    const char *base = read_base_type(arena, source, at, arguments);
     do {
         declarator next = {base, NULL, 1};
         for (; lw_token_is_one_of(source, *at, "* const __restrict__ __restrict"); ++*at)
@@ -70,7 +91,8 @@ static declarators read_declaration(lw_arena *arena, const lw_source *source, ui
             return (declarators){0};
         next.name = lw_token_text(arena, source, (*at)++);
         for (; lw_token_is(source, *at, "["); *at = lw_token_skip_group(source, *at))
-            next.count = LW_MIN(next.count * literal_in_brackets(arena, source, *at), UINT32_MAX);
+            next.count =
+                LW_MIN(next.count * length_in_brackets(arena, source, *at, arguments), UINT32_MAX);
         if (lw_token_is(source, *at, "="))
             while (*at < source->tokens.count && !lw_token_is_one_of(source, *at, ", ;"))
                 *at = lw_token_skip_group(source, *at);
@@ -120,7 +142,7 @@ static bool append(lw_arena *arena, lw_type_layout *whole, const lw_type_layout 
 static bool lay_out(finder *f, const char *type, lw_type_layout *layout);
 
 static bool lay_out_members(finder *f, const lw_source *source, uint32_t open,
-                            lw_type_layout *layout)
+                            const template_arguments *arguments, lw_type_layout *layout)
 {
     *layout = (lw_type_layout){.alignment = 1, .structured = true};
     uint32_t close = lw_token_partner(source, open);
@@ -133,7 +155,7 @@ static bool lay_out_members(finder *f, const lw_source *source, uint32_t open,
             continue;
         if (lw_token_is_one_of(source, at, "static typedef using"))
             return false;
-        declarators members = read_declaration(f->arena, source, &at);
+        declarators members = read_declaration(f->arena, source, &at, arguments);
         for (uint32_t i = 0; i < members.count; i++) {
             lw_type_layout member;
             if (!lay_out(f, members.items[i].type, &member) ||
@@ -157,7 +179,9 @@ typedef struct definition {
 static definition structure_at(const lw_source *source, uint32_t at, const char *name)
 {
     uint32_t open = at + 1 + is_word(source, at + 1);
-    bool defines = lw_token_is(source, open, "{") &&
+    // A template's specialisation counts as a definition, so that a template with one is left
+    // alone.
+    bool defines = lw_token_is_one_of(source, open, "{ <") &&
                    (lw_token_is(source, at + 1, name) ||
                     (lw_token_is(source, at - 1, "typedef") &&
                      lw_token_is(source, lw_token_skip_group(source, open), name)));
@@ -172,14 +196,14 @@ static definition definition_at(lw_arena *arena, const lw_source *source, uint32
     if (lw_token_is(source, at, "using") && lw_token_is(source, at + 1, name) &&
         lw_token_is(source, at + 2, "=")) {
         at += 3;
-        const char *start = read_base_type(arena, source, &at);
+        const char *start = read_base_type(arena, source, &at, NULL);
         return (definition){
             source, 0,
             lw_format(arena, "%s%s%s", start, *start ? " " : "", lw_token_text(arena, source, at))};
     }
     if (!lw_token_is(source, at++, "typedef"))
         return (definition){0};
-    declarators aliases = read_declaration(arena, source, &at);
+    declarators aliases = read_declaration(arena, source, &at, NULL);
     for (uint32_t i = 0; i < aliases.count; i++)
         if (lw_equal(aliases.items[i].name, name) && !lw_equal(aliases.items[i].type, name))
             return (definition){source, 0,
@@ -187,8 +211,44 @@ static definition definition_at(lw_arena *arena, const lw_source *source, uint32
     return (definition){0};
 }
 
+// The names in the `template <class T, int N = 4>` that ends at the token `close`, if one does.
+static lw_strings template_parameters(lw_arena *arena, const lw_source *source, uint32_t close)
+{
+    lw_strings names = {0};
+    uint32_t open = close - 1;
+    while (!lw_ends_declaration(source, open) && !lw_token_is_one_of(source, open, "< > ( ."))
+        open--;
+    if (!lw_token_is(source, close, ">") || !lw_token_is(source, open - 1, "template"))
+        return names;
+    bool in_default = false;
+    for (uint32_t at = open + 1; at <= close; at++) {
+        if (!in_default && lw_token_is_one_of(source, at, ", > ="))
+            LW_PUSH(arena, names, lw_token_text(arena, source, at - 1));
+        in_default = !lw_token_is(source, at, ",") && (in_default || lw_token_is(source, at, "="));
+    }
+    return names;
+}
+
+// The arguments of `Name<A, B<C, D>>`, from its first `<`. The list is empty if the type goes on to
+// name a member, as `Name<A>::Inner` does.
+static lw_strings split_arguments(lw_arena *arena, const char *open)
+{
+    lw_strings values = {0};
+    const char *start = open + 1, *at = start;
+    for (int depth = 1; *at && depth; at++) {
+        depth += (*at == '<') - (*at == '>');
+        if (depth && (depth > 1 || *at != ','))
+            continue;
+        start += strspn(start, " ");
+        LW_PUSH(arena, values, lw_strndup(arena, start, (size_t)(at - start)));
+        start = at + 1;
+    }
+    return strchr(at, ':') ? (lw_strings){0} : values;
+}
+
 // Two definitions are likely to be the arms of an #if, and the tokens do not say which was taken.
-static bool lay_out_named(finder *f, const char *name, lw_type_layout *layout)
+// `values` are the arguments of a template, and empty for any other type.
+static bool lay_out_named(finder *f, const char *name, lw_strings values, lw_type_layout *layout)
 {
     static const char *const keywords[] = {"struct", "class", "using", "typedef"};
     definition found = {0};
@@ -209,25 +269,36 @@ static bool lay_out_named(finder *f, const char *name, lw_type_layout *layout)
     }
     if (!found.source)
         return false;
-    return found.alias ? lay_out(f, found.alias, layout)
-                       : lay_out_members(f, found.source, found.open, layout);
+    if (found.alias)
+        return !values.count && lay_out(f, found.alias, layout);
+    // The tokens before the members are `> struct Name`.
+    template_arguments arguments = {template_parameters(f->arena, found.source, found.open - 3),
+                                    values};
+    return lw_token_is(found.source, found.open, "{") && arguments.names.count == values.count &&
+           lay_out_members(f, found.source, found.open, &arguments, layout);
+}
+
+// A structure, an alias or a template's instantiation, with any qualifiers and namespaces.
+static bool lay_out_declared(finder *f, const char *type, lw_type_layout *layout)
+{
+    const char *open = strchr(type, '<'), *name = "";
+    lw_strings values = open ? split_arguments(f->arena, open) : (lw_strings){0};
+    for (const char *at = type; *(at += strspn(at, " :&")) && at != open;
+         at += strcspn(at, " :&<")) {
+        const char *word = lw_strndup(f->arena, at, strcspn(at, " :&<"));
+        name = lw_is_one_of(word, QUALIFIERS) ? name : word;
+    }
+    return *name && (!open || values.count) && lay_out_named(f, name, values, layout);
 }
 
 static bool lay_out(finder *f, const char *type, lw_type_layout *layout)
 {
     lw_element element = {'u', POINTER_BYTES};
     uint32_t count = 1;
-    bool points = strchr(type, '*');
-    if (strchr(type, '<'))
-        return false;
-    if (!points && !lw_element_of_type(f->arena, type, &element, &count)) {
-        const char *name = "";
-        for (const char *at = type; *(at += strspn(at, " :&")); at += strcspn(at, " :&")) {
-            const char *word = lw_strndup(f->arena, at, strcspn(at, " :&"));
-            name = lw_is_one_of(word, QUALIFIERS) ? name : word;
-        }
-        return *name && lay_out_named(f, name, layout);
-    }
+    const char *close = strrchr(type, '>');
+    bool points = strchr(close ? close : type, '*');
+    if (!points && (close || !lw_element_of_type(f->arena, type, &element, &count)))
+        return lay_out_declared(f, type, layout);
     // CUDA aligns a vector of two or four to its size, up to 16 bytes.
     *layout = (lw_type_layout){.elements = lw_element_set_of(element),
                                .size = count * element.bytes,
@@ -252,7 +323,7 @@ const char *lw_find_variable_type(lw_arena *arena, const lw_source_list *sources
         for (uint32_t token = 0; token < source->tokens.count; token++) {
             if (!lw_token_is_one_of(source, token, "__device__ __constant__ __managed__"))
                 continue;
-            declarators found = read_declaration(arena, source, &(uint32_t){token});
+            declarators found = read_declaration(arena, source, &(uint32_t){token}, NULL);
             for (uint32_t k = 0; k < found.count; k++) {
                 if (!lw_equal(found.items[k].name, name))
                     continue;

@@ -20,8 +20,8 @@ typedef struct lw_type_layout {
     bool structured;
 } lw_type_layout;
 
-/// Lays out a number, a vector, a pointer, or a plain structure or alias that the sources define
-/// once. False for anything else, such as a template, a union or an array whose length is a macro.
+/// Lays out a number, a vector, a pointer, or a plain structure, template or alias that the sources
+/// define once. False for anything else, such as a union or an array whose length is a macro.
 bool lw_lay_out_type(lw_arena *arena, const lw_source_list *sources, const char *type,
                      lw_type_layout *layout);
 
