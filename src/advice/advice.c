@@ -136,7 +136,7 @@ static void add_hazard_trials(trial_set *set, const hazard_kind *kind)
         if (cost <= ideal * kind->threshold || (kind->ignores_toolkit && in_toolkit))
             continue;
         lw_location at =
-            kind->spans_lines ? (lw_location){0} : lw_users_location(set->module, location);
+            kind->spans_lines ? (lw_location){0} : lw_user_code_location(set->module, location);
         uint32_t key[] = {at.file, at.line};
         line_ids[i] = lw_map_intern(&ids, key, sizeof key, lines.count);
         if (line_ids[i] == lines.count)

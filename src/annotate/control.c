@@ -92,7 +92,7 @@ static void mark_predicated(judge *j, uint32_t id, reason why)
     if (!compares.count || j->a->lint->source_is_code)
         compares = (lw_ids){&id, 1, 1};
     for (uint32_t i = 0; i < compares.count; i++)
-        mark(j, lw_users_location(module, module->insns.items[compares.items[i]].location),
+        mark(j, lw_user_code_location(module, module->insns.items[compares.items[i]].location),
              LW_CONTROL_PREDICATED, why);
 }
 
@@ -112,7 +112,8 @@ static void mark_pruned(judge *j, uint32_t node)
     reason why = has_op(module, &module->insns.items[id], LW_OP_DIVERGED, 0) ? WHOLE_WARP : PLAIN;
     lw_ids compares = compares_of(j, id);
     for (uint32_t i = 0; i < compares.count; i++)
-        if (has_op(module, &module->insns.items[compares.items[i]], LW_OPCODE_COUNT, LW_RARELY))
+        if (has_op(module, &module->insns.items[compares.items[i]], LW_OPCODE_COUNT,
+                   LW_SLOW_PATH_TEST))
             why = SLOW_PATH;
     lw_control_kind kind = why == SLOW_PATH ? LW_CONTROL_POSSIBLE : LW_CONTROL_UNIFORM;
     count(j, id, kind);
@@ -294,7 +295,7 @@ static void judge_instructions(judge *j)
             continue;
         lw_control_kind kind = insn->role == LW_ROLE_SELECT ? LW_CONTROL_SELECT : LW_CONTROL_MINMAX;
         count(j, id, kind);
-        mark(j, lw_users_location(module, insn->location), kind, PLAIN);
+        mark(j, lw_user_code_location(module, insn->location), kind, PLAIN);
     }
 }
 

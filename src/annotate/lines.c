@@ -25,7 +25,7 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
         .gloss = lw_strdup(a->arena, insn->gloss),
         .function = name,
         .address = insn->address,
-        .line = lw_line_id(a, lw_users_location(a->module, insn->location)),
+        .line = lw_line_id(a, lw_user_code_location(a->module, insn->location)),
         .target = LW_NONE,
         .scheduled = schedule.known,
         .stall = schedule.stall};

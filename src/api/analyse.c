@@ -124,14 +124,14 @@ static void note_assumptions(const analyser *a, lw_facts *facts)
 }
 
 // AMD's code waits on counters, so only its reader knows which instruction each wait is for.
-static void add_counted_waits(lw_arena *scratch, lw_arena *arena, const lw_amd_census *census,
-                              lw_annotation *a)
+static void add_counted_waits(lw_arena *scratch, lw_arena *arena,
+                              const lw_amd_lowering_stats *lowering_stats, lw_annotation *a)
 {
     lw_map positions = {.arena = scratch};
     for (uint32_t i = 0; i < a->instructions.count; i++)
         lw_map_intern(&positions, &a->instructions.items[i].address, sizeof(uint32_t), i);
-    for (uint32_t i = census->waits.count; i--;) {
-        const lw_amd_wait *wait = &census->waits.items[i];
+    for (uint32_t i = lowering_stats->waits.count; i--;) {
+        const lw_amd_wait *wait = &lowering_stats->waits.items[i];
         uint32_t waiter = lw_map_get(&positions, &wait->waiter, sizeof wait->waiter);
         if (waiter != LW_NONE)
             LW_PUSH(arena, a->instructions.items[waiter].waits,
@@ -188,8 +188,8 @@ static void annotate(const analyser *a, lw_lint *lint, const lw_kernel *kernel)
     lw_job_result *result = a->run->result;
     lw_annotation annotation = lw_annotate(&result->arena, lint);
     annotation.kernel = *kernel;
-    if (a->unit->census)
-        add_counted_waits(a->arena, &result->arena, a->unit->census, &annotation);
+    if (a->unit->lowering_stats)
+        add_counted_waits(a->arena, &result->arena, a->unit->lowering_stats, &annotation);
     if (a->products->named_values)
         lw_explain_values(&result->arena, lint, &annotation);
     LW_PUSH(&result->arena, result->annotations, annotation);
@@ -200,7 +200,7 @@ static void run_rules(const analyser *a, lw_lint *lint)
     check_waivers(a);
     lw_lint_run(lint);
     keep_findings(a, &lint->findings);
-    if (a->unit->census)
+    if (a->unit->lowering_stats)
         lw_note_assumption(&a->run->notes, "AMD's machine code is checked only for scratch, "
                                            "divergent branches and constant indices");
 }

@@ -82,13 +82,13 @@ static void find_occupancy(const lw_amd_listing *listing, const lw_amd_function 
         k->threads = 0;
 }
 
-static void count_loads(lw_arena *arena, const lw_module *module, const lw_amd_census *census,
-                        lw_kernel *k)
+static void count_loads(lw_arena *arena, const lw_module *module,
+                        const lw_amd_lowering_stats *lowering_stats, lw_kernel *k)
 {
     lw_binding_loads rest = {NULL, LW_NONE, LW_NONE, 0, 0};
-    for (uint32_t i = 0; i < census->loads.count; i++) {
+    for (uint32_t i = 0; i < lowering_stats->loads.count; i++) {
         const lw_object *object = &module->objects.items[i];
-        lw_amd_loads loads = census->loads.items[i];
+        lw_amd_loads loads = lowering_stats->loads.items[i];
         if (object->name && loads.scalar + loads.vector) {
             LW_PUSH(arena, k->loads,
                     (lw_binding_loads){object->name, object->set, object->binding, loads.scalar,
@@ -103,7 +103,7 @@ static void count_loads(lw_arena *arena, const lw_module *module, const lw_amd_c
 }
 
 // HIP's metadata has no names, so they come from the source.
-static void name_arguments(const lw_loader *l, lw_arena *arena, const lw_amd_listed *first,
+static void name_arguments(const lw_loader *l, lw_arena *arena, const lw_amd_listing_insn *first,
                            const char *word, lw_amd_function *f)
 {
     const lw_source_file *file =
@@ -138,19 +138,20 @@ static void name_tables(lw_arena *arena, lw_module *module)
     }
 }
 
-static void note_gaps(const lw_loader *l, const lw_amd_census *census, bool has_lines)
+static void note_gaps(const lw_loader *l, const lw_amd_lowering_stats *lowering_stats,
+                      bool has_lines)
 {
-    lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
-    if (census->calls)
+    lw_note_gaps(l, &lowering_stats->mnemonics, lowering_stats->leaves_listing);
+    if (lowering_stats->calls)
         lw_note_assumption(l->notes, "indirect calls, recursion and long library functions are not "
                                      "followed, so their results count as possibly divergent");
-    for (uint32_t i = 0; i < census->absent.count; i++)
+    for (uint32_t i = 0; i < lowering_stats->absent.count; i++)
         lw_note_assumption(l->notes,
                            lw_format(l->arena,
                                      "`%s` is called but is not in this file, so its results "
                                      "count as possibly divergent",
-                                     lw_demangle(l->arena, census->absent.items[i]).name));
-    if (census->guessed_inputs)
+                                     lw_demangle(l->arena, lowering_stats->absent.items[i]).name));
+    if (lowering_stats->guessed_inputs)
         lw_note_assumption(
             l->notes,
             "the listing has no kernel descriptor, so v0 was taken to hold the thread's id");
@@ -202,7 +203,8 @@ static const lw_amd_listing *read_listing(const lw_loader *l, const lw_amd_modul
 static bool is_toolchain_function(const lw_amd_listing *listing, const lw_amd_function *f)
 {
     return f->symbol && !lw_amd_is_kernel(listing, f) &&
-           (lw_starts_with(f->symbol, LW_AMD_TWIN_PREFIX) || lw_amd_is_librarys(listing, f));
+           (lw_starts_with(f->symbol, LW_AMD_KERNEL_BODY_PREFIX) ||
+            lw_amd_is_library_function(listing, f));
 }
 
 static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *loaded)
@@ -229,9 +231,10 @@ static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *loaded)
 }
 
 // The first instruction that has a line of source, or else the last.
-static const lw_amd_listed *first_with_line(const lw_amd_listing *listing, const lw_amd_function *f)
+static const lw_amd_listing_insn *first_with_line(const lw_amd_listing *listing,
+                                                  const lw_amd_function *f)
 {
-    const lw_amd_listed *first = &listing->instructions.items[f->first];
+    const lw_amd_listing_insn *first = &listing->instructions.items[f->first];
     while (!first->path && first + 1 < listing->instructions.items + f->end)
         first++;
     return first;
@@ -243,24 +246,24 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
     lw_arena *arena = l->arena;
     const lw_amd_listing *listing = ((const amd_entry *)entry->data)->listing;
     lw_amd_function *f = ((const amd_entry *)entry->data)->function;
-    const lw_amd_listed *first = first_with_line(listing, f);
+    const lw_amd_listing_insn *first = first_with_line(listing, f);
     lw_amd_options options = ((const lw_amd_module *)entry->module->data)->options;
     memcpy(options.block, lowering->block, sizeof options.block);
     options.name = entry->name;
     options.listing_path = first->path ? NULL : options.listing_path;
     name_arguments(l, arena, first, lw_demangle(arena, entry->symbol ? entry->symbol : "").word, f);
 
-    lw_amd_census *census = LW_NEW(arena, lw_amd_census, 1);
-    lw_module *module = lw_amd_lower(arena, listing, f, &options, census, l->problem);
+    lw_amd_lowering_stats *lowering_stats = LW_NEW(arena, lw_amd_lowering_stats, 1);
+    lw_module *module = lw_amd_lower(arena, listing, f, &options, lowering_stats, l->problem);
     if (!module)
         return false;
     // Without the library, not even a thread's id would be known to differ between lanes.
-    if (options.lacks_library && census->absent.count)
+    if (options.lacks_library && lowering_stats->absent.count)
         return LW_FAIL(
             l->problem, LW_TOOL_MISSING,
             "`%s` calls `%s`, and the library of built-in functions was not found; install "
             "rocm-device-libs, or name its folder in LANEWISE_DEVICE_LIBRARY",
-            entry->name, lw_demangle(arena, census->absent.items[0]).name);
+            entry->name, lw_demangle(arena, lowering_stats->absent.items[0]).name);
     if (!options.shader)
         name_tables(arena, module);
 
@@ -272,21 +275,21 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
                           .is_kernel = f->symbol && lw_amd_is_kernel(listing, f),
                           .processor = options.processor->name,
                           .is_shader = options.shader,
-                          .instructions = census->instructions,
-                          .unknown = census->unknown,
-                          .spill_stores = census->spill_stores,
-                          .spill_loads = census->spill_loads};
+                          .instructions = lowering_stats->instructions,
+                          .unknown = lowering_stats->unknown,
+                          .spill_stores = lowering_stats->spill_stores,
+                          .spill_loads = lowering_stats->spill_loads};
     unit->module = module;
     unit->entry = module->entries.items[0];
     unit->arguments = options.shader ? NULL : lowering->arguments;
     unit->kernel = kernel;
     unit->source_is_code = options.listing_path;
-    unit->census = census;
-    count_loads(arena, module, census, kernel);
+    unit->lowering_stats = lowering_stats;
+    count_loads(arena, module, lowering_stats, kernel);
     read_resources(listing, f, kernel);
     find_shape(l, &unit->entry, kernel);
     find_occupancy(listing, f, &options, lowering->dynamic_shared, kernel);
-    note_gaps(l, census, first->path || options.listing_path);
+    note_gaps(l, lowering_stats, first->path || options.listing_path);
     lw_find_unit_files(l, unit);
     unit->declarations = lw_find_declarations(l, unit);
     return true;

@@ -89,18 +89,18 @@ static lw_parameters find_parameters(const lowerer *k, const lw_resources *resou
     return parameters;
 }
 
-static void note_gaps(const lw_loader *l, const lw_sass_census *census)
+static void note_gaps(const lw_loader *l, const lw_sass_lowering_stats *lowering_stats)
 {
     lw_arena *arena = l->arena;
-    lw_note_gaps(l, &census->mnemonics, census->leaves_listing);
-    if (census->guessed_targets)
+    lw_note_gaps(l, &lowering_stats->mnemonics, lowering_stats->leaves_listing);
+    if (lowering_stats->guessed_targets)
         lw_note_assumption(l->notes, "the listing has no jump tables, so indirect branches were "
                                      "assumed to lead to the code that no other branch reaches");
-    if (census->unreached)
+    if (lowering_stats->unreached)
         lw_note_assumption(l->notes, lw_format(arena,
                                                "%u of the listing's instructions cannot be reached "
                                                "from the first, so they were not analysed",
-                                               census->unreached));
+                                               lowering_stats->unreached));
 }
 
 static void note_source(const lowerer *k)
@@ -227,8 +227,9 @@ bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lo
                                .to_run = lowering->to_run,
                                .dynamic_shared = kernel->dynamic_shared,
                                .cooperative = !lowering->is_not_cooperative};
-    lw_sass_census census;
-    unit->module = lw_sass_lower(l->arena, code->listing, section, &options, &census, l->problem);
+    lw_sass_lowering_stats lowering_stats;
+    unit->module =
+        lw_sass_lower(l->arena, code->listing, section, &options, &lowering_stats, l->problem);
     if (!unit->module)
         return false;
     unit->entry = unit->module->entries.items[0];
@@ -238,14 +239,14 @@ bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lo
     unit->cubin = module->cubin;
     unit->resources = resources;
     unit->parameters = parameters;
-    unit->indirect_callees = lw_list_callees(l, entry, &census.pointer_targets);
+    unit->indirect_callees = lw_list_callees(l, entry, &lowering_stats.pointer_targets);
 
-    kernel->instructions = census.instructions;
-    kernel->unknown = census.unknown;
+    kernel->instructions = lowering_stats.instructions;
+    kernel->unknown = lowering_stats.unknown;
     count_spills(unit->module, kernel);
     find_occupancy(&k, &unit->entry, resources->barriers, kernel);
     if (!lowering->to_run)
-        note_gaps(l, &census);
+        note_gaps(l, &lowering_stats);
     note_source(&k);
     lw_find_unit_files(l, unit);
     if (lowering->to_run)

@@ -33,7 +33,7 @@ typedef struct lw_unit {
     const lw_resources *resources; // these two are for NVIDIA's code
     const lw_parameters *parameters;
     lw_source_list declarations; // source files and their headers, for AMD's code and code to run
-    const lw_amd_census *census; // for AMD's code
+    const lw_amd_lowering_stats *lowering_stats; // for AMD's code
     lw_loaded_entries indirect_callees; // the functions that its calls through pointers may reach
 } lw_unit;
 

@@ -8,10 +8,16 @@
 
 uint32_t lw_float_modes_of_width(uint32_t width)
 {
-    return width == 16   ? LW_FLUSH_16 | LW_TOWARD_ZERO_16
-           : width == 32 ? LW_FLUSH_32 | LW_TOWARD_ZERO_32
-           : width == 64 ? LW_FLUSH_64 | LW_TOWARD_ZERO_64
-                         : 0;
+    switch (width) {
+    case 16:
+        return LW_FLUSH_16 | LW_TOWARD_ZERO_16;
+    case 32:
+        return LW_FLUSH_32 | LW_TOWARD_ZERO_32;
+    case 64:
+        return LW_FLUSH_64 | LW_TOWARD_ZERO_64;
+    default:
+        return 0;
+    }
 }
 
 static uint64_t flushed(uint64_t bits, uint32_t width, uint32_t float_modes)

@@ -134,7 +134,7 @@ bool lw_op_only_computes(const lw_module *module, const lw_op *op)
            address[1].kind == LW_CONSTANT;
 }
 
-lw_location lw_users_location(const lw_module *module, lw_location location)
+lw_location lw_user_code_location(const lw_module *module, lw_location location)
 {
     lw_location at = location;
     while (at.line && module->files.items[at.file].system) {

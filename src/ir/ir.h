@@ -56,9 +56,10 @@ enum lw_op_flags {
     LW_WRITABLE = 1 << 2,      // an image read of memory that the shader may change
     LW_OF_STRUCTS = 1 << 3,    // an element that is a structure
     LW_OF_COMPONENTS = 1 << 4, // an element of a vector or matrix
-    LW_RARELY = 1 << 5, // a test that sends unusual numbers down a slower path to the same function
-    LW_VOLATILE = 1 << 6,     // an access that has to stay where it is
-    LW_ASYNCHRONOUS = 1 << 7, // half of a copy that the lane does not wait for
+    LW_SLOW_PATH_TEST =
+        1 << 5, // a test that sends unusual numbers down a slower path to the same function
+    LW_VOLATILE = 1 << 6,     // an access that may not be moved, merged or dropped
+    LW_ASYNCHRONOUS = 1 << 7, // the load or the store of an asynchronous copy
     LW_FLUSHES = 1 << 8,      // denormals of 32 bits count as zeros, in sources and result
     LW_ROUNDS_DOWN = 1 << 9,
     LW_ROUNDS_UP = 1 << 10,
@@ -163,12 +164,12 @@ typedef struct lw_location {
     uint32_t inlined_at; // position in lw_module.call_sites, from 1; 0 if not inlined
 } lw_location;
 
-/// What an instruction is to its reader, whatever operations it takes to say what it computes.
+/// The kind of instruction that a report calls it, however many operations it is lowered to.
 typedef enum lw_role {
     LW_ROLE_NONE,
     LW_ROLE_SELECT,
     LW_ROLE_MINMAX,
-    LW_ROLE_EXIT, // under a guard or not, it is no branch
+    LW_ROLE_EXIT, // an EXIT, which is not counted as a branch even under a guard
     LW_ROLE_COUNT
 } lw_role;
 
@@ -189,10 +190,10 @@ typedef enum lw_pipe {
 /// An instruction's `control`, taken apart. A scoreboard counts operations in flight.
 typedef struct lw_schedule {
     bool known;
-    uint32_t stall; // cycles before the warp's next instruction
-    uint32_t written,
-        read;       // the scoreboard that its result, or the reading of its sources, releases
-    uint32_t waits; // a bit for each scoreboard that it waits for
+    uint32_t stall;   // cycles before the warp's next instruction
+    uint32_t written; // the scoreboard that is released when its result has been written
+    uint32_t read;    // the scoreboard that is released when its sources have been read
+    uint32_t waits;   // a bit for each scoreboard that it waits for
     bool yields; // the scheduler should prefer another warp; ptxas never asks it with a stall of 1
 } lw_schedule;
 
@@ -213,7 +214,7 @@ static inline lw_schedule lw_schedule_of(uint32_t control)
                          !(control >> 4 & 1)};
 }
 
-/// In machine code, one with no text is not real: it stands for running on into the next block.
+/// One instruction. In machine code, one with no text is synthetic, such as a fall-through jump.
 typedef struct lw_insn {
     const char *display_text;       // only to be shown: nothing outside isa/ looks inside it
     const lw_machine_insn *machine; // NULL except in a real instruction of machine code
@@ -221,7 +222,7 @@ typedef struct lw_insn {
     const char *name;               // what the source calls the result, or NULL
     uint32_t address;
     lw_location location;
-    uint32_t rough_column; // LLVM's, which is too often another operand's to underline; or 0
+    uint32_t rough_column; // LLVM's column, too unreliable to underline; 0 if none
     bool borrows_location; // it has no line, and shows at that of the instruction before it
     lw_operand guard;      // undefined when there is none
     uint32_t guard_negated;
@@ -247,13 +248,13 @@ typedef struct lw_block {
 
 typedef struct lw_temporary {
     uint32_t width;
-    const char *name; // of a parameter
+    const char *name; // the name of a parameter, or NULL
 } lw_temporary;
 
 typedef struct lw_function {
     const char *name;
-    uint32_t helper;          // the compiler's own, such as a division
-    uint32_t parameter_count; // the first temporaries
+    uint32_t helper;          // whether the compiler supplied it, as for a division
+    uint32_t parameter_count; // number of parameters, which are the first temporaries
     LW_VEC(lw_temporary) temporaries;
     LW_VEC(lw_block) blocks; // the first is the entry
     uint64_t address;        // in machine code that is to run, what a pointer to it holds
@@ -274,7 +275,7 @@ typedef struct lw_field_scalar {
 typedef struct lw_field {
     const char *name; // a dotted path
     uint32_t offset, size;
-    uint32_t real;   // holds floats
+    uint32_t real;   // whether it holds floats
     uint32_t origin; // lw_origin, where it differs from the object's
     // For a shader's constants, so that a run can set them:
     const lw_field_scalar *scalars; // in the order of their offsets; none in a very large array
@@ -287,14 +288,14 @@ enum lw_object_flags {
     LW_READ_ONLY = 1 << 0,
     LW_PUSH_CONSTANTS = 1 << 1,
     LW_PARAMETER = 1 << 2, // a variable that carries an argument into a call
-    LW_ARGUMENTS = 1 << 3, // those of a kernel
+    LW_ARGUMENTS = 1 << 3, // the arguments of a kernel
     LW_INTERNAL = 1 << 4,  // made by the compiler or the driver: jump tables, literals, spills
     LW_SAMPLER = 1 << 5,
     LW_LAYERED = 1 << 6,  // an image whose last dimension is an array
     LW_COMBINED = 1 << 7, // an image with its own sampler
     LW_STORAGE_IMAGE = 1 << 8,
     LW_BUFFER_COUNTER = 1 << 9,  // the hidden counter of one of HLSL's buffers
-    LW_SHARED_COUNTER = 1 << 10, // lanewise's stand-in for those of all RWStructuredBuffers
+    LW_SHARED_COUNTER = 1 << 10, // one counter that stands for those of all RWStructuredBuffers
 };
 
 /// The format that a shader declares for a storage image.
@@ -307,7 +308,7 @@ typedef struct lw_texel_format {
         LW_TEXEL_SINT,
         LW_TEXEL_UINT,
     } kind;
-    uint8_t bits[4]; // of each channel; 0 for one that is absent
+    uint8_t bits[4]; // width of each channel; 0 for one that is absent
 } lw_texel_format;
 
 /// A variable, a buffer, or an array of descriptors.
@@ -321,13 +322,13 @@ typedef struct lw_object {
     uint32_t set, binding; // or LW_NONE
     uint32_t function;     // the function that it is local to, or LW_NONE
     LW_VEC(lw_field) fields;
-    // What a buffer or an image holds, so that a run can make it up:
-    uint32_t start, stride; // of the elements, in bytes
-    uint32_t width;         // of their first scalar
+    // What a buffer or an image holds, so that a run can generate its contents:
+    uint32_t start, stride; // offset of the first element and distance to the next, in bytes
+    uint32_t width;         // width in bits of an element's first scalar
     uint32_t reals;         // a bit for each of an element's words that holds floats, repeating
-    uint32_t dimensions;    // of an image; 0 for anything else, or one that cannot be run
+    uint32_t dimensions;    // an image's dimensions; 0 if it is no image or cannot be run
     uint32_t unpadded;      // the bytes of the numbers in one element, which `stride` may exceed
-    uint32_t elements;      // of an array of resources, over all its axes; LW_NONE if unbounded
+    uint32_t elements;      // total length of an array of resources; LW_NONE if unbounded
     lw_buffer_type contents;
     lw_texel_format format;
 } lw_object;
@@ -337,7 +338,7 @@ typedef struct lw_scalar {
     uint64_t bits;
     uint32_t width;
     const char *name;
-    uint32_t uniform; // a register of which a wave has one copy
+    uint32_t uniform; // whether the whole wave shares one copy of the register
 } lw_scalar;
 
 /// The first guess at the width of a group whose size is only chosen at run time.
@@ -370,7 +371,7 @@ typedef struct lw_entry {
 typedef struct lw_file {
     const char *path;
     const char *text; // as embedded in the module, or NULL
-    uint32_t system;  // a header of the toolkit, whose code counts for the line that calls it
+    uint32_t system;  // whether it is a toolkit header, whose code counts for its caller's line
 } lw_file;
 
 enum lw_module_flags {
@@ -390,8 +391,8 @@ enum lw_module_flags {
 typedef struct lw_module {
     lw_arena *arena;
     uint32_t flags;
-    const char *processor; // for AMD's machine code; otherwise NULL
-    const char *uncovered; // a declaration whose meaning a run would miss, or NULL
+    const char *processor; // the AMD processor that the code is for, or NULL
+    const char *uncovered; // a declaration that stops the module from being run, or NULL
     LW_VEC(lw_file) files;
     LW_VEC(lw_location) call_sites;
     LW_VEC(lw_scalar) constants, specialised, registers;
@@ -413,7 +414,7 @@ lw_tree lw_function_tree(lw_arena *arena, const lw_module *module, const lw_func
 /// Whether an operation's results follow from its sources, at no cost to memory.
 bool lw_op_only_computes(const lw_module *module, const lw_op *op);
 /// The innermost place of an inlining chain that is not in a system header, if there is one.
-lw_location lw_users_location(const lw_module *module, lw_location location);
+lw_location lw_user_code_location(const lw_module *module, lw_location location);
 /// The field that holds byte `offset`, or NULL.
 const lw_field *lw_object_field(const lw_object *object, uint64_t offset);
 
@@ -456,7 +457,7 @@ bool lw_evaluate(uint32_t opcode, uint32_t width, uint32_t source_width, const u
 /// The same in a shader's float modes. An operation with the method APPLY has its own rounding.
 bool lw_evaluate_in_modes(const lw_op *op, uint32_t float_modes, uint32_t width,
                           uint32_t source_width, const uint64_t sources[3], uint64_t *result);
-/// Those of lw_float_modes that concern floats of this width.
+/// The bits of lw_float_modes that concern floats of this width.
 uint32_t lw_float_modes_of_width(uint32_t width);
 
 /// Checks everything that the analyses rely on. Every reader's output goes through it.

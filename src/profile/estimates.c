@@ -60,7 +60,7 @@ const lw_instruction_place *lw_place_of_instruction(lw_estimator *e, uint32_t id
     if (id == LW_NONE || e->places[id])
         return id == LW_NONE ? NULL : e->places[id];
     const lw_insn *insn = &e->unit->module->insns.items[id];
-    lw_location at = lw_users_location(e->unit->module, insn->location);
+    lw_location at = lw_user_code_location(e->unit->module, insn->location);
     const lw_known_file *file = at.line ? &e->unit->files.items[at.file] : NULL;
     lw_instruction_place place = {
         lw_strdup(arena, file ? file->path : e->unit->kernel->file),

@@ -19,7 +19,7 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
     lw_map ids = {.arena = scratch};
     for (uint32_t i = 0; i < module->insns.count; i++) {
         const lw_insn *insn = &module->insns.items[i];
-        lw_location at = lw_users_location(module, insn->location);
+        lw_location at = lw_user_code_location(module, insn->location);
         profile->counts.made_up |= counts[i].made_up;
         lw_stalls stalls = {0};
         const lw_instruction_place *awaited = NULL;

@@ -32,7 +32,7 @@ static void describe_fault(lw_binder *b, const lw_unit *unit, const lw_fault *fa
 {
     const lw_module *module = b->unit->module;
     const lw_insn *insn = &module->insns.items[fault->insn];
-    lw_location at = lw_users_location(module, insn->location);
+    lw_location at = lw_user_code_location(module, insn->location);
     lw_text text = {.arena = b->arena};
     lw_text_printf(&text, "%s\nin %s (%u,%u,%u), thread (%u,%u,%u), at 0x%04x: %s",
                    b->problem->message, b->unit->kernel ? "block" : "group", fault->block[0],

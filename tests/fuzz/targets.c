@@ -184,8 +184,8 @@ static void take_code_object(lw_arena *arena, lw_bytes input)
         lw_amd_read_notes(arena, objects.items[i].bytes, &listing);
         lw_amd_clear_sgpr_counts(arena, objects.items[i].bytes);
         const lw_amd_options options = {.processor = lw_processor_named("gfx1030"), .name = "k"};
-        lw_amd_lower(arena, &listing, listing.functions.items, &options, &(lw_amd_census){0},
-                     &(lw_problem){.arena = arena});
+        lw_amd_lower(arena, &listing, listing.functions.items, &options,
+                     &(lw_amd_lowering_stats){0}, &(lw_problem){.arena = arena});
     }
 }
 

@@ -233,8 +233,9 @@ static void fold_machine(lw_ssa *ssa, uint32_t node)
     };
     lw_node *n = lw_node_at(ssa, node);
     const uint32_t *sources = lw_sources(ssa, node);
-    if (n->opcode == LW_OP_DIVERGED || (n->width == 1 && lw_node_op(ssa, node)->flags & LW_RARELY &&
-                                        n->opcode == lw_node_op(ssa, node)->opcode)) {
+    if (n->opcode == LW_OP_DIVERGED ||
+        (n->width == 1 && lw_node_op(ssa, node)->flags & LW_SLOW_PATH_TEST &&
+         n->opcode == lw_node_op(ssa, node)->opcode)) {
         become_constant(ssa, node, 0);
     } else if (n->opcode == LW_OP_LOAD && n->width &&
                lw_node_at(ssa, sources[0])->opcode == LW_OP_OBJECT &&

@@ -156,7 +156,8 @@ lw_location lw_node_location(const lw_ssa *ssa, uint32_t node)
     uint32_t insn = lw_node_at(ssa, node)->insn, context = lw_node_at(ssa, node)->context;
     lw_location found = {0};
     while (insn != LW_NONE) {
-        lw_location at = lw_users_location(ssa->module, ssa->module->insns.items[insn].location);
+        lw_location at =
+            lw_user_code_location(ssa->module, ssa->module->insns.items[insn].location);
         if (at.line && !ssa->module->files.items[at.file].system)
             return at;
         found = found.line ? found : at;

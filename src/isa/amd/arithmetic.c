@@ -201,10 +201,10 @@ static amd_value compute_word(amd_reader *r, uint32_t index)
 // An address relative to the program counter is in the last variable that starts before it.
 static amd_value find_constant(amd_reader *r, amd_value value)
 {
-    const lw_amd_place *best = NULL;
+    const lw_amd_region *best = NULL;
     for (uint32_t i = 0;
          value.tag == AMD_PC && r->listing->addressed && i < r->listing->constants.count; i++) {
-        const lw_amd_place *place = &r->listing->constants.items[i];
+        const lw_amd_region *place = &r->listing->constants.items[i];
         if (place->start <= value.number &&
             value.number < r->listing->instructions.items[0].address &&
             (!best || place->start > best->start))

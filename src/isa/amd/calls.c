@@ -38,11 +38,11 @@ static uint32_t find_callee(amd_reader *r, const amd_operand *operand, const cha
 
 static void note_unfollowed(amd_reader *r, uint32_t callee, const char *name)
 {
-    lw_amd_census *census = r->census;
+    lw_amd_lowering_stats *stats = r->stats;
     if (callee != LW_NONE || !name)
-        census->calls = true;
-    else if (!lw_strings_contain(&census->absent, name))
-        LW_PUSH(r->arena, census->absent, lw_strdup(r->arena, name));
+        stats->calls = true;
+    else if (!lw_strings_contain(&stats->absent, name))
+        LW_PUSH(r->arena, stats->absent, lw_strdup(r->arena, name));
 }
 
 // Code that was compiled without its library calls out even for a thread's id. OpenCL defines these
@@ -79,7 +79,7 @@ void amd_lower_call(amd_reader *r)
                    (address->first == RETURN_ADDRESS || !in->frame);
     if (returns && r->real && !in->frame && in->flow == AMD_RETURN && r->is_kernel &&
         !r->options->shader)
-        r->census->leaves_listing = true;
+        r->stats->leaves_listing = true;
     for (uint32_t i = 0; in->destinations && i < in->operands[0].count; i++)
         amd_put(r, in->operands[0].first + i, amd_input(r, AMD_DISPATCH, 0));
     if (returns || in->followed || !r->active)
@@ -105,11 +105,11 @@ static bool is_running(const amd_reader *r, uint32_t call, uint32_t function)
 }
 
 // Code with no line of the user's counts for the line that calls it.
-static const lw_amd_listed *place_copy(amd_reader *r, const lw_amd_listed *own, uint32_t call,
-                                       uint32_t index)
+static const lw_amd_listing_insn *place_copy(amd_reader *r, const lw_amd_listing_insn *own,
+                                             uint32_t call, uint32_t index)
 {
-    lw_amd_listed *copy = lw_copy(r->scratch, own, 1, sizeof *own);
-    const lw_amd_listed *from = r->code[call].listed;
+    lw_amd_listing_insn *copy = lw_copy(r->scratch, own, 1, sizeof *own);
+    const lw_amd_listing_insn *from = r->code[call].listed;
     copy->address = r->listing->addressed ? own->address : index;
     if (!own->path || lw_is_amd_header(own->path)) {
         copy->path = from->path;
@@ -147,7 +147,7 @@ static bool is_worth_following(amd_reader *r, uint32_t function)
 {
     const lw_amd_function *callee = &r->listing->functions.items[function];
     uint32_t size = callee->end - callee->first, fresh = r->copied.count;
-    if (!size || (size > LONGEST_IN_LIBRARY && lw_amd_is_librarys(r->listing, callee)))
+    if (!size || (size > LONGEST_IN_LIBRARY && lw_amd_is_library_function(r->listing, callee)))
         return false;
     return lw_map_intern(&r->copied, &function, sizeof function, fresh) == fresh ||
            r->count - (r->source->end - r->source->first) + size <= MOST_COPIED;

@@ -166,7 +166,7 @@ static void find_flow(amd_reader *r, span code, amd_instruction *in)
     } else if (flags & (AMD_JUMPS | AMD_BRANCHES)) {
         in->flow = flags & AMD_JUMPS ? AMD_JUMP : AMD_BRANCH;
         in->target = find_target(r, code, in);
-        r->census->leaves_listing |= in->target == LW_NONE;
+        r->stats->leaves_listing |= in->target == LW_NONE;
     } else if (flags & AMD_RETURNS) {
         in->target = find_long_jump(r, code, in);
         in->followed = in->target != LW_NONE;

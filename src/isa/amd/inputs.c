@@ -60,7 +60,7 @@ amd_value amd_object_of(amd_reader *r, amd_object which)
     return amd_handle_of(r->objects[which].id);
 }
 
-amd_value amd_object_at(amd_reader *r, const lw_amd_place *place)
+amd_value amd_object_at(amd_reader *r, const lw_amd_region *place)
 {
     uint64_t key[] = {(uintptr_t)place->name, place->start};
     uint32_t id = lw_map_intern(&r->place_ids, key, sizeof key, r->module->objects.count);
@@ -190,7 +190,7 @@ void amd_lower_inputs(amd_reader *r)
             point(r, 0, AMD_SCRATCH, 0);
     } else if (stage == LW_STAGE_COMPUTE) {
         set_thread_ids(r, shader ? 3 : setting(r, "COMPUTE_PGM_RSRC2:TIDIG_COMP_CNT", 0) + 1);
-        r->census->guessed_inputs =
+        r->stats->guessed_inputs =
             !shader && setting(r, "COMPUTE_PGM_RSRC2:TIDIG_COMP_CNT", LW_NONE) == LW_NONE;
     } else {
         for (uint32_t i = 0; i < SHADER_INPUTS; i++)

@@ -31,7 +31,7 @@ typedef struct splitter {
     lw_strings files;
     LW_VEC(symbol) symbols;
     const char *section;
-    lw_amd_listed place; // of the next instruction
+    lw_amd_listing_insn place; // of the next instruction
     uint32_t line;
     uint32_t spills_left; // of a clause, whose remark stands for all its accesses
 } splitter;
@@ -177,13 +177,13 @@ static void read_label(splitter *s, const char *name, uint64_t address)
     if (strstr(s->section, ".rodata") && !lw_ends_with_folded(name, ".kd")) {
         lw_map_intern_string(&l->constant_ids, name, l->constants.count);
         LW_PUSH(s->p.arena, l->constants,
-                (lw_amd_place){name, address, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
+                (lw_amd_region){name, address, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
     } else if (strstr(s->section, "text") && starts_function(s, name)) {
         lw_map_intern_string(&l->function_ids, name, l->functions.count);
         LW_PUSH(s->p.arena, l->functions,
                 (lw_amd_function){.symbol = name, .first = next, .end = next});
         s->p.subject = name;
-        s->place = (lw_amd_listed){0};
+        s->place = (lw_amd_listing_insn){0};
     } else if (strstr(s->section, "text")) {
         current(s);
         lw_map_intern_string(&l->labels,
@@ -209,7 +209,7 @@ static void read_instruction(splitter *s, const char *line)
     }
     for (const char *at = remark; strspn(at, HEX) == 8; at += 8 + (at[8] == ' '))
         words++;
-    lw_amd_listed listed = s->place;
+    lw_amd_listing_insn listed = s->place;
     listed.text = lw_replace(s->p.arena, text, "\t", " ");
     listed.line = s->line;
     listed.spills = strstr(remark, "Folded Spill") || strstr(remark, "Folded Reload");
@@ -339,7 +339,7 @@ static void name_relocations(splitter *s)
             if (lw_map_intern_string(&l->constant_ids, *name, l->constants.count) ==
                 l->constants.count)
                 LW_PUSH(s->p.arena, l->constants,
-                        (lw_amd_place){NULL, UINT64_MAX, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
+                        (lw_amd_region){NULL, UINT64_MAX, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
         }
     }
 }

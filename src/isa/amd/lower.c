@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static lw_location location_of(amd_reader *r, const lw_amd_listed *listed)
+static lw_location location_of(amd_reader *r, const lw_amd_listing_insn *listed)
 {
     const char *path = r->options->listing_path ? r->options->listing_path : listed->path;
     if (!path)
@@ -32,9 +32,9 @@ static void lower_operations(amd_reader *r, const amd_instruction *in)
 static void note_unknown(amd_reader *r, const amd_instruction *in)
 {
     const char *name = in->twin && !in->twin->row ? in->twin->mnemonic : in->mnemonic;
-    r->census->unknown++;
-    if (!lw_strings_contain(&r->census->mnemonics, name))
-        LW_PUSH(r->arena, r->census->mnemonics, lw_strdup(r->arena, name));
+    r->stats->unknown++;
+    if (!lw_strings_contain(&r->stats->mnemonics, name))
+        LW_PUSH(r->arena, r->stats->mnemonics, lw_strdup(r->arena, name));
 }
 
 void lw_amd_describe_text(lw_arena *arena, lw_insn *insn)
@@ -72,7 +72,7 @@ void amd_lower_instruction(amd_reader *r, lw_block *block, uint32_t index, bool 
         lower_operations(r, in->twin);
     r->in = in;
     r->malformed |= with_operations && in->writes_exec && !r->exec_is_set;
-    r->census->instructions += r->real && !in->frame;
+    r->stats->instructions += r->real && !in->frame;
     if (r->malformed && r->real)
         note_unknown(r, in);
     // An unknown form of a known instruction starts again.
@@ -107,7 +107,7 @@ static lw_entry entry_of(const amd_reader *r)
 
 lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
                         const lw_amd_function *function, const lw_amd_options *options,
-                        lw_amd_census *census, lw_problem *problem)
+                        lw_amd_lowering_stats *stats, lw_problem *problem)
 {
     lw_arena scratch = {0};
     lw_map empty = {.arena = &scratch};
@@ -119,7 +119,7 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
     r->listing = listing;
     r->source = function;
     r->options = options;
-    r->census = census;
+    r->stats = stats;
     r->builder = builder;
     r->module = module;
     r->slots = r->place_ids = r->row_ids = r->symbol_ids = r->copied = empty;
@@ -127,7 +127,7 @@ lw_module *lw_amd_lower(lw_arena *arena, const lw_amd_listing *listing,
     r->wave = lw_amd_setting(listing, function, ".wavefront_size WavefrontSize", 0);
     if (!r->wave && lw_amd_setting(listing, function, "wavefront_size32", LW_NONE) != LW_NONE)
         r->wave = lw_amd_setting(listing, function, "wavefront_size32", 0) ? 32 : 64;
-    *census = (lw_amd_census){0};
+    *stats = (lw_amd_lowering_stats){0};
     module->flags = LW_MACHINE_CODE;
     module->processor = options->processor->name;
 

@@ -31,7 +31,7 @@ uint32_t lw_amd_setting(const lw_amd_listing *listing, const lw_amd_function *fu
 
 // A library's function has only the lines of headers. Where it has none at all, it is known by a
 // name that C reserves for the implementation.
-bool lw_amd_is_librarys(const lw_amd_listing *listing, const lw_amd_function *function)
+bool lw_amd_is_library_function(const lw_amd_listing *listing, const lw_amd_function *function)
 {
     for (uint32_t i = function->first; i < function->end; i++) {
         const char *path = listing->instructions.items[i].path;
@@ -44,7 +44,7 @@ bool lw_amd_is_librarys(const lw_amd_listing *listing, const lw_amd_function *fu
     return (function->first < function->end &&
             listing->instructions.items[function->end - 1].path) ||
            lw_equal(name, "printf") ||
-           (lw_starts_with(name, "__") && !lw_starts_with(name, LW_AMD_TWIN_PREFIX));
+           (lw_starts_with(name, "__") && !lw_starts_with(name, LW_AMD_KERNEL_BODY_PREFIX));
 }
 
 bool lw_amd_is_kernel(const lw_amd_listing *listing, const lw_amd_function *function)
@@ -71,8 +71,8 @@ static void read_resource(amd_parser *p, const char *text)
         numbers[i] = (uint32_t)strtoul(text, &end, 10);
     if (numbers[2] >= LW_SPACE_CONSTANT && numbers[2] < LW_SPACE_COUNT)
         LW_PUSH(p->arena, p->listing.resources,
-                (lw_amd_place){text + strspn(text, " "), numbers[0], numbers[1], numbers[2],
-                               numbers[3], numbers[4]});
+                (lw_amd_region){text + strspn(text, " "), numbers[0], numbers[1], numbers[2],
+                                numbers[3], numbers[4]});
 }
 
 // A field of `.amd_kernel_code_t`, the descriptor that Mesa's OpenCL uses, under today's name.

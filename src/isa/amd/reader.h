@@ -28,19 +28,19 @@ enum {
 };
 
 typedef enum amd_kind {
-    AMD_ABSENT, // or `off`
+    AMD_ABSENT, // no operand, or `off`
     AMD_REGISTER,
     AMD_LITERAL,
-    AMD_SYMBOL,     // or any other word
+    AMD_SYMBOL,     // a symbol, or any other word
     AMD_UNREADABLE, // it looks like a register or a number, and is none that has a meaning here
 } amd_kind;
 
 typedef struct amd_operand {
     const char *text;
-    uint64_t bits; // of a literal
+    uint64_t bits; // the bits of a literal
     amd_kind kind;
-    uint32_t first, count; // registers
-    uint32_t shift, size;  // of the part of a word that it is, in bits; the size is 0 for all of it
+    uint32_t first, count; // the first register, and how many there are
+    uint32_t shift, size;  // the bit field of the word that is used; a size of 0 means all of it
     bool is_real;          // the literal is written as a float
     bool negated, absolute, sign_extends;
 } amd_operand;
@@ -65,23 +65,24 @@ typedef struct amd_row {
 
 enum amd_row_flags {
     AMD_KEEPS_SCC = 1 << 0,
-    AMD_BITWISE = 1 << 1,          // so it also works on masks, and on each word of a pair
-    AMD_LOW_FIRST = 1 << 2,        // the low word of its result needs only those of its sources
-    AMD_ACCUMULATES = 1 << 3,      // it reads its destination
-    AMD_READS_CARRY = 1 << 4,      // from SCC, or for a vector form from its last operand
-    AMD_READS_VCC = 1 << 5,        // without naming it
-    AMD_EXTREME = 1 << 6,          // it is shown as a minimum or a maximum
-    AMD_ANY_LANE = 1 << 7,         // it works whether or not the lane is active
+    AMD_BITWISE = 1 << 1,     // it is bitwise, so it also works on masks and on each word of a pair
+    AMD_LOW_FIRST = 1 << 2,   // the low word of its result needs only those of its sources
+    AMD_ACCUMULATES = 1 << 3, // it reads its destination
+    AMD_READS_CARRY =
+        1 << 4,             // it reads a carry from SCC, or in a vector form from its last operand
+    AMD_READS_VCC = 1 << 5, // it reads VCC without naming it
+    AMD_EXTREME = 1 << 6,   // it is shown as a minimum or a maximum
+    AMD_ANY_LANE = 1 << 7,  // it works whether or not the lane is active
     AMD_SHORT_LITERAL = 1 << 8,    // its literal has 16 bits, and is extended as its type says
     AMD_TRUTH_TABLE = 1 << 9,      // the modifier bitop3 takes the place of a formula
     AMD_WIDENS_TO_QUADS = 1 << 10, // the formula holds only for EXEC, ignoring helper lanes
     AMD_HALF_AB = 1 << 11,         // the first two sources have 16 bits
-    AMD_HALF_C = 1 << 12,          // the third has
-    AMD_HALF_D = 1 << 13,          // the result has
+    AMD_HALF_C = 1 << 12,          // the third source has 16 bits
+    AMD_HALF_D = 1 << 13,          // the result has 16 bits
     AMD_NEW_HALF = 1 << 14,        // it keeps the destination's other half from gfx9, not gfx10
     AMD_INDEXES_SOURCE = 1 << 15,  // M0 is added to the number of the source's register
-    AMD_INDEXES_RESULT = 1 << 16,  // or to that of the destination's
-    AMD_SETS_EXEC = 1 << 17,       // without naming it
+    AMD_INDEXES_RESULT = 1 << 16,  // M0 is added to the number of the destination's register
+    AMD_SETS_EXEC = 1 << 17,       // it writes EXEC without naming it
     AMD_SETS_MODE = 1 << 18,       // it can change how floats are rounded
     AMD_JUMPS = 1 << 19,           // these four give its amd_flow
     AMD_BRANCHES = 1 << 20,
@@ -104,7 +105,7 @@ typedef enum amd_rest {
 } amd_rest;
 
 typedef struct amd_instruction {
-    const lw_amd_listed *listed;
+    const lw_amd_listing_insn *listed;
     const char *mnemonic; // without its encoding's suffix
     const char *stem;     // also without its types, and its `s_` or `v_`
     lw_strings modifiers;
@@ -118,26 +119,28 @@ typedef struct amd_instruction {
     bool dpp;
     uint64_t zeroed_lanes, idle_lanes; // under DPP: those that read 0, and that write nothing
     uint32_t indexing;                 // AMD_INDEXES_SOURCE and AMD_INDEXES_RESULT
-    struct amd_instruction *twin;      // that is issued with it
+    struct amd_instruction *twin;      // the other half of a dual-issue instruction, or NULL
 
     amd_flow flow;
-    uint32_t next, target; // in amd_reader.code, or LW_NONE
+    uint32_t next,
+        target; // the next instruction and the branch's target in amd_reader.code, or LW_NONE
     bool writes_exec;
 
-    uint32_t function; // in the listing
+    uint32_t function; // the listing's function that it belongs to
     uint32_t frame;    // how many calls deep it is
     uint32_t caller;   // the call that its copy of the function is for, or LW_NONE
     uint32_t callee;   // the function that a call goes to, or LW_NONE
     bool followed;     // the call has become a jump
 } amd_instruction;
 
-/// What is known of a word without running the code.
+/// What is known of a word without running the code. This is an ordered scale: a sum takes the
+/// later tag of its two terms, and the tags from AMD_ARGUMENTS on are addresses.
 typedef enum amd_tag {
     AMD_UNKNOWN,
     AMD_NUMBER,
-    AMD_SUM,       // of the number and something else
-    AMD_COPY,      // of a lane's bit: twice the register, and 1 if it is inverted
-    AMD_ARGUMENTS, // this and the rest are addresses; here the number is an offset
+    AMD_SUM,       // the sum of the number and something unknown
+    AMD_COPY,      // a copy of a lane's bit; the number is twice its register, plus 1 if inverted
+    AMD_ARGUMENTS, // the address of the kernel's arguments, plus the number
     AMD_PC,
     AMD_SCRATCH,
     AMD_NAMED,  // the address of the symbol with that number in amd_reader.symbols
@@ -199,17 +202,17 @@ struct amd_reader {
     const lw_amd_listing *listing;
     const lw_amd_function *source;
     const lw_amd_options *options;
-    lw_amd_census *census;
+    lw_amd_lowering_stats *stats;
     lw_ir_builder *builder;
     lw_module *module; // the module that the builder fills
     uint32_t wave;
     amd_instruction *code;
     uint32_t count, capacity;
     bool is_kernel;
-    bool changes_mode;           // of floats, so that their formulas do not hold
+    bool changes_mode;           // the code changes the float mode, so the formulas do not hold
     bool has_open_call;          // the last survey met a call that is not followed
     uint32_t scratch_descriptor; // its first register, where only the code shows it; or LW_NONE
-    bool indexes_scratch;        // or may let another function do so
+    bool indexes_scratch; // the code indexes scratch memory, or may let another function do so
 
     // Each of these is undefined until it is first needed.
     lw_operand words[AMD_REGISTERS], bits[AMD_VGPR], objects[AMD_OBJECT_COUNT];
@@ -218,14 +221,14 @@ struct amd_reader {
     lw_map copied; // the functions that calls were followed into
     lw_strings symbols;
 
-    const amd_instruction *in; // being lowered
+    const amd_instruction *in; // the instruction being lowered
     amd_state state;
-    bool active; // the lane is
+    bool active; // whether the lane is active
     bool real;   // the instruction is the listing's own, and is lowered for good
     bool malformed;
     bool exec_is_set;
-    LW_VEC(amd_write) writes; // that take effect after the instruction
-    amd_value exec;           // the lane's bit afterwards
+    LW_VEC(amd_write) writes; // register writes that take effect after the instruction
+    amd_value exec;           // the lane's bit of EXEC after the instruction
 };
 
 // decode.c
@@ -288,7 +291,7 @@ void amd_commit(amd_reader *r);
 /// The handle of one of the module's objects.
 amd_value amd_handle_of(uint32_t object);
 amd_value amd_object_of(amd_reader *r, amd_object which);
-amd_value amd_object_at(amd_reader *r, const lw_amd_place *place);
+amd_value amd_object_at(amd_reader *r, const lw_amd_region *place);
 amd_value amd_input(amd_reader *r, amd_object which, uint32_t offset);
 /// Sets the registers as the function finds them.
 void amd_lower_inputs(amd_reader *r);
@@ -303,9 +306,11 @@ amd_value amd_approximate(amd_reader *r, uint32_t width);
 /// Writes a word of the first destination, or the part of it and the lanes that modifiers choose.
 void amd_put_result(amd_reader *r, uint32_t index, amd_value word);
 
-// memory.c
+// scalar_memory.c
 /// Gives the registers the words of the kernel's arguments from byte `offset` on.
 void amd_load_arguments(amd_reader *r, uint32_t offset, const amd_operand *to);
+
+// access.c
 /// Whether an access is an atomic whose modifiers ask for the old value.
 bool amd_atomic_returns(const amd_instruction *in);
 

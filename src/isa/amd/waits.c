@@ -160,7 +160,7 @@ static void search(searcher *s, uint32_t waiter, counter which)
             look_before(s, at);
         if (s->finds[at.index] == s->search)
             LW_PUSH(
-                r->arena, r->census->waits,
+                r->arena, r->stats->waits,
                 (lw_amd_wait){r->code[waiter].listed->address, in->listed->address, names[which]});
     }
 }

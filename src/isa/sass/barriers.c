@@ -44,7 +44,7 @@ void sass_lower_warp_sync(sass_reader *r)
     const sass_instruction *in = &r->in;
     lw_operand mask =
         sass_has(in, "ALL") || !in->count ? WORD(r, UINT32_MAX) : sass_integer(r, sass_take(r));
-    const lw_listed *next = in->listed + 1;
+    const lw_sass_listing_insn *next = in->listed + 1;
     bool exchanges = sass_has(in, "COLLECTIVE") &&
                      next < r->listing->instructions.items + r->listing->instructions.count &&
                      !lw_starts_with(next->text, "NOP") && !lw_starts_with(next->text, "BAR");

@@ -155,7 +155,7 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
 
 void lw_sass_describe_text(lw_arena *arena, lw_insn *insn)
 {
-    lw_listed listed = {.text = insn->display_text};
+    lw_sass_listing_insn listed = {.text = insn->display_text};
     sass_instruction in;
     sass_decode(&listed, &in);
     // The IR's text gives the pipe itself.

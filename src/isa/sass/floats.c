@@ -222,8 +222,9 @@ void sass_lower_range_check(sass_reader *r)
     lw_operand sides[2];
     for (uint32_t i = 0; i < 2; i++)
         sides[i] = sass_float(r, sass_take(r), 32);
-    sass_put(r, to, 0,
-             lw_build_value(r->builder,
-                            (lw_op){.opcode = LW_OP_FCHK, .flags = LW_RARELY, .source_count = 2}, 1,
-                            sides));
+    sass_put(
+        r, to, 0,
+        lw_build_value(r->builder,
+                       (lw_op){.opcode = LW_OP_FCHK, .flags = LW_SLOW_PATH_TEST, .source_count = 2},
+                       1, sides));
 }

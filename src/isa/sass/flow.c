@@ -30,7 +30,7 @@ typedef struct walker {
     bool is_entry;
 } walker;
 
-static const lw_listed *listed_at(const walker *w, uint32_t index)
+static const lw_sass_listing_insn *listed_at(const walker *w, uint32_t index)
 {
     return &w->r->listing->instructions.items[index];
 }
@@ -241,7 +241,7 @@ static void guess_targets(walker *w)
         if (w->marks[i - w->first] & REACHED && flow == SASS_CALL && target > i)
             end = LW_MIN(end, target);
     }
-    w->r->census->guessed_targets = true;
+    w->r->stats->guessed_targets = true;
 }
 
 uint32_t sass_function_at(sass_reader *r, uint32_t index)
@@ -286,7 +286,7 @@ static void add_pointer_target(sass_reader *r, uint32_t start)
     if (r->options->to_run)
         sass_function_at(r, start);
     else
-        LW_PUSH(r->arena, r->census->pointer_targets, start);
+        LW_PUSH(r->arena, r->stats->pointer_targets, start);
 }
 
 // In linked code, a pointer can lead to any function whose address is taken. In a whole program's,
@@ -366,7 +366,7 @@ static lw_operand spare_block(const walker *w, uint32_t which)
 
 static lw_operand block_at(const walker *w, uint32_t index)
 {
-    w->r->census->leaves_listing |= index == LW_NONE;
+    w->r->stats->leaves_listing |= index == LW_NONE;
     return index < w->end ? lw_operand_of(LW_BLOCK, w->blocks[index - w->first])
                           : spare_block(w, index == LW_NONE ? ELSEWHERE_BLOCK : RETURN_BLOCK);
 }
@@ -490,7 +490,7 @@ static void name_function(sass_reader *r, uint32_t start)
                          : start == section->first ? section->symbol
                                                    : NULL;
 
-    const lw_listed *first = &listing->instructions.items[start];
+    const lw_sass_listing_insn *first = &listing->instructions.items[start];
     const lw_resources *resources = sass_resources_of(r, first->section);
     // A pointer to a subroutine is its offset in its kernel.
     r->builder->function.address =
@@ -517,9 +517,9 @@ void sass_lower_function(sass_reader *r, uint32_t id)
         guess_targets(&w);
     // Lines that were pasted are all meant, so the user is told of any that the first cannot reach.
     for (uint32_t i = w.first; w.is_entry && !r->section->symbol && i < w.end; i++)
-        r->census->unreached += !(w.marks[i - w.first] & REACHED) &&
-                                !lw_starts_with(listed_at(&w, i)->text, "NOP") &&
-                                !lw_starts_with(listed_at(&w, i)->text, "BRA");
+        r->stats->unreached += !(w.marks[i - w.first] & REACHED) &&
+                               !lw_starts_with(listed_at(&w, i)->text, "NOP") &&
+                               !lw_starts_with(listed_at(&w, i)->text, "BRA");
 
     lw_ids leaders = {0};
     LW_PUSH(r->scratch, leaders, start);

@@ -222,7 +222,7 @@ static const char *take_text(parser *p, span *s)
 // Returns the rest of the line, if that is another instruction.
 static span read_instruction(parser *p, span s)
 {
-    lw_listed listed = {.place = p->place, .line = p->line};
+    lw_sass_listing_insn listed = {.place = p->place, .line = p->line};
     bool addressed = take_address(&s, &listed.address);
     if (*s.at == '.' || (p->formal && !addressed && !memchr(s.at, ';', (size_t)(s.end - s.at))))
         return (span){s.end, s.end};

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    DEEPEST_INLINING = 256
+    MAX_INLINING_DEPTH = 256
 };
 
 bool lw_is_toolkit_header(const char *path)
@@ -36,11 +36,11 @@ static uint32_t file_of(sass_reader *r, lw_bytes path)
 // The lines of a place go from the innermost call outward.
 static lw_location read_place(sass_reader *r, const char *at)
 {
-    lw_location chain[DEEPEST_INLINING], location = {0};
+    lw_location chain[MAX_INLINING_DEPTH], location = {0};
     uint32_t count = 0, line = 0;
     lw_bytes path;
     while (at && (at = sass_next_place(at, &path, &line))) {
-        count -= count == DEEPEST_INLINING;
+        count -= count == MAX_INLINING_DEPTH;
         chain[count++] = (lw_location){.file = file_of(r, path), .line = line};
     }
     while (count--) {
@@ -51,7 +51,7 @@ static lw_location read_place(sass_reader *r, const char *at)
     return location;
 }
 
-static lw_location location_of(sass_reader *r, const lw_listed *listed)
+static lw_location location_of(sass_reader *r, const lw_sass_listing_insn *listed)
 {
     const char *path = r->options->listing_path;
     if (path && !r->section->has_places)
@@ -62,7 +62,7 @@ static lw_location location_of(sass_reader *r, const lw_listed *listed)
     return r->location;
 }
 
-static uint32_t control_of(sass_reader *r, const lw_listed *listed)
+static uint32_t control_of(sass_reader *r, const lw_sass_listing_insn *listed)
 {
     if (listed->section != r->code_section) {
         const lw_resources *home = sass_resources_of(r, listed->section);
@@ -82,15 +82,15 @@ static void count_unknown(sass_reader *r)
     const sass_instruction *in = &r->in;
     const char *name = lw_strndup(r->arena, in->mnemonic.data,
                                   in->mnemonic.size + (in->row ? in->modifiers.size : 0));
-    r->census->unknown++;
-    if (lw_map_intern_string(&r->unknown_ids, name, r->census->mnemonics.count) ==
-        r->census->mnemonics.count)
-        LW_PUSH(r->arena, r->census->mnemonics, name);
+    r->stats->unknown++;
+    if (lw_map_intern_string(&r->unknown_ids, name, r->stats->mnemonics.count) ==
+        r->stats->mnemonics.count)
+        LW_PUSH(r->arena, r->stats->mnemonics, name);
 }
 
 void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
 {
-    const lw_listed *listed = &r->listing->instructions.items[index];
+    const lw_sass_listing_insn *listed = &r->listing->instructions.items[index];
     const sass_instruction *in = &r->in;
     sass_decode(listed, &r->in);
     r->next = 0;
@@ -108,7 +108,7 @@ void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
         insn.guard_negated = in->guard.inverted;
     }
     lw_build_insn(r->builder, block, insn);
-    r->census->instructions++;
+    r->stats->instructions++;
     // The graph follows an unknown form of a branch as it would a plain one, but a run stops at it.
     if (r->malformed && sass_flow_of(in->row) != SASS_NEXT) {
         lw_build_op(r->builder, (lw_op){.opcode = LW_OP_UNKNOWN}, NULL, NULL);
@@ -132,7 +132,7 @@ void sass_lower_operations(sass_reader *r)
 }
 
 lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_section *section,
-                         const lw_sass_options *options, lw_sass_census *census,
+                         const lw_sass_options *options, lw_sass_lowering_stats *stats,
                          lw_problem *problem)
 {
     lw_arena scratch = {0};
@@ -145,12 +145,12 @@ lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_se
     r->listing = listing;
     r->section = section;
     r->options = options;
-    r->census = census;
+    r->stats = stats;
     r->builder = builder;
     r->module = module;
     r->code_section = LW_NONE;
     r->symbol_ids = r->function_ids = r->last_uses = r->unknown_ids = empty;
-    *census = (lw_sass_census){0};
+    *stats = (lw_sass_lowering_stats){0};
     module->flags = LW_MACHINE_CODE;
 
     sass_function_at(r, section->first);

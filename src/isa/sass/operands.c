@@ -185,7 +185,7 @@ static const char *read_address(const char *at, sass_operand *operand)
         uint8_t number = 0;
         const char *after = read_register(at, &kind, &number);
         char *end = NULL;
-        if (after && kind <= SASS_UNIFORM_REGISTER) {
+        if (after && (kind == SASS_REGISTER || kind == SASS_UNIFORM_REGISTER)) {
             uint8_t *place = kind == SASS_REGISTER ? &operand->number : &operand->uniform;
             operand->traits |= *place == SASS_ZERO ? 0 : SASS_IS_FOREIGN;
             *place = number;
@@ -303,7 +303,7 @@ static const char *read_operand(const char *at, sass_operand *operand)
     return end;
 }
 
-void sass_decode(const lw_listed *listed, sass_instruction *in)
+void sass_decode(const lw_sass_listing_insn *listed, sass_instruction *in)
 {
     in->listed = listed;
     in->guard.kind = SASS_ABSENT;

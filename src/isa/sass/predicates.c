@@ -85,7 +85,7 @@ static lw_operand float_test(sass_reader *r, uint32_t width)
     if (!(below || sass_has(&r->in, "GE")) || !is_large_angle(a, b, width))
         return sass_float_test(r, left, right);
     lw_operand large = lw_build_value(
-        r->builder, (lw_op){.opcode = LW_OP_FLE, .flags = LW_RARELY, .source_count = 2}, 1,
+        r->builder, (lw_op){.opcode = LW_OP_FLE, .flags = LW_SLOW_PATH_TEST, .source_count = 2}, 1,
         (lw_operand[]){right, left});
     return below ? COMPUTE(r, NOT, 1, large) : large;
 }

@@ -63,7 +63,7 @@ typedef struct sass_operand {
     sass_kind kind;
     uint32_t traits;
     bool negated, inverted, absolute; // -x, ~x or !x, |x|
-    uint8_t number;                   // of the register, or of an address's ordinary register
+    uint8_t number;                   // the register's number, or that of an address's ordinary one
     uint8_t uniform;                  // an address's uniform register
     uint8_t scale;                    // .X4
     uint8_t byte;                     // .B1 and .H1 say where a narrow value starts
@@ -95,14 +95,14 @@ typedef enum sass_flow {
 typedef struct sass_row {
     const char *mnemonic;
     void (*lower)(sass_reader *r);
-    uint32_t argument; // what it means is up to `lower`
+    uint32_t argument; // a value for `lower`, whose comment says what it means
     lw_timing_class timing_class;
     const char *modifiers;                 // see opcodes.def
     uint32_t operands[SASS_MOST_OPERANDS]; // the traits that each may have
 } sass_row;
 
 typedef struct sass_instruction {
-    const lw_listed *listed;
+    const lw_sass_listing_insn *listed;
     const sass_row *row;          // NULL if the mnemonic is not known
     lw_bytes mnemonic, modifiers; // `.A.B`
     sass_operand guard, operands[SASS_MOST_OPERANDS];
@@ -136,14 +136,14 @@ typedef enum sass_object {
 struct sass_reader {
     lw_arena *arena, *scratch;
     const lw_listing *listing;
-    const lw_section *section; // of the entry point
+    const lw_section *section; // the section of the entry point
     const lw_sass_options *options;
-    lw_sass_census *census;
+    lw_sass_lowering_stats *stats;
     lw_ir_builder *builder;
     lw_module *module; // the module that the builder fills
 
-    sass_instruction in; // being lowered
-    uint32_t next;       // its first operand that has not been taken
+    sass_instruction in; // the instruction being lowered
+    uint32_t next;       // index of the next operand to take
     bool malformed;      // it fits no row, or its lowering has found it to have no meaning
 
     // Each of these is undefined until it is first needed.
@@ -155,13 +155,14 @@ struct sass_reader {
 
     lw_ids starts; // the first instruction of each function
     lw_map function_ids, unknown_ids;
-    uint32_t code_section; // whose encodings are in `code`
+    uint32_t code_section; // the section whose encodings are in `code`
     lw_bytes code;
     const char *place;
     lw_location location;
 
-    lw_operand table_offset;     // of the last read of a jump table, with its displacement apart
-    bool has_pointer_targets[2]; // they have been found, for absolute calls and for relative ones
+    lw_operand table_offset; // the offset of the last read of a jump table, less its displacement
+    bool has_pointer_targets[2]; // whether the targets of absolute and of relative indirect calls
+                                 // are found
     bool stack_surveyed;
     bool stack_escapes; // the section makes an address from the stack pointer
     lw_map last_uses;   // the stack offsets that an LDL.LU reads
@@ -189,7 +190,7 @@ const char *sass_restore_case(lw_arena *arena, const char *text);
 /// The row of an instruction's text, or NULL.
 const sass_row *sass_row_of(const char *text);
 bool sass_may_branch(const char *text);
-void sass_decode(const lw_listed *listed, sass_instruction *in);
+void sass_decode(const lw_sass_listing_insn *listed, sass_instruction *in);
 /// Whether the instruction has a modifier, such as "U32".
 bool sass_has(const sass_instruction *in, const char *modifier);
 /// The position among `choices` of the first that it has, or LW_NONE. The list ends with NULL.
@@ -240,7 +241,7 @@ lw_operand sass_integer(sass_reader *r, const sass_operand *operand);
 lw_operand sass_pair(sass_reader *r, const sass_operand *operand);
 /// A float of 32 or 64 bits, with its sign and absolute value applied.
 lw_operand sass_float(sass_reader *r, const sass_operand *operand, uint32_t width);
-/// `absent` if the operand is NULL.
+/// The value of a predicate operand, or `absent` if the operand is NULL.
 lw_operand sass_truth(sass_reader *r, const sass_operand *operand, bool absent);
 /// Where word `index` of a destination goes: a register, or a temporary if it is discarded.
 lw_operand sass_destination(sass_reader *r, const sass_operand *operand, uint32_t index);
@@ -280,9 +281,9 @@ lw_memory_order sass_atomic_order(const sass_instruction *in, sass_object memory
 lw_memory_order sass_barrier_order(lw_sync_scope scope, lw_ordering ordering);
 
 // predicates.c
-/// By the instruction's AND, OR or XOR.
+/// Combines two predicates by the instruction's AND, OR or XOR.
 lw_operand sass_combine(sass_reader *r, lw_operand test, lw_operand with);
-/// By the instruction's relation.
+/// Compares two floats by the instruction's relation.
 lw_operand sass_float_test(sass_reader *r, lw_operand a, lw_operand b);
 
 // floats.c
@@ -309,14 +310,14 @@ typedef enum sass_format {
 
 /// The format that the instruction names after `skipped` others; SASS_F32 if there is none.
 sass_format sass_format_of(const sass_instruction *in, uint32_t skipped);
-/// A small float is widened to 32 bits.
+/// Reads a float operand. A format of 16 bits is widened to 32.
 lw_operand sass_real(sass_reader *r, const sass_operand *operand, sass_format format);
 /// Writes what `opcode` makes of a value, rounded once to the format.
 void sass_put_real(sass_reader *r, const sass_operand *to, lw_opcode opcode, lw_operand value,
                    sass_format format);
-/// Rounded as the instruction says.
+/// Rounds a float to a whole number, in the instruction's direction.
 lw_operand sass_whole_number(sass_reader *r, lw_operand value);
-/// Of the narrowest type among the modifiers; a signed word if there is none.
+/// The width of the narrowest integer type among the modifiers; a signed word if there is none.
 uint32_t sass_integer_width(const sass_instruction *in, bool *is_signed);
 
 // halves.c
@@ -328,13 +329,13 @@ void sass_put_halves(sass_reader *r, const sass_operand *to, const lw_operand ha
 lw_operand sass_rectify(sass_reader *r, lw_operand half);
 
 // packed.c
-/// Some bits of a word, extended to another.
+/// Extracts a bit field from a word, and extends it to 32 bits.
 lw_operand sass_field(sass_reader *r, lw_operand word, uint32_t start, uint32_t width,
                       bool is_signed);
-/// Into bits that are zeros.
+/// Inserts a bit field into a word whose bits there are zeros.
 lw_operand sass_insert(sass_reader *r, lw_operand word, lw_operand value, uint32_t start,
                        uint32_t width);
-/// From a modifier such as .S16x2; 32 if there is none.
+/// The width of the packed elements, from a modifier such as .S16x2; 32 if there is none.
 uint32_t sass_part_width(const sass_instruction *in, bool *is_signed);
 /// The last operand of a conversion that packs, moved up to make `room` bits for the results.
 lw_operand sass_merged(sass_reader *r, const sass_operand *operand, uint32_t room);

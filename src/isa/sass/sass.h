@@ -5,8 +5,8 @@
 #include "ir/ir.h"
 
 typedef struct lw_parameter {
-    uint32_t offset, size;   // from the first parameter
-    const char *name, *type; // or NULL: a cubin records neither
+    uint32_t offset, size;   // in bytes; the offset counts from the first parameter
+    const char *name, *type; // NULL unless the source gives them; a cubin has neither
     bool known;              // the user gave its value
     uint64_t bits;
 } lw_parameter;
@@ -19,9 +19,9 @@ typedef struct lw_resources {
     lw_bytes code;
     lw_bytes literals; // constant bank 2
     uint32_t registers, shared, stack, barriers;
-    uint32_t whole_stack;           // with that of its calls; UINT32_MAX if they recurse
+    uint32_t whole_stack; // stack bytes including its callees'; UINT32_MAX if they recurse
     uint32_t bound[3], required[3]; // the block's size, from __launch_bounds__ and .reqntid
-    uint32_t parameter_base;        // in constant bank 0; 0 if it is not recorded
+    uint32_t parameter_base;        // offset of the parameters in bank 0; 0 if not recorded
     bool clustered;                 // it must be launched in clusters of several blocks
     lw_parameters parameters;
     lw_bytes branch_targets; // the payload of EIATTR_INDIRECT_BRANCH_TARGETS
@@ -33,14 +33,14 @@ typedef struct lw_variable {
     const char *name, *symbol;
     uint64_t size;
     lw_bytes initial; // empty for zeros
-    uint32_t offset;  // in bank 3; LW_NONE for one in global memory
+    uint32_t offset;  // offset in constant bank 3; LW_NONE for a global variable
 } lw_variable;
 
 /// A place for an address of 64 bits: a variable's, a function's, or failing both, that of bank 3.
 typedef struct lw_relocation {
-    uint32_t bank, holder; // 3 or 4; or 0, and the variable that it is in
+    uint32_t bank, holder; // the constant bank (3 or 4); if that is 0, the variable that holds it
     uint64_t offset;
-    uint32_t variable;    // or LW_NONE
+    uint32_t variable;    // the variable whose address is written, or LW_NONE
     const char *external; // the name of a function, the driver's or a linked one; or NULL
     uint64_t addend;
     uint32_t symbol; // its position in the table of symbols
@@ -52,15 +52,15 @@ uint64_t lw_function_address(uint32_t index);
 typedef struct lw_cubin {
     uint32_t architecture;
     uint32_t ptx_architecture; // its __CUDA_ARCH__ / 10
-    bool specific;             // to that architecture, as code for sm_90a is
-    bool unlinked;             // so sizes and offsets are not final
+    bool specific;             // it runs only on that architecture, as code for sm_90a does
+    bool unlinked;             // it is relocatable, so sizes and offsets are not final
     bool for_debugging;
     bool uses_heap;                 // it calls `malloc` or `free`
     LW_VEC(lw_resources) functions; // in the order of their sections; two may have one name
     lw_map function_ids;
     LW_VEC(lw_field) constants;       // the user's __constant__ variables
-    lw_bytes user_bank, address_bank; // 3 and 4
-    LW_VEC(lw_variable) variables;    // of both kinds
+    lw_bytes user_bank, address_bank; // the contents of constant banks 3 and 4
+    LW_VEC(lw_variable) variables;    // both __device__ and __constant__ variables
     LW_VEC(lw_relocation) relocations;
     // In linked code the driver writes addresses into the instructions. Here each gets a slot at
     // the end of bank 4 instead. This maps a function and an instruction's address to the slot's
@@ -78,21 +78,21 @@ const lw_resources *lw_cubin_function(const lw_cubin *cubin, const char *symbol)
 uint32_t lw_address_slot(const lw_cubin *cubin, const lw_resources *function, uint32_t instruction);
 
 /// One instruction of a listing.
-typedef struct lw_listed {
+typedef struct lw_sass_listing_insn {
     const char *text;   // without its address, encoding or remarks
     const char *place;  // the `//## File` lines that apply to it, or NULL
     const char *remark; // what is inside `(*"..."*)`, or NULL
     uint32_t address, control;
-    uint32_t line; // of the listing
+    uint32_t line; // line number in the listing
     uint32_t section;
-} lw_listed;
+} lw_sass_listing_insn;
 
 /// A kernel or a device function, with the subroutines that follow it in its section.
 typedef struct lw_section {
     const char *symbol;               // NULL for bare lines
     uint32_t first, end;              // its instructions
     uint32_t architecture, registers; // 0 where the listing does not say
-    bool specific;                    // to that architecture
+    bool specific;                    // it runs only on that architecture
     bool is_kernel;
     bool addressed;    // its instructions have addresses
     bool marks_spills; // spills carry a remark
@@ -100,17 +100,17 @@ typedef struct lw_section {
 } lw_section;
 
 typedef struct lw_listing {
-    LW_VEC(lw_listed) instructions;
+    LW_VEC(lw_sass_listing_insn) instructions;
     LW_VEC(lw_section) sections;
-    lw_map labels;         // a section's number and a label, to an instruction
-    lw_map section_ids;    // by architecture and symbol
-    lw_map subroutine_ids; // by first instruction
+    lw_map labels;         // maps a section's number and a label to an instruction
+    lw_map section_ids;    // maps an architecture and a symbol to a section
+    lw_map subroutine_ids; // maps a first instruction to its position in `subroutines`
     lw_strings subroutines;
 } lw_listing;
 
 /// Whether text seems to be SASS, with or without the headers of a listing.
 bool lw_is_listing(const char *text);
-/// For a listing with no heading; 0 if nothing in it tells.
+/// Guesses the architecture of a listing with no heading; 0 if nothing in it tells.
 uint32_t lw_guess_sass_architecture(const char *text);
 /// The listing points into `text`. On failure the problem has its line.
 bool lw_listing_parse(lw_arena *arena, const char *text, lw_listing *listing, lw_problem *problem);
@@ -127,27 +127,27 @@ typedef struct lw_sass_options {
     const lw_cubin *cubin;           // or NULL
     const lw_resources *resources;   // the section's, or NULL
     const lw_parameters *parameters; // or NULL
-    const char *name;                // of the entry point
+    const char *name;                // the name of the entry point
     const char *listing_path; // where to place instructions if the listing has no source lines
     bool glosses;             // spell out each LOP3
     bool to_run; // what the driver and the machine would supply gets its value, or is unknown
-    uint32_t dynamic_shared; // of that run
-    bool cooperative;        // likewise
+    uint32_t dynamic_shared; // bytes of dynamic shared memory in that run
+    bool cooperative;        // whether that run is a cooperative launch
 } lw_sass_options;
 
-typedef struct lw_sass_census {
-    uint32_t instructions, unknown; // that can be reached
-    uint32_t unreached;             // among bare lines
-    lw_strings mnemonics;           // of the unknown ones
+typedef struct lw_sass_lowering_stats {
+    uint32_t instructions, unknown; // reachable instructions, and how many of them are unknown
+    uint32_t unreached;             // unreachable instructions in a listing with no headings
+    lw_strings mnemonics;           // the mnemonics of the unknown instructions
     lw_ids
         pointer_targets;  // the first instruction of each function that a call by pointer may reach
-    bool guessed_targets; // of an indirect branch
+    bool guessed_targets; // the targets of an indirect branch were guessed
     bool leaves_listing;  // a branch goes to a label that it does not have
-} lw_sass_census;
+} lw_sass_lowering_stats;
 
 /// A module whose one entry point is the section, with all that it calls. NULL on failure.
 lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_section *section,
-                         const lw_sass_options *options, lw_sass_census *census,
+                         const lw_sass_options *options, lw_sass_lowering_stats *stats,
                          lw_problem *problem);
 
 /// Gives `machine` and `properties` to an instruction that was loaded from the IR's text.
@@ -158,7 +158,7 @@ typedef struct lw_signature {
     const char *whole; // `void scale<4>(float*, int)`
     const char *name;  // `scale<4>`
     const char *word;  // `scale`, without its namespace
-    lw_strings types;  // of its parameters; none for a symbol that is not mangled
+    lw_strings types;  // the types of its parameters; empty if the symbol is not mangled
 } lw_signature;
 
 lw_signature lw_demangle(lw_arena *arena, const char *symbol);

@@ -5,8 +5,8 @@
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 #include <string.h>
 
-const spv_notes spv_no_notes = {NULL,    0,       LW_NONE, LW_NONE, LW_NONE, LW_NONE,
-                                LW_NONE, LW_NONE, LW_NONE, LW_NONE, LW_NONE};
+const spv_annotations spv_no_annotations = {NULL,    0,       LW_NONE, LW_NONE, LW_NONE, LW_NONE,
+                                            LW_NONE, LW_NONE, LW_NONE, LW_NONE, LW_NONE};
 
 static const char *read_name(spv_reader *r)
 {
@@ -15,14 +15,14 @@ static const char *read_name(spv_reader *r)
 }
 
 // Members are annotated before their structure is declared, so their notes wait on its id.
-static spv_notes *member_notes(spv_reader *r)
+static spv_annotations *member_notes(spv_reader *r)
 {
     spv_id *id = spv_next_id(r);
     uint32_t index = spv_word(r);
     for (uint32_t i = id->members.count; i--;)
         if (id->members.items[i].index == index)
             return &id->members.items[i].notes;
-    LW_PUSH(r->scratch, id->members, (spv_member_notes){index, spv_no_notes});
+    LW_PUSH(r->scratch, id->members, (spv_member_annotations){index, spv_no_annotations});
     return &LW_LAST(id->members).notes;
 }
 
@@ -35,7 +35,7 @@ void spv_note_name(spv_reader *r)
 
 void spv_note_member(spv_reader *r)
 {
-    spv_notes *notes = member_notes(r);
+    spv_annotations *notes = member_notes(r);
     if (r->opcode == SpvOpMemberName)
         notes->name = read_name(r);
     else
@@ -55,9 +55,9 @@ static void inherit(uint32_t *number, uint32_t from)
 
 void spv_note_group(spv_reader *r)
 {
-    spv_notes group = spv_next_id(r)->notes;
+    spv_annotations group = spv_next_id(r)->notes;
     while (spv_more(r)) {
-        spv_notes *notes =
+        spv_annotations *notes =
             r->opcode == SpvOpGroupDecorate ? &spv_next_id(r)->notes : member_notes(r);
         notes->flags |= group.flags;
         inherit(&notes->builtin, group.builtin);

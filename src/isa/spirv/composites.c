@@ -35,7 +35,7 @@ static uint64_t descend(spv_reader *r, const spv_type **type)
     uint64_t first = 0;
     while (spv_more(r) && (*type)->kind != SPV_OPAQUE) {
         uint32_t index = spv_word(r);
-        if ((*type)->kind < SPV_VECTOR || index >= (*type)->length) {
+        if (!spv_is_composite(*type) || index >= (*type)->length) {
             spv_fail(r, "has index %u, which is out of range", index);
         } else if ((*type)->kind == SPV_STRUCT) {
             first += (*type)->members[index].first_scalar;

@@ -25,16 +25,16 @@ static const uint32_t harmless[] = {
 };
 // clang-format on
 
-static void note_other(spv_reader *r, spv_notes *notes, uint32_t decoration)
+static void note_other(spv_reader *r, spv_annotations *notes, uint32_t decoration)
 {
     for (size_t i = 0; i < LW_COUNT(harmless); i++)
         if (harmless[i] == decoration)
             return;
     notes->unknown_decoration = decoration;
-    spv_uncovered(r, "decoration %u", decoration);
+    spv_refuse_to_run(r, "decoration %u", decoration);
 }
 
-void spv_read_decoration(spv_reader *r, spv_notes *notes)
+void spv_read_decoration(spv_reader *r, spv_annotations *notes)
 {
     uint32_t decoration = spv_word(r);
     // clang-format off

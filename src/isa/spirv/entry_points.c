@@ -102,7 +102,7 @@ static void read_mode(spv_reader *r, uint32_t mode, lw_entry *entry, spv_entry *
         break;
     default:
         if (entry->stage == LW_STAGE_COMPUTE && !is_harmless(mode))
-            spv_uncovered(r, "execution mode %u", mode);
+            spv_refuse_to_run(r, "execution mode %u", mode);
     }
 }
 

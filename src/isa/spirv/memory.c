@@ -135,14 +135,14 @@ void spv_lower_chain(spv_reader *r)
     while (spv_more(r) && at.pointee->kind != SPV_OPAQUE) {
         if (at.pointee->kind == SPV_STRUCT)
             step_into_member(r, &at, &to);
-        else if (at.pointee->kind >= SPV_VECTOR)
+        else if (spv_is_composite(at.pointee))
             step_into_element(r, &at, &to);
         else
             spv_fail(r, "has more indices than its type has levels");
     }
     // Whatever reaches into a type that is not known cannot be run.
     if (spv_more(r))
-        spv_uncovered(r, "a pointer into a cooperative matrix or another opaque type");
+        spv_refuse_to_run(r, "a pointer into a cooperative matrix or another opaque type");
     spv_skip_rest(r);
     lw_operand *scalars =
         lw_copy(r->scratch, (lw_operand[]){to.handle, to.offset}, 2, sizeof *scalars);

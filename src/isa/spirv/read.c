@@ -48,7 +48,7 @@ void spv_reject(spv_reader *r, const char *format, ...)
     va_end(arguments);
 }
 
-void spv_uncovered(spv_reader *r, const char *format, ...)
+void spv_refuse_to_run(spv_reader *r, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -100,7 +100,7 @@ spv_id *spv_id_at(spv_reader *r, uint32_t id)
     }
     if (!r->ids[id]) {
         r->ids[id] = LW_NEW(r->scratch, spv_id, 1);
-        r->ids[id]->notes = spv_no_notes;
+        r->ids[id]->notes = spv_no_annotations;
         r->ids[id]->stage = LW_NONE;
     }
     return r->ids[id];
@@ -151,7 +151,7 @@ static spv_row guess_row(spv_reader *r)
 
 static void read_result_decorations(spv_reader *r)
 {
-    const spv_notes *notes = &spv_id_at(r, r->result)->notes;
+    const spv_annotations *notes = &spv_id_at(r, r->result)->notes;
     // A specialisation constant's operation is named by its next word.
     uint32_t opcode =
         r->opcode == SpvOpSpecConstantOp && spv_more(r) ? r->words[r->next] : r->opcode;
@@ -170,7 +170,7 @@ static void make_unknown(spv_reader *r)
 {
     const char *text = lw_format(r->module->arena, "%s with %s", r->row.text, r->rejected);
     if (!r->block) {
-        spv_uncovered(r, "%s", text);
+        spv_refuse_to_run(r, "%s", text);
         return;
     }
     LW_LAST(r->module->insns).display_text = text;

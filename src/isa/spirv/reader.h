@@ -47,17 +47,17 @@ enum spv_decoration_flags {
 };
 
 /// The name and decorations of an id or a member. Numbers that are not given are LW_NONE.
-typedef struct spv_notes {
+typedef struct spv_annotations {
     const char *name;
     uint32_t flags;
     uint32_t builtin, set, binding, offset, array_stride, matrix_stride, spec_id;
     uint32_t rounding;           // SpvFPRoundingMode
-    uint32_t unknown_decoration; // one that might change a result
-} spv_notes;
+    uint32_t unknown_decoration; // an unknown decoration that might change a result
+} spv_annotations;
 
 typedef struct spv_member {
     const struct spv_type *type;
-    spv_notes notes;
+    spv_annotations notes;
     uint32_t packed_offset;
     uint64_t first_scalar;
 } spv_member;
@@ -71,27 +71,34 @@ typedef struct spv_slot {
 
 typedef struct spv_type {
     spv_type_kind kind;
-    spv_notes notes;
-    uint32_t width; // of a scalar, or of the scalars in a vector or matrix
+    spv_annotations notes;
+    uint32_t width; // bits in a scalar, or in each scalar of a vector or matrix
     bool real;
-    char number_kind;               // of a scalar, as in lw_element
+    char number_kind;               // a scalar's kind of number, as in lw_element
     lw_element_set numbers;         // the types of all the numbers in it
     const struct spv_type *element; // also the pointee, a sampled image's image, and a texel's part
     uint32_t length;                // elements or members; 0 for a runtime array
     spv_member *members;
-    uint32_t storage;           // of a pointer
-    uint32_t dimension, format; // of an image
+    uint32_t storage;           // a pointer's storage class
+    uint32_t dimension, format; // an image's SpvDim and SpvImageFormat
     bool storage_image, sampler, layered, multisampled;
-    uint64_t scalars;     // saturates
-    uint32_t size, align; // when packed, as in private and shared memory
+    uint64_t scalars;     // number of scalars in a value of the type; the count saturates
+    uint32_t size, align; // bytes when it is packed, as in private and shared memory
     uint32_t depth;
 } spv_type;
 
+/// Whether a type has elements or members.
+static inline bool spv_is_composite(const spv_type *type)
+{
+    return type->kind == SPV_VECTOR || type->kind == SPV_MATRIX || type->kind == SPV_ARRAY ||
+           type->kind == SPV_STRUCT;
+}
+
 /// How the memory behind a pointer is laid out.
 typedef struct spv_layout {
-    bool decorated; // by Offset and ArrayStride; otherwise packed
+    bool decorated; // Offset and ArrayStride give the layout; otherwise it is packed
     bool row_major, is_volatile, is_coherent;
-    bool in_structure; // so a Block here is data, and not a resource of its own
+    bool in_structure; // it is inside a structure, so a Block here is data and not a resource
     uint32_t matrix_stride, component_stride;
 } spv_layout;
 
@@ -99,11 +106,11 @@ typedef struct spv_value {
     const spv_type *type;
     const lw_operand *scalars;
     uint32_t count;
-    uint32_t function; // that defines it, or LW_NONE
+    uint32_t function; // the function that defines it, or LW_NONE
     // For pointers and handles:
-    const char *name; // of the nearest variable or member on the way here
+    const char *name; // the name of the nearest variable or member in its access chain
     uint32_t subscripts;
-    bool marked; // NonUniform
+    bool marked; // whether it is decorated NonUniform
     spv_layout layout;
     const spv_type *pointee;
 } spv_value;
@@ -121,21 +128,21 @@ typedef enum spv_id_kind {
     SPV_OTHER,
 } spv_id_kind;
 
-typedef struct spv_member_notes {
+typedef struct spv_member_annotations {
     uint32_t index;
-    spv_notes notes;
-} spv_member_notes;
+    spv_annotations notes;
+} spv_member_annotations;
 
 typedef struct spv_id {
     spv_id_kind kind;
-    spv_notes notes;
-    LW_VEC(spv_member_notes) members;
+    spv_annotations notes;
+    LW_VEC(spv_member_annotations) members;
     spv_type *type;
     spv_value value;
     const char *string;
-    uint32_t index;    // of a block, function or file
-    uint32_t function; // that a label is in
-    uint32_t stage;    // of the entry point that lists a variable, or LW_NONE
+    uint32_t index;    // the index of a block, function or file in the IR
+    uint32_t function; // the function that a label is in
+    uint32_t stage;    // the stage of the entry point that lists a variable, or LW_NONE
 } spv_id;
 
 typedef struct spv_reader spv_reader;
@@ -154,8 +161,9 @@ typedef struct spv_row {
     lw_method method;
     lw_opcode combiner;
     // These two are filled in by `lower`.
-    lw_operand (*formula)(spv_reader *r, const lw_operand *x, uint32_t width); // of one component
-    uint32_t number; // of an extended instruction, or the size of a cluster
+    lw_operand (*formula)(spv_reader *r, const lw_operand *x,
+                          uint32_t width); // computes one component
+    uint32_t number; // an extended instruction's number, a cluster's size or a vote's float width
 } spv_row;
 
 /// A value for a phi from one of its predecessors, or for a variable at the start.
@@ -188,7 +196,7 @@ struct spv_reader {
     lw_module *module; // the module that the builder fills
     lw_problem *problem;
     const lw_spirv_options *options;
-    spv_defaults defaults; // that replace the module's own
+    spv_defaults defaults; // defaults that replace the module's own
     const uint32_t *words;
     uint32_t word_count, bound;
     spv_id **ids;
@@ -210,7 +218,7 @@ struct spv_reader {
     LW_VEC(spv_entry) entries;
     LW_VEC(spv_choice) choices;
     const spv_value *group_size;
-    LW_VEC(spv_move) initialisers; // of global variables
+    LW_VEC(spv_move) initialisers; // the initial values of global variables
     lw_ids payloads;
     uint32_t shared_block; // the object that every Block of shared memory is, plus 1
 
@@ -218,7 +226,7 @@ struct spv_reader {
     lw_function *function; // the builder's function, or NULL between functions
     lw_block *block;
     uint32_t block_index;
-    spv_moves *moves;     // by block
+    spv_moves *moves;     // for each block, the values that it gives to phis
     lw_map phi_registers; // the first register of each phi
 };
 
@@ -227,7 +235,7 @@ void spv_fail(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
 /// Makes the instruction unknown, once it has been lowered, because of what the text names.
 void spv_reject(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
 /// Stops the module from being run, because of a declaration that the text names.
-void spv_uncovered(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
+void spv_refuse_to_run(spv_reader *r, const char *format, ...) LW_PRINTF(2, 3);
 /// Passes over the remaining operands, which change no result.
 void spv_skip_rest(spv_reader *r);
 bool spv_failed(const spv_reader *r);
@@ -241,7 +249,7 @@ spv_id *spv_claim(spv_reader *r, uint32_t id, spv_id_kind kind);
 spv_row spv_row_of(uint32_t opcode);
 
 // annotations.c
-extern const spv_notes spv_no_notes;
+extern const spv_annotations spv_no_annotations;
 void spv_note_name(spv_reader *r);
 void spv_note_member(spv_reader *r);
 void spv_note_decoration(spv_reader *r);
@@ -254,7 +262,7 @@ void spv_note_line(spv_reader *r);
 void spv_note_debug_info(spv_reader *r, uint32_t instruction);
 
 // decorations.c
-void spv_read_decoration(spv_reader *r, spv_notes *notes);
+void spv_read_decoration(spv_reader *r, spv_annotations *notes);
 
 // entry_points.c
 void spv_declare_entry(spv_reader *r);

@@ -99,7 +99,7 @@ static void make_struct(spv_reader *r, spv_type *type, const spv_id *id)
     for (uint32_t i = 0; i < type->length; i++) {
         const spv_type *inner = spv_next_type(r);
         uint32_t offset = saturate(round_up(type->size, inner->align));
-        type->members[i] = (spv_member){inner, spv_no_notes, offset, type->scalars};
+        type->members[i] = (spv_member){inner, spv_no_annotations, offset, type->scalars};
         type->size = saturate((uint64_t)offset + inner->size);
         type->scalars = saturate(type->scalars + inner->scalars);
         type->align = LW_MAX(type->align, inner->align);
@@ -259,7 +259,7 @@ static spv_slot *place(spv_slot *slot, const spv_type *type, spv_layout layout, 
             uint32_t inner = spv_member_offset(type, i, &layout);
             slot = place(slot, type->members[i].type, layout, offset + inner);
         }
-    } else if (type->kind >= SPV_VECTOR) {
+    } else if (spv_is_composite(type)) {
         uint32_t stride = spv_element_stride(type, &layout);
         for (uint32_t i = 0; i < type->length; i++)
             slot = place(slot, type->element, layout, offset + (uint64_t)i * stride);
@@ -274,7 +274,7 @@ static spv_slot *place(spv_slot *slot, const spv_type *type, spv_layout layout, 
 uint32_t spv_extent(const spv_type *type, spv_layout layout)
 {
     uint64_t end = 0;
-    if (type->kind < SPV_VECTOR || !type->scalars)
+    if (!spv_is_composite(type) || !type->scalars)
         return type->size;
     if (type->kind != SPV_STRUCT) {
         end = (uint64_t)spv_element_stride(type, &layout) * (type->length - 1);

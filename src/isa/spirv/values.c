@@ -84,7 +84,7 @@ void spv_gather(spv_reader *r, lw_operands *list, const spv_value *value)
 static const lw_operand *marked(spv_reader *r, const lw_operand *scalars, uint32_t count)
 {
     bool written = r->opcode == SpvOpCopyObject;
-    if ((r->type->real && !written) || r->type->kind > SPV_VECTOR ||
+    if ((r->type->real && !written) || (spv_is_composite(r->type) && r->type->kind != SPV_VECTOR) ||
         (r->type->kind == SPV_POINTER && spv_is_physical(r->type)))
         return scalars;
     // DXC decorates a copy of the index, and then what is computed from it. The second step is only
@@ -236,7 +236,7 @@ void spv_declare_constant(spv_reader *r)
     if (width > 32)
         bits |= (uint64_t)spv_word(r) << 32;
 
-    const spv_notes *notes = &spv_id_at(r, r->result)->notes;
+    const spv_annotations *notes = &spv_id_at(r, r->result)->notes;
     bool open = strchr(r->row.shape, 's') && notes->spec_id != LW_NONE;
     for (int axis = 0; open && axis < 3; axis++)
         if (r->defaults.values[axis] && r->defaults.spec_ids[axis] == notes->spec_id)
@@ -264,7 +264,7 @@ void spv_declare_filled(spv_reader *r)
         scalars[i] = *r->row.shape == '0' ? lw_build_constant(r->builder, 0, slots[i].width)
                                           : specialised(r, 1, slots[i].width);
     if (r->opcode != SpvOpConstantNull && r->opcode != SpvOpUndef) {
-        spv_uncovered(r, "the constant that %s gives", r->row.text);
+        spv_refuse_to_run(r, "the constant that %s gives", r->row.text);
         spv_skip_rest(r);
     }
     spv_define(r, scalars, r->type->scalars);

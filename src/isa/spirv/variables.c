@@ -57,7 +57,7 @@ static lw_origin plain_input(uint32_t stage, uint32_t flags)
                                                                   : LW_ORIGIN_UNKNOWN;
 }
 
-static lw_origin input_origin(uint32_t stage, const spv_notes *notes)
+static lw_origin input_origin(uint32_t stage, const spv_annotations *notes)
 {
     bool ray = lw_stage_traces_rays(stage);
     // clang-format off
@@ -168,7 +168,7 @@ static void add_fields(spv_reader *r, lw_object *object, const spv_type *type, s
     }
 }
 
-static bool read_only(const spv_notes *notes, const spv_type *block)
+static bool read_only(const spv_annotations *notes, const spv_type *block)
 {
     bool all = block->kind == SPV_STRUCT && block->length;
     for (uint32_t i = 0; all && i < block->length; i++)
@@ -184,7 +184,7 @@ static void place_object(lw_object *object, uint32_t storage, const spv_id *id,
         object->space = LW_SPACE_GLOBAL;
     // OpenGL's loose uniforms
     if (storage == SpvStorageClassUniformConstant &&
-        (inner->kind == SPV_SCALAR || inner->kind >= SPV_VECTOR))
+        (inner->kind == SPV_SCALAR || spv_is_composite(inner)))
         object->space = LW_SPACE_CONSTANT;
     if (storage == SpvStorageClassOutput &&
         (id->stage == LW_STAGE_HULL || id->stage == LW_STAGE_MESH || id->stage == LW_STAGE_TASK))
@@ -283,6 +283,6 @@ void spv_declare_variable(spv_reader *r)
         spv_word(r); // it can only be zeros, which shared memory starts as
     } else if (spv_more(r)) {
         spv_word(r);
-        spv_uncovered(r, "the initial value of `%s`", object.name ? object.name : "a uniform");
+        spv_refuse_to_run(r, "the initial value of `%s`", object.name ? object.name : "a uniform");
     }
 }
