@@ -34,10 +34,12 @@ def test_events_of_a_shader(lanewise):
         "warp 1 fence f",
         "warp 1 waits 0",
         "barrier 0 opens",
-        "warp 1 diverges 2",  # the last warp to arrive keeps its turn
+        "warp 1 fence f",  # the last warp to arrive keeps its turn, and passes the barrier first
+        "warp 1 diverges 2",
         "warp 1 load shared 4 1@20",
         "warp 1 atomic global 4 1@20",
         "warp 1 store descriptor 4 0@16 1@20",  # the other two lanes are outside the image
+        "warp 0 fence f",
         "warp 0 diverges 2",
         "warp 0 load shared 4 1@4",
         "warp 0 atomic global 4 1@4",

@@ -332,12 +332,18 @@ static bool only_negates_branch(flow_decoder *c, const lw_op *op)
     return true;
 }
 
+// Whether the operation is a fence, or a barrier of any scope.
+static bool synchronises(const lw_op *op)
+{
+    return !lw_takes_handle(op->opcode) && (op->order.ordering || op->order.execution_scope);
+}
+
 // The steps that tell observers what an operation has just done.
 static void emit_events(lw_decoder *d, const lw_op *op)
 {
     const lw_subscriptions *observed = &d->program->observed;
     const lw_operand *results = lw_op_results(d->module, op);
-    if (observed->fences && (op->method == LW_METHOD_NOTHING || op->method == LW_METHOD_SYNC))
+    if (observed->fences && synchronises(op))
         lw_emit(d, (lw_exec_step){.run = lw_report_fence, .op = d->op});
     for (uint32_t i = 0; observed->values && i < op->result_count; i++)
         lw_emit(d, (lw_exec_step){.run = lw_report_value,

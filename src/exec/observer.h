@@ -108,7 +108,8 @@ typedef struct lw_observer {
     void (*barrier_arrival)(void *state, uint32_t warp, uint32_t barrier, bool waits);
     /// The last warp has arrived, so those that wait at the barrier go on.
     void (*barrier_release)(void *state, uint32_t barrier);
-    /// Lanes run a fence or a hint (LW_METHOD_NOTHING), or leave a WARPSYNC together.
+    /// Lanes have passed a fence, a WARPSYNC or a barrier. The operation's `order` gives its
+    /// scopes.
     void (*fence)(void *state, uint32_t warp, uint32_t insn, const lw_op *op, uint64_t lanes);
 
     // Summaries. They come late and in no order, but always before `merge` and the launch's end.
