@@ -166,3 +166,144 @@ def test_a_mistake_stays_an_error_on_its_line(lanewise, body, says):
 def test_slang_sources_are_not_repaired(lanewise):
     lanewise.write({"a.slang": "float4 main() : SV_Target { min16float x = 0; return x; }"})
     assert "min16float" in lanewise("check", "a.slang", status=2).stderr
+
+
+def test_an_entry_point_may_share_its_name_with_a_helper(lanewise):
+    source = """float4 Shade(uint pick, float by) { return pages[pick].Load(0) * by; } // here
+float4 Shade(nointerpolation uint pick : PICK) : SV_Target { return Shade(pick, 2); }"""
+    check(lanewise, TEXTURES + source, "-E", "Shade")
+
+
+def test_vectors_are_truncated(lanewise):
+    source = """uint second(uint2 pair) { return pair.y; }
+uint3 shorter(uint4 v) { return v + 1; }
+[numthreads(1, 1, 1)] void main() {
+    uint4 four = uint4(2, 3, 5, 7) + o[0];
+    uint3 three = four * 2;
+    uint one = four.wzyx;
+    o[0] = three.z; o[1] = one; o[2] = second(four) + second(shorter(four));
+    o[3] = (uint)four.yzwx + ((uint2)four.zwxy).y * 10;
+    three *= four + 1;
+    o[4] = three.y;
+    o[5] = (100 / four * three).z;
+    o[6] = (three - four * 2 - four).z;
+    o[7] = dot(float2(1, 10), float4(four));
+    float2 mixed = one == 7 ? four : four * 2;
+    o[8] = mixed.y;
+    o[9] = max(four.wzyx, three.zyx - 23).y;
+    int3 negated = -(int3)four;
+    o[10] = -negated.z;
+}"""
+    assert run(lanewise, source, 11) == [10, 7, 7, 73, 24, 1200, 45, 32, 3, 5, 5]
+
+
+def test_a_finding_in_a_truncated_expression_keeps_its_place(lanewise):
+    line = "float4 main(uint a : A) : SV_Target { float3 b = pages[0].Load(0)%s; "
+    line += "float3 c = pages[a].Load(0)%s; return (b + c).xyzz; } // here"
+    cut = check(lanewise, TEXTURES + line % ("    ", "    "))
+    written = check(lanewise, TEXTURES + line % (".xyz", ".xyz"))
+    assert (cut[0]["column"], cut[0]["message"]) == (written[0]["column"], written[0]["message"])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "float4 longer = a.xy; sum = longer.w;",
+        "float spread[8] = { a, a }; sum = spread[1];",
+        "BOTH(a);",
+        "three = three * PLUS;",
+        "Pair pair = { 1, 2 }; sum = (float)pair;",
+    ],
+)
+def test_a_swizzle_is_not_added_where_it_would_change_the_meaning(lanewise, body):
+    source = """#define BOTH(v) three = v; sum = length(v)
+#define PLUS a + a
+struct Pair { float y, x; };
+float4 main(float4 a : A) : SV_Target { float3 three = 1; float sum = 0;
+%s
+return float4(three, sum); }"""
+    assert "Slang rejected" in rejection(lanewise, source % body)
+
+
+def test_methods_may_write_members(lanewise):
+    source = """struct Tally {
+    uint seen;
+    uint read() { return seen; }
+    void set(uint to) { seen = to; }
+    void add(uint by) { if (by) { seen += by; } }
+    void twice(uint by) { add(by); add(by); }
+};
+uint peek(const Tally t) { return t.read(); }
+[numthreads(1, 1, 1)] void main() { Tally t; t.set(1); t.twice(3); o[0] = peek(t); }"""
+    assert run(lanewise, source, 1) == [7]
+
+
+def test_unsigned_and_simple_templates(lanewise):
+    source = """template <typename T> T either(bool c, T a, T b) { if (c) return a; return b; }
+[numthreads(1, 1, 1)] void main() {
+    unsigned int all = o[0] - 1;
+    vector<unsigned int, 2> pair = all;
+    unsigned halved = pair.y / 2;
+    o[0] = halved; o[1] = either<uint>(all, 4, 5);
+}"""
+    assert run(lanewise, source, 2) == [2**31 - 1, 4]
+
+
+def test_effect_syntax_a_bare_space_and_an_offset_parameter(lanewise):
+    source = """Texture2D pages[] : register(space3);
+SamplerState smooth : register(s0) {
+    Filter = MIN_MAG_MIP_LINEAR;
+};
+BlendState Additive { BlendEnable[0] = TRUE; };
+float4 near(uint n, float2 uv, int2 by = 0) { return pages[n].Sample(smooth, uv, by); } // here
+float4 main(float2 uv : UV, uint pick : PICK) : SV_Target { return near(pick, uv, int2(1, 0)); }
+technique11 Draw { pass P0 { SetPixelShader(CompileShader(ps_5_0, main())); } }"""
+    check(lanewise, source)
+
+
+def test_a_patch_constant_function_may_take_the_primitive_id(lanewise):
+    source = """struct V { float4 p : POSITION; };
+struct F { float e[3] : SV_TessFactor; float i : SV_InsideTessFactor; };
+F factors(InputPatch<V, 3> patch, uint id : SV_PrimitiveID) {
+    F f = (F)0;
+    f.i = pages[id].Load(0).x;
+    return f;
+}
+[domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")]
+[outputcontrolpoints(3)] [patchconstantfunc("factors")]
+V main(InputPatch<V, 3> patch, uint i : SV_OutputControlPointID) { return patch[i]; }"""
+    lanewise.write({"a.hlsl": TEXTURES + source})
+    found = [(f["line"], f["rule"], f["severity"]) for f in lanewise.json("a.hlsl")["findings"]]
+    assert found == [(6, "non-uniform-resource-index", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("before", "options", "words"),
+    [
+        ("", [], [2049, 4097, 8]),
+        ("", ["-Dhalf=float", "-Dhalf2=float2"], [2049, 4097, 8]),
+        ("#define half2 float2", [], [2049, 4097, 8]),
+        ("", ["--enable-16bit-types"], [2048, 4096, 4]),
+        ("static float16_t needs_16_bits;", [], [2048, 4096, 4]),
+        ("half same(half x) { return x; } float same(float x) { return x; }", [], [2048, 4096, 4]),
+    ],
+)
+def test_half_has_32_bits_unless_16_bit_types_are_in_use(lanewise, before, options, words):
+    source = """
+[numthreads(1, 1, 1)] void main() {
+    half2 h = half2(o[0] + 2049, o[1] + 4097.0h);
+    o[0] = h.x; o[1] = h.y; o[2] = sizeof(half2);
+}"""
+    assert run(lanewise, before + source, 3, *options) == words
+
+
+@pytest.mark.parametrize(
+    ("attribute", "lines"), [("", [3]), ("[require(spvDescriptorHeapEXT)]", [])]
+)
+def test_a_shader_that_requires_the_descriptor_heap_needs_no_mark(lanewise, attribute, lines):
+    source = """%s [shader("fragment")]
+float4 main(nointerpolation uint pick : PICK) : SV_Target {
+    Texture2D page = Texture2D.Handle(uint2(pick, 0)); return page.Load(0);
+}"""
+    lanewise.write({"a.slang": source % attribute})
+    assert [f["line"] for f in lanewise.json("a.slang")["findings"]] == lines

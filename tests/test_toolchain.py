@@ -61,7 +61,7 @@ def test_a_missing_compiler_says_what_to_do(lanewise):
 
 
 def test_a_rejection_says_when_slang_stood_in_for_dxc(lanewise):
-    lanewise.write({"a.hlsl": "template <typename T> T same(T x) { return x; }\n" + PIXEL})
+    lanewise.write({"a.hlsl": "template <typename T> T twice(T x) { return x + x; }\n" + PIXEL})
     assert "stood in for DXC" in lanewise("check", "a.hlsl", status=2).stderr
     assert "DXC" not in lanewise("check", "a.hlsl", "--compiler", "slang", status=2).stderr
 
@@ -120,7 +120,7 @@ def test_a_slang_worker_that_dies_is_replaced(lanewise):
     # This version of Slang crashes just after rejecting the patch function's parameter.
     hull = """struct V { float4 p : POSITION; };
 struct F { float e[3] : SV_TessFactor; float i : SV_InsideTessFactor; };
-F factors(InputPatch<V, 3> patch, uint id : SV_PrimitiveID) { return (F)1; }
+F factors(InputPatch<V, 3> patch, uint id : SV_ViewID) { return (F)1; }
 [domain("tri")] [partitioning("integer")] [outputtopology("triangle_cw")]
 [outputcontrolpoints(3)] [patchconstantfunc("factors")]
 V main(InputPatch<V, 3> patch, uint i : SV_OutputControlPointID) { return patch[i]; }

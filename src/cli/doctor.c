@@ -45,7 +45,7 @@ static void print_state(lw_arena *arena)
         has[compiler] = describe(arena, compiler);
     const char *inputs[][2] = {
         {"HLSL", has[LW_DXC]     ? "through DXC"
-                 : has[LW_SLANG] ? "through Slang, which lacks HLSL 2021 templates"
+                 : has[LW_SLANG] ? "through Slang, which lacks most HLSL 2021 templates"
                                  : none},
         {"Slang", has[LW_SLANG] ? "through Slang" : none},
         {"GLSL", has[LW_GLSLANG] ? "through glslang" : none},

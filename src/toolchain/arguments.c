@@ -156,6 +156,18 @@ static const char *slang_language(const lw_compile_request *request)
     return "-D__HLSL__=1 -D__SLANG__=0 -lang slang";
 }
 
+#define DESCRIPTOR_HEAP "spvDescriptorHeapEXT"
+
+// `[require]` only checks a capability. Without the option, Slang makes arrays of descriptors,
+// whose indices need a mark that those of the heap do not.
+static bool requires_descriptor_heap(const lw_source_set *source_set)
+{
+    for (uint32_t i = 0; i < source_set->copies.count; i++)
+        if (lw_uses_of(source_set->copies.items[i].file->source, DESCRIPTOR_HEAP).count)
+            return true;
+    return false;
+}
+
 static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
     if (!lw_is_slang_source(request))
@@ -180,6 +192,8 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_reque
     add_recipe_options(arena, words, request);
     if (wants_direct3d_layout(request))
         add(arena, words, "-fvk-use-dx-layout");
+    if (requires_descriptor_heap(request->source_set))
+        add(arena, words, "-capability " DESCRIPTOR_HEAP);
 }
 
 // A shader for OpenGL is compiled for Vulkan too, unless it asks which of the two it is for.

@@ -2,7 +2,7 @@
 
 #include "toolchain/compile.h"
 
-#include "toolchain/slang_repairs.h"
+#include "toolchain/slang/repairs.h"
 
 #include <string.h>
 
@@ -262,15 +262,17 @@ bool lw_compile(lw_arena *arena, lw_compiler_pool *compilers, const lw_compile_r
 {
     lw_slang_repairs repairs = {0};
     lw_compile_request current = *request;
-    if (request->tool->compiler == LW_SLANG && request->entry && !lw_is_slang_source(request))
+    if (request->tool->compiler == LW_SLANG && request->entry && !lw_is_slang_source(request)) {
         current.repairs = &repairs;
+        lw_widen_half_for_slang(arena, &current);
+    }
     lw_compiled compiled;
     bool repaired = true;
     for (uint32_t round = 0; repaired && round < MOST_REPAIR_ROUNDS; round++) {
-        if (!attempt(arena, compilers, &current, &compiled, &repaired, problem))
-            return false;
         current.key =
             lw_key_add(request->key, (lw_bytes){(const char *)&repairs.edits.key, sizeof(lw_key)});
+        if (!attempt(arena, compilers, &current, &compiled, &repaired, problem))
+            return false;
     }
     if (!compiled.succeeded)
         lw_explain_rejection(arena, request, compiled.bytes.data, problem);

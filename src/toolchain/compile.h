@@ -52,10 +52,12 @@ bool lw_compiler_pool_run(lw_arena *arena, lw_compiler_pool *compilers, const lw
 bool lw_compiler_pool_output(lw_arena *arena, const lw_compiler_pool *compilers,
                              const lw_tool *tool, lw_bytes *output, lw_problem *problem);
 
-/// What has been changed so that Slang accepts an HLSL shader. See slang_repairs.h.
+/// What has been changed so that Slang accepts an HLSL shader. See slang/repairs.h.
 typedef struct lw_slang_repairs {
     lw_source_edits edits;
-    bool as_old_hlsl; // use Slang's HLSL mode, in which a loop's counter outlives the loop
+    bool as_old_hlsl;  // use Slang's HLSL mode, in which a loop's counter outlives the loop
+    bool half_is_wide; // the prelude defines `half` as `float`
+    lw_map truncated;  // the expressions that have been given a swizzle, by copy and tokens
 } lw_slang_repairs;
 
 /// One compile of a shader.

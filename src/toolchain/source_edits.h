@@ -19,6 +19,10 @@ void lw_edit_token(lw_arena *arena, lw_source_edits *edits, uint32_t copy, uint3
 /// Adds to the prelude, unless it has that declaration already.
 void lw_edit_prelude(lw_arena *arena, lw_source_edits *edits, const char *declaration);
 
+/// The token of the source that is at a line and column of the edited copy.
+uint32_t lw_edited_token_at(const lw_source_edits *edits, const lw_source *source, uint32_t copy,
+                            uint32_t line, uint32_t column);
+
 /// The state of writing one copy from start to end.
 typedef struct lw_edit_writer {
     const lw_source_edits *edits;

@@ -9,7 +9,7 @@
 #include "project/card_file.h"
 #include "report/diff.h"
 #include "source/declarations.h"
-#include "toolchain/slang_repairs.h"
+#include "toolchain/slang/repairs.h"
 
 #include <jansson.h>
 #include <stdlib.h>
@@ -223,12 +223,15 @@ static void search_line(lw_arena *arena, const lw_source *source, uint32_t token
 static void repair_at(lw_arena *arena, const lw_compile_request *request, const lw_source *source,
                       uint32_t token)
 {
-    static const uint32_t numbers[] = {0, 20001, 30015, 30200, 31202, 38000};
+    static const uint32_t numbers[] = {0,     20001, 30011, 30015, 30019, 30200,
+                                       31202, 31222, 38000, 39999, 40013, 57002};
     const lw_token *t = lw_token_at(source, token);
     uint32_t column = t->line ? t->offset - source->lines.items[t->line - 1] + 1 : 0;
     for (size_t i = 0; i < LW_COUNT(numbers); i++)
         lw_repair_for_slang(arena, request,
-                            lw_format(arena, "error[E%u]: '%s'\n --> input.hlsl:%u:%u\n",
+                            lw_format(arena,
+                                      "error[E%u]: '%s' of type (float2, float4) of type 'int' got "
+                                      "'int2'\n --> input.hlsl:%u:%u\n",
                                       numbers[i], lw_token_text(arena, source, token), t->line,
                                       column));
 }
