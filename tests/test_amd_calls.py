@@ -105,3 +105,34 @@ def test_what_libclc_lacks_comes_from_rocms_library(lanewise):
     lanewise.write({"k.cl": source})
     report = lanewise.json("k.cl")
     assert index_lines(report) == {2, 3} and report["kernels"][0]["stack_bytes"] == 0
+
+
+def test_a_table_is_the_librarys_by_where_it_comes_from_and_not_by_its_spelling(lanewise):
+    header = """constant float WEIGHTS[64] = {3, 1, 4}, weights[64] = {1, 5, 9};
+    #define UPPER(i) WEIGHTS[i]
+    #define LOWER(i) weights[i]
+    """
+    source = """#include "tables.h"
+    kernel void k(global float *v, global double *d) {
+        int id = get_local_id(0);
+        float x = UPPER(id & 63);
+        float y = LOWER(id & 63);
+        d[id] = sin(d[id]);
+        v[id] = x + y;
+    }"""
+    lanewise.write({"k.cl": source, "tables.h": header})
+    report = lanewise.json("k.cl", "--target", "gfx1030", "--level", "hint")
+    found = {f["resource"]: f["severity"] for f in report["findings"] if f["rule"] == INDEX}
+    assert found.pop("WEIGHTS") == found.pop("weights") == "warning"
+    assert set(found.values()) == {"hint"}  # the tables of `sin`
+
+
+@pytest.mark.parametrize("target", ["gfx900", "gfx1030", "gfx1201"])
+def test_addresses_that_differ_only_in_their_high_words_are_not_uniform(lanewise, target):
+    source = """kernel void k(global float *v, global float *far) {
+        size_t id = get_local_id(0);
+        float x = far[id << 30];
+        v[id] = x;
+    }"""
+    lanewise.write({"k.cl": source})
+    assert f"+{1 << 32} B" in lanewise("annotate", "k.cl", "--target", target).stdout

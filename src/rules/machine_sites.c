@@ -6,8 +6,6 @@
 #include "analysis/pointers.h"
 #include "source/declarations.h"
 
-#include <string.h>
-
 static bool is_declared(const lw_lint *lint, const char *qualifier, const char *name)
 {
     for (uint32_t i = 0; i < lint->file_count; i++)
@@ -41,18 +39,15 @@ static lw_space space_of(const lw_lint *lint, const lw_source *source, const cha
     return lw_declares_pointer(source, name) ? LW_SPACE_GENERIC : LW_SPACE_PRIVATE;
 }
 
-// A table that no source names is one of the built-in functions', which have no lines of their own.
-static bool is_librarys(const lw_lint *lint, const char *table)
+// Whether a constant table belongs to a built-in function. The user's sources do not mention such a
+// table, and the code that reads it has no line of its own.
+static bool is_builtin_table(lw_lint *lint, uint32_t access, const char *table)
 {
-    bool has_source = false;
-    for (uint32_t i = 0; i < lint->file_count; i++) {
-        const lw_source *source = lint->files[i].source_for_analysis;
-        has_source |= source != NULL;
-        if (source && lw_uses_of(source, table).count)
+    const lw_source_list *sources = &lint->sources_and_headers;
+    for (uint32_t i = 0; i < sources->count; i++)
+        if (lw_uses_of(sources->items[i], table).count)
             return false;
-    }
-    return has_source && !lint->source_is_code &&
-           strspn(table, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") > 1;
+    return sources->count && !lint->source_is_code && lw_borrows_location(lint, access);
 }
 
 // What the code itself says that the access is to, or NULL.
@@ -110,6 +105,6 @@ lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
                     : NULL;
     site.resource = top && same_name && (top > 1 || sure) ? best_name : known;
     site.in_toolkit |=
-        lw_is_amd_code(ssa) && space == LW_SPACE_CONSTANT && known && is_librarys(lint, known);
+        lw_is_amd_code(ssa) && space == LW_SPACE_CONSTANT && known && is_builtin_table(lint, access, known);
     return site;
 }
