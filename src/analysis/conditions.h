@@ -1,10 +1,10 @@
-// What every lane in a block is known to have found true or false on its way there.
+// Path conditions: the results of branches that every lane in a block must have had to get there.
 #ifndef LW_ANALYSIS_CONDITIONS_H
 #define LW_ANALYSIS_CONDITIONS_H
 
 #include "analysis/ssa/ssa.h"
 
-/// `node` has the value `bits`. A block's conditions form a list, the latest first.
+/// The fact that `node` has the value `bits`. A block's conditions form a list, the latest first.
 typedef struct lw_condition {
     uint32_t node;
     uint64_t bits;
@@ -21,10 +21,10 @@ enum {
     for (int left = LW_CONDITIONS_CONSULTED; left; left = 0)                                       \
         for (const lw_condition *(c) = (first); (c) && left; (c) = (c)->previous, left--)
 
-/// The list for each block.
+/// Returns the head of each block's list, which is NULL if the list is empty.
 const lw_condition **lw_find_conditions(const lw_ssa *ssa);
 
-/// Whether the condition says that two values are equal. `right` is LW_NONE for a constant.
+/// Whether the condition says that two nodes are equal. If so, it gives the two.
 bool lw_condition_equates(const lw_ssa *ssa, const lw_condition *condition, uint32_t *left,
                           uint32_t *right);
 

@@ -1,24 +1,26 @@
-// Which of a run's counts could change if some of its data did.
+// Finds the counts of a run that depend on data that lanewise made up, and so could be different
+// with the user's real data.
 #ifndef LW_ANALYSIS_DEPENDENCE_H
 #define LW_ANALYSIS_DEPENDENCE_H
 
 #include "gpu/counts.h"
 #include "ir/ir.h"
 
-/// The bytes of a constant object that were made up, as a flag for each; `size` is 0 if none was.
+/// The parts of one object that were made up.
 typedef struct lw_made_up {
-    const bool *bytes;
-    uint64_t size;
-    bool length; // of a buffer, as a shader is told it
+    const bool *bytes; // by byte of a constant object: whether it was made up
+    uint64_t size;     // the length of `bytes`; 0 if no byte was made up
+    bool length;       // the buffer's length, which a shader can query, was made up
 } lw_made_up;
 
+/// A set of buffers has one bit for each.
 typedef struct lw_run_data {
-    const lw_made_up *objects;
-    const uint64_t *touched; // by instruction, a set of buffers
-    uint64_t buffers;        // those that were made up
+    const lw_made_up *objects; // by object of the module
+    const uint64_t *touched;   // by instruction: the set of buffers that it accessed
+    uint64_t buffers;          // the set of buffers whose contents were made up
 } lw_run_data;
 
-/// Sets `made_up` in each instruction's counts. It errs toward setting it.
+/// Sets `made_up` in each instruction's counts. Where it is in doubt, it sets the bit.
 void lw_mark_dependence(const lw_module *module, const lw_entry *entry, const lw_run_data *data,
                         lw_counts *counts);
 

@@ -1,4 +1,5 @@
-// Where the lanes of a warp land in global or shared memory, for accesses with a proven pattern.
+// The footprint of an access to global or shared memory: the sectors or banks that one warp's lanes
+// touch. It is computed only where the distances between the lanes' addresses are proven.
 #ifndef LW_ANALYSIS_FOOTPRINT_H
 #define LW_ANALYSIS_FOOTPRINT_H
 
@@ -6,24 +7,25 @@
 #include "gpu/memory.h"
 
 typedef struct lw_footprint {
-    uint32_t access;
-    uint32_t buffer;        // the same for accesses to one buffer, where that is known
-    bool is_unrolled_step;  // it is one step of a loop that the compiler has unrolled
-    bool proven;            // the fields below are for the worst warp and iteration
-    uint32_t scaled_by;     // if not proven: a uniform value that multiplies the stride, or LW_NONE
-    int64_t stride;         // bytes between neighbouring lanes; 0 if that is not the same for all
-    uint32_t bytes;         // that each lane uses of its record, or the width of a shared access
-    bool uses_assumed_size; // it residuals on a group size that was assumed
-    bool varies;            // with the iteration of a loop
-    bool depends_on_shape;  // it differs between the shapes that were assumed, and this is the best
-    lw_sectors sectors;
-    lw_wavefronts wavefronts;
+    uint32_t access;       // the LOAD, STORE or ATOMIC node
+    uint32_t buffer;       // an id that accesses to one buffer share, where the buffer is known
+    bool is_unrolled_step; // the access is one iteration of a loop that the compiler has unrolled
+    bool proven; // the pattern is known, and the figures are for the worst warp and iteration
+    uint32_t scaled_by; // if not proven: a uniform node that multiplies the stride, or LW_NONE
+    int64_t stride;     // bytes between neighbouring lanes; 0 if that differs from lane to lane
+    // For global memory, the bytes that each lane uses in this access and those beside it. For
+    // shared memory, the width of the access.
+    uint32_t bytes;
+    bool uses_assumed_size;   // the pattern depends on a group size that was only assumed
+    bool varies;              // the pattern changes between the iterations of a loop
+    bool depends_on_shape;    // the assumed group shapes give different patterns; this is the best
+    lw_sectors sectors;       // for global memory
+    lw_wavefronts wavefronts; // for shared memory
 } lw_footprint;
 
 typedef LW_VEC(lw_footprint) lw_footprints;
 
-/// One footprint for each load, store and atomic in `space` whose lanes do not all share an
-/// address.
+/// One footprint for each load, store and atomic in `space` whose address is not uniform.
 lw_footprints lw_find_footprints(lw_arena *arena, lw_facts *facts, lw_space space);
 
 #endif

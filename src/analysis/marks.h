@@ -1,10 +1,11 @@
-// Whether a NonUniform mark gets from where it was written to the access that needs it.
+// Follows a NonUniform mark, which is NonUniformResourceIndex in HLSL and nonuniformEXT in GLSL,
+// from where it was written to the access that needs it. Compilers can lose it on the way.
 #ifndef LW_ANALYSIS_MARKS_H
 #define LW_ANALYSIS_MARKS_H
 
 #include "analysis/addresses.h"
 
-/// Whose rules say how far a mark carries.
+/// The language and target, which decide how far a mark propagates.
 typedef enum lw_mark_rules {
     LW_MARKS_OF_SPIRV,       // the module's decorations are what a driver gets, as with GLSL
     LW_MARKS_OF_DXIL,        // HLSL for Direct3D
@@ -13,9 +14,9 @@ typedef enum lw_mark_rules {
 } lw_mark_rules;
 
 typedef enum lw_mark_fate {
-    LW_MARK_ARRIVES,
-    LW_MARK_MISSING,
-    LW_MARK_LOST_IN_VARIABLE,
+    LW_MARK_ARRIVES,           // the access is marked
+    LW_MARK_MISSING,           // no mark was written
+    LW_MARK_LOST_IN_VARIABLE,  // the marked value is stored in a variable
     LW_MARK_LOST_IN_CALL,      // the index or the resource is passed or returned
     LW_MARK_LOST_IN_OPERATION, // something is computed from the marked value
     LW_MARK_LOST_IN_VECTOR,    // the index is one component of a marked vector
@@ -28,7 +29,7 @@ typedef struct lw_mark_path {
     lw_mark_fate fate;
     bool certain;         // no compiler or driver makes up for the loss
     uint32_t mark;        // the MARK that was lost
-    const char *variable; // that it was lost in, or NULL
+    const char *variable; // the name of the variable in which the mark was lost, or NULL
 } lw_mark_path;
 
 /// Follows the mark of one of the descriptor subscripts of `access`.

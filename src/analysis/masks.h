@@ -4,6 +4,7 @@
 
 #include "analysis/lanes.h"
 
+/// Fills in `masks` and `block_masks`. Every node must have its form.
 void lw_find_masks(lw_lanes *lanes);
 
 #endif

@@ -1,12 +1,14 @@
-// Takes a machine address apart. It is a plain sum, with no handle or subscripts to say what it is.
+// Recovers the base pointer and the step of an address in machine code, where an address is a plain
+// sum with no handle or subscripts.
 #ifndef LW_ANALYSIS_POINTERS_H
 #define LW_ANALYSIS_POINTERS_H
 
 #include "analysis/ssa/ssa.h"
 
-/// The kernel's parameter that a LOAD, STORE or ATOMIC starts from, or NULL.
+/// The kernel's pointer parameter that a LOAD, STORE or ATOMIC is based on, or NULL.
 const lw_field *lw_base_parameter(const lw_ssa *ssa, uint32_t access);
-/// How far an access moves in each iteration of its loop. False if that is not a constant.
+/// Finds the bytes that an access moves by in each iteration of its loop. Returns false if that is
+/// not a constant.
 bool lw_address_step(const lw_ssa *ssa, uint32_t access, int64_t *step);
 
 #endif

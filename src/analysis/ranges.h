@@ -4,6 +4,7 @@
 
 #include "analysis/facts.h"
 
+/// An interval that includes both its ends.
 typedef struct lw_range {
     int64_t low, high;
 } lw_range;

@@ -1,5 +1,6 @@
-// Looks back through a function's instructions for those that a later one depends on. This works on
-// the IR and not the SSA view, since scoreboards and guards name physical things.
+// Reaching definitions of a function's registers and scoreboards, found on demand by searching back
+// from an instruction. This works on the IR and not on the SSA view, because guards and scoreboards
+// name physical registers.
 #ifndef LW_ANALYSIS_REACHING_H
 #define LW_ANALYSIS_REACHING_H
 
@@ -8,10 +9,10 @@
 typedef struct lw_reaching lw_reaching;
 
 lw_reaching *lw_reaching_new(lw_arena *arena, const lw_module *module, const lw_function *function);
-/// The instructions whose writes of a register can be the last before `insn`. Both lists are good
-/// until the next search.
+/// The instructions whose writes of register `id` reach `insn`. This list, and the next function's,
+/// is valid until the next search.
 lw_ids lw_last_writers(lw_reaching *reaching, uint32_t insn, uint32_t id);
-/// The instructions that can still be counted on a scoreboard when `insn` waits for it.
+/// The instructions that may still be outstanding on a scoreboard when `insn` waits for it.
 lw_ids lw_awaited(lw_reaching *reaching, uint32_t insn, uint32_t scoreboard);
 /// The scoreboards that an instruction waits for, by its control bits or as a DEPBAR.
 uint32_t lw_waits_of(const lw_insn *insn);

@@ -1,11 +1,11 @@
-// Traces a divergent value back to its source.
+// Traces a divergent value back to the source of its divergence.
 #ifndef LW_ANALYSIS_TRACE_H
 #define LW_ANALYSIS_TRACE_H
 
 #include "analysis/facts.h"
 
-/// The nodes by which divergence reaches `node`, from its source onward. A terminator among them
-/// is a branch that decides the next node's value. A very long path loses its middle.
+/// The chain of nodes from that source to `node`. A terminator in the chain is a branch that
+/// decides the value of the next node. The middle of a very long chain is left out.
 lw_ids lw_trace(lw_arena *arena, lw_facts *facts, uint32_t node, lw_scope scope);
 
 #endif

@@ -4,8 +4,9 @@
 
 #include "analysis/facts.h"
 
+/// Fills in `counted`.
 void lw_count_loops(lw_facts *facts);
-/// Whether a compiler that unrolls the loops it can count would know this value.
+/// Whether the value becomes a constant once a compiler has unrolled the loops that it can count.
 bool lw_known_after_unrolling(lw_facts *facts, uint32_t node);
 
 #endif

@@ -4,10 +4,10 @@
 
 #include "rules/rule.h"
 
-/// All that the annotation points to is in `arena`. The lint gives the facts and the files.
+/// The annotation lives wholly in `arena`. `lint` supplies the facts and the source files.
 lw_annotation lw_annotate(lw_arena *arena, lw_lint *lint);
 
-/// Adds its values.
+/// Adds the named values of each line to the annotation, with their verdicts and the reasons.
 void lw_explain_values(lw_arena *arena, lw_lint *lint, lw_annotation *annotation);
 /// The figures that `diff` compares. A shader's `kernel` has only its file and name.
 lw_entry_stats lw_stats_of_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel);

@@ -13,41 +13,45 @@ enum {
     LW_RULE_COUNT
 };
 
-/// What the configuration says of a rule.
+/// A rule's setting in the configuration.
 typedef struct lw_rule_setting {
     bool off;
     lw_severity severity;
 } lw_rule_setting;
 
+/// The inputs and the results of the rules for one entry point.
 typedef struct lw_lint {
     lw_arena *arena;
     lw_facts *facts;
-    lw_known_file input;
-    const lw_known_file *files; // those of the module, by id, and then any others that it came from
+    lw_known_file input;        // the file that was given, which stands in where code has no line
+    const lw_known_file *files; // the module's files by id, and then the others that it came from
     uint32_t file_count;
-    const lw_kernel *kernel;            // the resources of machine code; NULL for a shader
-    lw_source_list sources_and_headers; // of AMD's code: those files, and all that they include
-    bool source_is_code;                // the lines are those of a listing
-    bool bindings_are_users; // the module's numbers were not made up by a compile of our own
+    const lw_kernel *kernel;            // the resources that machine code uses; NULL for a shader
+    lw_source_list sources_and_headers; // for AMD's code: those files, and all that they include
+    bool source_is_code;                // line numbers refer to an assembly listing
+    bool bindings_are_users; // the user compiled the module, so its binding numbers are real
     lw_mark_rules mark_rules;
-    lw_vendor vendor;
-    lw_severity level;
-    bool possible;
+    lw_vendor vendor;                // the vendors whose costs are reported
+    lw_severity level;               // the lowest severity that is shown; others get no details
+    bool possible;                   // also report findings that are possible but not proven
     const lw_rule_setting *settings; // by rule, or NULL
 
+    // The results
     lw_findings findings;
-    bool stride_needs_shape;      // some stride might be settled by the block's shape
-    lw_strings stride_parameters; // the parameters of a kernel that some stride is a multiple of
-    lw_verdict_counts verdicts;
-    uint32_t rule; // that is running
-    lw_map seen;
+    bool stride_needs_shape;      // some access could be judged if the block's shape were known
+    lw_strings stride_parameters; // the kernel parameters that unknown strides are multiples of
+    lw_verdict_counts verdicts;   // how many indices and conditions got each verdict
+
+    // State of the run
+    uint32_t rule; // the index of the rule that is running
+    lw_map seen;   // the keys of the findings so far, so that none is made twice
 } lw_lint;
 
 void lw_lint_run(lw_lint *lint);
 
 /// The position of the rule in rules.def, or LW_NONE.
 uint32_t lw_rule_index(const char *name);
-/// "unknown rule `x`", with the nearest name.
+/// The message for a name that is no rule's, which suggests the nearest name.
 const char *lw_rule_complaint(lw_arena *arena, const char *name);
 
 #endif

@@ -104,7 +104,7 @@ lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
                     ? lw_span_text(lint->arena, best.index)
                     : NULL;
     site.resource = top && same_name && (top > 1 || sure) ? best_name : known;
-    site.in_toolkit |=
-        lw_is_amd_code(ssa) && space == LW_SPACE_CONSTANT && known && is_builtin_table(lint, access, known);
+    site.in_toolkit |= lw_is_amd_code(ssa) && space == LW_SPACE_CONSTANT && known &&
+                       is_builtin_table(lint, access, known);
     return site;
 }

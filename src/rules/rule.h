@@ -1,4 +1,4 @@
-// What a rule is, and what it words its findings with.
+// The definition of a rule, and the helpers with which rules place and word their findings.
 #ifndef LW_RULES_RULE_H
 #define LW_RULES_RULE_H
 
@@ -8,37 +8,37 @@
 
 typedef struct lw_rule {
     const char *name;
-    lw_severity severity;                             // the highest that it gives
-    void (*check_node)(lw_lint *lint, uint32_t node); // for each node that some lane reaches
-    void (*check_entry)(lw_lint *lint);
-    bool reads_amd_code;
+    lw_severity severity; // the highest severity that its findings have
+    // Called for each node that some lane reaches, other than ALU nodes; or NULL.
+    void (*check_node)(lw_lint *lint, uint32_t node);
+    void (*check_entry)(lw_lint *lint); // called once for the entry point; or NULL
+    bool reads_amd_code;                // the rule also runs on AMD's machine code
 } lw_rule;
 
 #define LW_RULE(name) extern const lw_rule lw_rule_##name;
 #include "rules/rules.def"
 
-/// Where a finding goes and what it is about. The texts are NULL when the source does not show
-/// them.
+/// The piece of source that a finding points at. A text is NULL if the source does not show it.
 typedef struct lw_source_site {
     lw_place place;
-    const char *whole; // `table[i]`, or `if (x < 0)`
-    const char *part;  // `i`, or `x < 0`
-    lw_span span;
-    const char *resource; // that a machine's access is to
-    bool in_toolkit;      // no line of the user's leads to it
+    const char *whole;    // the whole construct, such as `table[i]` or `if (x < 0)`
+    const char *part;     // its index or condition, such as `i` or `x < 0`
+    lw_span span;         // the tokens of `whole`
+    const char *resource; // for an access in machine code: the name of the array or pointer
+    bool in_toolkit;      // the code belongs to the toolkit or a built-in function, not to the user
 } lw_source_site;
 
 // lint.c
-/// False if a finding at this node would be dropped: it is only possible, or has been made already
-/// for another call of the same function.
+/// Whether to report a finding at this node. Returns false if it is only possible and those are not
+/// wanted, or if it was already reported for another inlined or unrolled copy of the code.
 bool lw_lint_wants(lw_lint *lint, uint32_t node, lw_severity severity, lw_verdict verdict);
-/// The finding is valid until the next is reported.
+/// Adds a finding. The pointer is valid until the next is added.
 lw_finding *lw_lint_report(lw_lint *lint, const lw_source_site *site, lw_severity severity,
                            lw_verdict verdict, const char *format, ...) LW_PRINTF(5, 6);
 void lw_lint_help(lw_lint *lint, lw_finding *finding, const char *format, ...) LW_PRINTF(3, 4);
-/// Says what the hazard costs on one vendor, if the target is theirs.
+/// Adds what the hazard costs on some vendors' GPUs, if the target includes one of them.
 void lw_lint_cost(lw_lint *lint, lw_finding *finding, lw_vendor vendor, const char *text);
-/// The spelling of something in the code's own language.
+/// Chooses the word for the language that the code is in. `cuda` serves all machine code.
 const char *lw_in_language(const lw_lint *lint, const char *hlsl, const char *glsl,
                            const char *cuda);
 /// "wave" and "group", or in CUDA "warp" and "block".
@@ -46,24 +46,29 @@ const char *lw_lint_wave(const lw_lint *lint);
 const char *lw_lint_group(const lw_lint *lint);
 /// "differs" or "may differ".
 const char *lw_differs(lw_verdict verdict);
-/// "the index `i`", or "the index" without the text.
+/// A noun and the quoted text, as in "the index `i`". It is the noun alone if `text` is NULL.
 const char *lw_lint_quote(lw_lint *lint, const char *noun, const char *text);
 
 // sites.c
-/// Where the user wrote a node: for one that comes from a macro, the macro's use.
+/// The place where the user wrote a node. For a node from a macro, that is the macro's use.
 lw_location lw_location_of(const lw_lint *lint, uint32_t node);
+/// The source that a location is in, or NULL if it is missing, a listing, or not to be quoted.
 const lw_source *lw_source_of(const lw_lint *lint, lw_location location);
-/// At a span, or failing that at the node's statement.
+/// The site of a span, or of the node's whole statement if the span is empty.
 lw_source_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span);
-/// Whether a node of AMD's code shows at a line that does not spell it out.
+/// Whether a node of AMD's code has no line of its own, and so is shown at the line of a nearby
+/// instruction or of the call to a built-in function.
 bool lw_borrows_location(lw_lint *lint, uint32_t node);
-/// A block's branch, or its compare if only that has a line.
+/// The node whose line stands for a block's branch: the branch, or its compare if only that has
+/// one.
 uint32_t lw_node_of_amd_branch(lw_lint *lint, uint32_t block);
 lw_source_site lw_site_of_branch(lw_lint *lint, uint32_t block);
+/// The site of a call to one of the space-separated `names` in the node's statement.
 lw_source_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names);
-/// The lookup behind an ELEMENT, a DESCRIPTOR or a typed buffer's IMAGE_READ, used by `access`.
+/// The site of the lookup that `access` uses. `subscript` is an ELEMENT, a DESCRIPTOR or a typed
+/// buffer's IMAGE_READ.
 lw_source_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access);
-/// The first subscript of an access that is not uniform, or else the access itself.
+/// The site of an access's first subscript that is not uniform, or else of the access itself.
 lw_source_site lw_site_of_access(lw_lint *lint, uint32_t access);
 /// Names the resource and binding that a node touches in `finding`, and returns both as a phrase
 /// such as "`bones` in `Skeleton` (b1)". `array` is the member that is indexed, or NULL.
@@ -73,14 +78,15 @@ const char *lw_name_resource(lw_lint *lint, uint32_t node, const char *array, lw
 lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access);
 
 // evidence.c
-/// Adds the steps by which `node` comes to differ within `scope`.
+/// Adds the evidence for a finding: the steps from a source of divergence in `scope` to `node`.
 void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope scope);
-/// The same for the condition of the branch that ends `block`, and then the branch with `message`.
+/// Adds the evidence for the condition that ends `block`, and a last step with `message` at the
+/// branch.
 void lw_lint_trace_branch(lw_lint *lint, lw_finding *finding, uint32_t block, lw_scope scope,
                           const char *message);
-/// "the group id"
+/// A noun phrase for a system value or input, such as "the group id".
 const char *lw_origin_description(lw_origin origin);
-/// What the source calls a value, or NULL.
+/// The name of a value in the source, or NULL.
 const char *lw_name_value(lw_lint *lint, uint32_t node);
 
 #endif

@@ -1,16 +1,24 @@
-// What the two rules about lane strides say alike.
+// What uncoalesced-access and shared-bank-conflict have in common: finding footprints and
+// describing their strides.
 #ifndef LW_RULES_STRIDES_H
 #define LW_RULES_STRIDES_H
 
 #include "analysis/footprint.h"
 #include "rules/rule.h"
 
-/// The footprints of a space, the worst first. Of the calls or unrolled copies that share a place
-/// in the source, only the first is reported.
+/// The footprints of a space, sorted from the worst. Only the first finding at each place in the
+/// source is reported, so this order picks the worst of its inlined or unrolled copies.
 lw_footprints lw_lint_footprints(lw_lint *lint, lw_space space);
-/// "lanes are 128 bytes apart in `data` (u0)", and names the resource in the finding.
-const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint, lw_finding *finding);
-/// A possible finding for a stride that is a multiple of an unknown uniform. `harm` follows "may".
+/// A subject such as "this read of `data` (u0)". It also names the resource in the finding.
+const char *lw_describe_access(lw_lint *lint, const lw_footprint *footprint, lw_finding *finding);
+/// A clause such as "lanes are 128 bytes apart".
+const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint);
+/// "at least " if the figures are those of the best of several assumed shapes, and otherwise "".
+const char *lw_at_least(const lw_footprint *footprint);
+/// " in its worst iteration" if the pattern changes in a loop, and otherwise "".
+const char *lw_in_worst_iteration(const lw_footprint *footprint);
+/// Reports a possible finding if the stride is a multiple of an unknown uniform value. `harm`
+/// completes "this read may ...".
 void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_severity severity,
                               const char *harm);
 

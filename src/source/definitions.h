@@ -1,4 +1,4 @@
-// What the names in CUDA, HIP and OpenCL source stand for: typedefs, macros and constants.
+// Finds the definitions of typedefs, macros and constants in CUDA, HIP and OpenCL source.
 #ifndef LW_SOURCE_DEFINITIONS_H
 #define LW_SOURCE_DEFINITIONS_H
 

@@ -7,19 +7,20 @@
 
 typedef struct lw_entry_point {
     const char *name;
-    uint32_t stage; // lw_stage, or LW_NONE if nothing tells
-    uint32_t wave;  // from [WaveSize], or 0
+    uint32_t stage; // lw_stage, or LW_NONE if it is unknown
+    uint32_t wave;  // the wave size that a [WaveSize] attribute fixes, or 0
 } lw_entry_point;
 
 typedef LW_VEC(lw_entry_point) lw_entry_points;
 
 typedef struct lw_entry_search {
-    const char *name; // of the one function to return if it exists, or NULL for all
-    uint32_t stage;   // that the user gave or the file's name suggests, or LW_NONE
-    bool stage_is_given;
-    lw_strings doubtful; // gets the functions that may be entry points, but are not returned
-    lw_strings
-        unread; // gets those of stages that lanewise does not know, such as a work graph's nodes
+    const char *name;    // the one function to return if it exists; NULL for every entry point
+    uint32_t stage;      // the stage that the user gave or the file's name suggests, or LW_NONE
+    bool stage_is_given; // the user gave the stage
+
+    // The search fills in these lists of functions that it does not return.
+    lw_strings doubtful; // functions that may or may not be entry points
+    lw_strings unread;   // entry points of unsupported stages, such as a work graph's nodes
 } lw_entry_search;
 
 /// `source` should be preprocessed.
@@ -32,7 +33,8 @@ uint32_t lw_stage_named(const char *word);
 /// The stage in a name such as `sky.frag`, `sky.frag.glsl`, `sky_ps.hlsl` or `SkyPS.hlsl`, or
 /// LW_NONE.
 uint32_t lw_stage_of_file(lw_arena *arena, const char *name);
-/// From `#pragma shader_stage`, else `file_stage`, else the built-in variables that it uses.
+/// The stage of GLSL source. It is taken from `#pragma shader_stage`, or else from `file_stage`, or
+/// else from the built-in variables that the source uses.
 uint32_t lw_glsl_stage(lw_arena *arena, const lw_source *source, uint32_t file_stage);
 
 #endif

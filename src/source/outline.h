@@ -12,33 +12,34 @@ enum {
     LW_SEMANTIC_POSITION = 1 << 2,
     LW_SEMANTIC_VERTEX_ID = 1 << 3,
     LW_SEMANTIC_THREAD_ID = 1 << 4,
-    LW_SEMANTIC_WRITTEN =
-        1 << 5, // in the tokens themselves, and not only in a structure that they name
+    // A semantic is in the tokens themselves, and not only in a structure that they name.
+    LW_SEMANTIC_WRITTEN = 1 << 5,
 };
 
-/// A function's definition, by its tokens.
+/// The definition of a function. Positions in it are token indices.
 typedef struct lw_definition {
-    uint32_t start, name; // of its declaration, with any attributes; and its name
-    uint32_t open;        // the `(` of its parameters
-    uint32_t body, end;   // `{` and `}`
-    const char *prefix;   // its namespaces, as in `a::b::`
-    uint32_t symbol;
+    uint32_t start;     // the first token of the declaration, including any attributes
+    uint32_t name;      // the function's name
+    uint32_t open;      // the `(` before the parameters
+    uint32_t body, end; // the `{` and `}` of the body
+    const char *prefix; // the enclosing namespaces, as in `a::b::`
+    uint32_t symbol;    // an index into lw_outline.symbols
 } lw_definition;
 
 /// All the functions, or all the types, that have one name.
 typedef struct lw_symbol {
-    lw_ids ranges; // pairs of tokens, between which lies the text that defines it
+    lw_ids ranges; // the first and the end token of each definition, in pairs
 } lw_symbol;
 
 typedef struct lw_outline {
     lw_arena *arena;
     const lw_source *source;
-    LW_VEC(lw_definition) functions; // those that are not members of a type
+    LW_VEC(lw_definition) functions; // the functions that are not members of a type
     LW_VEC(lw_symbol) symbols;       // the first stands for global variables' initial values
     lw_map function_ids, type_ids;   // from names to symbols
-    lw_map structs;                  // from names to semantics
-    lw_ids marked_methods;           // the names of members that an attribute makes entry points
-    bool unclosed;                   // a brace is never closed
+    lw_map structs;                  // from a structure's name to the kinds of its semantics
+    lw_ids marked_methods; // the name tokens of methods that an attribute makes entry points
+    bool unclosed;         // a brace is never closed
 } lw_outline;
 
 /// `source` should be preprocessed.

@@ -5,17 +5,19 @@
 
 #include "source/source.h"
 
-/// Tokens from `first` to `last`. With no source, it stands for nothing.
+/// The tokens from `first` to `last`, inclusive. A span whose source is NULL is empty, and the
+/// functions below return one when they find nothing.
 typedef struct lw_span {
     const lw_source *source;
     uint32_t first, last;
 } lw_span;
 
-/// On one line, and shortened if it is long.
+/// The span's text on one line, shortened if it is long. Returns NULL for an empty span.
 const char *lw_span_text(lw_arena *arena, lw_span span);
+/// Whether two spans spell the same tokens.
 bool lw_spans_match(lw_span a, lw_span b);
 
-/// For a line inside a `#define`, the macro's name; otherwise nothing.
+/// The name of the macro whose `#define` the line is part of.
 lw_span lw_find_macro(const lw_source *source, uint32_t line);
 lw_span lw_find_line(const lw_source *source, uint32_t line);
 /// The statement at a position.
@@ -27,30 +29,31 @@ lw_span lw_find_call(const lw_source *source, uint32_t line, uint32_t column, co
 /// The first use of `name` in the statement at a position, with any `.member` after it.
 lw_span lw_find_name(const lw_source *source, uint32_t line, uint32_t column, const char *name);
 
-/// `name : SEMANTIC` among the inputs of `entry`, given either word.
+/// The declaration `name : SEMANTIC` among the inputs of `entry`. `word` is the name or the
+/// semantic.
 lw_span lw_find_input(const lw_source *source, const char *entry, const char *word);
 
-/// `table[i]`, `table.Load(i)` or `texelFetch(table, i)`.
+/// An indexed access, such as `table[i]`, `table.Load(i)` or `texelFetch(table, i)`.
 typedef struct lw_lookup {
     lw_span whole, index;
     bool assigned; // it is the target of a plain `=`
-    bool updated;  // or of `+=`, `++` and their like
-    lw_span name;
+    bool updated;  // it is the target of `+=`, `++` or the like, or its address is taken
+    lw_span name;  // the name of the table
 } lw_lookup;
 
 typedef LW_VEC(lw_lookup) lw_lookups;
 
 /// The lookups in `name` whose subscript number `subscript` is not a literal, in the statements
-/// that touch a line, in the order in which they are evaluated. Of very many, only those near
-/// the column.
+/// that touch a line, in the order in which they are evaluated. If there are very many, it
+/// returns only those near the column.
 lw_lookups lw_find_lookups(lw_arena *arena, const lw_source *source, uint32_t line, uint32_t column,
                            const char *name, uint32_t subscript);
 /// Every `name[i][j]` in the statements that touch a line, with `whole` running to its last
-/// bracket. Those on the line itself are the only ones, if there are any.
+/// bracket. If any are on the line itself, it returns only those.
 lw_lookups lw_find_subscripts(lw_arena *arena, const lw_source *source, uint32_t line);
 /// The `register(...)` with which the source declares `name`.
 lw_span lw_find_register(const lw_source *source, const char *name);
-/// Whether it has a `[[vk::binding]]` attribute.
+/// Whether the source has a `[[vk::binding]]` attribute.
 bool lw_has_vulkan_bindings(const lw_source *source);
 
 #endif

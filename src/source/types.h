@@ -1,4 +1,4 @@
-// The types of CUDA source, as far as its tokens show them. A cubin records only sizes.
+// Lays out the types of CUDA source from its tokens. A cubin records only their sizes.
 #ifndef LW_SOURCE_TYPES_H
 #define LW_SOURCE_TYPES_H
 
@@ -15,9 +15,9 @@ typedef struct lw_type_scalar {
 
 typedef struct lw_type_layout {
     LW_VEC(lw_type_scalar) scalars; // with vectors, arrays and inner structures taken apart
-    lw_element_set elements;
+    lw_element_set elements;        // the types of those scalars
     uint32_t size, alignment;
-    bool structured;
+    bool structured; // the type is a structure
 } lw_type_layout;
 
 /// Lays out a number, a vector, a pointer, or a plain structure, template or alias that the sources

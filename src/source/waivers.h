@@ -1,5 +1,7 @@
-// Comments that silence a rule: `// lanewise: allow(rule, ...)` and `// lanewise:
-// allow-file(rule)`.
+// Finds waivers, which are the comments that silence a rule:
+//
+//     // lanewise: allow(rule, ...)
+//     // lanewise: allow-file(rule, ...)
 #ifndef LW_SOURCE_WAIVERS_H
 #define LW_SOURCE_WAIVERS_H
 
@@ -7,14 +9,14 @@
 
 typedef struct lw_waiver {
     const char *rule;               // NULL if the comment is malformed
-    uint32_t line, column;          // of the comment
-    uint32_t first_line, last_line; // that it covers
+    uint32_t line, column;          // the place of the comment
+    uint32_t first_line, last_line; // the lines in which the rule is silenced
 } lw_waiver;
 
 typedef struct lw_waivers {
     lw_waiver *items;
     uint32_t count, capacity;
-    lw_map covered; // each "line rule", with 0 for every line
+    lw_map covered; // a set of keys of the form "LINE RULE"; line 0 stands for the whole file
 } lw_waivers;
 
 lw_waivers lw_find_waivers(lw_arena *arena, const lw_source *source);

@@ -4,7 +4,8 @@
 
 #include "analysis/ssa/ssa.h"
 
-/// NULL if the entry point is recursive or too large. `arguments` fix named constants.
+/// Returns NULL if the entry point is recursive or too large. `arguments` gives the values of named
+/// constants.
 lw_ssa *lw_ssa_build(lw_arena *arena, const lw_module *module, const lw_entry *entry,
                      const lw_arguments *arguments, lw_problem *problem);
 

@@ -5,11 +5,13 @@
 
 #include "analysis/ssa/builder.h"
 
+/// Copies the entry point's operations into the view, inlining every call.
 bool lw_expand(lw_builder *builder);
 /// Replaces GET and SET with values and phis.
 bool lw_promote(lw_builder *builder);
 /// Replaces each ADDRESS with a sum, which has only 32 bits unless the high word tells lanes apart.
 void lw_lower_wide_addresses(lw_builder *builder);
+/// Folds constants, and removes trivial phis and branches that cannot be taken.
 void lw_fold(lw_builder *builder);
 /// If the node unpacks a field from a word, makes it read only the part that was packed there.
 void lw_fold_bit_field(lw_builder *builder, uint32_t node);
@@ -20,10 +22,13 @@ bool lw_split_private(lw_builder *builder);
 bool lw_remove_dead_branches(lw_ssa *ssa);
 /// Finds the loops and renumbers the reachable blocks.
 bool lw_find_loops(lw_builder *builder);
+/// Turns the phis that `&&` and `||` leave into AND and OR nodes.
 void lw_recover_short_circuits(lw_builder *builder);
+/// Puts the view in loop-closed form: a value that is used outside its loop passes through a LEAVE.
 void lw_close_loops(lw_builder *builder);
 /// Drops dead nodes and numbers the rest in order.
 void lw_compact(lw_ssa *ssa);
+/// Global value numbering. It also sets each node's `object` and root.
 void lw_number_values(lw_ssa *ssa);
 
 #endif
