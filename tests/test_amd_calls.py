@@ -113,13 +113,9 @@ def test_a_table_is_the_librarys_by_where_it_comes_from_and_not_by_its_spelling(
     #define LOWER(i) weights[i]
     """
     source = """#include "tables.h"
-    kernel void k(global float *v, global double *d) {
-        int id = get_local_id(0);
-        float x = UPPER(id & 63);
-        float y = LOWER(id & 63);
-        d[id] = sin(d[id]);
-        v[id] = x + y;
-    }"""
+    kernel void upper(global float *v) { v[get_local_id(0)] = UPPER(get_local_id(0) & 63); }
+    kernel void lower(global float *v) { v[get_local_id(0)] = LOWER(get_local_id(0) & 63); }
+    kernel void library(global double *d) { d[get_local_id(0)] = sin(d[get_local_id(0)]); }"""
     lanewise.write({"k.cl": source, "tables.h": header})
     report = lanewise.json("k.cl", "--target", "gfx1030", "--level", "hint")
     found = {f["resource"]: f["severity"] for f in report["findings"] if f["rule"] == INDEX}

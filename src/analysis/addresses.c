@@ -128,10 +128,11 @@ static void collect_handle(collector *c, uint32_t node, history since)
 lw_subscripts lw_descriptor_subscripts(lw_facts *facts, uint32_t access)
 {
     const lw_node *n = lw_node_at(facts->ssa, access);
-    if (n->opcode < LW_OP_LOAD || n->opcode > LW_OP_TRACE || lw_is_machine_code(facts->ssa))
+    if (!lw_takes_handle(n->opcode) || lw_is_machine_code(facts->ssa))
         return (lw_subscripts){0};
     collector c = {.facts = facts, .block = n->block, .left = MOST_STEPS};
-    // Other operands of a trace are plain numbers, and its first may be one too.
+    // The first operand of a trace may be a plain number from a private array, and not a
+    // descriptor.
     if (n->opcode == LW_OP_TRACE &&
         lw_node_at(facts->ssa, lw_node_root(facts->ssa, lw_sources(facts->ssa, access)[0]))
                 ->opcode == LW_OP_PICK)
@@ -152,7 +153,8 @@ lw_subscripts lw_element_subscripts(lw_facts *facts, uint32_t access)
     return c.found;
 }
 
-// Adds one element to what is known of an array; false if that makes it ordinary values.
+// Records one element of an array. Returns false unless it is a constant, or comes from the same
+// read-only load as the others.
 static bool note_element(const lw_ssa *ssa, uint32_t node, uint32_t *load, uint32_t *loaded)
 {
     uint32_t byte = 0, from = lw_node_load(ssa, node, &byte),

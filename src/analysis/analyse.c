@@ -1,4 +1,5 @@
-// Runs the analyses in order, and merges the scenarios' verdicts.
+// Chooses the wave sizes and group shapes that an entry point may run with, and runs the analyses
+// in order for each of those scenarios.
 
 #include "analysis/analyse.h"
 
@@ -60,7 +61,7 @@ static bool add_shader_scenarios(lw_facts *facts, const lw_launch_info *launch, 
 {
     const lw_ssa *ssa = facts->ssa;
     bool groups = lw_stage_has_groups(ssa->entry->stage);
-    // The first scenario is the one in which banks and sectors are counted, so 32 leads.
+    // The first scenario is the one in which banks and sectors are counted, so 32 comes first.
     static const uint32_t sizes[] = {32, 64, 16, 8, 4, 128};
     uint32_t wanted = launch->waves ? launch->waves : 32 + 64;
     if (lw_is_wave_size(ssa->entry->wave))
@@ -93,9 +94,9 @@ static uint32_t last_axis(const lw_ssa *ssa)
     return last;
 }
 
-// A kernel's block is one row of whole warps, unless something says otherwise. One that reads a
-// second axis is also judged in rows of half a warp, and code that is for later threads in the
-// largest block.
+// If a kernel's block shape is unknown, it is assumed to be one row of whole warps. A kernel that
+// reads a second axis is also analysed with rows of half a warp. If some code runs in none of those
+// threads, it is also analysed with the largest block.
 static bool add_kernel_scenarios(lw_facts *facts, const lw_launch_info *launch, lw_problem *problem)
 {
     const lw_ssa *ssa = facts->ssa;

@@ -2,7 +2,8 @@
 
 #include "analysis/addresses.h"
 
-// Where the array starts is not known, so each wave's lowest value is taken to be its start.
+// Removes the lanes that are `length` or more past the lowest value in their wave. The start of the
+// array is unknown, so that lowest value stands in for it.
 static void keep_window(const lw_lanes *lanes, const lw_form *form, uint64_t length, lw_mask *mask)
 {
     const int64_t *values = lanes->tables.items[form->table].values;
@@ -19,7 +20,7 @@ static void keep_window(const lw_lanes *lanes, const lw_form *form, uint64_t len
     }
 }
 
-// The length of an array is the default of a specialisation constant, if one has that value.
+// Whether an array's length may come from a specialisation constant, whose default has that value.
 static bool may_be_specialised(const lw_module *module, uint32_t length)
 {
     for (uint32_t i = 0; i < module->specialised.count; i++)

@@ -7,10 +7,28 @@ enum {
     // nvcc starts to branch at 8 instructions on a side. A shader's work is of unoptimised
     // operations, so this allows twice that.
     LONGEST_FLATTENED = 16,
-    LONGEST_LINK = 8, // work between two branches of one fork
+    LONGEST_LINK = 8, // the most work between two branches of one multiway branch
     MOST_PATHS = 1024,
     MOST_STEPS = 128,
 };
+
+// Whether compilers branch around an operation rather than predicate it. Loads and stores depend on
+// their space, so they are judged apart.
+static bool needs_branch(uint32_t opcode)
+{
+    switch (opcode) {
+    case LW_OP_RAY_RESULT:
+    case LW_OP_BARRIER:
+    case LW_OP_STEER:
+    case LW_OP_EFFECT:
+    case LW_OP_CALL:
+    case LW_OP_EXIT:
+    case LW_OP_UNKNOWN:
+        return true;
+    default:
+        return lw_takes_handle(opcode) || lw_is_cross_lane(opcode);
+    }
+}
 
 // Returns the work of one node, and clears `*predicable` if it cannot be predicated cheaply.
 static double node_work(lw_facts *facts, uint32_t node, bool *predicable)
@@ -21,7 +39,7 @@ static double node_work(lw_facts *facts, uint32_t node, bool *predicable)
         lw_space space = lw_node_space(ssa, node);
         if (space == LW_SPACE_PRIVATE && lw_is_machine_code(ssa))
             return lw_opcodes[n->opcode].cost;
-        if (space <= LW_SPACE_INPUT ||
+        if (lw_space_is_per_lane(space) ||
             (n->object != LW_NONE && ssa->module->objects.items[n->object].flags & LW_INTERNAL) ||
             (space == LW_SPACE_CONSTANT &&
              lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) == LW_UNIFORM))
@@ -29,9 +47,7 @@ static double node_work(lw_facts *facts, uint32_t node, bool *predicable)
         *predicable = false;
         return space == LW_SPACE_SHARED ? 2 : lw_opcodes[n->opcode].cost;
     }
-    if (n->opcode >= LW_OP_ATOMIC && n->opcode <= LW_OP_CALL)
-        *predicable = false;
-    if (n->opcode == LW_OP_EXIT || n->opcode == LW_OP_UNKNOWN)
+    if (needs_branch(n->opcode))
         *predicable = false;
     // Equal values are computed once.
     bool repeats =
@@ -39,7 +55,7 @@ static double node_work(lw_facts *facts, uint32_t node, bool *predicable)
     return repeats ? 0 : lw_opcodes[n->opcode].cost;
 }
 
-// A machine's instruction counts once, however many operations say what it does.
+// An instruction of machine code counts once, however many operations it was lowered to.
 static double block_work(lw_facts *facts, const lw_ssa_block *block, bool *predicable)
 {
     const lw_ssa *ssa = facts->ssa;
@@ -59,12 +75,12 @@ lw_work lw_find_work(lw_arena *arena, lw_facts *facts)
 {
     const lw_ssa *ssa = facts->ssa;
     uint32_t count = ssa->blocks.count;
-    lw_work work = {LW_NEW(arena, double, count),
-                    LW_NEW(arena, double, count),
-                    LW_NEW(arena, double, ssa->loops.count),
-                    LW_NEW(arena, bool, count),
-                    LW_NEW(arena, bool, count),
-                    LW_NEW(arena, double, ssa->loops.count)};
+    lw_work work = {.own = LW_NEW(arena, double, count),
+                    .dominated = LW_NEW(arena, double, count),
+                    .predicable = LW_NEW(arena, bool, count),
+                    .reaches_header = LW_NEW(arena, bool, count),
+                    .runs = LW_NEW(arena, double, ssa->loops.count),
+                    .iteration = LW_NEW(arena, double, ssa->loops.count)};
     work.runs[0] = 1;
     for (uint32_t i = 1; i < ssa->loops.count; i++) {
         double runs = work.runs[ssa->loops.items[i].parent] *
@@ -302,11 +318,19 @@ bool lw_find_wave_split(lw_facts *facts, const lw_multiway *fork, double busy, l
 typedef struct bounds {
     lw_facts *facts;
     uint32_t block;
-    int left;
-    bool counts; // the value just looked at depends on the counter of the block's loop
+    int left;    // how many more nodes may be visited
+    bool counts; // the value just visited depends on an induction variable of the block's loop
 } bounds;
 
-// Sums and multiples of ids and of values that the lanes share.
+// Whether a system value follows from where a lane is in its wave, group or draw.
+static bool is_lane_position(lw_origin origin)
+{
+    return (lw_origin_is_thread_id(origin) && origin != LW_ORIGIN_WAVE_ID) ||
+           lw_origin_is_lane_mask(origin) || origin == LW_ORIGIN_LANE ||
+           origin == LW_ORIGIN_VERTEX_ID || origin == LW_ORIGIN_PIXEL_POSITION;
+}
+
+// Whether a value is computed only from thread ids and uniform values.
 static bool is_position(bounds *s, uint32_t node)
 {
     const lw_ssa *ssa = s->facts->ssa;
@@ -316,8 +340,7 @@ static bool is_position(bounds *s, uint32_t node)
     s->counts |= n->opcode == LW_OP_PHI && n->block == lw_loop_of(ssa, s->block)->header;
     uint32_t axis = 0;
     lw_origin origin = lw_node_origin(ssa, node, &axis);
-    if ((origin >= LW_ORIGIN_LANE_ID && origin <= LW_ORIGIN_VERTEX_ID) ||
-        origin == LW_ORIGIN_PIXEL_POSITION)
+    if (is_lane_position(origin))
         return true;
     bool uniform = lw_verdict_at(s->facts, node, s->block, LW_WAVE) == LW_UNIFORM;
     bool position = (lw_opcodes[n->opcode].alu || n->opcode == LW_OP_PHI ||
@@ -340,11 +363,11 @@ static bool is_bounded(bounds *s, uint32_t node)
         return false;
     if (opcode == LW_OP_NOT || opcode == LW_OP_AND || opcode == LW_OP_OR)
         return is_bounded(s, sources[0]) && (opcode == LW_OP_NOT || is_bounded(s, sources[1]));
-    // A machine compares 64 bits as the high words or, where those are equal, the low ones.
+    // Machine code compares 64 bits as the high words or, where those are equal, the low ones.
     if (opcode == LW_OP_SELECT && lw_node_at(ssa, sources[0])->opcode == LW_OP_IEQ &&
         lw_is_machine_code(ssa))
         return is_bounded(s, sources[1]);
-    if ((opcode < LW_OP_ULT || opcode > LW_OP_SLE) && opcode != LW_OP_FLT && opcode != LW_OP_FLE)
+    if (!lw_is_integer_ordering(opcode) && opcode != LW_OP_FLT && opcode != LW_OP_FLE)
         return false;
 
     bool steps[2] = {false, false};

@@ -1,15 +1,15 @@
-// A block that can only be entered by one edge knows what the branch tested, and so does all that
-// it dominates. What was learned in a loop is forgotten outside it, since lanes that learned it in
-// different iterations meet there.
+// If a block can be entered by only one edge, that edge's condition holds in the block and in all
+// that it dominates. A condition from inside a loop is dropped outside it, since lanes that passed
+// the test in different iterations meet there.
 
 #include "analysis/conditions.h"
 
 enum {
-    MOST_PARTS = 32
-}; // of one compound condition
+    MOST_PARTS = 32 // the terms of one compound condition that are recorded
+};
 
-static const lw_condition *learn(const lw_ssa *ssa, const lw_condition *known, uint32_t block,
-                                 uint32_t node, uint64_t bits, int *left)
+static const lw_condition *add_condition(const lw_ssa *ssa, const lw_condition *known,
+                                         uint32_t block, uint32_t node, uint64_t bits, int *left)
 {
     if (--*left < 0)
         return known;
@@ -17,13 +17,13 @@ static const lw_condition *learn(const lw_ssa *ssa, const lw_condition *known, u
     const lw_node *n = lw_node_at(ssa, node);
     const uint32_t *sources = lw_sources(ssa, node);
     if (n->width == 1 && n->opcode == LW_OP_NOT)
-        return learn(ssa, known, block, sources[0], !bits, left);
+        return add_condition(ssa, known, block, sources[0], !bits, left);
     known = lw_copy(ssa->arena, &(lw_condition){node, bits, block, known}, 1, sizeof *known);
 
     bool all_hold = bits ? n->opcode == LW_OP_AND || n->opcode == LW_OP_VOTE_ALL
                          : n->opcode == LW_OP_OR || n->opcode == LW_OP_VOTE_ANY;
     for (uint32_t i = 0; n->width == 1 && all_hold && i < n->source_count; i++)
-        known = learn(ssa, known, block, sources[i], bits, left);
+        known = add_condition(ssa, known, block, sources[i], bits, left);
     return known;
 }
 
@@ -58,7 +58,7 @@ const lw_condition **lw_find_conditions(const lw_ssa *ssa)
         if (lw_block_at(ssa, block)->predecessors.count == 1 &&
             lw_loop_contains(lw_loop_of(ssa, above), block) &&
             value_on_edge(ssa, above, block, &bits))
-            known = learn(ssa, known, block, lw_block_condition(ssa, above), bits, &left);
+            known = add_condition(ssa, known, block, lw_block_condition(ssa, above), bits, &left);
         lists[block] = known;
     }
     return lists;

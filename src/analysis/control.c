@@ -1,11 +1,12 @@
-// Which blocks only part of a quad, wave or group reaches. A block depends on a branch if one side
-// must lead to it and the other need not (Ferrante, Ottenstein and Warren), and on all that the
-// branch depends on in turn. A lane that is killed or returns counts as going elsewhere.
+// Finds the blocks that only part of a quad, wave or group reaches. A block is control dependent on
+// a branch if one side must lead to it and the other need not (Ferrante, Ottenstein and Warren),
+// and also on all that the branch depends on. A lane that is killed or returns counts as going
+// elsewhere.
 //
-// CUDA's barriers are the exception, since they do not wait for threads that have exited. There, a
-// thread on its way out is left out of the graph, unless it first meets a barrier, or touches
-// shared memory in code that a barrier was meant to precede. A barrier that ends its arm of a
-// branch can only be meant for the code after the branch, so there global memory counts too.
+// CUDA's barriers are the exception, since they do not wait for threads that have exited. For them,
+// a path to the exit is left out of the graph, unless it first meets a barrier, or touches shared
+// memory in code that a barrier was meant to precede. A barrier that ends its arm of a branch can
+// only be meant for the code after the branch, so there an access to global memory counts too.
 
 #include "analysis/control.h"
 
@@ -46,10 +47,11 @@ static void flood(const lw_ssa *ssa, bool *marks, lw_ids work, bool forward)
 static bool touches(const lw_ssa *ssa, uint32_t node, lw_space space)
 {
     uint32_t opcode = lw_node_at(ssa, node)->opcode;
-    return opcode >= LW_OP_LOAD && opcode <= LW_OP_ATOMIC && lw_node_space(ssa, node) == space;
+    return lw_is_memory_access(opcode) && lw_node_space(ssa, node) == space;
 }
 
-// The blocks from where a branch joins straight after a barrier, outside any loop.
+// Marks each join, outside any loop, that directly follows an arm whose last access is a barrier.
+// It also marks all the blocks after such a join.
 static bool *find_after_closing_barriers(const lw_ssa *ssa)
 {
     bool *after = LW_NEW(ssa->arena, bool, ssa->blocks.count),
@@ -94,8 +96,8 @@ static bool *find_staying(const lw_ssa *ssa)
     return staying;
 }
 
-// The ends are the last blocks that stay. For a loop that threads only leave by exiting, that is
-// its latch.
+// The post-dominators of the graph that has only those blocks. Its exits are the last of them,
+// which for a loop that threads leave only by exiting is the latch.
 static lw_tree post_dominators_of_staying(const lw_ssa *ssa)
 {
     uint32_t exit = ssa->blocks.count;
@@ -113,7 +115,8 @@ static lw_tree post_dominators_of_staying(const lw_ssa *ssa)
     return lw_dominator_tree(ssa->arena, backward, exit + 1, exit);
 }
 
-// Returns whether a block that comes earlier changed, so that another sweep is needed.
+// Gives `cause` to the blocks that depend on a branch. Returns whether an earlier block changed, so
+// that another sweep is needed.
 static bool spread(const lw_ssa *ssa, const lw_tree *post, lw_control_dependence *control,
                    uint32_t branch, lw_control_dependence cause)
 {

@@ -9,32 +9,75 @@
 
 enum {
     SPILL_SLOTS = 1024,
-    REQUESTS =
-        1 << LW_COUNT_GLOBAL_LOADS | 1 << LW_COUNT_GLOBAL_STORES | 1 << LW_COUNT_GLOBAL_ATOMICS |
-        1 << LW_COUNT_LOCAL_LOADS | 1 << LW_COUNT_LOCAL_STORES | 1 << LW_COUNT_SHARED_REQUESTS |
-        1 << LW_COUNT_SHARED_ATOMICS | 1 << LW_COUNT_IMAGE_REQUESTS | 1 << LW_COUNT_CONSTANT_LOADS,
     PER_BRANCH = 1U << LW_COUNT_DIVERGENT_BRANCHES | 1U << LW_COUNT_DIVERGENT_WAYS,
 };
 
-typedef struct routine {
-    uint64_t *entering; // the tainted registers, by block
-    uint64_t *leaving, *written;
-    bool *temporaries, *controlled, *spread;
-    lw_tree post;
-    bool reached, all_controlled, returns_tainted;
-} routine;
+// The counters that one kind of access adds to.
+typedef struct access_counters {
+    lw_counter requests; // this changes only if the access runs more or less often
+    uint32_t costs;      // a bit for each counter that changes with the addresses too
+} access_counters;
+
+enum {
+    GLOBAL_LOAD,
+    GLOBAL_STORE,
+    GLOBAL_ATOMIC,
+    LOCAL_LOAD,
+    LOCAL_STORE,
+    SHARED_ACCESS,
+    SHARED_ATOMIC,
+    IMAGE_ACCESS,
+    CONSTANT_LOAD,
+    ACCESS_KINDS
+};
+
+static const access_counters counters_by_kind[ACCESS_KINDS] = {
+    [GLOBAL_LOAD] = {LW_COUNT_GLOBAL_LOADS,
+                     1U << LW_COUNT_GLOBAL_LOAD_SECTORS | 1U << LW_COUNT_GLOBAL_LOAD_IDEAL},
+    [GLOBAL_STORE] = {LW_COUNT_GLOBAL_STORES,
+                      1U << LW_COUNT_GLOBAL_STORE_SECTORS | 1U << LW_COUNT_GLOBAL_STORE_IDEAL},
+    [GLOBAL_ATOMIC] = {LW_COUNT_GLOBAL_ATOMICS,
+                       1U << LW_COUNT_GLOBAL_ATOMIC_SECTORS | 1U << LW_COUNT_GLOBAL_ATOMIC_IDEAL},
+    [LOCAL_LOAD] = {LW_COUNT_LOCAL_LOADS,
+                    1U << LW_COUNT_LOCAL_LOAD_SECTORS | 1U << LW_COUNT_LOCAL_LOAD_IDEAL},
+    [LOCAL_STORE] = {LW_COUNT_LOCAL_STORES,
+                     1U << LW_COUNT_LOCAL_STORE_SECTORS | 1U << LW_COUNT_LOCAL_STORE_IDEAL},
+    [SHARED_ACCESS] = {LW_COUNT_SHARED_REQUESTS,
+                       1U << LW_COUNT_SHARED_WAVEFRONTS | 1U << LW_COUNT_SHARED_IDEAL},
+    [SHARED_ATOMIC] = {LW_COUNT_SHARED_ATOMICS,
+                       1U << LW_COUNT_SHARED_ATOMIC_PASSES | 1U << LW_COUNT_SHARED_ATOMIC_IDEAL},
+    [IMAGE_ACCESS] = {LW_COUNT_IMAGE_REQUESTS, 0},
+    [CONSTANT_LOAD] = {LW_COUNT_CONSTANT_LOADS, 1U << LW_COUNT_CONSTANT_REPLAYS},
+};
+
+// The taint in one function. A set of registers has one bit for each.
+typedef struct function_taint {
+    uint64_t *entering;  // by block: the set of registers that are tainted at its start
+    uint64_t *leaving;   // the set of registers that are tainted at a return
+    uint64_t *written;   // the set of registers that the function and its callees write
+    bool *temporaries;   // by temporary: it is tainted
+    bool *controlled;    // by block: a tainted branch decides whether it runs
+    bool *spread;        // by block: its branch has passed its taint to the blocks that it controls
+    lw_tree post;        // the post-dominator tree
+    bool reached;        // the entry point can call the function
+    bool all_controlled; // a tainted branch decides whether the function is called
+    bool returns_tainted;
+} function_taint;
 
 typedef struct taint_analysis {
     lw_arena *arena;
     const lw_module *module;
     const lw_run_data *data;
-    lw_counts *counts;
-    size_t words;
-    routine *routines, *at;
-    uint64_t *registers; // at the current instruction
-    uint64_t buffers;
-    bool *objects, *escaped, spills[SPILL_SLOTS];
-    bool changed;
+    lw_counts *counts;         // by instruction
+    size_t words;              // the length of a set of registers
+    function_taint *functions; // by function
+    function_taint *at;        // the function that is being visited
+    uint64_t *registers;       // the set of registers that are tainted at the current instruction
+    uint64_t buffers;          // the set of buffers that hold tainted data
+    bool *objects;             // by object: it holds tainted data
+    bool *escaped;             // by object: a pointer of unknown origin could lead to it
+    bool spills[SPILL_SLOTS];  // by word of the stack frame: it holds a tainted register
+    bool changed;              // the current sweep has tainted something new
 } taint_analysis;
 
 static void raise_flag(taint_analysis *t, bool *flag, bool value)
@@ -61,25 +104,26 @@ static lw_tree post_dominators(const taint_analysis *t, const lw_function *funct
         for (uint32_t i = 0; i < end->source_count; i++)
             if (sources[i].kind == LW_BLOCK)
                 LW_PUSH(t->arena, backward[sources[i].id], b);
-        if (end->opcode >= LW_OP_RETURN)
+        if (lw_leaves_function(end->opcode))
             LW_PUSH(t->arena, backward[exit], b);
     }
     return lw_dominator_tree(t->arena, backward, exit + 1, exit);
 }
 
-static routine *reach(taint_analysis *t, uint32_t id)
+static function_taint *reach(taint_analysis *t, uint32_t id)
 {
     const lw_function *function = &t->module->functions.items[id];
-    routine *r = &t->routines[id];
+    function_taint *r = &t->functions[id];
     if (r->reached)
         return r;
-    *r = (routine){.entering = LW_NEW(t->arena, uint64_t, (function->blocks.count + 1) * t->words),
-                   .leaving = LW_NEW(t->arena, uint64_t, t->words),
-                   .written = LW_NEW(t->arena, uint64_t, t->words),
-                   .temporaries = LW_NEW(t->arena, bool, function->temporaries.count),
-                   .controlled = LW_NEW(t->arena, bool, function->blocks.count),
-                   .spread = LW_NEW(t->arena, bool, function->blocks.count),
-                   .post = post_dominators(t, function)};
+    *r = (function_taint){.entering =
+                              LW_NEW(t->arena, uint64_t, (function->blocks.count + 1) * t->words),
+                          .leaving = LW_NEW(t->arena, uint64_t, t->words),
+                          .written = LW_NEW(t->arena, uint64_t, t->words),
+                          .temporaries = LW_NEW(t->arena, bool, function->temporaries.count),
+                          .controlled = LW_NEW(t->arena, bool, function->blocks.count),
+                          .spread = LW_NEW(t->arena, bool, function->blocks.count),
+                          .post = post_dominators(t, function)};
     raise_flag(t, &r->reached, true);
     return r;
 }
@@ -116,7 +160,8 @@ static bool is_made_up(const taint_analysis *t, const lw_op *op, uint32_t object
                     LW_MIN(made_up->size - start, (uint64_t)op->result_count * 4))));
 }
 
-// A spill's offset is the stack pointer plus a constant, added by the operation before.
+// The flag that says whether a word of an access is tainted. A spill's offset is the stack pointer
+// plus a constant, added by the operation before.
 static bool *flag_of(taint_analysis *t, const lw_op *op, uint32_t object, uint32_t word)
 {
     const lw_object *o = &t->module->objects.items[object];
@@ -151,7 +196,7 @@ static bool pass_through(taint_analysis *t, const lw_op *op, uint32_t insn, bool
         return found || is_made_up(t, op, handle.id);
     }
     for (uint32_t i = 0; (!object || object->space == LW_SPACE_GENERIC) &&
-                         op->opcode <= LW_OP_ATOMIC && i < t->module->objects.count;
+                         lw_is_memory_access(op->opcode) && i < t->module->objects.count;
          i++) {
         raise_flag(t, &t->objects[i], writes && t->escaped[i]);
         found |= t->escaped[i] && (t->objects[i] || t->data->objects[i].size);
@@ -161,7 +206,7 @@ static bool pass_through(taint_analysis *t, const lw_op *op, uint32_t insn, bool
 
 static bool call(taint_analysis *t, const lw_op *op, uint32_t function, bool controlled)
 {
-    routine *callee = reach(t, function);
+    function_taint *callee = reach(t, function);
     raise_flag(t, &callee->all_controlled, controlled);
     for (uint32_t i = 0; i < t->module->functions.items[function].parameter_count; i++)
         raise_flag(t, &callee->temporaries[i], is_tainted(t, lw_op_sources(t->module, op)[i + 1]));
@@ -195,24 +240,34 @@ static void spread_control(taint_analysis *t, const lw_function *function, uint3
     lw_arena_free(&scratch);
 }
 
-// The counters that an access can add to. Where the space is only known at run time, they are those
-// that it did add to.
+// The counters of one kind that depend on made-up data. `controlled` is whether such data decides
+// if the access runs.
+static uint32_t counters_of_kind(int kind, bool controlled)
+{
+    return counters_by_kind[kind].costs | (controlled ? 1U << counters_by_kind[kind].requests : 0);
+}
+
+// The same for an access. If its space is only known at run time, they are the counters that it did
+// add to.
 static uint32_t counters_of(const taint_analysis *t, const lw_op *op, uint32_t insn,
                             bool controlled)
 {
     lw_operand handle = *lw_op_sources(t->module, op);
-    uint32_t space = handle.kind == LW_OBJECT ? t->module->objects.items[handle.id].space
-                                              : LW_SPACE_GENERIC,
-             which = op->opcode - LW_OP_LOAD, costs = controlled ? 7 : 6, set = 0;
-    if (space == LW_SPACE_GLOBAL)
-        return costs << (LW_COUNT_GLOBAL_LOADS + 3 * which);
+    uint32_t space =
+        handle.kind == LW_OBJECT ? t->module->objects.items[handle.id].space : LW_SPACE_GENERIC;
+    if (space == LW_SPACE_GLOBAL && op->opcode == LW_OP_LOAD)
+        return counters_of_kind(GLOBAL_LOAD, controlled);
+    if (space == LW_SPACE_GLOBAL && op->opcode == LW_OP_STORE)
+        return counters_of_kind(GLOBAL_STORE, controlled);
+    if (space == LW_SPACE_GLOBAL && op->opcode == LW_OP_ATOMIC)
+        return counters_of_kind(GLOBAL_ATOMIC, controlled);
     if (space == LW_SPACE_SHARED && op->opcode != LW_OP_ATOMIC)
-        return costs << LW_COUNT_SHARED_REQUESTS;
-    for (uint32_t c = LW_COUNT_GLOBAL_LOADS; c < LW_COUNTERS; c++)
-        set |= (uint32_t)(t->counts[insn].of[c] ||
-                          (c == LW_COUNT_CONSTANT_REPLAYS && t->counts[insn].of[c - 1]))
-               << c;
-    return controlled ? set : set & ~(uint32_t)REQUESTS;
+        return counters_of_kind(SHARED_ACCESS, controlled);
+    uint32_t set = 0;
+    for (int kind = 0; kind < ACCESS_KINDS; kind++)
+        if (t->counts[insn].of[counters_by_kind[kind].requests])
+            set |= counters_of_kind(kind, controlled);
+    return set;
 }
 
 static bool visit_op(taint_analysis *t, const lw_op *op, uint32_t insn, bool controlled,
@@ -224,7 +279,7 @@ static bool visit_op(taint_analysis *t, const lw_op *op, uint32_t insn, bool con
         tainted |= is_tainted(t, sources[i]);
     tainted |= op->opcode == LW_OP_QUERY && op->source_count && sources->kind == LW_OBJECT &&
                t->data->objects[sources->id].length;
-    bool accesses = op->opcode >= LW_OP_LOAD && op->opcode <= LW_OP_IMAGE_WRITE;
+    bool accesses = lw_is_memory_access(op->opcode) || lw_is_image_access(op->opcode);
     if (accesses && (controlled || is_tainted(t, sources[0]) || is_tainted(t, sources[1])))
         t->counts[insn].made_up |= counters_of(t, op, insn, controlled);
     if (accesses)
@@ -245,7 +300,7 @@ static void visit_block(taint_analysis *t, const lw_function *function, uint32_t
 {
     const lw_block *block = &function->blocks.items[id];
     bool controlled = t->at->all_controlled || t->at->controlled[id], tainted = false;
-    // Data has no say in code that did not run for other reasons.
+    // Skip a block that did not run, unless made-up data is the reason.
     if (!controlled &&
         !t->counts[block->first_insn + block->insn_count - 1].of[LW_COUNT_WARP_INSTRUCTIONS] &&
         !t->counts[block->first_insn].of[LW_COUNT_WARP_INSTRUCTIONS] &&
@@ -273,9 +328,8 @@ static void visit_block(taint_analysis *t, const lw_function *function, uint32_t
     if (!tainted || (end->opcode != LW_OP_BRANCH && end->opcode != LW_OP_SWITCH))
         return;
     uint32_t last = block->first_insn + block->insn_count - 1;
-    t->counts[last].made_up |= t->module->insns.items[last].role == LW_ROLE_EXIT
-                                   ? 0
-                                   : PER_BRANCH | (controlled ? 1U << LW_COUNT_BRANCHES : 0);
+    if (t->module->insns.items[last].role != LW_ROLE_EXIT)
+        t->counts[last].made_up |= PER_BRANCH | (controlled ? 1U << LW_COUNT_BRANCHES : 0);
     spread_control(t, function, id);
 }
 
@@ -288,7 +342,7 @@ static void find_escaped(taint_analysis *t)
                         (module->objects.items[i].space == LW_SPACE_PRIVATE &&
                          !(module->objects.items[i].flags & LW_INTERNAL));
     for (const lw_op *op = module->ops.items; op < module->ops.items + module->ops.count; op++)
-        for (uint32_t i = op->opcode >= LW_OP_LOAD && op->opcode <= LW_OP_QUERY;
+        for (uint32_t i = lw_takes_handle(op->opcode) && op->opcode != LW_OP_TRACE;
              i < op->source_count; i++)
             if (lw_op_sources(module, op)[i].kind == LW_OBJECT)
                 t->escaped[lw_op_sources(module, op)[i].id] = true;
@@ -303,7 +357,7 @@ void lw_mark_dependence(const lw_module *module, const lw_entry *entry, const lw
                         .data = data,
                         .counts = counts,
                         .words = module->registers.count / 64 + 1,
-                        .routines = LW_NEW(&arena, routine, module->functions.count),
+                        .functions = LW_NEW(&arena, function_taint, module->functions.count),
                         .buffers = data->buffers,
                         .objects = LW_NEW(&arena, bool, module->objects.count),
                         .escaped = LW_NEW(&arena, bool, module->objects.count)};
@@ -313,7 +367,7 @@ void lw_mark_dependence(const lw_module *module, const lw_entry *entry, const lw
     while (t.changed) {
         t.changed = false;
         for (uint32_t id = 0; id < module->functions.count; id++) {
-            t.at = &t.routines[id];
+            t.at = &t.functions[id];
             for (uint32_t b = 0; t.at->reached && b < module->functions.items[id].blocks.count; b++)
                 visit_block(&t, &module->functions.items[id], b);
         }

@@ -1,4 +1,4 @@
-// The questions that combine every scenario, and the marks for walks over the nodes.
+// Combines the verdicts of an entry point's scenarios, and marks the nodes that a walk has visited.
 
 #include "analysis/facts.h"
 

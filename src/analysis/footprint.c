@@ -1,12 +1,15 @@
-// Accesses with the same pattern across lanes, in one iteration of a loop, make up a record and are
-// counted together: reading `p[id].x`, then `.y`, then `.z` wastes nothing. A loop that compilers
-// unroll is one iteration here, so `for (k < 4) p[4 * id + k]` is a record too.
+// Counts the sectors or the bank conflicts of each access from the offsets between its lanes.
 //
-// Machine code is unrolled already. There, the copies of one line that walk on through a lane's
-// record are separate iterations, and each is judged alone.
+// Accesses with the same pattern across lanes, in one iteration of a loop, are counted together as
+// one "record": the bytes that each lane uses of its own element. So reading `p[id].x`, then `.y`,
+// then `.z` wastes nothing. A loop that compilers unroll counts as one iteration, so
+// `for (k < 4) p[4 * id + k]` is one record too.
+//
+// Machine code is unrolled already. There, the copies of one line that step through a lane's own
+// data are separate iterations, and each is counted alone.
 //
 // Accesses whose unknown uniform offsets differ can fall in one record. That can hide a finding
-// but cannot make one.
+// but cannot make a false one.
 
 #include "analysis/footprint.h"
 
@@ -16,39 +19,44 @@
 #include "base/integer.h"
 
 enum {
-    SURELY_UNROLLED = 8,     // trips, without being asked
-    MOST_POINTS = 256,       // per access
-    SAMPLED_ITERATIONS = 12, // iterations looked at in a loop that stays a loop
-    MOST_PIECES = 1024,      // in a record; a larger one is not judged
+    SURELY_UNROLLED = 8,     // compilers unroll a loop of this many trips without being asked
+    MOST_POINTS = 256,       // iteration points that are evaluated for one access
+    SAMPLED_ITERATIONS = 12, // iterations that are evaluated of a loop that is not unrolled
+    MOST_PIECES = 1024,      // a record with more pieces than this is not counted
 };
 
+// Larger offsets are not counted, so that sums of them cannot overflow.
 static const int64_t FARTHEST = INT64_C(1) << 48;
 
 typedef struct record {
-    LW_VEC(lw_extent) pieces; // of lane 0
+    LW_VEC(lw_extent) pieces; // the ranges of bytes that lane 0 accesses
     bool sorted;
 } record;
 
-// One access at one point.
+// One access at one iteration point. Its ids are indices into the finder's arrays.
 typedef struct sample {
-    uint32_t footprint, record, outer_record, mask;
-    lw_form form;
-    lw_extent piece;
+    uint32_t footprint;
+    uint32_t record;       // its record in the innermost loop that is not unrolled
+    uint32_t outer_record; // its record in the loop around that, or LW_NONE
+    uint32_t mask;         // the active lanes
+    lw_form form;          // the byte offset
+    lw_extent piece;       // the bytes that lane 0 accesses
 } sample;
 
 typedef struct footprint_finder {
     lw_arena *arena;
     lw_facts *facts;
     lw_scenario *scenario;
-    uint32_t group; // or LW_NONE
+    uint32_t group; // the id of the group to evaluate, or LW_NONE for any group
     lw_footprints footprints;
     LW_VEC(record) records;
     LW_VEC(sample) samples;
     LW_VEC(lw_mask) masks;
     lw_map record_ids, mask_ids, layout_ids;
-    lw_ids patterns; // by table
-    lw_map copy_ids; // machine code's accesses, counted by line
-    lw_ids copies;
+    lw_ids patterns; // by table: the cached result of pattern_of, or LW_NONE
+    lw_map
+        copy_ids;  // from the line, opcode, buffer and loop of an access to an index into `copies`
+    lw_ids copies; // how many accesses in machine code share each of those keys
 } footprint_finder;
 
 static bool is_unrolled(const lw_facts *facts, uint32_t loop)
@@ -82,7 +90,8 @@ static lw_iteration_point first_point(const footprint_finder *s, uint32_t block)
     return m;
 }
 
-// A pattern that changes from one iteration to the next is followed further.
+// Moves to the next point, or returns false after the last. If the pattern changes between
+// iterations, more of the innermost loop's iterations are visited.
 static bool next_point(lw_iteration_point *m, bool varies)
 {
     for (uint32_t i = 0; i < m->loop_count; i++) {
@@ -154,7 +163,7 @@ static void add_piece(footprint_finder *s, sample one, int64_t start, uint32_t s
         add_to_record(s, one.outer_record, one.piece);
 }
 
-// What each lane moves in a STORE, or in a machine's LOAD.
+// The bytes that each lane moves in a STORE, or in a LOAD of machine code.
 static uint32_t access_bytes(const lw_ssa *ssa, uint32_t access)
 {
     const lw_node *n = lw_node_at(ssa, access);
@@ -197,7 +206,7 @@ static bool within_reach(const lw_lanes *lanes, const lw_form *form)
     return near;
 }
 
-// How many of the machine's accesses have this one's line, kind, buffer and loop.
+// How many accesses in machine code have this one's line, kind, buffer and loop.
 static uint32_t *copies_of(footprint_finder *s, uint32_t access, uint32_t buffer)
 {
     const lw_ssa *ssa = s->facts->ssa;
@@ -221,9 +230,9 @@ static uint64_t lane_distance(const lw_lanes *lanes, uint32_t table)
     return apart;
 }
 
-// Whether the lanes are further apart than a sector, and the access is one of a run along each
-// lane's own stretch: that of a loop which goes on to the next run, or of one long enough to have
-// stayed a loop in a shader.
+// Whether the access is one of several unrolled copies that step through each lane's own data, with
+// the lanes more than a sector apart. Either the loop around the copies goes on to the next bytes,
+// or there are so many copies that a shader would have kept the loop.
 static bool is_unrolled_walk(footprint_finder *s, const lw_footprint *footprint,
                              const lw_form *form)
 {
@@ -250,7 +259,7 @@ static lw_mask lanes_of(const lw_iteration_point *m, uint32_t access)
     return mask;
 }
 
-static void survey(footprint_finder *s, uint32_t id)
+static void sample_access(footprint_finder *s, uint32_t id)
 {
     lw_footprint *footprint = &s->footprints.items[id];
     const lw_ssa *ssa = s->facts->ssa;
@@ -293,7 +302,7 @@ static void survey(footprint_finder *s, uint32_t id)
 }
 
 // Sorts a record's pieces and joins those that touch.
-static const record *settled(footprint_finder *s, uint32_t id)
+static const record *sorted_record(footprint_finder *s, uint32_t id)
 {
     record *r = &s->records.items[id];
     if (r->sorted || r->pieces.count > MOST_PIECES)
@@ -436,7 +445,7 @@ static record nearby(const footprint_finder *s, const sample *one, record r)
     return r;
 }
 
-// The same for two records whose pieces lie alike.
+// An id that is the same for records whose pieces have the same sizes and spacing.
 static uint32_t layout_of(footprint_finder *s, const record *r)
 {
     int64_t key[2 * 8] = {0};
@@ -457,7 +466,7 @@ static void judge_samples(footprint_finder *s, lw_space space)
     lw_map verdict_ids = {.arena = s->arena};
     for (uint32_t i = 0; i < s->samples.count; i++) {
         const sample *one = &s->samples.items[i];
-        record own = *settled(s, one->record), *r = &own;
+        record own = *sorted_record(s, one->record), *r = &own;
         if (!r->sorted)
             continue;
         if (lw_is_machine_code(s->facts->ssa) && space == LW_SPACE_GLOBAL)
@@ -522,8 +531,7 @@ static lw_footprints find_accesses(lw_arena *arena, lw_facts *facts, lw_space sp
     lw_footprints found = {0};
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
-        if (n->opcode >= LW_OP_LOAD && n->opcode <= LW_OP_ATOMIC &&
-            lw_node_space(ssa, node) == space &&
+        if (lw_is_memory_access(n->opcode) && lw_node_space(ssa, node) == space &&
             lw_verdict_at(facts, lw_sources(ssa, node)[1], n->block, LW_WAVE) != LW_UNIFORM &&
             (lw_is_machine_code(ssa) || !is_written_back(ssa, node)))
             LW_PUSH(arena, found,
@@ -555,13 +563,13 @@ static lw_footprints in_group(lw_arena *arena, lw_facts *facts, lw_scenario *sce
         uint32_t access = accesses.items[i].access, handle = lw_sources(ssa, access)[0];
         if (lw_verdict_at(facts, handle, lw_node_at(ssa, access)->block, LW_WAVE) == LW_UNIFORM ||
             lw_node_at(ssa, handle)->opcode == LW_OP_UNDEF)
-            survey(&s, i);
+            sample_access(&s, i);
     }
     judge_samples(&s, space);
     return s.footprints;
 }
 
-// A flat id that is split with `/` and `%` has no one pattern, but it has one in each block.
+// A linear id that is split with `/` and `%` has a different pattern in each block of the grid.
 // Several are tried, and the best of them counts.
 static lw_footprints in_scenario(lw_arena *arena, lw_facts *facts, lw_scenario *scenario,
                                  lw_space space, lw_footprints accesses)

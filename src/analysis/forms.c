@@ -1,4 +1,5 @@
-// Arithmetic on forms. Where the residual is unknown, sums and products are taken not to overflow.
+// The transfer functions for forms. Where a value has a residual, sums and products are assumed not
+// to overflow.
 
 #include "analysis/forms.h"
 
@@ -72,7 +73,7 @@ static bool is_constant(const lw_form *form)
     return !form->modulus && form->table == LW_ZERO_TABLE;
 }
 
-// What the value is a multiple of, in every lane.
+// The greatest number that is known to divide the value in every lane.
 static uint64_t divisor_of(const lw_lanes *lanes, const lw_form *form)
 {
     return lw_gcd(lw_gcd(form->modulus, lw_magnitude(form->base)),
@@ -132,8 +133,9 @@ static lw_form multiply(lw_lanes *lanes, uint32_t node, const lw_form *a, const 
     return product;
 }
 
-// The known part divided by `step`, which divides the modulus. Lanes whose quotients agree stay in
-// the same bucket of any multiple of `step`, whatever the residual is.
+// Divides each lane's known part by `step`, which must divide the modulus, and returns the scopes
+// in which the quotients agree. In those scopes the lanes' whole values fall in one aligned
+// interval of length `step`, or of any multiple of it, whatever the residual is.
 static lw_scopes buckets(const lw_lanes *lanes, const lw_form *a, int64_t step, int64_t *quotients)
 {
     quotients[0] = 0;
@@ -225,7 +227,7 @@ static lw_form compare(lw_lanes *lanes, uint32_t opcode, const lw_form *a, const
     return multiple_of(1, agree);
 }
 
-// Lanes agree on a carry if each term, and their sum, is in one bucket for them all.
+// A carry is uniform if each term, and their sum, falls in one aligned interval in all lanes.
 static lw_form carry(lw_lanes *lanes, const lw_form *a, const lw_form *b, const lw_form *in)
 {
     int64_t quotients[LW_MOST_LANES], step = (int64_t)lw_lowest_bit(a->modulus | b->modulus);
@@ -284,7 +286,7 @@ static bool shifts_by_constant(const lw_ssa *ssa, uint32_t node, uint32_t opcode
            lw_node_constant(ssa, lw_sources(ssa, node)[1], distance);
 }
 
-// A machine divides a signed `x` by a power of two by first adding a few copies of its sign bit.
+// Machine code divides a signed `x` by a power of two by first adding a few copies of its sign bit.
 // As with SDIV, an inexact `x` is taken not to be negative.
 static bool is_rounding_bias(const lw_ssa *ssa, uint32_t bias, uint32_t x)
 {

@@ -6,6 +6,7 @@ enum {
     MOST_STEPS = 256
 };
 
+// Whether the point fixes the node's value, as it does for an induction variable or the group's id.
 static bool fixed_form(const lw_iteration_point *m, uint32_t node, lw_form *form)
 {
     const lw_lanes *lanes = &m->scenario->lanes;
@@ -31,6 +32,7 @@ static bool fixed_form(const lw_iteration_point *m, uint32_t node, lw_form *form
     return true;
 }
 
+// Whether the node's form at this point may be more exact than its general form.
 static bool can_change(const lw_iteration_point *m, uint32_t node)
 {
     const lw_ssa *ssa = m->facts->ssa;
@@ -43,9 +45,10 @@ static bool can_change(const lw_iteration_point *m, uint32_t node)
             lw_loop_contains(&ssa->loops.items[m->loops[m->loop_count - 1]], n->block));
 }
 
-// A machine's division uses each of its steps several times, so answers are kept.
+// The forms that have been evaluated so far. They are cached because a division in machine code
+// uses each of its steps several times.
 typedef struct search {
-    int left;
+    int left; // how many more nodes may be evaluated
     uint32_t count, nodes[MOST_STEPS];
     lw_form forms[MOST_STEPS];
 } search;
@@ -65,20 +68,20 @@ static bool resolve(const lw_iteration_point *m, uint32_t node, lw_form *form, s
         const lw_counted_loop *loop = &m->facts->counted[m->loops[i]];
         if (!loop->induction || loop->induction != node)
             continue;
-        bool regular = resolve(m, loop->start, form, s);
+        bool has_stride = resolve(m, loop->start, form, s);
         form->base = (int64_t)((uint64_t)form->base + (uint64_t)(loop->step * m->iterations[i]));
-        return regular;
+        return has_stride;
     }
     if (can_change(m, node) && --s->left >= 0) {
         lw_form sources[3] = {0};
-        bool regular = true, flat = true;
-        for (uint32_t i = 0; regular && i < lw_node_at(ssa, node)->source_count; i++) {
-            regular = resolve(m, lw_sources(ssa, node)[i], &sources[i], s);
+        bool has_stride = true, flat = true;
+        for (uint32_t i = 0; has_stride && i < lw_node_at(ssa, node)->source_count; i++) {
+            has_stride = resolve(m, lw_sources(ssa, node)[i], &sources[i], s);
             flat &= sources[i].table == LW_ZERO_TABLE;
         }
-        if (regular)
+        if (has_stride)
             *form = lw_form_apply(&m->scenario->lanes, node, sources);
-        if (regular && (flat || !form->modulus || form->separable >> LW_WAVE & 1)) {
+        if (has_stride && (flat || !form->modulus || form->separable >> LW_WAVE & 1)) {
             s->nodes[s->count] = node;
             s->forms[s->count++] = *form;
             return true;

@@ -1,4 +1,4 @@
-// Gives every node its form, starting from the ids that a lane's place in its group decides.
+// Gives every node its form (lanes.h) by abstract interpretation, starting from the thread ids.
 // Lanes fill waves in row-major order. Loops are solved optimistically, so that `i = id; i += 64`
 // keeps the table of `id` and gains a modulus of 64.
 
@@ -92,7 +92,7 @@ static bool pixel_form(lw_lanes *lanes, uint32_t node, lw_form *form)
     return true;
 }
 
-// A branch on an exact condition between exact values gives an exact value.
+// A phi that chooses between exact values on an exact condition is exact too.
 static bool gated_form(lw_lanes *lanes, uint32_t node, lw_form *form)
 {
     uint32_t choice[3];
@@ -118,7 +118,7 @@ static lw_form phi_form(lw_lanes *lanes, uint32_t node)
     lw_form form = {0};
     if (gated_form(lanes, node, &form))
         return form;
-    // A phi that closes a cycle only ever widens, which ends the iteration.
+    // A phi with a back edge is joined with its own previous form, so the iteration terminates.
     for (uint32_t i = 0; i < lw_node_at(ssa, node)->source_count; i++)
         if (lw_sources(ssa, node)[i] >= node)
             form = lanes->forms[node];
@@ -174,7 +174,7 @@ static bool update(lw_lanes *lanes, uint32_t node)
     return true;
 }
 
-// Follows what goes round loops, once every node has been evaluated in order.
+// Iterates the loop-carried values to a fixed point, once every node has been evaluated in order.
 static void settle_loops(lw_lanes *lanes)
 {
     const lw_ssa *ssa = lanes->ssa;

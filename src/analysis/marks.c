@@ -12,11 +12,14 @@ enum {
     MOST_COPIES = 256
 };
 
-// The way back from an index, through copies and one conversion, to a mark.
+// The chain of copies, with at most one conversion, that leads back from an index toward a mark.
 typedef struct copies {
-    uint32_t end; // the MARK, or else the operation at which the copies end
-    const char *variable;
-    bool stored, passed, converted, from_float;
+    uint32_t end;         // the MARK, or else the operation at which the copies end
+    const char *variable; // the first variable that held the value, or NULL
+    bool stored;          // the value went through a variable
+    bool passed;          // the value was passed to or returned from a function
+    bool converted;       // the chain has a conversion
+    bool from_float;      // that conversion is from a float
 } copies;
 
 static bool is_conversion(uint32_t opcode)

@@ -1,5 +1,5 @@
-// The lanes that can be active in each block, as far as exact conditions tell: only lane 0 enters
-// `if (id == 0)`, so nothing in there can differ between lanes.
+// Finds the lanes that can be active in each block, from the conditions whose value is known in
+// each lane. Only lane 0 enters `if (id == 0)`, so nothing in there can differ between lanes.
 
 #include "analysis/masks.h"
 
@@ -25,7 +25,8 @@ static uint32_t intern(lw_lanes *lanes, const lw_mask *mask)
     return id;
 }
 
-// A specialisation constant may be given another value, so its default rules no block out.
+// Whether a condition's form says which way each lane goes. A specialisation constant may be given
+// another value, so its default does not make a block unreachable.
 static bool decides(const lw_form *form)
 {
     return !form->modulus && !(form->uses_spec_default && form->table == LW_ZERO_TABLE);

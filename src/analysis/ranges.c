@@ -160,9 +160,8 @@ static lw_range of_node(search *s, uint32_t node)
     switch (n->opcode) {
     case LW_OP_MOV:
     case LW_OP_MARK:
-    case LW_OP_WAVE_PICK:
     case LW_OP_SEXT:
-        return n->opcode == LW_OP_WAVE_PICK ? ANY : bound(s, sources[0]);
+        return bound(s, sources[0]);
     case LW_OP_ZEXT:
         range = as_unsigned(bound(s, sources[0]));
         return (lw_range){
@@ -192,13 +191,14 @@ static lw_range guarded(search *s, uint32_t node, lw_range range)
     const lw_ssa *ssa = s->facts->ssa;
     LW_EACH_CONDITION (c, s->facts->conditions[s->block]) {
         uint32_t opcode = lw_node_at(ssa, c->node)->opcode;
-        if (opcode < LW_OP_ULT || opcode > LW_OP_SLE)
+        if (!lw_is_integer_ordering(opcode))
             continue;
         // Read as `low < high` or `low <= high`.
         uint32_t low = lw_sources(ssa, c->node)[!c->bits],
                  high = lw_sources(ssa, c->node)[c->bits != 0];
         int64_t gap = (opcode == LW_OP_ULT || opcode == LW_OP_SLT) == (c->bits != 0);
-        lw_range (*as)(lw_range) = opcode <= LW_OP_ULE ? as_unsigned : as_signed;
+        lw_range (*as)(lw_range) =
+            opcode == LW_OP_ULT || opcode == LW_OP_ULE ? as_unsigned : as_signed;
         lw_range narrowed = as(range);
         if (lw_node_at(ssa, low)->number == lw_node_at(ssa, node)->number) {
             int64_t limit = as(bound(s, high)).high - gap;

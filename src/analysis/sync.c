@@ -23,12 +23,13 @@ struct lw_sync {
     lw_arena *arena;
     lw_scenario *scenario;
     const lw_ssa *ssa;
-    uint32_t *labels; // by block
+    uint32_t *labels; // by block: the label that reaches it
     uint32_t *visits; // by block: the walk that has reached it
     uint32_t walk;
-    shortcut *shortcuts; // by join
+    shortcut *shortcuts; // by join block: the first of a run of shortcuts to it
 
-    uint32_t branch;
+    // The state of the current walk
+    uint32_t branch; // the block that ends in the divergent branch
     lw_verdicts verdicts;
     uint32_t waiting;      // blocks reached but not yet labelled
     uint32_t returns_to;   // the outermost header around the branch that a label has reached
@@ -55,7 +56,8 @@ void lw_blame_add(lw_blame *blame, lw_verdicts verdicts, uint32_t branch)
     blame->verdicts |= verdicts;
 }
 
-// LW_NONE if no label takes this edge. Labels are block numbers, or lie beyond them.
+// The label on an edge, or LW_NONE. A join's label is its block's number. The labels that the
+// branch and the exits of a loop start are higher than any block's number.
 static uint32_t label_on(const lw_sync *s, uint32_t from, uint32_t to)
 {
     if (s->opened && lw_loop_contains(s->opened, from))
@@ -70,6 +72,7 @@ static bool counts(const lw_sync *s, uint32_t from, uint32_t to, bool backward)
     return (from >= to) == backward && label_on(s, from, to) != LW_NONE;
 }
 
+// Whether a phi gets different values from edges with different labels.
 static bool chooses(const lw_sync *s, uint32_t phi, bool backward)
 {
     const lw_ssa *ssa = s->ssa;
@@ -89,7 +92,8 @@ static bool chooses(const lw_sync *s, uint32_t phi, bool backward)
     return labels_differ && values_differ;
 }
 
-// The label with which lanes are in `block` after its forward, or its backward, edges.
+// Joins the labels on the forward, or the back, edges into `block`, and returns the block's label.
+// If two labels meet, the phis that choose between them become divergent.
 static uint32_t arrive(lw_sync *s, uint32_t block, bool backward)
 {
     const lw_ssa_block *b = lw_block_at(s->ssa, block);
@@ -111,7 +115,7 @@ static uint32_t arrive(lw_sync *s, uint32_t block, bool backward)
     return meet ? block : label;
 }
 
-// Sends labels along the edges of `block`, but for those that stay inside `except`.
+// Sends labels along the edges of `block`, except those that stay inside the loop `except`.
 static void depart(lw_sync *s, uint32_t block, const lw_loop *except)
 {
     const lw_ids *successors = &lw_block_at(s->ssa, block)->successors;
@@ -129,7 +133,8 @@ static void depart(lw_sync *s, uint32_t block, const lw_loop *except)
     }
 }
 
-// All of a loop around the branch has been labelled.
+// Finds whether lanes leave a loop around the branch at different times, once all its blocks have
+// their labels.
 static void leave_loop(lw_sync *s, uint32_t id)
 {
     const lw_ssa *ssa = s->ssa;
@@ -182,7 +187,7 @@ static uint32_t straight_to(const lw_ssa *ssa, uint32_t block)
     return LW_NONE;
 }
 
-// In a run of shortcuts to one join, the first is to blame for all that the later ones would be.
+// In a run of shortcuts to one join, the first makes divergent all that the later ones would.
 // Leaving those out keeps a loop with many `break`s linear.
 static bool repeats_shortcut(lw_sync *s, uint32_t block, lw_verdicts verdicts)
 {

@@ -1,4 +1,5 @@
-// The evidence for a verdict: the shortest way back from a value to a per-lane source.
+// Finds the evidence for a verdict: the shortest chain from a value back to a source of divergence,
+// by breadth-first search.
 
 #include "analysis/trace.h"
 

@@ -10,9 +10,12 @@
 #include "analysis/sync.h"
 #include "analysis/worklist.h"
 
+// A branch's condition can show that a value is uniform, and so that others which were computed
+// from it before the branch are too. This is the most operations that such an inference goes
+// through.
 enum {
     MOST_INFERENCE_DEPTH = 5
-}; // steps from a value that a branch taught about to one derived earlier
+};
 
 enum {
     QUAD = 1 << LW_QUAD,
@@ -50,7 +53,7 @@ static bool may_be_private(const lw_ssa *ssa, uint32_t load)
         if (ssa->module->objects.items[i].space == LW_SPACE_PRIVATE &&
             !(ssa->module->objects.items[i].flags & LW_INTERNAL))
             return true;
-    return space <= LW_SPACE_OUTPUT;
+    return lw_space_is_private(space);
 }
 
 static lw_verdicts loaded_verdicts(const lw_scenario *scenario, uint32_t node)
@@ -64,7 +67,7 @@ static lw_verdicts loaded_verdicts(const lw_scenario *scenario, uint32_t node)
         return LW_ALL_SCOPES;
     lw_origin origin = lw_node_origin(ssa, node, &component);
     const lw_form *form = &scenario->lanes.forms[node];
-    bool is_id = origin >= LW_ORIGIN_WAVE_ID && origin <= LW_ORIGIN_GLOBAL_ID;
+    bool is_id = lw_origin_is_thread_id(origin);
     if (is_id && (component > 2 || (form->modulus && !lw_stage_has_groups(ssa->entry->stage))))
         return LW_ALL_SCOPES;
     lw_verdicts verdicts = origin_verdicts[origin];
@@ -100,7 +103,8 @@ lw_verdicts lw_own_verdicts(lw_scenario *scenario, uint32_t node)
     return own_residual(scenario, node) | (loaded ? table_verdicts(scenario, node, n->block) : 0);
 }
 
-// `x == y` holds: x is as uniform as y. If no two lanes have the same x, at most one is here.
+// The worst verdicts that `node` can have where `x == y` holds. There, x is as uniform as y. And if
+// y is uniform while no two lanes have the same x, at most one lane is active.
 static lw_verdicts limit_by_equality(const lw_scenario *scenario, uint32_t node, uint32_t x,
                                      uint32_t y)
 {
@@ -114,7 +118,8 @@ static lw_verdicts limit_by_equality(const lw_scenario *scenario, uint32_t node,
     return limit;
 }
 
-// Whether `node` is a wave's one result for something computed from the value numbered `number`.
+// Whether `node` comes from a wave-wide reduction or broadcast of something that is computed from
+// the value whose value number is `number`.
 static bool is_wave_result_of(const lw_ssa *ssa, uint32_t node, uint32_t number, bool across_wave,
                               int depth)
 {
@@ -128,8 +133,9 @@ static bool is_wave_result_of(const lw_ssa *ssa, uint32_t node, uint32_t number,
     return false;
 }
 
-// There are many ways to ask whether lanes agree, or to pick one lane: `min == max`, two equal
-// ballots, a prefix count of zero. We do not prove what they say, but we cannot prove the opposite.
+// Whether `x == y` might test that lanes agree on a value, or pick one lane. There are many ways to
+// write that, such as `min == max`, two equal ballots, or a prefix count of zero. The value is not
+// proven uniform under such a test, but it is no longer proven divergent.
 static bool may_test_agreement(const lw_scenario *scenario, uint32_t number, uint32_t x, uint32_t y)
 {
     const lw_ssa *ssa = scenario->lanes.ssa;
@@ -151,12 +157,13 @@ static bool tests_agreement(const lw_ssa *ssa, uint32_t test, uint32_t number)
     return false;
 }
 
+// Weakens "divergent" to "possibly divergent" in some scopes.
 static lw_verdicts unproven(lw_verdicts verdicts, uint32_t scopes)
 {
     return verdicts & (lw_verdicts) ~(scopes << LW_SCOPE_COUNT);
 }
 
-// The worst that the conditions on the way to a block allow a value to be.
+// The worst verdicts that a value can have, given the conditions that hold in a block.
 static lw_verdicts limit_by_conditions(const lw_scenario *scenario, uint32_t node, uint32_t block)
 {
     const lw_ssa *ssa = scenario->lanes.ssa;
@@ -179,7 +186,7 @@ static lw_verdicts limit_by_conditions(const lw_scenario *scenario, uint32_t nod
     return limit;
 }
 
-// Whether a block knows anything that the one in which a value was computed did not.
+// Whether `block` has fewer active lanes than `home`, or more conditions that could matter.
 static bool has_more_conditions(const lw_scenario *scenario, uint32_t block, uint32_t home)
 {
     if (scenario->lanes.block_masks[block] != scenario->lanes.block_masks[home])
@@ -242,7 +249,8 @@ static lw_verdicts verdicts_at(lw_scenario *scenario, uint32_t node, uint32_t bl
     if (!only(verdicts, WAVE) || !depth || n->block == block || n->source_count > 3 ||
         !lw_node_is_pure(ssa, node) || !has_more_conditions(scenario, block, n->block))
         return verdicts;
-    // Computed before the branch, perhaps from something that the branch taught about.
+    // The value was computed before the branch, perhaps from sources that the branch shows to be
+    // uniform.
     lw_verdicts inputs = lw_own_verdicts(scenario, node);
     for (uint32_t i = 0; i < n->source_count && (inputs & verdicts) != verdicts; i++)
         inputs |=
@@ -263,7 +271,7 @@ typedef struct solver {
     lw_scenario *scenario;
     const lw_ssa *ssa;
     uint16_t *varies;      // by node: the depth of the deepest loop in which it can change
-    lw_verdicts *branches; // by block: what has been spread
+    lw_verdicts *branches; // by block: the verdicts of its branch that sync.c has been given
     lw_sync *sync;
     lw_worklist *work; // NULL in the first sweep
     lw_ids *leaves;    // by loop: the LEAVEs of the values that are computed directly in it
@@ -289,6 +297,8 @@ static void blame_exits(solver *s, uint32_t node)
     }
 }
 
+// The verdicts of a node's result, from those of its first two sources and the worst of all of
+// them.
 static lw_verdicts vary(const lw_node *n, const lw_verdicts sources[2], lw_verdicts all)
 {
     switch (lw_opcodes[n->opcode].variation) {
@@ -311,7 +321,8 @@ static lw_verdicts vary(const lw_node *n, const lw_verdicts sources[2], lw_verdi
     }
 }
 
-// `max(x, neighbour's x)`: after enough of these, all lanes agree.
+// Whether the node is a step of a butterfly reduction, such as `max(x, neighbour's x)`. After
+// enough such steps all lanes agree.
 static bool is_butterfly_step(const lw_ssa *ssa, uint32_t node)
 {
     const uint32_t *sources = lw_sources(ssa, node);
@@ -354,7 +365,7 @@ static bool update(solver *s, uint32_t node)
         all |= whole;
         if (i < 2)
             first[i] = whole;
-        // What a branch teaches may hold for this iteration's lanes only.
+        // Uniformity that follows from a condition may hold only among this iteration's lanes.
         varies = LW_MAX(varies, whole != scenario->values[source] ? depth : s->varies[source]);
     }
     if (n->opcode == LW_OP_LEAVE) {
@@ -367,12 +378,16 @@ static bool update(solver *s, uint32_t node)
 
     lw_verdicts control = scenario->joins[node].verdicts;
     all = vary(n, first, all) | lw_own_verdicts(scenario, node) | control;
-    residual = form->per_quad  ? origin_verdicts[LW_ORIGIN_FLAT]
-               : form->modulus ? residual | own_residual(scenario, node) | control
-                               : 0;
+    if (form->per_quad)
+        residual = origin_verdicts[LW_ORIGIN_FLAT];
+    else if (form->modulus)
+        residual |= own_residual(scenario, node) | control;
+    else
+        residual = 0;
     if (form->separable || form->per_quad)
         all &= residual | table_verdicts(scenario, node, n->block);
-    // Which element was written is not followed, so one that is named may not be the divergent one.
+    // A smashed array has one value for all its elements, so this element may not be the divergent
+    // one.
     if (n->opcode == LW_OP_PICK && n->flags & LW_NODE_SMASHED &&
         lw_node_at(ssa, lw_sources(ssa, node)[0])->opcode == LW_OP_CONST)
         all = unproven(all, LW_ALL_SCOPES);
@@ -456,7 +471,8 @@ void lw_find_uniformity(lw_scenario *scenario)
         lw_worklist work = lw_worklist_new(&scratch, ssa);
         s.work = &work;
         s.leaves = find_leaves(&scratch, ssa);
-        // The list misses what a value learns from conditions, so a whole sweep has the last word.
+        // The worklist does not track dependence on conditions, so only a full sweep can confirm
+        // the fixed point.
         while (sweep(&s))
             for (uint32_t node = 0; (node = lw_worklist_take(&work)) != LW_NONE;)
                 visit(&s, node);

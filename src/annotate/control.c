@@ -1,41 +1,51 @@
-// What becomes of each condition. A branch, select or min/max counts for its own line, and
-// predication for the line of its compare.
+// Says what each condition became: a branch, predication, a select or a min/max. A branch, select
+// or min/max counts for its own line, and predication for the line of its compare.
 
 #include "annotate/control.h"
 
 #include "analysis/branches.h"
 
-// Why a branch is there. Of a line's branches with one verdict, the latest here speaks for the
-// line: unrolling surrounds a loop's own test with others.
+// Why a line has a branch or predication. These are in rising order of priority: if several of a
+// line's branches have the same kind, the highest reason explains the line. That matters because
+// unrolling surrounds a loop's own test with others.
 typedef enum reason {
-    UNWRITTEN,
-    SLOW_PATH,
-    WHOLE_WARP,
-    BOUNDS,
-    PLAIN,
-    EXITS, // these two are for predication
-    SKIPS_BARRIER,
-    LOOP,
-    BOUNDED_LOOP,
+    UNWRITTEN,     // the source shows no condition on this line
+    SLOW_PATH,     // the compiler branches to a slow path for unusual operands
+    WARP_DIVERGED, // the compiler tests whether the warp has diverged
+    BOUNDS,        // a bounds test, which splits only the wave at the edge
+    PLAIN,         // an ordinary condition
+    EXITS,         // a predicated exit that only some lanes take
+    SKIPS_BARRIER, // the condition keeps some threads from a barrier
+    LOOP,          // the exit of a loop
+    BOUNDED_LOOP,  // the exit of a loop on a bounds test
 } reason;
 
-// What is known of a line beside its control.
+// What is known of a line in addition to its lw_control_kind.
 typedef struct line_state {
     reason why;
-    lw_control_kind branchless; // the most that its conditions which do not branch became
-    uint32_t uniform_site;      // the call site in which a machine's branch was uniform
-    bool splits;                // lanes disagree on one of the conditions which do not branch
+    lw_control_kind branchless; // the highest kind among its conditions that do not branch
+    uint32_t uniform_site;      // in machine code, the call site in which its branch was uniform
+    bool splits;                // lanes disagree on one of the conditions that do not branch
 } line_state;
 
-typedef struct judge {
+typedef struct control_annotator {
     lw_annotator *a;
     lw_work work;
-    lw_control_kind *kinds; // by instruction, the worst over its calls
-    LW_VEC(line_state) lines;
-    lw_ids guarding; // the lines whose branches keep threads from a barrier
-} judge;
+    lw_control_kind *kinds;   // by instruction: the highest kind among its inlined copies
+    LW_VEC(line_state) lines; // by line of the annotation
+    lw_ids guarding;          // the lines whose branches keep threads from a barrier
+} control_annotator;
 
-static line_state *state_of(judge *j, const lw_annotated_line *line)
+static const lw_control_kind branch_kinds[] = {[LW_UNIFORM] = LW_CONTROL_UNIFORM,
+                                               [LW_POSSIBLY_DIVERGENT] = LW_CONTROL_POSSIBLE,
+                                               [LW_DIVERGENT] = LW_CONTROL_DIVERGENT};
+
+static bool is_branchless(lw_control_kind kind)
+{
+    return kind == LW_CONTROL_MINMAX || kind == LW_CONTROL_SELECT || kind == LW_CONTROL_PREDICATED;
+}
+
+static line_state *state_of(control_annotator *j, const lw_annotated_line *line)
 {
     size_t id = (size_t)(line - j->a->result.lines.items);
     while (j->lines.count <= id)
@@ -43,7 +53,7 @@ static line_state *state_of(judge *j, const lw_annotated_line *line)
     return &j->lines.items[id];
 }
 
-static void mark(judge *j, lw_location at, lw_control_kind kind, reason why)
+static void mark(control_annotator *j, lw_location at, lw_control_kind kind, reason why)
 {
     lw_annotated_line *line = lw_line_at(j->a, at);
     line_state *state = state_of(j, line);
@@ -52,12 +62,12 @@ static void mark(judge *j, lw_location at, lw_control_kind kind, reason why)
     line->control = LW_MAX(line->control, kind);
     if (kind == LW_CONTROL_UNIFORM)
         state->uniform_site = at.inlined_at;
-    else if (kind < LW_CONTROL_UNIFORM)
+    else if (is_branchless(kind))
         state->branchless = LW_MAX(state->branchless, kind);
 }
 
 // An instruction that splits in one call is not uniform, even where it splits without a branch.
-static void count(judge *j, uint32_t insn, lw_control_kind kind)
+static void count(control_annotator *j, uint32_t insn, lw_control_kind kind)
 {
     lw_control_kind low = LW_MIN(j->kinds[insn], kind), high = LW_MAX(j->kinds[insn], kind);
     j->kinds[insn] =
@@ -70,7 +80,7 @@ static const lw_op *ops_of(const lw_module *module, const lw_insn *insn)
 }
 
 // The instructions that last wrote the first predicate that `id` reads.
-static lw_ids compares_of(const judge *j, uint32_t id)
+static lw_ids compares_of(const control_annotator *j, uint32_t id)
 {
     const lw_module *module = j->a->module;
     const lw_insn *insn = &module->insns.items[id];
@@ -83,7 +93,7 @@ static lw_ids compares_of(const judge *j, uint32_t id)
                : (lw_ids){0};
 }
 
-static void mark_predicated(judge *j, uint32_t id, reason why)
+static void mark_predicated(control_annotator *j, uint32_t id, reason why)
 {
     const lw_module *module = j->a->module;
     lw_ids compares = compares_of(j, id);
@@ -104,12 +114,13 @@ static bool has_op(const lw_module *module, const lw_insn *insn, lw_opcode opcod
     return false;
 }
 
-// A branch that the analysis did without.
-static void mark_pruned(judge *j, uint32_t node)
+// Marks a branch of the machine code that was folded away when the SSA view was built.
+static void mark_pruned(control_annotator *j, uint32_t node)
 {
     const lw_module *module = j->a->module;
     uint32_t id = lw_node_at(j->a->ssa, node)->insn;
-    reason why = has_op(module, &module->insns.items[id], LW_OP_DIVERGED, 0) ? WHOLE_WARP : PLAIN;
+    reason why =
+        has_op(module, &module->insns.items[id], LW_OP_DIVERGED, 0) ? WARP_DIVERGED : PLAIN;
     lw_ids compares = compares_of(j, id);
     for (uint32_t i = 0; i < compares.count; i++)
         if (has_op(module, &module->insns.items[compares.items[i]], LW_OPCODE_COUNT,
@@ -154,30 +165,34 @@ static bool looks_conditional(const lw_source *source, uint32_t line)
                      "if else while for switch case ? min max fmin fmax fminf fmaxf clamp");
 }
 
-static void mark_branch(judge *j, uint32_t block)
+static reason reason_for_branch(const control_annotator *j, uint32_t block, lw_verdict verdict)
+{
+    lw_facts *facts = j->a->lint->facts;
+    bool bounded = verdict != LW_UNIFORM && lw_is_bounds_test(facts, block);
+    if (lw_is_loop_exit(j->a->ssa, &j->work, block))
+        return bounded ? BOUNDED_LOOP : LOOP;
+    return bounded && lw_splits_only_at_edge(facts, block) ? BOUNDS : PLAIN;
+}
+
+static void mark_branch(control_annotator *j, uint32_t block)
 {
     lw_lint *lint = j->a->lint;
     const lw_ssa *ssa = j->a->ssa;
     uint32_t node = lw_block_at(ssa, block)->terminator;
     lw_verdict verdict = lw_verdict_at(lint->facts, lw_block_condition(ssa, block), block, LW_WAVE);
-    lw_control_kind kind = LW_CONTROL_UNIFORM + verdict;
+    lw_control_kind kind = branch_kinds[verdict];
     lw_location at = lw_location_of(lint, node);
     bool leaves = lw_is_loop_exit(ssa, &j->work, block);
-    bool bounded = verdict != LW_UNIFORM && lw_is_bounds_test(lint->facts, block);
-    reason why = leaves ? (bounded ? BOUNDED_LOOP : LOOP)
-                 : bounded && lw_splits_only_at_edge(lint->facts, block) ? BOUNDS
-                                                                         : PLAIN;
+    reason why = reason_for_branch(j, block, verdict);
     if (!lw_is_machine_code(ssa)) {
         lw_source_site site = lw_site_of_branch(lint, block);
         lw_multiway fork = lw_multiway_at(lint->arena, lint->facts, &j->work, block);
         at.line = site.place.line;
+        bool is_statement =
+            !site.span.source || lw_token_is_one_of(site.span.source, site.span.first, "if switch");
         if (verdict != LW_UNIFORM && !leaves && lw_multiway_is_flattened(ssa, &fork))
-            kind = lw_token_is_one_of(site.span.source ? site.span.source : &(lw_source){0},
-                                      site.span.first, "if switch") ||
-                           !site.span.source
-                       ? LW_CONTROL_PREDICATED
-                       : LW_CONTROL_SELECT;
-        state_of(j, lw_line_at(j->a, at))->splits |= kind < LW_CONTROL_UNIFORM;
+            kind = is_statement ? LW_CONTROL_PREDICATED : LW_CONTROL_SELECT;
+        state_of(j, lw_line_at(j->a, at))->splits |= is_branchless(kind);
     } else if (only_calls_helper(ssa, block) &&
                !has_token(lw_source_of(lint, at), at.line, "if while for ?")) {
         kind = LW_MIN(kind, LW_CONTROL_POSSIBLE);
@@ -206,7 +221,7 @@ static void mark_branch(judge *j, uint32_t block)
     mark(j, at, kind, why);
 }
 
-static bool splits(const judge *j, uint32_t block)
+static bool splits(const control_annotator *j, uint32_t block)
 {
     uint32_t condition = lw_block_condition(j->a->ssa, block);
     return condition != LW_NONE &&
@@ -214,8 +229,8 @@ static bool splits(const judge *j, uint32_t block)
            !lw_is_bounds_test(j->a->lint->facts, block);
 }
 
-// These are hazards whatever the condition becomes.
-static void mark_barriers(judge *j)
+// A condition that keeps threads from a barrier is a hazard even if it does not become a branch.
+static void mark_barriers(control_annotator *j)
 {
     const lw_ssa *ssa = j->a->ssa;
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
@@ -236,7 +251,7 @@ static void mark_barriers(judge *j)
 }
 
 // A change of EXEC that the wave never branches over is predication.
-static void judge_amd_block(judge *j, uint32_t b)
+static void judge_amd_block(control_annotator *j, uint32_t b)
 {
     const lw_ssa *ssa = j->a->ssa;
     const lw_ssa_block *block = lw_block_at(ssa, b);
@@ -254,7 +269,7 @@ static void judge_amd_block(judge *j, uint32_t b)
         mark(j, lw_location_of(lint, placed), LW_CONTROL_PREDICATED, PLAIN);
 }
 
-static void judge_blocks(judge *j)
+static void judge_blocks(control_annotator *j)
 {
     const lw_ssa *ssa = j->a->ssa;
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
@@ -279,7 +294,7 @@ static void judge_blocks(judge *j)
     }
 }
 
-static void judge_instructions(judge *j)
+static void judge_instructions(control_annotator *j)
 {
     const lw_module *module = j->a->module;
     for (uint32_t id = 0; id < module->insns.count; id++) {
@@ -299,13 +314,13 @@ static void judge_instructions(judge *j)
     }
 }
 
-static void judge_shader_nodes(judge *j)
+static void judge_shader_nodes(control_annotator *j)
 {
     const lw_ssa *ssa = j->a->ssa;
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
-        bool extreme = (n->opcode >= LW_OP_UMIN && n->opcode <= LW_OP_SMAX) ||
-                       n->opcode == LW_OP_FMIN || n->opcode == LW_OP_FMAX;
+        bool extreme =
+            lw_is_integer_min_max(n->opcode) || n->opcode == LW_OP_FMIN || n->opcode == LW_OP_FMAX;
         if (n->insn == LW_NONE || (!extreme && n->opcode != LW_OP_SELECT))
             continue;
         count(j, n->insn, extreme ? LW_CONTROL_MINMAX : LW_CONTROL_SELECT);
@@ -315,7 +330,7 @@ static void judge_shader_nodes(judge *j)
 }
 
 // A line that is inlined twice can be a uniform branch in one place and predicated in the other.
-static void find_splitting_compares(judge *j)
+static void find_splitting_compares(control_annotator *j)
 {
     const lw_ssa *ssa = j->a->ssa;
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
@@ -329,65 +344,85 @@ static void find_splitting_compares(judge *j)
     }
 }
 
-static const char *explain(const judge *j, lw_control_kind kind, reason why, bool conditional)
+// The note for a condition that is a hazard, or whose effect is unknown. NULL for any other.
+static const char *explain_hazard(const control_annotator *j, lw_control_kind kind, reason why)
 {
     const char *wave = lw_lint_wave(j->a->lint);
-    bool machine = lw_is_machine_code(j->a->ssa);
     lw_arena *arena = j->a->lint->arena;
     if (kind == LW_CONTROL_WATERFALL)
-        return "what differs between lanes has to be a scalar here, so this runs once for each "
-               "distinct value";
+        return "this runs once for each distinct value, because an operand that differs between "
+               "lanes has to be scalar";
     if (why == SKIPS_BARRIER)
         return "this keeps some threads from a barrier";
     if (why == EXITS)
-        return "no branch, but some lanes exit here, and the warp runs on without them";
+        return "some lanes exit here without a branch, and the warp runs on without them";
     if (why == UNWRITTEN && kind != LW_CONTROL_UNIFORM)
         return "the branch is from a built-in function, a macro or the compiler, and need not be "
                "a condition on this line";
-    if (why == SLOW_PATH)
-        return "the branch is the compiler's, to a slower path for unusual operands; nothing needs "
-               "changing";
-    if (why == WHOLE_WARP)
-        return "the branch is the compiler's, in case the warp is not whole here; nothing needs "
-               "changing";
-    if (why == BOUNDED_LOOP)
-        return "a bounds test: lanes stop together, but for those at the edge; nothing needs "
-               "changing";
-    if (kind >= LW_CONTROL_POSSIBLE && why == BOUNDS)
+    if (why == SLOW_PATH || why == WARP_DIVERGED || why == BOUNDED_LOOP || why == BOUNDS)
+        return NULL;
+    if (kind == LW_CONTROL_DIVERGENT && why == LOOP)
         return lw_format(
-            arena, "a bounds test: only a %s on the edge can split; nothing needs changing", wave);
+            arena, "lanes can leave at different times, and the %s runs until the last has left",
+            wave);
     if (kind == LW_CONTROL_DIVERGENT)
-        return why == LOOP
-                   ? lw_format(
-                         arena,
-                         "lanes can leave at different times, and the %s runs until the last has",
-                         wave)
-                   : lw_format(
-                         arena,
-                         "lanes of one %s can disagree here, and their paths then run in turn",
-                         wave);
+        return lw_format(
+            arena, "lanes of one %s can disagree here, and their paths then run in turn", wave);
     if (kind == LW_CONTROL_POSSIBLE)
         return lw_format(arena, "lanewise cannot tell whether the lanes of a %s agree here", wave);
-    if (kind == LW_CONTROL_UNIFORM)
-        return why == LOOP || !conditional
-                   ? NULL
-                   : lw_format(arena,
-                               "the lanes of a %s all go the same way; nothing needs changing",
-                               wave);
-    static const char *const becomes[] = {NULL, "a min/max instruction", "a select",
-                                          "predicated instructions"};
-    return conditional && kind ? lw_format(arena, "no branch: this %s %s; nothing needs changing",
-                                           machine ? "became" : "should become", becomes[kind])
-                               : NULL;
+    return NULL;
+}
+
+// Says why a condition is harmless, or returns NULL if it is not worth a note. `conditional` is
+// whether the line looks as if it had a condition.
+static const char *explain_harmless(const control_annotator *j, lw_control_kind kind, reason why,
+                                    bool conditional)
+{
+    static const char *const instructions[LW_CONTROL_COUNT] = {
+        [LW_CONTROL_MINMAX] = "a min/max instruction",
+        [LW_CONTROL_SELECT] = "a select",
+        [LW_CONTROL_PREDICATED] = "predicated instructions"};
+    const char *wave = lw_lint_wave(j->a->lint);
+    lw_arena *arena = j->a->lint->arena;
+    if (why == SLOW_PATH)
+        return "the compiler added this branch, to a slower path for unusual operands";
+    if (why == WARP_DIVERGED)
+        return "the compiler added this branch, in case the warp has diverged before it";
+    if (why == BOUNDED_LOOP)
+        return "this is a bounds test, so lanes stop together except at the edge";
+    if (why == BOUNDS && (kind == LW_CONTROL_POSSIBLE || kind == LW_CONTROL_DIVERGENT))
+        return lw_format(arena, "this is a bounds test, so only a %s on the edge can split", wave);
+    if (conditional && kind == LW_CONTROL_UNIFORM && why != LOOP)
+        return lw_format(arena, "the lanes of a %s all go the same way", wave);
+    if (conditional && is_branchless(kind))
+        return lw_format(arena, "no branch: this %s %s",
+                         lw_is_machine_code(j->a->ssa) ? "became" : "should become",
+                         instructions[kind]);
+    return NULL;
+}
+
+static void add_note(control_annotator *j, lw_annotated_line *line, lw_location at, reason why)
+{
+    const char *note = explain_hazard(j, line->control, why);
+    if (note) {
+        lw_line_note(j->a, line, note);
+        return;
+    }
+    const lw_source *source = lw_source_of(j->a->lint, at);
+    note = explain_harmless(j, line->control, why, !source || looks_conditional(source, at.line));
+    // A line that has a note already has some other hazard, such as one in its memory accesses.
+    const char *conclusion =
+        line->notes.count ? "the condition is harmless" : "nothing needs changing";
+    if (note)
+        lw_line_note(j->a, line, lw_format(j->a->lint->arena, "%s; %s", note, conclusion));
 }
 
 void lw_annotate_control(lw_annotator *a)
 {
-    judge j = {a,
-               lw_find_work(a->lint->arena, a->lint->facts),
-               LW_NEW(a->lint->arena, lw_control_kind, a->module->insns.count),
-               {0},
-               {0}};
+    control_annotator j = {.a = a,
+                           .work = lw_find_work(a->lint->arena, a->lint->facts),
+                           .kinds =
+                               LW_NEW(a->lint->arena, lw_control_kind, a->module->insns.count)};
     judge_blocks(&j);
     mark_barriers(&j);
     for (uint32_t i = 0; i < j.guarding.count; i++)
@@ -410,15 +445,7 @@ void lw_annotate_control(lw_annotator *a)
             line->mechanism = NULL;
             state->why = state->why == SKIPS_BARRIER ? SKIPS_BARRIER : PLAIN;
         }
-        const lw_source *source = lw_source_of(a->lint, at);
-        const char *note = at.line ? explain(&j, line->control, state->why,
-                                             !source || looks_conditional(source, at.line))
-                                   : NULL;
-        // The line's memory may still be a hazard.
-        if (note && line->notes.count)
-            note = lw_replace(a->lint->arena, note, "nothing needs changing",
-                              "the condition is harmless");
-        if (note)
-            lw_line_note(a, line, note);
+        if (at.line)
+            add_note(&j, line, at, state->why);
     }
 }

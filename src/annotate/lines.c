@@ -37,8 +37,7 @@ static void add_instruction(lw_annotator *a, const lw_function *function, const 
     const lw_op *last =
         insn->op_count ? &a->module->ops.items[insn->first_op + insn->op_count - 1] : NULL;
     if (a->result.machine_code && last &&
-        (!a->module->processor || insn->pipe == LW_PIPE_CONTROL) && last->opcode >= LW_OP_JUMP &&
-        last->opcode <= LW_OP_SWITCH) {
+        (!a->module->processor || insn->pipe == LW_PIPE_CONTROL) && lw_is_branch(last->opcode)) {
         const lw_insn *target =
             &a->module->insns
                  .items[function->blocks

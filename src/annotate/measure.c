@@ -20,7 +20,7 @@ static uint32_t count_instructions(lw_arena *arena, const lw_ssa *ssa)
     return count;
 }
 
-// Not what is, or will be, predication.
+// Whether the block ends in a real branch, rather than one that is or will become predication.
 static bool is_real_branch(lw_lint *lint, const lw_work *work, uint32_t block)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -52,21 +52,24 @@ static uint32_t count_divergent_branches(lw_lint *lint, bool *seen)
 
 static void count_spills(lw_arena *arena, const lw_ssa *ssa, lw_entry_stats *m)
 {
+    static const lw_metric by_depth[] = {LW_METRIC_SPILLS_0, LW_METRIC_SPILLS_1, LW_METRIC_SPILLS_2,
+                                         LW_METRIC_SPILLS_3};
     enum {
-        DEEPEST = LW_METRIC_SPILLS_3 - LW_METRIC_SPILLS_0
+        DEEPEST = LW_COUNT(by_depth) - 1
     };
-    uint8_t *depths = LW_NEW(arena, uint8_t, ssa->module->insns.count); // from 1
+    // By instruction: 1 plus the loop depth of a spill, or 0 for anything else.
+    uint8_t *depths = LW_NEW(arena, uint8_t, ssa->module->insns.count);
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
         if (lw_node_is_spill(ssa, node))
             depths[n->insn] = (uint8_t)LW_MAX(
                 depths[n->insn], LW_MIN(lw_loop_of(ssa, n->block)->depth, DEEPEST) + 1);
     }
-    for (lw_metric metric = LW_METRIC_SPILLS_0; metric <= LW_METRIC_SPILLS_3; metric++)
-        lw_set_metric(m, metric, 0);
+    for (uint32_t depth = 0; depth <= DEEPEST; depth++)
+        lw_set_metric(m, by_depth[depth], 0);
     for (uint32_t i = 0; i < ssa->module->insns.count; i++)
         if (depths[i])
-            m->of[LW_METRIC_SPILLS_0 + depths[i] - 1]++;
+            m->of[by_depth[depths[i] - 1]]++;
 }
 
 lw_entry_stats lw_stats_of_entry(lw_arena *arena, lw_lint *lint, const lw_kernel *kernel)

@@ -1,4 +1,5 @@
-// The space, lane stride and path of each access.
+// Gives each memory access on a line its address space, its stride between lanes, and its path,
+// which is scalar or vector.
 
 #include "annotate/memory.h"
 
@@ -12,8 +13,11 @@ static const char *space_name(const lw_ssa *ssa, uint32_t node)
     lw_space space = lw_node_space(ssa, node);
     if (op->opcode == LW_OP_IMAGE_READ || op->opcode == LW_OP_IMAGE_WRITE)
         return "texture";
-    if (space == LW_SPACE_PRIVATE && lw_is_machine_code(ssa))
-        return flags & LW_INTERNAL ? "spill" : lw_is_amd_code(ssa) ? "scratch" : "local";
+    if (space == LW_SPACE_PRIVATE && lw_is_machine_code(ssa)) {
+        if (flags & LW_INTERNAL)
+            return "spill";
+        return lw_is_amd_code(ssa) ? "scratch" : "local";
+    }
     // A kernel reads its parameters on most lines, as operands that cost nothing.
     if (space == LW_SPACE_CONSTANT &&
         (flags & LW_INTERNAL || (flags & LW_ARGUMENTS && lw_op_only_computes(ssa->module, op))))
@@ -41,10 +45,10 @@ static lw_verdict verdict_of(lw_facts *facts, uint32_t node)
 }
 
 static void add_notes(lw_annotator *a, lw_annotated_line *line, const lw_access *access,
-                      const lw_footprint *footprint)
+                      const lw_footprint *footprint, bool is_divergent_constant_load)
 {
     lw_arena *arena = a->lint->arena;
-    if (lw_equal(access->space, "constant") && lw_equal(access->pattern, "divergent"))
+    if (is_divergent_constant_load)
         lw_line_note(
             a, line,
             a->result.machine_code && !lw_is_amd_code(a->ssa)
@@ -54,8 +58,8 @@ static void add_notes(lw_annotator *a, lw_annotated_line *line, const lw_access 
         return;
     if (footprint->depends_on_shape)
         lw_line_note(a, line,
-                     "the pattern depends on the block's shape, and this is the best of those "
-                     "assumed; --block settles it");
+                     "the pattern depends on the block's shape, so the best case is shown; give "
+                     "the real shape with --block");
     if (footprint->proven && footprint->wavefronts.needed > footprint->wavefronts.ideal)
         lw_line_note(a, line,
                      lw_format(arena, "the shared %s has a bank conflict of %u ways", access->kind,
@@ -68,10 +72,11 @@ static void add_notes(lw_annotator *a, lw_annotated_line *line, const lw_access 
                              ? NULL
                              : lw_name_value(a->lint, lw_node_root(a->ssa, footprint->scaled_by));
     if (factor)
-        lw_line_note(a, line,
-                     lw_format(arena,
-                               "the stride is a multiple of `%s`; `--arg %s=VALUE` gives its value",
-                               factor, factor));
+        lw_line_note(
+            a, line,
+            lw_format(arena,
+                      "the stride is a multiple of `%s`; give its value with `--arg %s=VALUE`",
+                      factor, factor));
 }
 
 static bool is_alike(const lw_access *a, const lw_access *b)
@@ -80,27 +85,41 @@ static bool is_alike(const lw_access *a, const lw_access *b)
            lw_equal(a->pattern, b->pattern) && lw_equal(a->path, b->path) && a->stride == b->stride;
 }
 
+static const char *kind_name(uint32_t opcode)
+{
+    if (opcode == LW_OP_ATOMIC)
+        return "atomic";
+    return opcode == LW_OP_STORE || opcode == LW_OP_IMAGE_WRITE ? "store" : "load";
+}
+
+// The name of the object that an access touches, or NULL. In NVIDIA's code an object is a whole
+// address space, whose name would say nothing.
+static const char *resource_name(const lw_ssa *ssa, uint32_t node)
+{
+    uint32_t id = lw_node_at(ssa, node)->object;
+    if (id == LW_NONE || (lw_is_machine_code(ssa) && !lw_is_amd_code(ssa)))
+        return NULL;
+    const lw_object *object = &ssa->module->objects.items[id];
+    return object->name ? object->name : object->type_name;
+}
+
 static void add_access(lw_annotator *a, uint32_t node, const char *space,
                        const lw_footprint *footprint)
 {
-    static const char *const patterns[] = {"uniform", "possible", "divergent"};
+    static const char *const patterns[] = {[LW_UNIFORM] = "uniform",
+                                           [LW_POSSIBLY_DIVERGENT] = "possible",
+                                           [LW_DIVERGENT] = "divergent"};
     const lw_ssa *ssa = a->ssa;
     uint32_t opcode = lw_node_op(ssa, node)->opcode;
     lw_verdict verdict = verdict_of(a->lint->facts, node);
     // NVIDIA's only scalar path is the constant cache. AMD's serves any buffer that is read-only.
     bool scalar = verdict == LW_UNIFORM && opcode == LW_OP_LOAD && lw_node_is_pure(ssa, node) &&
                   (lw_node_space(ssa, node) == LW_SPACE_CONSTANT || a->lint->vendor & LW_AMD);
-    uint32_t object = lw_node_at(ssa, node)->object;
-    const lw_object *reached = object == LW_NONE || (a->result.machine_code && !lw_is_amd_code(ssa))
-                                   ? NULL
-                                   : &a->module->objects.items[object];
-    const char *resource = !reached ? NULL : reached->name ? reached->name : reached->type_name;
+    const char *resource = resource_name(ssa, node);
     if (lw_is_amd_code(ssa))
         scalar = a->module->insns.items[lw_node_at(ssa, node)->insn].pipe == LW_PIPE_UNIFORM;
     verdict = scalar ? LW_UNIFORM : verdict;
-    lw_access access = {.kind = opcode == LW_OP_ATOMIC                                 ? "atomic"
-                                : opcode == LW_OP_STORE || opcode == LW_OP_IMAGE_WRITE ? "store"
-                                                                                       : "load",
+    lw_access access = {.kind = kind_name(opcode),
                         .space = space,
                         .pattern = patterns[verdict],
                         .path = scalar ? "scalar" : "vector"};
@@ -109,7 +128,9 @@ static void add_access(lw_annotator *a, uint32_t node, const char *space,
     else if (footprint && footprint->scaled_by != LW_NONE)
         access.pattern = "scaled";
     lw_annotated_line *line = lw_line_at(a, lw_location_of(a->lint, node));
-    add_notes(a, line, &access, footprint);
+    add_notes(a, line, &access, footprint,
+              verdict == LW_DIVERGENT && lw_is_memory_access(opcode) &&
+                  lw_node_space(ssa, node) == LW_SPACE_CONSTANT);
     uint32_t same = 0;
     while (same < line->accesses.count && !is_alike(&line->accesses.items[same], &access))
         same++;
@@ -134,7 +155,7 @@ void lw_annotate_memory(lw_annotator *a)
     }
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
-        bool accesses = (n->opcode >= LW_OP_LOAD && n->opcode <= LW_OP_IMAGE_WRITE) ||
+        bool accesses = lw_is_memory_access(n->opcode) || lw_is_image_access(n->opcode) ||
                         lw_node_is_spill(ssa, node);
         const char *space =
             accesses && lw_block_runs(a->lint->facts, n->block) ? space_name(ssa, node) : NULL;

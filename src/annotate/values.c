@@ -12,11 +12,13 @@ enum {
     MOST_ROOTS = 6,
 };
 
+// All the definitions, or all the uses, of one name on one line.
 typedef struct mention {
     lw_location at;
     const char *name;
-    bool defines, some_uniform;
-    uint32_t node, block; // the worst of them
+    bool defines;         // they are definitions
+    bool some_uniform;    // at least one of them is uniform
+    uint32_t node, block; // the value with the worst verdict, and the block that it is seen in
     lw_verdict verdict;
 } mention;
 
@@ -47,7 +49,7 @@ static void note(finder *f, uint32_t node, uint32_t user)
         *m = (mention){at, name, m->defines, m->some_uniform, node, block, verdict};
 }
 
-// What makes a node uniform without a look at its sources, or NULL.
+// A phrase that says why a node is uniform, or NULL if the reason lies in its sources.
 static const char *root_of(finder *f, uint32_t node)
 {
     lw_lint *lint = f->lint;
@@ -58,15 +60,14 @@ static const char *root_of(finder *f, uint32_t node)
     lw_origin origin = lw_node_origin(ssa, node, &component);
     if (lw_verdict_at(lint->facts, node, n->block, LW_WAVE) != LW_UNIFORM)
         return lw_format(lint->arena,
-                         "a per-lane value, in a way that the %s's shape or a test above makes "
-                         "equal in its active lanes",
+                         "a per-lane value that the %s's shape or an earlier test makes equal in "
+                         "all active lanes",
                          lw_lint_wave(lint));
     if (origin != LW_ORIGIN_NONE)
         return lw_origin_description(origin);
     if (n->opcode == LW_OP_CONST || n->opcode == LW_OP_SPEC)
         return "constants";
-    if (n->opcode == LW_OP_WAVE_PICK || n->opcode == LW_OP_WAVE_TOTAL ||
-        (n->opcode >= LW_OP_VOTE_ALL && n->opcode <= LW_OP_VOTE_EQUAL))
+    if (n->opcode == LW_OP_WAVE_PICK || n->opcode == LW_OP_WAVE_TOTAL || lw_is_vote(n->opcode))
         return lw_format(lint->arena, "a %s operation, whose result every lane gets",
                          lw_lint_wave(lint));
     uint32_t load = lw_node_load(ssa, node, &component);
@@ -104,11 +105,22 @@ static const char *explain_uniform(finder *f, uint32_t node)
     lw_text text = {.arena = arena};
     for (uint32_t i = 0; i < LW_MIN(roots.count, MOST_ROOTS); i++)
         lw_text_printf(&text, "%s%s", i ? "; " : "it comes from ", roots.items[i]);
-    lw_text_put(&text, !roots.count ? "nothing that differs between lanes flows into it"
-                       : roots.count > MOST_ROOTS || seen.count > MOST_VISITS
-                           ? "; and other uniform values"
-                           : "");
+    if (!roots.count)
+        lw_text_put(&text, "nothing that differs between lanes flows into it");
+    else if (roots.count > MOST_ROOTS || seen.count > MOST_VISITS)
+        lw_text_put(&text, "; and other uniform values");
     return lw_text_string(&text);
+}
+
+// A step of evidence with its line, and with its file if that is not `file`.
+static const char *describe_step(lw_arena *arena, const lw_evidence_step *step, const char *file)
+{
+    if (!step->place.line)
+        return lw_strdup(arena, step->message);
+    if (lw_equal(step->place.file, file))
+        return lw_format(arena, "%s (line %u)", step->message, step->place.line);
+    return lw_format(arena, "%s (%s, line %u)", step->message, lw_path_name(step->place.file),
+                     step->place.line);
 }
 
 static lw_named_value describe(lw_arena *arena, finder *f, const mention *m)
@@ -134,14 +146,8 @@ static lw_named_value describe(lw_arena *arena, finder *f, const mention *m)
                           wave, m->some_uniform ? ", in some of its components or calls" : "");
     lw_finding trace = {.severity = LW_SEVERITY_ERROR};
     lw_lint_trace(lint, &trace, m->node, LW_WAVE);
-    for (const lw_evidence_step *step = trace.evidence.items;
-         step && step < trace.evidence.items + trace.evidence.count; step++)
-        LW_PUSH(arena, v.why,
-                !step->place.line ? lw_strdup(arena, step->message)
-                : lw_equal(step->place.file, v.file)
-                    ? lw_format(arena, "%s (line %u)", step->message, step->place.line)
-                    : lw_format(arena, "%s (%s, line %u)", step->message,
-                                lw_path_name(step->place.file), step->place.line));
+    for (uint32_t i = 0; i < trace.evidence.count; i++)
+        LW_PUSH(arena, v.why, describe_step(arena, &trace.evidence.items[i], v.file));
     return v;
 }
 

@@ -5,8 +5,9 @@
 
 #include "analysis/analyse.h"
 
-// Whole warps can meet from barriers in different arms, as specialised warps do.
-static bool may_be_meant(lw_lint *lint, uint32_t barrier, uint32_t branch)
+// Whether the branch splits the block into whole warps, and its other arm has a barrier too. Warps
+// can meet from two such barriers, which is how warp specialisation works.
+static bool may_be_warp_specialised(lw_lint *lint, uint32_t barrier, uint32_t branch)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     if (!lw_is_machine_code(ssa) ||
@@ -84,8 +85,8 @@ static void check(lw_lint *lint, uint32_t node)
     // With no target named, the shader may be meant only for machines with another wave size.
     lw_severity severity =
         at_size && lint->vendor == LW_EVERY_VENDOR ? LW_SEVERITY_WARNING : LW_SEVERITY_ERROR;
-    if (control.verdict == LW_DIVERGENT &&
-        (may_be_meant(lint, node, control.branch) || leaves_unrolled_loop(ssa, control.branch)))
+    if (control.verdict == LW_DIVERGENT && (may_be_warp_specialised(lint, node, control.branch) ||
+                                            leaves_unrolled_loop(ssa, control.branch)))
         control.verdict = LW_POSSIBLY_DIVERGENT;
     if (!lw_lint_wants(lint, node, severity, control.verdict))
         return;
@@ -112,13 +113,13 @@ static void check(lw_lint *lint, uint32_t node)
     lw_lint_cost(
         lint, finding, LW_EVERY_VENDOR,
         lw_is_machine_code(ssa)
-            ? "the threads that miss it have not exited, so the block can hang, or read shared "
+            ? "the threads that skip the barrier have not exited, so the block can hang, or read "
+              "shared "
               "memory too early"
             : "the result is undefined on every vendor: the group can hang, or read shared "
               "memory too early");
     lw_lint_help(lint, finding,
-                 "keep the condition around the work, and move the barrier out to where every "
-                 "thread passes");
+                 "move the barrier out of the condition, so that every thread reaches it");
     lw_lint_help(lint, finding,
                  "if threads return or break early, keep a flag and let the idle threads run on to "
                  "the barrier");

@@ -11,7 +11,7 @@ static const char samples[] =
     "CalculateLevelOfDetailUnclamped "
     "texture textureProj textureOffset textureProjOffset textureQueryLod sparseTextureARB";
 
-// A coordinate that the quad shares has a derivative of zero, whoever is active.
+// A coordinate that is uniform in the quad has a derivative of zero, whichever lanes are active.
 static bool varies_in_quad(lw_facts *facts, uint32_t node, uint32_t branch)
 {
     const lw_ssa *ssa = facts->ssa;
@@ -44,12 +44,12 @@ static void check(lw_lint *lint, uint32_t node)
         sample ? "sample, which takes derivatives" : "derivative",
         lw_lint_quote(lint, "the condition", condition), lw_differs(control.verdict));
     finding->label = sample ? "its mip level is undefined where the quad is split"
-                            : "undefined where the quad is split";
+                            : "its result is undefined where the quad is split";
     lw_lint_trace_branch(lint, finding, control.branch, LW_QUAD, "the quad splits here");
     lw_lint_cost(lint, finding, LW_EVERY_VENDOR,
                  "the result is undefined on every vendor, and shows as seams or sparkle along the "
                  "branch's edge");
-    lw_lint_help(lint, finding, "move it before the branch");
+    lw_lint_help(lint, finding, "move the %s before the branch", sample ? "sample" : "derivative");
     if (!sample)
         return;
     lw_lint_help(lint, finding, "or take the derivatives before the branch and pass them to `%s`",

@@ -1,18 +1,19 @@
-// A wave that splits N ways runs its paths in turn. Most branches that look divergent cost nothing
-// worth a word, so most of this rule is about keeping quiet. See docs/rules/divergent-branch.md.
+// A wave that splits N ways runs its paths in turn. Most divergent branches cost too little to
+// report, so most of this rule filters those out. See docs/rules/divergent-branch.md.
 
 #include "rules/rule.h"
 
 #include "analysis/branches.h"
 #include "analysis/ranges.h"
 
-// In the units of lw_work.
+// The least work on a path that is worth reporting, in the units of lw_work.
 enum {
     SUBSTANTIAL = 24
 };
 
-// A loop that nvcc has unrolled ends on a count worked out beforehand. The test as it was written
-// remains in another copy of the loop, or before it, on the same line. These are such lines.
+// Finds the lines that have a loop exit on a bounds test. When nvcc unrolls a loop, it exits on a
+// precomputed count, which does not look like a bounds test. The original test remains on the same
+// line, in another copy of the loop or before it.
 static lw_map find_bounded_lines(lw_lint *lint, const lw_work *work)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -51,10 +52,11 @@ static void report_loop(lw_lint *lint, const lw_work *work, const lw_map *bounde
         lw_format(lint->arena, "the %s runs until its last lane leaves", lw_lint_wave(lint));
     finding->ways = 2;
     lw_lint_trace(lint, finding, lw_block_condition(ssa, block), LW_WAVE);
-    lw_lint_cost(lint, finding, LW_EVERY_VENDOR,
-                 lw_format(lint->arena,
-                           "%slanes that have left sit idle; how long depends on the data",
-                           lw_is_machine_code(ssa) ? "" : "on every vendor, "));
+    lw_lint_cost(
+        lint, finding, LW_EVERY_VENDOR,
+        lw_format(lint->arena,
+                  "%slanes that have left the loop sit idle, for a time that depends on the data",
+                  lw_is_machine_code(ssa) ? "" : "on every vendor, "));
     lw_lint_help(lint, finding,
                  "give neighbouring lanes similar amounts of work, by sorting or binning it");
 }
@@ -99,9 +101,11 @@ static void report_fork(lw_lint *lint, const lw_multiway *fork, lw_verdict verdi
     lw_wave_split split = {0};
     bool exact = busy >= 2 && lw_find_wave_split(lint->facts, fork, SUBSTANTIAL, &split),
          always = exact && split.busy_ways >= 2;
-    lw_severity severity = always                           ? LW_SEVERITY_WARNING
-                           : busy >= 2 && !exact && !bounds ? LW_SEVERITY_NOTE
-                                                            : LW_SEVERITY_HINT;
+    lw_severity severity = LW_SEVERITY_HINT;
+    if (always)
+        severity = LW_SEVERITY_WARNING;
+    else if (busy >= 2 && !exact && !bounds)
+        severity = LW_SEVERITY_NOTE;
     if (!lw_lint_wants(lint, lw_block_at(ssa, block)->terminator, severity, verdict))
         return;
 
@@ -119,7 +123,7 @@ static void report_fork(lw_lint *lint, const lw_multiway *fork, lw_verdict verdi
                        condition, wave, ways, ways);
     finding->ways = ways;
     finding->label = busy >= 2 ? "the paths run one after another"
-                               : "a real branch, with little work on all but one side";
+                               : "this is a real branch, but at most one path has much work";
     lw_lint_trace(lint, finding, lw_block_condition(ssa, block), LW_WAVE);
     lw_lint_cost(
         lint, finding, LW_EVERY_VENDOR,
@@ -156,7 +160,7 @@ static void check(lw_lint *lint)
         lw_verdict verdict = condition == LW_NONE || absorbed[block]
                                  ? LW_UNIFORM
                                  : lw_verdict_at(facts, condition, block, LW_WAVE);
-        // On AMD, a lane that is not active only waits to be so again.
+        // AMD's reader adds branches of its own, which only model inactive lanes that are waiting.
         if (verdict == LW_UNIFORM ||
             (lw_is_amd_code(ssa) &&
              !ssa->module->insns.items[lw_node_at(ssa, lw_block_at(ssa, block)->terminator)->insn]
@@ -167,7 +171,7 @@ static void check(lw_lint *lint)
             bounded_lines = find_bounded_lines(lint, &work);
         }
         if (lw_is_loop_exit(ssa, &work, block)) {
-            // Unrolling gives a machine's loop many exits, and one finding will do.
+            // Unrolling gives a loop in machine code many exits, and one finding is enough.
             uint32_t before = lint->findings.count, loop = lw_block_at(ssa, block)->loop;
             if (!reported[loop])
                 report_loop(lint, &work, &bounded_lines, block, verdict);

@@ -6,9 +6,10 @@
 
 #include "analysis/ranges.h"
 
+// The most elements in a small table. A raw buffer's elements are words, so that is 256 bytes.
 enum {
     SMALL_TABLE = 64
-}; // elements; a raw buffer's are words, which makes 256 bytes
+};
 
 typedef enum buffer_kind {
     CONSTANT_MEMORY,
@@ -31,9 +32,9 @@ static void add_costs(lw_lint *lint, lw_finding *finding, buffer_kind kind)
         lw_lint_cost(lint, finding, LW_AMD,
                      "AMD moves it from the scalar cache to the vector path: 1.4 to 2.9 times as "
                      "slow as a uniform load");
-        lw_lint_cost(
-            lint, finding, LW_INTEL,
-            "Intel leaves the constant path: 1.0 to 1.4 times as slow as a structured buffer");
+        lw_lint_cost(lint, finding, LW_INTEL,
+                     "Intel moves it off the constant path: 1.0 to 1.4 times as slow as a "
+                     "structured buffer");
     } else if (kind == TYPED) {
         lw_lint_cost(
             lint, finding, LW_EVERY_VENDOR,
@@ -79,21 +80,26 @@ static void add_help(lw_lint *lint, lw_finding *finding, buffer_kind kind, const
                      "move the table to a %s, which is made for per-lane reads; that removes "
                      "NVIDIA's replays, gains little on Intel and nothing on AMD",
                      lw_in_language(lint, "`StructuredBuffer`", "`readonly buffer`", NULL));
-    lw_lint_help(lint, finding,
-                 kind <= SMALL_READ_ONLY
-                     ? "or accept the cost, with `// lanewise: allow(%s)`"
-                     : "per-lane reads are what this buffer is for, so %s usually needs no change",
-                 kind <= SMALL_READ_ONLY ? finding->rule : "this");
+    if (kind == CONSTANT_MEMORY || kind == SMALL_READ_ONLY)
+        lw_lint_help(lint, finding, "or accept the cost, with `// lanewise: allow(%s)`",
+                     finding->rule);
+    else
+        lw_lint_help(lint, finding,
+                     "this usually needs no change, since the buffer is made for per-lane reads");
 }
 
 // `subscript` holds the index, `access` uses it, and `load` names the resource.
 static void report(lw_lint *lint, const lw_subscript *subscript, uint32_t access, uint32_t load,
                    buffer_kind kind)
 {
-    static const lw_severity severities[] = {LW_SEVERITY_WARNING, LW_SEVERITY_NOTE,
-                                             LW_SEVERITY_HINT, LW_SEVERITY_HINT};
-    static const char *const nouns[] = {"constant memory", "a small read-only table",
-                                        "a read-only buffer", "a typed buffer"};
+    static const lw_severity severities[] = {[CONSTANT_MEMORY] = LW_SEVERITY_WARNING,
+                                             [SMALL_READ_ONLY] = LW_SEVERITY_NOTE,
+                                             [READ_ONLY] = LW_SEVERITY_HINT,
+                                             [TYPED] = LW_SEVERITY_HINT};
+    static const char *const nouns[] = {[CONSTANT_MEMORY] = "constant memory",
+                                        [SMALL_READ_ONLY] = "a small read-only table",
+                                        [READ_ONLY] = "a read-only buffer",
+                                        [TYPED] = "a typed buffer"};
     if (!lw_lint_wants(lint, access, severities[kind], subscript->verdict))
         return;
     lw_source_site site = lw_site_of_subscript(lint, subscript->node, access);
@@ -106,14 +112,15 @@ static void report(lw_lint *lint, const lw_subscript *subscript, uint32_t access
             lint, load, lw_node_op(lint->facts->ssa, access == load ? subscript->node : load)->name,
             finding),
         nouns[kind]);
-    finding->label = kind == TYPED ? "one element per lane" : "this load leaves the scalar path";
+    finding->label =
+        kind == TYPED ? "each lane reads its own element" : "this load leaves the scalar path";
     lw_lint_trace(lint, finding, subscript->witness, LW_WAVE);
     add_costs(lint, finding, kind);
     add_help(lint, finding, kind, site.part);
 }
 
 // The outermost divergent subscript. A vector or matrix is loaded whole and chosen from afterwards.
-static const lw_subscript *culprit(const lw_ssa *ssa, const lw_subscripts *subscripts)
+static const lw_subscript *worst_subscript(const lw_ssa *ssa, const lw_subscripts *subscripts)
 {
     const lw_subscript *worst = NULL;
     for (uint32_t i = 0; i < subscripts->count; i++) {
@@ -143,15 +150,16 @@ static void check_load(lw_lint *lint, uint32_t access, uint32_t load)
         return;
     lw_subscripts descriptors = lw_descriptor_subscripts(lint->facts, access),
                   elements = lw_element_subscripts(lint->facts, access);
-    const lw_subscript *descriptor = culprit(ssa, &descriptors), *element = culprit(ssa, &elements);
+    const lw_subscript *descriptor = worst_subscript(ssa, &descriptors),
+                       *element = worst_subscript(ssa, &elements);
     if (descriptor && space == LW_SPACE_CONSTANT &&
         !(ssa->module->flags & LW_DESCRIPTORS_MAY_DIVERGE))
         report(lint, descriptor, access, load, CONSTANT_MEMORY);
+    else if (element && space == LW_SPACE_CONSTANT)
+        report(lint, element, access, load, CONSTANT_MEMORY);
     else if (element)
         report(lint, element, access, load,
-               space == LW_SPACE_CONSTANT        ? CONSTANT_MEMORY
-               : is_small(lint, element, access) ? SMALL_READ_ONLY
-                                                 : READ_ONLY);
+               is_small(lint, element, access) ? SMALL_READ_ONLY : READ_ONLY);
 }
 
 static void check(lw_lint *lint, uint32_t node)
@@ -171,12 +179,14 @@ static void check(lw_lint *lint, uint32_t node)
     } else if (n->opcode == LW_OP_IMAGE_READ && op->flags & LW_TEXEL_BUFFER &&
                !(op->flags & LW_WRITABLE) && op->image.coordinates) {
         uint32_t index = lw_sources(ssa, node)[2];
-        if (lw_find_mark(lint->facts, index) == LW_NONE)
-            report(lint,
-                   &(lw_subscript){node, index, index,
-                                   lw_verdict_at(lint->facts, index, n->block, LW_WAVE), false,
-                                   LW_NONE, false},
-                   node, node, TYPED);
+        if (lw_find_mark(lint->facts, index) != LW_NONE)
+            return;
+        lw_subscript subscript = {.node = node,
+                                  .index = index,
+                                  .witness = index,
+                                  .verdict = lw_verdict_at(lint->facts, index, n->block, LW_WAVE),
+                                  .handle_mark = LW_NONE};
+        report(lint, &subscript, node, node, TYPED);
     }
 }
 

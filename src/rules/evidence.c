@@ -6,18 +6,21 @@
 
 #include <string.h>
 
+// Only this many steps at each end of a long chain are shown.
 enum {
     FIRST_STEPS = 4,
     LAST_STEPS = 4
-}; // that are kept of a long chain
+};
 
 static const char *const descriptions[LW_ORIGIN_COUNT] = {
 #define LW_ORIGIN(name, text, quad, wave, group, draw, description) description,
 #include "ir/origins.def"
 };
 
-static const char *const members[LW_SCOPE_COUNT] = {"within a quad", "between lanes",
-                                                    "within a group", "between groups"};
+static const char *const members[LW_SCOPE_COUNT] = {[LW_QUAD] = "within a quad",
+                                                    [LW_WAVE] = "between lanes",
+                                                    [LW_GROUP] = "within a group",
+                                                    [LW_DRAW] = "between groups"};
 
 const char *lw_origin_description(lw_origin origin)
 {
@@ -56,14 +59,17 @@ const char *lw_name_value(lw_lint *lint, uint32_t node)
         return n->name;
     const lw_object *object = &ssa->module->objects.items[lw_node_at(ssa, load)->object];
     const lw_field *field = lw_object_field(object, offset + byte);
-    if (object->flags & LW_ARGUMENTS && field && (!field->name || field->size > sizeof(uint64_t)))
-        return field->size > sizeof(uint64_t)
-                   ? NULL
-                   : lw_format(lint->arena, "%td", field - object->fields.items);
+    if (object->flags & LW_ARGUMENTS && field && field->size > sizeof(uint64_t))
+        return NULL;
+    // A parameter with no name goes by its position, which `--arg` accepts too.
+    if (object->flags & LW_ARGUMENTS && field && !field->name)
+        return lw_format(lint->arena, "%td", field - object->fields.items);
     if (lw_is_machine_code(ssa) && object->space == LW_SPACE_INPUT)
         return NULL;
-    if (n->name || !field || !field->name)
-        return n->name ? n->name : object->space == LW_SPACE_INPUT ? object->name : NULL;
+    if (n->name)
+        return n->name;
+    if (!field || !field->name)
+        return object->space == LW_SPACE_INPUT ? object->name : NULL;
     bool prefixed = object->name && lw_starts_with(field->name, object->name) &&
                     field->name[strlen(object->name)] == '.';
     return prefixed ? field->name + strlen(object->name) + 1 : field->name;
@@ -132,7 +138,7 @@ static const char *explain_input(lw_lint *lint, lw_finding *finding, uint32_t no
     return name;
 }
 
-// What a node does to make or pass on divergence, if that is worth a step.
+// The sentence that says how a node creates or passes on divergence, or NULL if it needs none.
 static const char *action_of(lw_lint *lint, uint32_t node, bool first)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -187,7 +193,7 @@ static void explain_choice(lw_lint *lint, lw_finding *finding, uint32_t branch, 
              lw_format(lint->arena,
                        leaves
                            ? "lanes leave the loop here at different times, so %s differs after it"
-                           : "lanes go different ways here, which decides %s",
+                           : "lanes take different paths here, and the path decides %s",
                        subject));
 }
 

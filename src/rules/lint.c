@@ -102,7 +102,9 @@ const char *lw_in_language(const lw_lint *lint, const char *hlsl, const char *gl
                            const char *cuda)
 {
     uint32_t flags = lint->facts->ssa->module->flags;
-    return flags & LW_MACHINE_CODE ? cuda : flags & LW_FROM_GLSL ? glsl : hlsl;
+    if (flags & LW_MACHINE_CODE)
+        return cuda;
+    return flags & LW_FROM_GLSL ? glsl : hlsl;
 }
 
 const char *lw_lint_wave(const lw_lint *lint)
@@ -134,10 +136,11 @@ static void tally(lw_lint *lint, uint32_t node)
     if (!indexes && n->opcode != LW_OP_BRANCH && n->opcode != LW_OP_SWITCH)
         return;
     if (n->op == LW_NONE)
-        return; // a guard
+        return; // the branch only models an instruction's predicate
     uint32_t value = lw_sources(ssa, node)[indexes];
-    uint64_t *counts[] = {&lint->verdicts.uniform, &lint->verdicts.possible,
-                          &lint->verdicts.divergent};
+    uint64_t *counts[] = {[LW_UNIFORM] = &lint->verdicts.uniform,
+                          [LW_POSSIBLY_DIVERGENT] = &lint->verdicts.possible,
+                          [LW_DIVERGENT] = &lint->verdicts.divergent};
     if (lw_node_at(ssa, value)->opcode != LW_OP_CONST)
         ++*counts[lw_verdict_at(lint->facts, value, n->block, LW_WAVE)];
 }

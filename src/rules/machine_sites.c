@@ -1,5 +1,6 @@
-// Which subscript of a source line a machine's access is. The code has a line and no more, so the
-// answer comes from the address's parameter and from how the names on that line are declared.
+// Matches an access in machine code with one of the subscripts on its source line. The code records
+// only the line, so the match uses the parameter that the address is based on, and the declarations
+// of the names on that line.
 
 #include "rules/rule.h"
 
@@ -24,7 +25,8 @@ static bool is_field(const lw_module *module, uint32_t flags, const char *name)
     return false;
 }
 
-// The space that a name is declared in, or LW_SPACE_GENERIC if it is a pointer to any.
+// The space that a name is declared in, or LW_SPACE_GENERIC for a pointer that could point
+// anywhere.
 static lw_space space_of(const lw_lint *lint, const lw_source *source, const char *name)
 {
     const lw_module *module = lint->facts->ssa->module;
@@ -47,10 +49,11 @@ static bool is_builtin_table(lw_lint *lint, uint32_t access, const char *table)
     for (uint32_t i = 0; i < sources->count; i++)
         if (lw_uses_of(sources->items[i], table).count)
             return false;
-    return sources->count && !lint->source_is_code && lw_borrows_location(lint, access);
+    lw_lint reader = lw_with_every_source(lint);
+    return sources->count && !lint->source_is_code && lw_borrows_location(&reader, access);
 }
 
-// What the code itself says that the access is to, or NULL.
+// The name of the table or parameter that the machine code itself gives for an access, or NULL.
 static const char *name_in_code(const lw_lint *lint, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -66,6 +69,25 @@ static const char *name_in_code(const lw_lint *lint, uint32_t access)
     return field ? field->name : NULL;
 }
 
+// How well a name in the source fits an access, from worst to best.
+typedef enum match {
+    NO_MATCH,
+    ANY_POINTER,
+    SAME_SPACE,
+    SAME_NAME,
+} match;
+
+// `known` is the result of name_in_code.
+static match match_of(const char *name, lw_space declared, const char *known, lw_space accessed)
+{
+    if (lw_equal(name, known))
+        return SAME_NAME;
+    if (declared == LW_SPACE_GENERIC)
+        return ANY_POINTER;
+    bool is_other_parameter = known && accessed == LW_SPACE_GLOBAL;
+    return declared == accessed && !is_other_parameter ? SAME_SPACE : NO_MATCH;
+}
+
 lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -76,17 +98,14 @@ lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
     const char *known = name_in_code(lint, access), *best_name = NULL;
     lw_lookups lookups = lw_find_subscripts(lint->arena, lw_source_of(lint, at), at.line);
     lw_lookup best = {0};
-    uint32_t top = 0;
+    match top = NO_MATCH;
     for (uint32_t i = 0; i < lookups.count; i++) {
         const lw_lookup *lookup = &lookups.items[i];
         if (stores ? !lookup->assigned && !lookup->updated : lookup->assigned)
             continue;
         const char *name = lw_token_text(lint->arena, lookup->name.source, lookup->name.first);
         lw_space declared = space_of(lint, lookup->name.source, name);
-        uint32_t score = lw_equal(name, known)                                       ? 3
-                         : declared == LW_SPACE_GENERIC                              ? 1
-                         : declared == space && !(known && space == LW_SPACE_GLOBAL) ? 2
-                                                                                     : 0;
+        match score = match_of(name, declared, known, space);
         if (score > top) {
             top = score;
             best = *lookup;
@@ -98,12 +117,12 @@ lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access)
         }
     }
     // A name that is not the parameter's may be another array's, or another name for this one.
-    bool sure = same_text && (top > 1 || !known || lookups.count == 1);
+    bool sure = same_text && (top > ANY_POINTER || !known || lookups.count == 1);
     lw_source_site site = lw_site_at(lint, access, sure ? best.whole : (lw_span){0});
     site.part = sure && best.index.last + 1 == best.whole.last
                     ? lw_span_text(lint->arena, best.index)
                     : NULL;
-    site.resource = top && same_name && (top > 1 || sure) ? best_name : known;
+    site.resource = top != NO_MATCH && same_name && (top > ANY_POINTER || sure) ? best_name : known;
     site.in_toolkit |= lw_is_amd_code(ssa) && space == LW_SPACE_CONSTANT && known &&
                        is_builtin_table(lint, access, known);
     return site;

@@ -28,7 +28,8 @@ static bool differs_in(lw_facts *facts, uint32_t access, divergence *found)
     return false;
 }
 
-// The shader has to be right however the hardware fills its waves.
+// Looks for a wave size, or a way of packing instances into waves, with which a possibly divergent
+// index is divergent. The shader has to be right however the hardware fills its waves.
 static divergence find_divergence(lw_lint *lint, const lw_subscript *subscript, uint32_t access)
 {
     divergence found = {lint->facts, *subscript, NULL};
@@ -38,7 +39,7 @@ static divergence find_divergence(lw_lint *lint, const lw_subscript *subscript, 
     for (uint32_t i = 0; !found.when && (facts = lw_facts_at_wave_size(lint->facts, i)); i++)
         if (differs_in(facts, access, &found))
             found.when =
-                lw_format(lint->arena, "a wave has %u of them", facts->scenarios[0].lanes.wave);
+                lw_format(lint->arena, "a wave has %u lanes", facts->scenarios[0].lanes.wave);
     if (!found.when && differs_in(lw_facts_with_mixed_instances(lint->facts), access, &found))
         found.when = "a wave holds several instances or primitives";
     return found;

@@ -54,6 +54,9 @@ const char *lw_lint_quote(lw_lint *lint, const char *noun, const char *text);
 lw_location lw_location_of(const lw_lint *lint, uint32_t node);
 /// The source that a location is in, or NULL if it is missing, a listing, or not to be quoted.
 const lw_source *lw_source_of(const lw_lint *lint, lw_location location);
+/// A copy of the lint that reads every file, even one that may not be quoted. None of the text that
+/// it finds may reach a message.
+lw_lint lw_with_every_source(const lw_lint *lint);
 /// The site of a span, or of the node's whole statement if the span is empty.
 lw_source_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span);
 /// Whether a node of AMD's code has no line of its own, and so is shown at the line of a nearby

@@ -58,17 +58,18 @@ static void check(lw_lint *lint, uint32_t node)
         lint, &site, LW_SEVERITY_WARNING, LW_DIVERGENT,
         "the scratch descriptor has an INDEX_STRIDE of %u lanes, and the wave has %u",
         lw_descriptor_index_stride(&d), wave);
-    finding->label = lw_format(lint->arena, "its first use; word 3 is 0x%08x", d.words[3]);
+    finding->label = lw_format(
+        lint->arena, "the descriptor is first used here; its word 3 is 0x%08x", d.words[3]);
     if (!whole)
         lw_descriptor_swizzle(&d);
     const char *cost = describe_layout(lint->arena, &d, wave);
     lw_descriptor spread = d;
     lw_descriptor_set(&spread, "STRIDE", FRAME);
     lw_lint_cost(lint, finding, LW_AMD,
-                 whole
-                     ? cost
-                     : lw_format(lint->arena, "the driver sets the STRIDE: with %d, %s; with 0, %s",
-                                 FRAME, describe_layout(lint->arena, &spread, wave), cost));
+                 whole ? cost
+                       : lw_format(lint->arena,
+                                   "the driver sets STRIDE; if it is %d, %s, and if it is 0, %s",
+                                   FRAME, describe_layout(lint->arena, &spread, wave), cost));
     lw_lint_help(lint, finding,
                  "set word 3 to 0x%08x, and have the driver set STRIDE 0 and SWIZZLE_ENABLE 1",
                  right.words[3]);

@@ -50,21 +50,21 @@ static void check_shader(lw_lint *lint, uint32_t node)
     lw_map_intern(&lint->seen, key, sizeof key, lint->seen.count);
 
     lw_source_site site = lw_site_of_subscript(lint, unknown->node, node);
-    lw_finding *finding = lw_lint_report(lint, &site, LW_SEVERITY_NOTE, LW_DIVERGENT,
-                                         "%s is not known after unrolling, so %s, of %llu bytes "
-                                         "for each lane, is likely to go to scratch memory",
-                                         lw_lint_quote(lint, "the index", site.part),
-                                         lw_lint_quote(lint, "the private array", outer->name),
-                                         (unsigned long long)bytes);
+    lw_finding *finding =
+        lw_lint_report(lint, &site, LW_SEVERITY_NOTE, LW_DIVERGENT,
+                       "%s is likely to go to scratch memory, because it has %llu bytes for each "
+                       "lane and %s is not known after unrolling",
+                       lw_lint_quote(lint, "the private array", outer->name),
+                       (unsigned long long)bytes, lw_lint_quote(lint, "the index", site.part));
     finding->resource = outer->name;
     finding->label = "registers cannot be indexed at run time";
     lw_lint_trace(lint, finding, unknown->index, LW_WAVE);
     lw_lint_cost(lint, finding, LW_EVERY_VENDOR,
                  "scratch (local memory, on NVIDIA) goes through the caches like a buffer; the "
-                 "driver's compiler has the last word on it");
-    lw_lint_help(
-        lint, finding,
-        "give the loops over it constant bounds, so that they unroll and every index is known");
+                 "driver's compiler decides whether the array goes there");
+    lw_lint_help(lint, finding,
+                 "give the loops over the array constant bounds, so that they unroll and every "
+                 "index is known");
     lw_lint_help(lint, finding, "or make the array smaller, or move it to %s memory",
                  lw_in_language(lint, "groupshared", "shared", "shared"));
 }
@@ -134,9 +134,9 @@ static void check_stack_access(lw_lint *lint, uint32_t node)
     uint32_t depth = lw_loop_of(ssa, lw_node_at(ssa, node)->block)->depth;
     lw_location own = ssa->module->insns.items[lw_node_at(ssa, node)->insn].location;
     // An array inside one of the toolkit's functions is not the user's to change.
-    lw_severity severity = own.line && ssa->module->files.items[own.file].system ? LW_SEVERITY_HINT
-                           : depth ? LW_SEVERITY_WARNING
-                                   : LW_SEVERITY_NOTE;
+    lw_severity severity = depth ? LW_SEVERITY_WARNING : LW_SEVERITY_NOTE;
+    if (own.line && ssa->module->files.items[own.file].system)
+        severity = LW_SEVERITY_HINT;
     // The stores at fixed places fill an array, or pass the arguments of printf.
     if (is_fixed(ssa, lw_sources(ssa, node)[1]) ||
         !lw_lint_wants(lint, node, severity, LW_DIVERGENT))
@@ -144,22 +144,24 @@ static void check_stack_access(lw_lint *lint, uint32_t node)
     lw_source_site site = lw_site_of_access(lint, node);
     lw_finding *finding = lw_lint_report(
         lint, &site, severity, LW_DIVERGENT,
-        "%s is only known at run time, so %s is on the stack, in %s%s",
-        lw_lint_quote(lint, "the index", site.part),
+        "%s is on the stack, in %s, because %s is only known at run time%s",
         lw_lint_quote(lint, "the array", site.resource), memory_name(ssa),
-        depth ? lw_format(lint->arena, ", and this access is at loop depth %u", depth) : "");
+        lw_lint_quote(lint, "the index", site.part),
+        depth ? lw_format(lint->arena, "; this access is at loop depth %u", depth) : "");
     finding->resource = site.resource;
     finding->label = "registers cannot be indexed at run time";
     lw_lint_trace(lint, finding, lw_sources(ssa, node)[1], LW_WAVE);
     add_machine_cost(lint, finding, node);
-    lw_lint_help(lint, finding,
-                 "give the loops over it constant bounds and `#pragma unroll`, so that every index "
-                 "is known");
+    lw_lint_help(
+        lint, finding,
+        "give the loops over the array constant bounds and `#pragma unroll`, so that every index "
+        "is known");
     lw_lint_help(lint, finding, "or move the array to %s, with a column for each thread",
                  lw_is_amd_code(ssa) ? "LDS" : "shared memory");
 }
 
-// Which line a spill lands on says little, so a kernel's spills are one finding, at the heaviest.
+// The line of a spill says little about its cause, so all of a kernel's spills make one finding. It
+// is placed at the spill that runs most often.
 static void report_spills(lw_lint *lint, const lw_ids *spills)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -187,8 +189,8 @@ static void report_spills(lw_lint *lint, const lw_ids *spills)
     finding->label =
         looped
             ? lw_format(lint->arena,
-                        "weighted by loop depth, an estimated %.0f accesses for each thread", total)
-            : "the first is here";
+                        "each thread makes an estimated %.0f such accesses, counting loops", total)
+            : "the first spill is here";
     add_machine_cost(lint, finding, heaviest);
     lw_lint_help(lint, finding, "allow more registers, by %s, and see what that costs in occupancy",
                  lw_is_amd_code(ssa) ? "declaring a smaller group or fewer waves for each SIMD"

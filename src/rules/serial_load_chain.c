@@ -69,7 +69,7 @@ static void check_loop(lw_lint *lint, uint32_t loop)
                    waits = lw_site_at(lint, use, (lw_span){0});
     lw_finding *finding =
         lw_lint_report(lint, &site, LW_SEVERITY_NOTE, LW_DIVERGENT,
-                       "this loop issues one load%s and waits for it before going round, though "
+                       "this loop issues one load%s and waits for it in each iteration, though "
                        "the next address does not depend on it",
                        site.resource ? lw_format(lint->arena, " from `%s`", site.resource) : "");
     finding->resource = site.resource;
@@ -77,7 +77,7 @@ static void check_loop(lw_lint *lint, uint32_t loop)
     LW_PUSH(lint->arena, finding->evidence,
             (lw_evidence_step){
                 waits.place,
-                lw_format(lint->arena, "`%s` waits for it",
+                lw_format(lint->arena, "`%s` waits for the load",
                           ssa->module->insns.items[lw_node_at(ssa, use)->insn].display_text)});
     lw_lint_cost(lint, finding, LW_NVIDIA,
                  "each iteration waits about 30 cycles for L1, 200 or more for L2 and 400 or more "

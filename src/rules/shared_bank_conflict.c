@@ -36,20 +36,20 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
 
     lw_source_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
-    finding->message = lw_format(
-        lint->arena, "%s%s, so this access has %s %u-way bank conflict",
-        in_structs ? "if the structures are kept whole, " : "",
-        lw_describe_stride(lint, footprint, finding),
-        wavefronts.ways == 8 || wavefronts.ways == 11 || wavefronts.ways == 18 ? "an" : "a",
-        wavefronts.ways);
+    finding->message =
+        lw_format(lint->arena, "%s has a bank conflict of %s%u ways%s%s, because %s",
+                  lw_describe_access(lint, footprint, finding), lw_at_least(footprint),
+                  wavefronts.ways, lw_in_worst_iteration(footprint),
+                  in_structs ? " if the compiler keeps the structures whole" : "",
+                  lw_describe_stride(lint, footprint));
     finding->label =
-        lw_format(lint->arena, "at %u bytes a lane, %u passes through the banks where %u would do",
-                  footprint->bytes, wavefronts.needed, wavefronts.ideal);
+        lw_format(lint->arena, "this takes %u passes where %u would do, for %u bytes in each lane",
+                  wavefronts.needed, wavefronts.ideal, footprint->bytes);
     finding->ways = wavefronts.ways;
     lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
     lw_lint_cost(lint, finding, LW_NVIDIA | LW_AMD,
                  lw_format(lint->arena,
-                           "%s 32 banks of 4 bytes, and each bank serves one word a pass",
+                           "%s 32 banks of 4 bytes, and each bank serves one word in each pass",
                            lw_is_machine_code(lint->facts->ssa) ? "shared memory has"
                                                                 : "NVIDIA and AMD have"));
     lw_lint_cost(lint, finding, LW_INTEL,

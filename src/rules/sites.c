@@ -1,4 +1,4 @@
-// From nodes to the user's own text: which expression, which resource, which binding.
+// Finds the source text that a node came from: its expression, its resource and its binding.
 
 #include "rules/rule.h"
 
@@ -9,13 +9,23 @@ const lw_source *lw_source_of(const lw_lint *lint, lw_location location)
     return location.line && !lint->source_is_code ? lint->files[location.file].source : NULL;
 }
 
+lw_lint lw_with_every_source(const lw_lint *lint)
+{
+    lw_known_file *files = lw_copy(lint->arena, lint->files, lint->file_count, sizeof *files);
+    for (uint32_t i = 0; i < lint->file_count; i++)
+        files[i].source = files[i].source_for_analysis;
+    lw_lint copy = *lint;
+    copy.files = files;
+    return copy;
+}
+
 // Slang places a statement that a macro expands to in the macro's definition. Its use is the next
 // one after the last instruction that has a place of its own.
 lw_location lw_location_of(const lw_lint *lint, uint32_t node)
 {
     enum {
-        REACH = 2000
-    }; // instructions back, and tokens forward
+        REACH = 2000 // instructions that are searched backward, and tokens forward
+    };
     const lw_ssa *ssa = lint->facts->ssa;
     lw_location at = lw_node_location(ssa, node);
     if (lw_is_machine_code(ssa))
@@ -123,7 +133,7 @@ lw_source_site lw_site_of_branch(lw_lint *lint, uint32_t block)
         if (lw_borrows_location(lint, node))
             return lw_site_at(lint, node, (lw_span){0});
     }
-    // A guard has the line of what it guards, and its compare that of the `if`.
+    // A predicate has the line of the instruction that it guards; its compare has that of the `if`.
     if (lw_is_machine_code(ssa) && lw_node_at(ssa, node)->op == LW_NONE &&
         lw_node_location(ssa, lw_block_condition(ssa, block)).line)
         node = lw_block_condition(ssa, block);
@@ -141,10 +151,11 @@ lw_source_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names)
     return lw_site_at(lint, node, lw_find_call(lw_source_of(lint, at), at.line, at.column, names));
 }
 
-// The lookups in the same array that the compiler put on the same line as `node`.
+// The lookups in one array that the compiler put on one line.
 typedef struct peers {
-    uint32_t count, position;
-    bool columns_differ;
+    uint32_t count;
+    uint32_t position;   // the index among them of the node that was asked about
+    bool columns_differ; // the compiler gave them columns of their own
 } peers;
 
 static peers find_peers(const lw_ssa *ssa, uint32_t node)
@@ -179,7 +190,9 @@ static peers find_peers(const lw_ssa *ssa, uint32_t node)
     return found;
 }
 
-// How many of an index's words and numbers are names or constants that went into a value.
+// Scores how well the text of an index matches a node. It gains a point for each name or constant
+// in the node's expression that the text has too, and loses one for each constant that the text
+// lacks.
 static int resemblance(lw_lint *lint, lw_span index, uint32_t node, int depth)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -216,7 +229,8 @@ static lw_lookup best_resembling(lw_lint *lint, const lw_lookups *lookups, uint3
     return tied ? (lw_lookup){0} : best;
 }
 
-// Which of the statement's lookups in one array is this one. Only DXC gives each a column.
+// Chooses the lookup that a node came from, among its statement's lookups in one array. Only DXC
+// gives each a column.
 static lw_lookup choose_lookup(lw_lint *lint, uint32_t node, bool stores)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -245,7 +259,8 @@ static lw_lookup choose_lookup(lw_lint *lint, uint32_t node, bool stores)
                            lw_sources(ssa, node)[op->opcode == LW_OP_IMAGE_READ ? 2 : 1], stores);
 }
 
-// A value bears the name of the variable that held it, which is wrong for one member of many.
+// The name of an index, or NULL. A value has the name of the variable that held it, which would
+// mislead if the value is only one member of that variable.
 static const char *name_of_index(lw_lint *lint, uint32_t node)
 {
     const lw_module *module = lint->facts->ssa->module;
@@ -328,14 +343,18 @@ const char *lw_name_resource(lw_lint *lint, uint32_t node, const char *array, lw
     const lw_ssa *ssa = lint->facts->ssa;
     if (lw_is_machine_code(ssa)) {
         finding->resource = lw_site_of_machine_access(lint, node).resource;
-        return finding->resource ? lw_format(lint->arena, "`%s`", finding->resource)
-               : lw_node_space(ssa, node) == LW_SPACE_CONSTANT
+        lw_space space = lw_node_space(ssa, node);
+        if (finding->resource)
+            return lw_format(lint->arena, "`%s`", finding->resource);
+        return space == LW_SPACE_CONSTANT
                    ? "the table"
-                   : lw_format(lint->arena, "%s memory", lw_space_names[lw_node_space(ssa, node)]);
+                   : lw_format(lint->arena, "%s memory", lw_space_names[space]);
     }
     uint32_t id = lw_node_at(ssa, node)->object;
     const lw_object *object = id == LW_NONE ? NULL : &ssa->module->objects.items[id];
-    const char *name = !object ? NULL : object->name ? object->name : object->type_name;
+    const char *name = NULL;
+    if (object)
+        name = object->name ? object->name : object->type_name;
     // Compilers gather loose globals in a block that the source never names.
     if (name && array && lw_is_one_of(name, "$Globals globalParams gl_DefaultUniformBlock"))
         name = array;

@@ -11,18 +11,6 @@ enum {
     SHARED_WINDOW = 1 << 24, // from sm_90, the distance between the blocks of a cluster
 };
 
-// A copy of the lint that reads every file, even one that may not be quoted. None of the text that
-// it finds may reach a message.
-static lw_lint with_every_source(const lw_lint *lint)
-{
-    lw_known_file *files = lw_copy(lint->arena, lint->files, lint->file_count, sizeof *files);
-    for (uint32_t i = 0; i < lint->file_count; i++)
-        files[i].source = files[i].source_for_analysis;
-    lw_lint copy = *lint;
-    copy.files = files;
-    return copy;
-}
-
 static lw_shared_array find_declaration(lw_lint *lint, uint32_t access)
 {
     lw_source_site site = lw_site_of_machine_access(lint, access);
@@ -61,7 +49,7 @@ static bool find_array_sizes(lw_lint *lint, const lw_footprints *footprints)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     uint32_t *sizes = lint->facts->array_bytes = LW_NEW(lint->arena, uint32_t, ssa->nodes.count);
-    lw_lint reader = with_every_source(lint);
+    lw_lint reader = lw_with_every_source(lint);
     LW_VEC(lw_shared_array) arrays = {0};
     lw_map array_ids = {.arena = lint->arena}; // from a line and an opcode
     bool found = false;
@@ -111,17 +99,29 @@ static const char *name_memory(lw_lint *lint, uint32_t access, lw_finding *findi
         finding);
 }
 
-const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint, lw_finding *finding)
+const char *lw_describe_access(lw_lint *lint, const lw_footprint *footprint, lw_finding *finding)
 {
-    const char *memory = name_memory(lint, footprint->access, finding),
-               *when = lw_format(lint->arena, "%s%s",
-                                 footprint->depends_on_shape ? "in the best of the assumed shapes, "
-                                                             : "",
-                                 footprint->varies ? "in its worst iteration, " : "");
+    bool writes = lw_node_at(lint->facts->ssa, footprint->access)->opcode == LW_OP_STORE;
+    return lw_format(lint->arena, "this %s %s", writes ? "write to" : "read of",
+                     name_memory(lint, footprint->access, finding));
+}
+
+const char *lw_describe_stride(lw_lint *lint, const lw_footprint *footprint)
+{
     if (!footprint->stride)
-        return lw_format(lint->arena, "%slanes are scattered over %s", when, memory);
-    return lw_format(lint->arena, "%slanes are %" PRIu64 " bytes apart in %s", when,
-                     lw_magnitude(footprint->stride), memory);
+        return "lanes are scattered";
+    return lw_format(lint->arena, "lanes are %" PRIu64 " bytes apart",
+                     lw_magnitude(footprint->stride));
+}
+
+const char *lw_at_least(const lw_footprint *footprint)
+{
+    return footprint->depends_on_shape ? "at least " : "";
+}
+
+const char *lw_in_worst_iteration(const lw_footprint *footprint)
+{
+    return footprint->varies ? " in its worst iteration" : "";
 }
 
 void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_severity severity,
@@ -144,10 +144,10 @@ void lw_report_unknown_stride(lw_lint *lint, const lw_footprint *footprint, lw_s
         return;
     lw_source_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, LW_POSSIBLY_DIVERGENT, "%s", "");
-    finding->message = lw_format(
-        lint->arena, "the stride between lanes in %s is a multiple of %s, so this access may %s",
-        name_memory(lint, footprint->access, finding),
-        factor ? lw_format(lint->arena, "`%s`", factor) : "a value that is not known", harm);
+    finding->message =
+        lw_format(lint->arena, "%s may %s, because the stride between lanes is a multiple of %s",
+                  lw_describe_access(lint, footprint, finding), harm,
+                  factor ? lw_format(lint->arena, "`%s`", factor) : "an unknown value");
     finding->label = "the stride is not known here";
     lw_lint_trace(lint, finding, lw_sources(lint->facts->ssa, footprint->access)[1], LW_WAVE);
     lw_lint_help(lint, finding, "for a definite answer, give the %s's value with `--arg %s=VALUE`",

@@ -18,10 +18,10 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
 
     lw_source_site site = lw_site_of_access(lint, footprint->access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, verdict, "%s", "");
-    finding->message =
-        lw_format(lint->arena, "%s, so a warp %s %u sectors where %u would do",
-                  lw_describe_stride(lint, footprint, finding),
-                  n->opcode == LW_OP_STORE ? "writes" : "reads", sectors.touched, sectors.ideal);
+    finding->message = lw_format(
+        lint->arena, "%s makes a warp touch %s%u sectors where %u would do%s, because %s",
+        lw_describe_access(lint, footprint, finding), lw_at_least(footprint), sectors.touched,
+        sectors.ideal, lw_in_worst_iteration(footprint), lw_describe_stride(lint, footprint));
     finding->label = lw_format(lint->arena, "each lane uses %u bytes%s", footprint->bytes,
                                footprint->is_unrolled_step ? " at a time" : "");
     lw_lint_trace(lint, finding, lw_sources(ssa, footprint->access)[1], LW_WAVE);

@@ -7,7 +7,8 @@ enum {
     DEEPEST = 5
 };
 
-// Whether `node` is, or is computed from, a value that the current walk has visited.
+// With `marking`, visits `node` and the divergent values that it is computed from. Without, returns
+// whether `node` is, or is computed from, a value that was visited.
 static bool search(lw_facts *facts, uint32_t node, bool marking, int depth)
 {
     const lw_ssa *ssa = facts->ssa;
@@ -56,7 +57,7 @@ static void check(lw_lint *lint, uint32_t node)
     lw_subscripts subscripts = lw_descriptor_subscripts(lint->facts, node);
     for (uint32_t i = 0; i < subscripts.count; i++) {
         const lw_subscript *s = &subscripts.items[i];
-        // The mark is the author's word that the index can diverge.
+        // By marking the index, the author has said that it can diverge.
         if (!s->marked || s->verdict == LW_UNIFORM ||
             lw_follow_mark(lint->facts, lint->mark_rules, s, node).fate != LW_MARK_ARRIVES ||
             was_tested(lint->facts, s->index, lw_node_at(ssa, node)->block) ||
@@ -70,7 +71,7 @@ static void check(lw_lint *lint, uint32_t node)
             lint->arena, "%s into %s has no `%s` fast path",
             lw_lint_quote(lint, "the marked index", site.part),
             lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding), test);
-        finding->label = "a loop over the distinct descriptors";
+        finding->label = "this access loops over the distinct descriptors";
         lw_lint_trace(lint, finding, s->witness, LW_WAVE);
         lw_lint_cost(lint, finding, LW_AMD,
                      "AMD runs the access once for each distinct descriptor, and sets that loop up "

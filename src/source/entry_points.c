@@ -146,7 +146,7 @@ static uint32_t stage_by_attributes(const lw_outline *o, const lw_definition *f,
 }
 
 typedef struct signature {
-    uint32_t in, out;  // semantics
+    uint32_t in, out;  // the kinds of semantics on its inputs and on its outputs
     bool changes_type; // it returns a structure other than the one it takes
     bool complete;     // nothing in it lacks a semantic
     bool takes_patch;
@@ -194,18 +194,18 @@ static uint32_t stage_by_semantics(signature sign)
     return in & LW_SEMANTIC_POSITION && !out ? LW_STAGE_PIXEL : LW_NONE;
 }
 
-typedef enum standing {
+// How sure it is that a function is an entry point, in rising order.
+typedef enum confidence {
     HELPER,
     POSSIBLE, // something about it suggests an entry point, but too little to compile it as one
     LIKELY,
     CERTAIN,
-} standing;
+} confidence;
 
 typedef struct candidate {
     lw_entry_point entry;
-    standing standing;
-    bool stands_alone; // its name gives its stage, or it has semantics of its own, as no helper
-                       // needs
+    confidence confidence;
+    bool stands_alone; // unlike a helper, it has a stage in its name or semantics of its own
 } candidate;
 
 static bool is_named_like_main(const char *name)
@@ -214,8 +214,8 @@ static bool is_named_like_main(const char *name)
            strstr(name, "Main");
 }
 
-static standing standing_by_signature(const lw_outline *o, const lw_definition *f, signature sign,
-                                      uint32_t stage, const char *name)
+static confidence standing_by_signature(const lw_outline *o, const lw_definition *f, signature sign,
+                                        uint32_t stage, const char *name)
 {
     uint32_t both = sign.in | sign.out, named_stage = stage_in_name(o->arena, name);
     // A helper often takes a structure with semantics and returns it changed.
@@ -258,10 +258,10 @@ static candidate judge(const lw_outline *o, const lw_definition *f, uint32_t fil
         (sign.discards || named_stage == LW_STAGE_PIXEL))
         stage = LW_STAGE_PIXEL;
     if (!lw_equal(name, "main"))
-        c.standing = standing_by_signature(o, f, sign, stage, name);
+        c.confidence = standing_by_signature(o, f, sign, stage, name);
     else if (stage_by_semantics(sign) == LW_NONE)
         stage = LW_NONE;
-    c.stands_alone = c.standing == LIKELY &&
+    c.stands_alone = c.confidence == LIKELY &&
                      ((sign.in | sign.out) & LW_SEMANTIC_WRITTEN || named_stage == stage);
     if (stage == LW_NONE)
         stage = sign.in & LW_SEMANTIC_THREAD_ID ? LW_STAGE_COMPUTE : named_stage;
@@ -269,11 +269,11 @@ static candidate judge(const lw_outline *o, const lw_definition *f, uint32_t fil
     return c;
 }
 
-static bool *find_used_by(const lw_outline *o, const candidate *candidates, standing least)
+static bool *find_used_by(const lw_outline *o, const candidate *candidates, confidence least)
 {
     lw_ids roots = {0};
     for (uint32_t i = 0; i < o->functions.count; i++)
-        if (candidates[i].standing >= least)
+        if (candidates[i].confidence >= least)
             LW_PUSH(o->arena, roots, o->functions.items[i].symbol);
     return lw_find_used(o, &roots);
 }
@@ -288,8 +288,8 @@ static void settle_likely(const lw_outline *o, candidate *candidates, const lw_e
                     (!search->stage_is_given || candidates[i].entry.stage == search->stage);
     bool *used = find_used_by(o, candidates, LIKELY);
     for (uint32_t i = 0; i < o->functions.count; i++) {
-        if (candidates[i].standing == LIKELY)
-            candidates[i].standing =
+        if (candidates[i].confidence == LIKELY)
+            candidates[i].confidence =
                 has_main || used[o->functions.items[i].symbol] ? POSSIBLE : CERTAIN;
         candidates[i].stands_alone &= !has_main;
     }
@@ -303,7 +303,7 @@ static void list_doubtful(const lw_outline *o, const candidate *candidates, lw_m
         const candidate *c = &candidates[i];
         // What one caller gives a pixel or vertex shader may be less varied than its own inputs
         // are.
-        if (c->standing == POSSIBLE && (!used[o->functions.items[i].symbol] || c->stands_alone) &&
+        if (c->confidence == POSSIBLE && (!used[o->functions.items[i].symbol] || c->stands_alone) &&
             lw_map_intern_string(listed, c->entry.name, i) == i)
             LW_PUSH(o->arena, *doubtful, c->entry.name);
     }
@@ -320,7 +320,7 @@ static lw_entry_points find_named(const lw_outline *o, const candidate *candidat
     lw_map listed = {.arena = o->arena};
     for (uint32_t rank = CERTAIN + 1; rank--;)
         for (uint32_t i = 0; i < o->functions.count; i++)
-            if (candidates[i].standing == rank &&
+            if (candidates[i].confidence == rank &&
                 (lw_equal(wanted, candidates[i].entry.name) ||
                  lw_token_is(o->source, o->functions.items[i].name, wanted)) &&
                 lw_map_intern_string(&listed, candidates[i].entry.name, i) == i)
@@ -345,7 +345,7 @@ lw_entry_points lw_find_entry_points(lw_arena *arena, const lw_source *source,
         settle_likely(&o, candidates, search);
         for (uint32_t i = 0; i < o.functions.count; i++) {
             const lw_entry_point *entry = &candidates[i].entry;
-            if (candidates[i].standing != CERTAIN ||
+            if (candidates[i].confidence != CERTAIN ||
                 lw_map_intern_string(&listed, entry->name, i) != i)
                 continue;
             if (entry->stage == LW_NONE && has_attribute(source, &o.functions.items[i], "shader"))

@@ -41,7 +41,8 @@ static uint64_t possible_ones(const lw_ssa *ssa, uint32_t node, int depth)
     }
 }
 
-// The innermost part of a word that has the same `wanted` bits.
+// Looks through the ORs and sums that packed a word, for the operand that supplied the `wanted`
+// bits.
 static uint32_t find_part(const lw_ssa *ssa, uint32_t word, uint64_t wanted)
 {
     for (int left = DEEPEST; left; left--) {
@@ -59,7 +60,8 @@ static uint32_t find_part(const lw_ssa *ssa, uint32_t word, uint64_t wanted)
     return word;
 }
 
-// `word >> shift & mask` shares its shift with the other fields, so it gets one of its own.
+// In `word >> shift & mask`, other fields may use the same shift node, so this field gets a new
+// one.
 static void fold_shifted_mask(lw_builder *builder, uint32_t node, uint64_t mask)
 {
     lw_ssa *ssa = builder->ssa;

@@ -125,7 +125,8 @@ static bool has_edge(const lw_ssa *ssa, uint32_t from, uint32_t to)
     return false;
 }
 
-// Keeps the entries of `list`, which parallels the block's predecessors, whose edges remain.
+// `list` has one entry for each of the block's predecessors, or is NULL. Removes the entries whose
+// edges are gone, and returns how many remain.
 static uint32_t keep_live(const lw_ssa *ssa, uint32_t block, uint32_t *list)
 {
     const lw_ids *predecessors = &lw_block_at(ssa, block)->predecessors;

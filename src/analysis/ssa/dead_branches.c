@@ -60,7 +60,7 @@ static void find_deciders(sweeper *s, uint32_t branch)
     }
 }
 
-// To return nothing is no effect, but to discard a pixel is one.
+// A return with no value has no side effect, but discarding a pixel has one.
 static bool has_effect(const lw_ssa *ssa, uint32_t node)
 {
     const lw_node *n = lw_node_at(ssa, node);
@@ -70,8 +70,8 @@ static bool has_effect(const lw_ssa *ssa, uint32_t node)
            (n->source_count || lw_node_op(ssa, node)->opcode != LW_OP_RETURN);
 }
 
-// What lanes do on their way out of a declared loop, they do in the iteration in which they leave.
-// So a loop that scalarises an index stays, although each lane runs its body just once.
+// Code on the way out of a structured loop runs in the iteration in which each lane leaves. So a
+// waterfall loop stays live, although each lane runs its body only once.
 static void mark_loops(sweeper *s, uint32_t block)
 {
     for (uint32_t id = lw_block_at(s->ssa, block)->loop; id && !s->live_loops[id];
@@ -96,7 +96,8 @@ static void mark_needs(sweeper *s, uint32_t node)
         mark_node(s, lw_block_at(s->ssa, predecessors->items[i])->terminator);
 }
 
-// Any way will do that leads to the exit, and the successor of the lowest rank is nearer to it.
+// A dead branch may jump to any successor that leads to the exit. The one with the lowest rank in
+// the post-dominator tree is nearer to the exit than the branch is.
 static void become_jump(const sweeper *s, lw_ssa_block *block)
 {
     uint32_t *successors = block->successors.items;

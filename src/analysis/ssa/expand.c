@@ -14,28 +14,28 @@ typedef struct expander {
     lw_builder *builder;
     lw_ssa *ssa;
     const lw_module *module;
-    lw_tree *trees;      // of each function, once it is needed
-    bool *active;        // functions on the call stack
-    uint32_t *constants; // nodes, by IR constant
-    uint32_t *specialised;
+    lw_tree *trees;        // by function: its dominator tree, built when it is first needed
+    bool *active;          // by function: it is on the call stack
+    uint32_t *constants;   // by constant of the IR: its node, or LW_NONE
+    uint32_t *specialised; // by specialisation constant: its node, or LW_NONE
     lw_registers *registers;
     lw_call_summary *summaries; // by function
-    lw_map instances;           // (context, object) to node
-    lw_ids sources;
-    uint32_t depth;
+    lw_map instances;           // from a context and an object to the OBJECT node
+    lw_ids sources;             // scratch space for the sources of one node
+    uint32_t depth;             // the length of the call stack
 } expander;
 
-// One call's copy of a function.
+// One inlined copy of a function.
 typedef struct frame {
     const lw_function *function;
     lw_cursor at;
-    uint32_t *values; // by temporary
-    uint32_t *heads;  // by IR block
+    uint32_t *values; // by temporary: its node
+    uint32_t *heads;  // by block of the IR: the first SSA block that it became
 
-    uint32_t resume;
-    uint32_t *results; // values if the function returns in one place, else variables
+    uint32_t resume;   // the block that a return goes to; LW_NONE in the entry point
+    uint32_t *results; // the returned nodes if `one_return`; otherwise variables that hold them
     uint32_t result_count;
-    bool one_return;
+    bool one_return; // the function returns in only one place
 } frame;
 
 static uint32_t add_block(expander *x, uint32_t resume)
@@ -163,7 +163,8 @@ static frame new_frame(expander *x, uint32_t function, uint32_t parent, uint32_t
                    .values = lw_new_ids(x->ssa->arena, callee->temporaries.count)};
 }
 
-// Returns whether the call is one that is not inlined.
+// Replaces a call to a compiler's pure helper, or a recursive call, with one node that reads and
+// writes the callee's registers. Returns false if the call should be inlined instead.
 static bool summarise_call(expander *x, frame *f, uint32_t function)
 {
     lw_call_summary *summary = &x->summaries[function];
@@ -405,8 +406,8 @@ static bool expand_function(expander *x, frame *caller, frame *f)
     return true;
 }
 
-// The fewest nodes that a call can become, so that one that is too large is refused before it is
-// built. `counts` has one more than this for each function that was seen.
+// A lower bound on the nodes that inlining a function makes, so that an entry point that is too
+// large is refused before it is built. `counts` caches the result plus 1 for each function.
 static uint32_t predict_nodes(expander *x, uint32_t *counts, uint32_t id, uint32_t depth)
 {
     const lw_function *function = &x->module->functions.items[id];
@@ -445,7 +446,7 @@ bool lw_expand(lw_builder *builder)
         .summaries = LW_NEW(ssa->arena, lw_call_summary, module->functions.count),
         .instances = {.arena = ssa->arena},
     };
-    // Block 0 holds the leaves.
+    // Block 0 holds the constants and the other nodes that have no sources.
     frame outside = {.at = {.block = add_block(&x, LW_NONE), .insn = LW_NONE, .op = LW_NONE}};
     builder->undefined = add_leaf(&x, LW_OP_UNDEF, 32, 0);
     frame entry = new_frame(&x, ssa->entry->function, LW_NONE, LW_NONE);

@@ -1,9 +1,10 @@
-// The last passes over an SSA view: junctions, loop-closed form, dead code and value numbers.
+// The last passes over an SSA view: recovering `&&` and `||`, loop-closed form, dead code
+// elimination and value numbering.
 
 #include "analysis/ssa/passes.h"
 
 // Whether a boolean is sure to be `truth` whenever `condition` is `when`.
-static bool settled(const lw_ssa *ssa, uint32_t value, bool truth, uint32_t condition, bool when)
+static bool is_implied(const lw_ssa *ssa, uint32_t value, bool truth, uint32_t condition, bool when)
 {
     uint64_t bits = 0;
     if (lw_node_constant(ssa, value, &bits))
@@ -16,12 +17,13 @@ static bool settled(const lw_ssa *ssa, uint32_t value, bool truth, uint32_t cond
     return lw_node_root(ssa, value) == condition && when == truth;
 }
 
-// `a && b` arrives as a branch and a phi. As an AND, it can teach what both its sides teach.
+// `a && b` arrives as a branch and a phi. Once it is an AND, a later branch on it shows that both
+// `a` and `b` hold.
 static void recover_short_circuit(lw_ssa *ssa, uint32_t node, const uint32_t choice[3])
 {
     for (uint32_t side = 1; side <= 2; side++) {
         for (int truth = 0; truth < 2; truth++) {
-            if (!settled(ssa, choice[side], truth, choice[0], side == 1))
+            if (!is_implied(ssa, choice[side], truth, choice[0], side == 1))
                 continue;
             uint32_t first = choice[0];
             if ((side == 1) != truth)
@@ -47,7 +49,8 @@ void lw_recover_short_circuits(lw_builder *builder)
     }
 }
 
-// `value` as block `user` sees it. A LEAVE that is needed goes at the end of block `home`.
+// Returns the node through which block `user` should read `value`. If that has to be a new LEAVE,
+// it is appended to block `home`.
 static uint32_t close_use(lw_ssa *ssa, uint32_t value, uint32_t user, uint32_t home)
 {
     const lw_node *n = lw_node_at(ssa, value);
@@ -91,7 +94,7 @@ static bool *find_live(lw_arena *scratch, const lw_ssa *ssa)
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         LW_EACH_LISTED (ssa, b, id) {
             const lw_node *n = lw_node_at(ssa, id);
-            // No compiler comes after machine code to drop a load.
+            // Machine code is final, so its loads run even if their results are unused.
             live[id] = lw_opcodes[n->opcode].effect || n->opcode == LW_OP_UNDEF ||
                        (n->opcode == LW_OP_LOAD && lw_is_machine_code(ssa) &&
                         !lw_op_only_computes(ssa->module, lw_node_op(ssa, id)));
@@ -115,8 +118,8 @@ void lw_compact(lw_ssa *ssa)
 {
     lw_arena scratch = {0};
     const bool *live = find_live(&scratch, ssa);
-    uint32_t *position =
-        LW_NEW(&scratch, uint32_t, ssa->nodes.count); // what is gone reads as node 0, UNDEF
+    // The new number of each node. A removed node keeps 0, which is the UNDEF.
+    uint32_t *position = LW_NEW(&scratch, uint32_t, ssa->nodes.count);
     lw_ids kept = {0};
     for (uint32_t b = 0; b < ssa->blocks.count; b++) {
         uint32_t first = kept.count;
@@ -204,7 +207,7 @@ static uint32_t number_of(lw_map *numbers, const lw_ssa *ssa, uint32_t node)
     }
     if (n->opcode == LW_OP_ELEMENT)
         key[1] = lw_node_op(ssa, node)->array.stride;
-    else if (n->opcode >= LW_OP_CONST)
+    else if (lw_is_ssa_only(n->opcode))
         key[1] = n->bits;
     else if (!lw_opcodes[n->opcode].alu && n->opcode != LW_OP_DESCRIPTOR)
         key[1] = n->op; // only the instruction says which function this is

@@ -1,11 +1,11 @@
-// Folds constants, drops phis that choose nothing and prunes branches that cannot be taken.
-// A hazard behind `if (false)`, or behind a parameter that this call site fixes, is no hazard.
+// Folds constants, removes trivial phis and prunes branches that cannot be taken. Code behind
+// `if (false)`, or behind a parameter that is constant at this call site, then gives no findings.
 
 #include "analysis/ssa/passes.h"
 
 enum {
-    MOST_ROUNDS = 16
-}; // stopping early only leaves something unfolded
+    MOST_ROUNDS = 16 // stopping early is safe, since it only leaves something unfolded
+};
 
 static void become_copy(lw_ssa *ssa, uint32_t node, uint32_t of)
 {
@@ -42,7 +42,7 @@ static bool fold_phi(lw_ssa *ssa, uint32_t node)
             continue;
         if (only != LW_NONE && !same_value(ssa, only, source))
             return false;
-        // Where copies differ, only what they all copy is sure to be available here.
+        // If the sources are different copies of one value, only the original dominates the phi.
         only = only == LW_NONE || only == source ? source : lw_node_root(ssa, source);
     }
     if (only == LW_NONE)
@@ -128,8 +128,9 @@ static uint32_t float_divisor(const lw_ssa *ssa, uint32_t node)
     return exponent > 0 && exponent < 24 ? 1U << exponent : 0;
 }
 
-// People find tiles in floating point, as `uint(floor(float(id) / 8))` or `uint(position / 16)`. As
-// integer arithmetic that can be evaluated across lanes. Ids are taken to be from 0 to 2^24.
+// Shaders often compute a tile's number in floating point, as in `uint(floor(float(id) / 8))` or
+// `uint(position / 16)`. This rewrites it as integer division, which can be evaluated across lanes.
+// Ids are assumed to be from 0 to 2^24.
 static void fold_conversion(lw_builder *builder, uint32_t node)
 {
     static const uint64_t ONE_HALF = 0x3f000000;
@@ -150,7 +151,7 @@ static void fold_conversion(lw_builder *builder, uint32_t node)
         lw_node_at(ssa, lw_sources(ssa, inner)[0])->width == 32) {
         whole = lw_sources(ssa, inner)[0];
     } else if ((opcode == LW_OP_LOAD || opcode == LW_OP_PART) && !bits) {
-        // The conversion goes before the division instead, in the place just after that.
+        // Convert first and divide afterwards. The new conversion is placed after the old division.
         whole = lw_node_add(ssa, lw_node_like(ssa, node, LW_OP_FTOS, 32), &inner, 1);
         lw_node_insert_after(ssa, from, whole);
     }
@@ -187,7 +188,7 @@ static void fold_private(lw_ssa *ssa, uint32_t node)
             become_copy(ssa, node, sources[i]);
 }
 
-// A field of a constant buffer whose value the user gave.
+// Replaces the load of a constant buffer's field with the value that the user gave it, if any.
 static void fold_argument(lw_builder *builder, uint32_t node)
 {
     lw_ssa *ssa = builder->ssa;
@@ -245,7 +246,7 @@ static void fold_machine(lw_ssa *ssa, uint32_t node)
     }
 }
 
-// Returns whether a phi or a branch went, after which earlier nodes may fold too.
+// Returns whether a phi or a branch was removed, after which earlier nodes may fold too.
 static bool fold_node(lw_builder *builder, uint32_t node)
 {
     lw_ssa *ssa = builder->ssa;

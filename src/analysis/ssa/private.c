@@ -1,7 +1,7 @@
-// Splits private variables into one SSA variable per scalar, so that a load takes its verdict from
-// what was stored and each field and component keeps its own.
+// Scalar replacement of aggregates. Each scalar of a private variable becomes an SSA variable, so a
+// load takes its verdict from what was stored, and each field and component keeps its own verdict.
 //
-// An access at a run-time index touches every element that it could name. Where those are too many
+// An access at a run-time index touches every element that it could name. If those are too many,
 // the array is smashed: one variable stands for the same field of all its elements.
 
 #include "analysis/ssa/passes.h"
@@ -14,32 +14,34 @@ enum {
 };
 
 // The offsets that an access can have.
-typedef struct reach {
+typedef struct offset_set {
     uint32_t offsets[MOST_CANDIDATES];
-    uint32_t count; // 0 when there are too many
-    uint64_t low, high;
-    uint64_t stride; // that all of them differ by a multiple of
-} reach;
+    uint32_t count;     // 0 when there are too many to list
+    uint64_t low, high; // the least and the greatest offset
+    uint64_t stride;    // any two offsets differ by a multiple of this; 0 for a constant offset
+} offset_set;
 
+// One inlined copy of a private variable.
 typedef struct instance {
-    uint64_t low, high, stride; // the smashed bytes, if the stride is not 0
-    bool written_dynamically;   // at a run-time offset
+    uint64_t low, high;       // the range of bytes that is smashed
+    uint64_t stride;          // the period of the smashed elements; 0 if none are smashed
+    bool written_dynamically; // some store to it has a run-time offset
 } instance;
 
 typedef struct splitter {
     lw_builder *builder;
     lw_ssa *ssa;
     instance *instances;
-    lw_map cells; // (instance, offset) to variable
+    lw_map cells; // from an instance and an offset to the SSA variable
 } splitter;
 
 // An access to a private variable.
 typedef struct access {
     uint32_t node, offset, object, instance;
-    reach reach;
+    offset_set possible;
 } access;
 
-static void add_dimension(reach *r, uint32_t stride, uint32_t count)
+static void add_dimension(offset_set *r, uint32_t stride, uint32_t count)
 {
     r->stride = lw_gcd(r->stride, LW_MAX(stride, 1));
     r->high = count ? LW_MIN(r->high + (uint64_t)stride * (count - 1), UINT32_MAX) : UINT32_MAX;
@@ -52,7 +54,7 @@ static void add_dimension(reach *r, uint32_t stride, uint32_t count)
     r->count *= count;
 }
 
-static void find_reach(const lw_ssa *ssa, uint32_t offset, reach *r)
+static void find_offsets(const lw_ssa *ssa, uint32_t offset, offset_set *r)
 {
     uint64_t base = 0, bits = 0;
     r->offsets[0] = 0;
@@ -91,9 +93,9 @@ static bool as_access(const lw_ssa *ssa, uint32_t node, access *a)
         root = lw_sources(ssa, root)[0];
     const lw_node *handle = lw_node_at(ssa, root);
     if (handle->opcode != LW_OP_OBJECT ||
-        ssa->module->objects.items[handle->object].space > LW_SPACE_OUTPUT)
+        !lw_space_is_private(ssa->module->objects.items[handle->object].space))
         return false;
-    // A machine's stack can also be reached through pointers. Only its spills cannot.
+    // In machine code, pointers may alias any part of the stack except the spill slots.
     if (lw_is_machine_code(ssa) &&
         !(ssa->module->objects.items[handle->object].flags & LW_INTERNAL))
         return false;
@@ -101,16 +103,16 @@ static bool as_access(const lw_ssa *ssa, uint32_t node, access *a)
     a->offset = lw_sources(ssa, node)[1];
     a->object = handle->object;
     a->instance = (uint32_t)handle->bits;
-    find_reach(ssa, a->offset, &a->reach);
+    find_offsets(ssa, a->offset, &a->possible);
     return true;
 }
 
-static void survey(splitter *s, const access *a)
+static void note_access(splitter *s, const access *a)
 {
     instance *in = &s->instances[a->instance];
     in->written_dynamically |=
-        a->reach.stride && lw_node_at(s->ssa, a->node)->opcode == LW_OP_STORE;
-    if (a->reach.count)
+        a->possible.stride && lw_node_at(s->ssa, a->node)->opcode == LW_OP_STORE;
+    if (a->possible.count)
         return;
     const lw_op *op = lw_node_op(s->ssa, a->node);
     uint64_t size =
@@ -119,9 +121,9 @@ static void survey(splitter *s, const access *a)
         uint32_t result = op->result_count > 1 ? lw_node_at(s->ssa, a->node)->next : a->node;
         size = (uint64_t)op->result_count * lw_width_bytes(lw_node_at(s->ssa, result)->width);
     }
-    in->low = in->stride ? LW_MIN(in->low, a->reach.low) : a->reach.low;
-    in->high = LW_MAX(in->high, a->reach.high + LW_MAX(size, 1));
-    in->stride = lw_gcd(in->stride, a->reach.stride);
+    in->low = in->stride ? LW_MIN(in->low, a->possible.low) : a->possible.low;
+    in->high = LW_MAX(in->high, a->possible.high + LW_MAX(size, 1));
+    in->stride = lw_gcd(in->stride, a->possible.stride);
 }
 
 static bool is_smashed(const instance *in, uint64_t offset)
@@ -129,6 +131,7 @@ static bool is_smashed(const instance *in, uint64_t offset)
     return in->stride && offset >= in->low && offset < in->high;
 }
 
+// The SSA variable for the scalar at an offset, which is made and initialised on first use.
 static uint32_t cell(splitter *s, const access *a, uint64_t offset, uint32_t width)
 {
     lw_ssa *ssa = s->ssa;
@@ -171,16 +174,17 @@ static void split_result(splitter *s, const access *a, uint32_t block, uint32_t 
                          uint32_t byte)
 {
     lw_ssa *ssa = s->ssa;
-    uint32_t width = lw_node_at(ssa, result)->width, count = LW_MAX(a->reach.count, 1);
-    bool smashed = !a->reach.count || is_smashed(&s->instances[a->instance], a->reach.low + byte);
+    uint32_t width = lw_node_at(ssa, result)->width, count = LW_MAX(a->possible.count, 1);
+    bool smashed =
+        !a->possible.count || is_smashed(&s->instances[a->instance], a->possible.low + byte);
     uint64_t bits = ssa->keys.count;
-    if (!a->reach.stride && !smashed) {
-        bits = cell(s, a, a->reach.low + byte, width);
+    if (!a->possible.stride && !smashed) {
+        bits = cell(s, a, a->possible.low + byte, width);
         lw_node_become(ssa, result, LW_OP_GET, NULL, 0);
     } else {
         uint32_t sources[MOST_CANDIDATES + 1] = {a->offset};
         for (uint32_t i = 0; i < count; i++) {
-            uint32_t key = a->reach.count ? a->reach.offsets[i] : (uint32_t)a->reach.low;
+            uint32_t key = a->possible.count ? a->possible.offsets[i] : (uint32_t)a->possible.low;
             sources[i + 1] = get(s, a, block, (uint64_t)key + byte, width);
             LW_PUSH(ssa->arena, ssa->keys, key);
         }
@@ -196,11 +200,11 @@ static void split_value(splitter *s, const access *a, uint32_t block, uint32_t v
 {
     lw_ssa *ssa = s->ssa;
     uint32_t width = lw_node_at(ssa, value)->width;
-    for (uint32_t i = 0; i < LW_MAX(a->reach.count, 1); i++) {
-        uint64_t key = a->reach.count ? a->reach.offsets[i] : a->reach.low;
+    for (uint32_t i = 0; i < LW_MAX(a->possible.count, 1); i++) {
+        uint64_t key = a->possible.count ? a->possible.offsets[i] : a->possible.low;
         bool smashed = is_smashed(&s->instances[a->instance], key + byte);
         uint32_t stored = value;
-        if (a->reach.stride || smashed) {
+        if (a->possible.stride || smashed) {
             lw_node place = lw_node_like(ssa, a->node, LW_OP_PLACE, width);
             place.bits = key;
             place.object = a->object;
@@ -276,7 +280,7 @@ bool lw_split_private(lw_builder *builder)
         access a;
         LW_EACH_LISTED (ssa, ssa->tree.order.items[i], id)
             if (as_access(ssa, id, &a))
-                survey(&s, &a);
+                note_access(&s, &a);
     }
     for (uint32_t i = 1; i < ssa->tree.order.count; i++)
         split_block(&s, ssa->tree.order.items[i]);

@@ -5,11 +5,12 @@
 #include "analysis/ssa/passes.h"
 
 typedef struct variable {
-    lw_ids writers; // blocks
+    lw_ids writers; // the blocks that write it
     uint32_t width; // 0 unless it is live across blocks
-    uint32_t value; // while renaming
+    uint32_t value; // its current node, while renaming
 } variable;
 
+// A variable's earlier value, to restore when renaming leaves the blocks that a write dominates.
 typedef struct undo {
     uint32_t variable, value;
     uint32_t until; // the first position in the dominator tree that the write does not reach
@@ -20,7 +21,7 @@ typedef struct promoter {
     lw_ssa *ssa;
     lw_arena *scratch;
     variable *variables;
-    lw_ids *phis; // the new ones, by block
+    lw_ids *phis; // by block: the phis that this pass added
     LW_VEC(undo) log;
 } promoter;
 

@@ -1,16 +1,19 @@
 #include "analysis/ssa/registers.h"
 
-typedef struct holding {
-    uint32_t variable;  // plus 1, or 0 until it is needed
-    uint32_t guard;     // LW_NONE if both values are the same
-    uint32_t values[2]; // where the guard is false and true; LW_NONE for what the block began with
-    uint32_t insn, op, context; // of the last write
-    bool touched, written;
-} holding;
+// The contents of one register in the current block.
+typedef struct register_state {
+    uint32_t variable; // its SSA variable plus 1, or 0 until one is needed
+    uint32_t guard;    // the predicate of its last write, or LW_NONE if both values are the same
+    // Its nodes where the guard is false and true. LW_NONE is its value at the start of the block.
+    uint32_t values[2];
+    uint32_t insn, op, context; // where its last write came from
+    bool touched;               // the block has read or written it
+    bool written;
+} register_state;
 
 struct lw_registers {
     lw_builder *builder;
-    holding *holdings;
+    register_state *states;
     lw_ids touched;
 };
 
@@ -18,7 +21,7 @@ lw_registers *lw_registers_new(lw_builder *builder)
 {
     lw_registers *r = LW_NEW(builder->ssa->arena, lw_registers, 1);
     r->builder = builder;
-    r->holdings = LW_NEW(builder->ssa->arena, holding, builder->ssa->module->registers.count);
+    r->states = LW_NEW(builder->ssa->arena, register_state, builder->ssa->module->registers.count);
     return r;
 }
 
@@ -43,7 +46,7 @@ static const lw_scalar *declaration(const lw_registers *r, uint32_t id)
 static uint32_t variable_of(lw_registers *r, uint32_t id)
 {
     lw_ssa *ssa = r->builder->ssa;
-    holding *h = &r->holdings[id];
+    register_state *h = &r->states[id];
     if (h->variable)
         return h->variable - 1;
     // The name of a machine's register says nothing of the value in it.
@@ -59,9 +62,9 @@ static uint32_t variable_of(lw_registers *r, uint32_t id)
     return variable;
 }
 
-static holding *touch(lw_registers *r, uint32_t id)
+static register_state *touch(lw_registers *r, uint32_t id)
 {
-    holding *h = &r->holdings[id];
+    register_state *h = &r->states[id];
     if (!h->touched) {
         h->touched = true;
         h->written = false;
@@ -73,17 +76,17 @@ static holding *touch(lw_registers *r, uint32_t id)
 
 static uint32_t side(lw_registers *r, const lw_cursor *at, uint32_t id, bool when)
 {
-    holding *h = &r->holdings[id];
+    register_state *h = &r->states[id];
     if (h->values[when] == LW_NONE)
         h->values[when] = lw_cursor_emit(r->builder->ssa, at, LW_OP_GET, declaration(r, id)->width,
                                          variable_of(r, id), NULL, 0);
     return h->values[when];
 }
 
-// The value in every lane.
+// The register's value in every lane, which needs a SELECT after a predicated write.
 static uint32_t whole(lw_registers *r, const lw_cursor *at, uint32_t id)
 {
-    holding *h = touch(r, id);
+    register_state *h = touch(r, id);
     uint32_t value = side(r, at, id, true);
     if (h->guard != LW_NONE) {
         lw_cursor writer = {
@@ -97,14 +100,14 @@ static uint32_t whole(lw_registers *r, const lw_cursor *at, uint32_t id)
 
 uint32_t lw_register_read(lw_registers *r, const lw_cursor *at, uint32_t id)
 {
-    const holding *h = touch(r, id);
+    const register_state *h = touch(r, id);
     return h->guard != LW_NONE && h->guard == at->guard ? side(r, at, id, at->when)
                                                         : whole(r, at, id);
 }
 
 void lw_register_write(lw_registers *r, const lw_cursor *at, uint32_t id, uint32_t value)
 {
-    holding *h = touch(r, id);
+    register_state *h = touch(r, id);
     if (at->guard == LW_NONE)
         h->values[!at->when] = value;
     else if (h->guard != LW_NONE && h->guard != at->guard)
@@ -121,10 +124,10 @@ void lw_registers_flush(lw_registers *r, const lw_cursor *at)
 {
     // Every read comes before any write.
     for (uint32_t i = 0; i < r->touched.count; i++)
-        if (r->holdings[r->touched.items[i]].written)
+        if (r->states[r->touched.items[i]].written)
             whole(r, at, r->touched.items[i]);
     for (uint32_t i = 0; i < r->touched.count; i++) {
-        holding *h = &r->holdings[r->touched.items[i]];
+        register_state *h = &r->states[r->touched.items[i]];
         if (h->written)
             lw_cursor_emit(r->builder->ssa, at, LW_OP_SET, 0, variable_of(r, r->touched.items[i]),
                            h->values, 1);

@@ -1,5 +1,6 @@
-// What a call does to the registers, for the calls that are not inlined: a compiler's helper for a
-// division would add a hundred instructions at each use, and a recursive one would never end.
+// Summarises the registers that a function reads and writes, for calls that are not inlined. A
+// compiler's helper for division would add a hundred instructions at each use, and inlining a
+// recursive function would never end.
 
 #include "analysis/ssa/registers.h"
 
@@ -29,8 +30,8 @@ static void note_insn(summariser *s, const lw_insn *insn)
     for (const lw_op *op = s->module->ops.items + insn->first_op;
          op < s->module->ops.items + insn->first_op + insn->op_count; op++) {
         const lw_operand *results = lw_op_results(s->module, op);
-        s->summary.pure &= lw_op_only_computes(s->module, op) ||
-                           (op->opcode >= LW_OP_CALL && op->opcode <= LW_OP_EXIT);
+        s->summary.pure &= lw_op_only_computes(s->module, op) || op->opcode == LW_OP_CALL ||
+                           (lw_is_terminator(op->opcode) && op->opcode != LW_OP_UNREACHABLE);
         for (uint32_t i = 0; i < op->source_count; i++)
             note_source(s, lw_op_sources(s->module, op)[i]);
         for (uint32_t i = 0; i < op->result_count; i++) {
@@ -44,13 +45,12 @@ static void note_insn(summariser *s, const lw_insn *insn)
 
 lw_call_summary lw_summarise(lw_arena *arena, const lw_module *module, uint32_t function)
 {
-    summariser s = {arena,
-                    module,
-                    {.made = true, .pure = true},
-                    LW_NEW(arena, bool, module->registers.count),
-                    LW_NEW(arena, bool, module->registers.count),
-                    LW_NEW(arena, bool, module->functions.count),
-                    {0}};
+    summariser s = {.arena = arena,
+                    .module = module,
+                    .summary = {.made = true, .pure = true},
+                    .read = LW_NEW(arena, bool, module->registers.count),
+                    .written = LW_NEW(arena, bool, module->registers.count),
+                    .entered = LW_NEW(arena, bool, module->functions.count)};
     note_source(&s, lw_operand_of(LW_FUNCTION, function));
     for (uint32_t k = 0; k < s.functions.count; k++) {
         const lw_function *f = &module->functions.items[s.functions.items[k]];

@@ -8,13 +8,13 @@ __global__ void whole_records(const Point *points, float *out) {
 
 __global__ void one_field(const Body *bodies, float *out) {
     size_t i = (size_t)blockIdx.x * blockDim.x + threadIdx.x;
-    out[i] = bodies[i].mass; // expect: uncoalesced note // says: 64 bytes apart in `bodies`
+    out[i] = bodies[i].mass; // expect: uncoalesced note // says: 64 bytes apart // says: this read of `bodies`
 }
 
 __global__ void unrolled_walk(const float *rows, const float *weights, float *out, int count) {
     float sum = 0;
     for (int k = 0; k < count; ++k)
-        sum += weights[k] * rows[threadIdx.x * 1024 + k]; // expect: uncoalesced warning // says: in `rows`, so a warp reads 32 sectors where 4
+        sum += weights[k] * rows[threadIdx.x * 1024 + k]; // expect: uncoalesced warning // says: `rows` makes a warp touch 32 sectors where 4
     out[threadIdx.x] = sum;
 }
 
