@@ -238,12 +238,14 @@ uint peek(const Tally t) { return t.read(); }
     assert run(lanewise, source, 1) == [7]
 
 
-def test_unsigned_and_simple_templates(lanewise):
+def test_unsigned_a_late_const_and_simple_templates(lanewise):
     source = """template <typename T> T either(bool c, T a, T b) { if (c) return a; return b; }
 [numthreads(1, 1, 1)] void main() {
     unsigned int all = o[0] - 1;
     vector<unsigned int, 2> pair = all;
-    unsigned halved = pair.y / 2;
+    static const uint one = 1;
+    uint const two = one + 1;
+    unsigned halved = pair.y / two;
     o[0] = halved; o[1] = either<uint>(all, 4, 5);
 }"""
     assert run(lanewise, source, 2) == [2**31 - 1, 4]

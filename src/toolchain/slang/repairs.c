@@ -226,6 +226,19 @@ static void respell_unsigned(const site *s)
         replace(s, s->token + 1, "");
 }
 
+// Slang wants `const` before the type, and not as in `uint const n`.
+static void move_const(const site *s)
+{
+    uint32_t type = s->token - 1;
+    if (lw_token_at(s->source, type)->kind != LW_TOKEN_WORD ||
+        lw_token_at(s->source, type)->in_directive ||
+        lw_token_at(s->source, s->token + 1)->kind != LW_TOKEN_WORD ||
+        !is(s, s->token + 2, "= , ) ; [ :") || is_macro(s, type))
+        return;
+    prefix_once(s, type, "const ");
+    replace(s, s->token, "");
+}
+
 // DXC ignores the effect framework's block of state after a sampler's name or register.
 static void drop_sampler_state(const site *s)
 {
@@ -257,12 +270,17 @@ static void respell(const site *error)
     static const struct {
         const char *word;
         void (*repair)(const site *);
-    } words[] = {
-        {"unsigned", respell_unsigned},         {"template", make_template_generic},
-        {"SamplerState", drop_sampler_state},   {"SamplerComparisonState", drop_sampler_state},
-        {"BlendState", drop_effect_block},      {"DepthStencilState", drop_effect_block},
-        {"RasterizerState", drop_effect_block}, {"technique", drop_effect_block},
-        {"technique10", drop_effect_block},     {"technique11", drop_effect_block}};
+    } words[] = {{"unsigned", respell_unsigned},
+                 {"const", move_const},
+                 {"template", make_template_generic},
+                 {"SamplerState", drop_sampler_state},
+                 {"SamplerComparisonState", drop_sampler_state},
+                 {"BlendState", drop_effect_block},
+                 {"DepthStencilState", drop_effect_block},
+                 {"RasterizerState", drop_effect_block},
+                 {"technique", drop_effect_block},
+                 {"technique10", drop_effect_block},
+                 {"technique11", drop_effect_block}};
     for (uint32_t copy = 0; copy < error->request->source_set->copies.count; copy++) {
         site s = in_copy(error, copy);
         for (size_t k = 0; k < LW_COUNT(words); k++) {

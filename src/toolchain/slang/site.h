@@ -111,6 +111,18 @@ static inline uint32_t across_brackets(const site *s, uint32_t token)
     return partner == LW_NONE ? token : partner;
 }
 
+static inline bool is_macro(const site *s, uint32_t token)
+{
+    for (uint32_t copy = 0; copy < s->request->source_set->copies.count; copy++) {
+        const lw_source *source = in_copy(s, copy).source;
+        lw_ids uses = lw_uses_of(source, spelling(s, token));
+        for (uint32_t i = 0; i < uses.count; i++)
+            if (lw_token_is_directive(source, uses.items[i] - 2, "define"))
+                return true;
+    }
+    return false;
+}
+
 // inheritance.c
 void lw_flatten_structures(const site *error);
 

@@ -40,18 +40,6 @@ static uint32_t size_after(const char *message, const char *phrase)
     return read_size(&type);
 }
 
-static bool is_macro(const site *s, uint32_t token)
-{
-    for (uint32_t copy = 0; copy < s->request->source_set->copies.count; copy++) {
-        const lw_source *source = in_copy(s, copy).source;
-        lw_ids uses = lw_uses_of(source, spelling(s, token));
-        for (uint32_t i = 0; i < uses.count; i++)
-            if (lw_token_is_directive(source, uses.items[i] - 2, "define"))
-                return true;
-    }
-    return false;
-}
-
 // A macro may use its argument again, at full length.
 static bool is_macro_argument(const site *s, uint32_t token)
 {
