@@ -579,6 +579,7 @@ static lw_footprints in_scenario(lw_arena *arena, lw_facts *facts, lw_scenario *
                   tried[LW_COUNT(groups)];
     if (!lw_is_machine_code(facts->ssa) || space != LW_SPACE_GLOBAL || facts->shape_assumed)
         return all;
+    assert(all.count == accesses.count);
     lw_ids places = {0};
     for (uint32_t i = 0; i < all.count; i++) {
         if (all.items[i].proven || all.items[i].scaled_by != LW_NONE)
