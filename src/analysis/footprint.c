@@ -581,7 +581,7 @@ static lw_footprints in_scenario(lw_arena *arena, lw_facts *facts, lw_scenario *
         return all;
     assert(all.count == accesses.count);
     lw_ids places = {0};
-    for (uint32_t i = 0; i < all.count; i++) {
+    for (uint32_t i = 0; i < accesses.count; i++) {
         if (all.items[i].proven || all.items[i].scaled_by != LW_NONE)
             continue;
         LW_PUSH(arena, rest, accesses.items[i]);
