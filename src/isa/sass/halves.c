@@ -113,21 +113,32 @@ void sass_lower_halves(sass_reader *r)
     sass_put_halves(r, to, results);
 }
 
-// HADD2.F32 gives the sum of the low halves as a float. Compilers add -0, to widen a half.
+static bool is_negative_zero(sass_reader *r, lw_operand half)
+{
+    uint64_t bits = 0;
+    return sass_is_number(r, half, &bits) && bits == 0x8000;
+}
+
+// With .F32, the row's operation on the low halves is rounded to a half and then made a float, as
+// ptxas expects when it compiles `float(__hadd(a, b))`. Compilers add -0 just to widen a half.
 void sass_lower_widen(sass_reader *r)
 {
+    lw_opcode opcode = r->in.row->argument;
     const sass_operand *to = sass_take(r);
-    lw_operand terms[3] = {0};
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < 2; i++) {
+    lw_operand sources[3] = {0}, half;
+    for (int i = 0; i < lw_opcodes[opcode].sources && i < 3; i++) {
         lw_operand halves[2];
-        uint64_t bits = 0;
         take_halves(r, halves);
-        if (!sass_is_number(r, halves[0], &bits) || bits != 0x8000 || (i && !count))
-            terms[count++] = COMPUTE(r, FTOF, 32, halves[0]);
+        sources[i] = halves[0];
     }
-    lw_operand sum = count == 1 ? terms[0] : lw_build_folded(r->builder, LW_OP_FADD, 32, terms);
-    sass_put(r, to, 0, sass_has(&r->in, "SAT") ? COMPUTE(r, SATURATE, 32, sum) : sum);
+    if (opcode == LW_OP_FADD && is_negative_zero(r, sources[0]))
+        half = sources[1];
+    else if (opcode == LW_OP_FADD && is_negative_zero(r, sources[1]))
+        half = sources[0];
+    else
+        half = flush(r, lw_build_folded(r->builder, opcode, 16, sources));
+    lw_operand wide = COMPUTE(r, FTOF, 32, half);
+    sass_put(r, to, 0, sass_has(&r->in, "SAT") ? COMPUTE(r, SATURATE, 32, wide) : wide);
 }
 
 // The row gives the number of terms. The last operand is true for the minimum.
