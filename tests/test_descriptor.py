@@ -93,6 +93,14 @@ def test_faults(lanewise, word, target, field, message):
     assert any(p["field"] == field and message in p["message"] for p in problems)
 
 
+@pytest.mark.parametrize("check", range(4))
+def test_no_records_fail_every_kind_of_bounds_check(lanewise, check):
+    word = hex(check << 28 | 0x1016FAC)
+    ask(lanewise, "decode", "0x10", word, "--target=gfx1030", status=0)
+    problems = ask(lanewise, "decode", "0x0", word, "--target=gfx1030", status=1)["problems"]
+    assert [problem["field"] for problem in problems] == ["NUM_RECORDS"]
+
+
 def test_formats_are_named_as_llvm_names_them(lanewise):
     for target, formats in ("gfx1030", range(1, 78, 4)), ("gfx1100", range(3, 64, 4)):
         code = [f"tbuffer_load_format_x v0, off, s[0:3], 0 format:{n + 1}\n" for n in formats]

@@ -49,7 +49,8 @@ static const char *format_name(lw_arena *arena, uint64_t format, bool from_gfx11
 const char *lw_descriptor_meaning(lw_arena *arena, const lw_descriptor *d, const char *field)
 {
     static const char *const selections[] = {"0", "1", "reserved", "reserved", "x", "y", "z", "w"};
-    static const char *const checks[] = {"index and offset", "index", "not at all", "bytes"};
+    static const char *const checks[] = {"index and offset", "index",
+                                         "only whether NUM_RECORDS is 0", "bytes"};
     uint64_t bits = lw_descriptor_bits(d, field);
     lw_generation generation = d->processor->generation;
     if (lw_starts_with(field, "DST_SEL"))
@@ -77,6 +78,11 @@ const char *lw_descriptor_meaning(lw_arena *arena, const lw_descriptor *d, const
 #define FAULT(is_error, field, ...)                                                                \
     LW_PUSH(arena, r->faults, (lw_descriptor_fault){is_error, field, lw_format(arena, __VA_ARGS__)})
 
+static bool was_given(const lw_descriptor_review *r, uint32_t word)
+{
+    return r->known_words >> word & 1;
+}
+
 static void review_encoding(lw_arena *arena, lw_descriptor_review *r)
 {
     const lw_descriptor *d = &r->descriptor;
@@ -90,22 +96,22 @@ static void review_encoding(lw_arena *arena, lw_descriptor_review *r)
         FAULT(false, NULL,
               "bits 0x%08x of word 3 are reserved on %s; it may be for another generation",
               rest.words[3], d->processor->name);
-    if (generation / 10 == 10 && !lw_descriptor_bits(d, "RESOURCE_LEVEL"))
+    if (generation >= LW_GFX10 && generation < LW_GFX11 && !lw_descriptor_bits(d, "RESOURCE_LEVEL"))
         FAULT(false, "RESOURCE_LEVEL", "RESOURCE_LEVEL has to be 1 on %s", d->processor->name);
     if (generation >= LW_GFX11 && lw_descriptor_bits(d, "SWIZZLE_ENABLE") == 2)
         FAULT(false, "SWIZZLE_ENABLE", "a SWIZZLE_ENABLE of 2 is reserved");
     const char *format = generation >= LW_GFX10 ? "FORMAT" : "DATA_FORMAT";
     if (generation < LW_GFX12_5 && lw_equal(lw_descriptor_meaning(arena, d, format), "invalid"))
         FAULT(false, format, "%s is invalid, which marks a buffer that is not bound", format);
-    if (r->known_words & (generation < LW_GFX12_5 ? 4 : 2) &&
-        !lw_descriptor_bits(d, "NUM_RECORDS") && lw_descriptor_bits(d, "OOB_SELECT") != 2)
+    uint32_t records_word = generation < LW_GFX12_5 ? 2 : 1; // where NUM_RECORDS starts
+    if (was_given(r, records_word) && !lw_descriptor_bits(d, "NUM_RECORDS"))
         FAULT(false, "NUM_RECORDS", "NUM_RECORDS is 0, so every access is out of bounds");
 }
 
 static void review_scratch(lw_arena *arena, lw_descriptor_review *r)
 {
     const lw_descriptor *d = &r->descriptor;
-    uint32_t records = lw_descriptor_index_stride(d), stride = lw_descriptor_stride(d);
+    uint32_t index_stride = lw_descriptor_index_stride(d), stride = lw_descriptor_stride(d);
     bool swizzles = lw_descriptor_bits(d, "SWIZZLE_ENABLE");
     lw_descriptor_lay_out(d, r->wave, r->frame, &r->layout);
     if (r->layout.overlaps)
@@ -116,22 +122,26 @@ static void review_scratch(lw_arena *arena, lw_descriptor_review *r)
     if (!swizzles)
         FAULT(false, "SWIZZLE_ENABLE",
               "SWIZZLE_ENABLE is 0, so neighbouring lanes' words are a whole stride apart");
-    if (swizzles && records != r->wave)
-        FAULT(false, "INDEX_STRIDE", "INDEX_STRIDE is %u lanes, and the wave has %u; %s", records,
-              r->wave,
-              records < r->wave ? "only that many lanes share a run of memory"
-                                : "each wave takes twice the memory (--wave gives the real size)");
+    if (swizzles && index_stride != r->wave)
+        FAULT(false, "INDEX_STRIDE", "INDEX_STRIDE is %u lanes, and the wave has %u; %s",
+              index_stride, r->wave,
+              index_stride < r->wave
+                  ? "only that many lanes share a run of memory"
+                  : "each wave takes twice the memory (--wave gives the real size)");
     if (swizzles && lw_descriptor_element(d) != 4)
         FAULT(false, d->processor->generation <= LW_GFX8 ? "ELEMENT_SIZE" : "SWIZZLE_ENABLE",
               "an element is %u bytes, and compilers reach scratch in elements of 4",
               lw_descriptor_element(d));
-    if (stride != lw_descriptor_bits(d, "STRIDE") && lw_descriptor_bits(d, "DATA_FORMAT"))
+    bool format_extends_stride =
+        stride != lw_descriptor_bits(d, "STRIDE") && lw_descriptor_bits(d, "DATA_FORMAT");
+    if (format_extends_stride)
         FAULT(false, "DATA_FORMAT",
               "with ADD_TID_ENABLE, DATA_FORMAT holds the top of the stride, which it makes %u "
               "bytes%s; clear it",
               stride,
-              swizzles && records >= r->wave ? " (harmless only while INDEX_STRIDE covers the wave)"
-                                             : "");
+              swizzles && index_stride >= r->wave
+                  ? " (harmless only while INDEX_STRIDE covers the wave)"
+                  : "");
     if (lw_has_flat_scratch(d->processor))
         LW_PUSH(arena, r->notes,
                 lw_format(arena,
@@ -140,23 +150,24 @@ static void review_scratch(lw_arena *arena, lw_descriptor_review *r)
                           d->processor->name));
 }
 
-// Only a scratch descriptor spreads the lanes by itself. For an ordinary buffer, each lane is taken
-// to read its own record, or its own word if the buffer has no records.
+// Only a scratch descriptor adds the lane's number to the address. For an ordinary buffer, each
+// lane is taken to read its own record, or its own word if the buffer has no records.
 static void review(lw_arena *arena, lw_descriptor_review *r)
 {
     lw_descriptor *d = &r->descriptor;
     r->for_scratch |= lw_descriptor_bits(d, "ADD_TID_ENABLE") != 0;
-    if (!(r->known_words & 2) && r->for_scratch) {
+    if (!was_given(r, 1) && r->for_scratch) {
         lw_descriptor_swizzle(d);
         LW_PUSH(arena, r->notes,
                 "word 1 was not given, so it is taken to be what drivers set: STRIDE 0 and "
                 "SWIZZLE_ENABLE 1");
-    } else if (!(r->known_words & 2) && d->processor->generation < LW_GFX12_5) {
+    } else if (!was_given(r, 1) && d->processor->generation < LW_GFX12_5) {
         LW_PUSH(arena, r->notes, "word 1 was not given, so it is taken to have a STRIDE of 0");
     }
-    bool records = !r->for_scratch && lw_descriptor_stride(d), words = !r->for_scratch && !records;
+    uint32_t index_step = !r->for_scratch && lw_descriptor_stride(d) ? 1 : 0,
+             offset_step = !r->for_scratch && !index_step ? 4 : 0;
     for (uint32_t lane = 0; lane < r->wave; lane++)
-        r->addresses[lane] = lw_descriptor_address(d, lane, records * lane, words * lane * 4);
+        r->addresses[lane] = lw_descriptor_address(d, lane, index_step * lane, offset_step * lane);
     uint32_t line = lw_cache_line_of(d->processor);
     r->layout = (lw_descriptor_layout){.line_bytes = line,
                                        .lines = lw_count_lines(r->addresses, r->wave, line),
