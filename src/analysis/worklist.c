@@ -21,6 +21,7 @@ void lw_worklist_add(lw_worklist *list, uint32_t node)
     if (list->waiting[node])
         return;
     list->waiting[node] = true;
+    // A node at or before the one that was taken last waits for the next sweep.
     uint64_t sweep = (list->last >> 32) + (node <= (uint32_t)list->last),
              entry = sweep << 32 | node;
     uint32_t at = list->heap.count;

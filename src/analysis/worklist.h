@@ -1,5 +1,5 @@
 // The nodes that a fixed-point analysis has to visit again. They come out in sweeps, each in the
-// nodes' order. A sweep costs only as much as the nodes in it, so a change that needs one sweep for
+// nodes' order. A sweep visits only the nodes that were added, so a change that needs one sweep for
 // each of a loop's variables still takes linear time.
 #ifndef LW_ANALYSIS_WORKLIST_H
 #define LW_ANALYSIS_WORKLIST_H

@@ -6,8 +6,10 @@
 #include <string.h>
 
 #ifdef _WIN32
+#define ON_WINDOWS true
 #define SEPARATORS "/\\"
 #else
+#define ON_WINDOWS false
 #define SEPARATORS "/"
 #endif
 
@@ -19,10 +21,9 @@ static bool is_separator(char c)
 // The length of `/`, or on Windows of `C:/` or the `//` before a server; 0 for a relative path.
 static size_t root_size(const char *path)
 {
-    bool windows = sizeof SEPARATORS > 2;
-    if (windows && path[0] && path[1] == ':' && is_separator(path[2]))
+    if (ON_WINDOWS && path[0] && path[1] == ':' && is_separator(path[2]))
         return 3;
-    return is_separator(path[0]) ? 1U + (windows && is_separator(path[1])) : 0;
+    return is_separator(path[0]) ? 1U + (ON_WINDOWS && is_separator(path[1])) : 0;
 }
 
 bool lw_path_is_absolute(const char *path)
@@ -90,7 +91,8 @@ const char *lw_path_tidy(lw_arena *arena, const char *path)
 
 const char *lw_path_within(const char *folder, const char *path)
 {
-    size_t size = strlen(folder) - (*folder && !*lw_path_name(folder));
+    bool ends_in_slash = *folder && !*lw_path_name(folder);
+    size_t size = strlen(folder) - ends_in_slash;
     return strncmp(path, folder, size) == 0 && is_separator(path[size]) ? path + size + 1 : NULL;
 }
 
@@ -108,6 +110,7 @@ const char *lw_path_relative(lw_arena *arena, const char *folder, const char *pa
 
 const char *lw_path_uri(lw_arena *arena, const char *path)
 {
+    // Indexed by the length of the path's root: none, `/`, `//` or `C:/`.
     static const char *const starts[] = {"", "file://", "file:", "file:///"};
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~/";
@@ -139,7 +142,8 @@ const char *lw_path_of_uri(lw_arena *arena, const char *uri)
         uri += escaped ? 2 : 0;
     }
     const char *text = lw_text_string(&path);
-    return lw_path_tidy(arena, text + (root_size(text + 1) == 3));
+    bool slash_before_drive = root_size(text + 1) == 3; // as in /C:/
+    return lw_path_tidy(arena, text + slash_before_drive);
 }
 
 static bool name_matches(const char *pattern, const char *name)
@@ -168,6 +172,7 @@ bool lw_path_matches(lw_arena *arena, const char *pattern, const char *path)
     pattern = lw_replace(arena, pattern, "\\", "/");
     const char *slash = strchr(pattern, '/');
     lw_strings wanted = split(arena, pattern), parts = split(arena, path);
+    // A pattern with no slash inside it matches at any depth, as if it began with `**`.
     uint32_t star = slash && slash[1] ? LW_NONE : 0, resume = 0;
     for (uint32_t w = 0, p = 0; w < wanted.count;) {
         if (lw_equal(wanted.items[w], "**")) {

@@ -50,6 +50,10 @@ const char *lw_explain_no_entry(lw_arena *arena, const lw_recipe *recipe);
 /// Says what of a listing was not understood.
 void lw_note_gaps(const lw_loader *l, const lw_strings *unknown, bool leaves_listing);
 
+// modules.c
+/// Adds a module of SPIR-V, with all its entry points. Its own debug information gives the lines.
+void lw_add_spirv(lw_loader *l, lw_bytes spirv);
+
 // sources.c
 /// The input's own bytes.
 bool lw_read_input(const lw_loader *l, lw_bytes *bytes);

@@ -97,11 +97,16 @@ static void add_module(lw_loader *l, module_file file)
                               : "the module has no entry point";
 }
 
+void lw_add_spirv(lw_loader *l, lw_bytes spirv)
+{
+    add_module(l, (module_file){.bytes = spirv});
+}
+
 void lw_load_spirv(lw_loader *l)
 {
-    module_file file = {.is_text = false};
-    if (lw_read_input(l, &file.bytes))
-        add_module(l, file);
+    lw_bytes bytes;
+    if (lw_read_input(l, &bytes))
+        lw_add_spirv(l, bytes);
 }
 
 void lw_load_ir(lw_loader *l)

@@ -99,7 +99,7 @@ static bool bind_member(lw_binder *b, const char *name, const char *text, lw_typ
     bool is_typed =
         colon && lw_element_parse(lw_strndup(b->arena, text, (size_t)(colon - text)), &written);
     if (!is_typed && lw_is_buffer_text(text)) {
-        lw_parameter member = {.name = name, .type = scalar.pointer, .size = LW_ADDRESS_BYTES};
+        lw_parameter member = {.name = name, .type = scalar.pointer_type, .size = LW_ADDRESS_BYTES};
         if (scalar.element.bytes == LW_ADDRESS_BYTES && !lw_element_is_real(scalar.element))
             return lw_bind_pointer(b, &member, LW_NONE, text, place);
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s is not a pointer, so it cannot be `%s`", label,

@@ -116,11 +116,11 @@ static bool set_typed_symbol(lw_binder *b, const char *name, const char *text, u
     uint64_t size = b->dispatch.allocations.items[id].size;
     lw_type_scalar first = layout->scalars.items[0];
     lw_buffer_type type = {layout->elements, layout->structured};
-    if (first.pointer && size == LW_ADDRESS_BYTES && lw_is_buffer_text(text))
+    if (first.pointer_type && size == LW_ADDRESS_BYTES && lw_is_buffer_text(text))
         return lw_bind_pointer(
-            b, &(lw_parameter){.name = name, .type = first.pointer, .size = LW_ADDRESS_BYTES},
+            b, &(lw_parameter){.name = name, .type = first.pointer_type, .size = LW_ADDRESS_BYTES},
             LW_NONE, text, place);
-    bool is_plain = lw_has_one_element(type) && !first.pointer && !strchr(text, ':');
+    bool is_plain = lw_has_one_element(type) && !first.pointer_type && !strchr(text, ':');
     if (!is_plain && lw_lists_members(b, text))
         return lw_bind_members(b, name, label, text, layout, place,
                                (uint32_t)LW_MIN(size, UINT32_MAX));

@@ -1,4 +1,4 @@
-// The timing of a profile, which begins before the launch runs and ends after it.
+// Estimates a kernel's time. Blocks are traced before the launch runs, and are timed after it.
 #ifndef LW_PROFILE_ESTIMATES_H
 #define LW_PROFILE_ESTIMATES_H
 
@@ -18,13 +18,13 @@ typedef struct lw_estimator {
     const lw_instruction_place **places; // by instruction, made on demand
 } lw_estimator;
 
-/// Traces a sample of the blocks. `card` may be NULL. False only if the run was cancelled: a launch
-/// that gets no timing has an assumption that says why.
+/// Traces a sample of the blocks. `card` may be NULL. False only if the run was cancelled: if the
+/// launch gets no timing for another reason, that is added to the profile's assumptions.
 bool lw_begin_estimates(lw_arena *arena, lw_binder *b, const lw_card *card,
                         const lw_profile_settings *settings, lw_estimator *estimator);
 void lw_finish_estimates(lw_binder *b, lw_estimator *estimator, const lw_executed *outcome,
                          lw_profile *profile);
-/// An instruction with its place, in the profile's arena. NULL for LW_NONE.
+/// An instruction's text, address and source line, in the profile's arena. NULL for LW_NONE.
 const lw_instruction_place *lw_place_of_instruction(lw_estimator *estimator, uint32_t insn);
 
 #endif

@@ -1,27 +1,43 @@
-// A marked descriptor index costs a loop over its distinct values, which a wave that agrees can
-// skip. See docs/rules/wave-active-all-equal-precheck.md.
+// A descriptor index that is marked with NonUniformResourceIndex costs a loop over its distinct
+// values, which a wave that agrees can skip. See docs/rules/wave-active-all-equal-precheck.md.
 
 #include "rules/rule.h"
 
+// These limits keep the search for a test short. Past them, the hint is given.
 enum {
-    DEEPEST = 5
+    INDEX_DEPTH = 5,     // operations between a tested value and the index, or the vote
+    CONDITION_DEPTH = 3, // operations between a vote and the branch on it
+    MOST_SOURCES = 4,    // of one operation
 };
 
-// With `marking`, visits `node` and the divergent values that it is computed from. Without, returns
-// whether `node` is, or is computed from, a value that was visited.
-static bool search(lw_facts *facts, uint32_t node, bool marking, int depth)
+static uint32_t sources_to_follow(const lw_node *n, int depth)
+{
+    return depth && n->opcode != LW_OP_PHI ? LW_MIN(n->source_count, MOST_SOURCES) : 0;
+}
+
+// Visits `node` and the values that it is computed from, as far as those are not uniform.
+static void visit_sources(lw_facts *facts, uint32_t node, int depth)
 {
     const lw_ssa *ssa = facts->ssa;
     node = lw_node_root(ssa, node);
     const lw_node *n = lw_node_at(ssa, node);
-    if (lw_verdict_at(facts, node, n->block, LW_WAVE) == LW_UNIFORM && marking)
-        return false;
-    if (marking)
-        lw_facts_visit(facts, n->number);
-    else if (facts->visits[n->number] == facts->walk)
+    if (lw_verdict_at(facts, node, n->block, LW_WAVE) == LW_UNIFORM)
+        return;
+    lw_facts_visit(facts, n->number);
+    for (uint32_t i = 0; i < sources_to_follow(n, depth); i++)
+        visit_sources(facts, lw_sources(ssa, node)[i], depth - 1);
+}
+
+// Whether `node` is a value that was visited, or is computed from one.
+static bool depends_on_visited(const lw_facts *facts, uint32_t node, int depth)
+{
+    const lw_ssa *ssa = facts->ssa;
+    node = lw_node_root(ssa, node);
+    const lw_node *n = lw_node_at(ssa, node);
+    if (facts->visits[n->number] == facts->walk)
         return true;
-    for (uint32_t i = 0; depth && n->opcode != LW_OP_PHI && i < LW_MIN(n->source_count, 4); i++)
-        if (search(facts, lw_sources(ssa, node)[i], marking, depth - 1))
+    for (uint32_t i = 0; i < sources_to_follow(n, depth); i++)
+        if (depends_on_visited(facts, lw_sources(ssa, node)[i], depth - 1))
             return true;
     return false;
 }
@@ -32,7 +48,7 @@ static bool votes_on_visited(lw_facts *facts, uint32_t node, int depth)
     node = lw_node_root(ssa, node);
     uint32_t opcode = lw_node_at(ssa, node)->opcode;
     if (opcode == LW_OP_VOTE_EQUAL || opcode == LW_OP_VOTE_ALL || opcode == LW_OP_VOTE_ANY)
-        return search(facts, node, false, DEEPEST);
+        return depends_on_visited(facts, node, INDEX_DEPTH);
     for (uint32_t i = 0; depth && lw_opcodes[opcode].alu && i < lw_node_at(ssa, node)->source_count;
          i++)
         if (votes_on_visited(facts, lw_sources(ssa, node)[i], depth - 1))
@@ -44,9 +60,9 @@ static bool votes_on_visited(lw_facts *facts, uint32_t node, int depth)
 static bool was_tested(lw_facts *facts, uint32_t index, uint32_t block)
 {
     lw_facts_begin_walk(facts);
-    search(facts, index, true, DEEPEST);
+    visit_sources(facts, index, INDEX_DEPTH);
     LW_EACH_CONDITION (c, facts->conditions[block])
-        if (votes_on_visited(facts, c->node, 3))
+        if (votes_on_visited(facts, c->node, CONDITION_DEPTH))
             return true;
     return false;
 }
@@ -66,6 +82,7 @@ static void check(lw_lint *lint, uint32_t node)
 
         const char *test = lw_in_language(lint, "WaveActiveAllEqual", "subgroupAllEqual", NULL);
         lw_source_site site = lw_site_of_subscript(lint, s->node, node);
+        // The message comes second, since naming the resource adds to the finding.
         lw_finding *finding = lw_lint_report(lint, &site, LW_SEVERITY_HINT, LW_DIVERGENT, "%s", "");
         finding->message = lw_format(
             lint->arena, "%s into %s has no `%s` fast path",

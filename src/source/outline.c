@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+    GLOBALS = 0 // the symbol that stands for the initial values of global variables
+};
+
 bool lw_token_is_folded(const lw_source *source, uint32_t token, const char *word)
 {
     return lw_token_at(source, token)->size == strlen(word) &&
@@ -52,20 +56,25 @@ uint32_t lw_semantics_in(const lw_outline *o, uint32_t first, uint32_t end)
     return found;
 }
 
-// Adds the tokens from `first` to `end` to the symbol of a name.
+// Adds the tokens from `first` to `end` to what a symbol uses.
+static void add_range(lw_outline *o, uint32_t symbol, uint32_t first, uint32_t end)
+{
+    LW_PUSH(o->arena, o->symbols.items[symbol].ranges, first);
+    LW_PUSH(o->arena, o->symbols.items[symbol].ranges, end);
+}
+
+// The same for the symbol of a name, which is made if it is new. Returns the symbol.
 static uint32_t define(lw_outline *o, lw_map *ids, uint32_t name, uint32_t first, uint32_t end)
 {
     uint32_t id =
-        ids ? lw_map_intern_string(ids, lw_token_text(o->arena, o->source, name), o->symbols.count)
-            : 0;
+        lw_map_intern_string(ids, lw_token_text(o->arena, o->source, name), o->symbols.count);
     if (id == o->symbols.count)
         LW_PUSH(o->arena, o->symbols, (lw_symbol){0});
-    LW_PUSH(o->arena, o->symbols.items[id].ranges, first);
-    LW_PUSH(o->arena, o->symbols.items[id].ranges, end);
+    add_range(o, id, first, end);
     return id;
 }
 
-static bool is_marked(const lw_source *source, uint32_t first, uint32_t end)
+static bool has_entry_attribute(const lw_source *source, uint32_t first, uint32_t end)
 {
     for (uint32_t i = first; i < end; i++)
         if (lw_token_is(source, i, "[") && lw_token_is(source, i + 2, "(") &&
@@ -100,7 +109,8 @@ static uint32_t find_parameters(const lw_source *source, uint32_t start, uint32_
         } else if (!angles && lw_token_is_one_of(source, i, "= cbuffer tbuffer")) {
             return LW_NONE;
         } else if (lw_token_is(source, i, "(")) {
-            // An unexpanded macro before the return type looks like a function too.
+            // An unexpanded macro before the return type looks like a function too, so the
+            // parameters must be followed by the body, a semantic, `where`, or the `-` of `->`.
             uint32_t close = LW_MIN(lw_token_partner(source, i), body);
             if (i > start && close < body &&
                 (close + 1 == body || lw_token_is_one_of(source, close + 1, ": where -")))
@@ -120,7 +130,7 @@ static void note_type(lw_outline *o, uint32_t name, uint32_t body, uint32_t end)
     for (uint32_t first = body + 1, i = first; i < end; i++) {
         if (lw_token_is(source, i, "{")) {
             uint32_t open =
-                is_marked(source, first, i) ? find_parameters(source, first, i) : LW_NONE;
+                has_entry_attribute(source, first, i) ? find_parameters(source, first, i) : LW_NONE;
             if (open != LW_NONE)
                 LW_PUSH(o->arena, o->marked_methods, name_before(source, first, open));
             i = LW_MIN(lw_token_partner(source, i), end);
@@ -196,8 +206,9 @@ static bool note_declaration(lw_outline *o, lw_strings *prefixes, uint32_t start
     } else if (type != LW_NONE) {
         note_type(o, type + 1, body, end);
     } else if (!lw_token_starts_folded(source, start, "technique")) {
-        // A technique names entry points as if it called them.
-        define(o, NULL, 0, start, end);
+        // Techniques are skipped, since they would make the entry points that they name look
+        // called.
+        add_range(o, GLOBALS, start, end);
     }
     return false;
 }
@@ -214,7 +225,7 @@ static void note_statement(lw_outline *o, uint32_t start, uint32_t end)
                              look_up(o, &o->structs, old));
         define(o, &o->type_ids, name, start, end);
     } else if (find_keyword(source, start, end, "=") != LW_NONE) {
-        define(o, NULL, 0, find_keyword(source, start, end, "="), end);
+        add_range(o, GLOBALS, find_keyword(source, start, end, "="), end);
     }
 }
 
@@ -273,15 +284,15 @@ static uint32_t symbol_at(const lw_outline *o, uint32_t token)
 bool *lw_find_used(const lw_outline *o, const lw_ids *roots)
 {
     bool *used = LW_NEW(o->arena, bool, o->symbols.count),
-         *read = LW_NEW(o->arena, bool, o->symbols.count);
+         *scanned = LW_NEW(o->arena, bool, o->symbols.count);
     lw_ids work = {0};
-    LW_PUSH(o->arena, work, 0);
+    LW_PUSH(o->arena, work, GLOBALS);
     for (uint32_t i = 0; i < roots->count; i++)
         LW_PUSH(o->arena, work, roots->items[i]);
     while (work.count) {
         uint32_t user = LW_POP(work);
         const lw_ids *ranges = &o->symbols.items[user].ranges;
-        for (uint32_t r = 0; !read[user] && r < ranges->count; r += 2) {
+        for (uint32_t r = 0; !scanned[user] && r < ranges->count; r += 2) {
             for (uint32_t i = ranges->items[r]; i < ranges->items[r + 1]; i++) {
                 uint32_t id = symbol_at(o, i);
                 if (id == LW_NONE || id == user || used[id])
@@ -290,7 +301,7 @@ bool *lw_find_used(const lw_outline *o, const lw_ids *roots)
                 LW_PUSH(o->arena, work, id);
             }
         }
-        read[user] = true;
+        scanned[user] = true;
     }
     return used;
 }

@@ -10,14 +10,14 @@ typedef LW_VEC(const lw_source *) lw_source_list;
 typedef struct lw_type_scalar {
     uint32_t offset;
     lw_element element;
-    const char *pointer; // its whole type if it is a pointer; otherwise NULL
+    const char *pointer_type; // its whole type if it is a pointer; otherwise NULL
 } lw_type_scalar;
 
 typedef struct lw_type_layout {
     LW_VEC(lw_type_scalar) scalars; // with vectors, arrays and inner structures taken apart
-    lw_element_set elements;        // the types of those scalars
+    lw_element_set elements;        // the set of the scalars' types
     uint32_t size, alignment;
-    bool structured; // the type is a structure
+    bool structured; // it is a structure, and not a number, a vector or a pointer
 } lw_type_layout;
 
 /// Lays out a number, a vector, a pointer, or a plain structure, template or alias that the sources

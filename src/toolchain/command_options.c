@@ -225,7 +225,7 @@ static void apply_whole(reader *r, const lw_compiler_option *o)
         if (!clang_compiles_cuda(r))
             add_option(r, o->meaning == LW_OPTION_UNOPTIMISED ? LW_CLANG_DEBUGGING : o->word);
         break;
-    case LW_OPTION_SHAPES_CUDA:
+    case LW_OPTION_CHANGES_CUDA_CODE:
         LW_PUSH(r->arena, r->recipe.nvcc_options, o->value);
         break;
     case LW_OPTION_FOR_PTXAS:

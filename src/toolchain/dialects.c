@@ -39,7 +39,8 @@ static pattern read_pattern(const char *text, lw_meaning meaning)
     return p;
 }
 
-// nvcc takes any option's value after an equals sign, and so does glslc's --target-env.
+// Whether `rest`, which follows the pattern's name in a word, suits the pattern. nvcc takes any
+// option's value after an equals sign, and glslang's commands are allowed the same.
 static bool fits(const pattern *p, const char *rest, lw_dialect dialect)
 {
     return !*rest || p->joined || (p->numbered && !rest[strspn(rest, "0123456789")]) ||
@@ -54,7 +55,7 @@ static pattern find_pattern(lw_dialect dialect, const char *word)
         if (!(rows[i].dialects & 1U << dialect))
             continue;
         for (const char *at = rows[i].patterns; *(at += strspn(at, " ")); at += strcspn(at, " ")) {
-            if (at[1] != word[1])
+            if (at[1] != word[1]) // a quick way to pass over most names
                 continue;
             pattern p = read_pattern(at, rows[i].meaning);
             if (p.size > best.size && strncmp(at, word, p.size) == 0 &&
@@ -65,14 +66,15 @@ static pattern find_pattern(lw_dialect dialect, const char *word)
     return best;
 }
 
-// The options of DXC and cl may start with a slash, and so may a path.
+// The options of DXC and cl may start with a slash, and so may a path. A word with a second slash
+// is a path, unless it is /I, /D or one of the /F options, whose values may have slashes.
 static bool is_path(const char *word)
 {
     bool has_path_value = word[1] && strchr("IDF", word[1]);
     return lw_file_info_of(word).kind != LW_MISSING || (strchr(word + 1, '/') && !has_path_value);
 }
 
-// The word as the tables spell it, at the same length or one shorter; NULL if it is no option.
+// The word as the tables spell it, such as `-E` for DXC's `/E`. NULL if it is no option.
 static const char *normalise(lw_arena *arena, lw_dialect dialect, const char *word)
 {
     if (*word == '/' &&
@@ -118,7 +120,7 @@ lw_compiler_option lw_read_option(lw_arena *arena, lw_dialect dialect, const cha
         p.meaning != LW_OPTION_FOR_PTXAS) {
         uint32_t taken = lw_read_nvcc_option(arena, words, count, &option.value);
         if (taken)
-            return (lw_compiler_option){.meaning = LW_OPTION_SHAPES_CUDA,
+            return (lw_compiler_option){.meaning = LW_OPTION_CHANGES_CUDA_CODE,
                                         .word = word,
                                         .value = option.value,
                                         .count = taken};

@@ -1,4 +1,5 @@
-// Takes the text of files that may not be quoted out of a compiler's message.
+// Removes from a compiler's message any text that comes from files which a report must not show.
+// Those are the files outside the project that the user did not name (quotable.h).
 #ifndef LW_TOOLCHAIN_REDACT_H
 #define LW_TOOLCHAIN_REDACT_H
 

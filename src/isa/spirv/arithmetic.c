@@ -42,7 +42,8 @@ static lw_operand *spv_each_component(spv_reader *r, const spv_value *const *ope
     return results;
 }
 
-// Shape: `r` reverses the two operands, which turns "greater" into "less".
+// The row's shape has a letter for each operand; opcodes.def explains them. Here, the letter 'r'
+// also swaps the first two operands, which turns "greater" into "less".
 void spv_lower_each(spv_reader *r)
 {
     const spv_value *operands[MOST_OPERANDS] = {0};
@@ -54,7 +55,7 @@ void spv_lower_each(spv_reader *r)
             spv_read_scope(r);
         } else if (*c == 'v') {
             operands[count++] = spv_next_value(r);
-        } else {
+        } else if (*c == 'r') {
             const spv_value *first = operands[0];
             operands[0] = operands[1];
             operands[1] = first;
@@ -84,7 +85,7 @@ void spv_lower_whole(spv_reader *r)
         &sources);
 }
 
-void spv_lower_fold(spv_reader *r)
+void spv_lower_reduce_components(spv_reader *r)
 {
     const spv_value *vector = spv_next_value(r);
     lw_operand *result = lw_copy(r->scratch, vector->scalars, 1, sizeof *result);
@@ -107,6 +108,7 @@ void spv_lower_product(spv_reader *r)
     }
     uint32_t rows = left->count / inner;
     bool fuses = !(spv_id_at(r, r->result)->notes.flags & SPV_NO_CONTRACTION);
+    // Asking for a scalar for each term counts the operations against the module's limit.
     lw_operand *results = spv_new_scalars(r, r->type->scalars * inner);
     for (uint32_t i = 0; results && i < r->type->scalars; i++) {
         for (uint32_t k = 0; k < inner; k++) {

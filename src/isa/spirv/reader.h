@@ -329,7 +329,7 @@ void spv_lower_transpose(spv_reader *r);
 // arithmetic.c
 void spv_lower_each(spv_reader *r);
 void spv_lower_whole(spv_reader *r);
-void spv_lower_fold(spv_reader *r);
+void spv_lower_reduce_components(spv_reader *r);
 void spv_lower_product(spv_reader *r);
 void spv_lower_extended(spv_reader *r);
 void spv_lower_as(spv_reader *r, void (*lower)(spv_reader *r), lw_opcode opcode, const char *shape);
