@@ -136,7 +136,7 @@ def test_members_and_aliases_have_the_types_in_the_source(folder):
     assert "6 members" in folder(*words, "--arg=j=1,2,auto", status=2).stderr
 
 
-def test_a_template_has_the_types_of_its_arguments(lanewise):
+def test_templates_and_base_classes_give_members_their_types(lanewise):
     source = """namespace lib {
 template <class T, typename U, int N = 2> struct Pack { T a; U b[N]; };
 }
@@ -144,12 +144,16 @@ template <class T> struct Special { T a, b; };
 template <> struct Special<float> { int a, b; };
 __global__ void plain(lib::Pack<float, double> p, float *out) { *out = p.a * p.b[1]; }
 __global__ void nested(lib::Pack<lib::Pack<char, float, 1>, float *, 1> p) { *p.b[0] = p.a.b[0]; }
+struct Base { float a; };
+struct Derived : public Base { double b; };
+__global__ void derived(Derived p, float *out) { *out = p.a * p.b; }
 __global__ void special(Special<float> p, float *out) { *out = p.a * p.b; }
 """
     lanewise.write({"k.cu": source})
     for kernel, value, saved, known in [
         ("plain", "2,0,3", "out", True),
         ("nested", "1,6,auto", "p.2", True),
+        ("derived", "2,3", "out", True),
         ("special", "2,3", "out", False),
     ]:
         words = [f"--kernel={kernel}", f"--arg=p={value}", f"--save={saved}={kernel}.npy"]

@@ -136,6 +136,19 @@ def test_arguments_make_a_stride_definite(lanewise):
     assert "--arg widht=3: no shader" in lanewise("check", "a.comp", "--arg", "widht=3").stdout
 
 
+def test_an_index_that_is_uniform_only_by_a_default_is_said_to_be(lanewise):
+    source = """#version 450
+#extension GL_EXT_nonuniform_qualifier : require
+layout(local_size_x = 64) in;
+layout(constant_id = 0) const uint N = 64;
+layout(binding = 0) buffer B { float v; } b[];
+void main() { b[gl_LocalInvocationID.x / N].v = 1; }
+"""
+    lanewise.write({"a.comp": source})
+    assert "specialisation constants" in lanewise("check", "a.comp", status=0).stdout
+    assert "specialisation" not in lanewise("check", "a.comp", "--arg=N=1", status=1).stdout
+
+
 def test_wave_and_block_settle_what_is_possible(in_tests):
     def lines(*words):
         return {f["line"] for f in in_tests.json(*words)["findings"]}

@@ -105,6 +105,17 @@ static const char *describe_gap(const analyser *a, lw_facts *facts, uint32_t nod
            "results count as possibly divergent";
 }
 
+// Whether the node combines thread ids with the default value of a specialisation constant. The
+// result may well be uniform, as `id / SIZE` is.
+static bool combines_ids_with_default(const lw_facts *facts, uint32_t node)
+{
+    const lw_form *forms = facts->scenarios[0].lanes.forms;
+    bool has_ids = forms[node].table != LW_ZERO_TABLE;
+    for (uint32_t i = 0; i < lw_node_at(facts->ssa, node)->source_count; i++)
+        has_ids |= forms[lw_sources(facts->ssa, node)[i]].table != LW_ZERO_TABLE;
+    return has_ids && forms[node].uses_spec_default;
+}
+
 static void note_assumptions(const analyser *a, lw_facts *facts)
 {
     lw_notes *notes = &a->run->notes;
@@ -112,8 +123,7 @@ static void note_assumptions(const analyser *a, lw_facts *facts)
         lw_note_assumption(notes, describe_shapes(a->arena, facts));
     bool specialised = false;
     for (uint32_t node = 0; node < facts->ssa->nodes.count; node++) {
-        specialised |= facts->scenarios[0].lanes.forms[node].uses_spec_default &&
-                       facts->scenarios[0].lanes.forms[node].table != LW_ZERO_TABLE;
+        specialised |= combines_ids_with_default(facts, node);
         const char *gap = describe_gap(a, facts, node);
         if (gap)
             lw_note_assumption(notes, gap);

@@ -141,10 +141,19 @@ static bool append(lw_arena *arena, lw_type_layout *whole, const lw_type_layout 
 
 static bool lay_out(finder *f, const char *type, lw_type_layout *layout);
 
+// C++ may put members in the padding at the end of a base class, so one that has any is left alone.
+static bool lay_out_base(finder *f, const char *type, lw_type_layout *layout)
+{
+    lw_type_layout base;
+    return lay_out(f, type, &base) &&
+           LW_LAST(base.scalars).offset + LW_LAST(base.scalars).element.bytes == base.size &&
+           append(f->arena, layout, &base, 1);
+}
+
+// Appends the members between a structure's braces to the layout.
 static bool lay_out_members(finder *f, const lw_source *source, uint32_t open,
                             const template_arguments *arguments, lw_type_layout *layout)
 {
-    *layout = (lw_type_layout){.alignment = 1, .structured = true};
     uint32_t close = lw_token_partner(source, open);
     for (uint32_t at = open + 1; close != LW_NONE && at < close;) {
         if (lw_token_is_one_of(source, at, "public private protected : ;")) {
@@ -172,20 +181,25 @@ static bool lay_out_members(finder *f, const lw_source *source, uint32_t open,
 // Where a name is defined: as a structure whose members follow `open`, or as an alias.
 typedef struct definition {
     const lw_source *source;
-    uint32_t open;
+    uint32_t keyword, open; // the tokens of `struct`, and of the `{` if it is a plain definition
+    uint32_t base;          // the token that names its one base class, or 0
     const char *alias;
 } definition;
 
 static definition structure_at(const lw_source *source, uint32_t at, const char *name)
 {
-    uint32_t open = at + 1 + is_word(source, at + 1);
+    definition found = {.source = source, .keyword = at, .open = at + 1 + is_word(source, at + 1)};
     // A template's specialisation counts as a definition, so that a template with one is left
     // alone.
-    bool defines = lw_token_is_one_of(source, open, "{ <") &&
+    bool defines = lw_token_is_one_of(source, found.open, "{ < :") &&
                    (lw_token_is(source, at + 1, name) ||
                     (lw_token_is(source, at - 1, "typedef") &&
-                     lw_token_is(source, lw_token_skip_group(source, open), name)));
-    return (definition){defines ? source : NULL, open, NULL};
+                     lw_token_is(source, lw_token_skip_group(source, found.open), name)));
+    if (lw_token_is(source, found.open, ":")) {
+        found.base = found.open + 1 + lw_token_is_one_of(source, found.open + 1, "public private");
+        found.open = found.base + 1;
+    }
+    return defines ? found : (definition){0};
 }
 
 static definition definition_at(lw_arena *arena, const lw_source *source, uint32_t at,
@@ -197,17 +211,17 @@ static definition definition_at(lw_arena *arena, const lw_source *source, uint32
         lw_token_is(source, at + 2, "=")) {
         at += 3;
         const char *start = read_base_type(arena, source, &at, NULL);
-        return (definition){
-            source, 0,
-            lw_format(arena, "%s%s%s", start, *start ? " " : "", lw_token_text(arena, source, at))};
+        return (definition){.source = source,
+                            .alias = lw_format(arena, "%s%s%s", start, *start ? " " : "",
+                                               lw_token_text(arena, source, at))};
     }
     if (!lw_token_is(source, at++, "typedef"))
         return (definition){0};
     declarators aliases = read_declaration(arena, source, &at, NULL);
     for (uint32_t i = 0; i < aliases.count; i++)
         if (lw_equal(aliases.items[i].name, name) && !lw_equal(aliases.items[i].type, name))
-            return (definition){source, 0,
-                                aliases.items[i].count == 1 ? aliases.items[i].type : ""};
+            return (definition){.source = source,
+                                .alias = aliases.items[i].count == 1 ? aliases.items[i].type : ""};
     return (definition){0};
 }
 
@@ -271,10 +285,13 @@ static bool lay_out_named(finder *f, const char *name, lw_strings values, lw_typ
         return false;
     if (found.alias)
         return !values.count && lay_out(f, found.alias, layout);
-    // The tokens before the members are `> struct Name`.
-    template_arguments arguments = {template_parameters(f->arena, found.source, found.open - 3),
+    template_arguments arguments = {template_parameters(f->arena, found.source, found.keyword - 1),
                                     values};
-    return lw_token_is(found.source, found.open, "{") && arguments.names.count == values.count &&
+    if (!lw_token_is(found.source, found.open, "{") || arguments.names.count != values.count)
+        return false;
+    *layout = (lw_type_layout){.alignment = 1, .structured = true};
+    return (!found.base ||
+            lay_out_base(f, substituted(f->arena, found.source, found.base, &arguments), layout)) &&
            lay_out_members(f, found.source, found.open, &arguments, layout);
 }
 
