@@ -309,3 +309,5 @@ float4 main(nointerpolation uint pick : PICK) : SV_Target {
 }"""
     lanewise.write({"a.slang": source % attribute})
     assert [f["line"] for f in lanewise.json("a.slang")["findings"]] == lines
+    command = ["slangc", "a.slang", "-capability", "spvRayQueryKHR+spvDescriptorHeapEXT"]
+    assert "no findings" in lanewise("check", "--", *command, status=0).stdout

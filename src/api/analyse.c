@@ -155,7 +155,7 @@ static lw_mark_rules mark_rules_of(const analyser *a)
 {
     if (!a->unit->source_set || a->unit->module->flags & LW_FROM_GLSL)
         return LW_MARKS_OF_SPIRV;
-    if (lw_ends_with_folded(a->run->input.recipe.path, ".slang"))
+    if (lw_ends_with_any_case(a->run->input.recipe.path, ".slang"))
         return LW_MARKS_OF_SLANG;
     bool vulkan = a->unit->source_set->mentions_vulkan || a->run->input.recipe.target_env ||
                   lw_recipe_option(&a->run->input.recipe, "-spirv");

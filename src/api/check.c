@@ -151,8 +151,8 @@ static bool is_saved_result(lw_arena *arena, const char *path)
 {
     lw_problem ignored = {.arena = arena};
     lw_bytes text;
-    return lw_ends_with_folded(path, ".json") &&
-           !lw_equal_folded(lw_path_name(path), LW_CONFIG_NAME) &&
+    return lw_ends_with_any_case(path, ".json") &&
+           !lw_equal_any_case(lw_path_name(path), LW_CONFIG_NAME) &&
            !(lw_file_read(arena, path, &text, &ignored) &&
              lw_decode_text(arena, text, &text, &ignored) &&
              text.data[strspn(text.data, " \t\n")] == '[');

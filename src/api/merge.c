@@ -17,7 +17,7 @@ typedef struct finder {
 static bool find_in_path(finder *f, const char *path, bool named)
 {
     bool is_folder = lw_file_info_of(path).kind == LW_FOLDER;
-    if (!is_folder && !named && !lw_ends_with_folded(path, ".json"))
+    if (!is_folder && !named && !lw_ends_with_any_case(path, ".json"))
         return true;
     uint32_t fresh = f->seen.count;
     if (lw_map_intern_string(&f->seen, lw_file_real_path_once_made(f->arena, path), fresh) != fresh)

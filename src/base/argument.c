@@ -43,10 +43,10 @@ bool lw_argument_parse(lw_arena *arena, const char *text, lw_argument *argument,
 
     char *end = NULL;
     errno = 0;
-    argument->integer = strtoll(value, &end, lw_starts_with_folded(value, "0x") ? 16 : 10);
+    argument->integer = strtoll(value, &end, lw_starts_with_any_case(value, "0x") ? 16 : 10);
     argument->whole = !*end && !errno;
     argument->real = strtod(value, &end);
-    if (*end && (end == value || !lw_equal_folded(end, "f")))
+    if (*end && (end == value || !lw_equal_any_case(end, "f")))
         return LW_FAIL(problem, LW_BAD_USAGE, "in the argument `%s`, `%s` is not a number", text,
                        value);
     return true;

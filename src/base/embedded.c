@@ -19,7 +19,7 @@ const lw_embedded lw_lab_files[] = {
 
 lw_bytes lw_embedded_file(const lw_embedded *files, const char *stem, const char *suffix)
 {
-    while (files->name && !(lw_starts_with_folded(files->name, stem) &&
+    while (files->name && !(lw_starts_with_any_case(files->name, stem) &&
                             lw_equal(files->name + strlen(stem), suffix)))
         files++;
     return files->bytes;

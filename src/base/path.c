@@ -128,11 +128,11 @@ const char *lw_path_uri(lw_arena *arena, const char *path)
 
 const char *lw_path_of_uri(lw_arena *arena, const char *uri)
 {
-    if (!lw_starts_with_folded(uri, "file:/"))
+    if (!lw_starts_with_any_case(uri, "file:/"))
         return NULL;
-    uri += lw_starts_with_folded(uri, "file://localhost/") ? strlen("file://localhost")
-           : lw_starts_with_folded(uri, "file:///")        ? strlen("file://")
-                                                           : strlen("file:");
+    uri += lw_starts_with_any_case(uri, "file://localhost/") ? strlen("file://localhost")
+           : lw_starts_with_any_case(uri, "file:///")        ? strlen("file://")
+                                                             : strlen("file:");
     lw_text path = {.arena = arena};
     for (; *uri; uri++) {
         bool escaped = *uri == '%' && strspn(uri + 1, "0123456789abcdefABCDEF") >= 2 &&
@@ -154,7 +154,7 @@ static bool name_matches(const char *pattern, const char *name)
             star = ++pattern;
             resume = name;
         } else if (*pattern == '?' ||
-                   (*pattern && lw_starts_with_folded(name, (char[]){*pattern, 0}))) {
+                   (*pattern && lw_starts_with_any_case(name, (char[]){*pattern, 0}))) {
             pattern++;
             name++;
         } else if (star) {

@@ -147,7 +147,7 @@ bool lw_starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
-bool lw_starts_with_folded(const char *string, const char *prefix)
+bool lw_starts_with_any_case(const char *string, const char *prefix)
 {
     for (; *prefix; string++, prefix++)
         if (fold(*string) != fold(*prefix))
@@ -155,15 +155,15 @@ bool lw_starts_with_folded(const char *string, const char *prefix)
     return true;
 }
 
-bool lw_equal_folded(const char *a, const char *b)
+bool lw_equal_any_case(const char *a, const char *b)
 {
-    return lw_starts_with_folded(a, b) && !a[strlen(b)];
+    return lw_starts_with_any_case(a, b) && !a[strlen(b)];
 }
 
-bool lw_ends_with_folded(const char *string, const char *suffix)
+bool lw_ends_with_any_case(const char *string, const char *suffix)
 {
     size_t size = strlen(string), tail = strlen(suffix);
-    return size >= tail && lw_starts_with_folded(string + size - tail, suffix);
+    return size >= tail && lw_starts_with_any_case(string + size - tail, suffix);
 }
 
 bool lw_is_one_of(const char *word, const char *words)
@@ -271,7 +271,7 @@ const char *lw_suggest(lw_arena *arena, const char *word, const char *const *cho
     size_t best = LW_MAX(strlen(word) / 3, 2) + 1;
     for (size_t i = 0; i < count; i++) {
         size_t distance = edit_distance(arena, word, choices[i]);
-        if (strlen(word) > 3 && lw_starts_with_folded(choices[i], word))
+        if (strlen(word) > 3 && lw_starts_with_any_case(choices[i], word))
             distance = LW_MIN(distance, 2);
         if (distance < best) {
             best = distance;

@@ -58,10 +58,10 @@ const char *lw_without_spaces(lw_arena *arena, const char *string);
 /// NULL equals only NULL.
 bool lw_equal(const char *a, const char *b);
 /// Here and below, "folded" means that ASCII letters match in either case.
-bool lw_equal_folded(const char *a, const char *b);
+bool lw_equal_any_case(const char *a, const char *b);
 bool lw_starts_with(const char *string, const char *prefix);
-bool lw_starts_with_folded(const char *string, const char *prefix);
-bool lw_ends_with_folded(const char *string, const char *suffix);
+bool lw_starts_with_any_case(const char *string, const char *prefix);
+bool lw_ends_with_any_case(const char *string, const char *suffix);
 /// Whether `word` is among the space-separated `words`.
 bool lw_is_one_of(const char *word, const char *words);
 bool lw_strings_contain(const lw_strings *strings, const char *string);

@@ -26,7 +26,7 @@ static bool parse_number(const char *text, int base, uint64_t *number)
 {
     char *end = NULL;
     errno = 0;
-    *number = strtoull(text, &end, lw_starts_with_folded(text, "0x") ? 16 : base);
+    *number = strtoull(text, &end, lw_starts_with_any_case(text, "0x") ? 16 : base);
     return !errno && end != text && !*end && !strpbrk(text, "+- ");
 }
 
@@ -56,7 +56,7 @@ static int take_numbers(const lw_strings *numbers, lw_descriptor_question *quest
             return cli_error("`%s` is not a hexadecimal number of %s bits", text,
                              count > 1 ? "32" : "32 or 64");
         words[4 - count + i] = (uint32_t)number;
-        if (count == 1 && strlen(text) > 8 + 2 * (size_t)lw_starts_with_folded(text, "0x")) {
+        if (count == 1 && strlen(text) > 8 + 2 * (size_t)lw_starts_with_any_case(text, "0x")) {
             question->known_words = 12;
             words[2] = (uint32_t)number;
             words[3] = (uint32_t)(number >> 32);

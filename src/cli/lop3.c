@@ -108,10 +108,10 @@ int cli_lop3(lw_arena *arena, char **words)
     for (uint32_t i = 0; i < request.paths.count; i++)
         lw_text_printf(&text, "%s%s", i ? " " : "", request.paths.items[i]);
     const char *given = lw_text_string(&text),
-               *digits =
-                   given + (lw_starts_with_folded(given, "0x") || lw_starts_with_folded(given, "0b")
-                                ? 2
-                                : 0);
+               *digits = given + (lw_starts_with_any_case(given, "0x") ||
+                                          lw_starts_with_any_case(given, "0b")
+                                      ? 2
+                                      : 0);
     if (!*given)
         return cli_error("give a table such as 0x80, or an expression such as 'a & b | ~c'");
     char *end = NULL;

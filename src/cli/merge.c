@@ -25,7 +25,7 @@ int cli_merge(lw_arena *arena, char **words)
     if (!request.paths.count || request.has_dashes)
         return cli_error("name the results to merge; `lanewise merge --help` says more");
     const char *output_folder =
-        request.output && lw_ends_with_folded(request.output, ".json")
+        request.output && lw_ends_with_any_case(request.output, ".json")
             ? lw_file_real_path(arena, lw_path_folder(arena, request.output))
             : NULL;
     for (uint32_t i = 0; output_folder && i < request.paths.count; i++) {

@@ -275,7 +275,7 @@ static bool choose(lw_arena *arena, const option *o, const char *word, const cha
     lw_strings choices = {0};
     for (const char *at = o->value; *at; at += strspn(at, "|")) {
         *chosen = lw_strndup(arena, at, strcspn(at, "|"));
-        if (lw_equal_folded(word, *chosen))
+        if (lw_equal_any_case(word, *chosen))
             return true;
         LW_PUSH(arena, choices, *chosen);
         at += strlen(*chosen);
@@ -352,9 +352,9 @@ static bool read_clock(const char *text, unsigned *mhz)
     if (!text)
         return true;
     unit += strspn(unit, " ");
-    bool giga = lw_equal_folded(unit, "ghz") || (!*unit && value < 10);
+    bool giga = lw_equal_any_case(unit, "ghz") || (!*unit && value < 10);
     value *= giga ? 1000 : 1;
-    if ((*unit && !giga && !lw_equal_folded(unit, "mhz")) || !(value >= 1 && value < 1e9))
+    if ((*unit && !giga && !lw_equal_any_case(unit, "mhz")) || !(value >= 1 && value < 1e9))
         return !cli_error("--clock should be in MHz, as in 1410, not `%s`", text);
     *mhz = (unsigned)lround(value);
     return true;

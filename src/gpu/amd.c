@@ -23,7 +23,7 @@ static const lw_processor processors[] = {
 static bool is_generation(const char *name, lw_generation generation)
 {
     uint32_t number = 0;
-    return lw_starts_with_folded(name, "gfx") && lw_parse_u32(name + strlen("gfx"), &number) &&
+    return lw_starts_with_any_case(name, "gfx") && lw_parse_u32(name + strlen("gfx"), &number) &&
            number == (generation % 10 ? generation : generation / 10);
 }
 
@@ -118,7 +118,7 @@ const char *lw_explain_amd_target(lw_arena *arena, const char *name)
         return lw_format(arena, "%s takes %s after its name", p->name,
                          choices[p->features & (XNACK | SRAMECC)]);
     return lw_format(arena, "`%s` is not one of AMD's processors%s", bare,
-                     lw_starts_with_folded(bare, "gfx")
+                     lw_starts_with_any_case(bare, "gfx")
                          ? lw_suggest(arena, bare, names.items, names.count)
                          : "; name one such as " LW_DEFAULT_PROCESSOR);
 }

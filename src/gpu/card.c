@@ -51,8 +51,8 @@ lw_strings lw_card_names(lw_arena *arena)
 
 static bool is_same_name(const char *a, const char *b)
 {
-    a += lw_starts_with_folded(a, "rtx") ? strlen("rtx") : 0;
-    b += lw_starts_with_folded(b, "rtx") ? strlen("rtx") : 0;
+    a += lw_starts_with_any_case(a, "rtx") ? strlen("rtx") : 0;
+    b += lw_starts_with_any_case(b, "rtx") ? strlen("rtx") : 0;
     for (;; a++, b++) {
         a += strspn(a, " -_");
         b += strspn(b, " -_");

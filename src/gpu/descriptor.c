@@ -37,7 +37,7 @@ static const lw_descriptor_row *row_named(const lw_descriptor *d, const char *fi
 {
     const lw_descriptor_row *row = NULL;
     for (size_t i = 0; field && (row = lw_descriptor_row_at(d, i)); i++)
-        if (lw_equal_folded(row->name, field))
+        if (lw_equal_any_case(row->name, field))
             break;
     return row;
 }

@@ -13,7 +13,7 @@ static const char *const vendors[] = {"nvidia", "amd", "intel"}; // in the order
 // A prefix, two to four digits, and perhaps a letter: sm_86, sm_90a, gfx90a, gfx1030.
 static bool is_architecture(const char *target, const char *prefix)
 {
-    if (!lw_starts_with_folded(target, prefix))
+    if (!lw_starts_with_any_case(target, prefix))
         return false;
     target += strlen(prefix);
     size_t digits = strspn(target, "0123456789");
@@ -38,11 +38,11 @@ const char *lw_target_architecture(lw_arena *arena, const char *target, uint32_t
 
 uint32_t lw_target_waves(const char *target)
 {
-    if (!target || lw_equal_folded(target, "amd"))
+    if (!target || lw_equal_any_case(target, "amd"))
         return 32 + 64;
-    if (lw_equal_folded(target, "intel"))
+    if (lw_equal_any_case(target, "intel"))
         return 8 + 16 + 32;
-    if (!lw_starts_with_folded(target, "gfx"))
+    if (!lw_starts_with_any_case(target, "gfx"))
         return 32;
     const lw_processor *processor = lw_processor_named(target);
     return processor && processor->generation < LW_GFX10 ? 64 : 32 + 64;
@@ -66,13 +66,13 @@ bool lw_target_vendor(const char *target, lw_vendor *vendor, lw_problem *problem
     *vendor = amd ? LW_AMD : LW_NVIDIA;
     if (amd || is_architecture(target, "sm_") || lw_card_named(target, &(lw_card){0}))
         return true;
-    if (lw_starts_with_folded(target, "gfx"))
+    if (lw_starts_with_any_case(target, "gfx"))
         return LW_FAIL(problem, LW_BAD_USAGE, "unknown target `%s`: %s", target,
                        lw_explain_amd_target(problem->arena, target));
     lw_strings names = lw_card_names(problem->arena);
     for (size_t i = 0; i < LW_COUNT(vendors); i++) {
         *vendor = (lw_vendor)(1 << i);
-        if (lw_equal_folded(target, vendors[i]))
+        if (lw_equal_any_case(target, vendors[i]))
             return true;
         LW_PUSH(problem->arena, names, vendors[i]);
     }

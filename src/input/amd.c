@@ -45,7 +45,7 @@ static void add_module(lw_loader *l, const lw_amd_module *module)
 static bool check_target(const lw_loader *l)
 {
     const char *target = target_name(l);
-    return named_processor(l) || !target || lw_equal_folded(target, "amd") ||
+    return named_processor(l) || !target || lw_equal_any_case(target, "amd") ||
            LW_FAIL(l->problem, LW_BAD_USAGE, "this is compiled for AMD, and %s",
                    lw_explain_amd_target(l->arena, target));
 }

@@ -52,7 +52,7 @@ static uint32_t rank_within(const chooser *c, const piece *p)
 {
     // A driver prefers specific code, but a user who names sm_90 means that rather than sm_90a.
     bool wants_specific = !c->target || c->loader->input->is_for_driver ||
-                          lw_ends_with_folded(c->known.target.name, "a");
+                          lw_ends_with_any_case(c->known.target.name, "a");
     return LW_MIN(p->architecture, COMPILED_FROM_PTX / 2 - 1) * 2 + (p->specific == wants_specific);
 }
 

@@ -9,7 +9,7 @@ bool lw_find_cuda_target(lw_arena *arena, const lw_input *input, lw_cuda_target 
 {
     *found = (lw_cuda_target){0, lw_format(arena, "sm_%d", LW_DEFAULT_ARCHITECTURE)};
     const char *target = input->target;
-    if (!target || lw_equal_folded(target, "nvidia"))
+    if (!target || lw_equal_any_case(target, "nvidia"))
         target = lw_nvcc_architecture(arena, &input->recipe.nvcc_options);
     if (!target)
         return true;

@@ -11,12 +11,12 @@ static bool set_sampler_mode(lw_binder *b, const char *word, lw_image *image)
                                                      [LW_REPEAT] = "repeat",
                                                      [LW_MIRROR] = "mirror",
                                                      [LW_BORDER] = "border"};
-    if (lw_equal_folded(word, "linear") || lw_equal_folded(word, "nearest")) {
-        image->nearest = lw_equal_folded(word, "nearest");
+    if (lw_equal_any_case(word, "linear") || lw_equal_any_case(word, "nearest")) {
+        image->nearest = lw_equal_any_case(word, "nearest");
         return true;
     }
     for (uint32_t wrap = 0; wrap < LW_WRAP_MODES; wrap++) {
-        if (lw_equal_folded(word, wraps[wrap])) {
+        if (lw_equal_any_case(word, wraps[wrap])) {
             image->wrap = wrap;
             return true;
         }

@@ -46,7 +46,7 @@ static lw_strings names_of(const lw_binder *b, const lw_object *object)
         if (all[i] && *all[i])
             LW_PUSH(b->arena, names, all[i]);
     // Slang splits an append or consume buffer into its elements and its counter.
-    if (object->name && lw_ends_with_folded(object->name, ".elements"))
+    if (object->name && lw_ends_with_any_case(object->name, ".elements"))
         LW_PUSH(b->arena, names,
                 lw_strndup(b->arena, object->name, strlen(object->name) - strlen(".elements")));
     if (!names.count)

@@ -71,10 +71,11 @@ static void keep_reachable(lw_arena *arena, lw_device_state *state)
 
 bool lw_is_capture_file(const char *name)
 {
-    size_t prefix = strlen("memory"),
-           digits = lw_starts_with_folded(name, "memory") ? strspn(name + prefix, "0123456789") : 0;
-    return lw_equal_folded(name, LW_CAPTURE_NAME) || lw_equal_folded(name, LW_CAPTURED_CUBIN) ||
-           (digits && lw_equal_folded(name + prefix + digits, ".bin"));
+    size_t prefix = strlen("memory"), digits = lw_starts_with_any_case(name, "memory")
+                                                   ? strspn(name + prefix, "0123456789")
+                                                   : 0;
+    return lw_equal_any_case(name, LW_CAPTURE_NAME) || lw_equal_any_case(name, LW_CAPTURED_CUBIN) ||
+           (digits && lw_equal_any_case(name + prefix + digits, ".bin"));
 }
 
 // The names of the files of the capture in a folder. There are none if it holds no capture.

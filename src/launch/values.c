@@ -22,7 +22,7 @@ bool lw_parse_number(lw_binder *b, const char *name, const char *text, lw_elemen
     char *end = NULL;
     const char *number = lw_is_one_of(text, "true false") ? (*text == 't' ? "1" : "0") : text;
     double real = strtod(number, &end);
-    if (end == number || (*end && !lw_equal_folded(end, "f")))
+    if (end == number || (*end && !lw_equal_any_case(end, "f")))
         return LW_FAIL(b->problem, LW_BAD_USAGE, "%s needs a number, and `%s` is not one", name,
                        text);
     *bits = lw_element_bits(element, real);
@@ -58,10 +58,10 @@ static bool parse_numbers(lw_binder *b, const char *name, const char *text, lw_f
 
 static bool parse_fill(lw_binder *b, const char *name, const char *text, lw_fill_pattern *fill)
 {
-    fill->kind = lw_equal_folded(text, "iota") ? LW_FILL_IOTA : LW_FILL_RANDOM;
-    if (fill->kind == LW_FILL_IOTA || lw_equal_folded(text, "random"))
+    fill->kind = lw_equal_any_case(text, "iota") ? LW_FILL_IOTA : LW_FILL_RANDOM;
+    if (fill->kind == LW_FILL_IOTA || lw_equal_any_case(text, "random"))
         return true;
-    if (!lw_starts_with_folded(text, "random"))
+    if (!lw_starts_with_any_case(text, "random"))
         return strchr("+-.0123456789ntfi", *text) && *text
                    ? parse_numbers(b, name, text, fill)
                    : LW_FAIL(b->problem, LW_BAD_USAGE,

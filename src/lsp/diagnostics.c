@@ -118,7 +118,7 @@ json_t *lsp_diagnostics(lsp_server *s, lw_arena *scratch, lsp_file *file)
         if (own->skipped.items[i].file)
             add_remark(&g, own->skipped.items[i].message);
     if (file->text && !analysed && !json_array_size(g.list) &&
-        !lw_ends_with_folded(file->path, ".json"))
+        !lw_ends_with_any_case(file->path, ".json"))
         add_remark(&g, file->includers.count
                            ? "no shader or kernel that includes it could be compiled"
                            : "it is not a shader or kernel, and none was found that includes it");

@@ -221,7 +221,7 @@ static bool may_hide_a_part(const lsp_file *saved, const lsp_file *file)
 {
     for (uint32_t i = 0; i < file->parts.count; i++)
         if (file->parts.items[i] != saved &&
-            lw_equal_folded(lw_path_name(file->parts.items[i]->path), lw_path_name(saved->path)))
+            lw_equal_any_case(lw_path_name(file->parts.items[i]->path), lw_path_name(saved->path)))
             return true;
     return false;
 }
@@ -234,7 +234,7 @@ void lsp_save(lsp_server *s, const json_t *params)
         // What is open was already checked as it is now, but it may be a header that was missing.
         bool failed = !file->report || file->report->failures.count || !file->report->analysed;
         file->changes += lsp_is_checked(file) &&
-                         (!saved || failed || lw_ends_with_folded(saved->path, ".json") ||
+                         (!saved || failed || lw_ends_with_any_case(saved->path, ".json") ||
                           may_hide_a_part(saved, file));
         // Any other file may have begun or ceased to include it.
         if (file->search != LSP_UNSEARCHED && file != saved && (failed || file->includers.count))

@@ -48,7 +48,7 @@ static bool read_length(FILE *in, uint32_t *size)
             line[--end] = 0;
         if (!end && given)
             return *size <= LARGEST_MESSAGE;
-        if (lw_starts_with_folded(line, NAME) &&
+        if (lw_starts_with_any_case(line, NAME) &&
             !(given = lw_parse_u32(line + strlen(NAME) + strspn(line + strlen(NAME), " \t"), size)))
             return false;
     }

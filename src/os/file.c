@@ -35,7 +35,7 @@ lw_file_info lw_file_info_of(const char *path)
         .size = s->st_size,
         .modified =
             (int64_t)((uint64_t)s->st_mtim.tv_sec * 1000000000 + (uint64_t)s->st_mtim.tv_nsec),
-        .executable = *LW_PROGRAM_SUFFIX ? lw_ends_with_folded(path, LW_PROGRAM_SUFFIX)
+        .executable = *LW_PROGRAM_SUFFIX ? lw_ends_with_any_case(path, LW_PROGRAM_SUFFIX)
                                          : (s->st_mode & 0111) != 0,
     };
 }
@@ -293,7 +293,7 @@ const char *lw_file_find(lw_arena *arena, const char *folder, const char *path)
             lw_strings names = {0};
             uint32_t i = 0;
             lw_folder_list(arena, found, &names, NULL);
-            while (i < names.count && !lw_equal_folded(names.items[i], part))
+            while (i < names.count && !lw_equal_any_case(names.items[i], part))
                 i++;
             if (i == names.count && missing)
                 return NULL;

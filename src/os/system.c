@@ -86,7 +86,7 @@ const char *lw_environment(lw_arena *arena, const char *name)
 // A relative folder on PATH would find programs in the repository that is being checked.
 const char *lw_find_program(lw_arena *arena, const char *name)
 {
-    name = lw_ends_with_folded(name, LW_PROGRAM_SUFFIX)
+    name = lw_ends_with_any_case(name, LW_PROGRAM_SUFFIX)
                ? name
                : lw_format(arena, "%s" LW_PROGRAM_SUFFIX, name);
     for (const char *list = lw_environment(arena, "PATH"); list && *list;

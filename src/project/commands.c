@@ -81,7 +81,7 @@ static bool plan_targets(lw_plan *plan, lw_job job, lw_problem *problem)
     lw_strings *options = amd ? &recipe->options : &recipe->nvcc_options;
     target_options sorted = sort_options(plan->arena, options);
     const char *target = plan->settings->target;
-    if (target && !lw_equal_folded(target, amd ? "amd" : "nvidia")) {
+    if (target && !lw_equal_any_case(target, amd ? "amd" : "nvidia")) {
         if (amd)
             *options = sorted.others;
         return lw_plan_job(plan, job, problem);

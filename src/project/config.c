@@ -236,7 +236,7 @@ static bool read_rules(const reader *r, json_t *object)
             return LW_FAIL(r->problem, LW_BAD_USAGE, "%s", lw_rule_complaint(r->arena, name));
         if (!read_string(r, where, value, &word))
             return false;
-        while (level < LW_COUNT(levels) && !lw_equal_folded(word, levels[level]))
+        while (level < LW_COUNT(levels) && !lw_equal_any_case(word, levels[level]))
             level++;
         if (level == LW_COUNT(levels))
             return LW_FAIL(r->problem, LW_BAD_USAGE, "unknown severity `%s` in `%s`%s", word, where,

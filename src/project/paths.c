@@ -107,10 +107,10 @@ static bool plan_path(lw_plan *plan, const char *path, lw_problem *problem)
     path = lw_strdup(plan->arena, path);
     if (lw_file_info_of(path).kind == LW_FOLDER)
         return plan_folder(plan, path, true, problem);
-    if (!lw_ends_with_folded(path, ".json"))
+    if (!lw_ends_with_any_case(path, ".json"))
         return lw_plan_job(plan, (lw_job){.input.recipe.path = path, .input.is_named = true},
                            problem);
-    if (lw_equal_folded(lw_path_name(path), LW_CONFIG_NAME) &&
+    if (lw_equal_any_case(lw_path_name(path), LW_CONFIG_NAME) &&
         lw_file_info_of(path).kind == LW_REGULAR)
         return plan_folder(plan, lw_path_folder(plan->arena, path), true, problem);
     return lw_plan_database(plan, path, problem);

@@ -23,7 +23,7 @@ void lw_plan_allow_named(lw_plan *plan, const char *path)
 {
     const char *real = lw_file_real_path(plan->arena, path);
     if (real && (!lw_file_is_link(path) || lw_file_info_of(real).kind == LW_FOLDER ||
-                 lw_equal_folded(lw_path_suffix(real), lw_path_suffix(path))))
+                 lw_equal_any_case(lw_path_suffix(real), lw_path_suffix(path))))
         lw_files_allow_quoting(plan->files, real);
 }
 
@@ -114,7 +114,7 @@ static bool add_configured(lw_plan *plan, lw_job job, const char *real_path)
         bool by_suffix = false;
         for (uint32_t k = 0; k < set->patterns.count; k++)
             by_suffix |= *lw_path_suffix(path) &&
-                         lw_ends_with_folded(set->patterns.items[k], lw_path_suffix(path));
+                         lw_ends_with_any_case(set->patterns.items[k], lw_path_suffix(path));
         if (!by_suffix && !job.input.is_named && (!lw_language_of(path) || lw_is_header(path)))
             continue;
         for (uint32_t k = 0; k < set->recipes.count; k++) {

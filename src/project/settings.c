@@ -52,7 +52,7 @@ static bool check_arguments(lw_arena *arena, const lw_strings *arguments, lw_pro
 static bool find_card(lw_arena *arena, lw_settings *s, lw_problem *problem)
 {
     if (!s->target || lw_card_named(s->target, &s->card) ||
-        !lw_ends_with_folded(s->target, ".json"))
+        !lw_ends_with_any_case(s->target, ".json"))
         return true;
     if (!lw_card_read(arena, s->target, &s->card, problem))
         return false;

@@ -33,7 +33,7 @@ static void put_files(lw_text *out, const char *page, const char *suffix)
     const char *folder = lw_format(out->arena, "%s/", page);
     for (int own = 0; own < 2; own++)
         for (const lw_embedded *f = lw_page_files; f->name; f++)
-            if (lw_ends_with_folded(f->name, suffix) &&
+            if (lw_ends_with_any_case(f->name, suffix) &&
                 (own ? lw_starts_with(f->name, folder) : !strchr(f->name, '/')))
                 lw_text_put(out, f->bytes.data);
 }

@@ -189,7 +189,7 @@ bool lw_threshold_parse(lw_arena *arena, const char *text, lw_threshold *t, lw_p
         if (!lw_metric_name(m))
             continue;
         LW_PUSH(arena, names, lw_metric_name(m));
-        t->metric = lw_equal_folded(name, lw_metric_name(m)) ? m : t->metric;
+        t->metric = lw_equal_any_case(name, lw_metric_name(m)) ? m : t->metric;
     }
     if (t->metric == LW_METRICS)
         return LW_FAIL(problem, LW_BAD_USAGE, "--threshold: there is no metric `%s`%s", name,

@@ -15,7 +15,7 @@ const char *lw_severity_name(lw_severity severity)
 lw_severity lw_severity_named(const char *name)
 {
     lw_severity severity = LW_SEVERITY_ERROR;
-    while (severity && !lw_equal_folded(name, lw_severity_name(severity)))
+    while (severity && !lw_equal_any_case(name, lw_severity_name(severity)))
         severity--;
     return severity;
 }

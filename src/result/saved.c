@@ -69,7 +69,7 @@ static void move_here(reader *r, lw_finding *f, const char *source)
 {
     const char *here = folder_of(r);
     if (!lw_path_is_absolute(f->place.file) || lw_path_is_absolute(source) ||
-        !lw_ends_with_folded(f->place.file, lw_format(r->arena, "/%s", source)))
+        !lw_ends_with_any_case(f->place.file, lw_format(r->arena, "/%s", source)))
         return;
     const char *there =
         lw_strndup(r->arena, f->place.file, strlen(f->place.file) - strlen(source) - 1);

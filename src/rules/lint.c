@@ -17,7 +17,7 @@ const char *lw_rule_name(size_t index)
 uint32_t lw_rule_index(const char *name)
 {
     for (uint32_t i = 0; i < LW_RULE_COUNT; i++)
-        if (lw_equal_folded(rules[i]->name, name))
+        if (lw_equal_any_case(rules[i]->name, name))
             return i;
     return LW_NONE;
 }

@@ -71,7 +71,7 @@ lw_source_site lw_site_at(lw_lint *lint, uint32_t node, lw_span span)
     lw_source_site site = {.whole = lw_span_text(lint->arena, span), .span = span};
     site.in_toolkit = location.line && lint->facts->ssa->module->files.items[location.file].system;
     // A listing's lines are not statements, and nor are Python's.
-    bool by_line = lint->source_is_code || lw_ends_with_folded(file->path, ".py");
+    bool by_line = lint->source_is_code || lw_ends_with_any_case(file->path, ".py");
     if (by_line)
         span = lw_find_line(file->source, location.line);
     else if (!span.source)
@@ -322,7 +322,7 @@ static const char *binding_of(lw_lint *lint, const lw_object *object)
 {
     if (object->flags & LW_PUSH_CONSTANTS)
         return "push constants";
-    if (object->name && lw_ends_with_folded(object->name, "DescriptorHeap"))
+    if (object->name && lw_ends_with_any_case(object->name, "DescriptorHeap"))
         return NULL;
     bool vulkan = lint->bindings_are_users || lint->facts->ssa->module->flags & LW_FROM_GLSL;
     for (uint32_t i = 0; object->name && i < lint->file_count; i++) {

@@ -100,7 +100,7 @@ uint32_t lw_glsl_stage(lw_arena *arena, const lw_source *source, uint32_t file_s
 static uint32_t attribute(const lw_source *source, const lw_definition *f, const char *name)
 {
     for (uint32_t i = f->start; i < f->name; i++)
-        if (lw_token_is_folded(source, i, name) && lw_token_is_one_of(source, i - 1, "[ ,") &&
+        if (lw_token_is_any_case(source, i, name) && lw_token_is_one_of(source, i - 1, "[ ,") &&
             lw_token_is_one_of(source, i + 1, "( ] ,"))
             return i + 1;
     return LW_NONE;
@@ -210,7 +210,7 @@ typedef struct candidate {
 
 static bool is_named_like_main(const char *name)
 {
-    return lw_starts_with_folded(name, "main") || lw_ends_with_folded(name, "_main") ||
+    return lw_starts_with_any_case(name, "main") || lw_ends_with_any_case(name, "_main") ||
            strstr(name, "Main");
 }
 

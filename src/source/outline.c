@@ -9,10 +9,10 @@ enum {
     GLOBALS = 0 // the symbol that stands for the initial values of global variables
 };
 
-bool lw_token_is_folded(const lw_source *source, uint32_t token, const char *word)
+bool lw_token_is_any_case(const lw_source *source, uint32_t token, const char *word)
 {
     return lw_token_at(source, token)->size == strlen(word) &&
-           lw_token_starts_folded(source, token, word);
+           lw_token_starts_any_case(source, token, word);
 }
 
 static uint32_t look_up(const lw_outline *o, const lw_map *map, uint32_t token)
@@ -23,18 +23,18 @@ static uint32_t look_up(const lw_outline *o, const lw_map *map, uint32_t token)
 
 static uint32_t semantic_at(const lw_source *source, uint32_t token)
 {
-    if (lw_token_starts_folded(source, token, "SV_Target") ||
-        lw_token_starts_folded(source, token, "SV_Depth") ||
-        lw_token_is_folded(source, token, "SV_Coverage") ||
-        lw_token_is_folded(source, token, "SV_StencilRef"))
+    if (lw_token_starts_any_case(source, token, "SV_Target") ||
+        lw_token_starts_any_case(source, token, "SV_Depth") ||
+        lw_token_is_any_case(source, token, "SV_Coverage") ||
+        lw_token_is_any_case(source, token, "SV_StencilRef"))
         return LW_SEMANTIC_TARGET;
-    if (lw_token_is_folded(source, token, "SV_Position") ||
-        lw_token_is_folded(source, token, "SV_Position0"))
+    if (lw_token_is_any_case(source, token, "SV_Position") ||
+        lw_token_is_any_case(source, token, "SV_Position0"))
         return LW_SEMANTIC_POSITION;
-    if (lw_token_is_folded(source, token, "SV_VertexID"))
+    if (lw_token_is_any_case(source, token, "SV_VertexID"))
         return LW_SEMANTIC_VERTEX_ID;
-    if (lw_token_starts_folded(source, token, "SV_Group") ||
-        lw_token_is_folded(source, token, "SV_DispatchThreadID"))
+    if (lw_token_starts_any_case(source, token, "SV_Group") ||
+        lw_token_is_any_case(source, token, "SV_DispatchThreadID"))
         return LW_SEMANTIC_THREAD_ID;
     return 0;
 }
@@ -78,8 +78,8 @@ static bool has_entry_attribute(const lw_source *source, uint32_t first, uint32_
 {
     for (uint32_t i = first; i < end; i++)
         if (lw_token_is(source, i, "[") && lw_token_is(source, i + 2, "(") &&
-            (lw_token_is_folded(source, i + 1, "shader") ||
-             lw_token_is_folded(source, i + 1, "numthreads")))
+            (lw_token_is_any_case(source, i + 1, "shader") ||
+             lw_token_is_any_case(source, i + 1, "numthreads")))
             return true;
     return false;
 }
@@ -205,7 +205,7 @@ static bool note_declaration(lw_outline *o, lw_strings *prefixes, uint32_t start
                                     define(o, &o->function_ids, name, start, end)});
     } else if (type != LW_NONE) {
         note_type(o, type + 1, body, end);
-    } else if (!lw_token_starts_folded(source, start, "technique")) {
+    } else if (!lw_token_starts_any_case(source, start, "technique")) {
         // Techniques are skipped, since they would make the entry points that they name look
         // called.
         add_range(o, GLOBALS, start, end);
@@ -267,7 +267,7 @@ static uint32_t symbol_at(const lw_outline *o, uint32_t token)
     const lw_source *source = o->source;
     const lw_token *t = lw_token_at(source, token);
     if (t->kind == LW_TOKEN_STRING && t->size > 2 &&
-        lw_token_is_folded(source, token - 2, "patchconstantfunc"))
+        lw_token_is_any_case(source, token - 2, "patchconstantfunc"))
         return lw_map_get(&o->function_ids, source->text + t->offset + 1, t->size - 2);
     if (t->kind != LW_TOKEN_WORD || t->in_directive || lw_token_is(source, token - 1, "."))
         return LW_NONE;

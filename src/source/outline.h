@@ -50,6 +50,6 @@ uint32_t lw_semantics_in(const lw_outline *outline, uint32_t first, uint32_t end
 /// root does not count as using itself.
 bool *lw_find_used(const lw_outline *outline, const lw_ids *roots);
 /// Compares in any letter case, as HLSL does for attributes and semantics.
-bool lw_token_is_folded(const lw_source *source, uint32_t token, const char *word);
+bool lw_token_is_any_case(const lw_source *source, uint32_t token, const char *word);
 
 #endif

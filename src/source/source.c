@@ -126,10 +126,10 @@ bool lw_token_is_one_of(const lw_source *source, uint32_t token, const char *wor
     return lw_is_one_of(word, words);
 }
 
-bool lw_token_starts_folded(const lw_source *source, uint32_t token, const char *prefix)
+bool lw_token_starts_any_case(const lw_source *source, uint32_t token, const char *prefix)
 {
     const lw_token *t = lw_token_at(source, token);
-    return t->size >= strlen(prefix) && lw_starts_with_folded(source->text + t->offset, prefix);
+    return t->size >= strlen(prefix) && lw_starts_with_any_case(source->text + t->offset, prefix);
 }
 
 const char *lw_token_text(lw_arena *arena, const lw_source *source, uint32_t token)

@@ -55,7 +55,7 @@ bool lw_token_is(const lw_source *source, uint32_t token, const char *text);
 /// Whether the token is one of the space-separated `words`.
 bool lw_token_is_one_of(const lw_source *source, uint32_t token, const char *words);
 /// Ignores letter case, as HLSL does for attributes and semantics.
-bool lw_token_starts_folded(const lw_source *source, uint32_t token, const char *prefix);
+bool lw_token_starts_any_case(const lw_source *source, uint32_t token, const char *prefix);
 const char *lw_token_text(lw_arena *arena, const lw_source *source, uint32_t token);
 /// The bracket that pairs with this one, in either direction, or LW_NONE.
 uint32_t lw_token_partner(const lw_source *source, uint32_t token);

@@ -282,7 +282,7 @@ static lw_span input_at(const lw_source *source, uint32_t colon, const char *wor
         !lw_token_is_one_of(source, colon + 2, ", ) ;"))
         return (lw_span){0};
     bool semantic = lw_token_at(source, colon + 1)->size == strlen(word) &&
-                    lw_token_starts_folded(source, colon + 1, word);
+                    lw_token_starts_any_case(source, colon + 1, word);
     return semantic || lw_token_is(source, colon - 1, word)
                ? (lw_span){source, colon - 1, colon + 1}
                : (lw_span){0};
@@ -341,9 +341,9 @@ static bool read_lookup(const lw_source *source, uint32_t name, uint32_t subscri
         open = lw_token_partner(source, open) + 1;
     }
     uint32_t index = open + 1;
-    if (lw_token_is(source, open, ".") && (lw_token_starts_folded(source, open + 1, "Load") ||
-                                           lw_token_starts_folded(source, open + 1, "Store"))) {
-        lookup->assigned = lw_token_starts_folded(source, open + 1, "Store");
+    if (lw_token_is(source, open, ".") && (lw_token_starts_any_case(source, open + 1, "Load") ||
+                                           lw_token_starts_any_case(source, open + 1, "Store"))) {
+        lookup->assigned = lw_token_starts_any_case(source, open + 1, "Store");
         for (int left = 16; left && !lw_token_is(source, open, "("); left--)
             open++;
         index = open + 1;

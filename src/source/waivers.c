@@ -67,14 +67,14 @@ static void read_comment(lw_arena *arena, const lw_source *source, const lw_toke
     at = skip_spaces(at + strspn(at, "/*"));
     // It may follow another remark in the same comment.
     const char *end = source->text + comment->offset + comment->size;
-    while (at < end && !((*at | 0x20) == 'l' && lw_starts_with_folded(at, "lanewise:")))
+    while (at < end && !((*at | 0x20) == 'l' && lw_starts_with_any_case(at, "lanewise:")))
         at++;
     if (at >= end)
         return;
     at = skip_spaces(lw_strndup(arena, at, (size_t)(end - at)) + strlen("lanewise:"));
-    if (!lw_starts_with_folded(at, "allow"))
+    if (!lw_starts_with_any_case(at, "allow"))
         return;
-    bool whole_file = lw_starts_with_folded(at, "allow-file");
+    bool whole_file = lw_starts_with_any_case(at, "allow-file");
     lw_waiver waiver = coverage(source, comment, whole_file);
     at = skip_spaces(at + strlen(whole_file ? "allow-file" : "allow"));
     if (*at != '(' || !strchr(at, ')')) {

@@ -103,7 +103,7 @@ bool lw_compile_for_amd(lw_arena *arena, lw_compiler_pool *compilers, const lw_a
     if (wave != lw_usual_wave(request->target.processor))
         LW_PUSH(arena, *words, "-mwavefrontsize64");
     // Generic targets need this version, and clang 19 crashes if it is left to choose.
-    bool is_generic = lw_ends_with_folded(request->target.processor->name, "-generic");
+    bool is_generic = lw_ends_with_any_case(request->target.processor->name, "-generic");
     if (is_generic)
         LW_PUSH(arena, *words, "-mcode-object-version=6");
     if (hip) {

@@ -22,7 +22,7 @@ bool lw_is_slang_source(const lw_compile_request *request)
 {
     const char *language = request->recipe->language;
     return language ? lw_equal(language, "slang")
-                    : lw_ends_with_folded(request->recipe->path, ".slang");
+                    : lw_ends_with_any_case(request->recipe->path, ".slang");
 }
 
 // Options of DXC and of slangc that mean the same. An empty name is an option that is not needed.
@@ -39,7 +39,7 @@ static const char *const counterparts[][2] = {
     {"-disable-payload-qualifiers", ""},
 };
 
-// One of the recipe's options as the order's compiler spells it, or NULL if it has none like it.
+// One of the recipe's options as the request's compiler spells it, or NULL if it has none like it.
 static const char *translate(const lw_compile_request *request, const char *option)
 {
     lw_compiler from = request->recipe->dialect, to = request->tool->compiler;
@@ -156,14 +156,12 @@ static const char *slang_language(const lw_compile_request *request)
     return "-D__HLSL__=1 -D__SLANG__=0 -lang slang";
 }
 
-#define DESCRIPTOR_HEAP "spvDescriptorHeapEXT"
-
 // `[require]` only checks a capability. Without the option, Slang makes arrays of descriptors,
 // whose indices need a mark that those of the heap do not.
 static bool requires_descriptor_heap(const lw_source_set *source_set)
 {
     for (uint32_t i = 0; i < source_set->copies.count; i++)
-        if (lw_uses_of(source_set->copies.items[i].file->source, DESCRIPTOR_HEAP).count)
+        if (lw_uses_of(source_set->copies.items[i].file->source, LW_DESCRIPTOR_HEAP).count)
             return true;
     return false;
 }
@@ -193,7 +191,7 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_reque
     if (wants_direct3d_layout(request))
         add(arena, words, "-fvk-use-dx-layout");
     if (requires_descriptor_heap(request->source_set))
-        add(arena, words, "-capability " DESCRIPTOR_HEAP);
+        add(arena, words, "-capability " LW_DESCRIPTOR_HEAP);
 }
 
 // A shader for OpenGL is compiled for Vulkan too, unless it asks which of the two it is for.
@@ -208,7 +206,7 @@ static bool needs_opengl(const lw_compile_request *request)
     return false;
 }
 
-// The bundle's copy has the recipe's version and preamble.
+// The source's copy already has the recipe's version and preamble.
 static void add_glslang(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
     const char *environment = request->recipe->target_env;

@@ -17,7 +17,7 @@ static const char *kernel_language(const reader *r, const char *path, const char
     if (lw_equal(suffix, ".hip") ||
         (r->invocation->hipcc && *suffix && lw_is_one_of(suffix, ".cu .cpp .cc .cxx")))
         return "hip";
-    if (lw_equal_folded(suffix, ".cu"))
+    if (lw_equal_any_case(suffix, ".cu"))
         return "cuda";
     return lw_equal(suffix, ".cl") ? "cl" : NULL;
 }
@@ -35,7 +35,7 @@ static void add_input(reader *r, const char *word)
     } else if (glslang && lw_equal(suffix, ".conf")) {
         return; // a file of limits
     } else if (glslang && !language) {
-        language = lw_equal_folded(suffix, ".hlsl") ? "hlsl" : "glsl";
+        language = lw_equal_any_case(suffix, ".hlsl") ? "hlsl" : "glsl";
     }
     LW_PUSH(r->arena, r->inputs, (input){locate(r, word), language, r->stage});
 }
@@ -71,12 +71,12 @@ static void find_inputs(reader *r, const option_list *options)
 // Returns false if the recipe holds no code.
 static bool settle_shader(const reader *r, lw_recipe *recipe)
 {
-    if (recipe->profile && lw_starts_with_folded(recipe->profile, "rootsig_"))
+    if (recipe->profile && lw_starts_with_any_case(recipe->profile, "rootsig_"))
         return false;
-    if (recipe->profile && lw_starts_with_folded(recipe->profile, "fx_"))
+    if (recipe->profile && lw_starts_with_any_case(recipe->profile, "fx_"))
         recipe->profile = NULL;
     if (recipe->dialect == LW_DXC && recipe->profile &&
-        lw_starts_with_folded(recipe->profile, "lib_"))
+        lw_starts_with_any_case(recipe->profile, "lib_"))
         recipe->entry = NULL; // a library has all its entry points, whatever -E says
     else if (recipe->dialect == LW_DXC && recipe->profile && !recipe->entry)
         recipe->entry = "main";

@@ -220,6 +220,13 @@ static void apply_whole(reader *r, const lw_compiler_option *o)
     case LW_OPTION_KEPT_FOR_HOST:
         keep(r, o);
         break;
+    case LW_OPTION_CAPABILITY:
+        // The others only say what the code may use, and lanewise allows it everything.
+        if (strstr(o->value, LW_DESCRIPTOR_HEAP)) {
+            add_option(r, "-capability");
+            add_option(r, LW_DESCRIPTOR_HEAP);
+        }
+        break;
     case LW_OPTION_UNOPTIMISED:
     case LW_OPTION_OPTIMISATION:
         if (!clang_compiles_cuda(r))

@@ -45,8 +45,8 @@ static const char *known_part(lw_arena *arena, const char *word, lw_dialect *dia
 static bool looks_like_source(const char *word)
 {
     const char *suffix = lw_path_suffix(word);
-    return *word == '@' || lw_starts_with_folded(suffix, ".hlsl") ||
-           lw_starts_with_folded(suffix, ".glsl") ||
+    return *word == '@' || lw_starts_with_any_case(suffix, ".hlsl") ||
+           lw_starts_with_any_case(suffix, ".glsl") ||
            (*suffix && (lw_is_one_of(suffix, ".slang .fx .cu .hip .cl .cpp .cc .cxx") ||
                         lw_stage_named(suffix + 1) != LW_NONE));
 }

@@ -76,7 +76,7 @@ bool lw_extract(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *cuo
     }
     for (uint32_t i = 0; i < names.count; i++) {
         lw_bytes part;
-        if (!lw_ends_with_folded(names.items[i], ptx ? ".ptx" : ".cubin"))
+        if (!lw_ends_with_any_case(names.items[i], ptx ? ".ptx" : ".cubin"))
             continue;
         if (!lw_file_read(arena, lw_path_join(arena, compilers->folder, names.items[i]), &part,
                           problem))

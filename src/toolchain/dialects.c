@@ -112,7 +112,7 @@ lw_compiler_option lw_read_option(lw_arena *arena, lw_dialect dialect, const cha
     if (dialect == LW_DIALECT_SLANGC && lw_starts_with(word, "-X")) {
         option.meaning = LW_OPTION_HARMLESS;
         option.count =
-            lw_ends_with_folded(word, "...") ? downstream_size(words, count) : LW_MIN(count, 2);
+            lw_ends_with_any_case(word, "...") ? downstream_size(words, count) : LW_MIN(count, 2);
         return option;
     }
     pattern p = find_pattern(dialect, word);

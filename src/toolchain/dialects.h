@@ -51,6 +51,7 @@ typedef enum lw_meaning {
     LW_OPTION_ARCHITECTURE, // clang's
     LW_OPTION_UNOPTIMISED,
     LW_OPTION_OPTIMISATION,
+    LW_OPTION_CAPABILITY,        // a list of Slang's capabilities, joined with `+`
     LW_OPTION_CHANGES_CUDA_CODE, // one that lw_read_nvcc_option takes; the value is its one word
 } lw_meaning;
 

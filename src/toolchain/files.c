@@ -108,7 +108,7 @@ static void note_import(lw_arena *arena, lw_source_file *file, uint32_t at)
                                                : lw_token_text(arena, source, last));
     for (; lw_token_is(source, last + 1, "."); last += 2)
         lw_text_printf(&path, "/%s", lw_token_text(arena, source, last + 2));
-    if (!lw_ends_with_folded(lw_text_string(&path), ".slang"))
+    if (!lw_ends_with_any_case(lw_text_string(&path), ".slang"))
         lw_text_put(&path, ".slang");
     if (lw_token_is(source, last + 1, ";") &&
         lw_token_at(source, last)->line == lw_token_at(source, at + 1)->line)

@@ -24,7 +24,7 @@ bool lw_may_quote(const lw_quotable *quotable, lw_arena *scratch, const char *pa
 {
     // Git's own folder is not part of the project, and on a CI runner it holds the access token.
     for (const char *at = lw_file_real_path(scratch, path), *below = NULL;
-         !lw_equal(at, below) && !lw_equal_folded(lw_path_name(at), ".git");
+         !lw_equal(at, below) && !lw_equal_any_case(lw_path_name(at), ".git");
          below = at, at = lw_path_folder(scratch, at))
         if (lw_map_get_string(&quotable->paths, at) != LW_NONE)
             return true;

@@ -142,7 +142,7 @@ bool lw_recipe_check(lw_arena *arena, const lw_recipe *recipe, lw_problem *probl
         return LW_FAIL(problem, LW_BAD_USAGE, "the entry point `%s` is not the name of a function",
                        recipe->entry);
     if (recipe->profile && lw_stage_named(recipe->profile) == LW_NONE &&
-        !lw_starts_with_folded(recipe->profile, "lib_"))
+        !lw_starts_with_any_case(recipe->profile, "lib_"))
         return LW_FAIL(problem, LW_BAD_USAGE,
                        "unknown profile `%s`: give one such as ps_6_6 or lib_6_6, or a stage%s",
                        recipe->profile,

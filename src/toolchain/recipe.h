@@ -6,6 +6,9 @@
 #include "toolchain/shell.h"
 #include "toolchain/tools.h"
 
+/// The capability under which Slang indexes a descriptor heap rather than arrays of descriptors.
+#define LW_DESCRIPTOR_HEAP "spvDescriptorHeapEXT"
+
 typedef struct lw_recipe {
     const char *path;
     const char *entry, *profile; // NULL to infer them from the source

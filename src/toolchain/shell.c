@@ -151,7 +151,7 @@ static bool run_builtin(shell *s, const char *name, const word_list *words, uint
 
 static bool is_cmd_switch(const char *word)
 {
-    return lw_equal_folded(word, "/C") || lw_equal_folded(word, "/K");
+    return lw_equal_any_case(word, "/C") || lw_equal_any_case(word, "/K");
 }
 
 // The position of the script in `sh -ec SCRIPT` or `cmd /S /C SCRIPT`, or 0.
@@ -226,7 +226,7 @@ static bool read_rest_for_cmd(shell *s, const char *rest)
     bool wrapped =
         second && rest[size - 1] == '"' &&
         (second == rest + size - 1 ||
-         !lw_ends_with_folded(lw_strndup(s->arena, rest, (size_t)(second - rest)), ".exe"));
+         !lw_ends_with_any_case(lw_strndup(s->arena, rest, (size_t)(second - rest)), ".exe"));
     shell inner;
     return enter_shell(s, s->state, LW_WINDOWS, &inner) &&
            read_line(&inner, wrapped ? lw_strndup(s->arena, rest + 1, size - 2) : rest);

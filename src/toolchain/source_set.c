@@ -29,7 +29,7 @@ static const char *name_copy(gatherer *g, const char *path)
     if (name[strspn(name, plain)] || *name == '-' || lw_starts_with(name, "lanewise") ||
         lw_map_intern_string(&g->names, name, id) != id)
         return lw_format(g->arena, "lanewise_%u%s", id,
-                         lw_ends_with_folded(name, ".slang") ? ".slang" : ".h");
+                         lw_ends_with_any_case(name, ".slang") ? ".slang" : ".h");
     return name;
 }
 

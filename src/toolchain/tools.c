@@ -262,13 +262,13 @@ lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path)
 bool lw_compiler_named(lw_arena *arena, const char *name, lw_compiler *compiler)
 {
     name = lw_path_name(lw_replace(arena, name, "\\", "/"));
-    if (lw_starts_with_folded(name, "dxc") || lw_starts_with_folded(name, "fxc"))
+    if (lw_starts_with_any_case(name, "dxc") || lw_starts_with_any_case(name, "fxc"))
         *compiler = LW_DXC;
-    else if (lw_starts_with_folded(name, "slang"))
+    else if (lw_starts_with_any_case(name, "slang"))
         *compiler = LW_SLANG;
-    else if (lw_starts_with_folded(name, "glslang") || lw_starts_with_folded(name, "glslc"))
+    else if (lw_starts_with_any_case(name, "glslang") || lw_starts_with_any_case(name, "glslc"))
         *compiler = LW_GLSLANG;
-    else if (lw_starts_with_folded(name, "nvcc"))
+    else if (lw_starts_with_any_case(name, "nvcc"))
         *compiler = LW_NVCC;
     else
         return false;

@@ -167,7 +167,7 @@ lw_platform lw_guess_platform(lw_arena *arena, const char *text)
 {
     lw_word_reader r = {.arena = arena, .at = text, .platform = LW_WINDOWS};
     const char *first = lw_next_word(&r).text, *name = lw_program_name(arena, first);
-    bool program = lw_ends_with_folded(first, ".exe") || lw_ends_with_folded(first, ".bat") ||
+    bool program = lw_ends_with_any_case(first, ".exe") || lw_ends_with_any_case(first, ".bat") ||
                    lw_is_one_of(name, "cmd fxc setlocal");
     return program || has_windows_path(text) ? LW_WINDOWS : LW_POSIX;
 }

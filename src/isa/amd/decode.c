@@ -155,7 +155,7 @@ static bool writes_exec(const amd_reader *r, const amd_instruction *in)
         first->kind == AMD_REGISTER && first->first == AMD_EXEC && first->count * 32 >= r->wave;
     if (in->row)
         return in->row->flags & AMD_SETS_EXEC || (names && in->destinations);
-    return names || lw_ends_with_folded(in->stem, "exec") || lw_starts_with(in->stem, "cmpx");
+    return names || lw_ends_with_any_case(in->stem, "exec") || lw_starts_with(in->stem, "cmpx");
 }
 
 static void find_flow(amd_reader *r, span code, amd_instruction *in)

@@ -44,7 +44,7 @@ static bool is_mnemonic(const char *text)
                                            "cluster_load", "tensor_load", "tensor_store"};
     size_t size = strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     for (size_t i = 0; i < LW_COUNT(families); i++)
-        if (lw_starts_with_folded(text, families[i]))
+        if (lw_starts_with_any_case(text, families[i]))
             return strchr(" \t\r\n", text[size]) && text[size + strspn(text + size, " \t")] != '=';
     return false;
 }
@@ -128,7 +128,7 @@ static void read_loc(splitter *s, const char *text)
         const char *next = strstr(at, " @[ "), *stop = next ? next : strstr(at, " ]");
         path = split_place(s, at, stop ? (size_t)(stop - at) : 0, true, &line);
         for (uint32_t i = 0; path && *path != '/' && i < s->files.count; i++)
-            if (lw_ends_with_folded(s->files.items[i], lw_format(s->p.arena, "/%s", path)))
+            if (lw_ends_with_any_case(s->files.items[i], lw_format(s->p.arena, "/%s", path)))
                 path = s->files.items[i];
     }
     set_place(s, path, line);
@@ -174,7 +174,7 @@ static void read_label(splitter *s, const char *name, uint64_t address)
 {
     lw_amd_listing *l = &s->p.listing;
     uint32_t next = l->instructions.count;
-    if (strstr(s->section, ".rodata") && !lw_ends_with_folded(name, ".kd")) {
+    if (strstr(s->section, ".rodata") && !lw_ends_with_any_case(name, ".kd")) {
         lw_map_intern_string(&l->constant_ids, name, l->constants.count);
         LW_PUSH(s->p.arena, l->constants,
                 (lw_amd_region){name, address, 0, LW_SPACE_CONSTANT, LW_NONE, LW_NONE});
@@ -246,13 +246,13 @@ static bool read_objdump_line(splitter *s, const char *line)
     lw_amd_listing *l = &s->p.listing;
     size_t digits = strspn(line, HEX), size = strlen(line);
     uint32_t number = 0;
-    if (digits == 16 && lw_starts_with(line + digits, " <") && lw_ends_with_folded(line, ">:")) {
+    if (digits == 16 && lw_starts_with(line + digits, " <") && lw_ends_with_any_case(line, ">:")) {
         symbol own = {s->section, lw_strndup(s->p.arena, line + digits + 2, size - digits - 4),
                       strtoull(line, NULL, 16)};
         read_label(s, own.name, own.address);
         LW_PUSH(s->p.arena, s->symbols, own);
         l->addressed = true;
-    } else if (*line == '<' && lw_ends_with_folded(line, ">:")) {
+    } else if (*line == '<' && lw_ends_with_any_case(line, ">:")) {
         read_label(s, lw_strndup(s->p.arena, line + 1, size - 3), 0);
     } else if (digits == 16 && strstr(line, "R_AMDGPU_") && strrchr(line, '\t')) {
         if (l->instructions.count && strstr(s->section, "text"))
@@ -381,7 +381,7 @@ lw_amd_listing lw_amd_parse(lw_arena *arena, const char *text, uint32_t lines_be
         // A remark can name a file before the listing declares it.
         if (after(at, ".file"))
             read_file(&s, lw_strndup(arena, label, strcspn(label, "\n")));
-        if (lw_starts_with_folded(at, "s_branch") || lw_starts_with_folded(at, "s_cbranch"))
+        if (lw_starts_with_any_case(at, "s_branch") || lw_starts_with_any_case(at, "s_cbranch"))
             lw_map_intern_string(&s.targets, lw_strndup(arena, label, strcspn(label, " \t\r\n;/")),
                                  0);
     }

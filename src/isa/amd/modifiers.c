@@ -58,7 +58,7 @@ static bool read_sdwa_part(const char *name, amd_operand *operand)
     } parts[] = {{"BYTE_0", 0, 8},  {"BYTE_1", 8, 8},   {"BYTE_2", 16, 8}, {"BYTE_3", 24, 8},
                  {"WORD_0", 0, 16}, {"WORD_1", 16, 16}, {"DWORD", 0, 0}};
     for (size_t i = 0; name && i < LW_COUNT(parts); i++) {
-        if (!lw_equal_folded(name, parts[i].name))
+        if (!lw_equal_any_case(name, parts[i].name))
             continue;
         operand->shift = parts[i].shift;
         operand->size = parts[i].size;
@@ -76,10 +76,10 @@ static bool read_sdwa(amd_instruction *in)
         !read_sdwa_part(amd_modifier(in, "dst_sel"), in->operands))
         return false;
     // The assembler's default is to preserve the rest.
-    in->rest = lw_equal_folded(unused ? unused : "", "UNUSED_PAD")    ? AMD_REST_CLEARED
-               : lw_equal_folded(unused ? unused : "", "UNUSED_SEXT") ? AMD_REST_SIGN
-                                                                      : AMD_REST_KEPT;
-    return in->rest != AMD_REST_KEPT || !unused || lw_equal_folded(unused, "UNUSED_PRESERVE");
+    in->rest = lw_equal_any_case(unused ? unused : "", "UNUSED_PAD")    ? AMD_REST_CLEARED
+               : lw_equal_any_case(unused ? unused : "", "UNUSED_SEXT") ? AMD_REST_SIGN
+                                                                        : AMD_REST_KEPT;
+    return in->rest != AMD_REST_KEPT || !unused || lw_equal_any_case(unused, "UNUSED_PRESERVE");
 }
 
 // op_sel has an entry for each source, and then one for the destination. v_fmac's third source is

@@ -79,7 +79,7 @@ static bool read_named(const char *name, amd_operand *operand)
 static bool unwrap(char **text, const char *before, const char *after)
 {
     if (strlen(*text) <= strlen(before) + strlen(after) || !lw_starts_with(*text, before) ||
-        !lw_ends_with_folded(*text, after))
+        !lw_ends_with_any_case(*text, after))
         return false;
     (*text)[strlen(*text) - strlen(after)] = 0;
     *text += strlen(before);

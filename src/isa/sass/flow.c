@@ -70,7 +70,7 @@ static bool is_long_jump(const walker *w, const sass_instruction *in, uint32_t i
     const char *address =
         lw_format(w->r->scratch, ", 0x%x", in->listed->address + SASS_INSTRUCTION_BYTES);
     for (uint32_t i = index; i-- > w->first && index - i <= RETURN_ADDRESS_REACH;)
-        if (lw_ends_with_folded(listed_at(w, i)->text, address))
+        if (lw_ends_with_any_case(listed_at(w, i)->text, address))
             return false;
     return true;
 }

@@ -48,7 +48,7 @@ static lw_operand word_of_run(sass_reader *r, lw_bytes name, uint32_t index)
 {
     const char *word = lw_strndup(r->scratch, name.data, name.size);
     if (lw_is_one_of(word, "SR_CLOCKLO SR_CLOCKHI SR_GLOBALTIMERLO SR_GLOBALTIMERHI"))
-        return sass_load_word(r, SASS_MACHINE, (index || lw_ends_with_folded(word, "HI")) * 4U);
+        return sass_load_word(r, SASS_MACHINE, (index || lw_ends_with_any_case(word, "HI")) * 4U);
     if (lw_is_one_of(word, "SR_VIRTID SR_VIRTUALSMID"))
         r->module->flags |= LW_READS_WARP_SLOT;
     if (lw_equal(word, "SR_VIRTID"))
@@ -82,7 +82,7 @@ static lw_operand special_word(sass_reader *r, const sass_operand *from, uint32_
     r->malformed |= lw_starts_with(name, "SR_TID") || !lw_starts_with(name, "SR");
     if (r->options->to_run)
         return word_of_run(r, from->text, index);
-    bool of_block = lw_starts_with_folded(name, "SR_Cga") || lw_starts_with(name, "SR_SWIN") ||
+    bool of_block = lw_starts_with_any_case(name, "SR_Cga") || lw_starts_with(name, "SR_SWIN") ||
                     lw_starts_with(name, "SR_LWIN") || lw_starts_with(name, "SR_SMEMSZ");
     uint32_t id = lw_map_intern(&r->symbol_ids, name, from->text.size, r->symbol_ids.count);
     return sass_load_word(r, of_block ? SASS_BLOCK_STATE : SASS_MACHINE, id * 8 + index * 4);

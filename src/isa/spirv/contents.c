@@ -90,7 +90,7 @@ static uint32_t counter_flags(const spv_reader *r, const char *name)
         return 0;
     if (r->options->direct3d && lw_equal(name, LW_SPIRV_COUNTER_FUNCTION "s"))
         return LW_BUFFER_COUNTER | LW_SHARED_COUNTER;
-    return lw_starts_with(name, "counter.var.") || lw_ends_with_folded(name, ".counter")
+    return lw_starts_with(name, "counter.var.") || lw_ends_with_any_case(name, ".counter")
                ? LW_BUFFER_COUNTER
                : 0;
 }

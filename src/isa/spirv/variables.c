@@ -43,8 +43,8 @@ lw_space spv_space_of(uint32_t storage)
 // a prefix that no identifier can have.
 static bool has_instance_semantic(const char *name)
 {
-    return name && (lw_equal_folded(name, "in.var.SV_InstanceID") ||
-                    lw_equal_folded(name, "in.var.SV_InstanceID0"));
+    return name && (lw_equal_any_case(name, "in.var.SV_InstanceID") ||
+                    lw_equal_any_case(name, "in.var.SV_InstanceID0"));
 }
 
 static lw_origin plain_input(uint32_t stage, uint32_t flags)

@@ -148,7 +148,7 @@ static void rename_namesakes(const site *error)
 static void drop_register(const site *s)
 {
     if (is(s, s->token - 3, ":") && is(s, s->token - 2, "register") && is(s, s->token + 1, ")") &&
-        lw_token_starts_folded(s->source, s->token, "space"))
+        lw_token_starts_any_case(s->source, s->token, "space"))
         erase(s, s->token - 3, s->token + 1);
 }
 
@@ -198,7 +198,7 @@ static void read_primitive_id(const site *s)
              body = last;
     while (body < s->source->tokens.count && !is(s, body, "{ ;"))
         body++;
-    if (!lw_token_is_folded(s->source, last, "SV_PrimitiveID") || !is(s, body, "{") ||
+    if (!lw_token_is_any_case(s->source, last, "SV_PrimitiveID") || !is(s, body, "{") ||
         !is(s, first - 1, "( ,"))
         return;
     const char *type = spelling(s, s->token - 1), *name = spelling(s, s->token);
@@ -298,9 +298,9 @@ static void respell(const site *error)
 // Whether the shader names a type that exists only under -enable-16bit-types.
 static bool names_16_bit_type(const lw_source *source, uint32_t token)
 {
-    return lw_token_starts_folded(source, token, "float16_t") ||
-           lw_token_starts_folded(source, token, "int16_t") ||
-           lw_token_starts_folded(source, token, "uint16_t");
+    return lw_token_starts_any_case(source, token, "float16_t") ||
+           lw_token_starts_any_case(source, token, "int16_t") ||
+           lw_token_starts_any_case(source, token, "uint16_t");
 }
 
 void lw_widen_half_for_slang(lw_arena *arena, const lw_compile_request *request)
