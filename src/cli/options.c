@@ -273,6 +273,7 @@ static const option *find_option(const parser *p, const char *word, const char *
 static bool choose(lw_arena *arena, const option *o, const char *word, const char **chosen)
 {
     lw_strings choices = {0};
+    assert(o->value);
     for (const char *at = o->value; *at; at += strspn(at, "|")) {
         *chosen = lw_strndup(arena, at, strcspn(at, "|"));
         if (lw_equal_any_case(word, *chosen))

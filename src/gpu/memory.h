@@ -21,14 +21,18 @@ enum {
 /// In a run, each of CUDA's other spaces appears in the generic address space. These are the upper
 /// 32 bits of their addresses.
 enum {
+    LW_PARAMETER_WINDOW = 0x0700, // the kernel's parameters
     LW_HEAP_WINDOW = 0x7700,      // what a kernel's `malloc` gives out
-    LW_PARAMETER_WINDOW = 0x7900, // the kernel's parameters
     LW_GRID_WINDOW = 0x7a00,      // the driver's workspace for a cooperative launch
     LW_EXTERNAL_WINDOW = 0x7b00,  // the driver's functions, and those that were linked
     LW_CONSTANT_WINDOW = 0x7c00,
     LW_LOCAL_WINDOW = 0x7d00,
     LW_SHARED_WINDOW = 0x7e00,
 };
+
+/// With -G, ptxas 13.0 compiles `__isGridConstant` so that it is right only if the parameters lie
+/// below all other memory, and have the same upper word as the start of their constant bank.
+#define LW_PARAMETER_ADDRESS (((uint64_t)LW_PARAMETER_WINDOW << 32) + 0x1000)
 
 typedef struct lw_extent {
     int64_t start;

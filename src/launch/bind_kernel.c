@@ -165,7 +165,7 @@ static uint32_t bind_parameters(lw_binder *b)
     uint32_t bank = lw_add_bytes(b, "the parameters", (lw_bytes){0}, end, LW_SPACE_CONSTANT);
     // A __grid_constant__ parameter can be passed to a function by its address.
     if (bank != LW_NONE)
-        b->dispatch.allocations.items[bank].address = (uint64_t)LW_PARAMETER_WINDOW << 32;
+        b->dispatch.allocations.items[bank].address = LW_PARAMETER_ADDRESS;
     for (uint32_t i = 0; bank != LW_NONE && i < parameters->count; i++) {
         const lw_parameter *p = &parameters->items[i];
         if (!bind_parameter(b, p, i, b->dispatch.allocations.items[bank].bytes + p->offset))

@@ -100,10 +100,10 @@ bool sass_driver_word(sass_reader *r, uint32_t offset, uint64_t *bits)
         return true;
     }
     if (pair == l.parameter_window || (has_addresses && pair == l.parameter_end)) {
-        uint64_t start = (uint64_t)LW_PARAMETER_WINDOW << 32,
-                 address = pair == l.parameter_end ? start + parameter_bytes(r)
-                           : has_addresses         ? start
-                                                   : start - l.parameters;
+        uint64_t start = LW_PARAMETER_ADDRESS, address = pair == l.parameter_end
+                                                             ? start + parameter_bytes(r)
+                                                         : has_addresses ? start
+                                                                         : start - l.parameters;
         *bits = (uint32_t)(address >> offset % 8 * 8);
         return true;
     }

@@ -92,6 +92,7 @@ void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
 {
     const lw_sass_listing_insn *listed = &r->listing->instructions.items[index];
     const sass_instruction *in = &r->in;
+    r->starts_block = !block->insn_count || listed != r->in.listed + 1;
     sass_decode(listed, &r->in);
     r->next = 0;
     const sass_row *row = sass_fitting_row(in);

@@ -169,9 +169,29 @@ void sass_lower_load(sass_reader *r)
     load_into(r, (const sass_operand *[]){second, first}, kept, sass_ordered_access(&r->in), place);
 }
 
+// Unoptimised code reads the driver's words as `MOV R0, 0x40; LDC R0, c[0x0][R0]`. Those words are
+// found by their fixed offsets, so this returns such an address with the register's value in it.
+static sass_operand with_known_index(const sass_reader *r, const sass_operand *address)
+{
+    sass_operand fixed = *address;
+    sass_instruction before;
+    if (address->bank || address->number == SASS_ZERO || address->scale != 1 || r->starts_block)
+        return fixed;
+    sass_decode(r->in.listed - 1, &before);
+    const sass_operand *to = &before.operands[0], *value = &before.operands[1];
+    if (before.row && before.row->lower == sass_lower_move && !before.row->argument &&
+        !before.modifiers.size && before.guard.kind == SASS_ABSENT && before.count == 2 &&
+        to->kind == SASS_REGISTER && to->number == address->number && value->kind == SASS_NUMBER) {
+        fixed.number = SASS_ZERO;
+        fixed.value += value->value;
+    }
+    return fixed;
+}
+
 void sass_lower_constant_load(sass_reader *r)
 {
-    const sass_operand *to = sass_take(r), *from = sass_take(r);
+    const sass_operand *to = sass_take(r), address = with_known_index(r, sass_take(r)),
+                       *from = &address;
     bool is_signed = false;
     uint32_t size = sass_size_of(&r->in, &is_signed), offset = 0;
     if (size >= 4 && ((from->number == SASS_ZERO && from->uniform == SASS_ZERO) ||

@@ -143,6 +143,7 @@ struct sass_reader {
     lw_module *module; // the module that the builder fills
 
     sass_instruction in; // the instruction being lowered
+    bool starts_block;   // control can reach it other than from the instruction before it
     uint32_t next;       // index of the next operand to take
     bool malformed;      // it fits no row, or its lowering has found it to have no meaning
 
