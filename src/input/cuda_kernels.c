@@ -75,13 +75,14 @@ static lw_parameters find_parameters(const lowerer *k, const lw_resources *resou
     lw_declarations declared =
         file ? lw_find_parameters(arena, file->source, signature->word, k->line)
              : (lw_declarations){0};
+    bool is_declared = file && declared.count == parameters.count;
     for (uint32_t i = 0; i < parameters.count; i++) {
         lw_parameter *p = &parameters.items[i];
-        if (declared.count == parameters.count)
+        if (is_declared)
             p->name = declared.items[i].name;
         if (signature->types.count == parameters.count)
             p->type = signature->types.items[i];
-        else if (file && declared.count == parameters.count)
+        else if (is_declared)
             p->type = lw_resolve_type(l, arena, file->source, declared.items[i].type, p->size);
         p->type = p->type ? p->type : type_in_ptx(arena, k->module->ptx, resources->symbol, i);
         give_value(k, p, i);
