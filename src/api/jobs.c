@@ -47,30 +47,36 @@ typedef struct visitor {
     lw_job_run *run;
     lw_unit_step *step;
     void *data;
-    lw_map visited; // the symbols of the functions of the module at hand
+    lw_arena *arena;           // lasts for the module at hand
+    lw_map seen;               // the symbols of its functions that are to be visited
+    lw_loaded_entries entries; // those functions
 } visitor;
 
-static bool is_first_visit(visitor *v, const lw_loaded_entry *entry)
+static bool is_new(visitor *v, const lw_loaded_entry *entry)
 {
-    uint32_t fresh = v->visited.count;
-    return !entry->symbol || lw_map_intern_string(&v->visited, entry->symbol, fresh) == fresh;
+    uint32_t fresh = v->seen.count;
+    return !entry->symbol || lw_map_intern_string(&v->seen, entry->symbol, fresh) == fresh;
 }
 
 // The analysis cannot follow a call through a pointer, so each function that one may reach is
-// visited alone. Every kernel of a whole program has its own copy, and the first stands for all.
-static void visit_entry(visitor *v, const lw_loaded_entry *entry, bool visits_callees)
+// added to the entries. Every kernel of a whole program has its own copy, and the first stands for
+// all.
+static void visit_entry(visitor *v, lw_loaded_entry entry, bool adds_callees)
 {
     lw_job_run *run = v->run;
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    const lw_unit *unit = lw_lower(&arena, entry, &run->input.lowering, &run->notes, &problem);
+    uint32_t before = v->entries.count;
+    const lw_unit *unit = lw_lower(&arena, &entry, &run->input.lowering, &run->notes, &problem);
     if (unit)
-        v->step(run, &arena, entry->loaded, unit, v->data);
+        v->step(run, &arena, entry.loaded, unit, v->data);
     else
-        lw_job_fail(run, &problem, entry->symbol ? NULL : entry->name);
-    for (uint32_t i = 0; unit && visits_callees && i < unit->indirect_callees.count; i++)
-        if (is_first_visit(v, &unit->indirect_callees.items[i]))
-            visit_entry(v, &unit->indirect_callees.items[i], false);
+        lw_job_fail(run, &problem, entry.symbol ? NULL : entry.name);
+    for (uint32_t i = 0; unit && adds_callees && i < unit->indirect_callees.count; i++)
+        if (is_new(v, &unit->indirect_callees.items[i]))
+            LW_PUSH(v->arena, v->entries, unit->indirect_callees.items[i]);
+    if (v->entries.count > before)
+        lw_arena_adopt(v->arena, &arena); // the new entries point into it
     lw_arena_free(&arena);
 }
 
@@ -79,12 +85,17 @@ void lw_visit_loaded(lw_job_run *run, lw_loaded *loaded, lw_unit_step *step, voi
     for (uint32_t m = 0; m < loaded->modules.count; m++) {
         lw_arena arena = {0};
         lw_problem problem = {.arena = &arena};
-        visitor v = {run, step, data, {.arena = &arena}};
-        lw_loaded_entries entries = lw_list_entries(&arena, loaded, m, &run->notes, &problem);
-        for (uint32_t i = 0; i < entries.count; i++)
-            is_first_visit(&v, &entries.items[i]);
-        for (uint32_t i = 0; i < entries.count; i++)
-            visit_entry(&v, &entries.items[i], !run->input.compared[0]);
+        visitor v = {run,
+                     step,
+                     data,
+                     &arena,
+                     {.arena = &arena},
+                     lw_list_entries(&arena, loaded, m, &run->notes, &problem)};
+        uint32_t listed = v.entries.count;
+        for (uint32_t i = 0; i < listed; i++)
+            is_new(&v, &v.entries.items[i]);
+        for (uint32_t i = 0; i < v.entries.count; i++)
+            visit_entry(&v, v.entries.items[i], i < listed && !run->input.compared[0]);
         bool failed = problem.status != LW_OK;
         if (failed)
             lw_job_fail(run, &problem, NULL);

@@ -115,6 +115,7 @@ static bool expand(expander *e, const lw_strings *words, const char *beside, uin
 {
     for (uint32_t i = 0; i < words->count && e->problem->status == LW_OK; i++) {
         const char *list = options_files(e, words, &i), *word = words->items[i];
+        assert(word);
         // The file in `-Xcompiler @FILE` is the host compiler's.
         bool for_host = i && lw_is_one_of(words->items[i - 1], "-Xcompiler --compiler-options");
         lw_strings files = lw_split_list(e->arena, list ? list : "");

@@ -4,6 +4,7 @@
 //   picky   aborts on every name but one, which is the second that the worker tries
 //   26      refuses RADV_FORCE_FAMILY, and takes the chip from the shim
 //   other   offers a Navi 21, whatever is asked for
+#include <assert.h>
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
 {
     const char *version = getenv("FAKE_MESA"), *family = getenv("RADV_FORCE_FAMILY"),
                **from_shim = (const char **)dlsym(dlopen(NULL, RTLD_NOW), "fake_shim_chip");
+    assert(version);
     if (strcmp(version, "picky") == 0) {
         if (!family || strcmp(family, "polaris10") != 0)
             abort();
@@ -43,6 +45,9 @@ static VkResult create_instance(const VkInstanceCreateInfo *info, const VkAlloca
     setenv("RADV_FORCE_FAMILY", family, 1);
     return ((PFN_vkCreateInstance)real(NULL, "vkCreateInstance"))(info, own, instance);
 }
+
+// The entry point that Vulkan's loader looks for in a driver.
+PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *name);
 
 PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *name)
 {

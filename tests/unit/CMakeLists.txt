@@ -23,3 +23,6 @@ endforeach()
 add_executable(vulkan_run vulkan_run.c)
 target_link_libraries(vulkan_run PRIVATE Vulkan::Vulkan)
 set_target_properties(observe events vulkan_run PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# tests/test_radv.py builds this itself. The target gives the linter its compile command.
+add_library(fake_driver OBJECT EXCLUDE_FROM_ALL ../radv/fake_driver.c)
