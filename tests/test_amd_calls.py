@@ -107,7 +107,7 @@ def test_what_libclc_lacks_comes_from_rocms_library(lanewise):
     assert index_lines(report) == {2, 3} and report["kernels"][0]["stack_bytes"] == 0
 
 
-def test_a_table_is_the_librarys_by_where_it_comes_from_and_not_by_its_spelling(lanewise):
+def test_a_table_in_a_header_is_the_users_however_it_is_spelled(lanewise):
     header = """constant float WEIGHTS[64] = {3, 1, 4}, weights[64] = {1, 5, 9};
     #define UPPER(i) WEIGHTS[i]
     #define LOWER(i) weights[i]

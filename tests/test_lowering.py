@@ -76,6 +76,6 @@ def test_expressions_fold_to_their_values(lanewise, target):
 
     seen = {f["entry_points"][0]: [] for f in report["findings"]}
     for finding in report["findings"]:
-        seen[finding["entry_points"][0]].append("writes" in finding["message"])
+        seen[finding["entry_points"][0]].append("this write" in finding["message"])
     assert [test for n, test in enumerate(tests) if seen.get(f"k{n}") != [True]] == []
     assert sum(kernel["unknown_instructions"] for kernel in report["kernels"]) == 0

@@ -7,6 +7,8 @@
 #include "analysis/pointers.h"
 #include "source/declarations.h"
 
+#include <string.h>
+
 static bool is_declared(const lw_lint *lint, const char *qualifier, const char *name)
 {
     for (uint32_t i = 0; i < lint->file_count; i++)
@@ -42,7 +44,8 @@ static lw_space space_of(const lw_lint *lint, const lw_source *source, const cha
 }
 
 // Whether a constant table belongs to a built-in function. The user's sources do not mention such a
-// table, and the code that reads it has no line of its own.
+// table, and the code that reads it has no line of its own. A disassembly does not show which code
+// has none, so a name in capitals, as libclc's are, will also do.
 static bool is_builtin_table(lw_lint *lint, uint32_t access, const char *table)
 {
     const lw_source_list *sources = &lint->sources_and_headers;
@@ -50,7 +53,9 @@ static bool is_builtin_table(lw_lint *lint, uint32_t access, const char *table)
         if (lw_uses_of(sources->items[i], table).count)
             return false;
     lw_lint reader = lw_with_every_source(lint);
-    return sources->count && !lint->source_is_code && lw_borrows_location(&reader, access);
+    bool in_capitals = strspn(table, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") > 1;
+    return sources->count && !lint->source_is_code &&
+           (in_capitals || lw_borrows_location(&reader, access));
 }
 
 // The name of the table or parameter that the machine code itself gives for an access, or NULL.
