@@ -53,6 +53,11 @@ static bool starts_line(const lw_text *out)
 // Copies one character and returns its width.
 static uint32_t copy_character(lw_text *out, const char **at)
 {
+    // Most text is spaces and small letters, which need no checks.
+    if (**at == ' ' || (**at >= 'a' && **at <= 'z')) {
+        lw_text_char(out, *(*at)++);
+        return 1;
+    }
     uint32_t c = 0;
     size_t size = lw_utf8_decode(*at, strnlen(*at, 4), &c);
     if (c == '\t')

@@ -312,6 +312,8 @@ void lw_widen_half_for_slang(lw_arena *arena, const lw_compile_request *request)
         for (uint32_t i = 0; i < s.source->tokens.count; i++) {
             const lw_token *t = lw_token_at(s.source, i);
             const char *text = s.source->text + t->offset;
+            if (t->kind != LW_TOKEN_NUMBER && !strchr("hfiuFIU", *text))
+                continue; // no name that matters here starts otherwise
             has_16_bits |= names_16_bit_type(s.source, i);
             if (t->kind == LW_TOKEN_NUMBER && strchr("hH", text[t->size - 1]))
                 replace(&s, i, lw_format(arena, "%.*sf", (int)t->size - 1, text));
