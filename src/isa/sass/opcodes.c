@@ -121,6 +121,10 @@ static bool take_group(const char **pattern, modifier_list *left)
     const char *at = *pattern;
     bool satisfied = *at == '[', taken = false;
     for (at += satisfied; *at && *at != ' '; at += *at == '|' || *at == ']') {
+        if (taken || !left->count) {
+            at += strcspn(at, " "); // the other choices cannot match
+            break;
+        }
         const char *choice = at;
         while (*at && *at != '|' && *at != ']' && *at != ' ')
             at++;
