@@ -147,6 +147,12 @@ bool lw_starts_with(const char *string, const char *prefix)
     return strncmp(string, prefix, strlen(prefix)) == 0;
 }
 
+bool lw_bytes_start_with(lw_bytes bytes, const char *prefix)
+{
+    size_t size = strlen(prefix);
+    return bytes.size >= size && memcmp(bytes.data, prefix, size) == 0;
+}
+
 bool lw_starts_with_any_case(const char *string, const char *prefix)
 {
     for (; *prefix; string++, prefix++)

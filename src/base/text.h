@@ -60,6 +60,7 @@ bool lw_equal(const char *a, const char *b);
 /// Here and below, "folded" means that ASCII letters match in either case.
 bool lw_equal_any_case(const char *a, const char *b);
 bool lw_starts_with(const char *string, const char *prefix);
+bool lw_bytes_start_with(lw_bytes bytes, const char *prefix);
 bool lw_starts_with_any_case(const char *string, const char *prefix);
 bool lw_ends_with_any_case(const char *string, const char *suffix);
 /// Whether `word` is among the space-separated `words`.

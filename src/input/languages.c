@@ -4,11 +4,6 @@
 
 #include <string.h>
 
-static bool starts_with(lw_bytes bytes, const char *magic)
-{
-    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 static bool is_cubin(lw_arena *arena, lw_bytes bytes)
 {
     (void)arena;
@@ -18,7 +13,8 @@ static bool is_cubin(lw_arena *arena, lw_bytes bytes)
 static bool is_spirv(lw_arena *arena, lw_bytes bytes)
 {
     (void)arena;
-    return starts_with(bytes, "\x03\x02\x23\x07") || starts_with(bytes, "\x07\x23\x02\x03");
+    return lw_bytes_start_with(bytes, "\x03\x02\x23\x07") ||
+           lw_bytes_start_with(bytes, "\x07\x23\x02\x03");
 }
 
 static bool has_code_objects(lw_arena *arena, lw_bytes bytes)
@@ -30,9 +26,9 @@ static bool has_code_objects(lw_arena *arena, lw_bytes bytes)
 static bool is_container(lw_arena *arena, lw_bytes bytes)
 {
     (void)arena;
-    return starts_with(bytes, "\177ELF") || starts_with(bytes, "!<arch>\n") ||
-           starts_with(bytes, "\x50\xed\x55\xba") || starts_with(bytes, "MZ") ||
-           starts_with(bytes, "\x64\x86");
+    return lw_bytes_start_with(bytes, "\177ELF") || lw_bytes_start_with(bytes, "!<arch>\n") ||
+           lw_bytes_start_with(bytes, "\x50\xed\x55\xba") || lw_bytes_start_with(bytes, "MZ") ||
+           lw_bytes_start_with(bytes, "\x64\x86");
 }
 
 static bool is_ir(const char *text)

@@ -10,11 +10,6 @@ enum {
     FIRST_READ = 512,
 };
 
-static bool starts_with(lw_bytes bytes, const char *magic)
-{
-    return bytes.size >= strlen(magic) && memcmp(bytes.data, magic, strlen(magic)) == 0;
-}
-
 static const char UNUSUAL_SHADER[] =
     "it seems to be a shader, but a walk does not take its suffix for one, and no shader that was "
     "checked includes it; name it with -T, or list it in " LW_CONFIG_NAME;
@@ -120,9 +115,9 @@ const char *lw_unread_contents(const char *path)
     const char *why = NULL;
     bool read = lw_file_read_into(path, start, first.size, &ignored);
     // Images and the like show at once that they are not text.
-    bool text = strlen(start) == first.size || starts_with(first, "\xff\xfe") ||
-                starts_with(first, "\xfe\xff");
-    if (read && starts_with(first, "\x03\x02\x23\x07"))
+    bool text = strlen(start) == first.size || lw_bytes_start_with(first, "\xff\xfe") ||
+                lw_bytes_start_with(first, "\xfe\xff");
+    if (read && lw_bytes_start_with(first, "\x03\x02\x23\x07"))
         why = UNUSUAL_KERNEL;
     else if (read && text && lw_file_read(&arena, path, &bytes, &ignored) &&
              lw_decode_text(&arena, bytes, &bytes, &ignored))

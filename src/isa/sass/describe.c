@@ -29,16 +29,11 @@ static const struct {
     {"CTA", LW_TIMING_DEVICE_FENCE, LW_TIMING_BLOCK_FENCE},
 };
 
-static bool starts_with(lw_bytes text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && lw_starts_with(text.data, prefix);
-}
-
 // The instructions that read one name it in their second operand.
 static bool reads_system_register(const sass_instruction *in, const char *prefix)
 {
     return in->count > 1 && in->operands[1].kind == SASS_WORD &&
-           starts_with(in->operands[1].text, prefix);
+           lw_bytes_start_with(in->operands[1].text, prefix);
 }
 
 // A mnemonic with U in front may borrow the row of the one without.
@@ -107,7 +102,7 @@ static const sass_operand *constant_operand(const sass_instruction *in)
 static lw_counted_wait counted_wait_of(const sass_instruction *in)
 {
     if (!sass_text_is(in->mnemonic, "DEPBAR") || !sass_has(in, "LE") || !in->count ||
-        !starts_with(in->operands[0].text, "SB"))
+        !lw_bytes_start_with(in->operands[0].text, "SB"))
         return (lw_counted_wait){0};
     unsigned long scoreboard = strtoul(in->operands[0].text.data + strlen("SB"), NULL, 10);
     bool has_count = in->count > 1 && in->operands[1].kind == SASS_NUMBER;
