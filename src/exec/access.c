@@ -50,7 +50,7 @@ lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic)
     return nearest;
 }
 
-static void grow(lw_worker *worker, lw_region *region, uint64_t end)
+void lw_grow_region(lw_worker *worker, lw_region *region, uint64_t end)
 {
     lw_dispatch *dispatch = worker->pool->dispatch;
     lw_allocation *allocation =
@@ -83,7 +83,7 @@ static bool grow_or_fault(const request *r, uint32_t lane, lw_region *region, ui
     lw_worker *worker = r->warp->worker;
     bool before = (int64_t)offset < 0;
     if (!before) {
-        grow(worker, region, offset + bytes);
+        lw_grow_region(worker, region, offset + bytes);
         if (offset + bytes <= region->size)
             return true;
     }
@@ -246,7 +246,6 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
     request r = {step, site, warp};
     uint64_t lanes = warp->lanes & site->lanes, offsets[LW_WIDEST_WAVE], addresses[LW_WIDEST_WAVE],
              allocations = 0;
-    bool announces_writes = warp->worker->program->observed.writes && site->opcode != LW_OP_LOAD;
     lw_region *regions[LW_WIDEST_WAVE], *region = NULL;
     LW_EACH_LANE (lane, warp->lanes & site->lanes) {
         uint64_t offset = lw_get(warp, site->address, lane) + (uint64_t)site->displacement;
@@ -262,8 +261,6 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
         if (!region || !check_alignment_and_space(&r, (uint32_t)lane, region, offset) ||
             !check_bounds(&r, (uint32_t)lane, region, offset, site->bytes - missing))
             return NULL;
-        if (announces_writes && region->allocation != LW_NONE)
-            LW_NOTIFY(warp->worker, before_write, region, offset, site->bytes);
         move(&r, region, lane, offset, site->bytes - missing);
         regions[lane] = region;
         offsets[lane] = offset;
@@ -310,6 +307,20 @@ static void report_copy(const request *r, uint32_t lane, lw_region *region, uint
                              .regions = regions,
                              .offsets = offsets};
     LW_NOTIFY(r->warp->worker, access, &access);
+    lw_worker *worker = r->warp->worker;
+    bool to_shared = r->site->op->method == LW_METHOD_COPY_IN;
+    lw_async_access issued = {
+        .warp = r->warp->index,
+        .lane = lane,
+        .insn = r->step->insn,
+        .op = r->site->op,
+        .opcode = r->site->opcode,
+        .region = region,
+        .offset = offset,
+        .bytes = r->site->bytes,
+        .mbarrier_region = to_shared ? &worker->regions[worker->program->shared_region] : NULL,
+        .mbarrier = (uint32_t)lw_get(r->warp, r->step->decoded->sources[4], lane)};
+    LW_NOTIFY(worker, async_access, &issued);
 }
 
 // One copy for the warp, which is done at once.

@@ -33,6 +33,15 @@ static void switch_to_block(lw_worker *worker, const lw_block_state *block)
             worker->regions[i].bytes = block->shared + worker->regions[i].start;
 }
 
+static void announce_block(lw_worker *worker)
+{
+    const lw_block_state *block = &worker->block;
+    for (uint32_t i = worker->program->dispatch->allocations.count;
+         i < worker->program->regions.count; i++)
+        worker->regions[i].block = block->number;
+    LW_NOTIFY(worker, block, block->number, block->started);
+}
+
 void lw_worker_open(lw_worker *worker, const lw_program *program, lw_worker_pool *pool)
 {
     lw_arena *arena = &worker->arena;
@@ -253,6 +262,8 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
     for (uint32_t number = 0; worker->program->has_barriers && number < LW_BARRIERS; number++)
         if (worker->block.barriers[number].warps)
             open_if_complete(worker, number);
+    if (!worker->block.live_warps)
+        LW_NOTIFY(worker, block_end, worker->block.number);
 }
 
 // Blames a lane that waits for others, rather than one that only waits to reconverge with it.
@@ -359,7 +370,7 @@ bool lw_run_cooperative(lw_worker *worker, uint64_t blocks)
         if (!all[i].live_warps)
             continue;
         switch_to_block(worker, &all[i]);
-        LW_NOTIFY(worker, block, i, all[i].started);
+        announce_block(worker);
         do {
             if (!run_round(worker))
                 return false;
@@ -374,7 +385,7 @@ bool lw_run_block(lw_worker *worker, uint64_t block)
 {
     const lw_program *program = worker->program;
     begin_block(program, &worker->block, block);
-    LW_NOTIFY(worker, block, block, false);
+    announce_block(worker);
     while (worker->block.live_warps && worker->block.instructions < worker->instruction_limit)
         if (!run_round(worker))
             return false;

@@ -52,6 +52,8 @@ void lw_release_converged(lw_warp *warp)
             lw_stop(warp, path->at[-1].insn, lw_first_lane(path->lanes), LW_UNSUPPORTED,
                     "`profile` does not cover a shuffle or vote whose lanes meet from different "
                     "branches");
+        if (path->state == LW_PATH_AT_WARPSYNC)
+            LW_NOTIFY(warp->worker, warp_sync, warp->index, awaited);
         lw_release_paths(warp, path->state, path->waits_for, awaited);
     }
 }
@@ -139,8 +141,11 @@ const lw_exec_step *lw_run_warpsync(const lw_exec_step *step, lw_warp *warp)
         differ |= (masks[lane] ^ first) & active[lane];
     }
     if (!(all & warp->alive & ~warp->active) &&
-        (!differ || step->wait_state == LW_PATH_AT_WARPSYNC))
+        (!differ || step->wait_state == LW_PATH_AT_WARPSYNC)) {
+        if (step->wait_state == LW_PATH_AT_WARPSYNC)
+            LW_NOTIFY(warp->worker, warp_sync, warp->index, warp->active);
         return step + 1;
+    }
     for (uint64_t rest = warp->active, same = 0; rest; rest &= ~same) {
         uint32_t mask = masks[lw_first_lane(rest)];
         same = 0;

@@ -361,6 +361,8 @@ static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
     lw_handler *handler = handler_for(op);
     if (only_negates_branch(c, op))
         return;
+    if (d->program->observed.synchronisation)
+        handler = lw_emit_op_events(d, op, handler);
     if (d->program->observed.comparisons && lw_compares_integers(op->opcode))
         lw_emit(d, (lw_exec_step){.run = lw_report_comparison,
                                   .a = source_of(d, op, 0),
@@ -474,8 +476,11 @@ static void decode_insn(flow_decoder *c, uint32_t id, uint32_t next_block)
             if (d->program->observers.items[i].instruction)
                 lw_emit(d, (lw_exec_step){.run = lw_report_instruction, .observer = i});
     }
-    if (insn->op_count)
+    bool has_events = d->program->observed.synchronisation && lw_has_insn_events(d, insn);
+    if (insn->op_count || has_events)
         open_guard(c, insn, splits);
+    if (has_events)
+        lw_emit_insn_events(d, insn);
     for (d->op = lw_decode_wide_product(d, insn) ? LW_NONE : insn->first_op;
          d->op < insn->first_op + insn->op_count; d->op++) {
         decode_op(c, &d->module->ops.items[d->op], next_block);
@@ -551,6 +556,7 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                             .pending_predicate = LW_ZERO},
                       .layouts = LW_NEW(arena, function_layout, module->functions.count)};
     lw_lay_out(&c.d);
+    c.d.copy_scoreboards = lw_find_copy_scoreboards(module);
     queue_function(&c, dispatch->entry->function);
     for (uint32_t i = 0; i < c.functions.count && !c.d.too_large; i++) {
         c.function = c.functions.items[i];

@@ -99,12 +99,13 @@ static lw_space space_of(const lw_program *program, const lw_access_site *site)
                                                  : LW_SPACE_GENERIC;
 }
 
-// Only lw_run_access tells observers of single accesses and writes.
-static bool is_always_observed(const lw_program *program, const lw_access_site *site)
+static bool is_announced(const lw_program *program, const lw_access_site *site)
 {
     bool may_write_allocation = site->opcode != LW_OP_LOAD && site->space != LW_SPACE_SHARED &&
-                                site->space != LW_SPACE_PRIVATE;
-    return program->observed.every_access || (program->observed.writes && may_write_allocation);
+                                site->space != LW_SPACE_PRIVATE,
+         is_variable = site->space == LW_SPACE_PRIVATE && !program->is_machine_code;
+    return (program->observed.writes && may_write_allocation) ||
+           (program->observed.coming_accesses && site->space != LW_SPACE_CONSTANT && !is_variable);
 }
 
 static void emit_site(lw_decoder *d, const lw_access_site *site)
@@ -113,7 +114,11 @@ static void emit_site(lw_decoder *d, const lw_access_site *site)
     lw_handler *run = handler_for(d, site);
     lw_access_site *kept = lw_copy(d->arena, site, 1, sizeof *site);
     kept->space = space_of(program, site);
-    kept->unfiltered = is_always_observed(program, kept) ? lw_run_access : run;
+    // Only lw_run_access tells observers of single accesses.
+    kept->unfiltered = program->observed.every_access ? lw_run_access : run;
+    if (is_announced(program, kept))
+        lw_emit(d, (lw_exec_step){
+                       .run = lw_announce_access, .site = kept, .site_id = program->sites.count});
     lw_emit(d, (lw_exec_step){.run = program->observed.some_accesses ? lw_run_filtered_access
                                                                      : kept->unfiltered,
                               .site = kept,

@@ -31,6 +31,7 @@ typedef struct lw_decoder {
     LW_VEC(lw_slot_info) slots; // one for each slot from LW_FIRST_SLOT on
     lw_map constant_slots;      // from a word to the slot that holds it
     lw_value *registers;        // indexed by the module's registers
+    uint32_t copy_scoreboards;  // a bit for each scoreboard that counts groups of copies
     bool too_large;             // the frame or the shared memory has passed its limit
 
     // The current function
@@ -103,6 +104,14 @@ bool lw_decode_wide_product(lw_decoder *d, const lw_insn *insn);
 // decode_shader.c
 /// If a shader computes the operation differently from machine code, decodes it and returns true.
 bool lw_decode_shader_op(lw_decoder *d, const lw_op *op);
+
+// sync_events.c
+uint32_t lw_find_copy_scoreboards(const lw_module *module);
+/// Whether the instruction synchronises in a way that its operations do not show.
+bool lw_has_insn_events(const lw_decoder *d, const lw_insn *insn);
+void lw_emit_insn_events(lw_decoder *d, const lw_insn *insn);
+/// Emits the events that come before an operation, and returns the step to use for `handler`.
+lw_handler *lw_emit_op_events(lw_decoder *d, const lw_op *op, lw_handler *handler);
 
 // decode_access.c
 void lw_decode_access(lw_decoder *d, const lw_op *op);

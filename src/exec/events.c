@@ -108,6 +108,9 @@ lw_subscriptions lw_subscriptions_of(lw_observers observers)
         all.operands |= o->value || o->comparison;
         all.fences |= o->fence != NULL;
         all.writes |= o->before_write != NULL;
+        all.coming_accesses |= o->before_access != NULL;
+        all.synchronisation |=
+            o->warp_sync || o->collective || o->absent_lane || o->async_commit || o->async_wait;
         all.some_accesses |= o->wants_access != NULL;
         all.every_access |= o->access && !o->wants_access && !o->access_pattern;
     }

@@ -158,18 +158,23 @@ static uint64_t encode_channel(const bound_image *p, size_t channel, uint64_t bi
         element, lw_element_is_real(element) ? value : normalise(value, width, is_signed));
 }
 
-static void write_texel(const bound_image *p, const int64_t at[3], lw_warp *warp, uint64_t lane,
-                        const lw_value *values, uint32_t count)
+static void write_texel(const lw_exec_step *step, const bound_image *p, const int64_t at[3],
+                        lw_warp *warp, uint64_t lane, const lw_value *values, uint32_t count)
 {
     int64_t offset = offset_of(p->image, at);
     lw_element element = p->image->element;
-    if (offset >= 0)
-        LW_NOTIFY(warp->worker, before_write, p->region, (uint64_t)offset,
-                  (uint64_t)p->image->channels * element.bytes);
-    for (size_t i = 0; offset >= 0 && i < count && has_channel(p, i); i++) {
+    if (offset < 0)
+        return;
+    uint8_t texel[LW_MOST_PARTS * 4] = {0}, *place = p->allocation->bytes + offset;
+    uint32_t bytes = p->image->channels * element.bytes;
+    memcpy(texel, place, bytes);
+    for (size_t i = 0; i < count && has_channel(p, i); i++) {
         uint64_t bits = encode_channel(p, i, lw_get(warp, values[i], lane));
-        memcpy(p->allocation->bytes + offset + i * element.bytes, &bits, element.bytes);
+        memcpy(texel + i * element.bytes, &bits, element.bytes);
     }
+    LW_NOTIFY(warp->worker, before_write, p->region, (uint64_t)offset, bytes);
+    lw_announce_texel(step, warp, (uint32_t)lane, p->region, (uint64_t)offset, bytes, texel);
+    memcpy(place, texel, bytes);
 }
 
 int64_t lw_wrap_texel(int64_t at, int64_t size, lw_wrap mode)
@@ -271,8 +276,12 @@ static bool run_lane(const lw_exec_step *step, lw_warp *warp, uint64_t lane, ima
     event->access.allocations |= lw_allocation_bit(p.region) | lw_allocation_bit(sampler.region);
     if (op->method == LW_METHOD_TEXEL)
         add_texel(event, lane, &p, at);
+    if (op->opcode == LW_OP_IMAGE_READ && op->flags & LW_WRITABLE &&
+        event->access.lanes >> lane & 1)
+        lw_announce_texel(step, warp, (uint32_t)lane, p.region, event->offsets[lane],
+                          event->access.bytes, NULL);
     if (op->opcode == LW_OP_IMAGE_WRITE)
-        write_texel(&p, at, warp, lane, rest, op->source_count - 2 - op->image.coordinates);
+        write_texel(step, &p, at, warp, lane, rest, op->source_count - 2 - op->image.coordinates);
     else if (op->method == LW_METHOD_TEXEL)
         read_texel(&p, at, texel);
     else

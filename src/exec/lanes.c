@@ -45,7 +45,7 @@ static uint64_t readable_lanes(const lw_warp *warp)
     return warp->worker->program->is_machine_code ? warp->alive : warp->lanes;
 }
 
-static uint64_t source_lane(const lw_decoded_op *decoded, uint64_t own, uint64_t operand)
+uint64_t lw_shuffle_source(const lw_decoded_op *decoded, uint64_t own, uint64_t operand)
 {
     switch (decoded->op->method) {
     case LW_METHOD_RELATIVE:
@@ -71,7 +71,7 @@ const lw_exec_step *lw_run_shuffle(const lw_exec_step *step, lw_warp *warp)
     uint64_t values[LW_WIDEST_WAVE], readable = readable_lanes(warp),
                                      last = warp->worker->program->dispatch->wave - 1;
     LW_EACH_LANE (lane, warp->lanes) {
-        uint64_t from = source_lane(decoded, lane, operand[lane]) & last;
+        uint64_t from = lw_shuffle_source(decoded, lane, operand[lane]) & last;
         values[lane] = readable >> from & 1 ? lw_get(warp, decoded->sources[0], from) : 0;
     }
     LW_EACH_LANE (lane, warp->lanes)

@@ -86,11 +86,12 @@ struct lw_exec_step {
         uint32_t op;      // the id of the operation that is reported
         uint32_t opcode;  // the operation for lw_run_scalar
         uint32_t convergence_barrier;
-        uint32_t is_structured; // a jump or a branch is in a shader, not in machine code
-        uint32_t slot_bytes;    // the size of a slot, for a step that covers a whole wave
-        uint32_t step_count;    // the steps after this one that run in its rounding mode
-        uint32_t observer;      // an index in the worker's `observers`
-        uint32_t clock_word;    // 0 for the clock's low word, and 1 for its high word
+        uint32_t is_structured;  // a jump or a branch is in a shader, not in machine code
+        uint32_t slot_bytes;     // the size of a slot, for a step that covers a whole wave
+        uint32_t step_count;     // the steps after this one that run in its rounding mode
+        uint32_t observer;       // an index in the worker's `observers`
+        uint32_t pending_groups; // the groups of copies that a wait leaves in flight
+        uint32_t clock_word;     // 0 for the clock's low word, and 1 for its high word
         lw_path_state wait_state;
     };
     uint32_t insn; // the instruction's id; LW_NONE for a branch whose divergence is not reported
@@ -222,6 +223,7 @@ typedef struct lw_callee {
 /// The events that some observer wants, of those for which the decoder emits different steps.
 typedef struct lw_subscriptions {
     bool instructions, values, comparisons, fences, writes;
+    bool coming_accesses, synchronisation;
     bool operands;      // each operation's operands must exist, so none can be optimised away
     bool some_accesses; // an observer has `wants_access`
     bool every_access;  // an observer has `access`, and neither a filter nor the summary
@@ -452,6 +454,8 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 /// The region nearest to an address, or NULL if none is near. Only a generic address can be in
 /// shared or local memory.
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
+/// If the region is sized on demand and has room, makes it reach `end`.
+void lw_grow_region(lw_worker *worker, lw_region *region, uint64_t end);
 /// Reads a byte at a generic address, unseen by observers. Returns false after a fault.
 bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address,
              uint8_t *byte);
@@ -485,6 +489,13 @@ void lw_flush_observers(lw_worker *worker);
 lw_handler lw_report_instruction, lw_report_value, lw_report_comparison, lw_report_fence,
     lw_run_filtered_access;
 
+// access_events.c
+lw_handler lw_announce_access;
+/// Sends `before_access` for one lane's texel. `written` is NULL for a read.
+void lw_announce_texel(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
+                       const lw_region *region, uint64_t offset, uint32_t bytes,
+                       const uint8_t written[LW_MOST_PARTS * 4]);
+
 // atomics.c
 /// Does one lane's atomic at `place`, which is in `space`, and sets its results.
 void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8_t *place,
@@ -493,6 +504,8 @@ void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8
 uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 
 // lanes.c
+/// The lane that `own` reads in a shuffle whose second source is `operand`. It may be out of range.
+uint64_t lw_shuffle_source(const lw_decoded_op *decoded, uint64_t own, uint64_t operand);
 lw_handler lw_run_scalar, lw_run_rounded, lw_run_cross_lane, lw_run_shuffle;
 
 // matrices.c

@@ -27,7 +27,8 @@ typedef struct lw_region {
     uint32_t start;      // its offset in the frame if private, or in the block's memory if shared
     uint8_t *bytes;      // NULL for private memory
     uint64_t address, size;
-    uint64_t used; // one past the last byte that was touched
+    uint64_t used;  // one past the last byte that was touched
+    uint64_t block; // for shared memory: the number of the block that owns it
 } lw_region;
 
 typedef enum lw_access_kind {
@@ -54,6 +55,54 @@ typedef struct lw_warp_access {
     const uint64_t *offsets;   // bytes from the start of the lane's region
     const uint64_t *addresses; // for MEMORY and TEXTURE: no two allocations share one of these
 } lw_warp_access;
+
+/// The lanes of a load, a store or an atomic that are about to reach one region, within its bounds.
+typedef struct lw_coming_access {
+    uint32_t warp, insn;
+    const lw_op *op;
+    lw_opcode opcode; // LW_OP_LOAD, LW_OP_STORE or LW_OP_ATOMIC
+    uint32_t bytes;   // per lane
+    const lw_region *region;
+    uint64_t lanes;
+    uint64_t start, end;       // the range of the region that holds all the lanes' bytes
+    const uint32_t *distances; // indexed by lane: bytes from `start`
+    // What a store writes: its parts, which are adjacent in memory, each indexed by lane.
+    const uint32_t *const *parts;
+    uint32_t part_bytes;
+    uint32_t skipped_words; // a bit for each word that it leaves as it was
+    // Private memory is interleaved: a lane's word i is private_words[i * private_stride + lane].
+    uint32_t *private_words;
+    uint32_t private_stride;
+} lw_coming_access;
+
+/// A warp's asynchronous accesses are committed in groups, and the groups of one queue complete in
+/// order. Copies (cp.async, and bulk copies to global memory) share a queue.
+typedef enum lw_async_queue {
+    LW_QUEUE_COPIES,
+    LW_QUEUE_PRODUCTS, // a warpgroup's matrix products, which read shared memory
+    LW_ASYNC_QUEUES,
+} lw_async_queue;
+
+/// Adjacent bytes that an asynchronous unit, such as TMA, reads or writes for one lane. They are in
+/// flight from the issue until a wait or an mbarrier's phase says that they are done.
+typedef struct lw_async_access {
+    uint32_t warp, lane, insn;
+    const lw_op *op;
+    lw_opcode opcode; // LW_OP_LOAD, LW_OP_STORE, or LW_OP_ATOMIC for a reduction
+    const lw_region *region;
+    uint64_t offset, bytes;
+    // With a region here, the access completes with the current phase of the mbarrier at this
+    // offset. Otherwise it completes with the next group that its warp commits to `queue`.
+    const lw_region *mbarrier_region;
+    uint32_t mbarrier;
+    lw_async_queue queue;
+} lw_async_access;
+
+typedef enum lw_mbarrier_action {
+    LW_MBARRIER_ARRIVE,       // an arrival, or a change in the bytes that the phase expects
+    LW_MBARRIER_AFTER_COPIES, // the same, once the lanes' earlier cp.async copies are done
+    LW_MBARRIER_WAIT,         // the lanes test the phase, or have waited for it
+} lw_mbarrier_action;
 
 /// A summary of the runs of one load or store in which the lanes kept their relative positions.
 typedef struct lw_access_pattern {
@@ -88,6 +137,8 @@ typedef struct lw_observer {
 
     /// The events that follow are this block's. Only a cooperative launch resumes a block.
     void (*block)(void *state, uint64_t block, bool resumes);
+    /// The current block's last warp has exited.
+    void (*block_end)(void *state, uint64_t block);
     /// A warp issues an instruction. `lanes` are the active ones, whatever its guard says.
     void (*instruction)(void *state, uint32_t warp, uint32_t insn, uint64_t lanes);
     /// An operation has written a result. Asking for this turns off the decoder's optimisations.
@@ -104,7 +155,11 @@ typedef struct lw_observer {
     /// Asked before each load, store and atomic. False lets it skip `access`, which is much faster.
     /// The space is LW_SPACE_GENERIC if it is not known yet.
     bool (*wants_access)(void *state, uint32_t warp, lw_opcode opcode, lw_space space);
-    /// Bytes of an allocation are about to change.
+    /// A load, a store or an atomic is about to run. Unlike `access`, this keeps the fast paths.
+    /// The two halves of a cp.async come here, with LW_ASYNCHRONOUS, and join LW_QUEUE_COPIES. So
+    /// does an operation on an mbarrier that runs as an ordinary atomic or load.
+    void (*before_access)(void *state, const lw_coming_access *access);
+    /// Bytes of an allocation are about to change. The range may have gaps that stay as they are.
     void (*before_write)(void *state, const lw_region *region, uint64_t offset, uint64_t bytes);
 
     /// A warp arrives at a barrier of its block, and unless it only signals, waits there.
@@ -114,6 +169,32 @@ typedef struct lw_observer {
     /// Lanes have passed a fence, a WARPSYNC or a barrier. The operation's `order` gives its
     /// scopes.
     void (*fence)(void *state, uint32_t warp, uint32_t insn, const lw_op *op, uint64_t lanes);
+    /// Lanes of a warp have met at a WARPSYNC or a __syncwarp, perhaps from different places.
+    void (*warp_sync)(void *state, uint32_t warp, uint64_t lanes);
+    /// Lanes are about to run a shuffle, a vote, a matrix operation, or a wait for other lanes.
+    /// `masks` is indexed by lane, and is NULL unless the instruction has a mask as an operand.
+    void (*collective)(void *state, uint32_t warp, uint32_t insn, uint64_t lanes,
+                       const uint32_t *masks);
+    /// In a shuffle, `lane` has read `source`, which does not take part. The result is undefined,
+    /// and the observer may replace it.
+    void (*absent_lane)(void *state, uint32_t warp, uint32_t insn, uint32_t lane, uint32_t source,
+                        uint64_t *result);
+
+    /// An asynchronous unit starts an access. This comes before any byte moves, and before the
+    /// mbarrier is told.
+    void (*async_access)(void *state, const lw_async_access *access);
+    /// The warp's accesses since its last commit become a group, which may be empty.
+    void (*async_commit)(void *state, uint32_t warp, lw_async_queue queue);
+    /// The warp has waited until only its newest `pending` groups can still be in flight.
+    void (*async_wait)(void *state, uint32_t warp, lw_async_queue queue, uint32_t pending);
+    /// Lanes use the mbarrier at an offset of shared memory, in a step that sends no
+    /// `before_access`. This comes before an arrival changes it, and after a wait has ended.
+    void (*mbarrier)(void *state, uint32_t warp, uint64_t lanes, const lw_region *region,
+                     uint32_t offset, lw_mbarrier_action action);
+    /// Lanes arrive at their cluster's barrier. `cluster` is the same for all of its blocks.
+    void (*cluster_arrival)(void *state, uint64_t cluster, uint32_t warp, uint64_t lanes);
+    /// Lanes have waited for the cluster's barrier, and go on.
+    void (*cluster_wait)(void *state, uint64_t cluster, uint32_t warp, uint64_t lanes);
 
     // Summaries. They come late and in no order, but always before `merge` and the launch's end.
     /// Warps ran the instructions in [first, end) `runs` times, with `lanes` active lanes in all.

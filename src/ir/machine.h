@@ -50,6 +50,7 @@ typedef struct lw_machine_insn {
     lw_source_register sources[LW_SOURCE_SLOTS];
     lw_counted_wait counted_wait;
     lw_constant_read constant;
+    uint32_t member_mask; // the constant mask of the PTX's `.sync` operation; 0 if it is not known
 } lw_machine_insn;
 
 enum lw_insn_properties {
@@ -61,8 +62,16 @@ enum lw_insn_properties {
     // These are for AMD's code, whose operations do not show that a pair of words is a double.
     LW_INSN_READS_DOUBLE = 1 << 5,
     LW_INSN_MAKES_DOUBLE = 1 << 6,
-    LW_INSN_RESIZES_FLOAT = 1 << 7, // it converts between a float and a double
-    LW_INSN_COUNTS_LANES = 1 << 8,  // ATOMS.POPC.INC: lanes on one address make one addition
+    LW_INSN_RESIZES_FLOAT = 1 << 7,   // it converts between a float and a double
+    LW_INSN_COUNTS_LANES = 1 << 8,    // ATOMS.POPC.INC: lanes on one address make one addition
+    LW_INSN_COMMITS_COPIES = 1 << 14, // it closes a group of asynchronous copies
+    LW_INSN_AFTER_COPIES = 1 << 15,   // it arrives at an mbarrier once its lane's copies are done
+    // These say what the PTX or the cubin's records show of an instruction, and SASS does not.
+    LW_INSN_SYNCS_WARP = 1 << 16,   // a NOP that is all that is left of __syncwarp
+    LW_INSN_WAS_VOLATILE = 1 << 17, // a volatile load or store
+    LW_INSN_WAS_ATOMIC = 1 << 18,   // an atomic load or store, or part of an emulated atomic
+    LW_INSN_ACQUIRES = 1 << 19,     // a load or an atomic with acquire semantics
+    LW_INSN_OF_MBARRIER = 1 << 20,  // part of an operation on an mbarrier
 };
 
 #endif

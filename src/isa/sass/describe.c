@@ -140,6 +140,12 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
         machine->constant = (lw_constant_read){true, constant->bank, (uint32_t)constant->value};
     if (constant && constant->bank == 0)
         insn->properties |= LW_INSN_READS_DRIVER_BANK;
+    if (sass_text_is(in->mnemonic, "LDGDEPBAR") || sass_text_is(in->mnemonic, "UTMACMDFLUSH"))
+        insn->properties |= LW_INSN_COMMITS_COPIES;
+    if (sass_text_is(in->mnemonic, "ARRIVES"))
+        insn->properties |= LW_INSN_AFTER_COPIES;
+    if (sass_text_is(in->mnemonic, "ARRIVES") || sass_text_is(in->mnemonic, "SYNCS"))
+        insn->properties |= LW_INSN_OF_MBARRIER;
     if (sass_text_is(in->mnemonic, "NANOSLEEP"))
         insn->properties |= LW_INSN_SLEEPS;
     if (reads_system_register(in, "SR_CLOCK") || reads_system_register(in, "SR_GLOBALTIMER"))
