@@ -101,6 +101,17 @@ __global__ void k(float *v, const int *at, int pitch) {
     assert [("stride" in n, "does not diverge" in n) for n in lines[9]["notes"]] == [(1, 0), (0, 1)]
 
 
+def test_a_wide_division_does_not_speak_for_its_line(lanewise):
+    source = """__global__ void k(const float *in, float *out, size_t n, size_t width) {
+    size_t id = blockIdx.x * (size_t)blockDim.x + threadIdx.x;
+    if (id >= n) return; out[id] = in[id / width];
+}
+"""
+    lanewise.write({"a.cu": source})
+    lines = {line["line"]: line for line in annotate(lanewise, "a.cu")["lines"]}
+    assert lines[3]["control"] == "predicated"
+
+
 @pytest.mark.quick
 def test_shaders(lanewise):
     source = """#version 450

@@ -265,6 +265,14 @@ uint32_t lw_narrow_quotient(const lw_ssa *ssa, uint32_t phi)
     return LW_NONE;
 }
 
+bool lw_tests_width_of_division(const lw_ssa *ssa, uint32_t block)
+{
+    const lw_ids *arms = &lw_block_at(ssa, block)->successors;
+    return arms->count == 2 && lw_block_at(ssa, arms->items[0])->predecessors.count == 1 &&
+           lw_block_at(ssa, arms->items[1])->predecessors.count == 1 &&
+           calls_wide_division(ssa, arms->items[0]) != calls_wide_division(ssa, arms->items[1]);
+}
+
 // Adds the products that follow from the reciprocal in its block.
 static void add_refinement(lw_arena *arena, lw_facts *facts, lw_division *d)
 {

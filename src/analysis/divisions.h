@@ -18,6 +18,8 @@ lw_divisions lw_find_divisions(lw_arena *arena, lw_facts *facts);
 /// ptxas divides 64 bits in a routine, but takes a shorter path if both operands fit in 32. For a
 /// phi that joins the two, this is the shorter path's value; for any other node it is LW_NONE.
 uint32_t lw_narrow_quotient(const lw_ssa *ssa, uint32_t phi);
+/// Whether the block ends in the test that chooses between those two paths.
+bool lw_tests_width_of_division(const lw_ssa *ssa, uint32_t block);
 /// The divisions of doubles by anything but a constant. Those in AMD's code are not found.
 lw_divisions lw_find_double_divisions(lw_arena *arena, lw_facts *facts);
 

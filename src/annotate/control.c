@@ -4,6 +4,7 @@
 #include "annotate/control.h"
 
 #include "analysis/branches.h"
+#include "analysis/divisions.h"
 
 // Why a line has a branch or predication. These are in rising order of priority: if several of a
 // line's branches have the same kind, the highest reason explains the line. That matters because
@@ -197,6 +198,10 @@ static void mark_branch(control_annotator *j, uint32_t block)
                !has_token(lw_source_of(lint, at), at.line, "if while for ?")) {
         kind = LW_MIN(kind, LW_CONTROL_POSSIBLE);
         why = SLOW_PATH;
+    } else if (lw_tests_width_of_division(ssa, block)) {
+        // The compiler's branch must not speak for the condition that is written on its line.
+        count(j, lw_node_at(ssa, node)->insn, LW_MIN(kind, LW_CONTROL_POSSIBLE));
+        return;
     }
     if (lw_is_amd_code(ssa) && lw_block_at(ssa, block)->loop &&
         lw_is_waterfall_test(lint->facts, block))
