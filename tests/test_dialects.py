@@ -270,7 +270,14 @@ void main() {
 """
     report = check(lanewise, {"a.frag": source}, 1)
     assert {f["rule"] for f in report["findings"]} == {"non-uniform-resource-index"}
-    assert "lanewise_" not in str(report["findings"])
+    assert [f["expression"] for f in report["findings"]] == [
+        "materials[material].albedo",
+        "isampler3D(materials[material].raw)",
+    ]
+    assert all(f["message"].startswith("the texture handle `") for f in report["findings"])
+    assert all("GL_NV_gpu_shader5" in str(f["help"]) for f in report["findings"])
+    for invented in ("lanewise_", "bindless_sampler", "(handle)", "nonuniformEXT", "binding 0"):
+        assert invented not in str(report["findings"])
     # NVIDIA's extension lets handles differ between lanes.
     allowed = source.replace(": require", ": require\n#extension GL_NV_gpu_shader5 : require")
     check(lanewise, {"a.frag": allowed.replace("// here", "")}, 1)

@@ -7,6 +7,7 @@
 #include "analysis/control.h"
 #include "analysis/lane_values.h"
 #include "analysis/ssa/build.h"
+#include "analysis/tails.h"
 #include "analysis/trip_counts.h"
 #include "gpu/occupancy.h"
 
@@ -179,6 +180,7 @@ lw_facts *lw_facts_find(lw_arena *arena, const lw_module *module, const lw_entry
     if (!(lw_is_machine_code(ssa) ? add_kernel_scenarios : add_shader_scenarios)(facts, launch,
                                                                                  problem))
         return NULL;
+    lw_find_tails(facts);
     lw_find_control(facts);
     lw_count_loops(facts);
     return facts;
@@ -192,6 +194,7 @@ static lw_facts *variant_of(const lw_facts *facts)
     lw_facts variant = {.ssa = ssa,
                         .shape_assumed = facts->shape_assumed,
                         .conditions = facts->conditions,
+                        .in_tail = facts->in_tail,
                         .counted = facts->counted,
                         .visits = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count),
                         .parents = LW_NEW(ssa->arena, uint32_t, ssa->nodes.count)};

@@ -4,6 +4,8 @@
 
 lw_verdict lw_verdict_at(lw_facts *facts, uint32_t node, uint32_t block, lw_scope scope)
 {
+    if (scope <= LW_WAVE && facts->in_tail[block])
+        return LW_UNIFORM;
     uint32_t seen = 0;
     for (uint32_t i = 0; i < facts->scenario_count; i++)
         if (!lw_active_lanes(&facts->scenarios[i].lanes, block)->empty)

@@ -42,7 +42,8 @@ typedef struct lw_facts {
     bool shape_inferred;             // those were chosen to fit the kernel's own indices
     uint32_t grid[3];                // the groups along each axis, or 0 where that is unknown
     const lw_condition **conditions; // by block: the conditions that are known to hold there
-    lw_tree post; // the post-dominator tree, whose root is one past the last block
+    const bool *in_tail; // by block: the tests on the way there let one lane of a wave through
+    lw_tree post;        // the post-dominator tree, whose root is one past the last block
     // By scope and block. For machine code, it is not computed for LW_QUAD or LW_DRAW.
     lw_control_dependence *control[LW_SCOPE_COUNT];
     lw_counted_loop *counted; // by loop

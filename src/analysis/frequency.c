@@ -25,6 +25,8 @@ enum {
 // A size may as well be a filter's width as a row's length, so trips that rest on the stand-in are
 // raised to this power: 1027 become 64, and 32 become 8.
 static const double STAND_IN_DAMPING = 0.6;
+// The share of the waves that run a tail. It is one wave for each row, or for the whole grid.
+static const double TAIL_SHARE = 1.0 / 256;
 static const double MOST_RUNS = 1e100;
 
 // A scale from the best to the worst. A node is known only as well as the worst of its sources.
@@ -275,8 +277,9 @@ static double *find_frequencies(lw_arena *arena, lw_facts *facts, double damping
             if (block->successors.items[i] > b)
                 reach[block->successors.items[i]] +=
                     reach[b] * odds(&e, b, block->successors.items[i]);
+        double share = facts->in_tail[b] ? TAIL_SHARE : waves[lanes->block_masks[b]];
         if (lw_block_runs(facts, b))
-            frequencies[b] = reach[b] * runs[block->loop] * waves[lanes->block_masks[b]];
+            frequencies[b] = reach[b] * runs[block->loop] * share;
     }
     return frequencies;
 }

@@ -3,13 +3,11 @@
 // into an array of samplers, which is what the hardware does:
 //
 //   sampler2D map = maps[i];    uvec2 map = maps[i];
-//   texture(map, uv)            texture(bindless_sampler2D[(map).x], uv)
+//   texture(map, uv)            texture(lanewise_handles_sampler2D[(map).x], uv)
 
 #include "dialects/dialect.h"
 
 #include "isa/spirv/spirv.h"
-
-#define ARRAY LW_SPIRV_RENAMED "bindless_"
 
 typedef struct handles {
     lw_arena *arena;
@@ -84,7 +82,7 @@ static void index_array(handles *h, lw_source_copy *copy, uint32_t open)
     if (!lw_token_is_one_of(source, end, ", )"))
         return;
     lw_replace_token(h->arena, copy, open,
-                     lw_format(h->arena, "(" ARRAY "%s[%s((", h->types.items[type],
+                     lw_format(h->arena, "(" LW_SPIRV_HANDLES "%s[%s((", h->types.items[type],
                                h->may_diverge ? "nonuniformEXT" : ""));
     lw_replace_token(h->arena, copy, end, lw_token_is(source, end, ",") ? ").x)]," : ").x)])");
 }
@@ -170,8 +168,8 @@ bool lw_index_bindless_textures(lw_arena *arena, lw_shader_part *part, const lw_
     for (uint32_t id = 0; id < source_set->copies.count; id++)
         replace_lookups(&h, source_set, &source_set->copies.items[id]);
     for (uint32_t i = 0; i < h.types.count; i++)
-        lw_add_to_preamble(
-            arena, part,
-            lw_format(arena, "uniform %s " ARRAY "%s[];", h.types.items[i], h.types.items[i]));
+        lw_add_to_preamble(arena, part,
+                           lw_format(arena, "uniform %s " LW_SPIRV_HANDLES "%s[];",
+                                     h.types.items[i], h.types.items[i]));
     return true;
 }

@@ -296,6 +296,7 @@ enum lw_object_flags {
     LW_STORAGE_IMAGE = 1 << 8,
     LW_BUFFER_COUNTER = 1 << 9,  // the hidden counter of one of HLSL's buffers
     LW_SHARED_COUNTER = 1 << 10, // one counter that stands for those of all RWStructuredBuffers
+    LW_BINDLESS = 1 << 11,       // OpenGL's bindless textures, as an array that a handle indexes
 };
 
 /// The format that a shader declares for a storage image.

@@ -3,8 +3,6 @@
 
 #include "rules/rule.h"
 
-#include <string.h>
-
 static const char derivatives[] =
     "ddx ddy ddx_fine ddy_fine ddx_coarse ddy_coarse fwidth dFdx dFdy dFdxFine dFdyFine dFdxCoarse "
     "dFdyCoarse fwidthFine fwidthCoarse";
@@ -57,14 +55,32 @@ static const char *explicit_form(const lw_lint *lint, const lw_source_site *site
                           NULL);
 }
 
-// Shadow maps and depth buffers seldom have more than one mip level.
-static bool samples_depth(const lw_lint *lint, uint32_t node)
+// The interpolator can give any pixel's input, whether or not its lane is active. So Direct3D puts
+// no limit on these derivatives (Direct3D 11.3 Functional Specification, 16.8.2); Vulkan does.
+static bool is_defined_by_direct3d(const lw_lint *lint, uint32_t node, uint32_t branch)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    uint32_t object = lw_node_at(ssa, node)->object;
-    const char *name = object == LW_NONE ? NULL : ssa->module->objects.items[object].name;
-    return name && (strstr(name, "shadow") || strstr(name, "Shadow") || strstr(name, "depth") ||
-                    strstr(name, "Depth"));
+    bool samples_image = lw_node_at(ssa, node)->opcode == LW_OP_IMAGE_READ;
+    for (uint32_t i = 0; i < (samples_image ? lw_node_op(ssa, node)->image.coordinates : 1); i++) {
+        uint32_t source = lw_node_root(ssa, lw_sources(ssa, node)[samples_image ? i + 2 : i]);
+        lw_origin origin = lw_node_origin(ssa, source, &(uint32_t){0});
+        if (origin != LW_ORIGIN_PIXEL && origin != LW_ORIGIN_PIXEL_POSITION &&
+            varies(lint->facts, source, branch, DEEPEST_SOURCE))
+            return false;
+    }
+    return lint->mark_rules == LW_MARKS_OF_DXIL;
+}
+
+static const char *describe_effect(lw_lint *lint, bool sample, bool defined, const char *sign)
+{
+    if (defined)
+        return "Direct3D defines this for an unchanged input of the shader, but Vulkan does not";
+    if (!sample)
+        return "its result is undefined where the quad is split";
+    return lw_format(lint->arena,
+                     "its mip level is undefined where the quad is split; that is harmless on a "
+                     "texture with one mip level%s",
+                     sign ? lw_format(lint->arena, ", as is usual for %s", sign) : "");
 }
 
 static void check(lw_lint *lint, uint32_t node)
@@ -75,10 +91,12 @@ static void check(lw_lint *lint, uint32_t node)
     if (!sample && n->opcode != LW_OP_DERIVATIVE)
         return;
     lw_control_dependence control = lint->facts->control[LW_QUAD][n->block];
-    lw_severity severity =
-        sample && samples_depth(lint, node) ? LW_SEVERITY_NOTE : LW_SEVERITY_WARNING;
-    if (control.verdict == LW_UNIFORM || !varies_in_quad(lint->facts, node, control.branch) ||
-        !lw_lint_wants(lint, node, severity, control.verdict))
+    if (control.verdict == LW_UNIFORM || !varies_in_quad(lint->facts, node, control.branch))
+        return;
+    const char *sign = sample ? lw_sign_of_one_mip_level(lint, node) : NULL;
+    bool defined = is_defined_by_direct3d(lint, node, control.branch);
+    lw_severity severity = sign || defined ? LW_SEVERITY_NOTE : LW_SEVERITY_WARNING;
+    if (!lw_lint_wants(lint, node, severity, control.verdict))
         return;
 
     lw_source_site branch = lw_site_of_branch(lint, control.branch);
@@ -91,13 +109,13 @@ static void check(lw_lint *lint, uint32_t node)
         sample ? "sample, which takes derivatives" : "derivative",
         lw_lint_quote(lint, "the condition", condition), lw_differs(control.verdict));
     lw_lint_cause_at(lint, finding, &branch.place);
-    finding->label = sample ? "its mip level is undefined where the quad is split; that is "
-                              "harmless on a texture with one mip level"
-                            : "its result is undefined where the quad is split";
+    finding->label = describe_effect(lint, sample, defined, sign);
     lw_lint_trace_branch(lint, finding, control.branch, LW_QUAD, "the quad splits here");
-    lw_lint_cost(lint, finding, LW_EVERY_VENDOR,
-                 "the result is undefined on every vendor, and shows as seams or sparkle along the "
-                 "branch's edge");
+    if (!defined)
+        lw_lint_cost(
+            lint, finding, LW_EVERY_VENDOR,
+            "the result is undefined on every vendor, and shows as seams or sparkle along the "
+            "branch's edge");
     lw_lint_help(lint, finding, "move the %s before the branch", sample ? "sample" : "derivative");
     if (!sample)
         return;

@@ -64,6 +64,27 @@ static const char *describe_loss(lw_lint *lint, const lw_mark_path *path)
                      lint->mark_rules == LW_MARKS_OF_SPIRV ? "drivers" : "compilers", place);
 }
 
+static const char *describe_pick(lw_lint *lint, const lw_mark_path *path, const char *resource,
+                                 const char *mark)
+{
+    if (path->fate == LW_MARK_MISSING)
+        return lw_format(lint->arena, "and picks a descriptor from %s without `%s`", resource,
+                         mark);
+    return lw_format(lint->arena, "and picks a descriptor from %s, but its `%s` mark %s", resource,
+                     mark, describe_loss(lint, path));
+}
+
+// Standard OpenGL has no mark for a handle.
+static void add_help_for_handle(lw_lint *lint, lw_finding *finding)
+{
+    lw_lint_help(lint, finding,
+                 "keep the handle the same throughout each draw, or put the textures in one array "
+                 "texture, whose layer may differ");
+    lw_lint_help(lint, finding,
+                 "or, for the drivers that have it, require `GL_NV_gpu_shader5`, which lets "
+                 "handles differ");
+}
+
 static void add_help(lw_lint *lint, lw_finding *finding, const lw_mark_path *path, const char *mark,
                      const char *index, bool passes_resource)
 {
@@ -119,14 +140,14 @@ static void report(lw_lint *lint, const divergence *found, const lw_mark_path *p
     const char *mark = lw_in_language(lint, "NonUniformResourceIndex", "nonuniformEXT", NULL);
     lw_source_site site = lw_site_of_subscript(lint, s->node, access);
     lw_finding *finding = lw_lint_report(lint, &site, severity, s->verdict, "%s", "");
-    finding->message =
-        lw_format(lint->arena, "%s %s between lanes%s, and picks a descriptor from %s%s",
-                  lw_lint_quote(lint, "the index", site.part), lw_differs(s->verdict),
-                  found->when ? lw_format(lint->arena, " when %s", found->when) : "",
-                  lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding),
-                  path->fate == LW_MARK_MISSING ? lw_format(lint->arena, " without `%s`", mark)
-                                                : lw_format(lint->arena, ", but its `%s` mark %s",
-                                                            mark, describe_loss(lint, path)));
+    bool bindless = lw_is_bindless(ssa, s->node);
+    const char *resource = lw_name_resource(lint, s->node, lw_node_op(ssa, s->node)->name, finding);
+    finding->message = lw_format(
+        lint->arena, "%s %s between lanes%s, %s",
+        lw_lint_quote(lint, bindless ? "the texture handle" : "the index", site.part),
+        lw_differs(s->verdict), found->when ? lw_format(lint->arena, " when %s", found->when) : "",
+        bindless ? "which `GL_ARB_bindless_texture` leaves undefined"
+                 : describe_pick(lint, path, resource, mark));
     finding->label = "lanes can get another lane's resource";
     share_cause(lint, finding, s);
 
@@ -145,9 +166,12 @@ static void report(lw_lint *lint, const divergence *found, const lw_mark_path *p
                                  "descriptor, which is a wrong result");
     lw_lint_cost(lint, finding, LW_NVIDIA | LW_INTEL,
                  "the result is undefined on every vendor, even where it looks right today");
-    add_help(lint, finding, path, mark, site.part,
-             path->fate == LW_MARK_LOST_IN_CALL &&
-                 lw_node_at(ssa, access)->context != lw_node_at(ssa, s->node)->context);
+    if (bindless)
+        add_help_for_handle(lint, finding);
+    else
+        add_help(lint, finding, path, mark, site.part,
+                 path->fate == LW_MARK_LOST_IN_CALL &&
+                     lw_node_at(ssa, access)->context != lw_node_at(ssa, s->node)->context);
 }
 
 static void check(lw_lint *lint, uint32_t node)

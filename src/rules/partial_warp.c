@@ -7,6 +7,7 @@
 #include "analysis/chains.h"
 #include "analysis/frequency.h"
 #include "analysis/pointers.h"
+#include "analysis/ranges.h"
 
 // The shares of a group's lanes that are empty.
 static const double NOTED = 0.25, WARNED = 0.5;
@@ -33,25 +34,68 @@ static const lw_lanes *fullest(const lw_facts *facts)
     return best;
 }
 
+// Whether the node counts on from the thread's id in fixed steps. A second group would then only
+// repeat the work of the first.
+static bool counts_from_id(const lw_ssa *ssa, uint32_t node, uint32_t id)
+{
+    const uint32_t *sources = lw_sources(ssa, node);
+    if (lw_node_at(ssa, node)->opcode != LW_OP_PHI || lw_node_at(ssa, node)->source_count != 2 ||
+        lw_node_root(ssa, LW_MIN(sources[0], sources[1])) != id)
+        return false;
+    uint32_t next = lw_node_root(ssa, LW_MAX(sources[0], sources[1]));
+    uint64_t step = 0;
+    return lw_node_at(ssa, next)->opcode == LW_OP_IADD &&
+           lw_node_root(ssa, lw_sources(ssa, next)[0]) == node &&
+           lw_node_constant(ssa, lw_sources(ssa, next)[1], &step) && step == 1;
+}
+
+// Whether the node takes the id as an index into an array that one group covers.
+static bool indexes_short_array(const lw_facts *facts, uint32_t node, uint32_t id)
+{
+    const lw_ssa *ssa = facts->ssa;
+    if (lw_node_at(ssa, node)->opcode != LW_OP_ELEMENT ||
+        lw_node_root(ssa, lw_sources(ssa, node)[1]) != id)
+        return false;
+    // An array of one element is how older shaders declare one of any length.
+    uint32_t length = lw_node_op(ssa, node)->array.length;
+    return length > 1 && length <= facts->scenarios[0].lanes.shape[0];
+}
+
+// Whether only the first group gets to `block`, as after `if (id < 6)` in groups of 8. An index
+// that would be out of bounds in any other group shows the same for the blocks that `bounded`
+// dominates.
+static bool is_for_first_group(const lw_facts *facts, uint32_t id, uint32_t block, uint32_t bounded)
+{
+    const lw_lanes *lanes = &facts->scenarios[0].lanes;
+    uint32_t axis = 0;
+    return lw_node_origin(facts->ssa, id, &axis) == LW_ORIGIN_GLOBAL_ID && !axis &&
+           lanes->count == lanes->shape[0] &&
+           ((bounded != LW_NONE && lw_dominates(&facts->ssa->tree, bounded, block)) ||
+            lw_range_at(facts, id, block).high < lanes->count);
+}
+
 // A read of the group's id that chooses some data to work on, or LW_NONE. Code without one is
 // meant to run as a single group.
 static uint32_t find_use_of_group_id(lw_lint *lint)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    uint32_t *ids = lw_new_ids(lint->arena, ssa->nodes.count), axis = 0;
+    uint32_t *ids = lw_new_ids(lint->arena, ssa->nodes.count), axis = 0, bounded = LW_NONE;
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
         lw_origin origin = lw_node_origin(ssa, node, &axis);
         if (origin == LW_ORIGIN_GROUP_ID || origin == LW_ORIGIN_GLOBAL_ID)
             ids[node] = node;
         for (uint32_t i = 0; i < n->source_count; i++) {
-            uint32_t source = lw_sources(ssa, node)[i];
-            if (ids[source] == LW_NONE)
+            uint32_t source = lw_sources(ssa, node)[i], id = ids[source];
+            if (id == LW_NONE || counts_from_id(ssa, node, id))
                 continue;
-            ids[node] = ids[source];
+            ids[node] = id;
+            if (indexes_short_array(lint->facts, node, id))
+                bounded = n->block;
             if (lw_takes_handle(n->opcode) &&
-                lw_verdict_at(lint->facts, source, n->block, LW_DRAW) != LW_UNIFORM)
-                return ids[source];
+                lw_verdict_at(lint->facts, source, n->block, LW_DRAW) != LW_UNIFORM &&
+                !is_for_first_group(lint->facts, id, n->block, bounded))
+                return id;
         }
     }
     return LW_NONE;

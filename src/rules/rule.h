@@ -98,6 +98,8 @@ uint32_t lw_node_of_amd_branch(lw_lint *lint, uint32_t block);
 lw_source_site lw_site_of_branch(lw_lint *lint, uint32_t block);
 /// The site of a call to one of the space-separated `names` in the node's statement.
 lw_source_site lw_site_of_call(lw_lint *lint, uint32_t node, const char *names);
+/// Whether a node touches one of OpenGL's bindless textures, whose "index" is its handle.
+bool lw_is_bindless(const lw_ssa *ssa, uint32_t node);
 /// The site of the lookup that `access` uses. `subscript` is an ELEMENT, a DESCRIPTOR or a typed
 /// buffer's IMAGE_READ.
 lw_source_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access);
@@ -124,6 +126,11 @@ uint32_t lw_lint_claim_line(lw_lint *lint, uint32_t node);
 void lw_lint_include_owned(lw_lint *lint, const uint32_t *owners);
 /// Adds a step of evidence at a node. In machine code, it also shows the instruction.
 void lw_lint_step(lw_lint *lint, lw_finding *finding, uint32_t node, const char *message);
+
+// mip_levels.c
+/// If a sample's texture is of a kind that seldom has more than one mip level, a noun phrase for
+/// that kind. Otherwise NULL.
+const char *lw_sign_of_one_mip_level(lw_lint *lint, uint32_t sample);
 
 // machine_sites.c
 /// Whether any of the sources declares the name with a qualifier, such as `const`.

@@ -405,11 +405,39 @@ static lw_lookup held_in_variable(lw_lint *lint, uint32_t subscript, uint32_t *c
     return (lw_lookup){0};
 }
 
+bool lw_is_bindless(const lw_ssa *ssa, uint32_t node)
+{
+    uint32_t object = lw_node_at(ssa, node)->object;
+    return object != LW_NONE && ssa->module->objects.items[object].flags & LW_BINDLESS;
+}
+
+// A bindless texture has no subscript in the source. Its handle is the lookup's first argument.
+static lw_source_site site_of_handle(lw_lint *lint, uint32_t access)
+{
+    lw_source_site site = lw_site_of_call(
+        lint, access,
+        "texture textureLod textureGrad textureProj textureOffset textureLodOffset "
+        "textureGradOffset textureProjOffset textureProjLod textureProjGrad textureGather "
+        "textureGatherOffset textureSize textureQueryLod textureQueryLevels texelFetch "
+        "texelFetchOffset");
+    const lw_source *source = site.span.source;
+    if (!source)
+        return site;
+    uint32_t first = lw_token_partner(source, site.span.last) + 1, end = first;
+    while (end < site.span.last && !lw_token_is(source, end, ","))
+        end = lw_token_skip_group(source, end);
+    if (first > site.span.first && end > first)
+        site.part = lw_span_text(lint->arena, (lw_span){source, first, end - 1});
+    return site;
+}
+
 lw_source_site lw_site_of_subscript(lw_lint *lint, uint32_t subscript, uint32_t access)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     if (lw_is_machine_code(ssa))
         return lw_site_of_machine_access(lint, access);
+    if (lw_is_bindless(ssa, subscript))
+        return site_of_handle(lint, access);
     const lw_op *op = lw_node_op(ssa, subscript);
     uint32_t context = lw_node_at(ssa, subscript)->context;
     lw_lookup lookup = choose_lookup_of_access(lint, subscript, access);
@@ -478,6 +506,8 @@ const char *lw_name_resource(lw_lint *lint, uint32_t node, const char *array, lw
     }
     uint32_t id = lw_node_at(ssa, node)->object;
     const lw_object *object = id == LW_NONE ? NULL : &ssa->module->objects.items[id];
+    if (object && object->flags & LW_BINDLESS)
+        return "a bindless texture";
     const char *name = NULL;
     if (object)
         name = object->name ? object->name : object->type_name;

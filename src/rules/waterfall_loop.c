@@ -230,7 +230,8 @@ static void check_shader(lw_lint *lint, uint32_t node)
     lw_subscripts subscripts = lw_descriptor_subscripts(lint->facts, node);
     for (uint32_t i = 0; i < subscripts.count; i++) {
         const lw_subscript *s = &subscripts.items[i];
-        if (s->marked &&
+        // A bindless texture's mark was not written by the user.
+        if (s->marked && !lw_is_bindless(lint->facts->ssa, s->node) &&
             lw_follow_mark(lint->facts, lint->mark_rules, s, node).fate == LW_MARK_ARRIVES)
             check_subscript(lint, s, node);
     }

@@ -26,6 +26,8 @@ lw_ssa *lw_ssa_build(lw_arena *arena, const lw_module *module, const lw_entry *e
     lw_fold(&builder);
     if (!lw_find_loops(&builder))
         return NULL;
+    if (!lw_is_machine_code(ssa) && lw_remove_empty_loops(&builder) && !lw_find_loops(&builder))
+        return NULL;
     if (!lw_is_machine_code(ssa) && lw_remove_dead_branches(ssa) && !lw_find_loops(&builder))
         return NULL;
     lw_recover_short_circuits(&builder);

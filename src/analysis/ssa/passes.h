@@ -20,6 +20,9 @@ bool lw_split_private(lw_builder *builder);
 /// Turns the branches that nothing live depends on into jumps, and returns whether there were any.
 /// The loops must have been found, and must then be found again.
 bool lw_remove_dead_branches(lw_ssa *ssa);
+/// Removes the loops that end at their first test, and returns whether there were any. The loops
+/// must have been found, and must then be found again.
+bool lw_remove_empty_loops(lw_builder *builder);
 /// Finds the loops and renumbers the reachable blocks.
 bool lw_find_loops(lw_builder *builder);
 /// Turns the phis that `&&` and `||` leave into AND and OR nodes.

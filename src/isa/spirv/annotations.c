@@ -11,6 +11,8 @@ const spv_annotations spv_no_annotations = {NULL,    0,       LW_NONE, LW_NONE, 
 static const char *read_name(spv_reader *r)
 {
     const char *name = spv_string(r);
+    if (lw_starts_with(name, LW_SPIRV_HANDLES))
+        return lw_format(r->module->arena, "%s(handle)", name + strlen(LW_SPIRV_HANDLES));
     if (lw_starts_with(name, LW_SPIRV_RENAMED))
         name += strlen(LW_SPIRV_RENAMED);
     return *name ? name : NULL;

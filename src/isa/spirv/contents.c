@@ -72,6 +72,8 @@ void spv_describe_image(lw_object *object, const spv_type *type)
     object->flags |= image->sampler ? LW_SAMPLER : image->layered ? LW_LAYERED : 0;
     object->flags |= image != type ? LW_COMBINED : 0;
     object->flags |= image->storage_image ? LW_STORAGE_IMAGE : 0;
+    if (object->name && lw_ends_with_any_case(object->name, "(handle)"))
+        object->flags |= LW_BINDLESS;
     object->reals = number->real ? UINT32_MAX : 0;
     object->width = number->width == 64 ? 64 : 32;
     if (image->kind != SPV_HANDLE || number->kind != SPV_SCALAR || image->multisampled ||

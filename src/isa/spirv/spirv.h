@@ -10,6 +10,9 @@
 #define LW_SPIRV_MARK_FUNCTION "lanewise_non_uniform"
 /// lanewise puts this before a name that the compiler reserves, and the reader takes it off again.
 #define LW_SPIRV_RENAMED "lanewise_renamed_"
+/// An array whose name is this and a type stands for OpenGL's bindless textures of that type, and
+/// its index for their handle. The reader names it as in `sampler2D(handle)`.
+#define LW_SPIRV_HANDLES "lanewise_handles_"
 
 /// lanewise adds this function for Slang, which lacks it, so it has no lines of its own.
 #define LW_SPIRV_COUNTER_FUNCTION "lanewise_counter"
