@@ -60,7 +60,7 @@ embed(stand_in_files src/toolchain/stand_ins)
 add_custom_target(embedded DEPENDS ${embedded})
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "^src/(cli|runtime/cudart|toolchain/radv)/|/slang_worker\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "^src/(cli|runtime/cudart|runtime/driver|toolchain/radv)/|/slang_worker\\.c$")
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   list(REMOVE_ITEM core_sources src/runtime/elsewhere.c)
   # Never linked. It is compiled so that warnings and the linter see it.
@@ -115,10 +115,14 @@ set(workers lanewise-slang-worker)
 
 # The stand-ins that `profile` puts into a user's program, so they are never sanitised either.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  file(GLOB cudart_sources CONFIGURE_DEPENDS src/runtime/cudart/*.c)
-  list(FILTER cudart_sources EXCLUDE REGEX "/driver\\.c$")
+  # One library has the calls of both the runtime and the driver, and the other only loads it.
+  file(GLOB cudart_sources CONFIGURE_DEPENDS src/runtime/cudart/*.c src/runtime/driver/*.c)
+  list(FILTER cudart_sources EXCLUDE REGEX "/libcuda\\.c$")
   add_library(cudart SHARED ${cudart_sources})
-  add_library(cuda SHARED src/runtime/cudart/driver.c)
+  add_library(cuda SHARED src/runtime/driver/libcuda.c)
+  target_link_libraries(cuda PRIVATE cudart)
+  target_link_options(cuda PRIVATE -Wl,--no-as-needed)
+  set_target_properties(cuda PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
   set(stand_ins cudart cuda)
   target_link_options(cudart PRIVATE -Wl,--default-symver -Wl,-Bsymbolic)
   foreach(name ${stand_ins})

@@ -220,8 +220,10 @@ def test_the_programs_ending_is_its_own(lanewise, scenes):
 
 
 def test_what_cannot_be_run_is_named(lanewise, scenes):
-    report, said = profile(lanewise, "--", scenes, "graph", status=2)
-    assert said.startswith("before\n") and "calls cudaGraphCreate" in said and "passed" not in said
+    report, said = profile(lanewise, "--", scenes, "sharing", status=2)
+    assert (
+        said.startswith("before\n") and "calls cudaIpcGetMemHandle" in said and "passed" not in said
+    )
     assert report["program"]["stopped"] and len(report["launches"]) == 1
     assert "may never end" in profile(lanewise, "--budget", 1, "--", scenes, "endless", status=2)[1]
     assert (
@@ -234,7 +236,7 @@ def test_what_cannot_be_run_is_named(lanewise, scenes):
 def test_what_goes_round_the_runtime_is_named(lanewise):
     opens = (
         '#include <dlfcn.h>\nextern "C" int closedCreate() { return ((int '
-        '(*)(int))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuInit"))(0) + 1; }\n'
+        '(*)(void *))dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetExportTable"))(0) + 1; }\n'
     )
     lanewise.write(
         {
@@ -246,10 +248,12 @@ def test_what_goes_round_the_runtime_is_named(lanewise):
     nvcc(lanewise, "plain.cu", "-o", "static", shared=False)
     lanewise.tool("g++", "-shared", "-fPIC", "closed.cpp", "-o", "libclosed.so")
     lanewise.tool("g++", "user.cpp", "./libclosed.so", "-o", "user")
-    lanewise.tool("g++", "user.cpp", "closed.cpp", "-o", "driver")
+    (lanewise.folder / "cupy").mkdir()
+    shutil.copy(lanewise.folder / "libclosed.so", lanewise.folder / "cupy")
+    lanewise.tool("g++", "user.cpp", "./cupy/libclosed.so", "-o", "wheel")
     assert "build it with `-cudart shared`" in profile(lanewise, "--", "./static", status=2)[1]
     assert "calls closedCreate in libclosed.so" in profile(lanewise, "--", "./user", status=2)[1]
-    assert "calls cuInit" in profile(lanewise, "--", "./driver", status=2)[1]
+    assert "CuPy holds a CUDA runtime" in profile(lanewise, "--", "./wheel", status=2)[1]
 
 
 def test_each_process_of_a_script_is_profiled_from_any_folder(lanewise, scenes):

@@ -33,6 +33,7 @@ typedef struct lw_input {
     lw_recipe recipe;        // its path, and the compiler's options
     const char *real_path;   // the recipe's path without links
     lw_bytes contents;       // of a file that is not on disk; otherwise its data is NULL
+    const char *code_path;   // the file that a program loaded `contents` from, or NULL
     lw_bytes disassembly;    // of a cubin, to use in place of nvdisasm's; or its data is NULL
     const char *target;      // a vendor, architecture or processor, as the user named it; or NULL
     uint32_t wave;           // the wave size, or 0 if it is open

@@ -24,7 +24,7 @@ typedef enum lw_request_kind {
     LW_ASK_FIND,       // an address -> its allocation's start (or 0), size, kind, flags
     LW_ASK_FREE,       // an allocation's start
     LW_ASK_FREE_BYTES, // nothing -> the bytes of free memory
-    LW_ASK_MODULE,     // a fat binary -> a module id, or 0 if it has no code for the card
+    LW_ASK_MODULE,     // lw_code_form, and the code -> a module id, or 0 if none fits the card
     LW_ASK_KERNEL,     // module id, and a symbol -> a kernel id or 0, and lw_kernel_attributes
     LW_ASK_VARIABLE,   // module id, kind, and a symbol -> the address or 0, size
     LW_ASK_BLOCKS,     // kernel id, threads, shared bytes -> the blocks that fit on an SM
@@ -43,6 +43,11 @@ typedef struct lw_message {
     uint64_t values[4];
     uint64_t size; // bytes in the payload
 } lw_message;
+
+typedef enum lw_code_form {
+    LW_CODE_IMAGE, // the bytes of a fat binary, a cubin or PTX
+    LW_CODE_PATH,  // the absolute path of a file that holds one
+} lw_code_form;
 
 typedef enum lw_memory_kind {
     LW_MEMORY_DEVICE,
@@ -79,13 +84,21 @@ typedef struct lw_kernel_attributes {
     } parameters[];
 } lw_kernel_attributes;
 
+/// What a launch is for. One that is only for its time runs a sample of its blocks, starts with
+/// none of its data in L2, and leaves memory in no useful state.
+typedef enum lw_launch_purpose {
+    LW_FOR_RESULTS,
+    LW_FOR_BENCHMARK, // its time and its profile
+    LW_FOR_TRIAL,     // its time alone, as when an autotuner tries a configuration
+} lw_launch_purpose;
+
 /// In the payload, the bytes of the kernel's parameters follow this, with no padding.
 typedef struct lw_launch_request {
     uint32_t grid[3], block[3], shared;
     uint8_t cooperative;
-    uint8_t timed;  // an event has been recorded, so the program may ask how long this took
-    uint8_t paused; // cudaProfilerStop is in effect
-    uint8_t unused;
+    uint8_t timed;   // an event has been recorded, so the program may ask how long this took
+    uint8_t paused;  // cudaProfilerStop is in effect
+    uint8_t purpose; // an lw_launch_purpose
     uint64_t stack_limit, heap_limit; // from cudaDeviceSetLimit, in bytes
 } lw_launch_request;
 

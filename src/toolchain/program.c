@@ -134,7 +134,7 @@ static bool add_shared_library(builder *b, const char *path)
 // kernels in it. Any other is left for the linker to find.
 static bool add_named_library(builder *b, const char *name)
 {
-    if (lw_is_one_of(name, "cudart cudart_static cudadevrt"))
+    if (lw_is_one_of(name, "cuda cudart cudart_static cudadevrt"))
         return true;
     const char *files[] = {*name == ':' ? name + 1 : lw_format(b->arena, "lib%s.so", name),
                            *name == ':' ? name + 1 : lw_format(b->arena, "lib%s.a", name)};

@@ -102,7 +102,7 @@ int main(int argc, char **argv)
 {
     std::string scene = argv[1];
     int *data = nullptr;
-    cudaGraph_t graph;
+    cudaIpcMemHandle_t handle;
     if (scene == "silent")
         return 0;
     OK(cudaMallocHost(&data, 400));
@@ -128,8 +128,8 @@ int main(int argc, char **argv)
         rotate<<<2, 32>>>(data, 1), expect_sticky(cudaErrorLaunchFailure);
     if (scene == "endless")
         spin<<<1, 1>>>((float *)data, 2000000000), cudaDeviceSynchronize();
-    if (scene == "graph")
-        printf("before\n"), poke<<<1, 1>>>(data), cudaGraphCreate(&graph, 0);
+    if (scene == "sharing")
+        printf("before\n"), poke<<<1, 1>>>(data), cudaIpcGetMemHandle(&handle, data);
     if (scene == "status")
         return poke<<<1, 1>>>(data), fprintf(stderr, "own error\n"), atoi(argv[2]);
     if (scene == "crash")

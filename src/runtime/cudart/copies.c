@@ -1,36 +1,15 @@
 // cudaMemcpy, cudaMemset and their variants. Each is done as a three-dimensional copy or fill of
 // rows.
 
-#include "runtime/cudart/runtime.h"
+#include "runtime/cudart/calls.h"
 
 #include <string.h>
 
-// cudaMemcpyKind, with its values
-typedef enum direction {
-    HOST_TO_HOST,
-    HOST_TO_DEVICE,
-    DEVICE_TO_HOST,
-    DEVICE_TO_DEVICE,
-    BY_POINTERS
-} direction;
-
-typedef struct position {
-    size_t x, y, z;
-} position;
-
-/// One end of a copy: memory, or an array.
-typedef struct side {
-    rt_array *array;
-    position at;
+typedef struct box_fill {
     rt_pitched memory;
-} side;
-
-// cudaMemcpy3DParms
-typedef struct box_copy {
-    side from, to;
-    rt_extent extent;
-    direction direction;
-} box_copy;
+    unsigned value, element_bytes;
+    rt_extent extent; // its width is in bytes
+} box_fill;
 
 typedef struct rows {
     char *first;
@@ -41,7 +20,7 @@ typedef struct rows {
 static const double BUS_GBS = 25; // about what PCIe 4.0 x16 moves
 
 // `extent` and `s.at.x` are in bytes.
-static rt_error find_rows(side s, rt_extent extent, rows *out)
+static rt_error find_rows(rt_side s, rt_extent extent, rows *out)
 {
     if (s.array && !rt_is_handle(RT_ARRAY, s.array))
         return RT_InvalidResourceHandle;
@@ -78,16 +57,17 @@ static double bytes_in(rt_extent extent)
     return (double)extent.width * (double)extent.height * (double)extent.depth;
 }
 
-static rt_error copy(box_copy c)
+static rt_error copy(const void *box)
 {
+    rt_box_copy c = *(const rt_box_copy *)box;
     rows from, to;
-    if (c.direction > BY_POINTERS)
+    if (c.direction > RT_BY_POINTERS)
         return RT_InvalidMemcpyDirection;
     if (bytes_in(c.extent) == 0)
         return RT_Success;
-    bool from_device = c.direction == DEVICE_TO_HOST || c.direction == DEVICE_TO_DEVICE,
-         to_device = c.direction == HOST_TO_DEVICE || c.direction == DEVICE_TO_DEVICE;
-    if (c.direction != BY_POINTERS &&
+    bool from_device = c.direction == RT_DEVICE_TO_HOST || c.direction == RT_DEVICE_TO_DEVICE,
+         to_device = c.direction == RT_HOST_TO_DEVICE || c.direction == RT_DEVICE_TO_DEVICE;
+    if (c.direction != RT_BY_POINTERS &&
         ((c.from.array && !from_device) || (c.to.array && !to_device)))
         return RT_InvalidMemcpyDirection;
     rt_error error = find_rows(c.from, c.extent, &from);
@@ -95,6 +75,9 @@ static rt_error copy(box_copy c)
         return error;
     if ((from_device && from.kind < 0) || (to_device && to.kind < 0))
         return RT_InvalidValue;
+    rt_box_copy *recorded = rt_record(RT_COPY_NODE, copy, sizeof c);
+    if (recorded)
+        return RT_STORE(recorded, c);
     for (size_t z = 0; z < c.extent.depth && !rt.pending; z++)
         for (size_t y = 0; y < c.extent.height; y++)
             memmove(to.first + z * to.slice + y * to.pitch,
@@ -105,51 +88,79 @@ static rt_error copy(box_copy c)
     return RT_Success;
 }
 
-static rt_error fill(rt_pitched memory, int value, rt_extent extent)
+static void fill_row(char *row, const box_fill *f)
 {
+    if (f->element_bytes == 1)
+        memset(row, (int)f->value, f->extent.width);
+    for (size_t at = 0; f->element_bytes > 1 && at < f->extent.width; at += f->element_bytes)
+        memcpy(row + at, &f->value, f->element_bytes);
+}
+
+static rt_error fill_box(const void *box)
+{
+    box_fill f = *(const box_fill *)box;
     rows to;
-    if (bytes_in(extent) == 0)
+    if (bytes_in(f.extent) == 0)
         return RT_Success;
     // One row has no use for a pitch.
-    if (extent.height == 1 && extent.depth == 1)
-        memory.pitch = extent.width;
-    if (find_rows((side){.memory = memory}, extent, &to) || to.kind < 0)
+    if (f.extent.height == 1 && f.extent.depth == 1)
+        f.memory.pitch = f.extent.width;
+    if (find_rows((rt_side){.memory = f.memory}, f.extent, &to) || to.kind < 0)
         return RT_InvalidValue;
-    for (size_t z = 0; z < extent.depth; z++)
-        for (size_t y = 0; y < extent.height; y++)
-            memset(to.first + z * to.slice + y * to.pitch, value, extent.width);
-    rt.clock_ns += bytes_in(extent) / (is_on_host(&to) ? BUS_GBS : (double)rt.device.dram_gbs);
+    box_fill *recorded = rt_record(RT_FILL_NODE, fill_box, sizeof f);
+    if (recorded)
+        return RT_STORE(recorded, f);
+    for (size_t z = 0; z < f.extent.depth; z++)
+        for (size_t y = 0; y < f.extent.height; y++)
+            fill_row(to.first + z * to.slice + y * to.pitch, &f);
+    rt.clock_ns += bytes_in(f.extent) / (is_on_host(&to) ? BUS_GBS : (double)rt.device.dram_gbs);
     return RT_Success;
 }
 
-static side in_memory(const void *pointer, size_t pitch)
+static rt_error fill(rt_pitched memory, int value, rt_extent extent)
 {
-    return (side){.memory = {(void *)pointer, pitch, pitch, 0}};
+    return fill_box(&(box_fill){memory, (unsigned)value, 1, extent});
 }
 
-static side in_array(rt_array *array, size_t x, size_t y)
+rt_error rt_fill(const rt_fill_parameters *p)
 {
-    return (side){.array = array, .at = {x, y, 0}};
+    size_t width = 0;
+    if (!p || (p->element_bytes != 1 && p->element_bytes != 2 && p->element_bytes != 4) ||
+        (uintptr_t)p->to % p->element_bytes ||
+        __builtin_mul_overflow(p->width, p->element_bytes, &width))
+        return RT_InvalidValue;
+    return fill_box(&(box_fill){
+        {p->to, p->pitch, p->pitch, 0}, p->value, p->element_bytes, {width, p->height, 1}});
 }
 
-static rt_error copy_rows(side to, side from, size_t width, size_t height, direction way)
+static rt_side in_memory(const void *pointer, size_t pitch)
 {
-    return copy((box_copy){from, to, {width, height, 1}, way});
+    return (rt_side){.memory = {(void *)pointer, pitch, pitch, 0}};
 }
 
-static rt_error copy_bytes(void *to, const void *from, size_t size, direction way)
+static rt_side in_array(rt_array *array, size_t x, size_t y)
+{
+    return (rt_side){.array = array, .at = {x, y, 0}};
+}
+
+static rt_error copy_rows(rt_side to, rt_side from, size_t width, size_t height, rt_direction way)
+{
+    return copy(&(rt_box_copy){from, to, {width, height, 1}, way});
+}
+
+static rt_error copy_bytes(void *to, const void *from, size_t size, rt_direction way)
 {
     return copy_rows(in_memory(to, size), in_memory(from, size), size, 1, way);
 }
 
 // With an array at either end, widths are in its texels.
-static rt_error copy_box(const box_copy *given)
+static rt_error copy_box(const rt_box_copy *given)
 {
     if (!given || !given->from.array == !given->from.memory.pointer ||
         !given->to.array == !given->to.memory.pointer)
         return RT_InvalidValue;
-    box_copy c = *given;
-    side *sides[] = {&c.from, &c.to};
+    rt_box_copy c = *given;
+    rt_side *sides[] = {&c.from, &c.to};
     for (int i = 0; i < 2; i++) {
         if (!rt_is_handle(RT_ARRAY, sides[i]->array))
             continue;
@@ -158,23 +169,23 @@ static rt_error copy_box(const box_copy *given)
             return RT_InvalidValue;
         // Unlike the other calls, cudaMemcpy3D puts an array on the device whatever the direction
         // says.
-        if (c.direction < BY_POINTERS)
-            c.direction |= i ? HOST_TO_DEVICE : DEVICE_TO_HOST;
+        if (c.direction < RT_BY_POINTERS)
+            c.direction |= i ? RT_HOST_TO_DEVICE : RT_DEVICE_TO_HOST;
         c.extent.width = given->extent.width * sides[i]->array->texel_bytes;
         sides[i]->at.x *= sides[i]->array->texel_bytes;
     }
-    return copy(c);
+    return copy(&c);
 }
 
 static rt_error copy_symbol(const void *variable, size_t offset, void *other, size_t size,
-                            direction way, bool to_symbol)
+                            rt_direction way, bool to_symbol)
 {
     char *address = NULL;
     size_t room = 0;
     rt_error error = rt_find_variable(variable, &address, &room);
     if (error || offset > room || size > room - offset)
         return error ? error : RT_InvalidValue;
-    if (way == HOST_TO_HOST || way == (to_symbol ? DEVICE_TO_HOST : HOST_TO_DEVICE))
+    if (way == RT_HOST_TO_HOST || way == (to_symbol ? RT_DEVICE_TO_HOST : RT_HOST_TO_DEVICE))
         return RT_InvalidMemcpyDirection;
     return to_symbol ? copy_bytes(address + offset, other, size, way)
                      : copy_bytes(other, address + offset, size, way);
@@ -182,7 +193,7 @@ static rt_error copy_symbol(const void *variable, size_t offset, void *other, si
 
 // An array's rows lie end to end, so a run of bytes can cross them.
 static rt_error copy_run(rt_array *array, size_t x, size_t y, void *other, size_t size,
-                         direction way, bool to_array)
+                         rt_direction way, bool to_array)
 {
     if (!rt_is_handle(RT_ARRAY, array))
         return RT_InvalidResourceHandle;
@@ -206,27 +217,27 @@ static rt_error copy_run(rt_array *array, size_t x, size_t y, void *other, size_
     }
 
 // clang-format off
-SYNC_AND_ASYNC(cudaMemcpy, (void *to, const void *from, size_t size, direction way),
+SYNC_AND_ASYNC(cudaMemcpy, (void *to, const void *from, size_t size, rt_direction way),
       copy_bytes(to, from, size, way))
 SYNC_AND_ASYNC(cudaMemcpyPeer, (void *to, int to_device, const void *from, int from_device, size_t size),
-      to_device || from_device ? RT_InvalidDevice : copy_bytes(to, from, size, DEVICE_TO_DEVICE))
+      to_device || from_device ? RT_InvalidDevice : copy_bytes(to, from, size, RT_DEVICE_TO_DEVICE))
 SYNC_AND_ASYNC(cudaMemcpy2D, (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width,
-                     size_t height, direction way),
+                     size_t height, rt_direction way),
       copy_rows(in_memory(to, to_pitch), in_memory(from, from_pitch), width, height, way))
-SYNC_AND_ASYNC(cudaMemcpy3D, (const box_copy *box), copy_box(box))
-SYNC_AND_ASYNC(cudaMemcpyToSymbol, (const void *variable, void *from, size_t size, size_t offset, direction way),
+SYNC_AND_ASYNC(cudaMemcpy3D, (const rt_box_copy *box), copy_box(box))
+SYNC_AND_ASYNC(cudaMemcpyToSymbol, (const void *variable, void *from, size_t size, size_t offset, rt_direction way),
       copy_symbol(variable, offset, from, size, way, true))
-SYNC_AND_ASYNC(cudaMemcpyFromSymbol, (void *to, const void *variable, size_t size, size_t offset, direction way),
+SYNC_AND_ASYNC(cudaMemcpyFromSymbol, (void *to, const void *variable, size_t size, size_t offset, rt_direction way),
       copy_symbol(variable, offset, to, size, way, false))
-SYNC_AND_ASYNC(cudaMemcpyToArray, (rt_array *to, size_t x, size_t y, void *from, size_t size, direction way),
+SYNC_AND_ASYNC(cudaMemcpyToArray, (rt_array *to, size_t x, size_t y, void *from, size_t size, rt_direction way),
       copy_run(to, x, y, from, size, way, true))
-SYNC_AND_ASYNC(cudaMemcpyFromArray, (void *to, rt_array *from, size_t x, size_t y, size_t size, direction way),
+SYNC_AND_ASYNC(cudaMemcpyFromArray, (void *to, rt_array *from, size_t x, size_t y, size_t size, rt_direction way),
       copy_run(from, x, y, to, size, way, false))
 SYNC_AND_ASYNC(cudaMemcpy2DToArray, (rt_array *to, size_t x, size_t y, const void *from, size_t pitch,
-                            size_t width, size_t height, direction way),
+                            size_t width, size_t height, rt_direction way),
       copy_rows(in_array(to, x, y), in_memory(from, pitch), width, height, way))
 SYNC_AND_ASYNC(cudaMemcpy2DFromArray, (void *to, size_t pitch, rt_array *from, size_t x, size_t y,
-                              size_t width, size_t height, direction way),
+                              size_t width, size_t height, rt_direction way),
       copy_rows(in_memory(to, pitch), in_array(from, x, y), width, height, way))
 SYNC_AND_ASYNC(cudaMemset, (void *to, int value, size_t size),
       fill(in_memory(to, size).memory, value, (rt_extent){size, 1, 1}))
@@ -236,8 +247,35 @@ SYNC_AND_ASYNC(cudaMemset3D, (rt_pitched to, int value, rt_extent extent), fill(
 // clang-format on
 
 RT_API(cudaMemcpy2DArrayToArray, rt_array *to, size_t to_x, size_t to_y, rt_array *from,
-       size_t from_x, size_t from_y, size_t width, size_t height, direction way)
+       size_t from_x, size_t from_y, size_t width, size_t height, rt_direction way)
 {
     return RT_WAIT(
         copy_rows(in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height, way));
 }
+
+/// Defines the calls that add a node, change it, and change it in an executable graph.
+#define NODE_CALLS(kind, form, parameters, work)                                                   \
+    RT_API(cudaGraphAdd##kind##form, RT_NEW_NODE, UNWRAP parameters)                               \
+    {                                                                                              \
+        return RT_ADD_NODE(work);                                                                  \
+    }                                                                                              \
+    RT_API(cudaGraph##kind##SetParams##form, rt_node *node, UNWRAP parameters)                     \
+    {                                                                                              \
+        return RT_SET_NODE(node, work);                                                            \
+    }                                                                                              \
+    RT_API(cudaGraphExec##kind##SetParams##form, rt_graph *graph, rt_node *node,                   \
+           UNWRAP parameters)                                                                      \
+    {                                                                                              \
+        return RT_SET_EXECUTABLE_NODE(graph, node, work);                                          \
+    }
+
+// clang-format off
+NODE_CALLS(MemsetNode, , (const rt_fill_parameters *p), rt_fill(p))
+NODE_CALLS(MemcpyNode, , (const rt_box_copy *box), copy_box(box))
+NODE_CALLS(MemcpyNode, 1D, (void *to, const void *from, size_t size, rt_direction way),
+      copy_bytes(to, from, size, way))
+NODE_CALLS(MemcpyNode, ToSymbol, (const void *variable, void *from, size_t size, size_t offset, rt_direction way),
+      copy_symbol(variable, offset, from, size, way, true))
+NODE_CALLS(MemcpyNode, FromSymbol, (void *to, const void *variable, size_t size, size_t offset, rt_direction way),
+      copy_symbol(variable, offset, to, size, way, false))
+// clang-format on

@@ -1,7 +1,7 @@
 // The calls about the one device: its properties, its limits, synchronising with it and resetting
 // it.
 
-#include "runtime/cudart/runtime.h"
+#include "runtime/cudart/calls.h"
 
 #include "gpu/memory.h"
 
@@ -171,7 +171,7 @@ RT_API(cudaDeviceGetCacheConfig, unsigned *choice)
 
 RT_API(cudaDeviceSynchronize, void)
 {
-    return RT_WAIT(RT_Success);
+    return RT_WAIT(rt_forbid_in_capture());
 }
 
 // A reset clears the error of a failed assertion. Any other fault lasts as long as the process.

@@ -6,10 +6,7 @@
 enum {
     BANK_SIZE_CHOICES = 3,
     FOUR_BYTE_BANKS = 1, // which every card since Maxwell has, whatever it is asked for
-    CAPTURE_MODES = 3,
 };
-
-static _Thread_local unsigned capture_mode;
 
 static rt_error check_bank_size(unsigned choice)
 {
@@ -65,18 +62,4 @@ RT_API(cudaDeviceDisablePeerAccess, int peer)
 {
     (void)peer;
     return RT_CALL(RT_InvalidDevice);
-}
-
-static rt_error exchange_capture_mode(unsigned *mode)
-{
-    if (!mode || *mode >= CAPTURE_MODES)
-        return RT_InvalidValue;
-    unsigned before = capture_mode;
-    capture_mode = *mode;
-    return RT_STORE(mode, before);
-}
-
-RT_API(cudaThreadExchangeStreamCaptureMode, unsigned *mode)
-{
-    return RT_QUERY(exchange_capture_mode(mode));
 }

@@ -1,6 +1,6 @@
 // The calls that launch a kernel, or ask about its attributes and occupancy.
 
-#include "runtime/cudart/runtime.h"
+#include "runtime/cudart/calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +10,8 @@ enum {
     MOST_DYNAMIC_SHARED = 8, // this and the next are values of cudaFuncAttribute
     CARVEOUT = 9,
     CACHE_CHOICES = 4,
+    BUFFER_POINTER = 1, // this and the next are keys in the `extra` of a launch
+    BUFFER_SIZE = 2,
 };
 
 // cudaLaunchAttributeID, with its values
@@ -28,24 +30,14 @@ typedef struct launch_attribute {
     _Alignas(8) int value[16];
 } launch_attribute;
 
-// cudaLaunchConfig_t
-typedef struct configuration {
-    rt_dim3 grid, block;
-    size_t shared;
-    rt_stream *stream;
-    const launch_attribute *attributes;
-    unsigned attribute_count;
-} configuration;
+/// A launch whose shape has been checked. The arguments' bytes follow `request`, end to end.
+typedef struct prepared_launch {
+    const void *function;
+    size_t size; // of the request with those bytes
+    lw_launch_request request;
+} prepared_launch;
 
-// cudaFuncAttributes
-typedef struct function_attributes {
-    size_t shared, constant, local;
-    int most_threads, registers, ptx_version, binary_version, caches_all, most_dynamic_shared,
-        carveout;
-    int rest[22];
-} function_attributes;
-
-static _Thread_local configuration pushed[DEEPEST_NESTING];
+static _Thread_local rt_configuration pushed[DEEPEST_NESTING];
 static _Thread_local unsigned depth;
 
 static uint64_t volume(rt_dim3 shape)
@@ -65,7 +57,7 @@ static int resident_blocks(const rt_kernel *k, uint64_t threads, uint64_t shared
                : (int)RT_ASK(LW_ASK_BLOCKS, k->id, threads, shared).values[0];
 }
 
-static rt_error check_shape(const rt_kernel *k, const configuration *c, bool cooperative)
+static rt_error check_shape(const rt_kernel *k, const rt_configuration *c, bool cooperative)
 {
     rt_dim3 grid = c->grid, block = c->block;
     if (grid.x > INT32_MAX || grid.y > UINT16_MAX || grid.z > UINT16_MAX || !volume(grid) ||
@@ -83,31 +75,64 @@ static rt_error check_shape(const rt_kernel *k, const configuration *c, bool coo
                : RT_Success;
 }
 
-static void run(const rt_kernel *k, lw_launch_request request, void **arguments)
+static rt_error run(const void *data)
 {
-    size_t size = sizeof request;
-    for (uint32_t i = 0; i < k->attributes->parameter_count; i++)
-        size += k->attributes->parameters[i].size;
-    char *payload = memcpy(rt_new(size), &request, sizeof request),
-         *next = payload + sizeof request;
-    for (uint32_t i = 0; i < k->attributes->parameter_count;
-         next += k->attributes->parameters[i++].size)
-        memcpy(next, arguments[i], k->attributes->parameters[i].size);
+    const prepared_launch *l = data;
+    rt_kernel *k = NULL;
+    rt_error error = rt_find_kernel(l->function, &k);
+    // What is queued behind a fault never runs.
+    if (error || rt.pending)
+        return error;
+    lw_launch_request *request = memcpy(rt_new(l->size), &l->request, l->size);
+    request->timed = rt.timed;
+    request->paused = rt.paused;
+    request->purpose = rt.purpose;
+    request->stack_limit = rt_limit_of(RT_STACK_LIMIT);
+    request->heap_limit = rt_limit_of(RT_HEAP_LIMIT);
     void *output_text = NULL;
     rt_flush_output();
     rt_exchange_registered(true);
-    lw_message answer = rt_ask_with((lw_message){.kind = LW_ASK_LAUNCH, .values = {k->id}}, payload,
-                                    size, &output_text);
+    lw_message answer = rt_ask_with((lw_message){.kind = LW_ASK_LAUNCH, .values = {k->id}}, request,
+                                    l->size, &output_text);
     rt_exchange_registered(false);
     rt.heap_exists = answer.values[3];
     rt.pending = (rt_error)answer.values[0];
     rt.clock_ns += (double)answer.values[1] / 1000;
     rt_keep_output(output_text, answer.values[2], answer.size);
     free(output_text);
-    free(payload);
+    free(request);
+    return RT_Success;
 }
 
-static rt_error launch(const void *function, const configuration *c, void **arguments,
+// A graph's node also has room for pointers to its arguments, which a program may ask for.
+static void **argument_table(const prepared_launch *l)
+{
+    size_t end = offsetof(prepared_launch, request) + l->size;
+    return (void **)l + (end + sizeof(void *) - 1) / sizeof(void *);
+}
+
+static rt_error submit(const void *function, const rt_kernel *k, lw_launch_request request,
+                       void **arguments)
+{
+    const lw_kernel_attributes *f = k->attributes;
+    size_t size = sizeof request;
+    for (uint32_t i = 0; i < f->parameter_count; i++)
+        size += f->parameters[i].size;
+    size_t room = sizeof(prepared_launch) + size + f->parameter_count * sizeof(void *);
+    prepared_launch *recorded = rt_record(RT_KERNEL_NODE, run, room),
+                    *l = recorded ? recorded : rt_new(room);
+    *l = (prepared_launch){function, size, request};
+    char *next = (char *)(l + 1);
+    for (uint32_t i = 0; i < f->parameter_count; next += f->parameters[i++].size)
+        argument_table(l)[i] = memcpy(next, arguments[i], f->parameters[i].size);
+    if (recorded)
+        return RT_Success;
+    rt_error error = run(l);
+    free(l);
+    return error;
+}
+
+static rt_error launch(const void *function, const rt_configuration *c, void **arguments,
                        bool cooperative)
 {
     rt_kernel *k = NULL;
@@ -123,36 +148,103 @@ static rt_error launch(const void *function, const configuration *c, void **argu
         return error;
     if (!arguments && k->attributes->parameter_count)
         return RT_InvalidValue;
-    // What is queued behind a fault never runs.
-    if (!rt.pending)
-        run(k,
-            (lw_launch_request){.grid = {c->grid.x, c->grid.y, c->grid.z},
-                                .block = {c->block.x, c->block.y, c->block.z},
-                                .shared = (uint32_t)c->shared,
-                                .cooperative = cooperative,
-                                .timed = rt.timed,
-                                .paused = rt.paused,
-                                .stack_limit = rt_limit_of(RT_STACK_LIMIT),
-                                .heap_limit = rt_limit_of(RT_HEAP_LIMIT)},
-            arguments);
+    return submit(function, k,
+                  (lw_launch_request){.grid = {c->grid.x, c->grid.y, c->grid.z},
+                                      .block = {c->block.x, c->block.y, c->block.z},
+                                      .shared = (uint32_t)c->shared,
+                                      .cooperative = cooperative},
+                  arguments);
+}
+
+rt_error rt_launch_either_way(const void *function, const rt_configuration *c, void **arguments,
+                              void **extra)
+{
+    if (!extra)
+        return launch(function, c, arguments, false);
+    char *buffer = NULL;
+    size_t size = 0;
+    for (; *extra; extra += 2) {
+        if ((uintptr_t)*extra == BUFFER_POINTER)
+            buffer = extra[1];
+        if ((uintptr_t)*extra == BUFFER_SIZE && extra[1])
+            size = *(size_t *)extra[1];
+    }
+    rt_kernel *k = NULL;
+    rt_error error = arguments ? RT_InvalidValue : rt_find_kernel(function, &k);
+    if (error)
+        return error;
+    const lw_kernel_attributes *f = k->attributes;
+    arguments = rt_new(f->parameter_count * sizeof *arguments);
+    for (uint32_t i = 0; i < f->parameter_count && !error; i++) {
+        if (buffer && f->parameters[i].offset + f->parameters[i].size <= size)
+            arguments[i] = buffer + f->parameters[i].offset;
+        else
+            error = RT_InvalidValue;
+    }
+    error = error ? error : launch(function, c, arguments, false);
+    free(arguments);
+    return error;
+}
+
+static rt_error launch_node(const rt_kernel_parameters *p)
+{
+    return p ? rt_launch_either_way(
+                   p->function, &(rt_configuration){p->grid, p->block, p->shared, NULL, NULL, 0},
+                   p->arguments, p->extra)
+             : RT_InvalidValue;
+}
+
+RT_API(cudaGraphAddKernelNode, RT_NEW_NODE, const rt_kernel_parameters *p)
+{
+    return RT_ADD_NODE(launch_node(p));
+}
+
+RT_API(cudaGraphKernelNodeSetParams, rt_node *node, const rt_kernel_parameters *p)
+{
+    return RT_SET_NODE(node, launch_node(p));
+}
+
+RT_API(cudaGraphExecKernelNodeSetParams, rt_graph *graph, rt_node *node,
+       const rt_kernel_parameters *p)
+{
+    return RT_SET_EXECUTABLE_NODE(graph, node, launch_node(p));
+}
+
+static rt_error describe_node(const prepared_launch *l, rt_kernel_parameters *out)
+{
+    if (!l || !out)
+        return RT_InvalidValue;
+    const uint32_t *grid = l->request.grid, *block = l->request.block;
+    *out = (rt_kernel_parameters){.function = l->function,
+                                  .grid = {grid[0], grid[1], grid[2]},
+                                  .block = {block[0], block[1], block[2]},
+                                  .shared = l->request.shared,
+                                  .arguments = argument_table(l)};
     return RT_Success;
+}
+
+RT_API(cudaGraphKernelNodeGetParams, rt_node *node, rt_kernel_parameters *out)
+{
+    return RT_CALL(describe_node(rt_node_data(node, RT_KERNEL_NODE), out));
 }
 
 RT_API(cudaLaunchKernel, const void *function, rt_dim3 grid, rt_dim3 block, void **arguments,
        size_t shared, rt_stream *stream)
 {
-    return RT_QUEUE(stream, launch(function, &(configuration){grid, block, shared, stream, NULL, 0},
-                                   arguments, false));
+    return RT_QUEUE(stream,
+                    launch(function, &(rt_configuration){grid, block, shared, stream, NULL, 0},
+                           arguments, false));
 }
 
 RT_API(cudaLaunchCooperativeKernel, const void *function, rt_dim3 grid, rt_dim3 block,
        void **arguments, size_t shared, rt_stream *stream)
 {
-    return RT_QUEUE(stream, launch(function, &(configuration){grid, block, shared, stream, NULL, 0},
-                                   arguments, true));
+    return RT_QUEUE(stream,
+                    launch(function, &(rt_configuration){grid, block, shared, stream, NULL, 0},
+                           arguments, true));
 }
 
-RT_API(cudaLaunchKernelExC, const configuration *c, const void *function, void **arguments)
+RT_API(cudaLaunchKernelExC, const rt_configuration *c, const void *function, void **arguments)
 {
     return RT_QUEUE(c ? c->stream : NULL,
                     c ? launch(function, c, arguments, false) : RT_InvalidValue);
@@ -182,7 +274,7 @@ RT_API(__cudaPushCallConfiguration, rt_dim3 grid, rt_dim3 block, size_t shared, 
 {
     if (depth == DEEPEST_NESTING)
         rt_unsupported("a kernel in the arguments of 16 other launches");
-    pushed[depth++] = (configuration){grid, block, shared, stream, NULL, 0};
+    pushed[depth++] = (rt_configuration){grid, block, shared, stream, NULL, 0};
     return RT_Success;
 }
 
@@ -191,7 +283,7 @@ RT_API(__cudaPopCallConfiguration, rt_dim3 *grid, rt_dim3 *block, size_t *shared
 {
     if (!depth)
         return RT_CALL(RT_MissingConfiguration);
-    const configuration *c = &pushed[--depth];
+    const rt_configuration *c = &pushed[--depth];
     *grid = c->grid;
     *block = c->block;
     *shared = c->shared;
@@ -206,10 +298,10 @@ RT_API(__cudaPopCallConfiguration, rt_dim3 *grid, rt_dim3 *block, size_t *shared
     rt_error error = RT_Success;                                                                   \
     return RT_CALL((error = rt_find_kernel(function, &k)) ? error : (work))
 
-static function_attributes attributes_of(const rt_kernel *k)
+static rt_function_attributes attributes_of(const rt_kernel *k)
 {
     const lw_kernel_attributes *f = k->attributes;
-    return (function_attributes){
+    return (rt_function_attributes){
         .shared = f->shared,
         .constant = f->constant,
         .local = f->local,
@@ -221,7 +313,7 @@ static function_attributes attributes_of(const rt_kernel *k)
         .carveout = k->carveout};
 }
 
-RT_API(cudaFuncGetAttributes, function_attributes *out, const void *function)
+RT_API(cudaFuncGetAttributes, rt_function_attributes *out, const void *function)
 {
     WITH_KERNEL(function, RT_STORE(out, attributes_of(k)));
 }

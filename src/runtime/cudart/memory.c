@@ -1,7 +1,7 @@
 // The calls that allocate device, pinned and managed memory, and those that say what a pointer
 // points to.
 
-#include "runtime/cudart/runtime.h"
+#include "runtime/cudart/calls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +14,7 @@ enum {
     ATTACH_GLOBAL = 1,
     ATTACH_HOST = 2,
     ATTACH_SINGLE = 4,
+    RELEASE_THRESHOLD = 4,
     POOL_HINTS = 4, // a pool's first four attributes; the next two listed can only be set to zero
     RESERVED_HIGH = 6,
     USED_HIGH = 8,
@@ -27,22 +28,9 @@ typedef struct registered {
     size_t size;
 } registered;
 
-// cudaMemoryType, with its values
-enum {
-    TYPE_UNREGISTERED,
-    TYPE_HOST,
-    TYPE_DEVICE,
-    TYPE_MANAGED,
-};
-
-// cudaPointerAttributes
-typedef struct pointer_attributes {
-    int type, device;
-    void *on_device, *on_host;
-} pointer_attributes;
-
 static registered *registrations;
 static char default_pool;
+static uint64_t release_threshold; // the one attribute of the pool that a program can read back
 
 static bool is_in(const void *pointer, const char *start, size_t size)
 {
@@ -112,18 +100,26 @@ static rt_error release(void *pointer, bool on_host)
 
 RT_API(cudaMalloc, void **pointer, size_t size)
 {
-    return RT_CALL(rt_allocate(pointer, size, LW_MEMORY_DEVICE, 0));
+    return RT_CALL(rt_forbid_in_capture() ? RT_StreamCaptureUnsupported
+                                          : rt_allocate(pointer, size, LW_MEMORY_DEVICE, 0));
+}
+
+// A graph's memory has one address for all its launches, so it is allocated when it is captured.
+static rt_error allocate_in_stream(void **pointer, size_t size)
+{
+    rt_record(RT_ALLOCATE_NODE, NULL, 0);
+    return rt_allocate(pointer, size, LW_MEMORY_DEVICE, 0);
 }
 
 RT_API(cudaMallocAsync, void **pointer, size_t size, rt_stream *stream)
 {
-    return RT_QUEUE(stream, rt_allocate(pointer, size, LW_MEMORY_DEVICE, 0));
+    return RT_QUEUE(stream, allocate_in_stream(pointer, size));
 }
 
 RT_API(cudaMallocFromPoolAsync, void **pointer, size_t size, void *pool, rt_stream *stream)
 {
-    return RT_QUEUE(stream, pool == &default_pool ? rt_allocate(pointer, size, LW_MEMORY_DEVICE, 0)
-                                                  : RT_InvalidValue);
+    return RT_QUEUE(stream,
+                    pool == &default_pool ? allocate_in_stream(pointer, size) : RT_InvalidValue);
 }
 
 RT_API(cudaDeviceGetDefaultMemPool, void **pool, int device)
@@ -136,12 +132,27 @@ RT_API(cudaDeviceGetMemPool, void **pool, int device)
     return cudaDeviceGetDefaultMemPool(pool, device);
 }
 
+static rt_error set_pool_attribute(unsigned which, const void *value)
+{
+    if (which == RESERVED_HIGH || which == USED_HIGH)
+        return *(const uint64_t *)value ? RT_InvalidValue : RT_Success;
+    if (which == RELEASE_THRESHOLD)
+        release_threshold = *(const uint64_t *)value;
+    return which - 1 < POOL_HINTS ? RT_Success : RT_InvalidValue;
+}
+
 RT_API(cudaMemPoolSetAttribute, void *pool, unsigned which, void *value)
 {
-    bool resets = (which == RESERVED_HIGH || which == USED_HIGH) && value && !*(uint64_t *)value;
-    return RT_CALL(pool == &default_pool && (which - 1 < POOL_HINTS || resets) && value
-                       ? RT_Success
-                       : RT_InvalidValue);
+    return RT_CALL(pool == &default_pool && value ? set_pool_attribute(which, value)
+                                                  : RT_InvalidValue);
+}
+
+RT_API(cudaMemPoolGetAttribute, void *pool, unsigned which, void *value)
+{
+    if (which != RELEASE_THRESHOLD)
+        rt_unsupported("cudaMemPoolGetAttribute for anything but the release threshold");
+    return RT_CALL(pool == &default_pool ? RT_STORE((uint64_t *)value, release_threshold)
+                                         : RT_InvalidValue);
 }
 
 // The pool keeps nothing that was freed.
@@ -199,7 +210,8 @@ RT_API(cudaFree, void *pointer)
 
 RT_API(cudaFreeAsync, void *pointer, rt_stream *stream)
 {
-    return RT_QUEUE(stream, release(pointer, false));
+    return RT_QUEUE(stream,
+                    rt_record(RT_FREE_NODE, NULL, 0) ? RT_Success : release(pointer, false));
 }
 
 RT_API(cudaFreeHost, void *pointer)
@@ -302,23 +314,23 @@ static bool is_managed(int kind)
     return kind == LW_MEMORY_MANAGED || kind == LW_MEMORY_MANAGED_VARIABLE;
 }
 
-static rt_error describe_pointer(pointer_attributes *out, void *pointer)
+static rt_error describe_pointer(rt_pointer_attributes *out, void *pointer)
 {
     int kind = -1;
     void *reached = rt_host_address(pointer, 0, &kind), *on_device = pointer;
     if (kind == LW_MEMORY_PINNED)
         map_to_device(&on_device, pointer);
-    pointer_attributes attributes = {TYPE_DEVICE, 0, pointer, NULL};
+    rt_pointer_attributes attributes = {RT_TYPE_DEVICE, 0, pointer, NULL};
     if (!reached || kind < 0)
-        attributes = (pointer_attributes){TYPE_UNREGISTERED, NO_DEVICE, NULL, reached};
+        attributes = (rt_pointer_attributes){RT_TYPE_UNREGISTERED, NO_DEVICE, NULL, reached};
     else if (kind == LW_MEMORY_PINNED)
-        attributes = (pointer_attributes){TYPE_HOST, 0, on_device, reached};
+        attributes = (rt_pointer_attributes){RT_TYPE_HOST, 0, on_device, reached};
     else if (is_managed(kind))
-        attributes = (pointer_attributes){TYPE_MANAGED, 0, pointer, pointer};
+        attributes = (rt_pointer_attributes){RT_TYPE_MANAGED, 0, pointer, pointer};
     return RT_STORE(out, attributes);
 }
 
-RT_API(cudaPointerGetAttributes, pointer_attributes *out, void *pointer)
+RT_API(cudaPointerGetAttributes, rt_pointer_attributes *out, void *pointer)
 {
     return RT_CALL(describe_pointer(out, pointer));
 }
@@ -330,22 +342,18 @@ static rt_error check_managed(const void *pointer, size_t size)
     return rt_host_address(pointer, size, &kind) && is_managed(kind) ? RT_Success : RT_InvalidValue;
 }
 
-typedef struct location {
-    int type, id; // type 1 is a device
-} location;
-
-static rt_error check_hint(const void *pointer, size_t size, location place)
+static rt_error check_hint(const void *pointer, size_t size, rt_location place)
 {
     return place.type == 1 && place.id ? RT_InvalidDevice : check_managed(pointer, size);
 }
 
-RT_API(cudaMemPrefetchAsync, const void *pointer, size_t size, location place, unsigned flags,
+RT_API(cudaMemPrefetchAsync, const void *pointer, size_t size, rt_location place, unsigned flags,
        rt_stream *stream)
 {
     return RT_QUEUE(stream, flags ? RT_InvalidValue : check_hint(pointer, size, place));
 }
 
-RT_API(cudaMemAdvise, const void *pointer, size_t size, unsigned advice, location place)
+RT_API(cudaMemAdvise, const void *pointer, size_t size, unsigned advice, rt_location place)
 {
     return RT_CALL(advice - 1 < 6 ? check_hint(pointer, size, place) : RT_InvalidValue);
 }

@@ -1,5 +1,6 @@
 // The calls that nvcc puts before `main`, to pair the host's functions and variables with names in
-// a fat binary. A module goes to lanewise only when something in it is used.
+// a fat binary. Such a module goes to lanewise only when something in it is used. The modules that
+// a program loads by itself are kept here too.
 
 #include "runtime/cudart/runtime.h"
 
@@ -7,20 +8,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct fat_header {
-    uint32_t magic;
-    uint16_t version, header_bytes;
-    uint64_t body_bytes;
-} fat_header;
-
-typedef struct fat_wrapper {
-    uint32_t magic, version;
-    const fat_header *binary;
-} fat_wrapper;
-
-typedef struct module {
-    const fat_header *binary; // NULL once its library is closed
-    struct module *next;
+typedef struct rt_module {
+    const void *binary; // NULL once its library is closed
+    size_t size;
+    lw_code_form form;
+    bool is_dynamic; // the program loaded it as it ran, and `binary` is a copy
+    struct rt_module *next;
     struct symbol_entry *symbols;
     uint64_t id;         // lanewise's id for it; 0 if it has no code for the card
     unsigned generation; // rt.generation + 1 when it was loaded; 0 if it never was
@@ -52,26 +45,21 @@ static int compare(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static size_t size_of(const fat_header *binary)
-{
-    return binary->header_bytes + binary->body_bytes;
-}
-
 const void *rt_first_fat_binary(size_t *size)
 {
     const module *m = modules;
-    while (m && !(m->binary && m->symbols))
+    while (m && !(m->binary && m->symbols && !m->is_dynamic))
         m = m->next;
-    *size = m ? size_of(m->binary) : 0;
+    *size = m ? m->size : 0;
     return m ? m->binary : NULL;
 }
 
 static rt_error load(module *m)
 {
     if (m->generation != rt.generation + 1)
-        m->id =
-            rt_ask_with((lw_message){.kind = LW_ASK_MODULE}, m->binary, size_of(m->binary), NULL)
-                .values[0];
+        m->id = rt_ask_with((lw_message){.kind = LW_ASK_MODULE, .values = {m->form}}, m->binary,
+                            m->size, NULL)
+                    .values[0];
     m->generation = rt.generation + 1;
     return m->id ? RT_Success : RT_NoKernelImageForDevice;
 }
@@ -151,16 +139,112 @@ RT_API(cudaGetSymbolSize, size_t *size, const void *variable)
     return RT_CALL(describe_variable(variable, NULL, size));
 }
 
-static void add(module *m, const void *host, const char *symbol, unsigned kind)
+// A symbol with no address on the host is known by that of its entry.
+static symbol_entry *add_symbol(module *m, const void *host, const char *symbol, unsigned kind)
 {
     symbol_entry *e = rt_new(sizeof *e);
-    rt_lock(true);
     *e = (symbol_entry){
-        .host = host, .next = m->symbols, .owner = m, .symbol = symbol, .kind = kind};
+        .host = host ? host : e, .next = m->symbols, .owner = m, .symbol = symbol, .kind = kind};
     m->symbols = e;
     // A template is in every file that uses it, under one address. The first is as good as any.
     tsearch(e, &symbols, compare);
+    return e;
+}
+
+static void add(module *m, const void *host, const char *symbol, unsigned kind)
+{
+    rt_lock(true);
+    add_symbol(m, host, symbol, kind);
     rt_lock(false);
+}
+
+static module *add_module(const void *binary, size_t size)
+{
+    module *m = rt_new(sizeof *m);
+    *m = (module){.binary = binary, .size = size};
+    *last_module = m;
+    last_module = &m->next;
+    return m;
+}
+
+static void remove_module(module *m)
+{
+    for (symbol_entry *e = m->symbols; e; e = e->next)
+        if (find(e->host) == e)
+            tdelete(e, &symbols, compare);
+    if (m->is_dynamic)
+        free((void *)m->binary);
+    m->binary = NULL;
+}
+
+static bool is_open(const module *wanted)
+{
+    const module *m = modules;
+    while (m && m != wanted)
+        m = m->next;
+    return m && m->is_dynamic && m->binary;
+}
+
+rt_error rt_open_module(module **out, lw_code_form form, const void *code, size_t size)
+{
+    if (!out)
+        return RT_InvalidValue;
+    module *m = add_module(memcpy(rt_new(size), code, size), size);
+    m->form = form;
+    m->is_dynamic = true;
+    rt_error error = load(m);
+    if (error)
+        remove_module(m);
+    *out = error ? NULL : m;
+    return error;
+}
+
+rt_error rt_close_module(module *m)
+{
+    if (!is_open(m))
+        return RT_InvalidResourceHandle;
+    remove_module(m);
+    return RT_Success;
+}
+
+static rt_error find_named(module *m, const char *symbol, unsigned kind, const void **handle)
+{
+    if (!is_open(m))
+        return RT_InvalidResourceHandle;
+    if (!symbol)
+        return RT_InvalidValue;
+    symbol_entry *e = m->symbols;
+    while (e && (e->kind != kind || strcmp(e->symbol, symbol) != 0))
+        e = e->next;
+    size_t size = strlen(symbol) + 1;
+    *handle = e ? e : add_symbol(m, NULL, memcpy(rt_new(size), symbol, size), kind);
+    return RT_Success;
+}
+
+rt_error rt_kernel_named(module *m, const char *symbol, const void **handle)
+{
+    const void *found = NULL;
+    rt_kernel *kernel = NULL;
+    rt_error error = find_named(m, symbol, KERNEL, &found);
+    if (error)
+        return error;
+    return rt_find_kernel(found, &kernel) ? RT_SymbolNotFound : RT_STORE(handle, found);
+}
+
+rt_error rt_variable_named(module *m, const char *symbol, lw_memory_kind kind, void **address,
+                           size_t *size)
+{
+    const void *found = NULL;
+    char *start = NULL;
+    size_t room = 0;
+    rt_error error = find_named(m, symbol, kind == LW_MEMORY_VARIABLE ? VARIABLE : MANAGED, &found);
+    if (error)
+        return error;
+    if (rt_find_variable(found, &start, &room))
+        return RT_SymbolNotFound;
+    (void)RT_STORE(address, start);
+    (void)RT_STORE(size, room);
+    return RT_Success;
 }
 
 static rt_error place_managed(module *m)
@@ -186,20 +270,18 @@ void rt_replace_managed(void)
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are the names that nvcc's code calls.
-RT_EXPORT module *__cudaRegisterFatBinary(const fat_wrapper *wrapper);
+RT_EXPORT module *__cudaRegisterFatBinary(const rt_fat_wrapper *wrapper);
 RT_EXPORT void __cudaRegisterFatBinaryEnd(module *m), __cudaUnregisterFatBinary(module *m),
     __cudaRegisterFunction(module *m, const void *host, const char *device, const char *symbol),
     __cudaRegisterVar(module *m, const void *host, const char *device, const char *symbol),
     __cudaRegisterManagedVar(module *m, const void *host, const char *device, const char *symbol);
 RT_EXPORT char __cudaInitModule(module *m);
 
-module *__cudaRegisterFatBinary(const fat_wrapper *wrapper)
+module *__cudaRegisterFatBinary(const rt_fat_wrapper *wrapper)
 {
-    module *m = rt_new(sizeof *m);
-    m->binary = wrapper->binary;
+    const rt_fat_header *binary = wrapper->binary;
     rt_lock(true);
-    *last_module = m;
-    last_module = &m->next;
+    module *m = add_module(binary, binary->header_bytes + binary->body_bytes);
     rt_lock(false);
     return m;
 }
@@ -213,10 +295,7 @@ void __cudaRegisterFatBinaryEnd(module *m)
 void __cudaUnregisterFatBinary(module *m)
 {
     rt_lock(true);
-    for (symbol_entry *e = m->symbols; e; e = e->next)
-        if (find(e->host) == e)
-            tdelete(e, &symbols, compare);
-    m->binary = NULL;
+    remove_module(m);
     rt_lock(false);
 }
 

@@ -44,9 +44,11 @@ enum {
 #define RT_QUERY(work) rt_leave(rt_enter() ? rt_blocking_error() : (rt_error)(work))
 /// Like RT_CALL, for a call that synchronises with the device and so reports a pending fault.
 #define RT_WAIT(work) RT_CALL(rt_synchronise() ? rt.sticky : (rt_error)(work))
-/// Like RT_CALL, for a call that is queued on a stream.
+/// Like RT_CALL, for a call that is queued on a stream, or recorded if the stream is capturing.
 #define RT_QUEUE(stream, work)                                                                     \
-    RT_CALL(rt_is_stream(stream) ? (rt_error)(work) : RT_InvalidResourceHandle)
+    RT_CALL(rt_is_stream(stream)                                                                   \
+                ? (rt_begin_queueing(stream), rt_end_queueing(stream, (rt_error)(work)))           \
+                : RT_InvalidResourceHandle)
 
 /// Stores a result through an out parameter, or gives cudaErrorInvalidValue if that is NULL.
 #define RT_STORE(place, value) ((place) ? (*(place) = (value), RT_Success) : RT_InvalidValue)
@@ -56,6 +58,8 @@ typedef struct rt_dim3 {
 } rt_dim3;
 
 typedef struct rt_stream rt_stream;
+typedef struct rt_event rt_event;
+typedef struct rt_module rt_module;
 
 /// cudaChannelFormatDesc
 typedef struct rt_format {
@@ -85,6 +89,11 @@ typedef enum rt_handle_kind {
     RT_STREAM,
     RT_EVENT,
     RT_ARRAY,
+    RT_GRAPH,
+    RT_EXECUTABLE, // an instantiated graph
+    RT_NODE,
+    RT_WORK,
+    RT_CAPTURE,
     RT_HANDLE_KINDS
 } rt_handle_kind;
 
@@ -98,7 +107,13 @@ extern struct rt_state {
     bool timed;          // an event with timing has been recorded
     bool paused;         // cudaProfilerStop is in effect
     bool heap_exists;    // a kernel has used the heap, so its size can no longer be set
+    uint8_t purpose;     // the lw_launch_purpose of the next launch
 } rt;
+
+extern _Thread_local struct rt_thread_state {
+    bool in_driver;    // a call of the driver is running, whose error is not the runtime's last
+    bool used_runtime; // the program has called the runtime, which makes a context current
+} rt_thread;
 
 // session.c
 /// Takes the lock, and connects to lanewise on the first call. Returns true if this process cannot
@@ -110,6 +125,9 @@ rt_error rt_blocking_error(void);
 rt_error rt_leave(rt_error error);
 /// Takes or releases the lock without connecting, for the calls that come before `main`.
 void rt_lock(bool takes);
+/// Leaves the present device, and takes the one at `socket` unless that is NULL. The process is
+/// then lanewise's own host, so where a program would be ended, every call fails instead.
+void rt_attach(const char *socket);
 /// Sends a request and returns the answer. Unless `more` is NULL, `*more` gets the answer's
 /// payload, which the caller frees.
 lw_message rt_ask_with(lw_message request, const void *payload, size_t size, void **more);
@@ -162,6 +180,20 @@ void rt_exchange_registered(bool to_device);
 void rt_forget_registered(void);
 
 // modules.c
+#define RT_FAT_MAGIC "\x50\xed\x55\xba"
+#define RT_FAT_WRAPPER_MAGIC "\xb1\x43\x62\x46"
+
+typedef struct rt_fat_header {
+    uint32_t magic;
+    uint16_t version, header_bytes;
+    uint64_t body_bytes;
+} rt_fat_header;
+
+typedef struct rt_fat_wrapper {
+    uint32_t magic, version;
+    const rt_fat_header *binary;
+} rt_fat_wrapper;
+
 typedef struct rt_kernel {
     uint64_t id;
     const char *symbol;
@@ -177,6 +209,20 @@ rt_error rt_find_variable(const void *variable, char **address, size_t *size);
 void rt_replace_managed(void);
 /// The first fat binary that has a kernel or a variable, or NULL.
 const void *rt_first_fat_binary(size_t *size);
+
+/// Loads a module, which keeps a copy of `code`.
+rt_error rt_open_module(rt_module **out, lw_code_form form, const void *code, size_t size);
+rt_error rt_close_module(rt_module *m);
+/// Gives a handle that serves wherever a kernel's stub function does.
+rt_error rt_kernel_named(rt_module *m, const char *symbol, const void **handle);
+rt_error rt_variable_named(rt_module *m, const char *symbol, lw_memory_kind kind, void **address,
+                           size_t *size);
+
+// stream_capture.c
+void rt_begin_queueing(rt_stream *stream);
+/// If the stream is capturing, adds a node for the work that was recorded. Returns the call's
+/// error.
+rt_error rt_end_queueing(rt_stream *stream, rt_error error);
 
 // streams.c
 bool rt_is_stream(const rt_stream *stream);

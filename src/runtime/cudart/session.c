@@ -11,10 +11,14 @@
 static const uintptr_t DEVICE_BASE = UINT64_C(0x2000) << 32, HOST_BASE = UINT64_C(0x2100) << 32;
 
 struct rt_state rt;
+_Thread_local struct rt_thread_state rt_thread;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int channel = -1;
 static bool forked;
+static bool is_attached; // lanewise runs in this same process
+static char attached_socket[sizeof(struct sockaddr_un)];
+static bool is_stopped; // lanewise cannot go on, and the process is attached
 static _Thread_local rt_error last_error;
 static struct {
     char *text;
@@ -37,7 +41,13 @@ static lw_message exchange(lw_message message, const void *payload, size_t size,
                 lw_channel_send(channel, payload, size) &&
                 lw_channel_move(channel, false, &message, sizeof message, descriptor);
     char *answer = good && message.size ? rt_new(message.size) : NULL;
-    if (!good || !lw_channel_receive(channel, answer, message.size))
+    good = good && lw_channel_receive(channel, answer, message.size);
+    if (is_attached && (!good || message.kind)) {
+        is_stopped = true;
+        free(answer);
+        return (lw_message){0};
+    }
+    if (!good)
         rt_stop_program(
             "this stand-in for the CUDA runtime works only while `lanewise profile` runs "
             "the program");
@@ -77,17 +87,26 @@ static void on_fork(void)
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     output.size = output.printed = 0;
     close(channel);
+    channel = -1;
+}
+
+static void install_handlers(void)
+{
+    pthread_atfork(NULL, NULL, on_fork);
+    atexit(rt_flush_output);
 }
 
 static void open_device(void)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     size_t size = 0;
     const void *fat_binary = rt_first_fat_binary(&size);
     void *attributes = NULL;
     int memory = -1;
-    channel = lw_channel_connect(getenv(LW_SOCKET_VARIABLE));
+    channel = lw_channel_connect(is_attached ? attached_socket : getenv(LW_SOCKET_VARIABLE));
     exchange((lw_message){.kind = LW_ASK_DEVICE}, fat_binary, size, &attributes, &memory);
-    assert(attributes);
+    if (!attributes)
+        return;
     memcpy(&rt.device, attributes, sizeof rt.device);
     free(attributes);
     rt.device_base = mmap((void *)DEVICE_BASE, rt.device.span, PROT_NONE,
@@ -102,8 +121,27 @@ static void open_device(void)
     madvise(rt.device_base, rt.device.span, MADV_DONTDUMP);
     close(memory);
     RT_ASK(LW_ASK_SET_BASES, (uintptr_t)rt.device_base, (uintptr_t)rt.host_base);
-    pthread_atfork(NULL, NULL, on_fork);
-    atexit(rt_flush_output);
+    pthread_once(&once, install_handlers);
+}
+
+void rt_attach(const char *socket)
+{
+    rt_flush_output();
+    if (channel >= 0)
+        close(channel);
+    if (rt.device.span) {
+        munmap(rt.device_base, rt.device.span);
+        munmap(rt.host_base, rt.device.span);
+    }
+    rt_forget_handles();
+    rt = (struct rt_state){.generation = rt.generation + 1};
+    snprintf(attached_socket, sizeof attached_socket, "%s", socket ? socket : "");
+    channel = -1;
+    forked = false;
+    is_attached = true;
+    is_stopped = !socket;
+    if (socket)
+        open_device();
 }
 
 void rt_lock(bool takes)
@@ -114,9 +152,10 @@ void rt_lock(bool takes)
 bool rt_enter(void)
 {
     rt_lock(true);
-    if (!rt.device.span)
+    if (!rt.device.span && !is_attached)
         open_device();
-    return forked;
+    rt_thread.used_runtime |= !rt_thread.in_driver;
+    return forked || is_stopped;
 }
 
 rt_error rt_blocking_error(void)
@@ -126,7 +165,10 @@ rt_error rt_blocking_error(void)
 
 rt_error rt_leave(rt_error error)
 {
-    last_error = error == RT_Success || error == RT_NotReady ? last_error : error;
+    if (is_stopped)
+        error = RT_NoDevice;
+    if (error != RT_Success && error != RT_NotReady && !rt_thread.in_driver)
+        last_error = error;
     rt_lock(false);
     return error;
 }

@@ -109,7 +109,7 @@ void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_device_state 
 /// the fat binary was compiled for.
 bool lw_choose_card(lw_device *d, lw_bytes fat_binary, lw_problem *problem);
 /// These two return an id that counts from 1, or 0 on failure.
-uint32_t lw_device_load(lw_device *d, lw_bytes fat_binary, lw_problem *problem);
+uint32_t lw_device_load(lw_device *d, lw_code_form form, lw_bytes code, lw_problem *problem);
 uint32_t lw_device_kernel(lw_device *d, uint64_t module, const char *symbol);
 lw_bytes lw_describe_kernel(lw_arena *arena, const lw_device *d, const lw_loaded_kernel *kernel);
 uint32_t lw_resident_blocks(const lw_device *d, const lw_loaded_kernel *kernel, uint64_t threads,

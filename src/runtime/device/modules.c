@@ -1,4 +1,4 @@
-// Does what a driver does with a program's fat binaries: picks the code for the card, and allocates
+// Does what a driver does with a program's modules: picks the code for the card, and allocates
 // its variables.
 
 #include "runtime/device/device.h"
@@ -10,13 +10,23 @@
 #include "input/kernel_names.h"
 #include "launch/binder.h"
 
-// What is loaded keeps a copy of the fat binary.
-static lw_loaded *load(lw_arena *arena, lw_session *s, lw_bytes fat_binary, lw_problem *problem)
+#include <string.h>
+
+static const lw_language *language_of(lw_bytes code)
+{
+    if (lw_is_cubin(code))
+        return lw_language_named("cubin");
+    return lw_language_named(memchr(code.data, 0, code.size) ? "fat-binary" : "ptx");
+}
+
+// What is loaded keeps a copy of the code. `path` is the file that it was read from, or NULL.
+static lw_loaded *load(lw_arena *arena, lw_session *s, lw_bytes code, const char *path,
+                       lw_problem *problem)
 {
     lw_input *input = lw_copy(arena, &s->input, 1, sizeof *input);
-    input->contents =
-        (lw_bytes){lw_strndup(arena, fat_binary.data, fat_binary.size), fat_binary.size};
-    return lw_load(arena, s->compilers, input, lw_language_named("fat-binary"), s->notes, problem);
+    input->contents = (lw_bytes){lw_strndup(arena, code.data, code.size), code.size};
+    input->code_path = lw_strdup(arena, path);
+    return lw_load(arena, s->compilers, input, language_of(code), s->notes, problem);
 }
 
 // The architecture that the user named, or else the one that the program was compiled for.
@@ -25,7 +35,8 @@ static uint32_t find_architecture(lw_session *s, lw_bytes fat_binary, lw_problem
     lw_cuda_target target;
     if (!lw_find_cuda_target(problem->arena, &s->input, &target, problem) || target.number)
         return target.number;
-    const lw_loaded *loaded = fat_binary.size ? load(problem->arena, s, fat_binary, problem) : NULL;
+    const lw_loaded *loaded =
+        fat_binary.size ? load(problem->arena, s, fat_binary, NULL, problem) : NULL;
     return loaded && loaded->modules.count ? LW_LAST(loaded->modules).cubin->architecture
                                            : LW_DEFAULT_ARCHITECTURE;
 }
@@ -90,9 +101,12 @@ static bool add_cubin(lw_device *d, lw_loaded *loaded, uint32_t position, lw_pro
     return true;
 }
 
-uint32_t lw_device_load(lw_device *d, lw_bytes fat_binary, lw_problem *problem)
+uint32_t lw_device_load(lw_device *d, lw_code_form form, lw_bytes code, lw_problem *problem)
 {
-    lw_loaded *loaded = load(&d->arena, d->session, fat_binary, problem);
+    const char *path = form == LW_CODE_PATH ? code.data : NULL;
+    if (path && !lw_file_read(problem->arena, path, &code, problem))
+        return 0;
+    lw_loaded *loaded = load(&d->arena, d->session, code, path, problem);
     uint32_t added = 0;
     d->modules++;
     while (added < loaded->modules.count && add_cubin(d, loaded, added, problem))

@@ -120,7 +120,7 @@ static bool answer(lw_device *d, const lw_message *request, lw_bytes payload, lw
         *more = describe_device(d, payload, problem);
         return true;
     case LW_ASK_MODULE:
-        reply->values[0] = lw_device_load(d, payload, problem);
+        reply->values[0] = lw_device_load(d, (lw_code_form)in[0], payload, problem);
         return true;
     case LW_ASK_KERNEL:
         if ((reply->values[0] = lw_device_kernel(d, in[0], payload.data)))
