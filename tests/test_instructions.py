@@ -193,7 +193,7 @@ def test_reals_round_as_defined(device, rng, kind):
     values = rng.uniform(1, 2, 768) * rng.choice([-1, 1], 768) * 2.0**exponents
     values = np.array([rounded(Fraction(v), kind) for v in values]).reshape(-1, 3)
     cases = list(real_cases(kind))
-    for portable in "", "1":
+    for portable in "", "avx2", "1":
         arrays = np.zeros((len(values), len(cases))), values
         out, _ = device.run(
             "arithmetic", kind, *arrays, options=["--block=256"], LANEWISE_PORTABLE=portable
@@ -309,6 +309,26 @@ def test_tensor_cores(device, rng):
             device.run("libraries", name, c.astype(made), *factors, options=options)[0]
             == a @ b.T + c
         ).all(), name
+
+
+@pytest.mark.parametrize("made", ["f4", "f2"])
+def test_a_tensor_core_rounds_each_sum_once_on_every_host(device, rng, made):
+    scales = 2.0 ** rng.integers(-14, 8, (3, 32, 1))
+    a, b, c = (rng.standard_normal((3, 32, 32)) * scales).astype("f2")
+    a[0, 0], a[1, 1], b[2, 2], a[3], c[3] = np.inf, np.nan, 65504, -0.0, -0.0
+    depth = 16 if device.architecture >= 80 else 8
+    expected = c.astype(made)
+    with np.errstate(all="ignore"):
+        for k in range(32):
+            expected = expected + np.outer(a[:, k].astype("f8"), b[:, k])
+            expected = expected.astype(made if k % depth == depth - 1 else "f8")
+    name, options = f"f16_f{int(made[1]) * 8}", ["--arg=32", "--block=32", "--grid=2,2"]
+    for portable in "", "avx2", "1":
+        out = device.run(
+            "libraries", name, c.astype(made), a, b, options=options, LANEWISE_PORTABLE=portable
+        )[0]
+        assert np.array_equal(out, expected, equal_nan=True), portable
+        assert (np.signbit(out) == np.signbit(expected))[~np.isnan(out)].all(), portable
 
 
 def test_cub_sorts(device, rng):

@@ -155,6 +155,7 @@ def test_threads_and_vector_instructions_change_no_count(gather):
     assert (
         gather.profile(*words, "-j1")
         == gather.profile(*words, "-j3")
+        == gather.profile(*words, LANEWISE_PORTABLE="avx2")
         == gather.profile(*words, LANEWISE_PORTABLE=1)
     )
 

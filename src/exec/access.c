@@ -232,7 +232,8 @@ static void report_by_space(lw_worker *worker, const lw_access_site *site, lw_wa
 static void cache_region(const request *r, lw_region *region)
 {
     lw_site_cache *cache = &r->warp->caches[r->step->site_id];
-    if (region->space == LW_SPACE_PRIVATE || cache->region == region)
+    if (region->space == LW_SPACE_PRIVATE || region->address >> 32 == LW_GRID_WINDOW ||
+        cache->region == region)
         return;
     lw_flush_pattern(r->warp->worker, r->site, cache);
     cache->region = region;

@@ -16,8 +16,7 @@
                                          ? s->result_mask                                          \
                                          : UINT32_MAX;                                             \
         uint32_t out[LW_CHUNK_LANES];                                                              \
-        EACH(lane)                                                                                 \
-        {                                                                                          \
+        EACH (lane) {                                                                              \
             uint32_t a = x[lane], b = y[lane], c = z[lane];                                        \
             int32_t sa = (int32_t)a, sb = (int32_t)b;                                              \
             float fa = lw_single(a), fb = lw_single(b), fc = lw_single(c);                         \
@@ -32,24 +31,23 @@
 #include "ir/ops.def"
 #undef real
 
-#define WIDE(value, lane)                                                                          \
-    (lw_slot(w, (value).low)[lane] | (uint64_t)lw_slot(w, (value).high)[lane] << 32)
+#define JOIN(to, value) join_words(to, lw_slot(w, (value).low), lw_slot(w, (value).high))
 #define real(value) lw_double_bits((double)(value))
 #define LW_ALU(name, text, sources, cost, value)                                                   \
     static const lw_exec_step *wide_##name(const lw_exec_step *s, lw_warp *w)                      \
     {                                                                                              \
         const uint32_t width = 64, result_width = 64;                                              \
+        uint64_t x[LW_CHUNK_LANES], y[LW_CHUNK_LANES], z[LW_CHUNK_LANES], out[LW_CHUNK_LANES];     \
         uint32_t low[LW_CHUNK_LANES], high[LW_CHUNK_LANES];                                        \
-        EACH(lane)                                                                                 \
-        {                                                                                          \
-            uint64_t a = WIDE(s->a, lane), b = WIDE(s->b, lane), c = WIDE(s->c, lane);             \
+        JOIN(x, s->a), JOIN(y, s->b), JOIN(z, s->c);                                               \
+        EACH (lane) {                                                                              \
+            uint64_t a = x[lane], b = y[lane], c = z[lane];                                        \
             int64_t sa = (int64_t)a, sb = (int64_t)b;                                              \
             double fa = lw_double(a), fb = lw_double(b), fc = lw_double(c);                        \
             UNUSED;                                                                                \
-            uint64_t result = (uint64_t)(value);                                                   \
-            low[lane] = (uint32_t)result;                                                          \
-            high[lane] = (uint32_t)(result >> 32);                                                 \
+            out[lane] = (uint64_t)(value);                                                         \
         }                                                                                          \
+        split_words(low, high, out);                                                               \
         write_masked(w, s->to.low, low, s->mask);                                                  \
         write_masked(w, s->to.high, high, s->mask);                                                \
         return s + 1;                                                                              \
@@ -65,7 +63,8 @@ static const lw_exec_step *run_multiply_add(const lw_exec_step *s, lw_warp *w)
 {
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low);
     uint32_t out[LW_CHUNK_LANES];
-    EACH(lane) out[lane] = a[lane] * b[lane] + c[lane];
+    EACH (lane)
+        out[lane] = a[lane] * b[lane] + c[lane];
     write_masked(w, s->to.low, out, s->mask);
     return s + 1;
 }
@@ -74,7 +73,8 @@ static const lw_exec_step *run_add_three(const lw_exec_step *s, lw_warp *w)
 {
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low);
     uint32_t out[LW_CHUNK_LANES];
-    EACH(lane) out[lane] = a[lane] + b[lane] + c[lane];
+    EACH (lane)
+        out[lane] = a[lane] + b[lane] + c[lane];
     write_masked(w, s->to.low, out, s->mask);
     return s + 1;
 }
@@ -85,23 +85,22 @@ ALWAYS_INLINE const lw_exec_step *wide_product(const lw_exec_step *s, lw_warp *w
     const uint32_t *a = lw_slot(w, s->a.low), *b = lw_slot(w, s->b.low), *c = lw_slot(w, s->c.low),
                    *d = lw_slot(w, s->c.high);
     uint32_t low[LW_CHUNK_LANES], high[LW_CHUNK_LANES];
-#ifdef __AVX2__
+#ifdef SIMD
     // The compiler's own code spends most of its time on shuffles.
-    EACH_VECTOR(i)
-    {
-        __m256i x = ((const __m256i *)a)[i], y = ((const __m256i *)b)[i],
-                odd_x = _mm256_srli_epi64(x, 32), odd_y = _mm256_srli_epi64(y, 32),
-                even = is_signed ? _mm256_mul_epi32(x, y) : _mm256_mul_epu32(x, y),
-                odd = is_signed ? _mm256_mul_epi32(odd_x, odd_y) : _mm256_mul_epu32(odd_x, odd_y);
-        u32x8 addend = ((const u32x8 *)c)[i],
-              sum = (u32x8)_mm256_blend_epi32(even, _mm256_slli_epi64(odd, 32), 0xaa) + addend;
-        ((u32x8 *)low)[i] = sum;
-        ((u32x8 *)high)[i] = (u32x8)_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa) +
-                             ((const u32x8 *)d)[i] - (u32x8)(sum < addend);
+    typedef uint64_t pairs __attribute__((vector_size(sizeof(simd))));
+    EACH_VECTOR (i) {
+        simd x = (simd)vector_at(a, i), y = (simd)vector_at(b, i), odd_x = (simd)((pairs)x >> 32),
+             odd_y = (simd)((pairs)y >> 32);
+        pairs even = (pairs)(is_signed ? SIMD(mul_epi32)(x, y) : SIMD(mul_epu32)(x, y)),
+              odd = (pairs)(is_signed ? SIMD(mul_epi32)(odd_x, odd_y)
+                                      : SIMD(mul_epu32)(odd_x, odd_y));
+        vector addend = vector_at(c, i), sum = (vector)((even & UINT32_MAX) | odd << 32) + addend;
+        ((vector *)low)[i] = sum;
+        ((vector *)high)[i] = (vector)(even >> 32 | (odd & ~(uint64_t)UINT32_MAX)) +
+                              vector_at(d, i) - (vector)(sum < addend);
     }
 #else
-    EACH(lane)
-    {
+    EACH (lane) {
         uint64_t product = is_signed ? (uint64_t)((int64_t)(int32_t)a[lane] * (int32_t)b[lane])
                                      : (uint64_t)a[lane] * b[lane];
         low[lane] = a[lane] * b[lane] + c[lane];

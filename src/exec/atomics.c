@@ -146,3 +146,30 @@ void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8
     for (uint32_t i = 0; i <= is_pair; i++)
         lw_set(warp, decoded->results[i], lane, old[i]);
 }
+
+// Sums of one word are nearly all the atomics that kernels make in bulk. Only a host with other
+// threads on the same memory needs the processor's own atomics for them.
+void lw_patterned_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint8_t *place,
+                         const lw_site_cache *cache)
+{
+    const lw_op *op = decoded->op;
+    if (op->method != LW_METHOD_COMBINE || op->combiner != LW_OP_IADD ||
+        decoded->source_width != 32) {
+        LW_EACH_LANE (lane, cache->lanes)
+            lw_atomic(decoded, warp, lane, place + cache->pattern[lane], cache->space);
+        return;
+    }
+    const uint32_t *terms = lw_slot(warp, decoded->sources[2].low);
+    uint32_t *results = lw_slot(warp, decoded->results[0].low);
+    bool is_own = cache->space == LW_SPACE_SHARED;
+    LW_EACH_LANE (lane, cache->lanes) {
+        _Atomic uint32_t *word = (_Atomic uint32_t *)(place + cache->pattern[lane]);
+        if (is_own) {
+            uint32_t old = atomic_load_explicit(word, memory_order_relaxed);
+            atomic_store_explicit(word, old + terms[lane], memory_order_relaxed);
+            results[lane] = old;
+        } else {
+            results[lane] = atomic_fetch_add(word, terms[lane]);
+        }
+    }
+}

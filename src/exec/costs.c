@@ -126,29 +126,18 @@ static lw_cost local_pattern_cost(const lw_access_pattern *pattern)
                      sectors_for((uint32_t)__builtin_popcount(pattern->lanes) * pattern->bytes)};
 }
 
-// The number of lanes, if the low bits of their sectors show that no two share one; otherwise 0.
-static uint32_t count_lanes_apart(const lw_access_pattern *pattern, uint32_t phase)
+lw_warp_access lw_access_of_pattern(const lw_access_pattern *pattern, uint64_t address,
+                                    uint64_t addresses[LW_WARP_LANES])
 {
-    uint64_t seen = 0;
-    uint32_t count = 0;
-    LW_EACH_LANE (lane, pattern->lanes) {
-        uint64_t bit = UINT64_C(1) << (phase + pattern->distances[lane]) / LW_SECTOR_BYTES % 64;
-        if (seen & bit)
-            return 0;
-        seen |= bit;
-        count++;
-    }
-    return count;
-}
-
-// A pattern that changes often usually comes from data. Sorting its addresses would mispredict, so
-// all pairs of lanes are compared in vectors instead.
-static lw_cost global_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
-{
-    uint32_t apart = count_lanes_apart(pattern, phase);
-    if (apart)
-        return (lw_cost){apart, sectors_for(apart * pattern->bytes)};
-    return lw_best_steps(portable)->count_sectors(pattern, phase);
+    for (int lane = 0; lane < LW_WARP_LANES; lane++)
+        addresses[lane] = address + (uint64_t)pattern->distances[lane];
+    return (lw_warp_access){.insn = pattern->insn,
+                            .opcode = pattern->opcode,
+                            .space = pattern->space,
+                            .bytes = pattern->bytes,
+                            .may_pair = pattern->may_pair,
+                            .lanes = pattern->lanes,
+                            .addresses = addresses};
 }
 
 // This is not inlined, so that the common cases need no array on the stack.
@@ -157,20 +146,17 @@ __attribute__((noinline)) static lw_cost general_pattern_cost(const lw_access_pa
 {
     // Moving all the lanes by whole sectors changes no cost, so any base serves that keeps their
     // addresses positive.
-    uint64_t first = (UINT64_C(1) << 32) + phase, addresses[LW_CHUNK_LANES];
-    for (int lane = 0; lane < LW_CHUNK_LANES; lane++)
-        addresses[lane] = first + (uint64_t)(int32_t)pattern->distances[lane];
-    return lw_access_cost(&(lw_warp_access){.space = pattern->space,
-                                            .bytes = pattern->bytes,
-                                            .may_pair = pattern->may_pair,
-                                            .lanes = pattern->lanes,
-                                            .addresses = addresses});
+    uint64_t addresses[LW_WARP_LANES];
+    lw_warp_access access = lw_access_of_pattern(pattern, (UINT64_C(1) << 32) + phase, addresses);
+    return lw_access_cost(&access);
 }
 
-lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable)
+lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase)
 {
     if (pattern->space == LW_SPACE_GLOBAL && pattern->is_aligned)
-        return global_pattern_cost(pattern, phase, portable);
+        return pattern->steps->count_sectors(pattern, phase);
+    if (pattern->space == LW_SPACE_SHARED && pattern->is_aligned && pattern->bytes <= LW_BANK_BYTES)
+        return pattern->steps->count_wavefronts(pattern, phase);
     if (pattern->space == LW_SPACE_PRIVATE)
         return local_pattern_cost(pattern);
     return general_pattern_cost(pattern, phase);

@@ -20,8 +20,11 @@ static inline bool lw_space_has_cost(const lw_module *module, lw_space space)
 lw_cost lw_access_cost(const lw_warp_access *access);
 /// The wavefronts that the access's addresses would take through the banks of shared memory.
 lw_cost lw_bank_cost(const lw_warp_access *access);
-/// The cost of one run whose first lane is `phase` bytes into a sector. `portable` is as in
-/// lw_dispatch.
-lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase, bool portable);
+/// One run of a pattern whose first lane is at `address`, with what the costs need. It points to
+/// `addresses`, which this fills.
+lw_warp_access lw_access_of_pattern(const lw_access_pattern *pattern, uint64_t address,
+                                    uint64_t addresses[LW_WARP_LANES]);
+/// The cost of one run whose first lane is `phase` bytes into a sector.
+lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase);
 
 #endif

@@ -74,8 +74,7 @@ static void count_pattern(void *state, const lw_access_pattern *pattern)
         return;
     request_counters which = counters_for(pattern->opcode, pattern->space);
     LW_EACH_LANE (phase, pattern->phases)
-        add_requests(&c->counts[pattern->insn], which,
-                     lw_pattern_cost(pattern, (uint32_t)phase, c->dispatch->portable),
+        add_requests(&c->counts[pattern->insn], which, lw_pattern_cost(pattern, (uint32_t)phase),
                      pattern->runs[phase]);
 }
 

@@ -297,9 +297,13 @@ static bool decode_control(lw_decoder *d, const lw_op *op)
 
 // The step for an operation that reads its operands through an lw_decoded_op, or NULL for any
 // other.
-static lw_handler *handler_for(const lw_op *op)
+static lw_handler *handler_for(const lw_decoder *d, const lw_op *op)
 {
+    const lw_steps *hot = d->program->hot;
     uint32_t method = op->method;
+    if (op->opcode == LW_OP_SHUFFLE && !method && d->program->is_machine_code &&
+        d->dispatch->wave == LW_CHUNK_LANES && lw_width_of(d, *lw_op_results(d->module, op)) <= 32)
+        return hot->shuffle;
     if (op->opcode == LW_OP_SHUFFLE || lw_method_is_shuffle(method))
         return lw_run_shuffle;
     if (method == LW_METHOD_FIRST || method == LW_METHOD_BALLOT || method == LW_METHOD_MATCH ||
@@ -309,9 +313,9 @@ static lw_handler *handler_for(const lw_op *op)
     if (method == LW_METHOD_COPY_IN || method == LW_METHOD_COPY_OUT)
         return lw_run_bulk_copy;
     if (lw_method_is_product(method))
-        return lw_run_product;
+        return hot->product;
     if (lw_method_moves_fragments(method))
-        return lw_run_fragments;
+        return hot->fragments;
     if (lw_method_is_texture_fetch(method))
         return lw_run_texture;
     if (lw_method_is_image_access(method))
@@ -358,7 +362,7 @@ static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
 {
     lw_decoder *d = &c->d;
     const lw_operand *results = lw_op_results(d->module, op);
-    lw_handler *handler = handler_for(op);
+    lw_handler *handler = handler_for(d, op);
     if (only_negates_branch(c, op))
         return;
     if (d->program->observed.synchronisation)
@@ -390,8 +394,8 @@ static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
                               .decoded = lw_decode_operands(d, op),
                               .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});
         LW_LAST(d->program->segments).cost +=
-            handler == lw_run_product || lw_is_image_access(op->opcode) ? PRODUCT_COST
-                                                                        : CROSS_LANE_COST;
+            lw_method_is_product(op->method) || lw_is_image_access(op->opcode) ? PRODUCT_COST
+                                                                               : CROSS_LANE_COST;
     } else if (!decode_control(d, op)) {
         lw_emit_uncovered(d);
     }
@@ -536,7 +540,7 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                      .observed = lw_subscriptions_of(observers),
                      // Every block is told the same SM and warp slots, so no two may run at once.
                      .communicates = dispatch->cooperative || module->flags & LW_READS_WARP_SLOT,
-                     .hot = lw_best_steps(dispatch->portable),
+                     .hot = lw_best_steps(dispatch->vectors),
                      .is_machine_code = module->flags & LW_MACHINE_CODE,
                      .threads = threads,
                      .warps = lw_warps_per_block(dispatch),

@@ -84,12 +84,13 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_access_site *site)
     bool maybe_private = site->region == LW_BY_HANDLE ||
                          (site->region != LW_BY_ADDRESS &&
                           program->regions.items[site->region].space == LW_SPACE_PRIVATE);
-    if (program->slot_lanes != LW_CHUNK_LANES || site->opcode == LW_OP_ATOMIC || site->fill ||
-        site->skipped || site->reads_table || (uint32_t)~site->lanes ||
-        (maybe_private && site->part_bytes != 4))
+    if (program->slot_lanes != LW_CHUNK_LANES || site->skipped || site->reads_table ||
+        (maybe_private && (site->part_bytes != 4 || site->fill || (uint32_t)~site->lanes)))
         return lw_run_access;
     if (maybe_private)
         return program->hot->private_access;
+    if (site->opcode == LW_OP_ATOMIC)
+        return program->hot->atomic;
     return site->opcode == LW_OP_LOAD ? program->hot->load : program->hot->store;
 }
 
@@ -126,7 +127,9 @@ static void emit_site(lw_decoder *d, const lw_access_site *site)
                               .mask = LW_SLOT_LANES,
                               .site_id = program->sites.count});
     LW_PUSH(d->arena, program->sites, kept);
-    LW_LAST(d->program->segments).cost += run == lw_run_access ? SLOW_COST : ACCESS_COST;
+    bool is_plain = run != lw_run_access && site->opcode != LW_OP_ATOMIC && !site->fill &&
+                    !(uint32_t)~site->lanes;
+    LW_LAST(d->program->segments).cost += is_plain ? ACCESS_COST : SLOW_COST;
 }
 
 // A uniform register takes what the first lane loaded.

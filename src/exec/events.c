@@ -44,7 +44,25 @@ const lw_exec_step *lw_report_fence(const lw_exec_step *step, lw_warp *warp)
     return step + 1;
 }
 
-// Only lw_run_access sends the `access` event, so an access that is wanted goes there.
+static lw_access_pattern pattern_of(const lw_worker *worker, const lw_access_site *site,
+                                    const lw_site_cache *cache)
+{
+    return (lw_access_pattern){.insn = site->insn,
+                               .opcode = site->opcode,
+                               .space = cache->space,
+                               .bytes = site->bytes,
+                               .is_aligned = site->alignment == site->bytes,
+                               .may_pair = site->may_pair,
+                               .lanes = cache->lanes,
+                               .serial = cache->serial,
+                               .steps = worker->program->hot,
+                               .distances = cache->pattern,
+                               .runs = cache->runs,
+                               .phases = cache->phases};
+}
+
+// The general path sends its own event. The fast path sends none, but leaves an offset in the
+// cache.
 const lw_exec_step *lw_run_filtered_access(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_access_site *site = step->site;
@@ -53,23 +71,23 @@ const lw_exec_step *lw_run_filtered_access(const lw_exec_step *step, lw_warp *wa
     for (const lw_observer *o = worker->observers; o < worker->observers_end; o++)
         if (o->wants_access)
             wanted |= o->wants_access(o->state, warp->index, site->opcode, site->space);
-    return wanted ? lw_run_access(step, warp) : site->unfiltered(step, warp);
+    lw_site_cache *cache = &warp->caches[step->site_id];
+    cache->offset = UINT64_MAX;
+    const lw_exec_step *next = site->unfiltered(step, warp);
+    if (wanted && cache->offset != UINT64_MAX) {
+        lw_access_pattern pattern = pattern_of(worker, site, cache);
+        LW_NOTIFY(worker, patterned_access, warp->index, &pattern,
+                  cache->region ? lw_observed_address(cache->region, cache->offset)
+                                : cache->offset);
+    }
+    return next;
 }
 
 void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_site_cache *cache)
 {
     if (!cache->phases)
         return;
-    lw_access_pattern pattern = {.insn = site->insn,
-                                 .opcode = site->opcode,
-                                 .space = cache->space,
-                                 .bytes = site->bytes,
-                                 .is_aligned = site->alignment == site->bytes,
-                                 .may_pair = site->may_pair,
-                                 .lanes = cache->lanes,
-                                 .distances = cache->pattern,
-                                 .runs = cache->runs,
-                                 .phases = cache->phases};
+    lw_access_pattern pattern = pattern_of(worker, site, cache);
     LW_NOTIFY(worker, access_pattern, &pattern);
     LW_EACH_LANE (phase, cache->phases)
         cache->runs[phase] = 0;

@@ -61,6 +61,13 @@ typedef struct lw_resource_array {
 
 typedef LW_VEC(lw_texture) lw_textures;
 
+/// The widest vector instructions of the host that a run may use. All give the same bits.
+typedef enum lw_vector_limit {
+    LW_ANY_VECTORS,
+    LW_UP_TO_AVX2,
+    LW_BASELINE_VECTORS, // those that every processor of the build's architecture has
+} lw_vector_limit;
+
 /// Everything that the interpreter needs for one launch.
 typedef struct lw_dispatch {
     const lw_module *module;
@@ -83,8 +90,8 @@ typedef struct lw_dispatch {
     uint64_t budget;       // the most warp instructions that one block may take
     uint64_t memory_limit; // bytes by which the allocations that are sized on demand may still grow
     bool exact;            // run every block, however long that takes
-    bool portable;         // use no vector instructions beyond the baseline
-    uint32_t threads;      // the most host threads to use
+    lw_vector_limit vectors;
+    uint32_t threads; // the most host threads to use
     /// Called now and then, never from two threads at once. True stops the run.
     bool (*progress)(void *data, uint64_t done, uint64_t total);
     void *data;             // the first argument of `progress`

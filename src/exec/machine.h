@@ -11,6 +11,7 @@
 #include "base/integer.h"
 #include "exec/costs.h"
 #include "exec/exec.h"
+#include "exec/tiles.h"
 #include "gpu/memory.h"
 #include "os/system.h"
 
@@ -124,14 +125,22 @@ struct lw_access_site {
     uint32_t fill;      // the slot of a predicate that is false where a load gives zeros, or 0
     bool partly_filled; // the address's low bits count trailing zero bytes; see LW_METHOD_FILL
     const lw_decoded_op *decoded; // an atomic's operands
-    lw_handler *unfiltered;       // the step to run when no observer's `wants_access` says yes
+    lw_handler *unfiltered;       // the step that lw_run_filtered_access runs
 };
+
+/// The words that hold what one vector of lanes loads.
+typedef struct lw_window {
+    int32_t start; // the distance of the first
+    uint32_t words;
+} lw_window;
 
 /// What one worker remembers of a site's last run: its region, and its lanes' addresses relative to
 /// the first active lane's. These seldom change, so the fast path only checks that they still hold.
 typedef struct lw_site_cache {
-    uint32_t pattern[LW_CHUNK_LANES]; // each lane's signed distance; 0 if it was not active
-    lw_region *region;                // NULL until the site has reached one that is not private
+    _Alignas(64) int32_t pattern[LW_CHUNK_LANES]; // each lane's distance; 0 if it was not active
+    lw_region *region; // NULL until the site has reached one that is not private
+    uint64_t offset;   // the first lane's, in the last run that took the fast path
+    uint64_t serial;   // as in lw_access_pattern
     lw_space space;
     uint32_t phases;     // bit i is set if runs[i] is not 0
     uint32_t lanes;      // the active lanes; 0 if there is no pattern yet
@@ -140,11 +149,12 @@ typedef struct lw_site_cache {
     enum {
         LW_SCATTERED,
         LW_ONE_ADDRESS,
-        LW_CONTIGUOUS, // all lanes are active, and access consecutive words
-        LW_CLUSTERED,  // each group of eight lanes is within eight words
+        LW_CONTIGUOUS, // all lanes are active, and each one's bytes follow its neighbour's
+        LW_IN_WINDOWS, // the lanes of each vector are within a few words
+        LW_IN_QUADS,   // each four lanes access consecutive words
     } shape;
-    int32_t starts[LW_CHUNK_LANES / 8], ends[LW_CHUNK_LANES / 8]; // each cluster's range
-    uint32_t repeats;               // loads that have had this scattered pattern
+    uint32_t repeats; // loads that have had this scattered pattern
+    lw_window windows[LW_CHUNK_LANES / 8];
     uint64_t runs[LW_SECTOR_BYTES]; // runs not yet reported, as in lw_access_pattern
 } lw_site_cache;
 
@@ -301,8 +311,9 @@ struct lw_worker {
     lw_site_cache *caches;                  // indexed by site
     lw_segment_tally *tallies;              // indexed by segment
     lw_observer *observers, *observers_end; // the program's, with this thread's states
-    uint64_t step_cost;                     // the cost of the segment runs that it has reported
-    LW_VEC(lw_warp *) free_frames;          // frames that no warp is using
+    uint64_t patterns;             // the serial number of the last pattern that a site cached
+    uint64_t step_cost;            // the cost of the segment runs that it has reported
+    LW_VEC(lw_warp *) free_frames; // frames that no warp is using
     LW_VEC(lw_printed) printed;
     uint64_t printed_bytes;
     bool output_truncated;           // some of what was printed was dropped
@@ -375,17 +386,21 @@ typedef struct lw_steps {
     lw_handler *multiply_add, *add_three, *signed_wide_product, *unsigned_wide_product;
     lw_handler *element;
     lw_handler *segment, *guard, *unguard, *jump, *branch, *bssy;
-    lw_handler *load, *store, *private_access;
+    lw_handler *load, *store, *atomic, *private_access;
+    lw_handler *shuffle, *product, *fragments;
     /// Sets the warp's `lanes`, and with them `full` and LW_SLOT_LANES.
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
+    void (*multiply_tiles)(const lw_tile_product *product);
     /// lw_pattern_cost for an aligned pattern in global memory.
     lw_cost (*count_sectors)(const lw_access_pattern *pattern, uint32_t phase);
+    /// The same in shared memory, for at most a word in each lane.
+    lw_cost (*count_wavefronts)(const lw_access_pattern *pattern, uint32_t phase);
 } lw_steps;
 
 // portable.c
-extern const lw_steps lw_portable_steps;
-/// The fastest steps that this processor can run, or with `portable`, those that any can.
-const lw_steps *lw_best_steps(bool portable);
+extern const lw_steps lw_portable_steps, lw_avx2_steps, lw_avx512_steps;
+/// The fastest steps that this processor can run within the limit.
+const lw_steps *lw_best_steps(lw_vector_limit limit);
 
 // decode.c
 bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
@@ -500,6 +515,9 @@ void lw_announce_texel(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
 /// Does one lane's atomic at `place`, which is in `space`, and sets its results.
 void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8_t *place,
                lw_space space);
+/// The same for all the lanes of a site's pattern, in order. `place` is the first lane's.
+void lw_patterned_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint8_t *place,
+                         const lw_site_cache *cache);
 /// An mbarrier of sm_90 after some arrivals, and a change in the bytes that it expects.
 uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 
@@ -507,9 +525,6 @@ uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 /// The lane that `own` reads in a shuffle whose second source is `operand`. It may be out of range.
 uint64_t lw_shuffle_source(const lw_decoded_op *decoded, uint64_t own, uint64_t operand);
 lw_handler lw_run_scalar, lw_run_rounded, lw_run_cross_lane, lw_run_shuffle;
-
-// matrices.c
-lw_handler lw_run_product, lw_run_fragments;
 
 // images.c
 lw_handler lw_run_image, lw_run_query;

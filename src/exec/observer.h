@@ -104,7 +104,7 @@ typedef enum lw_mbarrier_action {
     LW_MBARRIER_WAIT,         // the lanes test the phase, or have waited for it
 } lw_mbarrier_action;
 
-/// A summary of the runs of one load or store in which the lanes kept their relative positions.
+/// A summary of the runs of one access in which the lanes kept their relative positions.
 typedef struct lw_access_pattern {
     uint32_t insn;
     lw_opcode opcode;
@@ -113,9 +113,11 @@ typedef struct lw_access_pattern {
     bool is_aligned; // each address is known to be a multiple of `bytes`
     bool may_pair;   // as in lw_warp_access
     uint32_t lanes;
-    const uint32_t *distances; // each lane's signed distance from the first; 0 if it is inactive
-    const uint64_t *runs;      // indexed by the first lane's address modulo LW_SECTOR_BYTES
-    uint32_t phases;           // bit i is set if runs[i] is not 0
+    uint64_t serial;              // on one thread, no two different patterns have the same
+    const struct lw_steps *steps; // those of the run, which work out costs
+    const int32_t *distances;     // each lane's distance from the first; 0 if it is inactive
+    const uint64_t *runs;         // indexed by the first lane's address modulo LW_SECTOR_BYTES
+    uint32_t phases;              // bit i is set if runs[i] is not 0
 } lw_access_pattern;
 
 /// One result of one operation, in every lane of a warp.
@@ -152,9 +154,13 @@ typedef struct lw_observer {
     /// A warp has made an access. A variable or a constant at a fixed offset is not memory to the
     /// interpreter, and gives no event. Nor does what `printf`, `malloc` and `free` read.
     void (*access)(void *state, const lw_warp_access *access);
-    /// Asked before each load, store and atomic. False lets it skip `access`, which is much faster.
-    /// The space is LW_SPACE_GENERIC if it is not known yet.
+    /// Asked before each load, store and atomic. The space is LW_SPACE_GENERIC if it is not known
+    /// yet. An access that is wanted is reported to `patterned_access` if it can be, which is far
+    /// faster, and otherwise to `access`. One that is not wanted may still come to `access`.
     bool (*wants_access)(void *state, uint32_t warp, lw_opcode opcode, lw_space space);
+    /// `address` is the first lane's, as in lw_warp_access.
+    void (*patterned_access)(void *state, uint32_t warp, const lw_access_pattern *pattern,
+                             uint64_t address);
     /// A load, a store or an atomic is about to run. Unlike `access`, this keeps the fast paths.
     /// The two halves of a cp.async come here, with LW_ASYNCHRONOUS, and join LW_QUEUE_COPIES. So
     /// does an operation on an mbarrier that runs as an ordinary atomic or load.

@@ -7,45 +7,7 @@
 
 #include <tgmath.h>
 
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
-
-#define EACH(lane) for (int lane = 0; lane < LW_CHUNK_LANES; lane++)
-#define EACH_VECTOR(i) _Pragma("GCC unroll 4") for (size_t i = 0; i < LW_CHUNK_LANES / 8; i++)
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
-#define NEVER_INLINE static __attribute__((noinline))
-
-// Eight lanes. Values that are moved as these stay in registers, where a loop over lanes becomes a
-// copy through the stack.
-typedef uint32_t u32x8 __attribute__((vector_size(32), aligned(1), may_alias));
-
-// A bit for each lane whose boolean is true.
-ALWAYS_INLINE uint32_t lane_bits(const uint32_t *truths)
-{
-    uint32_t bits = 0;
-#ifdef __AVX2__
-    for (int i = 0; i < LW_CHUNK_LANES; i += 8)
-        bits |= (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(
-                    _mm256_slli_epi32(_mm256_load_si256((const __m256i *)(truths + i)), 31)))
-                << i;
-#else
-    EACH(lane) bits |= (truths[lane] & 1) << lane;
-#endif
-    return bits;
-}
-
-ALWAYS_INLINE bool any_set(const uint32_t *words)
-{
-    u32x8 all = {0};
-    EACH_VECTOR(i) all |= ((const u32x8 *)words)[i];
-#ifdef __AVX2__
-    return !_mm256_testz_si256((__m256i)all, (__m256i)all);
-#else
-    return all[0] | all[1] | all[2] | all[3] | all[4] | all[5] | all[6] | all[7];
-#endif
-}
+#include "exec/vectors.inc"
 
 ALWAYS_INLINE uint64_t true_lanes(lw_warp *w, uint32_t slot)
 {
@@ -53,15 +15,6 @@ ALWAYS_INLINE uint64_t true_lanes(lw_warp *w, uint32_t slot)
     return w->alive >> LW_CHUNK_LANES
                ? bits | (uint64_t)lane_bits(lw_slot(w, slot + LW_CHUNK_BYTES)) << LW_CHUNK_LANES
                : bits;
-}
-
-// Turns a bit for each lane into a word of all ones or all zeros for each lane.
-ALWAYS_INLINE void expand_mask(uint32_t *restrict mask, uint32_t bits)
-{
-#define FOUR(n) 1U << (n), 2U << (n), 4U << (n), 8U << (n)
-    static const uint32_t each[] = {FOUR(0),  FOUR(4),  FOUR(8),  FOUR(12),
-                                    FOUR(16), FOUR(20), FOUR(24), FOUR(28)};
-    EACH(lane) mask[lane] = (bits & each[lane]) == each[lane] ? UINT32_MAX : 0;
 }
 
 static inline void set_lanes(lw_warp *w, uint64_t lanes)
@@ -75,19 +28,11 @@ static inline void set_lanes(lw_warp *w, uint64_t lanes)
     w->lanes = lanes;
 }
 
-// Writes a result to the lanes of a mask. Guards and divergence take effect only here.
-ALWAYS_INLINE void write_masked(lw_warp *w, uint32_t slot, const void *values, uint32_t mask_slot)
-{
-    u32x8 *to = (u32x8 *)lw_slot(w, slot);
-    const u32x8 *from = values, *mask = (const u32x8 *)lw_slot(w, mask_slot);
-    if (__builtin_expect(w->full, true))
-        EACH_VECTOR(i) to[i] = from[i];
-    else
-        EACH_VECTOR(i) to[i] = (from[i] & mask[i]) | (to[i] & ~mask[i]);
-}
+#include "exec/patterns.inc"
 
 #include "exec/accesses.inc"
 #include "exec/arithmetic.inc"
+#include "exec/matrices.inc"
 
 // A shader's offset: c + a * b for an index `a` below `index_limit`, or else LW_OUT_OF_BOUNDS.
 static const lw_exec_step *run_element(const lw_exec_step *s, lw_warp *w)
@@ -97,8 +42,7 @@ static const lw_exec_step *run_element(const lw_exec_step *s, lw_warp *w)
                        *stride = lw_slot(w, s->b.low + at), *base = lw_slot(w, s->c.low + at),
                        limit = s->index_limit;
         uint32_t out[LW_CHUNK_LANES];
-        EACH(lane)
-        {
+        EACH (lane) {
             uint32_t sum = base[lane] + index[lane] * stride[lane];
             bool within = (index[lane] < limit) & !high[lane] & (sum < LW_OUT_OF_BOUNDS);
             out[lane] = within ? sum : LW_OUT_OF_BOUNDS;
@@ -171,8 +115,23 @@ static const lw_exec_step *run_branch(const lw_exec_step *s, lw_warp *w)
 static const lw_exec_step *run_bssy(const lw_exec_step *s, lw_warp *w)
 {
     uint32_t lanes[LW_CHUNK_LANES];
-    EACH(lane) lanes[lane] = (uint32_t)w->lanes;
+    EACH (lane)
+        lanes[lane] = (uint32_t)w->lanes;
     write_masked(w, s->to.low, lanes, LW_SLOT_LANES);
+    return s + 1;
+}
+
+// A shuffle of one word in machine code, where each lane names its source. A lane that has exited
+// gives zero.
+static const lw_exec_step *run_shuffle(const lw_exec_step *s, lw_warp *w)
+{
+    const uint32_t *values = lw_slot(w, s->decoded->sources[0].low);
+    uint32_t readable[LW_CHUNK_LANES], out[LW_CHUNK_LANES];
+    expand_mask(readable, (uint32_t)w->alive);
+    EACH (lane)
+        readable[lane] &= values[lane];
+    permute_lanes(out, readable, lw_slot(w, s->decoded->sources[1].low));
+    write_masked(w, s->decoded->results[0].low, out, LW_SLOT_LANES);
     return s + 1;
 }
 
@@ -195,6 +154,12 @@ const lw_steps LW_STEPS = {
     .load = run_load,
     .store = run_store,
     .private_access = run_private_access,
+    .atomic = run_atomic,
+    .shuffle = run_shuffle,
+    .product = run_product,
+    .fragments = run_fragments,
     .set_lanes = set_lanes,
+    .multiply_tiles = multiply_tiles,
     .count_sectors = count_sectors,
+    .count_wavefronts = count_wavefronts,
 };

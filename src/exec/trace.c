@@ -11,8 +11,24 @@
 #include <string.h>
 
 enum {
-    INSTRUCTION_BYTES = 16
+    INSTRUCTION_BYTES = 16,
+    KNOWN_BITS = 9, // the tracer remembers 2^9 requests
 };
+
+/// What one access comes to.
+typedef struct costed_request {
+    lw_request request;
+    lw_cost cost;
+    lw_line_touch *touches; // as many as the request's `line_count`
+} costed_request;
+
+/// What an access with some pattern came to. Moving it by whole lines changes only its lines.
+typedef struct known_request {
+    uint64_t key;  // the pattern's serial number, and where in a line its first lane is
+    uint64_t line; // the line of its first lane
+    costed_request costed;
+    lw_line_touch touches[LW_WARP_LANES];
+} known_request;
 
 typedef struct warp_state {
     uint64_t phase;        // instructions since the period began
@@ -24,11 +40,11 @@ struct lw_tracer {
     lw_dry_run *run;
     const lw_module *module;
     lw_detail detail;
-    uint32_t warp_count;
+    known_request known[1 << KNOWN_BITS];
 
-    // The current block
-    lw_arena *arena;
-    lw_block_trace *trace;
+    // The current block. Its trace grows in arrays that every block uses again.
+    lw_arena arena;
+    lw_block_trace trace;
     lw_trace_limits limits;
     warp_state warps[LW_WIDEST_WAVE];
     uint32_t pending[LW_BARRIERS]; // each barrier's instance plus 1, or 0 if no warp has arrived
@@ -38,6 +54,10 @@ static void start_block(void *state, uint64_t block, bool resumes)
 {
     (void)block, (void)resumes;
     lw_tracer *t = state;
+    lw_block_trace *trace = &t->trace;
+    trace->accesses = trace->barrier_instances = trace->requests.count = trace->lines.count = 0;
+    for (uint32_t i = 0; i < trace->warp_count; i++)
+        trace->warps[i].count = 0;
     memset(t->warps, 0, sizeof t->warps);
     memset(t->pending, 0, sizeof t->pending);
 }
@@ -52,11 +72,11 @@ static void record_instruction(void *state, uint32_t warp, uint32_t insn, uint64
     own->next_address = address + INSTRUCTION_BYTES;
     if (!own->in_window)
         return;
-    lw_events *events = &t->trace->warps[warp];
+    lw_events *events = &t->trace.warps[warp];
     lw_event event = {.insn = insn, .lanes = (uint32_t)lanes};
     if (address != expected && events->count)
         event.flags = LW_EVENT_JUMPED;
-    LW_PUSH(t->arena, *events, event);
+    LW_PUSH(&t->arena, *events, event);
 }
 
 static void record_arrival(void *state, uint32_t warp, uint32_t barrier, bool waits)
@@ -64,9 +84,9 @@ static void record_arrival(void *state, uint32_t warp, uint32_t barrier, bool wa
     lw_tracer *t = state;
     if (!t->warps[warp].in_window)
         return;
-    lw_event *event = &LW_LAST(t->trace->warps[warp]);
+    lw_event *event = &LW_LAST(t->trace.warps[warp]);
     if (!t->pending[barrier])
-        t->pending[barrier] = ++t->trace->barrier_instances;
+        t->pending[barrier] = ++t->trace.barrier_instances;
     event->barrier_instance = t->pending[barrier] - 1;
     event->request_count = 0;
     event->flags |= LW_EVENT_ARRIVES;
@@ -83,48 +103,45 @@ static bool wants_access(void *state, uint32_t warp, lw_opcode opcode, lw_space 
 {
     (void)opcode;
     lw_tracer *t = state;
-    t->trace->accesses++;
+    t->trace.accesses++;
     if (t->detail == LW_TRACE_ALL)
         return t->warps[warp].in_window;
     return space == LW_SPACE_GLOBAL || space == LW_SPACE_GENERIC;
 }
 
-// Adds the address's sector to the request, which is the last in the trace. Only its lines from
-// `first` on are searched. Returns the line's position in the request.
-static inline uint32_t add_sector(lw_tracer *t, lw_request *request, uint32_t first,
-                                  uint64_t address)
+// Adds the address's sector to the request. Only its lines from `first` on are searched. Returns
+// the line's position in the request.
+static inline uint32_t add_sector(costed_request *r, uint32_t first, uint64_t address)
 {
     uint64_t line = address / LW_LINE_BYTES;
-    uint32_t at = request->line_count;
-    while (at > first &&
-           lw_touched_line(t->trace->lines.items[request->first_line + at - 1]) != line)
+    uint32_t at = r->request.line_count;
+    while (at > first && lw_touched_line(r->touches[at - 1]) != line)
         at--;
     if (at == first) {
-        LW_PUSH(t->arena, t->trace->lines, lw_touch(line, 0, 0));
-        at = ++request->line_count;
+        at = ++r->request.line_count;
+        r->touches[at - 1] = lw_touch(line, 0, 0);
     }
-    t->trace->lines.items[request->first_line + at - 1] |=
-        lw_touch(0, 1U << address / LW_SECTOR_BYTES % LW_LINE_SECTORS, 0);
+    r->touches[at - 1] |= lw_touch(0, 1U << address / LW_SECTOR_BYTES % LW_LINE_SECTORS, 0);
     return at - 1;
 }
 
-static void add_stored_sectors(lw_tracer *t, lw_request *request, const lw_warp_access *access)
+static void add_stored_sectors(costed_request *r, const lw_warp_access *access)
 {
     uint32_t written[LW_WARP_LANES][LW_LINE_SECTORS] = {{0}}; // a bit for each byte of a sector
     LW_EACH_LANE (lane, access->lanes) {
         uint64_t address = access->addresses[lane];
-        written[add_sector(t, request, 0, address)][address / LW_SECTOR_BYTES % LW_LINE_SECTORS] |=
+        written[add_sector(r, 0, address)][address / LW_SECTOR_BYTES % LW_LINE_SECTORS] |=
             (uint32_t)(lw_low_bits(access->bytes) << address % LW_SECTOR_BYTES);
     }
-    for (uint32_t i = 0; i < request->line_count; i++)
+    for (uint32_t i = 0; i < r->request.line_count; i++)
         for (uint32_t sector = 0; sector < LW_LINE_SECTORS; sector++)
             if (written[i][sector] && written[i][sector] != UINT32_MAX)
-                t->trace->lines.items[request->first_line + i] |= lw_touch(0, 0, 1U << sector);
+                r->touches[i] |= lw_touch(0, 0, 1U << sector);
 }
 
 // A request to L2 has room for one operand for each address, so lanes that share an address take
 // turns. Nsight Compute counts a request for each turn.
-static void add_atomic_turns(lw_tracer *t, lw_request *request, const lw_warp_access *access)
+static void add_atomic_turns(costed_request *r, const lw_warp_access *access)
 {
     uint64_t in_bank[LW_BANKS] = {0}, in_turn[LW_WARP_LANES] = {0}; // sets of lanes
     LW_EACH_LANE (lane, access->lanes) {
@@ -136,29 +153,29 @@ static void add_atomic_turns(lw_tracer *t, lw_request *request, const lw_warp_ac
         in_turn[turn] |= UINT64_C(1) << lane;
     }
     for (uint32_t turn = 0; turn < LW_WARP_LANES && in_turn[turn]; turn++) {
-        uint32_t first = request->line_count;
+        uint32_t first = r->request.line_count;
         LW_EACH_LANE (lane, in_turn[turn])
-            add_sector(t, request, first, access->addresses[lane]);
+            add_sector(r, first, access->addresses[lane]);
     }
 }
 
-static void add_sectors(lw_tracer *t, lw_request *request, const lw_warp_access *access)
+static void add_sectors(costed_request *r, const lw_warp_access *access)
 {
     const uint64_t *addresses = access->addresses;
     if (access->space == LW_SPACE_PRIVATE) {
         // Each word of a warp's local memory is a line.
         LW_EACH_LANE (lane, access->lanes)
             for (uint32_t at = 0; at < LW_MIN(access->bytes, LW_WIDEST_ACCESS); at += 4)
-                add_sector(t, request, 0, (addresses[lane] + at) / 4 * LW_LINE_BYTES + lane * 4);
+                add_sector(r, 0, (addresses[lane] + at) / 4 * LW_LINE_BYTES + lane * 4);
     } else if (access->space == LW_SPACE_SHARED) {
         return;
     } else if (access->opcode == LW_OP_STORE) {
-        add_stored_sectors(t, request, access);
+        add_stored_sectors(r, access);
     } else if (access->opcode == LW_OP_ATOMIC) {
-        add_atomic_turns(t, request, access);
+        add_atomic_turns(r, access);
     } else {
         LW_EACH_LANE (lane, access->lanes)
-            add_sector(t, request, 0, addresses[lane]);
+            add_sector(r, 0, addresses[lane]);
     }
 }
 
@@ -192,34 +209,79 @@ static lw_cost passes_of(const lw_tracer *t, const lw_warp_access *access, lw_co
     }
 }
 
+// Works out as much as the trace's detail needs.
+static void cost_request(const lw_tracer *t, const lw_warp_access *access, costed_request *r)
+{
+    r->cost = lw_access_cost(access);
+    lw_cost passes = t->detail == LW_TRACE_ALL ? passes_of(t, access, r->cost) : r->cost;
+    r->request = (lw_request){.insn = access->insn,
+                              .space = (uint8_t)access->space,
+                              .opcode = (uint8_t)access->opcode,
+                              .passes = (uint8_t)LW_MIN(passes.needed, UINT8_MAX),
+                              .ideal_passes = (uint8_t)passes.ideal,
+                              .ideal_sectors = (uint8_t)r->cost.ideal};
+    if (t->detail != LW_TRACE_LENGTH)
+        add_sectors(r, access);
+}
+
+static bool is_recorded(const lw_tracer *t, uint32_t warp, lw_space space)
+{
+    return t->detail == LW_TRACE_ALL
+               ? t->warps[warp].in_window && lw_space_has_cost(t->module, space)
+               : space == LW_SPACE_GLOBAL;
+}
+
+// Adds a request to the trace, moved by some lines.
+static void add_request(lw_tracer *t, uint32_t warp, const costed_request *r, uint64_t lines)
+{
+    lw_block_trace *trace = &t->trace;
+    if (r->request.space == LW_SPACE_GLOBAL)
+        trace->accesses += r->cost.needed / 2;
+    if (t->detail == LW_TRACE_LENGTH)
+        return;
+    if (t->detail == LW_TRACE_ALL) {
+        lw_event *event = &LW_LAST(trace->warps[warp]);
+        if (!event->request_count++)
+            event->first_request = trace->requests.count;
+    }
+    LW_PUSH(&t->arena, trace->requests, r->request);
+    LW_LAST(trace->requests).first_line = trace->lines.count;
+    for (uint32_t i = 0; i < r->request.line_count; i++)
+        LW_PUSH(&t->arena, trace->lines, r->touches[i] + lw_touch(lines, 0, 0));
+}
+
 // The model times a texture fetch as a load of one of its texels.
 static void record_access(void *state, const lw_warp_access *access)
 {
     lw_tracer *t = state;
-    bool in_window = t->warps[access->warp].in_window, global = access->space == LW_SPACE_GLOBAL;
     if ((access->kind != LW_ACCESS_MEMORY && access->kind != LW_ACCESS_TEXTURE) ||
-        !lw_space_has_cost(t->module, access->space) || (!in_window && !global))
+        !is_recorded(t, access->warp, access->space))
         return;
-    lw_cost cost = lw_access_cost(access);
-    if (global)
-        t->trace->accesses += cost.needed / 2;
-    if (!in_window && t->detail != LW_TRACE_TRAFFIC)
+    lw_line_touch touches[LW_WARP_LANES * LW_WIDEST_ACCESS / 4];
+    costed_request r = {.touches = touches};
+    cost_request(t, access, &r);
+    add_request(t, access->warp, &r, 0);
+}
+
+static void record_patterned_access(void *state, uint32_t warp, const lw_access_pattern *pattern,
+                                    uint64_t address)
+{
+    lw_tracer *t = state;
+    if (!is_recorded(t, warp, pattern->space))
         return;
-    lw_cost passes = in_window ? passes_of(t, access, cost) : cost;
-    lw_request request = {.insn = access->insn,
-                          .first_line = t->trace->lines.count,
-                          .space = (uint8_t)access->space,
-                          .opcode = (uint8_t)access->opcode,
-                          .passes = (uint8_t)LW_MIN(passes.needed, UINT8_MAX),
-                          .ideal_passes = (uint8_t)passes.ideal,
-                          .ideal_sectors = (uint8_t)cost.ideal};
-    add_sectors(t, &request, access);
-    if (in_window) {
-        lw_event *event = &LW_LAST(t->trace->warps[access->warp]);
-        if (!event->request_count++)
-            event->first_request = t->trace->requests.count;
+    uint64_t line_bytes = pattern->space == LW_SPACE_PRIVATE ? 4 : LW_LINE_BYTES,
+             line = address >> __builtin_ctzll(line_bytes),
+             key = pattern->serial * LW_LINE_BYTES + (address & (line_bytes - 1));
+    known_request *known = &t->known[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - KNOWN_BITS)];
+    if (known->key != key) {
+        uint64_t addresses[LW_WARP_LANES];
+        lw_warp_access access = lw_access_of_pattern(pattern, address, addresses);
+        known->key = key;
+        known->line = line;
+        known->costed.touches = known->touches;
+        cost_request(t, &access, &known->costed);
     }
-    LW_PUSH(t->arena, t->trace->requests, request);
+    add_request(t, warp, &known->costed, line - known->line);
 }
 
 lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *problem)
@@ -229,17 +291,20 @@ lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *p
                             .block = start_block,
                             .instruction = detail == LW_TRACE_ALL ? record_instruction : NULL,
                             .access = record_access,
+                            .patterned_access = record_patterned_access,
                             .wants_access = wants_access,
                             .barrier_arrival = record_arrival,
                             .barrier_release = end_barrier_instance};
     t->module = dispatch->module;
     t->detail = detail;
-    t->warp_count = lw_warps_per_block(dispatch);
     t->run = lw_dry_run_open(dispatch, &observer, problem);
-    if (t->run)
-        return t;
-    free(t);
-    return NULL;
+    if (!t->run) {
+        free(t);
+        return NULL;
+    }
+    t->trace.warp_count = lw_warps_per_block(dispatch);
+    t->trace.warps = LW_NEW(&t->arena, lw_events, t->trace.warp_count);
+    return t;
 }
 
 bool lw_tracer_needs_order(const lw_tracer *tracer)
@@ -247,16 +312,28 @@ bool lw_tracer_needs_order(const lw_tracer *tracer)
     return lw_dry_run_needs_order(tracer->run);
 }
 
+#define COPY_ITEMS(arena, vec)                                                                     \
+    ((vec).capacity = (vec).count,                                                                 \
+     (vec).items = lw_copy(arena, (vec).items, (vec).count, sizeof *(vec).items))
+
+static lw_block_trace copy_trace(lw_arena *arena, const lw_block_trace *trace)
+{
+    lw_block_trace copy = *trace;
+    copy.warps = lw_copy(arena, trace->warps, trace->warp_count, sizeof *trace->warps);
+    for (uint32_t i = 0; i < copy.warp_count; i++)
+        COPY_ITEMS(arena, copy.warps[i]);
+    COPY_ITEMS(arena, copy.requests);
+    COPY_ITEMS(arena, copy.lines);
+    return copy;
+}
+
 bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limits limits,
                     lw_block_trace *trace, lw_problem *problem)
 {
-    *trace = (lw_block_trace){.warp_count = t->warp_count,
-                              .warps = LW_NEW(arena, lw_events, t->warp_count)};
-    t->arena = arena;
-    t->trace = trace;
     t->limits = limits;
     lw_block_length length;
     bool good = lw_dry_run_block(t->run, block, limits.instructions, &length, problem);
+    *trace = copy_trace(arena, &t->trace);
     trace->instructions = length.instructions;
     trace->truncated = length.truncated;
     return good;
@@ -265,5 +342,6 @@ bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limi
 void lw_tracer_close(lw_tracer *t)
 {
     lw_dry_run_close(t->run);
+    lw_arena_free(&t->arena);
     free(t);
 }

@@ -28,7 +28,9 @@ static bool bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
     lw_dispatch *d = &b->dispatch;
     d->budget = settings->budget;
     d->exact = settings->exact || launch->saves.count;
-    d->portable = lw_environment(b->arena, "LANEWISE_PORTABLE");
+    const char *portable = lw_environment(b->arena, "LANEWISE_PORTABLE");
+    if (portable)
+        d->vectors = lw_equal(portable, "avx2") ? LW_UP_TO_AVX2 : LW_BASELINE_VECTORS;
     d->progress = settings->progress ? report_progress : NULL;
     d->data = (void *)settings;
     return true;

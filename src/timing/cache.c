@@ -17,16 +17,17 @@ lw_cached_line *lw_line_cache_find(lw_line_cache *cache, uint64_t line, bool all
     // Fibonacci hashing spreads consecutive lines evenly over the sets, so an array that fits the
     // cache stays in it.
     uint64_t set = (line * UINT64_C(0x9e3779b97f4a7c15) >> 32) * cache->sets >> 32;
-    lw_cached_line *ways = cache->lines + set * WAYS, *oldest = ways;
-    for (lw_cached_line *way = ways; way < ways + WAYS; way++) {
-        if (way->tag == line + 1) {
-            way->last_use = ++cache->clock;
-            return way;
-        }
+    lw_cached_line *ways = cache->lines + set * WAYS, *found = NULL, *oldest = ways;
+    // Which way hits cannot be predicted, so all of them are compared.
+#pragma GCC unroll 8
+    for (lw_cached_line *way = ways; way < ways + WAYS; way++)
+        found = way->tag == line + 1 ? way : found;
+    if (found)
+        found->last_use = ++cache->clock;
+    if (found || !allocates)
+        return found;
+    for (lw_cached_line *way = ways; way < ways + WAYS; way++)
         oldest = way->last_use < oldest->last_use ? way : oldest;
-    }
-    if (!allocates)
-        return NULL;
     *oldest = (lw_cached_line){.tag = line + 1, .last_use = ++cache->clock};
     return oldest;
 }

@@ -180,6 +180,14 @@ static void serve_on_chip(lw_memory_model *memory, double passes, lw_access_time
                times->start + LW_MAX(passes - 1, 0) * card->wavefront_cycles + card->shared_cycles);
 }
 
+// A warp's next requests, and their lines, mostly follow this one's in the trace.
+static void prefetch_after(const lw_block_trace *trace, uint32_t request)
+{
+    __builtin_prefetch(trace->requests.items + LW_MIN(request + 4, trace->requests.count));
+    __builtin_prefetch(trace->lines.items +
+                       LW_MIN(trace->requests.items[request].first_line + 8, trace->lines.count));
+}
+
 lw_access_times lw_serve(lw_memory_model *memory, const lw_requester *requester,
                          const lw_event *event, double now)
 {
@@ -195,6 +203,7 @@ lw_access_times lw_serve(lw_memory_model *memory, const lw_requester *requester,
         serve_on_chip(memory, 0, &times);
     for (uint32_t i = 0; i < event->request_count; i++) {
         const lw_request *request = &requester->trace->requests.items[event->first_request + i];
+        prefetch_after(requester->trace, event->first_request + i);
         if (request->space == LW_SPACE_CONSTANT)
             serve_constants(memory, requester, request, &times);
         else if (request->space == LW_SPACE_SHARED)

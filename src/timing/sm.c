@@ -21,6 +21,7 @@ enum {
     SCOREBOARD_HISTORY = 8, // recent operations that a scoreboard keeps, for DEPBAR
     READ_WINDOW = 3,        // cycles in which an instruction reads its registers
     TAPE_LENGTH = 4096,
+    EVENTS_AHEAD = 8,    // how far ahead of a warp its events are prefetched
     FMA_LITE = LW_UNITS, // an extra index in `unit_free_at`, for the second FP32 pipe
 };
 
@@ -39,10 +40,10 @@ typedef struct scoreboard {
 } scoreboard;
 
 typedef struct warp {
-    int64_t ready;         // the first cycle at which its next instruction may issue
-    const lw_issue *issue; // what its next instruction needs
-    uint32_t passed_over;  // cycles since `ready` in which the scheduler chose another warp
+    struct candidate *candidate; // its entry in its scheduler
+    const lw_issue *issue;       // what its next instruction needs
     const lw_event *next, *end;
+    lw_stalls *stalls;     // those of its next instruction, or at its end, of its last
     int64_t charged_until; // the first cycle that has no stall reason yet
     lw_stall reason;       // the last reason that it was charged
     uint32_t awaited;      // the instruction behind that reason, or LW_NONE
@@ -72,13 +73,26 @@ typedef struct queue {
     uint32_t head; // the oldest entry
 } queue;
 
+/// What a scheduler looks at, for each of its warps, to choose the next.
+typedef struct candidate {
+    int64_t ready;    // the first cycle at which its next instruction waits for nothing of its own
+    int64_t earliest; // the first at which its unit and the register banks are free too
+    uint32_t passed_over; // cycles since `ready` in which the scheduler chose another warp
+    uint8_t unit, bank_reads[LW_REGISTER_BANKS]; // what the instruction needs
+    warp *warp;
+} candidate;
+
 typedef struct scheduler {
-    int64_t next;            // it has nothing to do before this cycle
-    warp *warps[MOST_WARPS]; // oldest first
-    warp *last;              // the warp that issued last, or NULL
+    int64_t next;                     // the cycle of its next issue, or NEVER
+    int64_t free_at;                  // the cycle after its last issue
+    candidate candidates[MOST_WARPS]; // oldest first
     uint32_t count;
+    warp *last;                         // the warp that issued last, or NULL
+    bool keeps_last;                    // that warp goes on if it can
     int64_t unit_free_at[LW_UNITS + 1]; // when each unit can take an instruction
     int64_t bank_free_at[LW_REGISTER_BANKS];
+    // When each bank lets an instruction issue, by how many of its registers that reads.
+    int64_t bank_allows_at[LW_REGISTER_BANKS][LW_SOURCE_SLOTS + 1];
     double special_free_at; // when its special-function unit finishes what is queued
     queue queues[LW_UNITS];
     int64_t active_from, active_until; // the current period in which it holds warps
@@ -102,15 +116,13 @@ typedef struct sm {
 } sm;
 
 // Gives a reason to the warp's cycles up to `until`, and counts them for its next instruction.
-static void charge_stall(sm *s, warp *w, lw_stall reason, int64_t until)
+static inline void charge_stall(warp *w, lw_stall reason, int64_t until)
 {
-    if (until <= w->charged_until)
-        return;
-    s->timing->stalls[w->next[w->next == w->end ? -1 : 0].insn].of[reason] +=
-        (double)(until - w->charged_until);
-    w->charged_until = until;
-    w->reason = reason;
-    w->awaited = LW_NONE;
+    int64_t cycles = LW_MAX(until - w->charged_until, 0);
+    w->stalls->of[reason] += (double)cycles;
+    w->charged_until += cycles;
+    w->reason = cycles ? reason : w->reason;
+    w->awaited = cycles ? LW_NONE : w->awaited;
 }
 
 static void await(sm *s, warp *w, completion awaited)
@@ -120,7 +132,7 @@ static void await(sm *s, warp *w, completion awaited)
     double cycles = (double)(awaited.at - w->charged_until);
     s->timing->stalls[awaited.insn].caused += cycles;
     lw_vote_for_cause(&s->timing->causes[w->next->insn], awaited.insn, cycles);
-    charge_stall(s, w,
+    charge_stall(w,
                  s->sample->issues[awaited.insn].flags &
                          (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES)
                      ? LW_STALL_LONG_SCOREBOARD
@@ -143,13 +155,13 @@ static void replace_block(sm *s, block *b)
 static void retire(sm *s, warp *w)
 {
     scheduler *sched = w->scheduler;
-    charge_stall(s, w, LW_STALL_BRANCH, w->charged_until + (int64_t)s->sample->card->branch_cycles);
-    charge_stall(s, w, LW_STALL_DRAIN, w->stores_sent);
-    uint32_t at = 0;
-    while (sched->warps[at] != w)
-        at++;
-    memmove((void *)(sched->warps + at), (void *)(sched->warps + at + 1),
-            (--sched->count - at) * sizeof(warp *));
+    charge_stall(w, LW_STALL_BRANCH, w->charged_until + (int64_t)s->sample->card->branch_cycles);
+    charge_stall(w, LW_STALL_DRAIN, w->stores_sent);
+    sched->count--;
+    for (candidate *c = w->candidate; c < sched->candidates + sched->count; c++) {
+        *c = c[1];
+        c->warp->candidate = c;
+    }
     sched->last = sched->last == w ? NULL : sched->last;
     sched->active_until = LW_MAX(sched->active_until, w->charged_until);
     if (!sched->count)
@@ -158,6 +170,39 @@ static void retire(sm *s, warp *w)
     s->end = LW_MAX(s->end, w->charged_until);
     if (!--w->block->live && s->launched < s->replay.blocks)
         replace_block(s, w->block);
+}
+
+static int64_t banks_free_at(const scheduler *sched, const candidate *c)
+{
+    return LW_MAX(sched->bank_allows_at[0][c->bank_reads[0]],
+                  sched->bank_allows_at[1][c->bank_reads[1]]);
+}
+
+static int64_t earliest_issue(const scheduler *sched, const candidate *c)
+{
+    int64_t own = LW_MAX(c->ready, sched->unit_free_at[c->unit]), banks = banks_free_at(sched, c);
+    return LW_MAX(own, banks);
+}
+
+// The operand reuse cache only helps a warp that issues twice in a row.
+static void set_bank_reads(const scheduler *sched, warp *w)
+{
+    memcpy(w->candidate->bank_reads,
+           w == sched->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads,
+           LW_REGISTER_BANKS);
+}
+
+// Offers the warp's next instruction to its scheduler.
+static void become_candidate(warp *w)
+{
+    scheduler *sched = w->scheduler;
+    candidate *c = w->candidate;
+    c->ready = w->charged_until;
+    c->passed_over = 0;
+    c->unit = w->issue->unit;
+    set_bank_reads(sched, w);
+    c->earliest = earliest_issue(sched, c);
+    sched->next = LW_MIN(sched->next, LW_MAX(c->earliest, sched->free_at));
 }
 
 // Charges the warp everything that its next instruction waits for, except its unit and the
@@ -170,10 +215,10 @@ static void prepare_next(sm *s, warp *w)
     }
     const lw_issue *issue = w->issue = &s->sample->issues[w->next->insn];
     if (w->next->flags & LW_EVENT_JUMPED)
-        charge_stall(s, w, LW_STALL_BRANCH,
+        charge_stall(w, LW_STALL_BRANCH,
                      w->charged_until + (int64_t)s->sample->card->branch_cycles);
     if (w->next->flags & LW_EVENT_JUMPED || issue->flags & LW_ISSUE_STARTS_LINE)
-        charge_stall(s, w, LW_STALL_NO_INSTRUCTION,
+        charge_stall(w, LW_STALL_NO_INSTRUCTION,
                      (int64_t)lw_fetch_code(&s->code, issue->code_line, (double)w->charged_until));
     for (uint32_t rest = w->next->flags & LW_EVENT_DETACHED ? 0 : issue->wait_mask; rest;
          rest &= rest - 1)
@@ -186,11 +231,9 @@ static void prepare_next(sm *s, warp *w)
     }
     if (issue->constant_line)
         charge_stall(
-            s, w, LW_STALL_CONSTANT_MISS,
+            w, LW_STALL_CONSTANT_MISS,
             (int64_t)lw_constant_ready(&s->memory, issue->constant_line, (double)w->charged_until));
-    w->ready = w->charged_until;
-    w->passed_over = 0;
-    w->scheduler->next = LW_MIN(w->scheduler->next, w->ready);
+    become_candidate(w);
 }
 
 static void start_block(sm *s, block *b, int64_t now)
@@ -209,6 +252,7 @@ static void start_block(sm *s, block *b, int64_t now)
         scheduler *sched = &s->schedulers[(first + i) % LW_SCHEDULERS];
         *w = (warp){.next = events->items,
                     .end = events->items + LW_MIN(events->count, s->replay.events),
+                    .stalls = &s->timing->stalls[events->items->insn],
                     .charged_until = now + i,
                     .reason = LW_STALLS,
                     .awaited = LW_NONE,
@@ -221,7 +265,8 @@ static void start_block(sm *s, block *b, int64_t now)
                 b->missing_arrivals[e->barrier_instance]++;
         if (!sched->count)
             sched->active_from = LW_MAX(w->charged_until, sched->active_until);
-        sched->warps[sched->count++] = w;
+        w->candidate = &sched->candidates[sched->count++];
+        w->candidate->warp = w;
         b->live++;
         prepare_next(s, w);
     }
@@ -234,7 +279,7 @@ static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
     uint32_t barrier = event->barrier_instance;
     b->last_arrival[barrier] = LW_MAX(b->last_arrival[barrier], at);
     w->barrier = event->flags & LW_EVENT_WAITS ? barrier : LW_NONE;
-    w->ready = NEVER;
+    w->candidate->ready = NEVER;
     int64_t release = b->last_arrival[barrier] + (int64_t)s->sample->card->barrier_cycles;
     warp *released[MOST_WARPS];
     uint32_t count = 0;
@@ -246,7 +291,7 @@ static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
         if (other->barrier != barrier)
             continue;
         other->barrier = LW_NONE;
-        charge_stall(s, other, LW_STALL_BARRIER, release);
+        charge_stall(other, LW_STALL_BARRIER, release);
         released[count++] = other;
     }
     // The last released warp may end the block and start another in its place, so this loop comes
@@ -307,18 +352,15 @@ static void occupy_pipe(sm *s, scheduler *sched, const lw_issue *issue, int64_t 
         has_two_pipes && issue->unit == LW_UNIT_FMA ? issue->interval / 2.0 : issue->interval;
 }
 
-// The operand reuse cache only helps a warp that issues twice in a row.
-static const uint8_t *bank_reads_of(const scheduler *sched, const warp *w)
+static void occupy_banks(scheduler *sched, const candidate *c, int64_t now)
 {
-    return w == sched->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads;
-}
-
-static int64_t banks_free_at(const scheduler *sched, const warp *w)
-{
-    const uint8_t *reads = bank_reads_of(sched, w);
-    return LW_MAX(reads[0] ? sched->bank_free_at[0] + reads[0] : 0,
-                  reads[1] ? sched->bank_free_at[1] + reads[1] : 0) -
-           READ_WINDOW;
+    for (int bank = 0; bank < LW_REGISTER_BANKS; bank++) {
+        int64_t free_at = LW_MAX(sched->bank_free_at[bank], now) + c->bank_reads[bank];
+        sched->bank_free_at[bank] = free_at;
+#pragma GCC unroll 4
+        for (int reads = 1; reads <= LW_SOURCE_SLOTS; reads++)
+            sched->bank_allows_at[bank][reads] = free_at + reads - READ_WINDOW;
+    }
 }
 
 static lw_stall throttle_reason(const scheduler *sched, const warp *w)
@@ -326,8 +368,9 @@ static lw_stall throttle_reason(const scheduler *sched, const warp *w)
     const lw_issue *issue = w->issue;
     const queue *q = &sched->queues[issue->unit];
     if (!(issue->flags & LW_ISSUE_QUEUED))
-        return banks_free_at(sched, w) > sched->unit_free_at[issue->unit] ? LW_STALL_DISPATCH
-                                                                          : LW_STALL_MATH_THROTTLE;
+        return banks_free_at(sched, w->candidate) > sched->unit_free_at[issue->unit]
+                   ? LW_STALL_DISPATCH
+                   : LW_STALL_MATH_THROTTLE;
     if (issue->unit == LW_UNIT_DOUBLE)
         return LW_STALL_TEX_THROTTLE;
     return issue->flags & LW_ISSUE_OFF_CHIP && q->is_off_chip[q->head] ? LW_STALL_LG_THROTTLE
@@ -344,13 +387,13 @@ static void charge_throttle(sm *s, warp *w, int64_t now)
         s->timing->stalls[q->causes[q->head]].caused += cycles;
         lw_vote_for_cause(&s->timing->causes[w->next->insn], q->causes[q->head], cycles);
     }
-    charge_stall(s, w, reason, now);
+    charge_stall(w, reason, now);
 }
 
 static void record_issue(sm *s, warp *w, int64_t now)
 {
     lw_timing *t = s->timing;
-    charge_stall(s, w, LW_STALL_NOT_SELECTED, w->charged_until + w->passed_over);
+    charge_stall(w, LW_STALL_NOT_SELECTED, w->charged_until + w->candidate->passed_over);
     if (now > w->charged_until)
         charge_throttle(s, w, now);
     if (w->scheduler == s->schedulers && t->instructions_replayed >= s->tape_from &&
@@ -362,7 +405,7 @@ static void record_issue(sm *s, warp *w, int64_t now)
                               (uint8_t)(w->requester.warp / LW_SCHEDULERS),
                               w->issue->flags & LW_ISSUE_OFF_CHIP ? LW_UNIT_L2 : w->issue->unit,
                               (uint8_t)w->reason};
-    charge_stall(s, w, LW_STALL_SELECTED, now + 1);
+    charge_stall(w, LW_STALL_SELECTED, now + 1);
     t->instructions_replayed++;
     w->scheduler->busy[LW_UNIT_ISSUE]++;
 }
@@ -372,11 +415,17 @@ static void issue_from(sm *s, warp *w, int64_t now)
     scheduler *sched = w->scheduler;
     const lw_issue *issue = w->issue;
     record_issue(s, w, now);
-    for (int bank = 0; bank < LW_REGISTER_BANKS; bank++)
-        sched->bank_free_at[bank] =
-            LW_MAX(sched->bank_free_at[bank], now) + bank_reads_of(sched, w)[bank];
+    occupy_banks(sched, w->candidate, now);
+    warp *before = sched->last;
     sched->last = w;
+    sched->keeps_last = !(issue->flags & LW_ISSUE_YIELDS);
+    if (before)
+        set_bank_reads(sched, before);
     const lw_event *event = w->next++;
+    // The processor cannot tell the many warps' streams of events apart by itself.
+    __builtin_prefetch(event + LW_MIN(EVENTS_AHEAD, w->end - event));
+    if (w->next < w->end)
+        w->stalls = &s->timing->stalls[w->next->insn];
     lw_access_times times = {(double)now, 0, (double)(now + issue->latency), event->insn};
     if (event->flags & LW_EVENT_FETCHED)
         times.done = (double)LW_MAX(w->copies.at, now);
@@ -395,10 +444,10 @@ static void issue_from(sm *s, warp *w, int64_t now)
         add_to_scoreboard(
             w, issue->read_scoreboard,
             (completion){(int64_t)times.start + READ_WINDOW + READ_WINDOW, times.cause});
-        charge_stall(s, w, LW_STALL_WAIT, now + issue->stall);
+        charge_stall(w, LW_STALL_WAIT, now + issue->stall);
     }
     if (issue->flags & LW_ISSUE_FENCE)
-        charge_stall(s, w, LW_STALL_FENCE,
+        charge_stall(w, LW_STALL_FENCE,
                      LW_MAX(done.at, w->stores_sent) + (issue->flags & LW_ISSUE_DEVICE_FENCE
                                                             ? (int64_t)s->sample->card->l2_cycles
                                                             : 0));
@@ -408,30 +457,46 @@ static void issue_from(sm *s, warp *w, int64_t now)
         prepare_next(s, w);
 }
 
-// Issues one instruction at the cycle `next`, or moves `next` on to when one could issue.
+// Which warp can issue is as good as random, so this loop and the next have no branches.
+static warp *choose_warp(scheduler *sched, int64_t now)
+{
+    candidate *chosen = sched->candidates;
+    for (candidate *c = sched->candidates + sched->count; c-- > sched->candidates;) {
+        c->passed_over += c->earliest <= now;
+        chosen = c->earliest <= now ? c : chosen;
+    }
+    if (sched->last && sched->keeps_last && sched->last->candidate->earliest <= now)
+        chosen = sched->last->candidate;
+    chosen->passed_over--;
+    return chosen->warp;
+}
+
+static void plan_next_issue(scheduler *sched)
+{
+    int64_t soonest = NEVER;
+    for (candidate *c = sched->candidates; c < sched->candidates + sched->count; c++) {
+        c->earliest = earliest_issue(sched, c);
+        soonest = LW_MIN(soonest, c->earliest);
+    }
+    sched->next = LW_MAX(soonest, sched->free_at);
+}
+
+// Of those that issue in the same cycle, the first goes first.
+static scheduler *next_to_issue(sm *s)
+{
+    uint64_t least = UINT64_MAX;
+#pragma GCC unroll 4
+    for (uint64_t i = 0; i < LW_SCHEDULERS; i++)
+        least = LW_MIN(least, (uint64_t)s->schedulers[i].next * LW_SCHEDULERS + i);
+    return &s->schedulers[least % LW_SCHEDULERS];
+}
+
 static void run_scheduler(sm *s, scheduler *sched)
 {
-    int64_t now = sched->next, soonest = NEVER;
-    warp *chosen = NULL;
-    bool keeps_warp = sched->last && sched->last->ready <= now &&
-                      !(s->sample->issues[sched->last->next[-1].insn].flags & LW_ISSUE_YIELDS);
-    for (uint32_t i = 0; i < sched->count; i++) {
-        warp *w = sched->warps[i];
-        int64_t at = w->ready;
-        if (at <= now)
-            at = LW_MAX(sched->unit_free_at[w->issue->unit], banks_free_at(sched, w));
-        if (at <= now) {
-            w->passed_over++;
-            chosen = !chosen || (keeps_warp && w == sched->last) ? w : chosen;
-        } else {
-            soonest = LW_MIN(soonest, at);
-        }
-    }
-    sched->next = chosen ? now + 1 : soonest;
-    if (!chosen)
-        return;
-    chosen->passed_over--;
-    issue_from(s, chosen, now);
+    int64_t now = sched->next;
+    sched->free_at = now + 1;
+    issue_from(s, choose_warp(sched, now), now);
+    plan_next_issue(sched);
 }
 
 static void find_busy_cycles(const sm *s, double busy[LW_UNITS])
@@ -470,14 +535,8 @@ lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay_size
         b->warps = LW_NEW(&s.arena, warp, replay.warps);
         start_block(&s, b, (b - s.blocks) * replay.warps);
     }
-    for (;;) {
-        scheduler *first = s.schedulers;
-        for (scheduler *sched = first + 1; sched < s.schedulers + LW_SCHEDULERS; sched++)
-            first = sched->next < first->next ? sched : first;
-        if (first->next == NEVER)
-            break;
-        run_scheduler(&s, first);
-    }
+    for (scheduler *sched = NULL; (sched = next_to_issue(&s))->next != NEVER;)
+        run_scheduler(&s, sched);
     timing.cycles = LW_MAX((double)s.end, lw_l2_idle(&s.memory.l2));
     timing.issued = (double)timing.instructions_replayed;
     find_busy_cycles(&s, timing.busy);
