@@ -109,13 +109,15 @@ typedef struct lw_options {
     const char *sort;         // the column that orders the entry points
 
     int warm; // for a profile: time a launch as if it had just run once
+
+    const char *const *tries; // for tuning: each "NAME=A,B,C", a macro and the values to try
 } lw_options;
 
 // clang-format off
 #define LW_OPTIONS_INIT {sizeof(lw_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, {0, 0, 0}, \
                          NULL, LW_SEVERITY_DEFAULT, 0, NULL, 0, NULL, 0, 0, 0, 0, NULL, NULL, \
                          NULL, 0, NULL, 0, 0, {NULL, NULL}, {0, 0, 0}, NULL, NULL, NULL, 0, 0, 0, 0, \
-                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, 0}
+                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, 0, NULL}
 // clang-format on
 
 /// Analyses the file at `path`. `options` may be NULL.
@@ -164,6 +166,18 @@ LW_API lw_status lw_profile_program(const char *const *words, int built, const l
                                     lw_report **report, lw_error **error);
 /// That program's exit status, or 128 plus the signal that ended it.
 LW_API int lw_report_program_status(const lw_report *report);
+/// Tries edits to a CUDA kernel, with a launch as for lw_profile_file: see docs/profile/tune.md. If
+/// the progress function stops the search, the report has the best steps so far.
+LW_API lw_status lw_tune_file(const char *path, const lw_options *options, lw_report **report,
+                              lw_error **error);
+/// Like lw_tune_file, for a captured launch. `path` is the kernel's source, or NULL to seek it
+/// where it was compiled.
+LW_API lw_status lw_tune_capture(const char *folder, const char *path, const lw_options *options,
+                                 lw_report **report, lw_error **error);
+/// A unified diff of the steps that keep the results bit for bit, or `with_marked`, of all the
+/// steps. It is empty if they edit nothing, and NULL if nothing was tuned.
+LW_API const char *lw_report_patch(const lw_report *report, int with_marked);
+
 /// One of a profile's counts, by its name in JSON, such as "global_load_sectors". It covers the
 /// blocks that ran. Returns 0 if there is no such count.
 LW_API int lw_report_launch_count(const lw_report *report, const char *name,

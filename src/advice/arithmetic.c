@@ -45,11 +45,8 @@ static void try_floats(lw_trials *set)
     if (set->inputs->timing->busy[LW_UNIT_DOUBLE] < MOSTLY * set->inputs->timing->cycles)
         return;
     bool *all = LW_NEW(set->arena, bool, set->module->insns.count);
-    for (uint32_t i = 0; i < set->module->insns.count; i++) {
-        const lw_machine_insn *insn = set->module->insns.items[i].machine;
-        all[i] = insn && (insn->timing_class == LW_TIMING_DOUBLE ||
-                          insn->timing_class == LW_TIMING_CONVERT_64);
-    }
+    for (uint32_t i = 0; i < set->module->insns.count; i++)
+        all[i] = lw_uses_doubles(&set->module->insns.items[i]);
     const lw_card *card = set->inputs->sample->card;
     if (propose(set, "single-precision",
                 lw_format(set->arena,

@@ -1,9 +1,8 @@
 // The command `profile`, for one kernel or shader: finds the one entry point of a file, and
 // launches it with the user's arguments or a capture's.
 
-#include "api/commands.h"
+#include "api/one_launch.h"
 
-#include "api/jobs.h"
 #include "api/outputs.h"
 #include "os/pages.h"
 
@@ -11,7 +10,6 @@
 
 enum {
     DEFAULT_BUDGET = 500, // millions of warp instructions
-    MOST_NAMES_LISTED = 12,
 };
 
 typedef struct profiler {
@@ -47,127 +45,20 @@ lw_profile_settings lw_begin_profile(lw_call *call)
         .progress_data = o->progress_data};
 }
 
-static lw_launch make_launch(lw_arena *arena, const profiler *p, const lw_job_run *run)
-{
-    const lw_options *o = &p->call->options;
-    const lw_input *input = &run->input;
-    lw_launch launch = {.grid = {o->grid[0], o->grid[1], o->grid[2]},
-                        .dynamic_shared = input->lowering.dynamic_shared,
-                        .wave = input->wave,
-                        .wave_is_given = input->wave_is_given,
-                        .arguments = &run->arguments,
-                        // Those of a configuration are for all its shaders.
-                        .optional_arguments =
-                            run->job->config ? run->job->config->arguments.count : 0,
-                        .symbols = lw_strings_of(arena, o->symbols),
-                        .samplers = lw_strings_of(arena, o->samplers),
-                        .seed = o->seed,
-                        .state = p->capture ? &p->capture->state : NULL,
-                        .runs_in_place = true, // a capture is read anew for each replay
-                        .saves = lw_strings_of(arena, o->saves)};
-    memcpy(launch.block, input->lowering.block, sizeof launch.block);
-    return launch;
-}
-
-// The entry points that could be meant. A kernel that is in several modules is one kernel.
-typedef struct candidates {
-    lw_loaded_entry first;
-    lw_strings signatures;
-    lw_strings names; // as --kernel would tell each from those before it
-} candidates;
-
-static void add_candidates(lw_job_run *run, lw_loaded *loaded, uint32_t module, candidates *found,
-                           lw_problem *problem)
-{
-    lw_arena arena = {0}, *kept = loaded->arena;
-    bool had_first = found->names.count;
-    lw_loaded_entries entries = lw_list_entries(&arena, loaded, module, &run->notes, problem);
-    for (const lw_loaded_entry *e = entries.items; e < entries.items + entries.count; e++) {
-        if (!e->can_launch || lw_strings_contain(&found->signatures, e->signature))
-            continue;
-        if (!found->names.count)
-            found->first = *e;
-        const char *name = lw_strings_contain(&found->names, e->name) ? e->signature : e->name;
-        LW_PUSH(kept, found->signatures, lw_strdup(kept, e->signature));
-        LW_PUSH(kept, found->names, lw_strdup(kept, name));
-    }
-    if ((found->names.count && !had_first) || problem->status != LW_OK)
-        lw_arena_adopt(kept, &arena);
-    lw_arena_free(&arena);
-}
-
-// False with no problem if the file has nothing to analyse either.
-static bool choose_entry(lw_job_run *run, lw_loaded *loaded, lw_loaded_entry *entry,
-                         lw_problem *problem)
-{
-    candidates found = {0};
-    for (uint32_t m = 0; m < loaded->modules.count && problem->status == LW_OK; m++)
-        add_candidates(run, loaded, m, &found, problem);
-    if (problem->status != LW_OK ||
-        (run->no_entry = lw_strdup(&run->result->arena, lw_explain_empty(loaded))))
-        return false;
-    *entry = found.first;
-    if (!found.names.count)
-        return LW_FAIL(problem, LW_BAD_INPUT,
-                       "it has no kernel or compute shader%s, and `profile` runs nothing else",
-                       run->input.recipe.entry ? " of that name" : "");
-    lw_text names = {.arena = loaded->arena};
-    for (uint32_t i = 0; i < LW_MIN(found.names.count, MOST_NAMES_LISTED); i++)
-        lw_text_printf(&names, "%s`%.100s`", i ? ", " : "", found.names.items[i]);
-    return found.names.count == 1 ||
-           LW_FAIL(problem, LW_BAD_USAGE,
-                   "there are %u to choose from, so name one with --kernel\nthey are %s%s",
-                   found.names.count, lw_text_string(&names),
-                   found.names.count > MOST_NAMES_LISTED ? " and more" : "");
-}
-
-static bool find_entry(lw_job_run *run, lw_compiler_pool *compilers, lw_loaded_entry *entry,
-                       lw_problem *problem)
-{
-    if (!(run->language = lw_find_language(&run->input, problem)))
-        return false;
-    if (run->language->why_not_run)
-        return LW_FAIL(problem, LW_UNSUPPORTED, "%s", run->language->why_not_run);
-    lw_loaded *loaded =
-        lw_load(problem->arena, compilers, &run->input, run->language, &run->notes, problem);
-    return problem->status == LW_OK && choose_entry(run, loaded, entry, problem);
-}
-
-// What loading assumed is shown with the launch.
-static void keep_profile(lw_job_run *run, const profiler *p, lw_profiled *profiled)
-{
-    lw_job_result *result = run->result;
-    lw_profile *profile = &profiled->profile;
-    if (p->capture && profile->blocks_run == profile->blocks)
-        profile->against_capture = lw_compare_with_capture(
-            &result->arena, p->capture, profiled->hashes, &profiled->allocations);
-    if (profiled->executed.printed.size)
-        profile->printed = lw_valid_utf8(&result->arena, profiled->executed.printed.data,
-                                         profiled->executed.printed.size);
-    lw_strings_append(&result->arena, &profile->assumptions, &run->notes.assumptions);
-    run->notes.assumptions = (lw_strings){0};
-    LW_PUSH(&result->arena, result->profiles, *profile);
-    result->analysed++;
-}
-
 static void profile_job(lw_job_run *run, lw_compiler_pool *compilers, void *data)
 {
     const profiler *p = data;
     const lw_card *card = &run->settings->card;
     lw_arena arena = {0};
     lw_problem problem = {.arena = &arena};
-    lw_launch launch = make_launch(&arena, p, run);
-    lw_loaded_entry entry = {0};
+    lw_launch launch = lw_launch_of_job(&arena, p->call, p->capture, run);
+    lw_choice choice;
     lw_profiled profiled;
-    run->input.lowering = lw_lowering_for(&launch);
-    if (find_entry(run, compilers, &entry, &problem) &&
-        lw_profile_entry(&run->result->arena, &entry, &launch, card->name ? card : NULL,
+    if (lw_load_job(run, compilers, &launch, &choice, &problem) &&
+        lw_profile_entry(&run->result->arena, &choice.entry, &launch, card->name ? card : NULL,
                          p->settings, &run->notes, &profiled, &problem))
-        keep_profile(run, p, &profiled);
-    if (problem.status == LW_CANCELLED)
-        lw_problem_set(&p->call->problem, LW_CANCELLED, "%s", problem.message);
-    else if (problem.status != LW_OK)
-        lw_job_fail(run, &problem, entry.name);
+        lw_keep_profile(run, p->capture, &profiled);
+    lw_end_launch_job(p->call, run, &problem, choice.entry.name);
     lw_arena_free(&arena);
 }
 
@@ -184,14 +75,8 @@ static bool check_options(lw_call *call)
 bool lw_profile_path(lw_call *call, const char *path, const lw_capture *capture,
                      const lw_profile_settings *settings)
 {
-    call->plan.omits_variants = true;
-    if (!check_options(call) || !lw_call_plan_paths(call, (const char *[]){path, NULL}))
+    if (!check_options(call) || !lw_plan_one_file(call, path))
         return false;
-    if (call->plan.jobs.count > 1)
-        return LW_FAIL(&call->problem, LW_BAD_USAGE,
-                       "`profile` runs one file with one set of options, and %s has %u; name the "
-                       "file, and use --no-config with -D to choose a permutation",
-                       path, call->plan.jobs.count);
     lw_job_run *runs = lw_run_plan(call, profile_job, &(profiler){call, capture, settings});
     if (call->problem.status != LW_OK)
         return false;
@@ -227,27 +112,6 @@ lw_options lw_replay_options(const lw_capture *capture, const lw_options *given,
     return o;
 }
 
-static bool is_capture(lw_arena *arena, const char *folder)
-{
-    return folder &&
-           lw_file_info_of(lw_path_join(arena, folder, LW_CAPTURE_NAME)).kind != LW_MISSING;
-}
-
-static bool open_replay(const char *folder, const char *path, lw_capture *capture,
-                        lw_problem *problem)
-{
-    const lw_language *language = path ? lw_language_of(path) : NULL;
-    if (!is_capture(problem->arena, folder))
-        return LW_FAIL(problem, LW_BAD_USAGE,
-                       "%s is not a capture, so it should be the only file; to build and run a "
-                       "program, end with `--`",
-                       folder ? folder : "the first path");
-    if (language && (!language->is_machine_code || language->why_not_run))
-        return LW_FAIL(problem, LW_BAD_USAGE,
-                       "a capture can only be replayed on a CUDA kernel, which %s is not", path);
-    return lw_open_capture(problem->arena, folder, capture, problem);
-}
-
 lw_status lw_profile_capture(const char *folder, const char *path, const lw_options *options,
                              lw_report **report, lw_error **error)
 {
@@ -255,9 +119,9 @@ lw_status lw_profile_capture(const char *folder, const char *path, const lw_opti
     lw_problem problem = {.arena = &arena};
     lw_capture capture = {0};
     lw_status status;
-    if (!path && !is_capture(&arena, folder)) {
+    if (!path && !lw_is_capture(&arena, folder)) {
         status = profile(folder, NULL, options, report, error);
-    } else if (open_replay(folder, path, &capture, &problem)) {
+    } else if (lw_open_replay(folder, path, &capture, &problem)) {
         lw_options replayed = lw_replay_options(&capture, options, path);
         status = profile(path ? path : lw_path_join(&arena, folder, LW_CAPTURED_CUBIN), &capture,
                          &replayed, report, error);

@@ -25,6 +25,7 @@ typedef enum cli_command {
     CLI_LAB = 256,
     CLI_INIT = 512,
     CLI_COST = 1024,
+    CLI_TUNE = 2048,
 } cli_command;
 
 /// An option with its value, which is NULL for a switch.
@@ -44,7 +45,8 @@ typedef struct cli_request {
     lw_severity fail_on; // the least severity that gives exit status 1
     bool never_fails;    // --fail-on never
     lw_rendering rendering;
-    const char *depfile; // or NULL
+    const char *depfile;              // or NULL
+    const char *patch, *patch_of_all; // for `tune`: files to write, or NULL
     lw_strings thresholds;
     unsigned frame;         // for `descriptor`: each lane's bytes of scratch, or 0
     cli_settings overrides; // for `descriptor`: changes to its fields, in the order given
@@ -89,6 +91,8 @@ int cli_error(const char *format, ...) LW_PRINTF(1, 2);
 /// `choice` is "auto", "always" or "never".
 bool cli_wants_colour(lw_arena *arena, const char *choice, int descriptor);
 bool cli_colours_output(lw_arena *arena, const cli_request *request);
+/// Writes the patches that the request names. Returns false after printing an error.
+bool cli_write_patches(lw_arena *arena, const cli_request *request, const lw_report *report);
 /// Writes to `path`, or to standard output if that is NULL. Returns false after printing an error.
 bool cli_write_output(lw_arena *arena, const char *path, const char *text);
 void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report);
@@ -124,6 +128,7 @@ int cli_check(lw_arena *arena, char **words);
 int cli_annotate(lw_arena *arena, char **words);
 int cli_cost(lw_arena *arena, char **words);
 int cli_profile(lw_arena *arena, char **words);
+int cli_tune(lw_arena *arena, char **words);
 int cli_diff(lw_arena *arena, char **words);
 int cli_merge(lw_arena *arena, char **words);
 int cli_init(lw_arena *arena, char **words);

@@ -19,6 +19,8 @@ const cli_command_info cli_commands[] = {
     {"profile", "FILE",
      "Run a kernel, shader or CUDA program on the CPU: counts, stalls and advice", cli_profile,
      CLI_PROFILE},
+    {"tune", "FILE", "Try real edits to a CUDA kernel, check their results, and print a patch",
+     cli_tune, CLI_TUNE},
     {"diff", "OLD NEW", "Say which shaders and kernels a change helped and which it hurt", cli_diff,
      CLI_DIFF},
     {"merge", "RESULT...", "Join the saved results of several checks", cli_merge, CLI_MERGE},

@@ -17,7 +17,7 @@ typedef struct parser {
     cli_request request;
     lw_strings include_dirs, empty_includes, defines, arguments, nvcc_options, symbols, samplers,
         saves;
-    lw_strings libraries, library_folders, trips;
+    lw_strings libraries, library_folders, trips, tries;
     const char *format, *level, *fail_on, *block, *grid, *clock, *sweep;
     int help, statistics;
 } parser;
@@ -46,7 +46,8 @@ typedef struct option {
 
 enum {
     FINDING = CLI_CHECK | CLI_MERGE,
-    CACHING = CLI_CHECK | CLI_ANNOTATE | CLI_COST | CLI_PROFILE | CLI_DIFF,
+    LAUNCHING = CLI_PROFILE | CLI_TUNE,
+    CACHING = CLI_CHECK | CLI_ANNOTATE | CLI_COST | LAUNCHING | CLI_DIFF,
     COMPILING = CACHING | CLI_LSP,
     PRINTING = CACHING | CLI_MERGE,
     ANALYSING = PRINTING | CLI_LSP,
@@ -85,7 +86,7 @@ static const option options[] = {
      "A vendor, card or architecture: amd, a100, my.json, sm_90 (for CUDA, sm_86)"},
     {COMPILING, NULL, "--wave", "N", NUMBER, OPTION(wave),
      "The wave size (a check tries each of the target's; a profile uses 32)"},
-    {CLI_PROFILE, NULL, "--grid", "X[,Y,Z]", TEXT, offsetof(parser, grid),
+    {LAUNCHING, NULL, "--grid", "X[,Y,Z]", TEXT, offsetof(parser, grid),
      "The number of blocks or groups (1)"},
     {COMPILING, NULL, "--block", "X[,Y,Z]", TEXT, offsetof(parser, block),
      "The group or block size, where the code does not fix it"},
@@ -95,23 +96,23 @@ static const option options[] = {
      "The value of a parameter, a constant or a binding"},
     {CLI_COST | CLI_DIFF, NULL, "--trips", "[LINE=]N", LIST, offsetof(parser, trips),
      "The trips of the loops that have no proven count, or of the one at a line (1)"},
-    {CLI_PROFILE, NULL, "--symbol", "NAME=VALUE", LIST, offsetof(parser, symbols),
+    {LAUNCHING, NULL, "--symbol", "NAME=VALUE", LIST, offsetof(parser, symbols),
      "The value of a __constant__ or __device__ variable"},
     {CLI_PROFILE, NULL, "--sampler", "NAME=MODES", LIST, offsetof(parser, samplers),
      "linear or nearest; clamp, repeat, mirror or border (linear,clamp)"},
-    {CLI_PROFILE, NULL, "--seed", "N", SIZE, OPTION(seed),
+    {LAUNCHING, NULL, "--seed", "N", SIZE, OPTION(seed),
      "The random seed for buffers that are made up (0)"},
-    {CLI_PROFILE, NULL, "--exact", NULL, SWITCH, OPTION(exact),
+    {LAUNCHING, NULL, "--exact", NULL, SWITCH, OPTION(exact),
      "Run every block, rather than a sample of a large launch"},
     {CLI_PROFILE, NULL, "--counts-only", NULL, SWITCH, OPTION(counts_only),
      "Give counts and no timing"},
     {CLI_PROFILE, NULL, "--no-advice", NULL, SWITCH, OPTION(no_advice),
      "Give the timing, but no advice on what to change"},
-    {CLI_PROFILE, NULL, "--warm", NULL, SWITCH, OPTION(warm),
+    {LAUNCHING, NULL, "--warm", NULL, SWITCH, OPTION(warm),
      "Time the launch as it runs in a loop, with its data left in L2"},
-    {CLI_PROFILE, NULL, "--clock", "MHZ", TEXT, offsetof(parser, clock),
+    {LAUNCHING, NULL, "--clock", "MHZ", TEXT, offsetof(parser, clock),
      "The SM clock (the card's boost clock)"},
-    {CLI_PROFILE, NULL, "--budget", "MILLIONS", NUMBER, OPTION(budget_millions),
+    {LAUNCHING, NULL, "--budget", "MILLIONS", NUMBER, OPTION(budget_millions),
      "Stop a block after this many million warp instructions (500)"},
     {CLI_CHECK | CLI_LSP, NULL, "--possible", NULL, SWITCH, OPTION(possible),
      "Also report what is only possibly divergent"},
@@ -122,6 +123,13 @@ static const option options[] = {
      "Measure only N launches"},
     {CLI_PROFILE, NULL, "--capture", "FOLDER", TEXT, OPTION(capture),
      "Save the first measured launch, with its memory, to replay later"},
+    {CLI_TUNE, NULL, "Tuning", NULL, HEADING, 0, NULL},
+    {CLI_TUNE, NULL, "--try", "NAME=A,B,C", LIST, offsetof(parser, tries),
+     "Also try these values of a macro or a constant"},
+    {CLI_TUNE, NULL, "--patch", "FILE", TEXT, offsetof(parser, request.patch),
+     "Save the changes that leave the results the same, for patch -p1"},
+    {CLI_TUNE, NULL, "--patch-all", "FILE", TEXT, offsetof(parser, request.patch_of_all),
+     "Save those, and the ones that change rounding or assume something"},
     {CLI_DESCRIPTOR, NULL, "The descriptor", NULL, HEADING, 0, NULL},
     {CLI_DESCRIPTOR, NULL, "--target", "GPU", TEXT, OPTION(target),
      "gfx600 to gfx1251, or a generation such as gfx9"},
@@ -162,8 +170,8 @@ static const option options[] = {
      "The form of the report; html is a page (text)"},
     {CLI_DIFF, NULL, "--format", "text|json|markdown", CHOICE, offsetof(parser, format),
      "The form of the report; markdown is for a pull request (text)"},
-    {CLI_DESCRIPTOR | CLI_LOP3, NULL, "--format", "text|json", CHOICE, offsetof(parser, format),
-     "The form of the answer (text)"},
+    {CLI_TUNE | CLI_DESCRIPTOR | CLI_LOP3, NULL, "--format", "text|json", CHOICE,
+     offsetof(parser, format), "The form of the answer (text)"},
     {CLI_LAB, NULL, "--format", "html|json", CHOICE, offsetof(parser, format),
      "The page, or only its data (html)"},
     {CLI_DIFF, NULL, "--threshold", "METRIC=N[%]", LIST, offsetof(parser, request.thresholds),
@@ -180,7 +188,7 @@ static const option options[] = {
      "Write the report to this file, atomically"},
     {PRINTING | CLI_DESCRIPTOR, NULL, "--color", "auto|always|never", CHOICE,
      offsetof(parser, request.colour), "When to use colours (auto)"},
-    {CLI_CHECK | CLI_ANNOTATE | CLI_COST | CLI_PROFILE, NULL, "--stats", NULL, SWITCH,
+    {CLI_CHECK | CLI_ANNOTATE | CLI_COST | LAUNCHING, NULL, "--stats", NULL, SWITCH,
      offsetof(parser, statistics), "Count compiler runs, cache hits and verdicts"},
     {ANALYSING | CLI_INIT, NULL, "Running", NULL, HEADING, 0, NULL},
     {COMPILING, NULL, "--config", "FILE", TEXT, OPTION(config),
@@ -412,6 +420,7 @@ static bool finish(parser *p)
     r->options.arguments = ended(p->arena, &p->arguments);
     r->options.nvcc_options = ended(p->arena, &p->nvcc_options);
     r->options.trips = ended(p->arena, &p->trips);
+    r->options.tries = ended(p->arena, &p->tries);
     r->options.symbols = ended(p->arena, &p->symbols);
     r->options.samplers = ended(p->arena, &p->samplers);
     r->options.saves = ended(p->arena, &p->saves);

@@ -66,6 +66,8 @@ static outputs list_outputs(lw_arena *arena, const cli_request *request)
 {
     const output named[] = {{"-o", request->output},
                             {"--depfile", request->depfile},
+                            {"--patch", request->patch},
+                            {"--patch-all", request->patch_of_all},
                             {"--write-baseline", request->options.write_baseline}};
     outputs list = {0};
     for (size_t i = 0; i < LW_COUNT(named); i++)
@@ -126,6 +128,23 @@ bool cli_write_output(lw_arena *arena, const char *path, const char *text)
     return (is_written_in_place(arena, path) ? lw_file_append(path, bytes, &problem)
                                              : lw_file_save(arena, path, &bytes, 1, &problem)) ||
            !cli_error("%s", problem.message);
+}
+
+// The heading lets a later run see that it may replace the file.
+static bool write_patch(lw_arena *arena, const char *path, const char *patch, const char *heading)
+{
+    return !path || !patch ||
+           cli_write_output(arena, path,
+                            *patch ? lw_format(arena, LW_PATCH_HEADING "%s\n%s", heading, patch)
+                                   : "");
+}
+
+bool cli_write_patches(lw_arena *arena, const cli_request *request, const lw_report *report)
+{
+    return write_patch(arena, request->patch, lw_report_patch(report, false),
+                       "the changes that leave the results the same") &&
+           write_patch(arena, request->patch_of_all, lw_report_patch(report, true),
+                       "all the changes, with those to check");
 }
 
 void cli_print_failures(lw_arena *arena, const cli_request *request, lw_report *report)

@@ -33,7 +33,8 @@ static bool write_report(lw_arena *arena, const cli_request *request, lw_report 
         return false;
     if (request->rendering != LW_RENDER_GITHUB || request->output)
         cli_print_failures(arena, request, report);
-    return (!request->depfile || cli_write_depfile(arena, request, report)) &&
+    return cli_write_patches(arena, request, report) &&
+           (!request->depfile || cli_write_depfile(arena, request, report)) &&
            cli_write_output(arena, request->output, text + before);
 }
 

@@ -145,6 +145,14 @@ lw_location lw_user_code_location(const lw_module *module, lw_location location)
     return at;
 }
 
+lw_location lw_first_own_location(const lw_module *module)
+{
+    for (uint32_t i = 0; i < module->insns.count; i++)
+        if (module->insns.items[i].location.line && !module->insns.items[i].location.inlined_at)
+            return module->insns.items[i].location;
+    return (lw_location){0};
+}
+
 const char *lw_declared_name(const lw_object *object)
 {
     return object->name && *object->name ? object->name : object->type_name;

@@ -418,10 +418,19 @@ lw_tree lw_function_tree(lw_arena *arena, const lw_module *module, const lw_func
 bool lw_op_only_computes(const lw_module *module, const lw_op *op);
 /// The innermost place of an inlining chain that is not in a system header, if there is one.
 lw_location lw_user_code_location(const lw_module *module, lw_location location);
+/// The first place in a module that no call was inlined to reach. It has no line if there is none.
+lw_location lw_first_own_location(const lw_module *module);
 /// The field that holds byte `offset`, or NULL.
 const lw_field *lw_object_field(const lw_object *object, uint64_t offset);
 /// An object's name, or for a block that has none, its type's.
 const char *lw_declared_name(const lw_object *object);
+
+/// Whether a machine instruction runs on the unit for doubles.
+static inline bool lw_uses_doubles(const lw_insn *insn)
+{
+    return insn->machine && (insn->machine->timing_class == LW_TIMING_DOUBLE ||
+                             insn->machine->timing_class == LW_TIMING_CONVERT_64);
+}
 
 static inline const lw_operand *lw_op_results(const lw_module *module, const lw_op *op)
 {

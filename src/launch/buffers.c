@@ -114,7 +114,8 @@ uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t
 
 bool lw_adopt_buffer(lw_binder *b, lw_allocation allocation)
 {
-    lw_buffer buffer = {.contents = {.fill.element = {'u', 1}, .shape = {1, {allocation.size}}}};
+    lw_buffer buffer = {.contents = {.fill.element = {'u', 1}, .shape = {1, {allocation.size}}},
+                        .type_unknown = true};
     if (!b->launch->runs_in_place) {
         const uint8_t *original = allocation.bytes;
         buffer.reserved = allocation.size + 1;

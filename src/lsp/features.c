@@ -1,4 +1,4 @@
-// Hovers, inlay hints and waivers. A request waits until its file's text has been checked.
+// Hovers, inlay hints, fixes and waivers. A request waits until its file's text has been checked.
 
 #include "lsp/server.h"
 
@@ -220,17 +220,21 @@ static json_t *insertion(query *q, json_t *diagnostic, const char *title, uint32
                      "newText", lw_json_text(q->arena, text));
 }
 
+static const char *line_end_of(const lsp_file *file)
+{
+    lw_bytes first = lsp_line(file, 1);
+    if (first.data[first.size] != '\r')
+        return "\n";
+    return first.data[first.size + 1] == '\n' ? "\r\n" : "\r";
+}
+
 // A waiver goes on a line of its own, unless it would then come before all the code and waive the
 // file. Nothing can go inside a macro's definition.
 static void add_waivers(query *q, json_t *actions, json_t *diagnostic, uint32_t number,
                         const char *rule)
 {
-    lw_bytes line = lsp_line(q->file, number), above = lsp_line(q->file, number - 1),
-             first = lsp_line(q->file, 1);
-    const char *end = first.data[first.size] != '\r'       ? "\n"
-                      : first.data[first.size + 1] == '\n' ? "\r\n"
-                                                           : "\r",
-               *title = lw_format(q->arena, "Waive %s here", rule);
+    lw_bytes line = lsp_line(q->file, number), above = lsp_line(q->file, number - 1);
+    const char *end = line_end_of(q->file), *title = lw_format(q->arena, "Waive %s here", rule);
     uint32_t count = lsp_line_count(q->file);
     lw_bytes last = lsp_line(q->file, count);
     bool in_macro = (line.size && line.data[line.size - 1] == '\\') ||
@@ -252,6 +256,44 @@ static void add_waivers(query *q, json_t *actions, json_t *diagnostic, uint32_t 
                                                        last.size ? end : "", rule, end)));
 }
 
+static json_t *action_of(query *q, json_t *diagnostic, const lw_fix *fix)
+{
+    json_t *edits = json_array();
+    for (const lw_text_edit *e = fix->edits.items; e < fix->edits.items + fix->edits.count; e++)
+        json_array_append_new(
+            edits,
+            json_pack(
+                "{s{so so} so}", "range", "start", lsp_column(q->file, e->line, e->column), "end",
+                lsp_column(q->file, e->line, e->end_column), "newText",
+                lw_json_text(q->arena, lw_replace(q->arena, e->text, "\n", line_end_of(q->file)))));
+    return json_pack("{so ss s[O] sb s{s{so}}}", "title",
+                     lw_json_text(q->arena, lw_describe_fix(q->arena, fix)), "kind", "quickfix",
+                     "diagnostics", diagnostic, "isPreferred", lw_fix_is_safe(fix), "edit",
+                     "changes", q->file->uri, edits);
+}
+
+// `offered` has the titles so far, since several findings can share one fix.
+static void add_fixes(query *q, json_t *actions, json_t *diagnostic, uint32_t line,
+                      const char *rule, lw_strings *offered)
+{
+    for (uint32_t k = 0; k < q->server->files.count; k++) {
+        const lw_report *report = lsp_report_on(q->server->files.items[k], q->file);
+        for (uint32_t i = 0; report && i < report->findings.count; i++) {
+            const lw_finding *f = &report->findings.items[i];
+            if (f->place.line != line || !lw_equal(f->rule, rule) || !is_here(q, f->place.file))
+                continue;
+            for (const lw_fix *fix = f->fixes.items; fix < f->fixes.items + f->fixes.count; fix++) {
+                const char *key =
+                    lw_format(q->arena, "%u %s", fix->edits.items[0].line, fix->title);
+                if (!is_here(q, fix->edits.items[0].file) || lw_strings_contain(offered, key))
+                    continue;
+                LW_PUSH(q->arena, *offered, key);
+                json_array_append_new(actions, action_of(q, diagnostic, fix));
+            }
+        }
+    }
+}
+
 static json_t *code_actions(query *q)
 {
     const json_t *range = json_object_get(q->params, "range"),
@@ -268,8 +310,10 @@ static json_t *code_actions(query *q)
         if (rule && line <= line_of(json_object_get(range, "end")) &&
             line_of(json_object_get(own, "end")) >= line_of(json_object_get(range, "start")))
             add_once(q->arena, &offered, lw_format(q->arena, "%u %s", line, rule));
-        if (offered.count > before)
-            add_waivers(q, actions, diagnostic, line, rule);
+        if (offered.count == before)
+            continue;
+        add_fixes(q, actions, diagnostic, line, rule, &offered);
+        add_waivers(q, actions, diagnostic, line, rule);
     }
     json_decref(all);
     return actions;

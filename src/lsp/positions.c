@@ -59,6 +59,13 @@ json_t *lsp_position(uint32_t line, uint32_t units)
                      (json_int_t)units);
 }
 
+json_t *lsp_column(const lsp_file *file, uint32_t line, uint32_t column)
+{
+    lw_bytes text = lsp_line(file, line);
+    return lsp_position(
+        line, lsp_units(text, column - 1 + (line == 1 && lw_starts_with(text.data, MARK))));
+}
+
 // A file that is not open has only the line that the place quotes. With no column, the line is
 // meant.
 json_t *lsp_range(const lsp_file *file, const lw_place *place)

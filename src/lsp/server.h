@@ -81,6 +81,8 @@ uint32_t lsp_units(lw_bytes line, uint32_t characters);
 /// The offset in a line after that many UTF-16 units.
 size_t lsp_offset(lw_bytes line, json_int_t units);
 json_t *lsp_position(uint32_t line, uint32_t units);
+/// The position of a column, in characters from 1, in an open file.
+json_t *lsp_column(const lsp_file *file, uint32_t line, uint32_t column);
 json_t *lsp_range(const lsp_file *file, const lw_place *place);
 
 // files.c

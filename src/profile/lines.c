@@ -49,7 +49,7 @@ void lw_place_counts(lw_arena *scratch, lw_estimator *estimator, const lw_execut
                     lw_strdup(arena, insn->display_text ? insn->display_text : "(initialisers)"),
                     insn->machine ? lw_strdup(arena, insn->machine->mnemonic) : NULL,
                     insn->machine ? lw_strdup(arena, insn->machine->modifiers) : NULL,
-                    insn->address, counts[i], stalls, awaited,
+                    insn->address, lw_uses_doubles(insn), counts[i], stalls, awaited,
                     examples ? lw_example_copy(arena, &examples[i]) : (lw_example){0}, certain[i]});
         lw_stalls_add(&line->stalls, &stalls, 1);
         lw_counts_add(&line->counts, &counts[i]);

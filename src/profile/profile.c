@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "analysis/loaded_bounds.h"
+#include "exec/dry_run.h"
 #include "launch/bind.h"
 #include "os/system.h"
 #include "profile/examples.h"
@@ -165,8 +166,13 @@ bool lw_profile_kernel(lw_arena *arena, const lw_unit *unit, const lw_launch *la
 {
     lw_binder b;
     *profiled = (lw_profiled){.executed.fault.insn = LW_NONE};
-    bool good = bind(&b, unit, launch, settings, problem) &&
-                measure(arena, &b, card, settings, &profiled->executed, &profiled->profile);
+    bool good = bind(&b, unit, launch, settings, problem);
+    lw_observer watcher = {0};
+    if (good && settings->keeps_writes)
+        LW_PUSH(b.arena, b.dispatch.observers, watcher = lw_watch_writes(&b));
+    good = good && measure(arena, &b, card, settings, &profiled->executed, &profiled->profile);
+    if (good && settings->keeps_writes)
+        profiled->writes = lw_copy_writes(b.arena, &b, &watcher);
     if (good && launch->state && settings->hashes_memory)
         hash_state(&b, profiled);
     lw_free_buffers(&b);
@@ -188,6 +194,35 @@ bool lw_run_kernel(const lw_unit *unit, const lw_launch *launch,
     lw_binder b;
     *executed = (lw_executed){.fault.insn = LW_NONE};
     bool good = bind(&b, unit, launch, settings, problem) && run(&b, executed);
+    lw_free_buffers(&b);
+    return good;
+}
+
+static bool run_listed(lw_binder *b, const lw_block_numbers *blocks, lw_writes *writes)
+{
+    lw_observer watcher = lw_watch_writes(b);
+    lw_dry_run *dry_run = lw_dry_run_open(&b->dispatch, &watcher, b->problem);
+    if (!dry_run)
+        return false;
+    bool good = true;
+    for (uint32_t i = 0; good && i < blocks->count; i++) {
+        lw_block_length length;
+        good =
+            lw_dry_run_block(dry_run, blocks->items[i], b->dispatch.budget, &length, b->problem) &&
+            (!length.truncated || LW_FAIL(b->problem, LW_BAD_INPUT, "a block does not finish"));
+    }
+    if (good)
+        *writes = lw_copy_writes(b->arena, b, &watcher);
+    lw_dry_run_close(dry_run);
+    return good;
+}
+
+bool lw_run_blocks(const lw_unit *unit, const lw_launch *launch,
+                   const lw_profile_settings *settings, const lw_block_numbers *blocks,
+                   lw_writes *writes, lw_problem *problem)
+{
+    lw_binder b;
+    bool good = bind(&b, unit, launch, settings, problem) && run_listed(&b, blocks, writes);
     lw_free_buffers(&b);
     return good;
 }

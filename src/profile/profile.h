@@ -6,7 +6,7 @@
 #define LW_PROFILE_PROFILE_H
 
 #include "gpu/card.h"
-#include "launch/launch.h"
+#include "launch/writes.h"
 #include "profile/l2_history.h"
 
 /// How to run and what to measure, whatever the kernel, the launch and the card.
@@ -18,6 +18,7 @@ typedef struct lw_profile_settings {
     bool sweep;                   // add utilisation by resident warps
     bool keeps_lanes;             // add the lanes of one run of each instruction
     bool hashes_memory;           // hash what the run leaves in the memory of the launch's `state`
+    bool keeps_writes;            // copy what the run writes to global memory
     uint32_t architecture;        // whose card stands in if none is given; 0 for the code's own
     uint32_t clock_mhz;           // in place of the card's, or 0
     const lw_l2_history *history; // what a program's earlier launches left in L2, or NULL
@@ -36,6 +37,7 @@ typedef struct lw_profiled {
     lw_profile profile;     // unless the launch was only run
     const uint64_t *hashes; // of the allocations of the launch's `state`, afterwards; or NULL
     lw_strings allocations; // the names that those have in this kernel
+    lw_writes writes;       // in the problem's arena, if the settings keep them
 } lw_profiled;
 
 /// Lowers the entry point for the launch, and profiles it. With no `card`, the timing is for the
@@ -50,5 +52,12 @@ bool lw_profile_kernel(lw_arena *arena, const lw_unit *unit, const lw_launch *la
 /// Only runs it. A fault is placed in the user's source.
 bool lw_run_kernel(const lw_unit *unit, const lw_launch *launch,
                    const lw_profile_settings *settings, lw_executed *executed, lw_problem *problem);
+
+typedef LW_VEC(uint64_t) lw_block_numbers;
+
+/// Runs only these blocks, one after another, and gives what they write.
+bool lw_run_blocks(const lw_unit *unit, const lw_launch *launch,
+                   const lw_profile_settings *settings, const lw_block_numbers *blocks,
+                   lw_writes *writes, lw_problem *problem);
 
 #endif

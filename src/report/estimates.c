@@ -140,6 +140,17 @@ static void write_nothing_left(lw_terminal *t, const lw_estimates *e)
     lw_text_put(t->out, "\n\n");
 }
 
+void lw_write_advice(lw_terminal *t, const lw_advice *a, const char *label)
+{
+    bool is_rough = lw_is_one_of(a->kind, "reuse more-blocks block-shape vectorise keep-on-chip");
+    if (a->place.file)
+        lw_write_line_heading(t, a->place.file, a->place.line, a->place.text);
+    lw_write_note(t, label, a->message);
+    if (a->gain >= LW_LEAST_GAIN)
+        lw_write_note(t, "gain", gain_text(t->out->arena, is_rough ? "roughly" : "up to", a->gain));
+    lw_text_char(t->out, '\n');
+}
+
 static void write_advice(lw_terminal *t, const lw_estimates *e)
 {
     lw_arena *arena = t->out->arena;
@@ -161,19 +172,7 @@ static void write_advice(lw_terminal *t, const lw_estimates *e)
                               : "Hazards that cost next to no time here:");
             lw_text_put(t->out, "\n\n");
         }
-        if (a->place.file)
-            lw_write_line_heading(t, a->place.file, a->place.line, a->place.text);
-        lw_write_note(t, gains || hidden ? "change" : "no need to", a->message);
-        if (gains)
-            lw_write_note(
-                t, "gain",
-                gain_text(
-                    arena,
-                    lw_is_one_of(a->kind, "reuse more-blocks block-shape vectorise keep-on-chip")
-                        ? "roughly"
-                        : "up to",
-                    a->gain));
-        lw_text_char(t->out, '\n');
+        lw_write_advice(t, a, gains || hidden ? "change" : "no need to");
     }
     if (e->untried)
         lw_write_note(t, "more",

@@ -13,6 +13,8 @@ const char *lw_duration_text(lw_arena *arena, double ns);
 /// Says what limits the launch, as a list of alternating labels and sentences. It is empty if there
 /// is no timing.
 lw_strings lw_describe_limits(lw_arena *arena, const lw_profile *profile);
+/// One piece of advice with its line and its gain. `label` goes before its message.
+void lw_write_advice(lw_terminal *t, const lw_advice *advice, const char *label);
 /// The time, what limits it, and the advice.
 void lw_write_estimate(lw_terminal *t, const lw_profile *profile);
 void lw_write_line_stalls(lw_terminal *t, const lw_profile *profile, const lw_counted_line *line);

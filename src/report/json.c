@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/path.h"
-#include "report/json_values.h"
+#include "report/tuning.h"
 
 #include <string.h>
 
@@ -91,6 +91,10 @@ static json_t *finding_of(lw_arena *arena, const lw_report *report, const lw_fin
     set_text(arena, object, "full_severity", lw_severity_name(finding->full_severity));
     json_object_set_new(object, "costs", lw_json_list(arena, &finding->costs));
     json_object_set_new(object, "help", lw_json_list(arena, &finding->help));
+    json_t *fixes = json_array();
+    for (uint32_t i = 0; i < finding->fixes.count; i++)
+        json_array_append_new(fixes, lw_json_fix(arena, &finding->fixes.items[i]));
+    json_object_set_new(object, "fixes", fixes);
     json_object_set_new(object, "entry_points", lw_json_list(arena, &finding->entries));
     set_number(object, "permutations", finding->permutations);
     set_number(object, "permutations_total", finding->compiled);
@@ -239,6 +243,8 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     set_number(root, "permutations", report->permutations);
     if (report->program.command)
         json_object_set_new(root, "program", lw_json_program(arena, report));
+    if (report->tuning)
+        json_object_set_new(root, "tuning", lw_json_tuning(arena, report->tuning));
     if (report->is_profile)
         json_object_set_new(root, "launches",
                             lw_json_launches(arena, &report->launches, report->with_tape));

@@ -49,7 +49,7 @@ static bool starts_as_json_report(lw_arena *arena, const char *start)
 static bool starts_as_text_report(const char *start)
 {
     static const char *const openings[] = {"### lanewise: ", "==== lanewise: ", "kernel `",
-                                           "shader `"};
+                                           "shader `", LW_PATCH_HEADING};
     for (size_t i = 0; i < LW_COUNT(openings); i++)
         if (lw_starts_with(start, openings[i]))
             return true;

@@ -34,13 +34,16 @@ static json_t *message_of(const writer *w, const char *text)
     return json_pack("{so}", "text", escaped(w, lw_replace(w->arena, text, "](", "] (")));
 }
 
+static json_t *artifact_of(const writer *w, const char *file)
+{
+    const char *path = lw_repository_path(w->arena, w->report, file);
+    return json_pack("{ss ss*}", "uri", lw_path_uri(w->arena, path), "uriBaseId",
+                     lw_path_is_absolute(path) ? NULL : ROOT_ID);
+}
+
 static json_t *location_of(const writer *w, const lw_place *place)
 {
-    const char *path = lw_repository_path(w->arena, w->report, place->file);
-    bool outside = lw_path_is_absolute(path);
-    json_t *physical =
-               json_pack("{s{ss ss*}}", "artifactLocation", "uri", lw_path_uri(w->arena, path),
-                         "uriBaseId", outside ? NULL : ROOT_ID),
+    json_t *physical = json_pack("{so}", "artifactLocation", artifact_of(w, place->file)),
            *region = json_object(), *location = json_pack("{so}", "physicalLocation", physical);
     bool spans =
         place->column && (place->end_line > place->line ||
@@ -128,6 +131,22 @@ static json_t *stack_of(const writer *w, const lw_finding *f)
                      "frames", frames);
 }
 
+// A region with no width is a place to insert at.
+static json_t *fix_of(const writer *w, const lw_fix *fix)
+{
+    json_t *replacements = json_array();
+    for (const lw_text_edit *e = fix->edits.items; e < fix->edits.items + fix->edits.count; e++)
+        json_array_append_new(replacements,
+                              json_pack("{s{si si si si} s{so}}", "deletedRegion", "startLine",
+                                        e->line, "startColumn", e->column, "endLine", e->line,
+                                        "endColumn", e->end_column, "insertedContent", "text",
+                                        lw_json_text(w->arena, e->text)));
+    return json_pack("{so s[{so so}] s{sb}}", "description",
+                     message_of(w, lw_describe_fix(w->arena, fix)), "artifactChanges",
+                     "artifactLocation", artifact_of(w, fix->edits.items[0].file), "replacements",
+                     replacements, "properties", "safe", lw_fix_is_safe(fix));
+}
+
 static json_t *result_of(writer *w, const lw_finding *f)
 {
     json_t *result =
@@ -142,6 +161,10 @@ static json_t *result_of(writer *w, const lw_finding *f)
         json_pack("{so sf}", "cause", lw_json_text(w->arena, f->cause), "weight", f->weight));
     if (f->calls.count)
         json_object_set_new(result, "stacks", json_pack("[o]", stack_of(w, f)));
+    if (f->fixes.count)
+        json_object_set_new(result, "fixes", json_array());
+    for (uint32_t i = 0; i < f->fixes.count; i++)
+        json_array_append_new(json_object_get(result, "fixes"), fix_of(w, &f->fixes.items[i]));
     if (!f->evidence.count)
         return result;
     json_t *steps = json_array();

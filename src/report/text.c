@@ -6,6 +6,7 @@
 #include "report/costs.h"
 #include "report/findings.h"
 #include "report/kernels.h"
+#include "report/tuning.h"
 
 enum {
     MOST_ASSUMPTIONS = 10 // lines of them, in a check
@@ -104,6 +105,10 @@ void lw_write_text(lw_text *out, const lw_report *report, bool colour)
     lw_terminal t = {out, colour, 0};
     if (report->program.command) {
         lw_write_program(&t, report);
+        return;
+    }
+    if (report->tuning) {
+        lw_write_tuning(&t, report);
         return;
     }
     if (report->is_profile) {

@@ -9,6 +9,7 @@ typedef struct lw_counted_instruction {
     const char *display_text;
     const char *mnemonic, *modifiers; // NULL in SPIR-V
     uint32_t address;
+    bool is_double; // it computes with doubles, or converts to or from them
     lw_counts counts;
     lw_stalls stalls; // estimated warp cycles, for each instruction that the launch issues
     const lw_instruction_place *awaited; // what its scoreboard waits are mostly for, or NULL

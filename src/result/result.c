@@ -73,6 +73,9 @@ lw_finding lw_finding_copy(lw_arena *arena, const lw_finding *finding)
         copy.calls.items[i].place = lw_place_copy(arena, &finding->calls.items[i].place);
     copy.costs = copy_strings(arena, &finding->costs);
     copy.help = copy_strings(arena, &finding->help);
+    copy.fixes = (lw_fixes){0};
+    for (uint32_t i = 0; i < finding->fixes.count; i++)
+        LW_PUSH(arena, copy.fixes, lw_fix_copy(arena, &finding->fixes.items[i]));
     copy.entries = copy_strings(arena, &finding->entries);
     copy.found_by = (lw_searches){0};
     for (uint32_t i = 0; i < finding->found_by.count; i++)

@@ -5,6 +5,7 @@
 #include "base/problem.h"
 #include "result/cause_cycles.h"
 #include "result/stats.h"
+#include "result/tuning.h"
 
 /// A place in source code. For code with no line information, `file` is the module, and `function`
 /// and `address` tell places apart.
@@ -72,6 +73,7 @@ struct lw_finding {
     uint32_t ways; // the degree of a bank conflict
     LW_VEC(lw_evidence_step) evidence;
     lw_strings costs, help;
+    lw_fixes fixes; // each edits only the file of the hazard itself
 
     const char *cause; // equal for the findings that one change would mend
     // The estimated share of the entry point's time that mending its cause would save, and the same
@@ -133,6 +135,7 @@ typedef struct lw_source_use {
 
 typedef LW_VEC(lw_source_use) lw_source_uses;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it is grouped for reading
 struct lw_report {
     lw_arena arena; // holds everything below
 
@@ -182,6 +185,7 @@ struct lw_report {
     lw_profiles launches;
     lw_program_run program;
     bool is_profile;
+    const lw_tuning *tuning; // for `tune`, whose one launch is the original's; otherwise NULL
 
     // How to show it
     bool with_instructions;         // each line is followed by its instructions

@@ -130,6 +130,29 @@ static void read_hazard(reader *r, const json_t *item, lw_finding *f)
     }
 }
 
+// A finding's fixes edit only the file of its hazard.
+static void read_fixes(reader *r, const json_t *fixes, lw_finding *f)
+{
+    const lw_place *origin = lw_finding_origin(f);
+    for (size_t i = 0; i < json_array_size(fixes); i++) {
+        const json_t *item = json_array_get(fixes, i), *edits = json_object_get(item, "edits");
+        lw_fix fix = {.kind = lw_json_text_at(r, item, "kind"),
+                      .title = lw_json_text_at(r, item, "title"),
+                      .changes_rounding = json_is_true(json_object_get(item, "changes_rounding")),
+                      .assumes = optional_text(r, item, "assumes")};
+        for (size_t k = 0; k < json_array_size(edits); k++) {
+            const json_t *edit = json_array_get(edits, k);
+            LW_PUSH(r->arena, fix.edits,
+                    (lw_text_edit){origin->file, origin->canonical_path, number_at(edit, "line"),
+                                   number_at(edit, "column"), number_at(edit, "end_column"),
+                                   lw_json_text_at(r, edit, "text")});
+        }
+        if (!fix.edits.count)
+            lw_json_refuse(r, "edits");
+        LW_PUSH(r->arena, f->fixes, fix);
+    }
+}
+
 // A finding that a baseline accepted is read back as new, since the baseline is applied again to
 // the merged findings.
 static void read_finding(reader *r, const json_t *item)
@@ -161,6 +184,7 @@ static void read_finding(reader *r, const json_t *item)
                                    lw_json_text_at(r, json_array_get(evidence, i), "message")});
     read_hazard(r, item, &f);
     move_here(r, &f, source);
+    read_fixes(r, json_object_get(item, "fixes"), &f);
     LW_PUSH(r->arena, result_of(r)->findings, f);
 }
 

@@ -123,7 +123,8 @@ static void add_evidence(lw_lint *lint, lw_finding *finding, const lw_detour *de
 }
 
 // Returns the number of the finding on the part's line.
-static uint32_t report(lw_lint *lint, const lw_detour *detour, const part *p, lw_severity severity)
+static uint32_t report(lw_lint *lint, const lw_promotion_search *search, const lw_detour *detour,
+                       const part *p, lw_severity severity)
 {
     uint32_t number = lw_lint_claim_line(lint, p->node);
     if (number < lint->findings.count)
@@ -142,6 +143,8 @@ static uint32_t report(lw_lint *lint, const lw_detour *detour, const part *p, lw
     lw_lint_cost(lint, finding, LW_AMD,
                  "AMD's recent Radeon cards run doubles at 1/16 of the rate of floats, or less");
     add_help(lint, finding, &p->promotion);
+    if (!p->promotion.intended)
+        lw_offer_floats(lint, finding, &search->sources);
     return number;
 }
 
@@ -162,12 +165,12 @@ static void check_detour(lw_lint *lint, const lw_promotion_search *search, const
     const part *first = all.items;
     for (const part *p = all.items; p < all.items + all.count; p++)
         first = !first->promotion.kind && p->promotion.kind ? p : first;
-    uint32_t finding = report(lint, detour, first, severity);
+    uint32_t finding = report(lint, search, detour, first, severity);
     give(owners, &detour->conversions, finding);
     // In a warning, every statement has something of its own to mend.
     for (const part *p = all.items; p < all.items + all.count; p++)
         give(owners, &p->nodes,
-             severity == LW_SEVERITY_WARNING ? report(lint, detour, p, severity) : finding);
+             severity == LW_SEVERITY_WARNING ? report(lint, search, detour, p, severity) : finding);
 }
 
 static void check(lw_lint *lint)

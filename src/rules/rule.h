@@ -137,6 +137,15 @@ const char *lw_sign_of_one_mip_level(lw_lint *lint, uint32_t sample);
 bool lw_is_declared(const lw_lint *lint, const char *qualifier, const char *name);
 lw_source_site lw_site_of_machine_access(lw_lint *lint, uint32_t access);
 
+// fixes.c
+/// These give a finding in CUDA source its fix, where the source has a form that can be edited.
+/// `stride` and `bytes` are those of the access.
+void lw_offer_padding(lw_lint *lint, lw_finding *finding, int64_t stride, uint32_t bytes);
+void lw_offer_floats(lw_lint *lint, lw_finding *finding, const lw_source_list *sources);
+void lw_offer_unrolling(lw_lint *lint, lw_finding *finding, uint32_t factor);
+void lw_offer_restrict(lw_lint *lint, lw_finding *finding);
+void lw_offer_grid_constant(lw_lint *lint, lw_finding *finding, const char *parameter);
+
 // evidence.c
 /// Adds the evidence for a finding: the steps from a source of divergence in `scope` to `node`.
 void lw_lint_trace(lw_lint *lint, lw_finding *finding, uint32_t node, lw_scope scope);

@@ -364,6 +364,7 @@ static void report_copy(lw_lint *lint, const parameter_copy *copy)
                  "%sinline the functions that take its address, or pass a pointer to a copy in "
                  "global memory",
                  lw_is_amd_code(ssa) ? "" : "or ");
+    lw_offer_grid_constant(lint, finding, name);
 }
 
 // A line with several subscripts may not show which array is on the stack. Its finding joins those

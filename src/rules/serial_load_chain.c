@@ -95,6 +95,7 @@ static void check_chain(lw_lint *lint, lw_ids loads)
     lw_lint_help(lint, finding,
                  "or, if stores lie between the loads, mark the pointers `__restrict__`; the "
                  "compiler keeps a load behind any store that could be to its address");
+    lw_offer_restrict(lint, finding);
 }
 
 static void check_loop(lw_lint *lint, uint32_t loop)
@@ -124,6 +125,8 @@ static void check_loop(lw_lint *lint, uint32_t loop)
     lw_lint_help(lint, finding,
                  "if the loop also stores, mark the pointers `__restrict__`, or the loads cannot "
                  "pass the stores");
+    lw_offer_unrolling(lint, finding, 4);
+    lw_offer_restrict(lint, finding);
 }
 
 static void check(lw_lint *lint)

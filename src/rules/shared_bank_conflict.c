@@ -74,6 +74,7 @@ static void check_footprint(lw_lint *lint, const lw_footprint *footprint)
         lw_lint_help(lint, finding,
                      "pad each row by one element, so that the stride is an odd number of words");
     lw_lint_help(lint, finding, "or let consecutive lanes access consecutive words");
+    lw_offer_padding(lint, finding, footprint->stride, footprint->bytes);
 }
 
 static void check(lw_lint *lint)

@@ -219,9 +219,10 @@ static bool is_updated(const lw_source *source, uint32_t name)
     return lw_token_is_one_of(source, name + 1, "+ - * /") && lw_token_is(source, name + 2, "=");
 }
 
-// What one token says.
-static lw_promotion promotion_at(const finder *f, const lw_source *source, uint32_t token)
+lw_promotion lw_promotion_at(lw_arena *arena, const lw_promotion_search *search,
+                             const lw_source *source, uint32_t token)
 {
+    const finder *f = &(finder){arena, search};
     lw_span literal = double_literal(f, source, token), word = {source, token, token};
     if (literal.source)
         return (lw_promotion){.kind = kind_of_literal(literal), .span = literal};
@@ -241,13 +242,12 @@ static lw_promotion promotion_at(const finder *f, const lw_source *source, uint3
 lw_promotion lw_find_promotion(lw_arena *arena, const lw_promotion_search *search,
                                const lw_source *source, uint32_t line)
 {
-    finder f = {arena, search};
     lw_span span = lw_find_statements(source, line);
     lw_promotion best = {0};
     bool on_line = false;
     for (uint32_t i = span.first; span.source && i <= span.last && i - span.first < MOST_TOKENS;
          i++) {
-        lw_promotion here = promotion_at(&f, source, i);
+        lw_promotion here = lw_promotion_at(arena, search, source, i);
         bool is_on_line = lw_token_at(source, i)->line == line;
         if (here.kind && (is_on_line == on_line ? here.kind > best.kind : is_on_line)) {
             best.kind = here.kind;

@@ -40,6 +40,9 @@ typedef struct lw_promotion_search {
     bool bare_is_double;    // a literal with no suffix is a double, as in C and not in shaders
 } lw_promotion_search;
 
+/// What one token shows.
+lw_promotion lw_promotion_at(lw_arena *arena, const lw_promotion_search *search,
+                             const lw_source *source, uint32_t token);
 /// The strongest evidence in the statements that touch a line.
 lw_promotion lw_find_promotion(lw_arena *arena, const lw_promotion_search *search,
                                const lw_source *source, uint32_t line);

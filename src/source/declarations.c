@@ -1,5 +1,7 @@
 #include "source/declarations.h"
 
+#include "source/functions.h"
+
 // A name is declared at one of its first uses, unless many functions each have one of that name.
 static lw_ids first_uses(const lw_source *source, const char *word)
 {
@@ -88,22 +90,22 @@ lw_declarations lw_find_parameters(lw_arena *arena, const lw_source *source, con
                                    uint32_t line)
 {
     lw_declarations found = {0};
-    uint32_t open = find_definition(source, name, line), close = lw_token_partner(source, open);
-    for (uint32_t first = open + 1, at = first; open != LW_NONE && first < close; first = ++at) {
-        uint32_t word = LW_NONE;
-        bool has_default = false;
-        for (int angles = 0; at < close && (angles > 0 || !lw_token_is(source, at, ","));
+    uint32_t open = find_definition(source, name, line);
+    lw_spans list = open == LW_NONE ? (lw_spans){0} : lw_items_in_brackets(arena, source, open);
+    for (const lw_span *p = list.items; p < list.items + list.count; p++) {
+        uint32_t first = p->first, word = LW_NONE;
+        int angles = 0;
+        for (uint32_t at = first; at <= p->last && !lw_token_is(source, at, "=");
              at = lw_token_skip_group(source, at)) {
             angles += lw_token_is(source, at, "<") - lw_token_is(source, at, ">");
-            has_default |= lw_token_is(source, at, "=");
-            if (!angles && !has_default && lw_token_at(source, at)->kind == LW_TOKEN_WORD)
+            if (!angles && lw_token_at(source, at)->kind == LW_TOKEN_WORD)
                 word = at;
         }
         bool named = word != LW_NONE && word > first &&
                      !lw_token_is_one_of(source, word,
                                          "int float double long char unsigned const __restrict__");
         const char *type =
-            lw_span_text(arena, (lw_span){source, first, named ? word - 1 : LW_MAX(at - 1, first)});
+            lw_span_text(arena, (lw_span){source, first, named ? word - 1 : p->last});
         LW_PUSH(arena, found,
                 (lw_declared){named ? lw_token_text(arena, source, word) : NULL,
                               named && lw_token_is(source, word + 1, "[")

@@ -89,23 +89,39 @@ static uint32_t type_bytes(const evaluator *e, lw_span type)
 }
 
 // `qualifier` is the token `__shared__`, and `name` is the array's name in that declaration.
-static uint64_t array_bytes(evaluator *e, uint32_t qualifier, uint32_t name)
+static uint32_t element_bytes(const evaluator *e, uint32_t qualifier, uint32_t name)
 {
     if (lw_token_is(e->source, name - 1, "*"))
         return 0;
-    // In `float a[8], b[8]`, the type ends before the first array.
     uint32_t first = qualifier + 1;
-    while (!lw_token_is(e->source, first + 1, "[") && first < name)
-        first++;
-    uint64_t bytes = type_bytes(e, (lw_span){e->source, qualifier + 1, first - 1});
-    for (uint32_t open = name + 1; bytes && lw_token_is(e->source, open, "[");) {
-        uint32_t close = lw_token_partner(e->source, open);
+    while (lw_token_is_one_of(e->source, first, "__align__ alignas"))
+        first = lw_token_skip_group(e->source, first + 1);
+    // In `float a[8], b[8]`, the type ends before the first array.
+    uint32_t end = first;
+    while (!lw_token_is(e->source, end + 1, "[") && end < name)
+        end++;
+    return type_bytes(e, (lw_span){e->source, first, end - 1});
+}
+
+static lw_shared_array read_array(evaluator *e, uint32_t qualifier, uint32_t name)
+{
+    const lw_source *source = e->source;
+    lw_shared_array array = {.name = name,
+                             .is_static = !lw_token_is(source, name + 2, "]") &&
+                                          !lw_token_is(source, qualifier - 1, "extern"),
+                             .element_bytes = element_bytes(e, qualifier, name)};
+    array.bytes = array.element_bytes;
+    for (uint32_t open = name + 1; lw_token_is(source, open, "["); array.rank++) {
+        uint32_t close = lw_token_partner(source, open);
         uint64_t length =
-            close == LW_NONE ? 0 : evaluate(e, (lw_span){e->source, open + 1, close - 1});
-        bytes = length > UINT32_MAX / bytes ? 0 : bytes * length;
-        open = close + 1;
+            close == LW_NONE ? 0 : evaluate(e, (lw_span){source, open + 1, close - 1});
+        array.row_length = length > UINT32_MAX ? 0 : (uint32_t)length;
+        array.bytes = (uint64_t)array.bytes * array.row_length > UINT32_MAX
+                          ? 0
+                          : array.bytes * array.row_length;
+        open = close == LW_NONE ? LW_NONE : close + 1;
     }
-    return bytes;
+    return array;
 }
 
 // The token at which the declaration that starts at `first` names this array, or LW_NONE.
@@ -129,11 +145,10 @@ lw_shared_array lw_find_shared_array(const lw_source *source, const char *name, 
         if (array == LW_NONE)
             continue;
         lw_arena scratch = {0};
-        uint64_t bytes = array_bytes(&(evaluator){&scratch, source, MOST_STEPS}, qualifier, array);
+        lw_shared_array found =
+            read_array(&(evaluator){&scratch, source, MOST_STEPS}, qualifier, array);
         lw_arena_free(&scratch);
-        return (lw_shared_array){.is_static = !lw_token_is(source, array + 2, "]") &&
-                                              !lw_token_is(source, qualifier - 1, "extern"),
-                                 .bytes = (uint32_t)bytes};
+        return found;
     }
     return (lw_shared_array){0};
 }

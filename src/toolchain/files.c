@@ -22,7 +22,8 @@ struct lw_files {
     LW_VEC(slot *) slots;
     lw_quotable quotable;
     lw_tree *tree;
-    bool overlaid;
+    lw_key overlay_key;
+    bool overlaid, is_fork;
 };
 
 lw_files *lw_files_new(void)
@@ -34,11 +35,23 @@ lw_files *lw_files_new(void)
     return files;
 }
 
+lw_files *lw_files_fork(const lw_files *parent)
+{
+    lw_files *files = lw_must(calloc(1, sizeof *files));
+    *files = (lw_files){.lock = lw_lock_new(),
+                        .ids.arena = &files->arena,
+                        .quotable = parent->quotable,
+                        .tree = parent->tree,
+                        .is_fork = true};
+    return files;
+}
+
 void lw_files_free(lw_files *files)
 {
     for (uint32_t i = 0; i < files->slots.count; i++)
         lw_arena_free(&files->slots.items[i]->arena);
-    lw_tree_free(files->tree);
+    if (!files->is_fork)
+        lw_tree_free(files->tree);
     lw_lock_free(files->lock);
     lw_arena_free(&files->arena);
     free(files);
@@ -264,9 +277,16 @@ void lw_files_overlay(lw_files *files, lw_arena *scratch, const char *path, lw_b
 {
     lw_problem ignored = {.arena = scratch};
     lw_bytes saved;
-    if (!lw_file_read(scratch, path, &saved, &ignored) || saved.size != text.size ||
-        memcmp(saved.data, text.data, text.size) != 0)
-        files->overlaid |= add(files, path, path, text, &ignored) != NULL;
+    if (lw_file_read(scratch, path, &saved, &ignored) && saved.size == text.size &&
+        !memcmp(saved.data, text.data, text.size))
+        return;
+    files->overlaid |= add(files, path, path, text, &ignored) != NULL;
+    files->overlay_key = lw_key_add(lw_key_add_string(files->overlay_key, path), text);
+}
+
+lw_key lw_files_overlay_key(const lw_files *files)
+{
+    return files->overlay_key;
 }
 
 bool lw_files_have_overlays(const lw_files *files)

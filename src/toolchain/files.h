@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "source/source.h"
 #include "source/waivers.h"
+#include "toolchain/cache.h"
 #include "toolchain/tree.h"
 
 typedef enum lw_reference_kind {
@@ -50,6 +51,9 @@ typedef struct lw_source_file {
 } lw_source_file;
 
 lw_files *lw_files_new(void);
+/// Files that may have other overlays than `parent`'s, and that share its tree and what it may
+/// quote. Free them before it.
+lw_files *lw_files_fork(const lw_files *parent);
 void lw_files_free(lw_files *files);
 /// Lets reports show the text of a file, or of every file in a folder. Call it before they are
 /// opened.
@@ -66,6 +70,8 @@ const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const ch
 void lw_files_overlay(lw_files *files, lw_arena *scratch, const char *path, lw_bytes text);
 /// Whether any overlay differs from its file on disk.
 bool lw_files_have_overlays(const lw_files *files);
+/// A hash of those overlays.
+lw_key lw_files_overlay_key(const lw_files *files);
 
 /// Returns a path that opens as this text, which stands in for the header `name`. Safe from several
 /// threads.

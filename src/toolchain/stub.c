@@ -273,7 +273,7 @@ static lw_key key_of(const job *j, const lw_source_file *file)
     const char *parts[] = {j->request->tool->stamp, LW_VERSION_STRING,
                            file->real_path,         folder ? folder : "",
                            file->source->text,      lw_text_string(&j->options)};
-    lw_key key = lw_key_add_string((lw_key){0}, j->request->prelude);
+    lw_key key = lw_key_add_string(lw_files_overlay_key(j->compilers->files), j->request->prelude);
     if (j->request->epilogue)
         key = lw_key_add_string(key, j->request->epilogue);
     for (size_t i = 0; i < LW_COUNT(parts); i++)
