@@ -111,13 +111,15 @@ typedef struct lw_options {
     int warm; // for a profile: time a launch as if it had just run once
 
     const char *const *tries; // for tuning: each "NAME=A,B,C", a macro and the values to try
+
+    int no_checks; // for a profile: do not look for races, undefined values and wrong warp masks
 } lw_options;
 
 // clang-format off
 #define LW_OPTIONS_INIT {sizeof(lw_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, {0, 0, 0}, \
                          NULL, LW_SEVERITY_DEFAULT, 0, NULL, 0, NULL, 0, 0, 0, 0, NULL, NULL, \
                          NULL, 0, NULL, 0, 0, {NULL, NULL}, {0, 0, 0}, NULL, NULL, NULL, 0, 0, 0, 0, \
-                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, 0, NULL}
+                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, 0, NULL, 0}
 // clang-format on
 
 /// Analyses the file at `path`. `options` may be NULL.

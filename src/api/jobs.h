@@ -57,6 +57,10 @@ lw_map lw_list_included(lw_arena *arena, const lw_call *call, const lw_job_run *
 /// Merges the call's results into its report. It fails only over a baseline.
 bool lw_gather_report(lw_call *call, const lw_job_run *runs, const lw_baseline_choice *baselines);
 
+// profile.c
+/// Applies the job's configuration to the findings that its launches left in its result.
+void lw_configure_run_findings(lw_job_run *run);
+
 // guesses.c
 typedef enum lw_guessing {
     LW_GUESS_FOR_A_REPORT, // only for shaders, and only what the project is seen to give them

@@ -79,6 +79,9 @@ void lw_keep_profile(lw_job_run *run, const lw_capture *capture, lw_profiled *pr
     lw_strings_append(&result->arena, &profile->assumptions, &run->notes.assumptions);
     run->notes.assumptions = (lw_strings){0};
     LW_PUSH(&result->arena, result->profiles, *profile);
+    for (uint32_t i = 0; i < profiled->findings.count; i++)
+        LW_PUSH(&result->arena, result->findings, profiled->findings.items[i]);
+    lw_configure_run_findings(run);
     result->analysed++;
 }
 

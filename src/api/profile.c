@@ -29,7 +29,9 @@ lw_profile_settings lw_begin_profile(lw_call *call)
     uint32_t architecture = 0;
     if (call->settings.target)
         lw_target_architecture(&call->arena, call->settings.target, &architecture);
+    lw_checked_blocks checks = o->exact ? LW_CHECK_EVERY_BLOCK : LW_CHECK_SOME_BLOCKS;
     return (lw_profile_settings){
+        .checks = o->no_checks ? LW_CHECK_NO_BLOCKS : checks,
         .architecture = architecture,
         .exact = o->exact,
         .counts_only = o->counts_only,
@@ -43,6 +45,28 @@ lw_profile_settings lw_begin_profile(lw_call *call)
         .threads = call->settings.threads,
         .progress = o->progress,
         .progress_data = o->progress_data};
+}
+
+// A finding that is only possible keeps its lower severity.
+void lw_configure_run_findings(lw_job_run *run)
+{
+    lw_job_result *result = run->result;
+    const lw_config *config = run->job->config;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < result->findings.count; i++) {
+        lw_finding f = result->findings.items[i];
+        lw_rule_setting setting = config && lw_rule_index(f.rule) != LW_NONE
+                                      ? config->rules[lw_rule_index(f.rule)]
+                                      : (lw_rule_setting){0};
+        if (setting.off || (config && lw_config_matches(&result->arena, config, &config->excludes,
+                                                        f.place.canonical_path)))
+            continue;
+        if (setting.severity != LW_SEVERITY_DEFAULT)
+            f.severity = f.possible ? LW_MIN(f.severity, setting.severity) : setting.severity;
+        f.input = run->input.real_path;
+        result->findings.items[kept++] = f;
+    }
+    result->findings.count = kept;
 }
 
 static void profile_job(lw_job_run *run, lw_compiler_pool *compilers, void *data)

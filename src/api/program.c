@@ -66,6 +66,7 @@ static void run_program(lw_job_run *run, lw_compiler_pool *compilers, void *data
     task->program->input = run->input;
     lw_note_file(&run->notes, run->input.real_path);
     task->ending = lw_run_program(task->program, compilers, run->result, &run->notes);
+    lw_configure_run_findings(run);
 }
 
 // What was assumed is about the whole program, whether or not it launched anything.

@@ -108,6 +108,8 @@ static const option options[] = {
      "Give counts and no timing"},
     {CLI_PROFILE, NULL, "--no-advice", NULL, SWITCH, OPTION(no_advice),
      "Give the timing, but no advice on what to change"},
+    {CLI_PROFILE, NULL, "--no-checks", NULL, SWITCH, OPTION(no_checks),
+     "Do not look for races, undefined values and wrong warp masks"},
     {LAUNCHING, NULL, "--warm", NULL, SWITCH, OPTION(warm),
      "Time the launch as it runs in a loop, with its data left in L2"},
     {LAUNCHING, NULL, "--clock", "MHZ", TEXT, offsetof(parser, clock),
@@ -160,14 +162,17 @@ static const option options[] = {
      "Write a buffer to a .npy file afterwards; implies --exact"},
     {CLI_ANNOTATE, NULL, "--compare", "A B", PAIR, OPTION(compare),
      "Show two kernels side by side"},
-    {FINDING | CLI_LSP, NULL, "--level", "hint|note|warning|error", CHOICE, offsetof(parser, level),
+    {FINDING | CLI_PROFILE | CLI_LSP, NULL, "--level", "hint|note|warning|error", CHOICE,
+     offsetof(parser, level),
      "The least severity to show (note; in text, only the first few notes)"},
     {FINDING, NULL, "--fail-on", "hint|note|warning|error|never", CHOICE, offsetof(parser, fail_on),
      "The least severity that gives exit status 1 (warning)"},
-    {CLI_ANNOTATE | CLI_COST | CLI_PROFILE, NULL, "--format", "text|json|html", CHOICE,
-     offsetof(parser, format), "The form of the report; html is a page (text)"},
-    {FINDING, NULL, "--format", "text|json|html|sarif|github", CHOICE, offsetof(parser, format),
+    {CLI_PROFILE, NULL, "--fail-on", "hint|note|warning|error|never", CHOICE,
+     offsetof(parser, fail_on), "The least severity that gives exit status 1 (error)"},
+    {CLI_ANNOTATE | CLI_COST, NULL, "--format", "text|json|html", CHOICE, offsetof(parser, format),
      "The form of the report; html is a page (text)"},
+    {FINDING | CLI_PROFILE, NULL, "--format", "text|json|html|sarif|github", CHOICE,
+     offsetof(parser, format), "The form of the report; html is a page (text)"},
     {CLI_DIFF, NULL, "--format", "text|json|markdown", CHOICE, offsetof(parser, format),
      "The form of the report; markdown is for a pull request (text)"},
     {CLI_TUNE | CLI_DESCRIPTOR | CLI_LOP3, NULL, "--format", "text|json", CHOICE,
@@ -487,7 +492,7 @@ bool cli_parse(lw_arena *arena, cli_command command, char **words, cli_request *
                 .command = command,
                 .request = {.options = LW_OPTIONS_INIT, .colour = "auto"},
                 .format = command == CLI_LAB ? "html" : "text",
-                .fail_on = "warning"};
+                .fail_on = command == CLI_PROFILE ? "error" : "warning"};
     for (uint32_t taken = 1; *words && !lw_equal(*words, "--"); words += taken) {
         taken = 1;
         if (**words != '-' || !(*words)[1])

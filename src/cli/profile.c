@@ -42,8 +42,9 @@ int cli_profile(lw_arena *arena, char **words)
             "it.\nDefaults are in brackets.\n",
             stdout);
         cli_print_options(CLI_PROFILE);
-        fputs("\nExit status: 2 for bad usage or a kernel that faults; otherwise 0, or the "
-              "program's own.\n",
+        fputs("\nExit status: 2 for bad usage or a kernel that faults; a program's own if it is "
+              "not 0;\n"
+              "1 for a finding that reaches --fail-on, such as a data race; otherwise 0.\n",
               stdout);
         return EXIT_CLEAN;
     }

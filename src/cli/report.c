@@ -47,9 +47,9 @@ static int print_report(lw_arena *arena, const cli_request *request, lw_report *
         print_statistics(report);
     if (lw_report_failure_count(report))
         return EXIT_ERROR;
-    if (report->program.command)
+    if (report->program.command && lw_report_program_status(report))
         return lw_report_program_status(report);
-    if (!lw_report_analysed(report))
+    if (!report->program.command && !lw_report_analysed(report))
         return cli_error("found no shader or kernel to analyse");
     return !request->never_fails && lw_report_count_from(report, request->fail_on) ? EXIT_FINDINGS
                                                                                    : EXIT_CLEAN;

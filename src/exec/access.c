@@ -161,7 +161,8 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
         const lw_decoded_op *decoded = site->decoded;
         lw_atomic(decoded, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);
         // A dry run's block is alone, so the grid's barrier opens at once: its top bit flips.
-        if (r->warp->worker->is_dry_run && region->address >> 32 == LW_GRID_WINDOW) {
+        if (r->warp->worker->is_dry_run && !r->warp->worker->has_whole_grid &&
+            region->address >> 32 == LW_GRID_WINDOW) {
             uint32_t opened = ~(uint32_t)lw_get(r->warp, decoded->results[0], lane) & 1U << 31;
             memcpy(place_of(r->warp, region, lane, offset), &opened, LW_MIN(bytes, sizeof opened));
         }

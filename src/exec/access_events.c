@@ -99,34 +99,71 @@ static bool announce_together(const lw_exec_step *step, lw_warp *warp, lw_coming
     return true;
 }
 
-static void announce_lane(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
-                          lw_coming_access *access)
+typedef struct lane_place {
+    lw_region *region;
+    uint64_t offset;
+    uint32_t bytes;
+} lane_place;
+
+// False for a lane that reaches no memory.
+static bool place_lane(const lw_exec_step *step, lw_warp *warp, uint32_t lane, lane_place *place)
 {
     const lw_access_site *site = step->site;
-    lw_region *region = NULL;
-    uint64_t offset = 0;
     if ((site->fill && !lw_slot(warp, site->fill)[lane]) ||
-        !locate_lane(step, warp, lane, &region, &offset))
-        return;
-    uint32_t missing = site->partly_filled ? (uint32_t)offset & (site->bytes - 1) : 0;
-    access->region = region;
-    access->lanes = UINT64_C(1) << lane;
-    access->bytes = site->bytes - missing;
-    access->start = offset - missing;
-    access->end = access->start + access->bytes;
-    if (is_inside(warp->worker, region, access->start, access->end))
-        announce(site, warp, access);
+        !locate_lane(step, warp, lane, &place->region, &place->offset))
+        return false;
+    uint32_t missing = site->partly_filled ? (uint32_t)place->offset & (site->bytes - 1) : 0;
+    place->offset -= missing;
+    place->bytes = site->bytes - missing;
+    return is_inside(warp->worker, place->region, place->offset, place->offset + place->bytes);
+}
+
+// Sends one event for each set of lanes that agree in their region, their size and their 4 GiB.
+static void announce_apart(const lw_exec_step *step, lw_warp *warp, lw_coming_access *access,
+                           uint32_t *distances)
+{
+    lane_place places[LW_WIDEST_WAVE];
+    uint64_t rest = 0;
+    LW_EACH_LANE (lane, access->lanes)
+        rest |= (uint64_t)place_lane(step, warp, (uint32_t)lane, &places[lane]) << lane;
+    for (; rest; rest &= ~access->lanes) {
+        lane_place first = places[lw_first_lane(rest)];
+        access->region = first.region;
+        access->bytes = first.bytes;
+        access->start = access->end = first.offset;
+        access->lanes = 0;
+        LW_EACH_LANE (lane, rest) {
+            const lane_place *own = &places[lane];
+            if (own->region != first.region || own->bytes != first.bytes ||
+                (own->offset ^ first.offset) >> 32)
+                continue;
+            access->lanes |= UINT64_C(1) << lane;
+            access->start = LW_MIN(access->start, own->offset);
+            access->end = LW_MAX(access->end, own->offset + own->bytes);
+        }
+        LW_EACH_LANE (lane, access->lanes)
+            distances[lane] = (uint32_t)(places[lane].offset - access->start);
+        announce(step->site, warp, access);
+    }
+}
+
+static void list_parts(const lw_access_site *site, lw_warp *warp, const uint32_t **parts)
+{
+    for (uint32_t i = 0; site->opcode == LW_OP_STORE && i * site->part_bytes < site->bytes; i++)
+        parts[i] = lw_slot(warp, site->parts[i]);
+    for (uint32_t i = 0; site->opcode == LW_OP_ATOMIC && i * 4 < site->bytes; i++) {
+        lw_value operand = site->decoded->sources[2 + i / 2];
+        parts[i] = lw_slot(warp, i % 2 ? operand.high : operand.low);
+    }
 }
 
 const lw_exec_step *lw_announce_access(const lw_exec_step *step, lw_warp *warp)
 {
-    static const uint32_t zeros[LW_WIDEST_WAVE];
     const lw_access_site *site = step->site;
     const uint32_t *parts[LW_MOST_PARTS];
-    uint32_t distances[LW_CHUNK_LANES];
+    uint32_t distances[LW_WIDEST_WAVE];
     uint64_t lanes = warp->lanes & site->lanes;
-    for (uint32_t i = 0; site->opcode == LW_OP_STORE && i * site->part_bytes < site->bytes; i++)
-        parts[i] = lw_slot(warp, site->parts[i]);
+    list_parts(site, warp, parts);
     lw_coming_access access = {.warp = warp->index,
                                .insn = step->insn,
                                .op = site->op,
@@ -134,15 +171,12 @@ const lw_exec_step *lw_announce_access(const lw_exec_step *step, lw_warp *warp)
                                .bytes = site->bytes,
                                .lanes = lanes,
                                .distances = distances,
-                               .parts = site->opcode == LW_OP_STORE ? parts : NULL,
-                               .part_bytes = site->part_bytes,
+                               .parts = site->opcode == LW_OP_LOAD ? NULL : parts,
+                               .part_bytes = site->opcode == LW_OP_ATOMIC ? 4 : site->part_bytes,
                                .skipped_words = site->skipped};
     bool is_simple = lanes && lanes == warp->lanes && !(lanes >> LW_CHUNK_LANES) && !site->fill;
-    if (is_simple && announce_together(step, warp, &access, distances))
-        return step + 1;
-    access.distances = zeros;
-    LW_EACH_LANE (lane, lanes)
-        announce_lane(step, warp, (uint32_t)lane, &access);
+    if (!is_simple || !announce_together(step, warp, &access, distances))
+        announce_apart(step, warp, &access, distances);
     return step + 1;
 }
 

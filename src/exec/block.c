@@ -372,8 +372,12 @@ bool lw_run_cooperative(lw_worker *worker, uint64_t blocks)
         switch_to_block(worker, &all[i]);
         announce_block(worker);
         do {
+            uint64_t before = worker->block.instructions;
             if (!run_round(worker))
                 return false;
+            worker->grid_instructions += worker->block.instructions - before;
+            if (worker->grid_instructions >= worker->instruction_limit)
+                return true;
         } while (worker->block.live_warps && !has_yielded(worker));
         all[i] = worker->block;
         worker->pool->done += !all[i].live_warps;

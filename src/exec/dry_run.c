@@ -65,6 +65,19 @@ bool lw_dry_run_block(lw_dry_run *run, uint64_t block, uint64_t limit, lw_block_
     return LW_FAIL(problem, worker->problem.status, "%s", worker->problem.message);
 }
 
+bool lw_dry_run_grid(lw_dry_run *run, uint64_t limit, lw_block_length *length, lw_problem *problem)
+{
+    lw_worker *worker = &run->worker;
+    const uint32_t *grid = run->pool.dispatch->grid;
+    uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
+    worker->instruction_limit = limit;
+    worker->has_whole_grid = true;
+    bool good = lw_run_cooperative(worker, blocks);
+    *length = (lw_block_length){worker->grid_instructions, run->pool.done < blocks};
+    return good || LW_FAIL(problem, run->pool.cancelled ? LW_CANCELLED : worker->problem.status,
+                           "the launch was stopped");
+}
+
 void lw_dry_run_close(lw_dry_run *run)
 {
     if (run->worker.program)

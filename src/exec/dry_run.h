@@ -26,6 +26,9 @@ bool lw_dry_run_needs_order(const lw_dry_run *run);
 /// only be closed.
 bool lw_dry_run_block(lw_dry_run *run, uint64_t block, uint64_t limit, lw_block_length *length,
                       lw_problem *problem);
+/// The same for all the blocks of a cooperative launch, which take turns and do meet at the grid's
+/// barrier. The limit is for all of them together.
+bool lw_dry_run_grid(lw_dry_run *run, uint64_t limit, lw_block_length *length, lw_problem *problem);
 /// Undoes what the blocks wrote.
 void lw_dry_run_close(lw_dry_run *run);
 

@@ -317,6 +317,8 @@ struct lw_worker {
     LW_VEC(lw_printed) printed;
     uint64_t printed_bytes;
     bool output_truncated;           // some of what was printed was dropped
+    bool has_whole_grid;             // it runs all the blocks of a cooperative launch
+    uint64_t grid_instructions;      // the warp instructions that those have run
     bool is_dry_run;                 // see dry_run.h
     int64_t quantum;                 // instructions in one turn of a warp
     uint64_t instruction_limit;      // a block is left unfinished after this many warp instructions

@@ -66,7 +66,8 @@ typedef struct lw_coming_access {
     uint64_t lanes;
     uint64_t start, end;       // the range of the region that holds all the lanes' bytes
     const uint32_t *distances; // indexed by lane: bytes from `start`
-    // What a store writes: its parts, which are adjacent in memory, each indexed by lane.
+    // What a store writes, or an atomic's first operand: its parts, which are adjacent in memory,
+    // each indexed by lane.
     const uint32_t *const *parts;
     uint32_t part_bytes;
     uint32_t skipped_words; // a bit for each word that it leaves as it was

@@ -389,6 +389,7 @@ enum lw_module_flags {
     LW_READS_WARP_SLOT = 1 << 8,      // it asks which SM or slot a warp has
 
     LW_LINES_ARE_CODE = 1 << 9, // the lines are a listing's, so each instruction has its own
+    LW_LACKS_PTX = 1 << 15, // nothing gives NVIDIA's code the properties that only its PTX shows
 };
 
 typedef struct lw_module {

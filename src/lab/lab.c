@@ -41,7 +41,7 @@ static lw_report *run_bundled(lab *l, lw_options options, bool profiles)
     options.input = cubin.data;
     options.input_size = cubin.size;
     options.target = CARD;
-    options.no_config = options.no_cache = options.no_advice = 1;
+    options.no_config = options.no_cache = options.no_advice = options.no_checks = 1;
     lw_call call;
     lw_report *report = NULL;
     bool begun = lw_call_begin(&call, &options);

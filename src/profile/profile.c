@@ -7,6 +7,7 @@
 #include "profile/examples.h"
 #include "profile/flattened.h"
 #include "profile/lines.h"
+#include "races/findings.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -123,9 +124,39 @@ static void mark_loaded_loop_tests(lw_binder *b, lw_estimator *estimator)
     d->loaded_loop_tests = facts ? lw_find_loaded_loop_tests(b->arena, facts->ssa) : NULL;
 }
 
-static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
-                    const lw_profile_settings *settings, lw_executed *outcome, lw_profile *profile)
+// Blocks that race run on one thread afterwards, so that they give the same results every time.
+static lw_checked_run check(lw_binder *b, const lw_profile_settings *settings)
 {
+    if (settings->checks == LW_CHECK_NO_BLOCKS)
+        return (lw_checked_run){0};
+    lw_check_limits limits = {.every_block = settings->checks == LW_CHECK_EVERY_BLOCK ||
+                                             b->launch->saves.count,
+                              .memory = settings->memory / 4};
+    lw_checked_run checked = lw_check_launch(b->arena, &b->dispatch, limits);
+    if (checked.blocks_race)
+        b->dispatch.threads = 1;
+    return checked;
+}
+
+static void keep_findings(lw_arena *arena, lw_binder *b, const lw_checked_run *checked,
+                          lw_profiled *profiled)
+{
+    const uint32_t *group = b->dispatch.entry->group;
+    lw_checked_launch launch = {.unit = b->unit,
+                                .dispatch = &b->dispatch,
+                                .counts = profiled->executed.counts,
+                                .block_is_assumed = !group[0] || !group[1] || !group[2]};
+    lw_strings unchecked = lw_list_unchecked(b->arena, &launch, checked);
+    for (uint32_t i = 0; checked->blocks && i < unchecked.count; i++)
+        lw_assume(b, "%s", unchecked.items[i]);
+    profiled->findings = lw_word_checked_run(arena, &launch, checked);
+    profiled->blocks_race = checked->blocks_race;
+}
+
+static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
+                    const lw_profile_settings *settings, lw_profiled *profiled)
+{
+    lw_executed *outcome = &profiled->executed;
     lw_estimator estimator;
     uint32_t before = b->assumptions.count;
     if (!lw_begin_estimates(arena, b, card, settings, &estimator))
@@ -135,6 +166,7 @@ static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
     // A fault's message lists the assumptions, and those of the timing have no bearing on it.
     uint32_t after = b->assumptions.count;
     b->assumptions.count = before;
+    lw_checked_run checked = check(b, settings);
     mark_loaded_loop_tests(b, &estimator);
     if (!run(b, outcome))
         return false;
@@ -144,7 +176,10 @@ static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
         return false;
     lw_uncount_flattened_branches(b->unit, &b->dispatch, outcome->counts);
     lw_mark_dependence(b->unit->module, b->dispatch.entry, &data, outcome->counts);
-    *profile = make_profile(b, outcome, examples, &estimator);
+    keep_findings(arena, b, &checked, profiled);
+    profiled->profile = make_profile(b, outcome, examples, &estimator);
+    profiled->profile.checked =
+        (lw_check_coverage){checked.blocks, checked.partial, checked.shadow_bytes};
     return true;
 }
 
@@ -170,7 +205,7 @@ bool lw_profile_kernel(lw_arena *arena, const lw_unit *unit, const lw_launch *la
     lw_observer watcher = {0};
     if (good && settings->keeps_writes)
         LW_PUSH(b.arena, b.dispatch.observers, watcher = lw_watch_writes(&b));
-    good = good && measure(arena, &b, card, settings, &profiled->executed, &profiled->profile);
+    good = good && measure(arena, &b, card, settings, profiled);
     if (good && settings->keeps_writes)
         profiled->writes = lw_copy_writes(b.arena, &b, &watcher);
     if (good && launch->state && settings->hashes_memory)

@@ -9,6 +9,13 @@
 #include "launch/writes.h"
 #include "profile/l2_history.h"
 
+/// Which blocks are checked for races, undefined values and warp masks.
+typedef enum lw_checked_blocks {
+    LW_CHECK_NO_BLOCKS,
+    LW_CHECK_SOME_BLOCKS, // as many as a small share of the launch's time allows
+    LW_CHECK_EVERY_BLOCK,
+} lw_checked_blocks;
+
 /// How to run and what to measure, whatever the kernel, the launch and the card.
 typedef struct lw_profile_settings {
     bool exact;                   // run every block, rather than a sample of a large launch
@@ -19,6 +26,7 @@ typedef struct lw_profile_settings {
     bool keeps_lanes;             // add the lanes of one run of each instruction
     bool hashes_memory;           // hash what the run leaves in the memory of the launch's `state`
     bool keeps_writes;            // copy what the run writes to global memory
+    lw_checked_blocks checks;     // a launch that saves buffers turns some into every one
     uint32_t architecture;        // whose card stands in if none is given; 0 for the code's own
     uint32_t clock_mhz;           // in place of the card's, or 0
     const lw_l2_history *history; // what a program's earlier launches left in L2, or NULL
@@ -35,6 +43,8 @@ typedef struct lw_profile_settings {
 typedef struct lw_profiled {
     lw_executed executed;   // in the problem's arena; after a fault, it says which kind
     lw_profile profile;     // unless the launch was only run
+    lw_findings findings;   // of the checks, in the profile's arena; no configuration is applied
+    bool blocks_race;       // so a launch like this one should run on one thread
     const uint64_t *hashes; // of the allocations of the launch's `state`, afterwards; or NULL
     lw_strings allocations; // the names that those have in this kernel
     lw_writes writes;       // in the problem's arena, if the settings keep them

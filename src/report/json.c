@@ -248,7 +248,7 @@ json_t *lw_json_report(lw_arena *arena, const lw_report *report)
     if (report->is_profile)
         json_object_set_new(root, "launches",
                             lw_json_launches(arena, &report->launches, report->with_tape));
-    else if (report->is_annotation)
+    if (report->is_annotation)
         lw_json_add_annotations(arena, root, report);
     else if (!report->is_cost)
         add_findings(arena, root, report);

@@ -126,6 +126,10 @@ json_t *lw_json_launches(lw_arena *arena, const lw_profiles *profiles, bool with
                    "assumptions", lw_json_list(arena, &p->assumptions));
         add_counts(object, p, &p->counts, &p->certain, false);
         json_object_set_new(object, "symbol", lw_json_text(arena, p->kernel.symbol));
+        json_object_set_new(object, "checked",
+                            json_pack("{sI sI sI}", "blocks", (json_int_t)p->checked.blocks,
+                                      "partial", (json_int_t)p->checked.partial, "shadow_bytes",
+                                      (json_int_t)p->checked.shadow_bytes));
         if (p->total.launches) {
             json_object_set_new(object, "first_launch", json_integer((json_int_t)p->first_launch));
             json_object_set_new(object, "total", total_of(&p->total, p->estimates.card));

@@ -34,11 +34,65 @@ static void write_skipped(lw_terminal *t, const lw_remarks *skipped)
     }
 }
 
+static void write_counts(lw_terminal *t, const lw_report *report)
+{
+    const char *joint = " ";
+    uint32_t shown = 0;
+    for (lw_severity s = LW_SEVERITY_ERROR; s >= report->level; s--) {
+        if (!report->counts[s])
+            continue;
+        lw_text_put(t->out, joint);
+        lw_paint(t, lw_severity_style(s), "%u %s%s", report->counts[s], lw_severity_name(s),
+                 lw_plural(report->counts[s]));
+        joint = ", ";
+        shown += report->counts[s];
+    }
+    if (!shown)
+        lw_text_printf(t->out, " no %sfindings%s", report->accepted ? "new " : "",
+                       report->failures.count ? " in those" : "");
+    for (lw_severity s = report->level - 1; s >= LW_SEVERITY_HINT; s--)
+        if (report->counts[s])
+            lw_text_printf(t->out, "; %u %s%s hidden (--level %s)", report->counts[s],
+                           lw_severity_name(s), lw_plural(report->counts[s]), lw_severity_name(s));
+    if (report->waived)
+        lw_text_printf(t->out, "; %u waived", report->waived);
+}
+
+// What the checks of a profile covered, and what they found there.
+static void write_checks(lw_terminal *t, const lw_report *report)
+{
+    const lw_profiles *launches = &report->launches;
+    uint64_t blocks = 0, checked = 0, partial = 0;
+    for (const lw_profile *p = launches->items; p < launches->items + launches->count; p++) {
+        blocks += p->blocks;
+        checked += p->checked.blocks;
+        partial += p->checked.partial;
+    }
+    if (!checked) {
+        lw_text_put(t->out, "Nothing was checked for races");
+        return;
+    }
+    lw_arena *arena = t->out->arena;
+    lw_paint(t, LW_BOLD, "%s of %s %s%s checked for races, undefined values and warp masks",
+             lw_grouped(arena, checked), lw_grouped(arena, blocks),
+             launches->items->machine_code ? "block" : "group", lw_plural(blocks));
+    if (report->program.command)
+        lw_paint(t, LW_BOLD, ", in the first launch of each kernel and shape");
+    lw_paint(t, LW_BOLD, ":");
+    write_counts(t, report);
+    if (partial)
+        lw_text_printf(t->out, "; %s of those only in part", lw_grouped(arena, partial));
+    if (checked - partial < blocks)
+        lw_text_put(t->out, "; --exact checks all");
+}
+
 static void write_summary(lw_terminal *t, const lw_report *report)
 {
     uint32_t failed = report->failures.count;
     if (!report->analysed) {
         lw_paint(t, LW_BOLD, "Nothing was analysed");
+    } else if (report->is_profile) {
+        write_checks(t, report);
     } else if (report->is_cost) {
         lw_paint(t, LW_BOLD, "%u entry point%s in %u file%s costed", report->analysed,
                  lw_plural(report->analysed), report->files, lw_plural(report->files));
@@ -48,27 +102,7 @@ static void write_summary(lw_terminal *t, const lw_report *report)
     } else {
         lw_paint(t, LW_BOLD, "%u entry point%s in %u file%s analysed:", report->analysed,
                  lw_plural(report->analysed), report->files, lw_plural(report->files));
-        const char *joint = " ";
-        uint32_t shown = 0;
-        for (lw_severity s = LW_SEVERITY_ERROR; s >= report->level; s--) {
-            if (!report->counts[s])
-                continue;
-            lw_text_put(t->out, joint);
-            lw_paint(t, lw_severity_style(s), "%u %s%s", report->counts[s], lw_severity_name(s),
-                     lw_plural(report->counts[s]));
-            joint = ", ";
-            shown += report->counts[s];
-        }
-        if (!shown)
-            lw_text_printf(t->out, " no %sfindings%s", report->accepted ? "new " : "",
-                           failed ? " in those" : "");
-        for (lw_severity s = report->level - 1; s >= LW_SEVERITY_HINT; s--)
-            if (report->counts[s])
-                lw_text_printf(t->out, "; %u %s%s hidden (--level %s)", report->counts[s],
-                               lw_severity_name(s), lw_plural(report->counts[s]),
-                               lw_severity_name(s));
-        if (report->waived)
-            lw_text_printf(t->out, "; %u waived", report->waived);
+        write_counts(t, report);
         if (report->accepted)
             lw_text_printf(t->out, "; %u in the baseline", report->accepted);
         if (report->baseline_gone)
@@ -103,19 +137,20 @@ static void write_launches(lw_terminal *t, const lw_report *report)
 void lw_write_text(lw_text *out, const lw_report *report, bool colour)
 {
     lw_terminal t = {out, colour, 0};
-    if (report->program.command) {
-        lw_write_program(&t, report);
-        return;
-    }
     if (report->tuning) {
         lw_write_tuning(&t, report);
         return;
     }
+    lw_causes causes = lw_rank_causes(out->arena, &report->findings);
     if (report->is_profile) {
-        write_launches(&t, report);
+        (report->program.command ? lw_write_program : write_launches)(&t, report);
+        if (causes.count)
+            lw_text_char(out, '\n');
+        lw_write_findings(&t, report, &causes);
+        if (report->analysed)
+            write_summary(&t, report);
         return;
     }
-    lw_causes causes = lw_rank_causes(out->arena, &report->findings);
     uint32_t unprinted = lw_write_findings(&t, report, &causes);
     if (report->is_comparison)
         lw_write_comparison(&t, &report->annotations.items[0], &report->annotations.items[1]);

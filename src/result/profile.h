@@ -33,6 +33,13 @@ typedef struct lw_launch_total {
     double duration_ns; // an estimate
 } lw_launch_total;
 
+/// How much of a launch was checked for races, undefined values and warp masks.
+typedef struct lw_check_coverage {
+    uint64_t blocks;
+    uint64_t partial;      // those of them that were stopped before their end
+    uint64_t shadow_bytes; // memory that recorded their accesses
+} lw_check_coverage;
+
 typedef struct lw_profile {
     lw_kernel kernel; // for a shader, only the file and the name are set
     bool machine_code;
@@ -43,6 +50,7 @@ typedef struct lw_profile {
     uint64_t certain_blocks;
     lw_counts certain;   // the part of `counts` that comes from those blocks
     const char *printed; // the output of the kernel's printf; NULL if none, or a program printed it
+    lw_check_coverage checked;
     lw_strings assumptions;
     lw_counts counts;              // the sum over the blocks that ran
     LW_VEC(lw_counted_line) lines; // sorted by file and line

@@ -28,6 +28,20 @@ void lw_verdict_counts_add(lw_verdict_counts *sum, const lw_verdict_counts *more
     sum->divergent += more->divergent;
 }
 
+void lw_underline(lw_arena *arena, lw_place *place, lw_span span)
+{
+    if (!span.source)
+        return;
+    const lw_token *first = lw_token_at(span.source, span.first),
+                   *last = lw_token_at(span.source, span.last);
+    place->line = first->line;
+    place->column = lw_source_column(span.source, first->line, first->offset);
+    place->end_line = last->line;
+    place->end_column = lw_source_column(span.source, last->line, last->offset + last->size);
+    place->excerpt =
+        lw_source_excerpt(arena, span.source, first->line, place->column, &place->excerpt_skipped);
+}
+
 lw_place lw_place_copy(lw_arena *arena, const lw_place *place)
 {
     lw_place copy = *place;

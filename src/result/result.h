@@ -6,6 +6,7 @@
 #include "result/cause_cycles.h"
 #include "result/stats.h"
 #include "result/tuning.h"
+#include "source/spans.h"
 
 /// A place in source code. For code with no line information, `file` is the module, and `function`
 /// and `address` tell places apart.
@@ -201,6 +202,8 @@ struct lw_report {
 /// LW_SEVERITY_DEFAULT if there is none of that name.
 lw_severity lw_severity_named(const char *name);
 void lw_verdict_counts_add(lw_verdict_counts *sum, const lw_verdict_counts *more);
+/// Gives a place the lines, the columns and the excerpt of a span, unless that is empty.
+void lw_underline(lw_arena *arena, lw_place *place, lw_span span);
 lw_place lw_place_copy(lw_arena *arena, const lw_place *place);
 lw_search lw_search_copy(lw_arena *arena, lw_search search);
 const char *lw_search_key(lw_arena *arena, lw_search search);

@@ -78,16 +78,7 @@ lw_place lw_place_in_context(const lw_lint *lint, lw_location location, uint32_t
                       .line = location.line,
                       .column = location.column,
                       .function = function_of(lint->facts->ssa, context)};
-    if (!span.source)
-        return place;
-    const lw_token *first = lw_token_at(span.source, span.first),
-                   *last = lw_token_at(span.source, span.last);
-    place.line = first->line;
-    place.column = lw_source_column(span.source, first->line, first->offset);
-    place.end_line = last->line;
-    place.end_column = lw_source_column(span.source, last->line, last->offset + last->size);
-    place.excerpt = lw_source_excerpt(lint->arena, span.source, first->line, place.column,
-                                      &place.excerpt_skipped);
+    lw_underline(lint->arena, &place, span);
     return place;
 }
 

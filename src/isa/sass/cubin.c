@@ -27,6 +27,7 @@ enum attribute {
     FRAME_SIZE = 0x11,
     MIN_STACK_SIZE = 0x12,
     KPARAM_INFO = 0x17,
+    COOP_GROUP_INSTR_OFFSETS = 0x28,
     REGCOUNT = 0x2f,
     INDIRECT_BRANCH_TARGETS = 0x34,
     CTA_PER_CLUSTER = 0x3d,
@@ -82,6 +83,8 @@ static void read_record(const sass_elf *r, lw_resources *f, uint32_t attribute, 
         f->parameter_base = (uint32_t)lw_number_at(payload, 4, 2);
     else if (attribute == INDIRECT_BRANCH_TARGETS)
         f->branch_targets = payload;
+    else if (attribute == COOP_GROUP_INSTR_OFFSETS)
+        f->collectives = payload;
     else if (attribute == CTA_PER_CLUSTER)
         f->clustered =
             (sass_word_at(payload, 0) | sass_word_at(payload, 4) | sass_word_at(payload, 8)) > 1;
@@ -165,5 +168,6 @@ bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem 
             f->shared = (uint32_t)LW_MIN(s->size, INT32_MAX) - (reserves ? RESERVED_SHARED : 0);
     }
     sass_read_data(&r);
+    sass_read_ptx_lines(&r);
     return true;
 }

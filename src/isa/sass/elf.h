@@ -29,6 +29,9 @@ uint32_t sass_word_at(lw_bytes bytes, uint64_t at);
 const char *sass_string_at(lw_bytes strings, uint64_t at);
 bool sass_read_elf(sass_elf *r, lw_bytes file, lw_problem *problem);
 
+// ptx_lines.c
+void sass_read_ptx_lines(const sass_elf *r);
+
 // data.c
 void sass_read_data(const sass_elf *r);
 

@@ -65,15 +65,15 @@ static lw_location location_of(sass_reader *r, const lw_sass_listing_insn *liste
 static uint32_t control_of(sass_reader *r, const lw_sass_listing_insn *listed)
 {
     if (listed->section != r->code_section) {
-        const lw_resources *home = sass_resources_of(r, listed->section);
-        r->code = home ? home->code : (lw_bytes){0};
+        r->home = sass_resources_of(r, listed->section);
         r->code_section = listed->section;
     }
+    lw_bytes code = r->home ? r->home->code : (lw_bytes){0};
     uint64_t high = 0;
-    if (listed->control || (uint64_t)listed->address + SASS_INSTRUCTION_BYTES > r->code.size)
+    if (listed->control || (uint64_t)listed->address + SASS_INSTRUCTION_BYTES > code.size)
         return listed->control;
     for (uint32_t i = SASS_INSTRUCTION_BYTES; i-- > 8;)
-        high = high << 8 | (uint8_t)r->code.data[listed->address + i];
+        high = high << 8 | (uint8_t)code.data[listed->address + i];
     return sass_control_of(high);
 }
 
@@ -103,6 +103,9 @@ void sass_begin(sass_reader *r, lw_block *block, uint32_t index)
                     .location = location_of(r, listed),
                     .control = control_of(r, listed)};
     sass_describe(r->arena, in, &insn);
+    if (r->home)
+        lw_mark_from_ptx(r->home, &insn, (lw_machine_insn *)insn.machine);
+    r->module->flags |= r->home && r->home->has_ptx ? 0 : LW_LACKS_PTX;
     if (sass_is_predicate(&in->guard) && (sass_keeps(&in->guard) || in->guard.inverted)) {
         insn.guard = sass_keeps(&in->guard) ? sass_register(r, in->guard.kind, in->guard.number)
                                             : lw_build_constant(r->builder, 1, 1);

@@ -156,8 +156,8 @@ struct sass_reader {
 
     lw_ids starts; // the first instruction of each function
     lw_map function_ids, unknown_ids;
-    uint32_t code_section; // the section whose encodings are in `code`
-    lw_bytes code;
+    uint32_t code_section;    // the section of the last instruction
+    const lw_resources *home; // the function of `code_section`, or NULL
     const char *place;
     lw_location location;
 

@@ -13,6 +13,14 @@ typedef struct lw_parameter {
 
 typedef LW_VEC(lw_parameter) lw_parameters;
 
+/// What the PTX says of the instructions from an address up to the next mark.
+typedef struct lw_ptx_mark {
+    uint32_t address;
+    uint32_t properties;  // lw_insn_properties
+    uint32_t mask;        // the constant mask of a `.sync` operation, or 0
+    const char *mnemonic; // how the SASS of that operation starts, or NULL
+} lw_ptx_mark;
+
 /// What a cubin records of one function.
 typedef struct lw_resources {
     const char *symbol;
@@ -25,7 +33,10 @@ typedef struct lw_resources {
     bool clustered;                 // it must be launched in clusters of several blocks
     lw_parameters parameters;
     lw_bytes branch_targets; // the payload of EIATTR_INDIRECT_BRANCH_TARGETS
-    uint64_t address;        // what a pointer to it holds; 0 if linked code never takes one
+    lw_bytes collectives;    // the addresses of its `.sync` operations, four bytes each
+    bool has_ptx; // the cubin holds its PTX, and says which line each instruction is from
+    LW_VEC(lw_ptx_mark) ptx_marks; // by address
+    uint64_t address;              // what a pointer to it holds; 0 if linked code never takes one
 } lw_resources;
 
 /// A __device__ or __constant__ variable, or a string.
@@ -73,6 +84,9 @@ bool lw_is_cubin(lw_bytes bytes);
 bool lw_cubin_read(lw_arena *arena, lw_bytes bytes, lw_cubin *cubin, lw_problem *problem);
 /// NULL if the cubin, which may be NULL, does not have it.
 const lw_resources *lw_cubin_function(const lw_cubin *cubin, const char *symbol);
+
+/// Adds what a function's records and PTX say of one of its instructions.
+void lw_mark_from_ptx(const lw_resources *function, lw_insn *insn, lw_machine_insn *machine);
 
 /// Where in bank 4 the address is that an instruction of a function names, or LW_NONE.
 uint32_t lw_address_slot(const lw_cubin *cubin, const lw_resources *function, uint32_t instruction);

@@ -228,8 +228,9 @@ static lw_operand float_literal(sass_reader *r, const sass_operand *operand, uin
     // The text of a NaN leaves out its bits, which matter where it is half of a double.
     uint32_t word = 0;
     bool is_nan = strchr("QS", *operand->text.data);
-    if (is_nan && (uint64_t)r->in.listed->address + SASS_INSTRUCTION_BYTES <= r->code.size) {
-        memcpy(&word, r->code.data + r->in.listed->address + sizeof word, sizeof word);
+    if (is_nan && r->home &&
+        (uint64_t)r->in.listed->address + SASS_INSTRUCTION_BYTES <= r->home->code.size) {
+        memcpy(&word, r->home->code.data + r->in.listed->address + sizeof word, sizeof word);
         if (isnan(lw_single(word)))
             return lw_build_constant(r->builder, (uint64_t)word << (width - 32), width);
     }

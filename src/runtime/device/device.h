@@ -20,6 +20,7 @@ typedef struct lw_launch_group {
     uint32_t profile; // the index of their profile in the result; LW_NONE until one is measured
     LW_VEC(lw_launch_time) times; // of those that the cycle model has timed
     uint64_t fewest, most;        // the range of warp instructions over the measured launches
+    bool blocks_race;             // the checks found that, so these launches run on one thread
 } lw_launch_group;
 
 typedef struct lw_session {

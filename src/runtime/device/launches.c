@@ -196,9 +196,13 @@ static void keep_time(launch_state *l, const lw_profile *profile)
     LW_PUSH(l->session->group_ids.arena, l->group->times, time);
 }
 
-static void keep_profile(launch_state *l, lw_profile *profile)
+static void keep_profile(launch_state *l, lw_profiled *profiled)
 {
     lw_job_result *result = l->session->result;
+    lw_profile *profile = &profiled->profile;
+    for (uint32_t i = 0; i < profiled->findings.count; i++)
+        LW_PUSH(&result->arena, result->findings, profiled->findings.items[i]);
+    l->group->blocks_race = profiled->blocks_race;
     l->group->profile = result->profiles.count;
     profile->first_launch = l->session->run.launches;
     LW_PUSH(&result->arena, result->profiles, *profile);
@@ -214,6 +218,8 @@ static bool run(launch_state *l)
          is_new = !time_with_same_values(l) && l->group->times.count < MOST_TIMES,
          for_events = l->request.timed && (is_new || shown), hides_time = settings.counts_only;
     settings.exact = true;
+    settings.checks = shown ? settings.checks : LW_CHECK_NO_BLOCKS;
+    settings.threads = l->group->blocks_race ? 1 : settings.threads;
     settings.history = &l->device->l2;
     if (!shown && !for_events)
         return lw_run_kernel(l->kernel->unit, &l->launch, &settings, &l->outcome, l->problem);
@@ -229,7 +235,7 @@ static bool run(launch_state *l)
     if (!settings.counts_only)
         keep_time(l, &profiled.profile);
     if (shown)
-        keep_profile(l, &profiled.profile);
+        keep_profile(l, &profiled);
     if (shown && hides_time)
         LW_LAST(s->result->profiles).estimates = (lw_estimates){0};
     return true;
