@@ -80,7 +80,7 @@ endif()
 # On Windows, GCC does not align the stack for AVX.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT WIN32)
   add_compile_definitions(LW_HAS_AVX2)
-  set_property(SOURCE src/exec/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma -mbmi -mtune=haswell)
+  set_property(SOURCE src/exec/avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma -mf16c -mbmi -mtune=haswell)
   set_property(SOURCE src/exec/avx512.c APPEND PROPERTY COMPILE_OPTIONS
                -march=skylake-avx512 -mprefer-vector-width=512)
 else()
@@ -121,7 +121,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # One library has the calls of both the runtime and the driver, and the other only loads it.
   file(GLOB cudart_sources CONFIGURE_DEPENDS src/runtime/cudart/*.c src/runtime/driver/*.c)
   list(FILTER cudart_sources EXCLUDE REGEX "/libcuda\\.c$")
-  add_library(cudart SHARED ${cudart_sources})
+  add_library(cudart SHARED ${cudart_sources} src/gpu/tensor_map.c)
   add_library(cuda SHARED src/runtime/driver/libcuda.c)
   target_link_libraries(cuda PRIVATE cudart)
   target_link_options(cuda PRIVATE -Wl,--no-as-needed)

@@ -87,17 +87,6 @@ def test_a_run_stops_at_an_unknown_form(lanewise, tmp_path, known):
     assert f"does not cover the instruction `{known}.NEW" in done.stderr
 
 
-def test_a_rank_in_a_cluster_stops_a_run(lanewise):
-    body = '(int *out) { asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(out[blockIdx.x])); }\n'
-    lanewise.write(
-        {"k.cu": "".join(f"__global__ void __cluster_dims__({n}) of{n}{body}" for n in (1, 2))}
-    )
-    launch = "profile", "k.cu", "--target=sm_90", "--grid=2", "--block=1", "--arg=i32[2]=7"
-    assert "SR_CgaCtaId`" in lanewise(*launch, "--kernel=of2", status=2).stderr
-    lanewise(*launch, "--kernel=of1", "--save=0=ranks.npy")
-    assert list(np.load(lanewise.folder / "ranks.npy")) == [0, 0]
-
-
 ORDINARY = """
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

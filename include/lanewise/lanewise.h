@@ -113,13 +113,18 @@ typedef struct lw_options {
     const char *const *tries; // for tuning: each "NAME=A,B,C", a macro and the values to try
 
     int no_checks; // for a profile: do not look for races, undefined values and wrong warp masks
+
+    // For a profile of a kernel for sm_90 or later: see docs/profile/hopper.md.
+    unsigned cluster[3];
+    const char *const *tensor_maps; // each "NAME=BOX" or "NAME=BOX:SWIZZLE"
 } lw_options;
 
 // clang-format off
 #define LW_OPTIONS_INIT {sizeof(lw_options), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, {0, 0, 0}, \
                          NULL, LW_SEVERITY_DEFAULT, 0, NULL, 0, NULL, 0, 0, 0, 0, NULL, NULL, \
                          NULL, 0, NULL, 0, 0, {NULL, NULL}, {0, 0, 0}, NULL, NULL, NULL, 0, 0, 0, 0, \
-                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, 0, NULL, 0}
+                         0, 0, 0, 0, 0, 0, 0, 0, NULL, 0, NULL, 0, NULL, NULL, NULL, NULL, 0, NULL, \
+                         0, {0, 0, 0}, NULL}
 // clang-format on
 
 /// Analyses the file at `path`. `options` may be NULL.

@@ -39,6 +39,7 @@ lw_launch lw_launch_of_job(lw_arena *arena, const lw_call *call, const lw_captur
     const lw_options *o = &call->options;
     const lw_input *input = &run->input;
     lw_launch launch = {.grid = {o->grid[0], o->grid[1], o->grid[2]},
+                        .cluster = {o->cluster[0], o->cluster[1], o->cluster[2]},
                         .dynamic_shared = input->lowering.dynamic_shared,
                         .wave = input->wave,
                         .wave_is_given = input->wave_is_given,
@@ -48,6 +49,7 @@ lw_launch lw_launch_of_job(lw_arena *arena, const lw_call *call, const lw_captur
                             run->job->config ? run->job->config->arguments.count : 0,
                         .symbols = lw_strings_of(arena, o->symbols),
                         .samplers = lw_strings_of(arena, o->samplers),
+                        .tensor_maps = lw_strings_of(arena, o->tensor_maps),
                         .seed = o->seed,
                         .state = capture ? &capture->state : NULL,
                         .runs_in_place = true, // a capture is read anew for each replay

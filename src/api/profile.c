@@ -127,6 +127,8 @@ lw_options lw_replay_options(const lw_capture *capture, const lw_options *given,
         memcpy(o.grid, capture->state.grid, sizeof o.grid);
     if (!o.block[0])
         memcpy(o.block, capture->state.block, sizeof o.block);
+    if (!o.cluster[0])
+        memcpy(o.cluster, capture->state.cluster, sizeof o.cluster);
     if (!o.shared_bytes)
         o.shared_bytes = capture->state.shared;
     if (!o.target && capture->card && lw_card_named(capture->card, &(lw_card){0}))

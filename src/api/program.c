@@ -40,8 +40,9 @@ static bool check_usage(lw_call *call, const lw_cuda_program *program)
     const lw_options *o = &call->options;
     const char *path = program->words.items[0];
     lw_problem *problem = &call->problem;
-    if (o->grid[0] || o->block[0] || o->shared_bytes || call->settings.arguments.count ||
-        (o->symbols && *o->symbols) || (o->saves && *o->saves))
+    if (o->grid[0] || o->block[0] || o->cluster[0] || (o->tensor_maps && *o->tensor_maps) ||
+        o->shared_bytes || call->settings.arguments.count || (o->symbols && *o->symbols) ||
+        (o->saves && *o->saves))
         return LW_FAIL(problem, LW_BAD_USAGE,
                        "a program sets up its own launches; to change or save one with --grid, "
                        "--block, --shared, --arg, --symbol or --save, replay it from a --capture");

@@ -17,8 +17,8 @@ typedef struct parser {
     cli_request request;
     lw_strings include_dirs, empty_includes, defines, arguments, nvcc_options, symbols, samplers,
         saves;
-    lw_strings libraries, library_folders, trips, tries;
-    const char *format, *level, *fail_on, *block, *grid, *clock, *sweep;
+    lw_strings libraries, library_folders, trips, tries, tensor_maps;
+    const char *format, *level, *fail_on, *block, *grid, *cluster, *clock, *sweep;
     int help, statistics;
 } parser;
 
@@ -90,6 +90,8 @@ static const option options[] = {
      "The number of blocks or groups (1)"},
     {COMPILING, NULL, "--block", "X[,Y,Z]", TEXT, offsetof(parser, block),
      "The group or block size, where the code does not fix it"},
+    {LAUNCHING, NULL, "--cluster", "X[,Y,Z]", TEXT, offsetof(parser, cluster),
+     "The blocks in a cluster, where the code does not fix them"},
     {COMPILING, NULL, "--shared", "BYTES", SIZE, OPTION(shared_bytes),
      "A block's dynamic shared memory"},
     {COMPILING, NULL, "--arg", "[NAME=]VALUE", LIST, offsetof(parser, arguments),
@@ -100,6 +102,8 @@ static const option options[] = {
      "The value of a __constant__ or __device__ variable"},
     {CLI_PROFILE, NULL, "--sampler", "NAME=MODES", LIST, offsetof(parser, samplers),
      "linear or nearest; clamp, repeat, mirror or border (linear,clamp)"},
+    {LAUNCHING, NULL, "--tensor-map", "NAME=BOX", LIST, offsetof(parser, tensor_maps),
+     "Pass a buffer as a tensor map: a=64,32, or with a swizzle a=64,32:64B"},
     {LAUNCHING, NULL, "--seed", "N", SIZE, OPTION(seed),
      "The random seed for buffers that are made up (0)"},
     {LAUNCHING, NULL, "--exact", NULL, SWITCH, OPTION(exact),
@@ -404,6 +408,7 @@ static bool finish(parser *p)
     cli_request *r = &p->request;
     if (!read_shape(p, "--block", p->block, r->options.block) ||
         !read_shape(p, "--grid", p->grid, r->options.grid) ||
+        !read_shape(p, "--cluster", p->cluster, r->options.cluster) ||
         !read_clock(p->clock, &r->options.clock_mhz) || !read_input(p))
         return false;
     r->never_fails = lw_equal(p->fail_on, "never");
@@ -428,6 +433,7 @@ static bool finish(parser *p)
     r->options.tries = ended(p->arena, &p->tries);
     r->options.symbols = ended(p->arena, &p->symbols);
     r->options.samplers = ended(p->arena, &p->samplers);
+    r->options.tensor_maps = ended(p->arena, &p->tensor_maps);
     r->options.saves = ended(p->arena, &p->saves);
     ended(p->arena, &r->paths);
     ended(p->arena, &r->command);

@@ -1,7 +1,7 @@
 // The general path for any access to memory, one lane at a time. It finds each lane's region,
 // checks its bounds, grows what is sized on demand, moves the bytes and tells the observers.
 
-#include "exec/machine.h"
+#include "exec/async.h"
 
 #include <inttypes.h>
 
@@ -291,76 +291,28 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
     return step + 1;
 }
 
-static void report_copy(const request *r, uint32_t lane, lw_region *region, uint64_t offset)
+bool lw_check_place(const lw_issuer *by, lw_place place, lw_span span)
 {
-    lw_region *regions[LW_WIDEST_WAVE];
-    uint64_t offsets[LW_WIDEST_WAVE];
-    regions[lane] = region;
-    offsets[lane] = offset;
-    lw_warp_access access = {.kind = LW_ACCESS_BULK_COPY,
-                             .warp = r->warp->index,
-                             .insn = r->step->insn,
-                             .op = r->site->op,
-                             .opcode = r->site->opcode,
-                             .space = region->space,
-                             .bytes = r->site->bytes,
-                             .allocations = lw_allocation_bit(region),
-                             .lanes = UINT64_C(1) << lane,
-                             .regions = regions,
-                             .offsets = offsets};
-    LW_NOTIFY(r->warp->worker, access, &access);
-    lw_worker *worker = r->warp->worker;
-    bool to_shared = r->site->op->method == LW_METHOD_COPY_IN;
-    lw_async_access issued = {
-        .warp = r->warp->index,
-        .lane = lane,
-        .insn = r->step->insn,
-        .op = r->site->op,
-        .opcode = r->site->opcode,
-        .region = region,
-        .offset = offset,
-        .bytes = r->site->bytes,
-        .mbarrier_region = to_shared ? &worker->regions[worker->program->shared_region] : NULL,
-        .mbarrier = (uint32_t)lw_get(r->warp, r->step->decoded->sources[4], lane)};
-    LW_NOTIFY(worker, async_access, &issued);
+    lw_region *region = place.region;
+    if (region->space == LW_SPACE_SHARED && place.offset < region->used &&
+        span.bytes <= region->used - place.offset && !(place.offset & (span.alignment - 1)))
+        return true;
+    lw_access_site site = {
+        .opcode = span.opcode, .wide = true, .bytes = span.bytes, .alignment = span.alignment};
+    request r = {by->step, &site, by->warp};
+    return check_alignment_and_space(&r, by->lane, region, place.offset) &&
+           check_bounds(&r, by->lane, region, place.offset, span.bytes);
 }
 
-// One copy for the warp, which is done at once.
-const lw_exec_step *lw_run_bulk_copy(const lw_exec_step *step, lw_warp *warp)
+bool lw_find_global(const lw_issuer *by, uint64_t address, lw_span span, lw_place *place)
 {
-    const lw_decoded_op *decoded = step->decoded;
-    lw_worker *worker = warp->worker;
-    bool to_shared = decoded->op->method == LW_METHOD_COPY_IN;
-    uint32_t lane = lw_first_lane(warp->lanes), words[5];
-    for (uint32_t i = 0; i < LW_COUNT(words); i++)
-        words[i] = (uint32_t)lw_get(warp, decoded->sources[i], lane);
-    lw_access_site global_site = {.op = decoded->op,
-                                  .opcode = to_shared ? LW_OP_LOAD : LW_OP_STORE,
-                                  .region = LW_BY_ADDRESS,
-                                  .bytes = words[3],
-                                  .alignment = 16},
-                   shared_site = global_site;
-    shared_site.opcode = to_shared ? LW_OP_STORE : LW_OP_LOAD;
-    request global_side = {step, &global_site, warp}, shared_side = {step, &shared_site, warp};
-    uint64_t offset = words[1] | (uint64_t)words[2] << 32, barrier = 0;
-    lw_region *shared = &worker->regions[worker->program->shared_region],
-              *global = resolve(&global_side, lane, &offset, NULL);
-    if (!global || !check_alignment_and_space(&global_side, lane, global, offset) ||
-        !check_alignment_and_space(&shared_side, lane, shared, words[0]) ||
-        !check_bounds(&global_side, lane, global, offset, words[3]) ||
-        !check_bounds(&shared_side, lane, shared, words[0], words[3]) ||
-        (to_shared && !check_bounds(&shared_side, lane, shared, words[4], sizeof barrier)))
-        return NULL;
-    report_copy(&global_side, lane, global, offset);
-    report_copy(&shared_side, lane, shared, words[0]);
-    if (!to_shared) {
-        LW_NOTIFY(worker, before_write, global, offset, words[3]);
-        memcpy(global->bytes + offset, shared->bytes + words[0], words[3]);
-        return step + 1;
+    if (!place->region || address - place->region->address >= place->region->size) {
+        lw_access_site site = {.opcode = span.opcode, .region = LW_BY_ADDRESS, .bytes = span.bytes};
+        place->region =
+            resolve(&(request){by->step, &site, by->warp}, by->lane, &(uint64_t){address}, NULL);
     }
-    memcpy(shared->bytes + words[0], global->bytes + offset, words[3]);
-    memcpy(&barrier, shared->bytes + words[4], sizeof barrier);
-    barrier = lw_advance_phase(barrier, 0, 0 - words[3]);
-    memcpy(shared->bytes + words[4], &barrier, sizeof barrier);
-    return step + 1;
+    if (!place->region)
+        return false;
+    place->offset = address - place->region->address;
+    return lw_check_place(by, *place, span);
 }

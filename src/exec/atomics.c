@@ -4,29 +4,14 @@
 
 #include "base/real.h"
 
-// The layouts of an mbarrier are those that ptxas initialises and tests. Its counts are negative,
-// and rise to zero.
-//
-//   sm_80: the high word has the phase over the pending arrivals; the low word has 2^30 - expected.
+// The layout of sm_80's mbarrier is the one that ptxas initialises and tests. The high word has the
+// phase over the pending arrivals, which rise to zero; the low word has 2^30 - expected.
 static uint64_t advance_phase_80(uint64_t barrier, uint32_t arrivals)
 {
     uint32_t low = (uint32_t)barrier, high = (uint32_t)(barrier >> 32) + arrivals;
     if (!(high << 1))
         high |= (low + (1U << 30)) & INT32_MAX;
     return low | (uint64_t)high << 32;
-}
-
-//   sm_90: bits 1 to 20 expected, 21 to 41 bytes, 43 to 62 pending, 63 the phase.
-uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes)
-{
-    uint64_t expected = barrier >> 1 & lw_low_bits(20), phase = barrier >> 63,
-             awaited = ((barrier >> 21) + bytes) & lw_low_bits(21),
-             pending = ((barrier >> 43) + arrivals) & lw_low_bits(20);
-    if (!pending && !awaited) {
-        phase ^= 1;
-        pending = expected;
-    }
-    return expected << 1 | awaited << 21 | pending << 43 | phase << 63;
 }
 
 static uint64_t combine(uint32_t opcode, uint32_t width, uint64_t a, uint64_t b)
@@ -82,8 +67,7 @@ static uint64_t new_value(const lw_decoded_op *decoded, bool flushes, uint64_t o
         return !old || old > first ? first : old - 1;
     case LW_METHOD_PHASE_80:
         return advance_phase_80(old, (uint32_t)first);
-    case LW_METHOD_PHASE_90:
-        return lw_advance_phase(old, (uint32_t)first, (uint32_t)second);
+
     default:
         return first;
     }

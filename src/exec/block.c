@@ -1,7 +1,7 @@
 // Runs one block: its warps take turns, and meet at its barriers. A warp holds a frame only from
 // its start to its end, so a kernel with no barriers needs just one frame.
 
-#include "exec/machine.h"
+#include "exec/async.h"
 
 #include <inttypes.h>
 
@@ -16,28 +16,41 @@ static void *allocate_aligned(lw_arena *arena, size_t size)
     return start + (0 - (uintptr_t)start) % 64;
 }
 
-static lw_block_state allocate_block(lw_worker *worker)
+lw_block_state lw_allocate_block(lw_worker *worker)
 {
-    return (lw_block_state){.shared =
-                                allocate_aligned(&worker->arena, worker->program->shared_bytes),
-                            .warps = LW_NEW(&worker->arena, lw_warp *, worker->program->warps)};
+    const lw_program *program = worker->program;
+    lw_arena *arena = &worker->arena;
+    return (lw_block_state){
+        .shared = allocate_aligned(arena, program->shared_bytes),
+        .announced_bytes =
+            program->has_mbarriers ? LW_NEW(arena, uint32_t, program->shared_bytes / 8) : NULL,
+        .tensor_memory = program->has_tensor_memory
+                             ? LW_NEW(arena, uint32_t, (size_t)LW_TENSOR_LANES * LW_TENSOR_COLUMNS)
+                             : NULL,
+        .warps = LW_NEW(arena, lw_warp *, program->warps)};
 }
 
-static void switch_to_block(lw_worker *worker, const lw_block_state *block)
+// The regions of the current block come after the allocations, and before those of its cluster.
+static uint32_t end_of_own_regions(const lw_program *program)
+{
+    return program->first_rank_region ? program->first_rank_region : program->regions.count;
+}
+
+void lw_switch_to_block(lw_worker *worker, const lw_block_state *block)
 {
     worker->block = *block;
-    // The regions that are not allocations come last.
+
     for (uint32_t i = worker->program->dispatch->allocations.count;
-         i < worker->program->regions.count; i++)
+         i < end_of_own_regions(worker->program); i++)
         if (worker->regions[i].space == LW_SPACE_SHARED)
             worker->regions[i].bytes = block->shared + worker->regions[i].start;
 }
 
-static void announce_block(lw_worker *worker)
+void lw_announce_block(lw_worker *worker)
 {
     const lw_block_state *block = &worker->block;
     for (uint32_t i = worker->program->dispatch->allocations.count;
-         i < worker->program->regions.count; i++)
+         i < end_of_own_regions(worker->program); i++)
         worker->regions[i].block = block->number;
     LW_NOTIFY(worker, block, block->number, block->started);
 }
@@ -60,7 +73,7 @@ void lw_worker_open(lw_worker *worker, const lw_program *program, lw_worker_pool
     for (lw_observer *o = worker->observers; o < worker->observers_end; o++)
         if (o->fork)
             o->state = o->fork(o->state, arena);
-    switch_to_block(worker, (lw_block_state[]){allocate_block(worker)});
+    lw_switch_to_block(worker, (lw_block_state[]){lw_allocate_block(worker)});
 }
 
 static void fill(lw_warp *warp, uint32_t slot, uint32_t lanes, uint32_t bits)
@@ -107,10 +120,18 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
     warp->index = index;
     warp->active = warp->alive = lw_low_bits(LW_MIN(wave, program->threads - first));
     warp->yielded = warp->spins = warp->barrier_votes = warp->path_count = 0;
+    warp->timed_out = warp->cluster_arrivals = 0;
     warp->arrived = false;
     warp->resume = program->steps.items;
     program->hot->set_lanes(warp, warp->active);
     return warp;
+}
+
+void lw_start_warps(lw_worker *worker)
+{
+    for (uint32_t i = 0; i < worker->program->warps; i++)
+        worker->block.warps[i] = start_warp(worker, i);
+    worker->block.started = true;
 }
 
 void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3])
@@ -179,7 +200,7 @@ void lw_check_arrival(lw_warp *warp)
 // is the predicate that it counts.
 static uint32_t number_of(const lw_exec_step *step, lw_warp *warp)
 {
-    return lw_slot(warp, step->a.low)[lw_first_lane(warp->active)] % LW_BARRIERS;
+    return lw_slot(warp, step->a.low)[lw_first_lane(warp->active)] % LW_NAMED_BARRIERS;
 }
 
 const lw_exec_step *lw_run_barrier(const lw_exec_step *step, lw_warp *warp)
@@ -187,7 +208,14 @@ const lw_exec_step *lw_run_barrier(const lw_exec_step *step, lw_warp *warp)
     uint32_t number = number_of(step, warp);
     LW_EACH_LANE (lane, step->c.low == LW_SLOT_ZEROS ? 0 : warp->active)
         warp->worker->block.barriers[number].votes += lw_slot(warp, step->c.low)[lane];
-    warp->barrier_threads = lw_slot(warp, step->b.low)[lw_first_lane(warp->active)];
+    return lw_wait_at_barrier(step, warp, number,
+                              lw_slot(warp, step->b.low)[lw_first_lane(warp->active)]);
+}
+
+const lw_exec_step *lw_wait_at_barrier(const lw_exec_step *step, lw_warp *warp, uint32_t number,
+                                       uint32_t threads)
+{
+    warp->barrier_threads = threads;
     lw_park(warp, warp->active, step + 1, LW_PATH_AT_BARRIER, number);
     lw_check_arrival(warp);
     if (warp->arrived) {
@@ -236,6 +264,14 @@ static bool can_run(const lw_warp *warp)
     return warp->resume;
 }
 
+bool lw_block_can_run(const lw_worker *worker, const lw_block_state *block)
+{
+    for (uint32_t i = 0; i < worker->program->warps; i++)
+        if (block->warps[i] && can_run(block->warps[i]))
+            return true;
+    return false;
+}
+
 static void take_turn(lw_worker *worker, lw_warp *warp)
 {
     const lw_exec_step *step = warp->resume ? warp->resume : lw_next_path(warp);
@@ -267,11 +303,13 @@ static void take_turn(lw_worker *worker, lw_warp *warp)
 }
 
 // Blames a lane that waits for others, rather than one that only waits to reconverge with it.
-static void report_deadlock(lw_worker *worker)
+void lw_report_deadlock(lw_worker *worker)
 {
     lw_warp *blamed = NULL;
     const lw_path *worst = NULL;
     uint32_t waiting = 0, alive = 0;
+    if (lw_report_mbarrier_deadlock(worker))
+        return;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
         lw_warp *warp = worker->block.warps[i];
         for (uint32_t k = 0; warp && k < warp->path_count; k++) {
@@ -292,7 +330,11 @@ static void report_deadlock(lw_worker *worker)
                            : 0;
         }
     }
-    if (worst)
+    if (worst && worst->state == LW_PATH_AT_CLUSTER)
+        lw_stop(blamed, worst->at->insn, lw_first_lane(worst->lanes), LW_BAD_INPUT,
+                "barrier deadlock: this thread waits at its cluster's barrier, for threads that "
+                "will never come");
+    else if (worst)
         lw_stop(blamed, worst->at[-1].insn, lw_first_lane(worst->lanes), LW_BAD_INPUT,
                 "barrier deadlock: %u of the block's %u live threads wait here, for threads that "
                 "will never come",
@@ -315,7 +357,7 @@ static bool report_and_continue(lw_worker *worker)
            worker->position <= atomic_load_explicit(&pool->stop_after, memory_order_relaxed);
 }
 
-static void begin_block(const lw_program *program, lw_block_state *block, uint64_t number)
+void lw_begin_block(const lw_program *program, lw_block_state *block, uint64_t number)
 {
     const uint32_t *grid = program->dispatch->grid;
     *block = (lw_block_state){.number = number,
@@ -323,16 +365,22 @@ static void begin_block(const lw_program *program, lw_block_state *block, uint64
                                      (uint32_t)(number / grid[0] % grid[1]),
                                      (uint32_t)(number / grid[0] / grid[1])},
                               .shared = block->shared,
+                              .announced_bytes = block->announced_bytes,
+                              .tensor_memory = block->tensor_memory,
                               .warps = block->warps,
                               .live_warps = program->warps};
     memset(block->shared, 0, program->shared_bytes);
+    if (program->has_mbarriers)
+        memset(block->announced_bytes, 0,
+               program->shared_bytes / 8 * sizeof *block->announced_bytes);
+    if (program->has_tensor_memory)
+        memset(block->tensor_memory, 0,
+               sizeof *block->tensor_memory * LW_TENSOR_LANES * LW_TENSOR_COLUMNS);
 }
 
-// Gives each warp of the current block a turn. Returns false if the run has to stop.
-static bool run_round(lw_worker *worker)
+bool lw_run_round(lw_worker *worker, bool *moved)
 {
     lw_block_state *block = &worker->block;
-    bool moved = false;
     for (uint32_t i = 0; i < worker->program->warps; i++) {
         if (!block->started)
             block->warps[i] = start_warp(worker, i);
@@ -341,12 +389,31 @@ static bool run_round(lw_worker *worker)
         take_turn(worker, block->warps[i]);
         if (!report_and_continue(worker))
             return false;
-        moved = true;
+        *moved = true;
     }
     block->started = true;
-    if (!moved)
-        report_deadlock(worker);
-    return moved;
+    return true;
+}
+
+// A round of a block that has no cluster to wait for. Returns false if the run has to stop.
+static bool run_alone(lw_worker *worker)
+{
+    bool moved = false;
+    if (!lw_run_round(worker, &moved))
+        return false;
+    if ((worker->program->has_mbarriers && lw_time_out_waits(worker, moved)) || moved)
+        return true;
+    lw_report_deadlock(worker);
+    return false;
+}
+
+void lw_free_frames(lw_worker *worker, const lw_block_state *block)
+{
+    for (uint32_t i = 0; block->live_warps && i < worker->program->warps; i++) {
+        if (block->warps[i])
+            LW_PUSH(&worker->arena, worker->free_frames, block->warps[i]);
+        block->warps[i] = NULL;
+    }
 }
 
 static bool has_yielded(const lw_worker *worker)
@@ -363,17 +430,17 @@ bool lw_run_cooperative(lw_worker *worker, uint64_t blocks)
     assert(blocks);
     lw_block_state *all = LW_NEW(&worker->arena, lw_block_state, blocks);
     for (uint64_t i = 0; i < blocks; i++) {
-        all[i] = allocate_block(worker);
-        begin_block(worker->program, &all[i], i);
+        all[i] = lw_allocate_block(worker);
+        lw_begin_block(worker->program, &all[i], i);
     }
     for (uint64_t i = 0; worker->pool->done < blocks; i = (i + 1) % blocks) {
         if (!all[i].live_warps)
             continue;
-        switch_to_block(worker, &all[i]);
-        announce_block(worker);
+        lw_switch_to_block(worker, &all[i]);
+        lw_announce_block(worker);
         do {
             uint64_t before = worker->block.instructions;
-            if (!run_round(worker))
+            if (!run_alone(worker))
                 return false;
             worker->grid_instructions += worker->block.instructions - before;
             if (worker->grid_instructions >= worker->instruction_limit)
@@ -388,15 +455,14 @@ bool lw_run_cooperative(lw_worker *worker, uint64_t blocks)
 bool lw_run_block(lw_worker *worker, uint64_t block)
 {
     const lw_program *program = worker->program;
-    begin_block(program, &worker->block, block);
-    announce_block(worker);
+    worker->quiet_rounds = worker->time_outs = 0;
+    if (program->runs_clusters)
+        return lw_run_cluster(worker, block);
+    lw_begin_block(program, &worker->block, block);
+    lw_announce_block(worker);
     while (worker->block.live_warps && worker->block.instructions < worker->instruction_limit)
-        if (!run_round(worker))
+        if (!run_alone(worker))
             return false;
-    for (uint32_t i = 0; worker->block.live_warps && i < program->warps; i++) {
-        if (worker->block.warps[i])
-            LW_PUSH(&worker->arena, worker->free_frames, worker->block.warps[i]);
-        worker->block.warps[i] = NULL;
-    }
+    lw_free_frames(worker, &worker->block);
     return true;
 }

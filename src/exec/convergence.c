@@ -27,7 +27,8 @@ static uint64_t awaited_by(lw_warp *warp, const lw_path *path)
 
 static bool waits_for_lanes(const lw_path *path)
 {
-    return path->state != LW_PATH_READY && path->state != LW_PATH_AT_BARRIER;
+    return path->state == LW_PATH_AT_BSYNC || path->state == LW_PATH_AT_WARPSYNC ||
+           path->state == LW_PATH_AT_COLLECTIVE;
 }
 
 // The lanes that wait for the same thing as `path`: at its step, or with `anywhere` at any step.
@@ -86,7 +87,9 @@ void lw_release_stuck(lw_warp *warp)
 {
     uint64_t at_barrier = 0;
     for (uint32_t i = 0; i < warp->path_count; i++)
-        at_barrier |= warp->paths[i].state == LW_PATH_AT_BARRIER ? warp->paths[i].lanes : 0;
+        at_barrier |= warp->paths[i].state != LW_PATH_READY && !waits_for_lanes(&warp->paths[i])
+                          ? warp->paths[i].lanes
+                          : 0;
     stop_waiting(warp, ~at_barrier | warp->yielded);
 }
 

@@ -310,8 +310,7 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_op *op)
         lw_method_is_scan(method) || lw_method_reads_mask(method) || op->opcode == LW_OP_ELECT ||
         op->opcode == LW_OP_DIVERGED || lw_is_vote(op->opcode))
         return lw_run_cross_lane;
-    if (method == LW_METHOD_COPY_IN || method == LW_METHOD_COPY_OUT)
-        return lw_run_bulk_copy;
+
     if (lw_method_is_product(method))
         return hot->product;
     if (lw_method_moves_fragments(method))
@@ -396,7 +395,7 @@ static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
         LW_LAST(d->program->segments).cost +=
             lw_method_is_product(op->method) || lw_is_image_access(op->opcode) ? PRODUCT_COST
                                                                                : CROSS_LANE_COST;
-    } else if (!decode_control(d, op)) {
+    } else if (!lw_decode_async(d, op) && !decode_control(d, op)) {
         lw_emit_uncovered(d);
     }
     emit_events(d, op);
@@ -410,7 +409,8 @@ static bool changes_paths(const lw_module *module, const lw_insn *insn)
         if (op->opcode == LW_OP_CALL || op->opcode == LW_OP_BARRIER ||
             op->method == LW_METHOD_MEET || op->method == LW_METHOD_WAIT ||
             op->method == LW_METHOD_SYNC || op->method == LW_METHOD_COLLECT ||
-            op->method == LW_METHOD_YIELD)
+            op->method == LW_METHOD_YIELD || op->method == LW_METHOD_PHASE_TEST ||
+            op->method == LW_METHOD_CLUSTER_WAIT || op->method == LW_METHOD_AWAIT_PRODUCTS)
             return true;
     return false;
 }
@@ -542,6 +542,8 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                      .communicates = dispatch->cooperative || module->flags & LW_READS_WARP_SLOT,
                      .hot = lw_best_steps(dispatch->vectors),
                      .is_machine_code = module->flags & LW_MACHINE_CODE,
+                     .runs_clusters = lw_cluster_size(dispatch->cluster) > 1,
+                     .cluster_size = lw_cluster_size(dispatch->cluster),
                      .threads = threads,
                      .warps = lw_warps_per_block(dispatch),
                      .slot_lanes = LW_MAX(dispatch->wave, LW_CHUNK_LANES),

@@ -113,6 +113,11 @@ void lw_emit_insn_events(lw_decoder *d, const lw_insn *insn);
 /// Emits the events that come before an operation, and returns the step to use for `handler`.
 lw_handler *lw_emit_op_events(lw_decoder *d, const lw_op *op, lw_handler *handler);
 
+// decode_async.c
+
+/// If the operation is one of those in async.h, decodes it and returns true.
+bool lw_decode_async(lw_decoder *d, const lw_op *op);
+
 // decode_access.c
 void lw_decode_access(lw_decoder *d, const lw_op *op);
 

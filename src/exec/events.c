@@ -124,6 +124,7 @@ lw_subscriptions lw_subscriptions_of(lw_observers observers)
         all.values |= o->value != NULL;
         all.comparisons |= o->comparison != NULL;
         all.operands |= o->value || o->comparison;
+        all.product_reads |= o->async_access && o->before_access;
         all.fences |= o->fence != NULL;
         all.writes |= o->before_write != NULL;
         all.coming_accesses |= o->before_access != NULL;

@@ -4,6 +4,7 @@
 
 #include "base/element.h"
 #include "exec/observer.h"
+#include "gpu/cluster.h"
 #include "gpu/counts.h"
 #include "gpu/texture.h"
 #include "ir/ir.h"
@@ -72,7 +73,8 @@ typedef enum lw_vector_limit {
 typedef struct lw_dispatch {
     const lw_module *module;
     const lw_entry *entry;
-    uint32_t grid[3], block[3], wave;   // a wave has at most 64 lanes
+    uint32_t grid[3], block[3], wave; // a wave has at most 64 lanes
+    uint32_t cluster[3]; // the blocks in a cluster; zeros for a launch with no clusters
     uint32_t shared_bytes, stack_bytes; // for machine code, whose objects have no sizes
     LW_VEC(lw_allocation) allocations;
     const uint32_t *bindings; // each object's allocation, or LW_NONE

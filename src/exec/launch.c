@@ -7,6 +7,8 @@
 // checks fail there, and so they are counted apart and stand only for themselves. So do the
 // blocks whose data makes them look far longer than the rest.
 //
+// With clusters, all of this is done with whole clusters in place of blocks.
+//
 // Blocks that can see each other's progress run on one thread, and from the start of the grid. They
 // are sampled only if the corners can finish without the blocks before them.
 
@@ -76,16 +78,23 @@ static void add_early(launch *l, uint64_t block)
         l->early[l->early_count++] = block;
 }
 
+static uint64_t first_block_of(const launch *l, uint64_t cluster)
+{
+    return lw_block_in_cluster(l->pool.dispatch->grid, l->pool.dispatch->cluster, cluster, 0);
+}
+
 static void add_corners(launch *l)
 {
-    const uint32_t *grid = l->pool.dispatch->grid;
+    const lw_dispatch *d = l->pool.dispatch;
     for (uint32_t corner = 0; corner < CORNERS; corner++) {
         uint64_t block = 0;
-        for (int axis = 2; axis >= 0; axis--)
-            block = block * grid[axis] + (corner >> axis & 1 ? grid[axis] - 1 : 0);
+        for (int axis = 2; axis >= 0; axis--) {
+            uint32_t side = lw_clusters_along(d->grid, d->cluster, axis);
+            block = block * side + (corner >> axis & 1 ? side - 1 : 0);
+        }
         add_early(l, block);
     }
-    add_early(l, l->pool.dispatch->required_block);
+    add_early(l, lw_cluster_of_block(d->grid, d->cluster, d->required_block));
 }
 
 static uint64_t scattered_block(const launch *l, uint64_t position)
@@ -125,6 +134,7 @@ static void run_worker(void *data)
              worker->position++) {
             if (!block_at(l, worker->position, &block))
                 continue;
+            block = first_block_of(l, block);
             if (lw_run_block(worker, block)) {
                 keep_longer(&worker->longest, &worker->longest_block, worker->block.instructions,
                             block);
@@ -202,7 +212,7 @@ static bool waits_for_others(const launch *l, uint32_t first)
     lw_block_length length = {0};
     lw_dry_run *run = lw_dry_run_open(l->pool.dispatch, NULL, &problem);
     for (uint32_t i = first; run && i < l->early_count && !length.truncated; i++)
-        if (!lw_dry_run_block(run, l->early[i], limit, &length, &problem))
+        if (!lw_dry_run_block(run, first_block_of(l, l->early[i]), limit, &length, &problem))
             break;
     if (run)
         lw_dry_run_close(run);
@@ -215,7 +225,7 @@ static bool waits_for_others(const launch *l, uint32_t first)
 static void add_to_certain(const launch *l, uint32_t threads, int times, lw_executed *outcome)
 {
     flush_workers(l, threads);
-    outcome->certain_blocks += (uint64_t)times * l->pool.done;
+    outcome->certain_blocks += (uint64_t)times * l->pool.done * l->program->cluster_size;
     for (uint32_t i = 0; i < l->program->dispatch->module->insns.count; i++)
         for (lw_counter k = 0; k < LW_COUNTERS; k++)
             outcome->certain_counts[i].of[k] += (uint64_t)times * l->counts[i].of[k];
@@ -227,7 +237,8 @@ static bool run_long_blocks(launch *l, uint32_t threads, lw_executed *outcome)
     uint32_t first = l->early_count,
              found = lw_find_long_blocks(l->pool.dispatch, SAMPLE_STEPS / 4, blocks);
     for (uint32_t i = 0; i < found; i++)
-        add_early(l, blocks[i]);
+        add_early(
+            l, lw_cluster_of_block(l->pool.dispatch->grid, l->pool.dispatch->cluster, blocks[i]));
     l->pool.total += l->early_count - first;
     add_to_certain(l, threads, -1, outcome);
     l->chunk = 1;
@@ -380,7 +391,8 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
                 .program = &program,
                 .counts = outcome->counts,
                 .workers = LW_NEW(&scratch, lw_worker, threads),
-                .blocks = (uint64_t)dispatch->grid[0] * dispatch->grid[1] * dispatch->grid[2]};
+                .blocks = (uint64_t)dispatch->grid[0] * dispatch->grid[1] * dispatch->grid[2] /
+                          program.cluster_size};
     l.pool.total = l.blocks;
     l.stride = golden_stride(l.blocks);
     good = run_blocks(&l, threads, outcome);
@@ -388,7 +400,7 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
     if (!good)
         report_failure(arena, &l, threads, outcome, problem);
     outcome->printed = join_printed(arena, &l, threads);
-    outcome->blocks_run = l.pool.done;
+    outcome->blocks_run = l.pool.done * program.cluster_size;
     outcome->in_order = program.communicates;
     for (lw_worker *worker = l.workers; worker < l.workers + threads; worker++) {
         if (worker->program)

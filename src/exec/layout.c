@@ -40,6 +40,20 @@ static uint32_t add_shared(lw_decoder *d, const char *name, uint32_t size, uint6
                                      .size = size});
 }
 
+// A generic address reaches the shared memory of any block of the cluster, its own included.
+static void add_cluster_regions(lw_decoder *d)
+{
+    lw_program *program = d->program;
+    lw_region each = program->regions.items[program->shared_region];
+    program->regions.items[program->shared_region].address = 0;
+    program->first_rank_region = program->regions.count;
+    for (uint32_t rank = 0; rank < program->cluster_size;
+         rank++, each.address += 1 << LW_RANK_SHIFT) {
+        each.name = lw_format(d->arena, "the shared memory of the cluster's block %u", rank);
+        add_region(d, each);
+    }
+}
+
 static uint64_t lane_mask(lw_origin origin, uint32_t lane, uint32_t wave)
 {
     uint64_t below = lw_low_bits(lane), own = UINT64_C(1) << lane,
@@ -176,6 +190,8 @@ void lw_lay_out(lw_decoder *d)
             add_shared(d, "the block's shared memory", d->dispatch->shared_bytes,
                        (uint64_t)LW_SHARED_WINDOW << 32);
     }
+    if (program->is_machine_code && program->cluster_size > 1)
+        add_cluster_regions(d);
     program->object_regions = LW_NEW(d->arena, uint32_t, module->objects.count);
     for (uint32_t i = 0; i < module->objects.count; i++)
         program->object_regions[i] = region_for(d, i);

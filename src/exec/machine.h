@@ -55,6 +55,9 @@ typedef enum lw_path_state {
     LW_PATH_AT_WARPSYNC,   // waiting for the lanes of a mask, wherever they are
     LW_PATH_AT_COLLECTIVE, // waiting for the lanes of a mask to come to the same shuffle or vote
     LW_PATH_AT_BARRIER,    // waiting at a barrier of the block
+    // These two resume at the step that made them wait, and not after it.
+    LW_PATH_AT_MBARRIER, // waiting for a phase of the mbarrier at the offset `waits_for`
+    LW_PATH_AT_CLUSTER,  // waiting at the barrier of the cluster
 } lw_path_state;
 
 /// One unit of decoded work. Its handler decides which member of each union is in use.
@@ -183,8 +186,11 @@ struct lw_warp {
     uint32_t index;                   // its place in the block
     uint32_t barrier_votes;           // threads whose predicate was true at the last barrier
     uint32_t barrier_threads;         // threads that its barrier waits for; 0 means the whole block
-    uint64_t yielded;                 // the lanes that have run a YIELD
-    uint32_t spins;                   // yields since a path was last released
+    uint64_t timed_out; // the lanes whose test of an mbarrier is to fail, and not wait again
+    uint64_t
+        cluster_arrivals; // the lanes that have arrived at the cluster's barrier since it opened
+    uint64_t yielded;     // the lanes that have run a YIELD
+    uint32_t spins;       // yields since a path was last released
     uint32_t path_count;
     lw_path paths[LW_WIDEST_WAVE];
     uint16_t depths[LW_WIDEST_WAVE]; // calls that each lane is inside
@@ -233,7 +239,7 @@ typedef struct lw_callee {
 /// The events that some observer wants, of those for which the decoder emits different steps.
 typedef struct lw_subscriptions {
     bool instructions, values, comparisons, fences, writes;
-    bool coming_accesses, synchronisation;
+    bool coming_accesses, synchronisation, product_reads;
     bool operands;      // each operation's operands must exist, so none can be optimised away
     bool some_accesses; // an observer has `wants_access`
     bool every_access;  // an observer has `access`, and neither a filter nor the summary
@@ -250,6 +256,10 @@ typedef struct lw_program {
     bool has_calls;       // it has a call
     bool has_barriers;    // it has a barrier of the block
     bool communicates; // its blocks can see each other's progress, so they must run one at a time
+    bool has_mbarriers, has_tensor_memory;
+    bool allocates_in_pairs; // two blocks allocate their tensor memory together
+    bool runs_clusters;      // it has several blocks in a cluster, or uses the cluster's barrier
+    uint32_t cluster_size;   // blocks; 1 with no clusters
     uint32_t threads, warps; // in one block
     uint32_t slot_lanes;     // words in a slot: 32 or 64
     uint32_t frame_bytes;
@@ -265,6 +275,9 @@ typedef struct lw_program {
     LW_VEC(lw_region) regions; // the dispatch's allocations come first, with the same indices
     uint32_t *object_regions;  // each object's region, or LW_BY_ADDRESS, or LW_NONE
     uint32_t shared_region, stack_region; // only for machine code
+    uint32_t
+        first_rank_region; // in a cluster, the first of the regions for each block's shared memory
+    const float *narrow_values; // the value of each byte as each lw_number_type, if it is needed
 } lw_program;
 
 /// One of a block's barriers, since it last opened.
@@ -288,8 +301,13 @@ typedef struct lw_worker_pool {
 typedef struct lw_block_state {
     uint64_t number; // its place in the grid, counting x fastest
     uint32_t id[3];
+    uint32_t rank; // its place in its cluster
     uint8_t *shared;
-    lw_warp **warps; // each is NULL before it starts and after it ends
+    uint32_t *announced_bytes; // for each 8 bytes that may be an mbarrier: what its phase was told
+                               // to expect
+    uint32_t *tensor_memory;
+    uint32_t tensor_units; // a bit for each 32 columns of that which are allocated
+    lw_warp **warps;       // each is NULL before it starts and after it ends
     uint32_t live_warps;
     bool started; // every warp has had its first turn
     lw_barrier barriers[LW_BARRIERS];
@@ -327,7 +345,8 @@ struct lw_worker {
 
     uint64_t position; // the current block's place in the order in which blocks run
     lw_block_state block;
-
+    lw_block_state *cluster;          // by rank; the entry of the current block is out of date
+    uint32_t quiet_rounds, time_outs; // rounds, and failed waits, since an mbarrier last changed
     lw_problem problem;
     lw_fault fault;
 };
@@ -382,6 +401,15 @@ static inline uint64_t lw_observed_address(const lw_region *region, uint64_t off
     return region->allocation == LW_NONE ? offset : offset + ((uint64_t)region->allocation << 40);
 }
 
+/// The product of 16 rows of A and all of B, for `wgmma` and `tcgen05.mma`.
+typedef struct lw_strip_product {
+    const float *a; // the 16 elements of each k are adjacent
+    const float *b;
+    float *products;                    // the 16 elements of each column are adjacent
+    uint32_t columns, depth;            // the columns are a multiple of 4
+    size_t column_stride, depth_stride; // of B
+} lw_strip_product;
+
 /// The steps that take nearly all the time. steps.inc is compiled once for each kind of processor.
 typedef struct lw_steps {
     lw_handler *narrow[LW_OPCODE_COUNT], *wide[LW_OPCODE_COUNT]; // for 32 bits and for 64
@@ -397,6 +425,12 @@ typedef struct lw_steps {
     lw_cost (*count_sectors)(const lw_access_pattern *pattern, uint32_t phase);
     /// The same in shared memory, for at most a word in each lane.
     lw_cost (*count_wavefronts)(const lw_access_pattern *pattern, uint32_t phase);
+    /// Converts halves, bfloat16s or TF32s to floats. `bytes` is a multiple of 32.
+    void (*widen)(lw_number_type type, const uint8_t *from, size_t bytes, float *to);
+    void (*multiply_strip)(const lw_strip_product *product);
+    /// Adds a strip's products to the registers of a warpgroup's sums; with no `sums`, to zeros.
+    void (*add_to_fragments)(lw_warp *warp, const float *products, const lw_value *sums,
+                             const lw_value *results, uint32_t count);
 } lw_steps;
 
 // portable.c
@@ -415,7 +449,8 @@ void lw_local_id(const lw_dispatch *dispatch, uint32_t thread, uint32_t id[3]);
 // block.c
 /// Sets up a worker, which must be all zeros.
 void lw_worker_open(lw_worker *worker, const lw_program *program, lw_worker_pool *pool);
-/// Returns false after a fault, or if the launch has been stopped.
+/// Runs a block, with the rest of its cluster. Returns false after a fault, or if the launch has
+/// been stopped.
 bool lw_run_block(lw_worker *worker, uint64_t block);
 /// The same for all the blocks of a cooperative launch, which take turns.
 bool lw_run_cooperative(lw_worker *worker, uint64_t blocks);
@@ -423,7 +458,38 @@ bool lw_run_cooperative(lw_worker *worker, uint64_t blocks);
 void lw_thread_of(const lw_warp *warp, uint32_t lane, uint32_t thread[3]);
 /// If all the warp's live lanes wait at one barrier, the warp arrives there, which may open it.
 void lw_check_arrival(lw_warp *warp);
+/// Makes the active lanes wait at a barrier for so many threads, or with 0, for the whole block.
+const lw_exec_step *lw_wait_at_barrier(const lw_exec_step *step, lw_warp *warp, uint32_t number,
+                                       uint32_t threads);
+// These are the parts of running a block, from which clusters.c runs several.
+lw_block_state lw_allocate_block(lw_worker *worker);
+void lw_begin_block(const lw_program *program, lw_block_state *block, uint64_t number);
+void lw_switch_to_block(lw_worker *worker, const lw_block_state *block);
+/// Tells the observers which block the events that follow are from.
+void lw_announce_block(lw_worker *worker);
+void lw_start_warps(lw_worker *worker);
+bool lw_block_can_run(const lw_worker *worker, const lw_block_state *block);
+/// Gives each warp that can run a turn, and sets `*moved` if any did. False if the run has to stop.
+bool lw_run_round(lw_worker *worker, bool *moved);
+void lw_report_deadlock(lw_worker *worker);
+/// Takes back the frames of a block that was left unfinished.
+void lw_free_frames(lw_worker *worker, const lw_block_state *block);
 lw_handler lw_run_barrier, lw_run_arrive, lw_run_group_count, lw_run_clock;
+
+// clusters.c
+
+/// Runs the cluster that holds a block, and leaves that block as the worker's current one.
+bool lw_run_cluster(lw_worker *worker, uint64_t block);
+
+// mbarriers.c
+
+/// Call this after each round, with whether any warp moved. If the tests of mbarriers have waited
+/// long enough, it lets them fail and returns true.
+bool lw_time_out_waits(lw_worker *worker, bool moved);
+/// How likely a wait of this block at an mbarrier is to be a deadlock's cause; 0 if it has none.
+uint32_t lw_mbarrier_blame(const lw_worker *worker, const lw_block_state *block);
+/// Stops the run and returns true, if a thread of the current block waits at an mbarrier.
+bool lw_report_mbarrier_deadlock(lw_worker *worker);
 
 // faults.c. These stop the run, and return NULL for a step to return. The first call decides what
 // is reported.
@@ -465,7 +531,7 @@ void lw_release_stuck(lw_warp *warp);
 lw_handler lw_run_bsync, lw_run_break, lw_run_warpsync, lw_run_yield;
 
 // access.c
-lw_handler lw_run_access, lw_run_bulk_copy;
+lw_handler lw_run_access;
 /// The region that a handle names, or NULL.
 lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 /// The region nearest to an address, or NULL if none is near. Only a generic address can be in
@@ -520,8 +586,6 @@ void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8
 /// The same for all the lanes of a site's pattern, in order. `place` is the first lane's.
 void lw_patterned_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint8_t *place,
                          const lw_site_cache *cache);
-/// An mbarrier of sm_90 after some arrivals, and a change in the bytes that it expects.
-uint64_t lw_advance_phase(uint64_t barrier, uint32_t arrivals, uint32_t bytes);
 
 // lanes.c
 /// The lane that `own` reads in a shuffle whose second source is `operand`. It may be out of range.

@@ -14,8 +14,11 @@
 #include "ir/ir.h"
 
 enum {
-    LW_WIDEST_WAVE = 64, // lanes
-    LW_BARRIERS = 16,    // named barriers in a block
+    LW_WIDEST_WAVE = 64,    // lanes
+    LW_NAMED_BARRIERS = 16, // in a block
+    LW_WARPGROUP_WARPS = 4,
+    // After the named barriers, each warpgroup has one where its warps wait for their products.
+    LW_BARRIERS = LW_NAMED_BARRIERS + 8,
 };
 
 /// A contiguous range of memory, as one host thread sees it: an allocation, a variable, or the
@@ -105,6 +108,24 @@ typedef enum lw_mbarrier_action {
     LW_MBARRIER_WAIT,         // the lanes test the phase, or have waited for it
 } lw_mbarrier_action;
 
+typedef enum lw_work_kind {
+    LW_WORK_COPY_IN, // a bulk copy to shared memory
+    LW_WORK_COPY_OUT,
+    LW_WORK_PRODUCT,        // one warp's issue of its warpgroup's product
+    LW_WORK_TENSOR_PRODUCT, // a product whose sums are in tensor memory
+    LW_WORK_TENSOR_COMMIT,  // the warp's next arrivals come only when those products are done
+} lw_work_kind;
+
+/// The whole of what one instruction gives the copy engine or the tensor cores to do.
+typedef struct lw_engine_work {
+    lw_work_kind kind;
+    uint32_t warp;
+    uint32_t bytes;                // the shared memory that it reads or writes in one block
+    uint32_t blocks;               // the blocks that get a copy, or that share a product
+    uint32_t multiply_adds, depth; // a product's size in one block, and its K
+    uint64_t stream;               // equal for the copies that fetch one operand's tiles
+} lw_engine_work;
+
 /// A summary of the runs of one access in which the lanes kept their relative positions.
 typedef struct lw_access_pattern {
     uint32_t insn;
@@ -138,7 +159,8 @@ typedef struct lw_observer {
     /// Moves what a thread has gathered into `state`. It is called while no block runs.
     void (*merge)(void *state, void *forked);
 
-    /// The events that follow are this block's. Only a cooperative launch resumes a block.
+    /// The events that follow are this block's. Blocks are resumed only in a cooperative launch or
+    /// a cluster.
     void (*block)(void *state, uint64_t block, bool resumes);
     /// The current block's last warp has exited.
     void (*block_end)(void *state, uint64_t block);
@@ -198,6 +220,11 @@ typedef struct lw_observer {
     /// `before_access`. This comes before an arrival changes it, and after a wait has ended.
     void (*mbarrier)(void *state, uint32_t warp, uint64_t lanes, const lw_region *region,
                      uint32_t offset, lw_mbarrier_action action);
+    /// An arrival or a copy has changed an mbarrier of sm_90, and perhaps ended its phase.
+    void (*phase_update)(void *state, uint32_t warp, const lw_region *region, uint32_t offset,
+                         bool completes);
+    /// This follows the instruction's `async_access` events, and comes before its `phase_update`.
+    void (*engine_work)(void *state, const lw_engine_work *work);
     /// Lanes arrive at their cluster's barrier. `cluster` is the same for all of its blocks.
     void (*cluster_arrival)(void *state, uint64_t cluster, uint32_t warp, uint64_t lanes);
     /// Lanes have waited for the cluster's barrier, and go on.

@@ -10,6 +10,7 @@ const lw_steps *lw_best_steps(lw_vector_limit limit)
         __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         return &lw_avx512_steps;
+    // Every processor that has these has F16C too.
     if (limit != LW_BASELINE_VECTORS && __builtin_cpu_supports("avx2") &&
         __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi"))
         return &lw_avx2_steps;

@@ -33,6 +33,7 @@ static inline void set_lanes(lw_warp *w, uint64_t lanes)
 #include "exec/accesses.inc"
 #include "exec/arithmetic.inc"
 #include "exec/matrices.inc"
+#include "exec/strips.inc"
 
 // A shader's offset: c + a * b for an index `a` below `index_limit`, or else LW_OUT_OF_BOUNDS.
 static const lw_exec_step *run_element(const lw_exec_step *s, lw_warp *w)
@@ -162,4 +163,7 @@ const lw_steps LW_STEPS = {
     .multiply_tiles = multiply_tiles,
     .count_sectors = count_sectors,
     .count_wavefronts = count_wavefronts,
+    .widen = widen_elements,
+    .multiply_strip = multiply_strip,
+    .add_to_fragments = add_to_fragments,
 };

@@ -25,8 +25,12 @@ const char *lw_target_architecture(lw_arena *arena, const char *target, uint32_t
     *number =
         is_architecture(target, "sm_") ? (uint32_t)strtoul(target + strlen("sm_"), &suffix, 10) : 0;
     lw_card card;
-    if (lw_card_named(target, &card))
+    if (lw_card_named(target, &card)) {
         *number = (uint32_t)card.architecture;
+        // From sm_90, a card has instructions that only its own architecture-specific target
+        // allows.
+        suffix = *number >= 90 ? "a" : "";
+    }
     if (!*number || (*suffix && !strchr("aAfF", *suffix)))
         return NULL;
     return lw_format(arena, "sm_%u%s", *number,

@@ -193,6 +193,8 @@ static lw_resources find_resources(const lowerer *k, lw_kernel *kernel)
     if (!resources.required[0])
         memcpy(resources.required, module->threads ? (uint32_t[]){module->threads, 1, 1} : block,
                sizeof resources.required);
+    if (!resources.cluster[0])
+        memcpy(resources.cluster, k->lowering->cluster, sizeof resources.cluster);
     return resources;
 }
 

@@ -18,6 +18,7 @@
 /// What is known of a launch when its code is lowered. These become constants in the IR.
 typedef struct lw_lowering {
     uint32_t block[3];             // zeros if it is not known
+    uint32_t cluster[3];           // the blocks of a cluster in a run, or zeros
     uint32_t dynamic_shared;       // bytes
     const lw_arguments *arguments; // never NULL
     bool to_run;                   // the IR is for the interpreter, which gets the parameters later

@@ -48,7 +48,7 @@ lw_op_family lw_op_family_of(const lw_op *op)
     case LW_OP_IMAGE_WRITE:
         return LW_FAMILY_IMAGE;
     case LW_OP_MATRIX:
-        return LW_FAMILY_MATRIX;
+        return op->method == LW_METHOD_TMEM_LOAD ? LW_FAMILY_TENSOR_MEMORY : LW_FAMILY_MATRIX;
     case LW_OP_VOTE_EQUAL:
         return LW_FAMILY_WAVE;
     default:
@@ -72,6 +72,20 @@ lw_op_family lw_op_family_of(const lw_op *op)
         return LW_FAMILY_CONVERGENCE;
     case LW_METHOD_FILL:
         return LW_FAMILY_FILL;
+    case LW_METHOD_COPY_IN:
+    case LW_METHOD_COPY_ACROSS:
+    case LW_METHOD_COPY_OUT:
+    case LW_METHOD_TENSOR_IN:
+    case LW_METHOD_TENSOR_OUT:
+    case LW_METHOD_REMOTE_STORE:
+    case LW_METHOD_NEXT_WORK:
+        return LW_FAMILY_COPY;
+    case LW_METHOD_TMEM_ALLOCATE:
+    case LW_METHOD_TMEM_STORE:
+    case LW_METHOD_TMEM_COPY:
+        return LW_FAMILY_TENSOR_MEMORY;
+    case LW_METHOD_TMEM_PRODUCT:
+        return LW_FAMILY_MATRIX;
     default:
         return LW_FAMILY_NONE;
     }

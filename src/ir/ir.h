@@ -12,6 +12,7 @@
 #include "base/problem.h"
 #include "ir/machine.h"
 #include "ir/memory_order.h"
+#include "ir/number_types.h"
 #include "ir/opcodes.h"
 #include "ir/spaces.h"
 
@@ -116,10 +117,49 @@ typedef struct lw_wave_attributes {
     uint32_t float_width;  // width of the floats that VOTE_EQUAL compares; 0 if it compares bits
 } lw_wave_attributes;
 
+enum lw_matrix_modes {
+    LW_TRANSPOSES_A = 1 << 0, // A's adjacent elements in shared memory are along M, and not K
+    LW_TRANSPOSES_B = 1 << 1, // B's are along N
+    LW_NEGATES_PRODUCT = 1 << 2,
+    LW_A_IN_TENSOR_MEMORY = 1 << 3,
+    LW_PAIRS_BLOCKS = 1 << 4, // two blocks of a cluster share the product
+};
+
 /// The shape of a matrix product: A is m x k, and B is k x 8.
 typedef struct lw_matrix_attributes {
     uint32_t m, k;
+    // The rest is for asynchronous products, whose methods say what they use.
+    uint32_t n; // the columns of B
+    lw_number_type a_type, b_type, sum_type;
+    uint8_t modes; // lw_matrix_modes
 } lw_matrix_attributes;
+
+/// The attributes of bulk copies and remote stores.
+typedef struct lw_copy_attributes {
+    lw_number_type type; // what a reduction combines, unless a tensor map says
+    bool multicast;      // it goes to each block of a mask
+    bool paired;         // it may tell the mbarrier of the other block of a pair
+} lw_copy_attributes;
+
+/// The lanes and bits of tensor memory that one repeat of an access moves.
+typedef enum __attribute__((packed)) lw_tensor_shape {
+    LW_SHAPE_32X32,
+    LW_SHAPE_16X64,
+    LW_SHAPE_16X128,
+    LW_SHAPE_16X256,
+    LW_SHAPE_16X32_LOW,  // only threads 0 to 15 take part
+    LW_SHAPE_16X32_HIGH, // only threads 16 to 31
+    LW_SHAPE_128X256,    // this and the next are copies from shared memory
+    LW_SHAPE_32X128_FOUR_TIMES,
+    LW_TENSOR_SHAPES
+} lw_tensor_shape;
+
+/// The attributes of the allocations, accesses and copies of tensor memory.
+typedef struct lw_tensor_memory_attributes {
+    lw_tensor_shape shape;
+    bool packs;  // a register holds the low halves of two columns
+    bool paired; // it acts on both blocks of a pair
+} lw_tensor_memory_attributes;
 
 /// Which member of an operation's union of attributes is in use.
 typedef enum lw_op_family {
@@ -131,6 +171,8 @@ typedef enum lw_op_family {
     LW_FAMILY_MATRIX,
     LW_FAMILY_CONVERGENCE,
     LW_FAMILY_FILL,
+    LW_FAMILY_COPY,
+    LW_FAMILY_TENSOR_MEMORY,
     LW_FAMILY_COUNT
 } lw_op_family;
 
@@ -147,6 +189,8 @@ typedef struct lw_op {
         lw_access_attributes access;
         lw_wave_attributes wave;
         lw_matrix_attributes matrix;
+        lw_copy_attributes copy;
+        lw_tensor_memory_attributes tensor_memory;
         uint32_t convergence_barrier; // number of the barrier, for the methods that use one
         uint32_t partial_fill;        // whether FILL also zeroes the last bytes of what is read
     };

@@ -32,6 +32,18 @@ static const char *const orderings[LW_ORDERING_COUNT] = {"none",    "relaxed", "
 static const char *const ordered_memory[] = {"orders_global", "orders_shared", "orders_images",
                                              "orders_outputs"};
 
+static const char *const number_types[LW_NUMBER_TYPES] = {
+    "f16",  "bf16", "tf32", "f32", "f64", "e4m3", "e5m2", "e2m3",
+    "e3m2", "e2m1", "u8",   "s8",  "u32", "s32",  "u64",  "s64"};
+static const char *const matrix_modes[] = {"transposes_a", "transposes_b", "negates_product",
+                                           "a_in_tensor_memory", "pairs_blocks"};
+static const char *const tensor_shapes[LW_TENSOR_SHAPES] = {
+    "lanes32x32",     "lanes16x64",      "lanes16x128",  "lanes16x256",
+    "lanes16x32_low", "lanes16x32_high", "lanes128x256", "lanes32x128_four_times"};
+static const char *const multicast[] = {"multicast"};
+static const char *const paired[] = {"paired"};
+static const char *const packs[] = {"packs"};
+
 uint32_t lw_attribute_get(const lw_attribute *attribute, const void *record)
 {
     const uint8_t *member = (const uint8_t *)record + attribute->offset;
@@ -185,6 +197,23 @@ static const lw_attribute wave_syntax[] = {
 static const lw_attribute matrix_syntax[] = {
     NUMBER("m", lw_op, matrix.m),
     NUMBER("k", lw_op, matrix.k),
+    NUMBER("n", lw_op, matrix.n),
+    CHOICE("a_type", lw_op, matrix.a_type, number_types),
+    CHOICE("b_type", lw_op, matrix.b_type, number_types),
+    CHOICE("sum_type", lw_op, matrix.sum_type, number_types),
+    FLAGS(lw_op, matrix.modes, matrix_modes),
+    {0},
+};
+static const lw_attribute copy_syntax[] = {
+    CHOICE("type", lw_op, copy.type, number_types),
+    FLAGS(lw_op, copy.multicast, multicast),
+    FLAGS(lw_op, copy.paired, paired),
+    {0},
+};
+static const lw_attribute tensor_memory_syntax[] = {
+    CHOICE("shape", lw_op, tensor_memory.shape, tensor_shapes),
+    FLAGS(lw_op, tensor_memory.packs, packs),
+    FLAGS(lw_op, tensor_memory.paired, paired),
     {0},
 };
 
@@ -207,4 +236,6 @@ const lw_attribute *const lw_family_syntax[LW_FAMILY_COUNT] = {
     [LW_FAMILY_MATRIX] = matrix_syntax,
     [LW_FAMILY_CONVERGENCE] = convergence_syntax,
     [LW_FAMILY_FILL] = fill_syntax,
+    [LW_FAMILY_COPY] = copy_syntax,
+    [LW_FAMILY_TENSOR_MEMORY] = tensor_memory_syntax,
 };

@@ -12,6 +12,7 @@ lw_lowering lw_lowering_for(const lw_launch *launch)
                             .to_run = true,
                             .is_not_cooperative = launch->state && !launch->state->cooperative};
     memcpy(lowering.block, launch->block, sizeof lowering.block);
+    memcpy(lowering.cluster, launch->cluster, sizeof lowering.cluster);
     return lowering;
 }
 

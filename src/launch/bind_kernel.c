@@ -125,6 +125,9 @@ static bool bind_parameter(lw_binder *b, const lw_parameter *p, uint32_t positio
         b->unit->arguments->used[argument - b->unit->arguments->list.items] = true;
     else if (use_program_value(b, p, position, place))
         return true;
+    const char *box = lw_tensor_map_setting(b, p, position);
+    if (box || lw_is_tensor_map(p))
+        return lw_bind_tensor_map(b, p, position, label, text, box, place);
     if (is_pointer(p))
         return (text && lw_equal(text, "0")) ||
                lw_bind_pointer(b, p, position, text ? text : "auto", place);
@@ -228,6 +231,8 @@ static bool shape_launch(lw_binder *b)
         return LW_FAIL(
             b->problem, LW_BAD_USAGE,
             "the blocks of `%s` have to be resident at once, and no card holds that many", k->name);
+    if (!lw_bind_cluster(b))
+        return false;
     d->wave = LW_WARP_LANES;
     d->shared_bytes =
         (k->dynamic_shared ? (k->shared + 15) / 16 * 16 + k->dynamic_shared : k->shared) +
@@ -262,5 +267,5 @@ bool lw_bind_kernel(lw_binder *b)
         b->dispatch.textures = b->launch->state->textures;
     b->dispatch.for_program = b->launch->state;
     uint32_t parameters = shape_launch(b) ? bind_parameters(b) : LW_NONE;
-    return parameters != LW_NONE && lw_bind_variables(b, parameters);
+    return parameters != LW_NONE && lw_check_tensor_maps(b) && lw_bind_variables(b, parameters);
 }

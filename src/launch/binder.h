@@ -127,6 +127,22 @@ bool lw_bind_kernel(lw_binder *b);
 bool lw_bind_pointer(lw_binder *b, const lw_parameter *parameter, uint32_t position,
                      const char *text, uint8_t *place);
 
+// bind_hopper.c
+
+/// Checks the shape of the clusters, and gives it to the dispatch.
+bool lw_bind_cluster(lw_binder *b);
+/// Whether the parameter's type says that it is a tensor map.
+bool lw_is_tensor_map(const lw_parameter *parameter);
+/// What --tensor-map gives after the parameter's name or position, or NULL.
+const char *lw_tensor_map_setting(const lw_binder *b, const lw_parameter *parameter,
+                                  uint32_t position);
+/// Makes the buffer that `text` describes, and writes at `place` a map of it, or the address of
+/// one.
+bool lw_bind_tensor_map(lw_binder *b, const lw_parameter *parameter, uint32_t position,
+                        const char *label, const char *text, const char *setting, uint8_t *place);
+/// Fails if a --tensor-map names no parameter.
+bool lw_check_tensor_maps(lw_binder *b);
+
 // bind_members.c
 /// Lays out a C++ type. Returns false if `type` is NULL, or the source does not define it.
 bool lw_layout_of(lw_binder *b, const char *type, lw_type_layout *layout);

@@ -127,6 +127,8 @@ static bool read_description(reader *r, const json_t *root)
         c->state.stack_limit = (uint32_t)number_at(r, root, "stack_limit", 0, LW_LARGEST_STACK);
     read_numbers(r, root, "grid", c->state.grid, 3, 1, INT32_MAX);
     read_numbers(r, root, "block", c->state.block, 3, 1, UINT16_MAX);
+    if (json_object_get(root, "cluster"))
+        read_numbers(r, root, "cluster", c->state.cluster, 3, 1, LW_LARGEST_CLUSTER);
     c->results = LW_NEW(r->arena, uint64_t, json_array_size(json_object_get(root, "memory")));
     lw_json_read_list(r, root, "parameters", read_parameter);
     lw_json_read_list(r, root, "memory", read_memory);

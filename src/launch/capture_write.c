@@ -195,13 +195,14 @@ static json_t *describe(lw_arena *arena, const lw_capture *capture, bool finishe
     }
     for (uint32_t i = 0; i < s->textures.count; i++)
         json_array_append_new(textures, texture_of(&s->textures.items[i]));
-    return json_pack("{si so so so so so si sb si so so so so}", "version", 1, "kernel",
+    return json_pack("{si so so so so so so* si sb si so so so so}", "version", 1, "kernel",
                      lw_json_text(arena, capture->name), "symbol",
                      lw_json_text(arena, capture->symbol), "card",
                      lw_json_text(arena, capture->card), "grid", lw_json_numbers(s->grid, 3),
-                     "block", lw_json_numbers(s->block, 3), "shared", s->shared, "cooperative",
-                     s->cooperative, "stack_limit", s->stack_limit, "parameters", parameters,
-                     "memory", memory, "variables", variables, "textures", textures);
+                     "block", lw_json_numbers(s->block, 3), "cluster",
+                     s->cluster[0] ? lw_json_numbers(s->cluster, 3) : NULL, "shared", s->shared,
+                     "cooperative", s->cooperative, "stack_limit", s->stack_limit, "parameters",
+                     parameters, "memory", memory, "variables", variables, "textures", textures);
 }
 
 bool lw_end_capture(lw_arena *arena, const lw_capture *capture, bool finished, lw_problem *problem)

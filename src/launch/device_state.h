@@ -14,7 +14,8 @@ typedef struct lw_placed_variable {
 
 typedef struct lw_device_state {
     uint32_t grid[3], block[3];
-    uint32_t shared; // bytes of dynamic shared memory
+    uint32_t cluster[3]; // zeros for a launch with no clusters
+    uint32_t shared;     // bytes of dynamic shared memory
     bool cooperative;
     uint32_t stack_limit; // bytes for each thread, from cudaDeviceSetLimit; 0 if not known
     LW_VEC(lw_bytes) parameters;

@@ -8,7 +8,7 @@
 
 typedef struct lw_launch {
     // Its shape. Zeros leave it to the code, or else to a default that is noted as assumed.
-    uint32_t grid[3], block[3];
+    uint32_t grid[3], block[3], cluster[3];
     uint32_t dynamic_shared; // bytes
     uint32_t wave;           // for a shader
     bool wave_is_given; // the user asked for that size, so a shader that needs another is refused
@@ -16,8 +16,8 @@ typedef struct lw_launch {
     // Its parameters and memory, as the user wrote them. Buffers that are left out are made up.
     const lw_arguments *arguments; // never NULL
     uint32_t optional_arguments;   // this many leading arguments may match nothing in the code
-    lw_strings symbols, samplers;  // each "NAME=VALUE"
-    uint32_t seed;                 // for the values that are made up
+    lw_strings symbols, samplers, tensor_maps; // each "NAME=VALUE"
+    uint32_t seed;                             // for the values that are made up
 
     /// The parameters and memory that a program set up. The user's values above override them.
     const lw_device_state *state; // or NULL

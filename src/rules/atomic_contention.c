@@ -231,7 +231,7 @@ static bool is_update(const lw_ssa *ssa, uint32_t node)
 {
     uint32_t method = lw_node_op(ssa, node)->method;
     return lw_node_at(ssa, node)->opcode == LW_OP_ATOMIC && method != LW_METHOD_PHASE_80 &&
-           method != LW_METHOD_PHASE_90 &&
+
            (method != LW_METHOD_EXCHANGE || lw_is_machine_code(ssa) ||
             lw_node_at(ssa, node)->width);
 }

@@ -78,6 +78,7 @@ typedef struct lw_kernel_attributes {
     uint32_t bound;        // threads allowed by __launch_bounds__, or 0
     uint32_t most_threads; // the largest block that fits on an SM
     uint32_t architecture, ptx_architecture;
+    uint32_t cluster[3]; // the shape that __cluster_dims__ requires, or zeros
     uint32_t parameter_count;
     struct {
         uint32_t offset, size;
@@ -95,10 +96,12 @@ typedef enum lw_launch_purpose {
 /// In the payload, the bytes of the kernel's parameters follow this, with no padding.
 typedef struct lw_launch_request {
     uint32_t grid[3], block[3], shared;
+    uint32_t cluster[3]; // zeros for a launch with no clusters
     uint8_t cooperative;
     uint8_t timed;   // an event has been recorded, so the program may ask how long this took
     uint8_t paused;  // cudaProfilerStop is in effect
     uint8_t purpose; // an lw_launch_purpose
+    uint8_t unused[4];
     uint64_t stack_limit, heap_limit; // from cudaDeviceSetLimit, in bytes
 } lw_launch_request;
 

@@ -93,22 +93,25 @@ void sass_lower_atomic(sass_reader *r)
     sass_put(r, flag, 0, done);
 }
 
+// SYNCS.ARRIVE.RED, which gives no result, is the only form that can reach another block.
 static lw_operand arrive(sass_reader *r, const sass_operand *address, lw_operand arrivals,
                          lw_operand bytes)
 {
+    if (r->options->architecture >= 90) {
+        lw_op op = {.opcode = LW_OP_EFFECT,
+                    .method = sass_has(&r->in, "RED") ? LW_METHOD_PHASE_REMOTE : LW_METHOD_PHASE_90,
+                    .source_count = 3};
+        return lw_build_value(r->builder, op, 64,
+                              (lw_operand[]){sass_shared_address(r, address), arrivals, bytes});
+    }
     lw_op op = {.opcode = LW_OP_ATOMIC,
-                .method = r->options->architecture >= 90 ? LW_METHOD_PHASE_90 : LW_METHOD_PHASE_80,
+                .method = LW_METHOD_PHASE_80,
                 .order = sass_atomic_order(&r->in, SASS_SHARED),
-                .source_count = 4};
-    lw_operand sources[] = {sass_object_of(r, SASS_SHARED),
-                            sass_offset_of(r, SASS_SHARED, address),
-                            COMPUTE(r, ZEXT, 64, arrivals),
-                            {0}};
-    sources[3] = COMPUTE(r, ZEXT, 64, bytes);
-    lw_operand result = lw_build_temporary(r->builder, 64);
-    op.result_count = 1;
-    lw_build_op(r->builder, op, &result, sources);
-    return result;
+                .source_count = 3};
+    lw_operand sources[3] = {sass_object_of(r, SASS_SHARED),
+                             sass_offset_of(r, SASS_SHARED, address)};
+    sources[2] = COMPUTE(r, ZEXT, 64, arrivals);
+    return lw_build_value(r->builder, op, 64, sources);
 }
 
 // For the analysis, what an mbarrier answers is one for all the lanes that ask it. A run needs the
@@ -150,43 +153,16 @@ void sass_lower_phase(sass_reader *r)
         sass_put(r, to, 0, arrive(r, address, chosen[0], chosen[1]));
         return;
     }
-    sources[1] = sass_offset_of(r, SASS_SHARED, address);
     if (sass_has(in, "EXCH")) {
+        sources[1] = sass_offset_of(r, SASS_SHARED, address);
         sources[2] = value;
         sources[3] = sass_word(r, from, 1);
         r->malformed |= sass_keeps(to);
         sass_store(r, (lw_op){0}, sources, 8);
         return;
     }
-    sources[1] = COMPUTE(r, IADD, 32, sources[1], WORD(r, 4));
-    lw_operand high = lw_build_value(r->builder,
-                                     (lw_op){.opcode = LW_OP_LOAD,
-                                             .flags = LW_VOLATILE,
-                                             .order = sass_atomic_order(in, SASS_SHARED),
-                                             .source_count = 2},
-                                     32, sources);
-    sass_put(r, to, 0, COMPUTE(r, SLT, 1, COMPUTE(r, XOR, 32, high, value), WORD(r, 0)));
-    // The hardware suspends a warp that waits, so it does not spin.
-    lw_build_op(r->builder, (lw_op){.opcode = LW_OP_STEER, .method = LW_METHOD_YIELD}, NULL, NULL);
-}
-
-// UBLKCP: where to, where from, and how many times 16 bytes. A shared destination is followed by
-// its mbarrier.
-void sass_lower_bulk_copy(sass_reader *r)
-{
-    bool inward = sass_text_is(r->in.modifiers, ".S.G");
-    const sass_operand *to = sass_take(r), *from = sass_take(r), *shared = inward ? to : from,
-                       *global = inward ? from : to;
-    lw_operand sources[5] = {sass_address_word(r, shared, true, 0),
-                             sass_address_word(r, global, true, 0),
-                             sass_address_word(r, global, true, 1)};
-    sources[3] =
-        COMPUTE(r, SHL, 32, sass_field(r, sass_word(r, sass_take(r), 0), 0, 16, false), WORD(r, 4));
-    if (inward)
-        sources[4] = sass_address_word(r, shared, true, 1);
-    lw_build_op(r->builder,
-                (lw_op){.opcode = LW_OP_EFFECT,
-                        .method = inward ? LW_METHOD_COPY_IN : LW_METHOD_COPY_OUT,
-                        .source_count = 4U + inward},
-                NULL, sources);
+    lw_op test = {.opcode = LW_OP_EFFECT, .method = LW_METHOD_PHASE_TEST, .source_count = 2};
+    sass_put(r, to, 0,
+             lw_build_value(r->builder, test, 1,
+                            (lw_operand[]){sass_shared_address(r, address), value}));
 }

@@ -42,7 +42,7 @@ sass_object sass_constant_place(sass_reader *r, const sass_operand *operand, uin
                : operand->bank == 4 ? SASS_ADDRESS_BANK
                                     : SASS_USER_BANK;
     layout l = layout_of(r);
-    // From sm_100 some of the driver's words are indexed by the cluster's size, which is 0 here.
+    // From sm_100 some of the driver's words are indexed by SR_CgaSize, which is 0 here.
     indexed &= !r->options->to_run || r->options->architecture < 100 || *offset < 0x200 ||
                *offset >= l.local_window;
     sass_object which = indexed || *offset >= l.parameters ? SASS_ARGUMENTS

@@ -85,9 +85,6 @@ static void read_record(const sass_elf *r, lw_resources *f, uint32_t attribute, 
         f->branch_targets = payload;
     else if (attribute == COOP_GROUP_INSTR_OFFSETS)
         f->collectives = payload;
-    else if (attribute == CTA_PER_CLUSTER)
-        f->clustered =
-            (sass_word_at(payload, 0) | sass_word_at(payload, 4) | sass_word_at(payload, 8)) > 1;
     else if (attribute == NUM_BARRIERS)
         f->barriers = value & 0xff;
     else if (attribute == KPARAM_INFO)
@@ -97,6 +94,8 @@ static void read_record(const sass_elf *r, lw_resources *f, uint32_t attribute, 
     for (uint32_t axis = 0; axis < 3 && (attribute == MAX_THREADS || attribute == REQNTID); axis++)
         (attribute == REQNTID ? f->required : f->bound)[axis] =
             LW_MAX(sass_word_at(payload, 4 * (uint64_t)axis), 1);
+    for (uint32_t axis = 0; axis < 3 && attribute == CTA_PER_CLUSTER; axis++)
+        f->cluster[axis] = LW_MIN(LW_MAX(sass_word_at(payload, 4 * (uint64_t)axis), 1), UINT8_MAX);
 }
 
 static void read_records(const sass_elf *r, lw_resources *f, lw_bytes bytes)

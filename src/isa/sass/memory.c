@@ -37,9 +37,16 @@ static lw_operand moving_part(sass_reader *r, const sass_operand *address)
     return sum;
 }
 
+lw_operand sass_shared_address(sass_reader *r, const sass_operand *address)
+{
+    return COMPUTE(r, IADD, 32, moving_part(r, address), WORD(r, (uint64_t)address->value));
+}
+
 lw_operand sass_offset_of(sass_reader *r, sass_object which, const sass_operand *address)
 {
     lw_operand displacement = WORD(r, (uint64_t)address->value);
+    if (which == SASS_SHARED)
+        return sass_own_offset(r, sass_shared_address(r, address));
     if (which != SASS_GLOBAL && which != SASS_GENERIC)
         return COMPUTE(r, IADD, 32, moving_part(r, address), displacement);
     r->malformed |= address->symbol.size && r->options->to_run;

@@ -9,8 +9,8 @@
 enum {
     NOTHING = 0, // ends the list
     OPTIONAL = SASS_TRAITS_END,
-    TWO_NUMBERS = OPTIONAL << 1, // a constant is written as two operands, one for each half
-    ANYTHING = SASS_IS_FOREIGN,  // stands for all the operands that are left
+    TWO_NUMBERS = SASS_SWIZZLE, // a constant for a pair of halves is written as two operands
+    ANYTHING = SASS_IS_FOREIGN, // stands for all the operands that are left
 
     ZERO = SASS_IS_ZERO,
     REG = SASS_IS_REGISTER | ZERO,
@@ -29,7 +29,7 @@ enum {
     TERM = VALUE | SASS_MINUS,
     FLOAT = TERM | SASS_IS_REAL | SASS_ABSOLUTE,
     FLOATS = FLOAT | SASS_FLOAT_PAIR | SASS_SINGLE,
-    HALVES = FLOAT | SASS_SWIZZLE | TWO_NUMBERS,
+    HALVES = FLOAT | SASS_SWIZZLE,
     SINGLE = SASS_SINGLE,
     HALF = SASS_HALF,
     BYTE = SASS_BYTE,
@@ -43,6 +43,7 @@ enum {
     NEAR = SASS_IS_ADDRESS | SASS_SCALED,           // of 32 bits
     FAR = SASS_IS_ADDRESS | SASS_SIZED | DESCRIBED, // of 64 bits
     POLICY = SASS_IS_ADDRESS | DESCRIBED,
+    MATRIX = SASS_IS_ADDRESS | SASS_IS_MATRIX,
 };
 
 #define OPT(class) ((class) | OPTIONAL)
@@ -114,6 +115,14 @@ static bool split_modifiers(lw_bytes text, modifier_list *list)
     return true;
 }
 
+// A choice that ends in # stands for any modifier that starts like it.
+static bool is_choice(lw_bytes modifier, lw_bytes choice)
+{
+    bool is_prefix = choice.size && choice.data[choice.size - 1] == '#';
+    return (is_prefix ? modifier.size >= choice.size : modifier.size == choice.size) &&
+           !memcmp(modifier.data, choice.data, choice.size - is_prefix);
+}
+
 // Removes the first modifier that is among the choices of the group at `*pattern`, and moves past
 // the group. False if the group needs a modifier and finds none.
 static bool take_group(const char **pattern, modifier_list *left)
@@ -129,8 +138,7 @@ static bool take_group(const char **pattern, modifier_list *left)
         while (*at && *at != '|' && *at != ']' && *at != ' ')
             at++;
         for (uint32_t i = 0; i < left->count && !taken; i++) {
-            taken = left->items[i].size == (size_t)(at - choice) &&
-                    !memcmp(left->items[i].data, choice, left->items[i].size);
+            taken = is_choice(left->items[i], (lw_bytes){choice, (size_t)(at - choice)});
             if (taken)
                 left->items[i] = left->items[--left->count];
         }

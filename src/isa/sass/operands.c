@@ -125,6 +125,10 @@ static void apply_suffix(lw_bytes text, sass_operand *operand)
         {"SIGN", {.traits = SASS_SIGN}},
         {"ROW", {.traits = SASS_ROW_MAJOR}},
         {"COL", {.traits = SASS_COLUMN_MAJOR}},
+        {"tnspA", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_TRANSPOSES_A}},
+        {"tnspB", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_TRANSPOSES_B}},
+        {"negA", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_NEGATES_PRODUCT}},
+        {"negB", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_NEGATES_PRODUCT}},
     };
     for (size_t i = 0; i < LW_COUNT(suffixes); i++) {
         if (!sass_text_is(text, suffixes[i].text))
@@ -133,6 +137,7 @@ static void apply_suffix(lw_bytes text, sass_operand *operand)
         operand->traits |= says->traits;
         operand->scale = LW_MAX(operand->scale, says->scale);
         operand->byte |= says->byte;
+        operand->matrix_modes ^= says->matrix_modes; // two negations cancel
         operand->reuse |= says->reuse;
         operand->narrow |= says->narrow;
         operand->low_is_high |= says->low_is_high;
@@ -211,6 +216,9 @@ static const char *read_brackets(const char *at, sass_operand *operand)
     operand->bank = LW_NONE;
     if (lw_starts_with(at, "desc["))
         operand->traits |= SASS_DESCRIBED;
+    else if (lw_starts_with(at, "gdesc[") || lw_starts_with(at, "idesc[") ||
+             lw_starts_with(at, "tmem["))
+        operand->traits |= SASS_IS_MATRIX;
     else if (*at != '[' && !lw_starts_with(at, "c["))
         operand->traits |= SASS_IS_FOREIGN;
     at = read_address(at + strcspn(at, "["), operand);

@@ -55,8 +55,9 @@ enum sass_traits {
     SASS_SCALED = 1 << 25,       // [R0.X4]
     SASS_SIZED = 1 << 26,        // [R0.64] or [R0.U32]
     SASS_DESCRIBED = 1 << 27,    // desc[UR4][R0]
-    SASS_IS_FOREIGN = 1 << 28,   // it has something that the reader gives no meaning
-    SASS_TRAITS_END = 1 << 29,
+    SASS_IS_MATRIX = 1 << 28,    // gdesc[UR4], idesc[UR4] or tmem[UR4], besides being an address
+    SASS_IS_FOREIGN = 1 << 29,   // it has something that the reader gives no meaning
+    SASS_TRAITS_END = 1 << 30,
 };
 
 typedef struct sass_operand {
@@ -71,6 +72,7 @@ typedef struct sass_operand {
     bool low_is_high, high_is_low;  // whether each element is taken from the other's place
     bool low_negated, high_negated; // besides `negated`, which is for both
     bool narrow;                    // .U32: the address's register is not a pair
+    uint8_t matrix_modes;           // lw_matrix_modes, from suffixes such as .tnspB
     bool hexadecimal;
     bool reuse;             // .reuse
     bool has_base_register; // an address names a register, if only RZ
@@ -150,6 +152,7 @@ struct sass_reader {
     // Each of these is undefined until it is first needed.
     lw_operand registers[2][2][256]; // indexed by "is uniform", "is a predicate" and number
     lw_operand objects[SASS_OBJECT_COUNT];
+    lw_operand spare; // Rpc.LO
 
     lw_logic *logic[256];
     lw_map symbol_ids;
@@ -269,10 +272,29 @@ bool sass_driver_word(sass_reader *r, uint32_t offset, uint64_t *bits);
 lw_operand sass_address_word(sass_reader *r, const sass_operand *address, bool uniform,
                              uint32_t index);
 lw_operand sass_offset_of(sass_reader *r, sass_object which, const sass_operand *address);
+/// A shared address in full, with the rank of a block of the cluster in its top byte.
+lw_operand sass_shared_address(sass_reader *r, const sass_operand *address);
 /// The bytes that each lane moves.
 uint32_t sass_size_of(const sass_instruction *in, bool *is_signed);
 /// `sources` has the handle, the offset and the words.
 void sass_store(sass_reader *r, lw_op op, lw_operand *sources, uint32_t size);
+
+// clusters.c
+
+/// The shape of the clusters, or zeros if there are none or it is not known.
+const uint32_t *sass_cluster_of(const sass_reader *r);
+/// In a run, the block's rank in its cluster.
+lw_operand sass_cluster_rank(sass_reader *r);
+/// The offset that a shared address has in the block's own memory.
+lw_operand sass_own_offset(sass_reader *r, lw_operand address);
+/// What a run has in a word of bank 0, if that word is about clusters.
+bool sass_cluster_word(sass_reader *r, uint32_t offset, lw_operand *value);
+
+// async_products.c
+
+/// The type that the instruction names after `skipped` others, or `absent`.
+lw_number_type sass_number_type(const sass_instruction *in, uint32_t skipped,
+                                lw_number_type absent);
 
 // memory_order.c
 /// An operation with only the flags and the memory order that a load's or store's modifiers give.

@@ -30,7 +30,7 @@ typedef struct lw_resources {
     uint32_t whole_stack; // stack bytes including its callees'; UINT32_MAX if they recurse
     uint32_t bound[3], required[3]; // the block's size, from __launch_bounds__ and .reqntid
     uint32_t parameter_base;        // offset of the parameters in bank 0; 0 if not recorded
-    bool clustered;                 // it must be launched in clusters of several blocks
+    uint32_t cluster[3]; // the shape of the clusters that it must be launched in, or zeros
     lw_parameters parameters;
     lw_bytes branch_targets; // the payload of EIATTR_INDIRECT_BRANCH_TARGETS
     lw_bytes collectives;    // the addresses of its `.sync` operations, four bytes each

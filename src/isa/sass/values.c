@@ -130,6 +130,9 @@ lw_operand sass_load_word(sass_reader *r, sass_object which, uint32_t offset)
     if (which == SASS_ARGUMENTS && sass_known_argument(r, offset, 4, &bits))
         return WORD(r, bits);
     if (which == SASS_DRIVER_BANK && r->options->to_run) {
+        lw_operand of_cluster;
+        if (sass_cluster_word(r, offset, &of_cluster))
+            return of_cluster;
         r->malformed |= !sass_driver_word(r, offset, &bits);
         return WORD(r, bits);
     }

@@ -43,7 +43,7 @@ static lw_operand virtual_id(sass_reader *r)
     return COMPUTE(r, OR, 32, warp, lane_id(r));
 }
 
-// A run has one SM, no clusters and a clock that counts instructions.
+// A run has one SM, and a clock that counts instructions.
 static lw_operand word_of_run(sass_reader *r, lw_bytes name, uint32_t index)
 {
     const char *word = lw_strndup(r->scratch, name.data, name.size);
@@ -53,13 +53,12 @@ static lw_operand word_of_run(sass_reader *r, lw_bytes name, uint32_t index)
         r->module->flags |= LW_READS_WARP_SLOT;
     if (lw_equal(word, "SR_VIRTID"))
         return virtual_id(r);
-    // These two are zeros only in a cluster of one block.
-    const lw_resources *resources = r->options->resources;
-    r->malformed |=
-        resources && resources->clustered && lw_is_one_of(word, "SR_CgaCtaId SR_CgaSize");
+    if (lw_equal(word, "SR_CgaCtaId"))
+        return sass_cluster_rank(r);
+    // SR_CgaSize picks one of the driver's sets of words about clusters, and a run has one set.
     // Code from -G compares the stack pointer with SR_LMEMHIOFF, where the stack ends.
-    r->malformed |= !lw_is_one_of(
-        word, "SR_SWINLO SR_SWINHI SR_LMEMHIOFF SR_CgaCtaId SR_CgaSize SR_VIRTUALSMID");
+    r->malformed |=
+        !lw_is_one_of(word, "SR_SWINLO SR_SWINHI SR_LMEMHIOFF SR_CgaSize SR_VIRTUALSMID");
     return WORD(r, lw_equal(word, "SR_SWINHI") ? LW_SHARED_WINDOW : 0);
 }
 
@@ -100,6 +99,23 @@ void sass_lower_special(sass_reader *r)
 void sass_lower_own_address(sass_reader *r)
 {
     sass_put(r, sass_take(r), 0, lw_build_constant(r->builder, r->in.listed->address, 64));
+}
+
+// RPCMOV. When ptxas needs a register for a moment, it keeps that one's value in Rpc.LO. What
+// Rpc holds otherwise is not known.
+void sass_lower_spare_move(sass_reader *r)
+{
+    const sass_operand *to = sass_take(r), *from = sass_take(r);
+    if (sass_text_is(to->text, "Rpc.LO") && sass_is_register(from)) {
+        if (r->spare.kind == LW_UNDEFINED)
+            r->spare = lw_build_register(r->builder, (lw_scalar){.width = 32, .name = "Rpc"});
+        lw_build_move(r->builder, r->spare, sass_word(r, from, 0));
+    } else if (sass_text_is(from->text, "Rpc.LO") && r->spare.kind != LW_UNDEFINED) {
+        sass_put(r, to, 0, r->spare);
+    } else {
+        r->next = 0;
+        sass_lower_request(r);
+    }
 }
 
 // R2UR can also say which lanes held another value.

@@ -126,7 +126,8 @@ typedef struct rt_function_attributes {
     size_t shared, constant, local;
     int most_threads, registers, ptx_version, binary_version, caches_all, most_dynamic_shared,
         carveout;
-    int rest[22];
+    int needs_cluster, cluster[3], cluster_policy, allows_large_clusters;
+    int rest[16];
 } rt_function_attributes;
 
 /// cudaKernelNodeParams
@@ -150,6 +151,10 @@ rt_error cudaFuncGetParamInfo(const void *function, size_t index, size_t *offset
 rt_error cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *blocks, const void *function,
                                                                 int threads, size_t shared,
                                                                 unsigned flags);
+rt_error cudaOccupancyMaxActiveClusters(int *count, const void *function,
+                                        const rt_configuration *c);
+rt_error cudaOccupancyMaxPotentialClusterSize(int *size, const void *function,
+                                              const rt_configuration *c);
 rt_error cudaOccupancyAvailableDynamicSMemPerBlock(size_t *shared, const void *function, int blocks,
                                                    int threads);
 rt_error cudaGraphAddKernelNode(RT_NEW_NODE, const rt_kernel_parameters *p);

@@ -2,13 +2,19 @@
 
 #include "runtime/cudart/calls.h"
 
+#include "gpu/cluster.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     DEEPEST_NESTING = 16,    // launches inside the arguments of other launches
-    MOST_DYNAMIC_SHARED = 8, // this and the next are values of cudaFuncAttribute
+    MOST_DYNAMIC_SHARED = 8, // this and the next five are values of cudaFuncAttribute
     CARVEOUT = 9,
+    CLUSTER_WIDTH = 11,
+    CLUSTER_DEPTH = 13,
+    LARGE_CLUSTERS = 14,
+    CLUSTER_POLICY = 15,
     CACHE_CHOICES = 4,
     BUFFER_POINTER = 1, // this and the next are keys in the `extra` of a launch
     BUFFER_SIZE = 2,
@@ -20,8 +26,11 @@ enum launch_attribute_id {
     ACCESS_POLICY,
     COOPERATIVE,
     SYNCHRONISATION_POLICY,
-    SERIALISATION = 6,
+    CLUSTER_SHAPE,
+    CLUSTER_SCHEDULING,
+    SERIALISATION,
     PRIORITY = 8,
+    PREFERRED_CLUSTER_SHAPE = 11,
     PREFERRED_CARVEOUT = 14,
 };
 
@@ -72,6 +81,32 @@ static rt_error check_shape(const rt_kernel *k, const rt_configuration *c, bool 
     return cooperative && volume(grid) >
                               (uint64_t)resident_blocks(k, volume(block), c->shared) * rt.device.sms
                ? RT_CooperativeLaunchTooLarge
+               : RT_Success;
+}
+
+// The shape that the kernel requires, or else the launch's, or else all zeros.
+static rt_error find_cluster(const rt_kernel *k, const rt_configuration *c, uint32_t shape[3])
+{
+    const uint32_t *required = k->attributes->cluster[0] ? k->attributes->cluster : k->cluster;
+    for (int axis = 0; axis < 3; axis++)
+        shape[axis] = required[0] && !required[axis] ? 1 : required[axis];
+    for (const launch_attribute *a = c->attributes; a && a < c->attributes + c->attribute_count;
+         a++) {
+        if (a->id != CLUSTER_SHAPE || !(a->value[0] | a->value[1] | a->value[2]))
+            continue;
+        if (!a->value[0] || (required[0] && memcmp(shape, a->value, 3 * sizeof *shape) != 0))
+            return RT_InvalidClusterSize;
+        memcpy(shape, a->value, 3 * sizeof *shape);
+    }
+    if (!shape[0])
+        return RT_Success;
+    uint32_t grid[] = {c->grid.x, c->grid.y, c->grid.z},
+             most = k->allows_large_clusters ? LW_LARGEST_CLUSTER : LW_PORTABLE_CLUSTER;
+    for (int axis = 0; axis < 3; axis++)
+        if (!shape[axis] || shape[axis] > most || grid[axis] % shape[axis])
+            return RT_InvalidClusterSize;
+    return lw_cluster_size(shape) > (rt.device.architecture >= 90 ? most : 1)
+               ? RT_InvalidClusterSize
                : RT_Success;
 }
 
@@ -139,18 +174,20 @@ static rt_error launch(const void *function, const rt_configuration *c, void **a
     for (const launch_attribute *a = c->attributes; a && a < c->attributes + c->attribute_count;
          a++) {
         cooperative |= a->id == COOPERATIVE && a->value[0];
-        if (a->id > SYNCHRONISATION_POLICY && a->id != SERIALISATION && a->id != PRIORITY &&
+        if (a->id > SERIALISATION && a->id != PRIORITY && a->id != PREFERRED_CLUSTER_SHAPE &&
             a->id != PREFERRED_CARVEOUT)
-            rt_unsupported("cudaLaunchKernelEx with a cluster, an event or a memory domain");
+            rt_unsupported("cudaLaunchKernelEx with an event or a memory domain");
     }
     rt_error error = rt_find_kernel(function, &k);
-    if (error || (error = check_shape(k, c, cooperative)))
+    uint32_t cluster[3];
+    if (error || (error = check_shape(k, c, cooperative)) || (error = find_cluster(k, c, cluster)))
         return error;
     if (!arguments && k->attributes->parameter_count)
         return RT_InvalidValue;
     return submit(function, k,
                   (lw_launch_request){.grid = {c->grid.x, c->grid.y, c->grid.z},
                                       .block = {c->block.x, c->block.y, c->block.z},
+                                      .cluster = {cluster[0], cluster[1], cluster[2]},
                                       .shared = (uint32_t)c->shared,
                                       .cooperative = cooperative},
                   arguments);
@@ -301,6 +338,7 @@ RT_API(__cudaPopCallConfiguration, rt_dim3 *grid, rt_dim3 *block, size_t *shared
 static rt_function_attributes attributes_of(const rt_kernel *k)
 {
     const lw_kernel_attributes *f = k->attributes;
+    const uint32_t *cluster = f->cluster[0] ? f->cluster : k->cluster;
     return (rt_function_attributes){
         .shared = f->shared,
         .constant = f->constant,
@@ -310,7 +348,9 @@ static rt_function_attributes attributes_of(const rt_kernel *k)
         .ptx_version = (int)f->ptx_architecture,
         .binary_version = (int)f->architecture,
         .most_dynamic_shared = k->most_dynamic_shared,
-        .carveout = k->carveout};
+        .carveout = k->carveout,
+        .cluster = {(int)cluster[0], (int)cluster[1], (int)cluster[2]},
+        .allows_large_clusters = k->allows_large_clusters};
 }
 
 RT_API(cudaFuncGetAttributes, rt_function_attributes *out, const void *function)
@@ -320,12 +360,17 @@ RT_API(cudaFuncGetAttributes, rt_function_attributes *out, const void *function)
 
 static rt_error set_attribute(rt_kernel *k, int which, int value)
 {
-    if (which > CARVEOUT && which < CARVEOUT + 7)
-        rt_unsupported("cudaFuncSetAttribute for a cluster");
+    if (which == CLUSTER_POLICY)
+        return RT_Success;
     if (which == MOST_DYNAMIC_SHARED && value >= 0 && (uint64_t)value <= shared_limit(k))
         k->most_dynamic_shared = value;
     else if (which == CARVEOUT && value >= -1 && value <= 100)
         k->carveout = value;
+    else if (which >= CLUSTER_WIDTH && which <= CLUSTER_DEPTH && value >= 0 &&
+             !k->attributes->cluster[0])
+        k->cluster[which - CLUSTER_WIDTH] = (uint32_t)value;
+    else if (which == LARGE_CLUSTERS)
+        k->allows_large_clusters = value;
     else
         return RT_InvalidValue;
     return RT_Success;
@@ -388,4 +433,33 @@ RT_API(cudaOccupancyAvailableDynamicSMemPerBlock, size_t *shared, const void *fu
        int threads)
 {
     WITH_KERNEL(function, find_spare_shared(k, blocks, threads, shared));
+}
+
+// This takes the SMs to be one pool. A card keeps each cluster within one group of SMs, and so can
+// hold a few less.
+static rt_error count_clusters(const rt_kernel *k, const rt_configuration *c, int *count)
+{
+    uint32_t shape[3];
+    rt_error error = c ? find_cluster(k, c, shape) : RT_InvalidValue;
+    return error ? error
+                 : RT_STORE(count, resident_blocks(k, volume(c->block), c->shared) *
+                                       (int)rt.device.sms / (int)lw_cluster_size(shape));
+}
+
+RT_API(cudaOccupancyMaxActiveClusters, int *count, const void *function, const rt_configuration *c)
+{
+    WITH_KERNEL(function, count_clusters(k, c, count));
+}
+
+static int largest_cluster(const rt_kernel *k)
+{
+    if (k->attributes->cluster[0] || rt.device.architecture < 90)
+        return (int)lw_cluster_size(k->attributes->cluster);
+    return k->allows_large_clusters ? LW_LARGEST_CLUSTER : LW_PORTABLE_CLUSTER;
+}
+
+RT_API(cudaOccupancyMaxPotentialClusterSize, int *size, const void *function,
+       const rt_configuration *c)
+{
+    WITH_KERNEL(function, c ? RT_STORE(size, largest_cluster(k)) : RT_InvalidValue);
 }

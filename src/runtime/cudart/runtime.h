@@ -199,6 +199,8 @@ typedef struct rt_kernel {
     const char *symbol;
     lw_kernel_attributes *attributes;
     int most_dynamic_shared, carveout;
+    uint32_t cluster[3]; // the shape that cudaFuncSetAttribute has made it require, or zeros
+    bool allows_large_clusters;
 } rt_kernel;
 
 /// Finds a kernel by the address of its stub function on the host.

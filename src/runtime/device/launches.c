@@ -57,6 +57,7 @@ static bool make_state(launch_state *l, lw_bytes payload)
     memcpy(&l->request, payload.data, sizeof l->request);
     memcpy(s->grid, l->request.grid, sizeof s->grid);
     memcpy(s->block, l->request.block, sizeof s->block);
+    memcpy(s->cluster, l->request.cluster, sizeof s->cluster);
     s->shared = l->request.shared;
     s->cooperative = l->request.cooperative;
     s->stack_limit = (uint32_t)LW_MIN(l->request.stack_limit, LW_LARGEST_STACK);
@@ -79,6 +80,7 @@ static bool make_state(launch_state *l, lw_bytes payload)
         .dynamic_shared = s->shared, .arguments = &none, .state = s, .runs_in_place = true};
     memcpy(l->launch.grid, s->grid, sizeof s->grid);
     memcpy(l->launch.block, s->block, sizeof s->block);
+    memcpy(l->launch.cluster, s->cluster, sizeof s->cluster);
     return true;
 }
 
@@ -109,6 +111,7 @@ static bool lower(launch_state *l)
     lw_loaded_kernel *k = l->kernel;
     lw_launch_request shape = {.shared = l->request.shared, .cooperative = l->request.cooperative};
     memcpy(shape.block, l->request.block, sizeof shape.block);
+    memcpy(shape.cluster, l->request.cluster, sizeof shape.cluster);
     if (k->unit && !memcmp(&shape, &k->lowered_for, sizeof shape))
         return true;
     const lw_loaded_entry *entry = find_entry(l);

@@ -165,6 +165,7 @@ lw_bytes lw_describe_kernel(lw_arena *arena, const lw_device *d, const lw_loaded
                                 .local = r->stack,
                                 .bound = r->bound[0] * r->bound[1] * r->bound[2],
                                 .most_threads = LW_LARGEST_BLOCK,
+                                .cluster = {r->cluster[0], r->cluster[1], r->cluster[2]},
                                 .architecture = cubin->architecture,
                                 .ptx_architecture = cubin->ptx_architecture,
                                 .parameter_count = r->parameters.count};

@@ -23,13 +23,22 @@ typedef struct node_parameters {
     const void *kernel; // used if `launch` has no function
 } node_parameters;
 
+// Returns the runtime's form of a configuration, which it writes in `room`; or NULL for NULL.
+static const rt_configuration *from_config(const launch_config *c, rt_configuration *room)
+{
+    if (!c)
+        return NULL;
+    *room = (rt_configuration){c->grid,   c->block,      c->shared,
+                               c->stream, c->attributes, c->attribute_count};
+    return room;
+}
+
 static rt_error launch(const launch_config *given, const void *function, void **arguments,
                        void **extra)
 {
-    if (!given)
+    rt_configuration c;
+    if (!from_config(given, &c))
         return RT_InvalidValue;
-    rt_configuration c = {given->grid,   given->block,      given->shared,
-                          given->stream, given->attributes, given->attribute_count};
     return RT_QUEUE(c.stream, rt_launch_either_way(function, &c, arguments, extra));
 }
 
@@ -47,13 +56,12 @@ static rt_error get_attribute(int *out, unsigned which, const void *function)
 {
     rt_function_attributes f = {0};
     rt_error error = cudaFuncGetAttributes(&f, function);
-    // In the order of CUfunction_attribute. Those of clusters follow, as they do in `rest`.
+    // In the order of CUfunction_attribute.
     int values[LAST_FUNCTION_ATTRIBUTE + 1] = {
-        f.most_threads,   (int)f.shared, (int)f.constant,
-        (int)f.local,     f.registers,   f.ptx_version,
-        f.binary_version, f.caches_all,  f.most_dynamic_shared,
-        f.carveout,       f.rest[0],     f.rest[1],
-        f.rest[2],        f.rest[3]};
+        f.most_threads,        (int)f.shared, (int)f.constant,        (int)f.local,
+        f.registers,           f.ptx_version, f.binary_version,       f.caches_all,
+        f.most_dynamic_shared, f.carveout,    f.needs_cluster,        f.cluster[0],
+        f.cluster[1],          f.cluster[2],  f.allows_large_clusters};
     if (error)
         return error;
     return which <= LAST_FUNCTION_ATTRIBUTE ? RT_STORE(out, values[which]) : RT_InvalidValue;
@@ -140,6 +148,11 @@ CU_API(cuOccupancyMaxPotentialBlockSizeWithFlags, (int *grid, int *block, const 
        suggest_block(grid, block, function, shared_for, shared, limit))
 CU_API(cuOccupancyAvailableDynamicSMemPerBlock, (size_t *shared, const void *function, int blocks, int threads),
        cudaOccupancyAvailableDynamicSMemPerBlock(shared, function, blocks, threads))
+
+CU_API(cuOccupancyMaxActiveClusters, (int *count, const void *function, const launch_config *c),
+       cudaOccupancyMaxActiveClusters(count, function, from_config(c, &(rt_configuration){0})))
+CU_API(cuOccupancyMaxPotentialClusterSize, (int *size, const void *function, const launch_config *c),
+       cudaOccupancyMaxPotentialClusterSize(size, function, from_config(c, &(rt_configuration){0})))
 
 CU_API(cuLaunchKernel, (const void *function, SHAPE, void **arguments, void **extra),
        launch(&(launch_config){{gx, gy, gz}, {bx, by, bz}, shared, stream, NULL, 0}, function, arguments, extra))
