@@ -11,6 +11,9 @@ static const char samples[] =
     "CalculateLevelOfDetailUnclamped "
     "texture textureProj textureOffset textureProjOffset textureQueryLod sparseTextureARB";
 
+static const char UNDEFINED_LEVEL[] = "its mip level is undefined where the quad is split; that is "
+                                      "harmless on a texture with one mip level";
+
 enum {
     DEEPEST_SOURCE = 6
 };
@@ -71,16 +74,63 @@ static bool is_defined_by_direct3d(const lw_lint *lint, uint32_t node, uint32_t 
     return lint->mark_rules == LW_MARKS_OF_DXIL;
 }
 
-static const char *describe_effect(lw_lint *lint, bool sample, bool defined, const char *sign)
+// Whether a result of `node` is used, and each use multiplies it by `factor`.
+static bool is_only_scaled_by(const lw_ssa *ssa, uint32_t node, uint32_t factor)
 {
-    if (defined)
+    bool used = false;
+    for (uint32_t user = node + 1; user < ssa->nodes.count; user++) {
+        const lw_node *n = lw_node_at(ssa, user);
+        const uint32_t *sources = lw_sources(ssa, user);
+        if (n->opcode == LW_OP_PART || n->opcode == LW_OP_MOV)
+            continue;
+        for (uint32_t i = 0; i < n->source_count; i++) {
+            uint32_t source = lw_node_root(ssa, sources[i]);
+            if (lw_node_at(ssa, source)->opcode == LW_OP_PART)
+                source = lw_sources(ssa, source)[0];
+            if (source != node)
+                continue;
+            if (n->opcode != LW_OP_FMUL ||
+                lw_node_at(ssa, sources[!i])->number != lw_node_at(ssa, factor)->number)
+                return false;
+            used = true;
+        }
+    }
+    return used;
+}
+
+// In `if (weight > 0) sum += weight * sample`, the quads that split are those in which the sample
+// counts for almost nothing. That helps only if all quads are whole up to that branch.
+static bool fades_out(lw_facts *facts, uint32_t node, uint32_t branch)
+{
+    const lw_ssa *ssa = facts->ssa;
+    if (facts->control[LW_QUAD][branch].verdict != LW_UNIFORM)
+        return false;
+    bool fades = false;
+    LW_EACH_CONDITION (c, facts->conditions[lw_node_at(ssa, node)->block]) {
+        uint32_t opcode = lw_node_at(ssa, c->node)->opcode;
+        const uint32_t *sides = lw_sources(ssa, c->node);
+        uint64_t bound = 1;
+        if (opcode == LW_OP_AND || lw_verdict_at(facts, c->node, branch, LW_QUAD) == LW_UNIFORM)
+            continue;
+        if (opcode != LW_OP_FLT || !c->bits || !lw_node_constant(ssa, sides[0], &bound) || bound ||
+            !is_only_scaled_by(ssa, node, sides[1]))
+            return false;
+        fades = true;
+    }
+    return fades;
+}
+
+// Why the fault is unlikely to show, as a finding's label; or NULL.
+static const char *find_excuse(lw_lint *lint, uint32_t node, bool sample, uint32_t branch)
+{
+    if (is_defined_by_direct3d(lint, node, branch))
         return "Direct3D defines this for an unchanged input of the shader, but Vulkan does not";
-    if (!sample)
-        return "its result is undefined where the quad is split";
-    return lw_format(lint->arena,
-                     "its mip level is undefined where the quad is split; that is harmless on a "
-                     "texture with one mip level%s",
-                     sign ? lw_format(lint->arena, ", as is usual for %s", sign) : "");
+    const char *sign = sample ? lw_sign_of_one_mip_level(lint, node) : NULL;
+    if (sign)
+        return lw_format(lint->arena, "%s, as is usual for %s", UNDEFINED_LEVEL, sign);
+    if (sample && fades_out(lint->facts, node, branch))
+        return "its mip level is undefined where the quad is split, but its weight is near 0 there";
+    return NULL;
 }
 
 static void check(lw_lint *lint, uint32_t node)
@@ -93,9 +143,8 @@ static void check(lw_lint *lint, uint32_t node)
     lw_control_dependence control = lint->facts->control[LW_QUAD][n->block];
     if (control.verdict == LW_UNIFORM || !varies_in_quad(lint->facts, node, control.branch))
         return;
-    const char *sign = sample ? lw_sign_of_one_mip_level(lint, node) : NULL;
-    bool defined = is_defined_by_direct3d(lint, node, control.branch);
-    lw_severity severity = sign || defined ? LW_SEVERITY_NOTE : LW_SEVERITY_WARNING;
+    const char *excuse = find_excuse(lint, node, sample, control.branch);
+    lw_severity severity = excuse ? LW_SEVERITY_NOTE : LW_SEVERITY_WARNING;
     if (!lw_lint_wants(lint, node, severity, control.verdict))
         return;
 
@@ -109,9 +158,11 @@ static void check(lw_lint *lint, uint32_t node)
         sample ? "sample, which takes derivatives" : "derivative",
         lw_lint_quote(lint, "the condition", condition), lw_differs(control.verdict));
     lw_lint_cause_at(lint, finding, &branch.place);
-    finding->label = describe_effect(lint, sample, defined, sign);
+    finding->label = sample ? UNDEFINED_LEVEL : "its result is undefined where the quad is split";
+    if (excuse)
+        finding->label = excuse;
     lw_lint_trace_branch(lint, finding, control.branch, LW_QUAD, "the quad splits here");
-    if (!defined)
+    if (!excuse)
         lw_lint_cost(
             lint, finding, LW_EVERY_VENDOR,
             "the result is undefined on every vendor, and shows as seams or sparkle along the "

@@ -256,10 +256,13 @@ static uint32_t find_pick_from_row(const lw_ssa *ssa, uint32_t pick)
 {
     const lw_node *row = lw_node_at(ssa, pick);
     for (uint32_t node = pick + 1;
-         node < LW_MIN(lw_block_at(ssa, row->block)->end, pick + COPY_REACH); node++)
-        if (lw_node_at(ssa, node)->opcode == LW_OP_PICK &&
-            lw_node_at(ssa, lw_node_root(ssa, lw_sources(ssa, node)[1]))->insn == row->insn)
+         node < LW_MIN(lw_block_at(ssa, row->block)->end, pick + COPY_REACH); node++) {
+        if (lw_node_at(ssa, node)->opcode != LW_OP_PICK)
+            continue;
+        const lw_node *element = lw_node_at(ssa, lw_node_root(ssa, lw_sources(ssa, node)[1]));
+        if (element->opcode == LW_OP_PICK && element->insn == row->insn)
             return node;
+    }
     return LW_NONE;
 }
 

@@ -50,7 +50,8 @@ static void find_inputs(coordinate_search *s, uint32_t node)
     if (!lw_facts_visit(s->facts, node) ||
         lw_verdict_of(s->facts->scenarios[0].values[node], LW_QUAD) == LW_UNIFORM)
         return;
-    if (lw_node_origin(ssa, node, &axis) == LW_ORIGIN_PIXEL_POSITION && axis < 2)
+    lw_origin origin = lw_node_origin(ssa, node, &axis);
+    if ((origin == LW_ORIGIN_PIXEL_POSITION || origin == LW_ORIGIN_GLOBAL_ID) && axis < 2)
         s->from_position = true;
     else if (lw_node_load(ssa, node, &axis) != LW_NONE || lw_takes_handle(n->opcode) ||
              --s->left < 0)

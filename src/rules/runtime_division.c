@@ -63,6 +63,16 @@ static double share_of_instructions(lw_lint *lint, const uint32_t *owners)
     return all > 0 ? dividing / all : 0;
 }
 
+// Divisions that run once can only be a large share of a short shader, and most of those are setup
+// or debugging passes.
+static bool can_be_hot(const lw_ssa *ssa, const lw_ids *nodes)
+{
+    for (uint32_t i = 0; i < nodes->count; i++)
+        if (lw_block_at(ssa, lw_node_at(ssa, nodes->items[i])->block)->loop)
+            return true;
+    return lw_is_machine_code(ssa);
+}
+
 static lw_severity severity_of(lw_lint *lint, const uint32_t *owners, uint32_t divisions)
 {
     lw_hazard all = excess_of(lint->facts->ssa);
@@ -74,7 +84,8 @@ static lw_severity severity_of(lw_lint *lint, const uint32_t *owners, uint32_t d
                      share_of_instructions(lint, owners) >= NOTED_INSTRUCTIONS;
     if (share < NOTED && !pervasive)
         return LW_SEVERITY_HINT;
-    return share < WARNED ? LW_SEVERITY_NOTE : LW_SEVERITY_WARNING;
+    return share >= WARNED && can_be_hot(lint->facts->ssa, &all.nodes) ? LW_SEVERITY_WARNING
+                                                                       : LW_SEVERITY_NOTE;
 }
 
 static void add_help(lw_lint *lint, lw_finding *finding, bool wide)

@@ -93,6 +93,22 @@ static void fold_identity(lw_ssa *ssa, uint32_t node, uint32_t other, uint64_t c
         become_copy(ssa, node, other);
 }
 
+// `(c ? 1 : 0) >= 0` and the like, which give one result for both constants that can be chosen.
+static void fold_either_way(lw_ssa *ssa, uint32_t node, uint32_t side, uint64_t bits[3])
+{
+    const lw_node *n = lw_node_at(ssa, node);
+    uint32_t choice = lw_node_root(ssa, lw_sources(ssa, node)[side]);
+    uint64_t results[2] = {0};
+    if (n->width != 1 || lw_node_at(ssa, choice)->opcode != LW_OP_SELECT)
+        return;
+    for (uint32_t i = 0; i < 2; i++)
+        if (!lw_node_constant(ssa, lw_sources(ssa, choice)[i + 1], &bits[side]) ||
+            !lw_evaluate(n->opcode, 1, lw_node_at(ssa, choice)->width, bits, &results[i]))
+            return;
+    if (results[0] == results[1])
+        become_constant(ssa, node, results[0]);
+}
+
 static void fold_alu(lw_ssa *ssa, uint32_t node)
 {
     const lw_node *n = lw_node_at(ssa, node);
@@ -110,6 +126,8 @@ static void fold_alu(lw_ssa *ssa, uint32_t node)
             become_copy(ssa, node, sources[bits[0] ? 1 : 2]);
     } else if (n->source_count == 2 && known) {
         fold_identity(ssa, node, sources[known == 1], bits[known == 2], known == 2);
+        if (lw_node_at(ssa, node)->source_count == 2)
+            fold_either_way(ssa, node, known == 1, bits);
     } else if ((n->opcode == LW_OP_ISUB || n->opcode == LW_OP_XOR) &&
                same_value(ssa, sources[0], sources[1])) {
         become_constant(ssa, node, 0);

@@ -56,7 +56,9 @@ void sass_lower_compare(sass_reader *r)
 
 static bool is_large_angle(const sass_operand *a, const sass_operand *b, uint32_t width)
 {
-    return a->absolute && b->kind == SASS_NUMBER && !b->negated &&
+    // The compiler drops the bars if it knows the sign. The bound for doubles is too common a
+    // number to be known without them.
+    return (a->absolute || width == 32) && b->kind == SASS_NUMBER && !b->negated &&
            strtod(b->text.data, NULL) == (width == 64 ? LARGE_DOUBLE_ANGLE : LARGE_FLOAT_ANGLE);
 }
 

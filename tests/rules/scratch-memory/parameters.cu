@@ -21,3 +21,13 @@ __global__ void in_place(const int *at, float *out, const __grid_constant__ Filt
 __global__ void only_read(float *out, int at, Filter f) { // expect-not: scratch-memory
     out[threadIdx.x] = f.tap[at];
 }
+
+// The array in the slow path of `sinf` is not the user's, even if the angle's magnitude is hoisted.
+__global__ void ripples(float *sums, const int *kinds, int count)
+{
+    float angle = sums[threadIdx.x] * sums[threadIdx.x], sum = 0;
+    for (int i = 0; i < count; i++)
+        if (kinds[i])
+            sum += sinf(angle) * i - cosf(angle); // expect-not: scratch-memory
+    sums[threadIdx.x] = sum;
+}
