@@ -61,21 +61,20 @@ static bool indexes_short_array(const lw_facts *facts, uint32_t node, uint32_t i
     return length > 1 && length <= facts->scenarios[0].lanes.shape[0];
 }
 
-// Whether only the first group gets to `block`, as after `if (id < 6)` in groups of 8. An index
-// that would be out of bounds in any other group shows the same for the blocks that `bounded`
-// dominates.
-static bool is_for_first_group(const lw_facts *facts, uint32_t id, uint32_t block, uint32_t bounded)
+// Whether only a few groups get to `block`, as after `if (id < 128)`. An index that would be out of
+// bounds beyond the first group shows the same for the blocks that `bounded` dominates.
+static bool is_for_few_groups(const lw_facts *facts, uint32_t id, uint32_t block, uint32_t bounded)
 {
     const lw_lanes *lanes = &facts->scenarios[0].lanes;
     uint32_t axis = 0;
     return lw_node_origin(facts->ssa, id, &axis) == LW_ORIGIN_GLOBAL_ID && !axis &&
            lanes->count == lanes->shape[0] &&
            ((bounded != LW_NONE && lw_dominates(&facts->ssa->tree, bounded, block)) ||
-            lw_range_at(facts, id, block).high < lanes->count);
+            lw_range_at(facts, id, block).high < (int64_t)FEW_GROUPS * lanes->count);
 }
 
 // A read of the group's id that chooses some data to work on, or LW_NONE. Code without one is
-// meant to run as a single group.
+// meant to run as one group, or very few.
 static uint32_t find_use_of_group_id(lw_lint *lint)
 {
     const lw_ssa *ssa = lint->facts->ssa;
@@ -94,7 +93,7 @@ static uint32_t find_use_of_group_id(lw_lint *lint)
                 bounded = n->block;
             if (lw_takes_handle(n->opcode) &&
                 lw_verdict_at(lint->facts, source, n->block, LW_DRAW) != LW_UNIFORM &&
-                !is_for_first_group(lint->facts, id, n->block, bounded))
+                !is_for_few_groups(lint->facts, id, n->block, bounded))
                 return id;
         }
     }

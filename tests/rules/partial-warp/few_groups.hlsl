@@ -1,11 +1,11 @@
-// Each of the first three can only be meant for one group, which no other size would speed up.
+// Each of the first three can only be meant for very few groups, which no other size would speed up.
 RWStructuredBuffer<uint> counts;
 cbuffer Limits { uint4 limits[3]; uint size; };
 
 [numthreads(8, 1, 1)]
-void faces(uint id : SV_DispatchThreadID) // expect-not: partial-warp
+void bins(uint id : SV_DispatchThreadID) // expect-not: partial-warp
 {
-    if (id < 6)
+    if (id < 128)
         counts[id] = 0;
 }
 
@@ -33,5 +33,6 @@ void all_groups(uint id : SV_DispatchThreadID) // expect: partial-warp warning
 {
     if (id < 6)
         counts[id] = 0;
-    counts[id + 6] = 1;
+    if (id < 65536)
+        counts[id + 6] = 1;
 }
