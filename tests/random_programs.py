@@ -56,6 +56,8 @@ static uint data[{WORDS}], s[5][256], old[256];
 
 
 class Program:
+    omitted = None  # the phase and the place of a barrier that is left out
+
     def __init__(self, seed, wave=None):
         self.random = random.Random(seed)
         self.name = f"p{seed}"
@@ -169,6 +171,13 @@ class Program:
         exchange = r.choice(["shared", "shuffle", "ballot"]), r.randrange(4), r.randint(1, 3)
         return body, exchange, r.random() < 0.25
 
+    def omit_a_barrier(self):
+        """Returns whether one was needed: before a read of the tile, or before its next write."""
+        shared = [n for n, (_, (kind, _, _), _) in enumerate(self.phases) if kind == "shared"]
+        needed = [(n, 0) for n in shared] + [(n, 1) for n in shared[:-1] if self.threads > self.wave]
+        self.omitted = self.random.choice(needed) if needed else None
+        return bool(needed)
+
     def device_body(self, ids, barrier, shuffle, ballot):
         lines = ["uint a = tid, b = bid, c = u, d = gid, noise = data[u];"]
         for n, (_, (kind, which, by), _) in enumerate(self.phases):
@@ -176,7 +185,9 @@ class Program:
             lines.append(f"{self.name}_{n}({STATE}, {ids});")
             if kind == "shared":
                 read = f"{v} = tile[(tid * {by}u + 5u) % {self.threads}u];"
-                lines.append(f"tile[tid] = {v}; {barrier}; {read} {barrier};")
+                first, second = ("" if self.omitted == (n, k) else barrier for k in (0, 1))
+                lines.append(f"tile[tid] = {v}; {first}; {read} {second};")
+                lines += [f"noise += {v};"] if self.omitted else []
             else:
                 lines.append(f"{v} = {(shuffle if kind == 'shuffle' else ballot).format(v, by)};")
         for k, v in enumerate([*VARIABLES, "noise"]):

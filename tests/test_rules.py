@@ -25,6 +25,8 @@ SHADERS = sorted(
 )
 DXC_MODULES = sorted((TESTS / "dxc").glob("*.spv"))
 PAGES = sorted((ROOT / "docs" / "rules").glob("*.md"))
+# test_races.py has the examples of the rule that needs a run.
+STATIC_PAGES = [page for page in PAGES if page.stem != "undefined-value"]
 
 
 def broken_marks(path, findings):
@@ -129,7 +131,7 @@ def page_examples(in_tests, tmp_path_factory):
     return report["findings"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", STATIC_PAGES, ids=lambda page: page.stem)
 def test_page(in_tests, page_examples, page):
     def found(kind):
         return [f for f in page_examples if Path(f["file"]).stem == f"{page.stem}.{kind}"]
@@ -160,7 +162,7 @@ def test_examples(in_tests):
     ]
 
 
-@pytest.mark.parametrize("rule", [page.stem for page in PAGES])
+@pytest.mark.parametrize("rule", [page.stem for page in STATIC_PAGES])
 def test_snapshot(in_tests, rule):
     level = "hint" if rule == "wave-active-all-equal-precheck" else "note"
     text = in_tests("check", f"rules/{rule}", "--level", level).stdout

@@ -20,8 +20,7 @@ static void keep_window(const lw_lanes *lanes, const lw_form *form, uint64_t len
     }
 }
 
-// Whether an array's length may come from a specialisation constant, whose default has that value.
-static bool may_be_specialised(const lw_module *module, uint32_t length)
+bool lw_may_be_specialised(const lw_module *module, uint32_t length)
 {
     for (uint32_t i = 0; i < module->specialised.count; i++)
         if (module->specialised.items[i].bits == length)
@@ -36,7 +35,7 @@ static void bound_subscript(const lw_iteration_point *m, const lw_subscript *sub
     uint32_t length = lw_node_op(lanes->ssa, subscript->node)->array.length,
              width = lw_node_at(lanes->ssa, subscript->index)->width;
     lw_form form;
-    if (!length || may_be_specialised(lanes->ssa->module, length) ||
+    if (!length || lw_may_be_specialised(lanes->ssa->module, length) ||
         !lw_form_at_point(m, subscript->index, &form))
         return;
     if (form.modulus || form.uses_spec_default) {

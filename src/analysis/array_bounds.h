@@ -10,5 +10,7 @@
 /// byte offset.
 void lw_keep_lanes_in_bounds(const lw_iteration_point *point, uint32_t access,
                              const lw_form *offset, lw_mask *mask);
+/// Whether an array's length may come from a specialisation constant, whose default has that value.
+bool lw_may_be_specialised(const lw_module *module, uint32_t length);
 
 #endif

@@ -48,6 +48,7 @@ typedef struct lw_scenario {
     lw_blame *joins;                 // by node: what divergent branches add to a PHI or a LEAVE
     lw_loop_blame *loops;            // by loop
     bool mixes_instances; // each wave is assumed to hold several instances, patches or hit objects
+    const struct lw_certain_steps *certain_steps; // NULL until lw_find_certain_steps is called
 } lw_scenario;
 
 #endif

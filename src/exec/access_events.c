@@ -173,7 +173,7 @@ const lw_exec_step *lw_announce_access(const lw_exec_step *step, lw_warp *warp)
                                .distances = distances,
                                .parts = site->opcode == LW_OP_LOAD ? NULL : parts,
                                .part_bytes = site->opcode == LW_OP_ATOMIC ? 4 : site->part_bytes,
-                               .skipped_words = site->skipped};
+                               .skipped_words = site->skipped | site->unused};
     bool is_simple = lanes && lanes == warp->lanes && !(lanes >> LW_CHUNK_LANES) && !site->fill;
     if (!is_simple || !announce_together(step, warp, &access, distances))
         announce_apart(step, warp, &access, distances);

@@ -381,7 +381,8 @@ void lw_begin_block(const lw_program *program, lw_block_state *block, uint64_t n
 bool lw_run_round(lw_worker *worker, bool *moved)
 {
     lw_block_state *block = &worker->block;
-    for (uint32_t i = 0; i < worker->program->warps; i++) {
+    for (uint32_t turn = 0; turn < worker->program->warps; turn++) {
+        uint32_t i = worker->reverses_warps ? worker->program->warps - 1 - turn : turn;
         if (!block->started)
             block->warps[i] = start_warp(worker, i);
         if (!block->warps[i] || !can_run(block->warps[i]))

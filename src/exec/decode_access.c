@@ -156,6 +156,10 @@ static void decode_transfer(lw_decoder *d, const lw_op *op, lw_access_site site)
              i++) {
             lw_value value =
                 op->opcode == LW_OP_LOAD ? lw_destination(d, values[i]) : lw_read(d, values[i]);
+            site.unused &= (1U << parts) - 1;
+            if (op->opcode == LW_OP_LOAD && bytes == 4 && values[i].kind == LW_TEMPORARY &&
+                !d->ranges[values[i].id].uses)
+                site.unused |= 1U << parts;
             site.parts[parts++] = value.low;
             if (bytes > 4)
                 site.parts[parts++] = op->opcode == LW_OP_LOAD && value.high == LW_SLOT_ZEROS

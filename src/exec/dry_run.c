@@ -44,6 +44,11 @@ void lw_dry_run_set_turn(lw_dry_run *run, uint32_t instructions)
     run->worker.quantum = instructions;
 }
 
+void lw_dry_run_reverse_warps(lw_dry_run *run)
+{
+    run->worker.reverses_warps = true;
+}
+
 bool lw_dry_run_needs_order(const lw_dry_run *run)
 {
     return run->program.communicates;

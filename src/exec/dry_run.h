@@ -19,6 +19,8 @@ lw_dry_run *lw_dry_run_open(lw_dispatch *dispatch, const lw_observer *observer,
                             lw_problem *problem);
 /// Sets how many instructions each warp runs in its turn. A block's limit is tested between rounds.
 void lw_dry_run_set_turn(lw_dry_run *run, uint32_t instructions);
+/// Makes the warps of each block take their turns from the last to the first.
+void lw_dry_run_reverse_warps(lw_dry_run *run);
 /// Whether blocks can wait for earlier ones, and so must be run in order from the first.
 bool lw_dry_run_needs_order(const lw_dry_run *run);
 /// Runs a block until it ends, or has taken about `limit` warp instructions. Returns false after a

@@ -73,7 +73,7 @@ typedef struct lw_coming_access {
     // each indexed by lane.
     const uint32_t *const *parts;
     uint32_t part_bytes;
-    uint32_t skipped_words; // a bit for each word that it leaves as it was
+    uint32_t skipped_words; // a bit for each word that is not written, or is loaded and dropped
     // Private memory is interleaved: a lane's word i is private_words[i * private_stride + lane].
     uint32_t *private_words;
     uint32_t private_stride;

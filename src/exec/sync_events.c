@@ -44,7 +44,7 @@ static const lw_exec_step *run_observed_shuffle(const lw_exec_step *step, lw_war
     uint32_t sources[LW_WIDEST_WAVE];
     uint64_t absent = 0;
     if (program->is_machine_code && warp->lanes == UINT32_MAX)
-        return lw_run_shuffle(step, warp);
+        return (decoded->width == 32 && !decoded->op->method ? program->hot->shuffle : lw_run_shuffle)(step, warp);
     LW_EACH_LANE (lane, warp->lanes) {
         uint64_t source = lw_shuffle_source(decoded, lane, operands[lane]);
         source = program->is_machine_code ? source % LW_CHUNK_LANES : source;
@@ -77,7 +77,8 @@ lw_handler *lw_emit_op_events(lw_decoder *d, const lw_op *op, lw_handler *handle
             d, (lw_exec_step){.run = report_masks, .a = lw_read(d, *lw_op_sources(d->module, op))});
     else if (is_collective(op))
         lw_emit(d, (lw_exec_step){.run = report_collective});
-    return handler == lw_run_shuffle ? run_observed_shuffle : handler;
+    bool shuffles = op->opcode == LW_OP_SHUFFLE || lw_method_is_shuffle(op->method);
+    return shuffles ? run_observed_shuffle : handler;
 }
 
 // LDGDEPBAR commits cp.async copies, and UTMACMDFLUSH commits bulk copies.

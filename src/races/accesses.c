@@ -53,16 +53,16 @@ void lw_watch_access(void *state, const lw_coming_access *access)
     if (access->private_words || !c->module->insns.items[access->insn].display_text ||
         (memory.owner && c->has_mbarriers && lw_access_mbarrier(c, site, access)))
         return;
-    if (site->strength != LW_PLAIN)
+    if (site->strength != LW_PLAIN) {
+        lw_release_through(c, site, access);
         lw_acquire_through(c, site, access);
+    }
     if (is_compared && lw_needs_recording(c, site, access)) {
         lw_check_access(c, site, access, &memory, LW_NONE);
         if (site->is_asynchronous)
             lw_start_async(c, site, access, &memory, LW_QUEUE_COPIES);
         check_memory_limit(c);
     }
-    if (site->strength != LW_PLAIN)
-        lw_release_through(c, site, access);
 }
 
 void lw_watch_async_access(void *state, const lw_async_access *issued)

@@ -97,11 +97,16 @@ static void share_pool(lw_checker *c, const pool *p, uint32_t warp, uint64_t lan
     }
 }
 
+static bool may_be_partial(const lw_checker *c, uint32_t barrier)
+{
+    return c->has_named_barriers || barrier >= LW_NAMED_BARRIERS;
+}
+
 void lw_arrive_at_barrier(void *state, uint32_t warp, uint32_t barrier, bool waits)
 {
     lw_checker *c = state;
     lw_named_barrier *named = &c->pass.block->barriers[barrier];
-    if (!c->has_named_barriers || c->pass.is_full)
+    if (!may_be_partial(c, barrier) || c->pass.is_full)
         return;
     named->released = lw_release_lanes(c, named->released, warp, lw_lanes_of_warp(c, warp));
     named->waiting |= (uint32_t)waits << warp % 32;
@@ -145,7 +150,7 @@ void lw_open_barrier(void *state, uint32_t barrier)
     lw_named_barrier *named = &c->pass.block->barriers[barrier];
     if (c->pass.is_full)
         return;
-    if (!c->has_named_barriers || named->waiting == lw_low_bits(c->warps))
+    if (!may_be_partial(c, barrier) || named->waiting == lw_low_bits(c->warps))
         meet_in_block(c);
     else
         meet_in_warps(c, named);
@@ -191,10 +196,12 @@ void lw_sync_lanes(void *state, uint32_t warp, uint64_t lanes)
     share_pool(c, &p, warp, lanes);
 }
 
-void lw_converge_lanes(lw_checker *c, uint32_t warp, uint64_t lanes)
+void lw_converge_lanes(lw_checker *c, uint32_t warp, uint32_t insn, uint64_t lanes)
 {
     lw_warp_order *order = &c->pass.block->warps[warp];
     uint32_t now = lw_tick(c);
+    order->last_collective = insn;
+    order->collective_lanes = lanes;
     if (lanes == lw_lanes_of_warp(c, warp))
         order->converged = now;
     else

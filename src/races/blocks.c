@@ -58,7 +58,6 @@ static lw_block_order *start_block(lw_checker *c, uint64_t number)
             warp->queues[queue].accesses.count = 0;
     LW_PUSH(&p->arena, p->block_numbers, number);
     LW_PUSH(&p->arena, p->resident, block);
-    c->blocks_run_alone &= p->resident.count == 1;
     return block;
 }
 

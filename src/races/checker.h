@@ -112,6 +112,8 @@ typedef struct lw_warp_order {
     uint32_t *lane_times; // by lane and then by other lane: the bound that the one has on the other
     uint32_t converged;   // when all of its lanes last ran a shuffle or a vote together
     uint32_t lanes_converged[LW_WIDEST_WAVE]; // the same for each lane, with only some others
+    uint32_t last_collective; // the instruction of its last shuffle or vote
+    uint64_t collective_lanes; // and the lanes that ran it
     uint32_t cluster_phase;                   // that it last arrived in
     lw_async_groups queues[LW_ASYNC_QUEUES];
 } lw_warp_order;
@@ -204,6 +206,9 @@ typedef struct lw_checker {
     LW_VEC(lw_site *) sites;
 
     lw_pass pass;
+    LW_VEC(uint64_t) roots; // the blocks that were asked for, in order; each runs its whole cluster
+    bool has_locks;         // a thread has been seen to take and release one
+    bool is_reversed;       // this pass runs the blocks and their warps in the opposite order
     bool records_all_loads;
     bool *must_record_buffers; // by allocation
     lw_trial *trial;           // the trial of undefined.c that is running, or NULL
@@ -251,7 +256,7 @@ uint32_t lw_serial_at(const lw_checker *c, uint32_t time);
 void lw_arrive_at_barrier(void *state, uint32_t warp, uint32_t barrier, bool waits);
 void lw_open_barrier(void *state, uint32_t barrier);
 void lw_sync_lanes(void *state, uint32_t warp, uint64_t lanes);
-void lw_converge_lanes(lw_checker *c, uint32_t warp, uint64_t lanes);
+void lw_converge_lanes(lw_checker *c, uint32_t warp, uint32_t insn, uint64_t lanes);
 void lw_pass_fence(void *state, uint32_t warp, uint32_t insn, const lw_op *op, uint64_t lanes);
 /// The bound that a lane has on another lane of its warp.
 static inline uint32_t lw_lane_bound(const lw_checker *c, const lw_warp_order *warp, uint32_t lane,
@@ -271,9 +276,9 @@ void lw_acquire_in_lanes(lw_checker *c, const lw_clock *clock, uint32_t warp, ui
 /// The flag with a key, which is made if `creates`; or NULL. It is valid until the next is made.
 lw_flag *lw_find_flag(lw_checker *c, uint64_t location, uint64_t scope, bool creates);
 uint64_t lw_location_key(const lw_coming_access *access, uint32_t lane);
-/// A strong access acquires before it is checked, and releases afterwards.
-void lw_acquire_through(lw_checker *c, const lw_site *site, const lw_coming_access *access);
-void lw_release_through(lw_checker *c, const lw_site *site, const lw_coming_access *access);
+/// A strong access releases first, so that the lanes of one atomic acquire from each other.
+void lw_acquire_through(lw_checker *c, const lw_site *site, const lw_coming_access *made);
+void lw_release_through(lw_checker *c, const lw_site *site, const lw_coming_access *made);
 
 // phases.c
 void lw_set_phase(lw_checker *c, lw_phases *phases, uint32_t phase);

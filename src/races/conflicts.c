@@ -208,10 +208,11 @@ void lw_check_access(lw_checker *c, lw_site *site, const lw_coming_access *acces
                 v.granule = 1U << bits;
             }
             uint32_t index = (uint32_t)(place % LW_PAGE_BYTES) >> bits;
+            if (access->skipped_words && access->skipped_words >> (v.offset - first) / 4 & 1)
+                continue;
             if (access->opcode == LW_OP_LOAD)
                 check_load(&v, page, index);
-            else if (!access->skipped_words ||
-                     !(access->skipped_words >> (v.offset - first) / 4 & 1))
+            else
                 check_write(&v, page, index);
         }
     }

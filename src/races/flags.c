@@ -55,8 +55,28 @@ static lw_flag *flag_for(lw_checker *c, const lw_coming_access *access, uint32_t
     return flag;
 }
 
-void lw_acquire_through(lw_checker *c, const lw_site *site, const lw_coming_access *access)
+// ptxas turns the atomics of a warp's lanes on one address into a vote and one lane's atomic. If this
+// looks like one of those, it becomes the access of all the lanes that voted.
+static lw_coming_access for_voters(const lw_checker *c, const lw_coming_access *access)
 {
+    enum {
+        MOST_BETWEEN = 24 // instructions from the vote to the atomic
+    };
+    static const uint32_t zeros[LW_WIDEST_WAVE];
+    const lw_warp_order *warp = &c->pass.block->warps[access->warp];
+    lw_coming_access widened = *access;
+    if (access->opcode == LW_OP_ATOMIC && c->module->flags & LW_MACHINE_CODE &&
+        !(access->lanes & (access->lanes - 1)) && warp->collective_lanes & access->lanes &&
+        access->insn - warp->last_collective <= MOST_BETWEEN) {
+        widened.lanes = warp->collective_lanes;
+        widened.distances = zeros;
+    }
+    return widened;
+}
+
+void lw_acquire_through(lw_checker *c, const lw_site *site, const lw_coming_access *made)
+{
+    const lw_coming_access widened = for_voters(c, made), *access = &widened;
     lw_block_order *block = c->pass.block;
     // With no PTX, an acquire for the block leaves no trace in the code.
     bool hides_acquires = c->module->flags & LW_LACKS_PTX;
@@ -102,13 +122,15 @@ static void release_lane(lw_checker *c, const lw_site *site, const lw_coming_acc
             is_grid_barrier(access) ? &flag->phases.arriving : &flag->phases.completed;
         *into = lw_clock_join(&c->pass.clocks, released, *into);
         flag->is_lock |= unlocks;
+        c->has_locks |= unlocks;
         c->pass.clocks_outlive_blocks |=
             s == LW_IN_DEVICE && access->region->space != LW_SPACE_SHARED;
     }
 }
 
-void lw_release_through(lw_checker *c, const lw_site *site, const lw_coming_access *access)
+void lw_release_through(lw_checker *c, const lw_site *site, const lw_coming_access *made)
 {
+    const lw_coming_access widened = for_voters(c, made), *access = &widened;
     lw_block_order *block = c->pass.block;
     bool takes = site->swaps && site->is_tested;
     if (site->opcode == LW_OP_LOAD || !(block->uses_clocks || site->releases || takes))

@@ -10,7 +10,7 @@ void lw_watch_collective(void *state, uint32_t warp, uint32_t insn, uint64_t lan
     const lw_machine_insn *machine = c->module->insns.items[insn].machine;
     uint32_t constant = machine ? machine->member_mask : 0;
     uint64_t left_out = constant && !masks ? lanes & ~(uint64_t)constant : 0;
-    lw_converge_lanes(c, warp, lanes);
+    lw_converge_lanes(c, warp, insn, lanes);
     LW_EACH_LANE (lane, masks ? lanes : 0)
         left_out |= (uint64_t)(~masks[lane] >> lane & 1) << lane;
     if (!left_out || c->mismatched[insn])

@@ -51,8 +51,8 @@ bool lw_run_checked_block(lw_checker *c, lw_dry_run *run, uint64_t block, lw_blo
     const lw_dispatch *d = c->dispatch;
     lw_problem ignored = {.arena = &c->scratch};
     uint64_t limit = c->limits.every_block ? UINT64_MAX : MOST_INSTRUCTIONS;
-    // Garbage can make a loop endless.
-    if (c->trial)
+    // Garbage can make a loop endless, and so can a wait for a block that has not run.
+    if (c->trial || c->is_reversed)
         limit = LW_MIN(limit, 2 * c->longest + LEAST_INSTRUCTIONS);
     bool good = d->cooperative ? lw_dry_run_grid(run, limit, length, &ignored)
                                : lw_dry_run_block(run, block, limit, length, &ignored);
@@ -95,7 +95,7 @@ static void check_blocks(lw_checker *c, lw_dry_run *run)
     uint64_t blocks = count_blocks(c->dispatch);
     bool in_order = c->limits.every_block || lw_dry_run_needs_order(run);
     lw_map done = {.arena = &c->pass.arena};
-    r->blocks = r->partial = r->instructions = 0;
+    r->blocks = r->partial = r->instructions = c->roots.count = 0;
     for (uint64_t position = 0; r->blocks < blocks && !has_had_its_share(c); position++) {
         uint64_t block = in_order ? position : sampled_block(c->dispatch, position);
         if (block >= blocks || lw_map_get(&done, &block, sizeof block) != LW_NONE)
@@ -104,6 +104,7 @@ static void check_blocks(lw_checker *c, lw_dry_run *run)
         bool good = lw_run_checked_block(c, run, block, &length),
              is_whole = good && !length.truncated && !p->is_full;
         uint64_t before = r->blocks;
+        LW_PUSH(&c->scratch, c->roots, block);
         for (; r->blocks < p->block_numbers.count; r->blocks++)
             if (!in_order || !c->blocks_run_alone)
                 lw_map_intern(&done, &p->block_numbers.items[r->blocks], sizeof block, 0);
@@ -114,6 +115,17 @@ static void check_blocks(lw_checker *c, lw_dry_run *run)
         if (!good || p->is_full || p->must_restart || (in_order && !is_whole))
             break;
     }
+}
+
+// Which thread gets a lock first decides what it orders, so the same blocks are checked again with
+// them and their warps in the opposite order. That stops if one waits for an earlier one.
+static void check_blocks_reversed(lw_checker *c, lw_dry_run *run)
+{
+    lw_block_length length = {0};
+    bool good = true;
+    lw_dry_run_reverse_warps(run);
+    for (uint32_t i = c->roots.count; i-- && good && !length.truncated && !c->pass.is_full;)
+        good = lw_run_checked_block(c, run, c->roots.items[i], &length);
 }
 
 static bool run_pass(lw_checker *c)
@@ -137,11 +149,11 @@ static bool run_pass(lw_checker *c)
     lw_begin_pass(c);
     lw_dry_run *run = lw_dry_run_open(c->dispatch, &observer, &(lw_problem){.arena = &c->scratch});
     if (run) {
-        check_blocks(c, run);
+        (c->is_reversed ? check_blocks_reversed : check_blocks)(c, run);
         lw_dry_run_close(run);
     }
     bool must_restart = c->pass.must_restart;
-    c->result.ran_out_of_memory = c->pass.is_full;
+    c->result.ran_out_of_memory |= c->pass.is_full;
     c->result.shadow_bytes = c->pass.shadows.total;
     lw_end_pass(c);
     return must_restart;
@@ -157,7 +169,7 @@ lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_
                     .wave = dispatch->wave,
                     .warps = lw_warps_per_block(dispatch),
                     .threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2],
-                    .blocks_run_alone = !dispatch->cooperative};
+                    .blocks_run_alone = !dispatch->cooperative && lw_cluster_size(dispatch->cluster) == 1};
     if (c.threads > LW_FIRST_COPY_AGENT)
         return c.result;
     c.race_ids.arena = &c.scratch;
@@ -167,6 +179,11 @@ lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_
     lw_survey_code(&c);
     for (uint32_t restarts = 1; run_pass(&c); restarts++)
         c.records_all_loads = restarts >= MOST_RESTARTS;
+    if (c.has_locks) {
+        c.is_reversed = c.records_all_loads = true;
+        run_pass(&c);
+        c.is_reversed = false;
+    }
     lw_try_suspects(&c);
     lw_arena_free(&c.scratch);
     return c.result;

@@ -20,18 +20,17 @@ enum {
 // zero.
 static const uint32_t GARBAGE[] = {0x41a5b3c7, 0xc1d3a597};
 
-/// Something that a warp did. Of the instructions, only those after a jump or a change of lanes
-/// count.
+/// An access, or an instruction that follows a branch or a change of warp or lanes.
 typedef struct event {
     uint32_t insn;
-    uint32_t before;         // the instruction that the warp ran before this one
+    uint32_t before;         // the instruction that ran before this one
     uint32_t place, content; // hashes of its lanes and addresses, and of what it stored
 } event;
 
-typedef struct warp_position {
-    uint32_t insn;
+typedef struct position {
+    uint32_t warp, insn;
     uint64_t lanes;
-} warp_position;
+} position;
 
 struct lw_trial {
     const bool *poisoned; // by instruction, or NULL
@@ -42,7 +41,7 @@ struct lw_trial {
 
     lw_arena *arena; // for the events; NULL if they are not wanted
     LW_VEC(event) events;
-    warp_position *positions; // by warp
+    position last; // of the last instruction
 };
 
 bool lw_trial_poisons(const lw_trial *trial, uint32_t insn, uint32_t *garbage)
@@ -86,13 +85,20 @@ void lw_trace_access(lw_trial *trial, const lw_coming_access *access)
     add_event(trial, (event){access->insn, LW_NONE, (uint32_t)place, (uint32_t)content});
 }
 
+static bool ends_block(const lw_module *module, const lw_insn *insn)
+{
+    return insn->op_count &&
+           lw_is_terminator(module->ops.items[insn->first_op + insn->op_count - 1].opcode);
+}
+
 static void trace_instruction(void *state, uint32_t warp, uint32_t insn, uint64_t lanes)
 {
-    lw_trial *trial = ((lw_checker *)state)->trial;
-    warp_position *last = &trial->positions[warp];
-    if (insn != last->insn + 1 || lanes != last->lanes)
-        add_event(trial, (event){insn, last->insn, (uint32_t)lw_scramble(lanes), 0});
-    *last = (warp_position){insn, lanes};
+    const lw_checker *c = state;
+    position *last = &c->trial->last;
+    if (warp != last->warp || lanes != last->lanes ||
+        ends_block(c->module, &c->module->insns.items[last->insn]))
+        add_event(c->trial, (event){insn, last->insn, (uint32_t)lw_scramble(lanes), warp});
+    *last = (position){warp, insn, lanes};
 }
 
 typedef struct block_list {
@@ -112,8 +118,6 @@ static void run_trial(lw_checker *c, const block_list *blocks, lw_trial *trial)
                             .before_access = lw_watch_access,
                             .async_access = lw_watch_async_access,
                             .absent_lane = lw_read_absent_lane};
-    if (trial->arena)
-        trial->positions = LW_NEW(trial->arena, warp_position, c->warps);
     c->trial = trial;
     lw_begin_pass(c);
     lw_dry_run *run = lw_dry_run_open(&dispatch, &observer, &(lw_problem){.arena = &c->scratch});

@@ -47,7 +47,8 @@ static void check_read(lw_checker *c, lw_site *site, const lw_coming_access *acc
                        lw_block_order *owner)
 {
     uint32_t garbage = 0;
-    if (c->trial ? !lw_trial_poisons(c->trial, site->insn, &garbage) : site->read_unwritten)
+    if (c->trial ? !lw_trial_poisons(c->trial, site->insn, &garbage)
+                 : site->read_unwritten || c->is_reversed)
         return;
     const uint8_t *written = written_words(c, access, owner, 0);
     if (owner && !memchr(written + access->start / WORD, 0,
@@ -102,7 +103,7 @@ void lw_read_absent_lane(void *state, uint32_t warp, uint32_t insn, uint32_t lan
     if (c->trial) {
         if (lw_trial_poisons(c->trial, insn, &garbage))
             *result = (uint64_t)garbage << 32 | garbage;
-    } else if (!c->suspect_shuffles[insn]) {
+    } else if (!c->suspect_shuffles[insn] && !c->is_reversed) {
         c->suspect_shuffles[insn] = true;
         add_suspect(c, warp, lane, insn, (lw_suspect){.value.offset = source});
     }

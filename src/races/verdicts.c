@@ -110,6 +110,9 @@ static bool classify(const lw_checker *c, const pair *p, lw_race_kind *kind)
     // A write cannot overtake a read whose thread it has waited for.
     if (a->opcode == LW_OP_LOAD && (have_met || have_converged(c, p)))
         return false;
+    // One lane may have done the atomic for all, and have shuffled its result to them.
+    if (a->opcode == LW_OP_ATOMIC && a->is_read && have_converged(c, p))
+        return false;
     if (have_met)
         *kind = LW_RACE_NO_FENCE;
     else if (relies_on_lockstep(c, p))

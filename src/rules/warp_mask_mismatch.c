@@ -4,6 +4,9 @@
 #include "rules/masks.h"
 #include "rules/rule.h"
 
+#include "analysis/certain_steps.h"
+#include "gpu/memory.h"
+
 // As in "lanes 0-3 and 8".
 static const char *spell_lanes(lw_arena *arena, uint32_t lanes)
 {
@@ -42,7 +45,40 @@ void lw_word_mask_mismatch(lw_arena *arena, lw_finding *finding, uint32_t mask, 
                       active));
 }
 
+static void check_step(lw_lint *lint, const lw_certain_step *step)
+{
+    const lw_ssa *ssa = lint->facts->ssa;
+    uint32_t mask = ssa->module->insns.items[lw_node_at(ssa, step->node)->insn].machine->member_mask;
+    lw_verdict verdict = lint->facts->shape_assumed ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
+    for (uint32_t first = 0; first < step->point.scenario->lanes.count; first += LW_WARP_LANES) {
+        uint32_t active = (uint32_t)(step->lanes->words[first / 64] >> first % 64);
+        if (!(active & ~mask) || !lw_lint_wants(lint, step->node, LW_SEVERITY_ERROR, verdict))
+            continue;
+        lw_source_site site = lw_site_of_call(
+            lint, step->node,
+            "__shfl_sync __shfl_up_sync __shfl_down_sync __shfl_xor_sync __ballot_sync __any_sync "
+            "__all_sync __reduce_add_sync __reduce_min_sync __reduce_max_sync");
+        lw_finding *finding = lw_lint_report(lint, &site, LW_SEVERITY_ERROR, verdict, "%s", "");
+        lw_word_mask_mismatch(lint->arena, finding, mask, active, active & ~mask);
+        lw_lint_step(lint, finding, step->node, "the mask is a constant");
+    }
+}
+
+// Code under a condition that the block shares may be meant for a smaller block.
+static void check(lw_lint *lint)
+{
+    if (!lint->kernel || (lint->facts->shape_assumed && !lint->possible))
+        return;
+    const lw_certain_steps *found = lw_find_certain_steps(lint->facts, 0);
+    for (const lw_certain_step *step = found->steps.items;
+         step < found->steps.items + found->steps.count; step++)
+        if (step->kind == LW_STEP_COLLECTIVE &&
+            found->assumptions.items[step->assumption].is_of_bounds)
+            check_step(lint, step);
+}
+
 const lw_rule lw_rule_warp_mask_mismatch = {
     .name = "warp-mask-mismatch",
     .severity = LW_SEVERITY_ERROR,
+    .check_entry = check,
 };

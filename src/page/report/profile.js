@@ -1,6 +1,6 @@
 // A launch: its verdict, advice, code, stalls, tape and occupancy.
 
-/* global accessPicture, byId, clamp, codeView, data, facts, figures, groupBy, html, issueTape,
+/* global accessPicture, byId, clamp, codeView, data, describeFinding, facts, figures, groupBy, html, issueTape,
    laneStrip, occupancyCurve, percent, plural, prose, range, rough, show, sourceLines, stallBars, sum,
    throughputSection, whole */
 /* exported duration, showLaunch */
@@ -120,12 +120,24 @@ function timingSections(launch, code) {
       html("p.quiet", {}, "Past the ringed point, more warps buy next to nothing."), occupancyCurve(e))];
 }
 
+/** What the checks found in the launch's kernel, and how much of the launch they saw. */
+function findingsSection(launch, code) {
+  const found = data.causes.flatMap((cause) => cause.findings).map((i) => data.findings[i])
+    .filter((finding) => finding.entry_points.includes(launch.kernel));
+  const { blocks, partial } = launch.checked;
+  return blocks > 0 && html("section", { id: "findings" }, html("h2", {}, "Races, undefined values and warp masks"),
+    html("p.quiet", {}, `${found.length ? plural(found.length, "finding") : "No findings"} in ${whole(blocks)} of ` +
+      `${plural(launch.blocks, "block")}${partial ? `, ${whole(partial)} of those checked only in part` : ""}.`),
+    found.length > 0 && html("ol.items", {}, found.map((finding) =>
+      html("li", {}, describeFinding(finding, code), finding.line > 0 && code.link(finding)))));
+}
+
 function showLaunch(launch) {
   const e = launch.estimates, code = profileCode(launch), shape = (axes) => axes.join("×");
   show(byId("title"), launch.kernel);
   show(byId("subtitle"), [launch.file, `grid ${shape(launch.grid)}`, `block ${shape(launch.block)}`,
     e.card ? `${e.card_title} at ${whole(e.clock_mhz)} MHz` : launch.target].join(" · "));
-  show(byId("main"), verdictSection(launch), !!e.card && adviceSection(launch, code), code.node,
+  show(byId("main"), findingsSection(launch, code), verdictSection(launch), !!e.card && adviceSection(launch, code), code.node,
     !!e.card && timingSections(launch, code),
     html("section", { id: "counts" }, html("h2", {}, "Counted"),
       html("p.quiet", {}, launch.sampled

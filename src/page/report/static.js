@@ -1,7 +1,7 @@
 // The reports of `annotate` and `check`, which run nothing.
 
 /* global byId, codeView, data, facts, figures, groupBy, hex, html, prose, show, whole */
-/* exported annotatedEntries, showAnnotation, showFindings */
+/* exported annotatedEntries, describeFinding, showAnnotation, showFindings */
 
 const CONTROL_HEAT = { "waterfall-loop": 1, "divergent-branch": 1, "possible-branch": 0.5 };
 const SEVERITIES = ["hint", "note", "warning", "error"];
