@@ -168,8 +168,12 @@ static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
     b->assumptions.count = before;
     lw_checked_run checked = check(b, settings);
     mark_loaded_loop_tests(b, &estimator);
-    if (!run(b, outcome))
+    if (!run(b, outcome)) {
+        // A race may be why a program's kernel faults, or why its user stopped it.
+        if (b->launch->state)
+            keep_findings(arena, b, &checked, profiled);
         return false;
+    }
     b->assumptions.count = after;
     lw_run_data data = {b->made_up, outcome->touched, lw_note_made_up(b)};
     if (!lw_save_buffers(b, true))

@@ -79,7 +79,10 @@ static void check_subscript(lw_lint *lint, const lw_certain_step *step, const lw
             lint->arena, "the index is %lld%s, and the length is %u", (long long)value,
             index.table == LW_ZERO_TABLE ? "" : lw_format(lint->arena, " in thread %u", lane),
             element->array.length);
-        lw_lint_trace(lint, finding, subscript->index, LW_GROUP);
+        if (index.table == LW_ZERO_TABLE)
+            lw_lint_step(lint, finding, lw_node_root(ssa, subscript->index), "the index comes from here");
+        else
+            lw_lint_trace(lint, finding, subscript->index, LW_GROUP);
         return;
     }
 }

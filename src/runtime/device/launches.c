@@ -203,8 +203,6 @@ static void keep_profile(launch_state *l, lw_profiled *profiled)
 {
     lw_job_result *result = l->session->result;
     lw_profile *profile = &profiled->profile;
-    for (uint32_t i = 0; i < profiled->findings.count; i++)
-        LW_PUSH(&result->arena, result->findings, profiled->findings.items[i]);
     l->group->blocks_race = profiled->blocks_race;
     l->group->profile = result->profiles.count;
     profile->first_launch = l->session->run.launches;
@@ -233,6 +231,8 @@ static bool run(launch_state *l)
     bool good = lw_profile_kernel(&s->result->arena, l->kernel->unit, &l->launch, &s->card,
                                   &settings, &profiled, l->problem);
     l->outcome = profiled.executed;
+    for (uint32_t i = 0; i < profiled.findings.count; i++)
+        LW_PUSH(&s->result->arena, s->result->findings, profiled.findings.items[i]);
     if (!good)
         return false;
     if (!settings.counts_only)

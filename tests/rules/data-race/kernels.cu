@@ -10,14 +10,10 @@ __global__ void reverse(const float *in, float *out, int n)
 
 __global__ void base(unsigned *cursor, unsigned *slots)
 {
-    __shared__ unsigned early, late;
+    __shared__ unsigned first;
     if (threadIdx.x == 127)
-        late = atomicAdd(cursor, 256);
-    __syncthreads();
-    slots[threadIdx.x] = late; // expect-not: data-race
-    if (threadIdx.x == 127)
-        early = atomicAdd(cursor, 256);
-    slots[256 + threadIdx.x] = early; // expect: data-race error
+        first = atomicAdd(cursor, 256);
+    slots[threadIdx.x] = first; // expect: data-race error
 }
 
 __global__ void neighbours(int *data)

@@ -33,5 +33,6 @@ void main() {
     if (count > 9)
         chosen[2] = 0;
     sum += chosen[lane & 7]; // expect-not: divergent-buffer
+    barrier();
     result[lane] = sum + length(colours[63 - lane]) + decoded[63 - lane];
 }

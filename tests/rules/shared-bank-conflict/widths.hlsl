@@ -20,11 +20,14 @@ void main(uint flat : SV_GroupIndex, uint3 group : SV_GroupID) {
         sum += words[flat * 2]; // expect-not: shared-bank
     for (uint s = 1; s < 128; s *= 2) {
         uint i = 2 * s * flat;
+        GroupMemoryBarrierWithGroupSync();
         if (i < 128)
             words[i] = sum.x; // expect: shared-bank warning // says: worst iteration
     }
-    for (uint h = 64; h > 0; h /= 2)
+    for (uint h = 64; h > 0; h /= 2) {
+        GroupMemoryBarrierWithGroupSync();
         if (flat < h)
             words[flat] += words[flat + h]; // expect-not: shared-bank
+    }
     result[flat] = sum;
 }
