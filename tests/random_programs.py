@@ -174,7 +174,9 @@ class Program:
     def omit_a_barrier(self):
         """Returns whether one was needed: before a read of the tile, or before its next write."""
         shared = [n for n, (_, (kind, _, _), _) in enumerate(self.phases) if kind == "shared"]
-        needed = [(n, 0) for n in shared] + [(n, 1) for n in shared[:-1] if self.threads > self.wave]
+        needed = [(n, 0) for n in shared] + [
+            (n, 1) for n in shared[:-1] if self.threads > self.wave
+        ]
         self.omitted = self.random.choice(needed) if needed else None
         return bool(needed)
 

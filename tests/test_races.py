@@ -26,7 +26,9 @@ RACY = ["race.comp", "-DFIRST=0", "-DLAST=9999", "--grid=200", "--arg=u32[64]=1"
 
 
 def profile(lanewise, *words, **options):
-    return json.loads(lanewise("profile", "--counts-only", "--format=json", *words, **options).stdout)
+    return json.loads(
+        lanewise("profile", "--counts-only", "--format=json", *words, **options).stdout
+    )
 
 
 def hold_to_marks(path, findings):

@@ -32,7 +32,12 @@ def host_results(lanewise, programs):
 def run(lanewise, file, p, values, *options, status):
     """Any finding gives status 1."""
     name = p.name if file.endswith(".cubin") else "main"
-    launch = [f"--kernel={name}", f"--wave={p.wave}", f"--grid={GROUPS}", "--block={},{}".format(*p.shape)]
+    launch = [
+        f"--kernel={name}",
+        f"--wave={p.wave}",
+        f"--grid={GROUPS}",
+        "--block={},{}".format(*p.shape),
+    ]
     words = [*launch, *options, *(f"--arg={v}" for v in values)]
     return lanewise("profile", "--counts-only", "--fail-on=hint", file, *words, status=status)
 

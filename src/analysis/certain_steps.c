@@ -6,8 +6,8 @@
 
 enum {
     MOST_STEPS = 512,
-    MOST_VISITS = 4096,    // of blocks
-    OUTER_ITERATIONS = 2,  // of a loop that holds another, or whose trips are not known
+    MOST_VISITS = 4096,   // of blocks
+    OUTER_ITERATIONS = 2, // of a loop that holds another, or whose trips are not known
     DEEPEST_CONDITION = 6,
     SHARED_WINDOW = 1 << 24, // from sm_90, a block's shared memory starts at a multiple of this
 };
@@ -43,7 +43,8 @@ bool lw_assumptions_agree(const lw_certain_steps *steps, uint32_t a, uint32_t b)
     return is_ancestor(steps, LW_MIN(a, b), LW_MAX(a, b));
 }
 
-static bool exact_form(const lw_iteration_point *point, uint32_t node, uint32_t window, lw_form *form)
+static bool exact_form(const lw_iteration_point *point, uint32_t node, uint32_t window,
+                       lw_form *form)
 {
     *form = point->scenario->lanes.forms[node];
     if (form->modulus && point->loop_count && !lw_form_at_point(point, node, form))
@@ -83,7 +84,8 @@ static bool may_order(const walker *w, uint32_t node)
         if (lw_space_is_per_lane(lw_node_space(ssa, node)) ||
             lw_node_space(ssa, node) == LW_SPACE_CONSTANT)
             return false;
-        return op->flags & LW_VOLATILE || op->order.ordering || op->order.memory_scope > LW_SYNC_WORKGROUP ||
+        return op->flags & LW_VOLATILE || op->order.ordering ||
+               op->order.memory_scope > LW_SYNC_WORKGROUP ||
                properties & (LW_INSN_WAS_VOLATILE | LW_INSN_WAS_ATOMIC | LW_INSN_OF_MBARRIER);
     case LW_OP_EFFECT:
         // With no PTX, a flag in volatile shared memory may be what a fence is for.
@@ -104,11 +106,12 @@ static bool kind_of(const walker *w, uint32_t node, lw_step_kind *kind)
     const lw_machine_insn *machine = ssa->module->insns.items[n->insn].machine;
     if (may_order(w, node))
         *kind = LW_STEP_MAY_ORDER;
-    else if (lw_is_memory_access(n->opcode) ? lw_node_space(ssa, node) == LW_SPACE_SHARED
-                                            : !machine && (n->opcode == LW_OP_PICK ||
-                                                           n->opcode == LW_OP_PLACE))
+    else if (lw_is_memory_access(n->opcode)
+                 ? lw_node_space(ssa, node) == LW_SPACE_SHARED
+                 : !machine && (n->opcode == LW_OP_PICK || n->opcode == LW_OP_PLACE))
         *kind = LW_STEP_ACCESS;
-    else if (machine && machine->member_mask && ~machine->member_mask && lw_is_cross_lane(n->opcode))
+    else if (machine && machine->member_mask && ~machine->member_mask &&
+             lw_is_cross_lane(n->opcode))
         *kind = LW_STEP_COLLECTIVE;
     else if (n->opcode == LW_OP_EFFECT && lw_node_op(ssa, node)->order.ordering)
         *kind = LW_STEP_FENCE;
@@ -131,7 +134,8 @@ static void add_step(walker *w, lw_step_kind kind, uint32_t node, arrival here)
                 (lw_certain_step){kind, node, here.assumption, here.lanes, w->point});
 }
 
-// Every arrival is true by itself, so of two that cannot be combined, the one that assumes less wins.
+// Every arrival is true by itself, so of two that cannot be combined, the one that assumes less
+// wins.
 static void arrive(walker *w, uint32_t block, arrival more)
 {
     arrival *at = &w->arrivals[block];
@@ -212,9 +216,12 @@ static arrival take_branch(walker *w, arrival here, uint32_t condition, bool tru
         return (arrival){0};
     lw_certain_steps *found = w->found;
     uint32_t key[] = {here.assumption, lw_node_at(w->ssa, condition)->number, truth},
-             id = assumes ? lw_map_intern(&w->assumption_ids, key, sizeof key, found->assumptions.count)
-                          : here.assumption;
-    lw_assumption made = {here.assumption, assumes == ASSUMES_BOUNDS && found->assumptions.items[here.assumption].is_of_bounds};
+             id = assumes
+                      ? lw_map_intern(&w->assumption_ids, key, sizeof key, found->assumptions.count)
+                      : here.assumption;
+    lw_assumption made = {here.assumption,
+                          assumes == ASSUMES_BOUNDS &&
+                              found->assumptions.items[here.assumption].is_of_bounds};
     if (id == found->assumptions.count)
         LW_PUSH(w->ssa->arena, found->assumptions, made);
     return (arrival){all ? here.lanes : lw_copy(w->ssa->arena, &mask, 1, sizeof mask), id};
@@ -278,7 +285,8 @@ static void visit_loop(walker *w, uint32_t id)
         w->point.iterations[i + 1] = outer.iterations[i];
     }
     w->point.loop_count += is_counted;
-    for (uint32_t i = 0, end = iterations_of(w, id); i < end && w->arrivals[loop->header].lanes; i++) {
+    for (uint32_t i = 0, end = iterations_of(w, id); i < end && w->arrivals[loop->header].lanes;
+         i++) {
         if (is_counted) {
             w->point.loops[0] = id;
             w->point.iterations[0] = i;
@@ -317,8 +325,10 @@ static void visit_range(walker *w, uint32_t loop)
 static void count_steps(walker *w)
 {
     const lw_ssa *ssa = w->ssa;
-    for (const lw_op *op = ssa->module->ops.items; op < ssa->module->ops.items + ssa->module->ops.count; op++)
-        w->has_fence |= !op->order.execution_scope && op->order.ordering != LW_ORDERING_NONE && op->order.ordering != LW_ORDERING_RELAXED;
+    for (const lw_op *op = ssa->module->ops.items;
+         op < ssa->module->ops.items + ssa->module->ops.count; op++)
+        w->has_fence |= !op->order.execution_scope && op->order.ordering != LW_ORDERING_NONE &&
+                        op->order.ordering != LW_ORDERING_RELAXED;
     w->steps_before = LW_NEW(&w->scratch, uint32_t, ssa->blocks.count + 1);
     w->orders_before = LW_NEW(&w->scratch, uint32_t, ssa->blocks.count + 1);
     for (uint32_t block = 0; block < ssa->blocks.count; block++) {
@@ -344,7 +354,8 @@ const lw_certain_steps *lw_find_certain_steps(lw_facts *facts, uint32_t scenario
                 .point = {.facts = facts, .scenario = own, .group = LW_NONE}};
     w.assumption_ids.arena = &w.scratch;
     w.arrivals = LW_NEW(&w.scratch, arrival, ssa->blocks.count);
-    w.arrivals[0].lanes = lw_copy(ssa->arena, &lw_active_lanes(w.lanes, 0)->lanes, 1, sizeof(lw_mask));
+    w.arrivals[0].lanes =
+        lw_copy(ssa->arena, &lw_active_lanes(w.lanes, 0)->lanes, 1, sizeof(lw_mask));
     LW_PUSH(ssa->arena, w.found->assumptions, (lw_assumption){.is_of_bounds = true});
     count_steps(&w);
     if (w.steps_before[ssa->blocks.count])

@@ -3,7 +3,8 @@
 //
 // Certainty can rest on an assumption: that a condition which the whole group shares goes one way,
 // or that the group is within a bound such as `id < n`. Each assumption is made under an earlier
-// one, so they form a tree, and two steps can be had together if one's is an ancestor of the other's.
+// one, so they form a tree, and two steps can be had together if one's is an ancestor of the
+// other's.
 #ifndef LW_ANALYSIS_CERTAIN_STEPS_H
 #define LW_ANALYSIS_CERTAIN_STEPS_H
 

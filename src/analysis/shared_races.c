@@ -52,13 +52,13 @@ static bool is_concurrent(const prover *p, touch earlier, touch own)
 
 static void add_race(prover *p, touch earlier, touch later)
 {
-    lw_proven_race race = {
-        .earlier = step_of(p, earlier)->node,
-        .later = step_of(p, later)->node,
-        .earlier_lane = earlier.lane,
-        .later_lane = later.lane,
-        .fence = p->fence >= earlier.step ? p->steps->steps.items[p->fence].node : LW_NONE,
-        .crosses_waves = !are_in_one_wave(p, earlier, later)};
+    lw_proven_race race = {.earlier = step_of(p, earlier)->node,
+                           .later = step_of(p, later)->node,
+                           .earlier_lane = earlier.lane,
+                           .later_lane = later.lane,
+                           .fence = p->fence >= earlier.step ? p->steps->steps.items[p->fence].node
+                                                             : LW_NONE,
+                           .crosses_waves = !are_in_one_wave(p, earlier, later)};
     uint32_t key[] = {race.earlier, race.later},
              id = lw_map_intern(&p->ids, key, sizeof key, p->races.count);
     if (id == p->races.count)

@@ -55,9 +55,8 @@ void lw_configure_run_findings(lw_job_run *run)
     uint32_t kept = 0;
     for (uint32_t i = 0; i < result->findings.count; i++) {
         lw_finding f = result->findings.items[i];
-        lw_rule_setting setting = config
-                                      ? config->rules[lw_rule_index(f.rule)]
-                                      : (lw_rule_setting){0};
+        lw_rule_setting setting =
+            config ? config->rules[lw_rule_index(f.rule)] : (lw_rule_setting){0};
         if (setting.off || (config && lw_config_matches(&result->arena, config, &config->excludes,
                                                         f.place.canonical_path)))
             continue;

@@ -124,7 +124,7 @@ struct lw_access_site {
     uint32_t bytes, part_bytes, alignment;
     uint32_t parts[LW_MOST_PARTS]; // the slot that each part is loaded to or stored from
     uint64_t lanes;                // the lanes that give an address
-    uint32_t unused;  // a bit for each word of a load that nothing goes on to use
+    uint32_t unused;               // a bit for each word of a load that nothing goes on to use
     uint32_t skipped;              // a bit for each part that a store does not write
     uint32_t fill;      // the slot of a predicate that is false where a load gives zeros, or 0
     bool partly_filled; // the address's low bits count trailing zero bytes; see LW_METHOD_FILL
@@ -336,7 +336,7 @@ struct lw_worker {
     LW_VEC(lw_printed) printed;
     uint64_t printed_bytes;
     bool output_truncated;           // some of what was printed was dropped
-    bool reverses_warps; // the last warp has the first turn
+    bool reverses_warps;             // the last warp has the first turn
     bool has_whole_grid;             // it runs all the blocks of a cooperative launch
     uint64_t grid_instructions;      // the warp instructions that those have run
     bool is_dry_run;                 // see dry_run.h

@@ -44,7 +44,8 @@ static const lw_exec_step *run_observed_shuffle(const lw_exec_step *step, lw_war
     uint32_t sources[LW_WIDEST_WAVE];
     uint64_t absent = 0;
     if (program->is_machine_code && warp->lanes == UINT32_MAX)
-        return (decoded->width == 32 && !decoded->op->method ? program->hot->shuffle : lw_run_shuffle)(step, warp);
+        return (decoded->width == 32 && !decoded->op->method ? program->hot->shuffle
+                                                             : lw_run_shuffle)(step, warp);
     LW_EACH_LANE (lane, warp->lanes) {
         uint64_t source = lw_shuffle_source(decoded, lane, operands[lane]);
         source = program->is_machine_code ? source % LW_CHUNK_LANES : source;

@@ -112,8 +112,8 @@ typedef struct lw_warp_order {
     uint32_t *lane_times; // by lane and then by other lane: the bound that the one has on the other
     uint32_t converged;   // when all of its lanes last ran a shuffle or a vote together
     uint32_t lanes_converged[LW_WIDEST_WAVE]; // the same for each lane, with only some others
-    uint32_t last_collective; // the instruction of its last shuffle or vote
-    uint64_t collective_lanes; // and the lanes that ran it
+    uint32_t last_collective;                 // the instruction of its last shuffle or vote
+    uint64_t collective_lanes;                // and the lanes that ran it
     uint32_t cluster_phase;                   // that it last arrived in
     lw_async_groups queues[LW_ASYNC_QUEUES];
 } lw_warp_order;

@@ -55,8 +55,8 @@ static lw_flag *flag_for(lw_checker *c, const lw_coming_access *access, uint32_t
     return flag;
 }
 
-// ptxas turns the atomics of a warp's lanes on one address into a vote and one lane's atomic. If this
-// looks like one of those, it becomes the access of all the lanes that voted.
+// ptxas turns the atomics of a warp's lanes on one address into a vote and one lane's atomic. If
+// this looks like one of those, it becomes the access of all the lanes that voted.
 static lw_coming_access for_voters(const lw_checker *c, const lw_coming_access *access)
 {
     enum {

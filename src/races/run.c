@@ -169,7 +169,8 @@ lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_
                     .wave = dispatch->wave,
                     .warps = lw_warps_per_block(dispatch),
                     .threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2],
-                    .blocks_run_alone = !dispatch->cooperative && lw_cluster_size(dispatch->cluster) == 1};
+                    .blocks_run_alone =
+                        !dispatch->cooperative && lw_cluster_size(dispatch->cluster) == 1};
     if (c.threads > LW_FIRST_COPY_AGENT)
         return c.result;
     c.race_ids.arena = &c.scratch;

@@ -1,6 +1,6 @@
 // A shader that is right at only one of the wave sizes that it may get. Three mistakes are proven:
-// using only the low word of a ballot, shuffling from a lane that a smaller wave lacks, and keeping a
-// wave's total in a slot whose index divides the thread's id by a fixed size.
+// using only the low word of a ballot, shuffling from a lane that a smaller wave lacks, and keeping
+// a wave's total in a slot whose index divides the thread's id by a fixed size.
 
 #include "rules/rule.h"
 
@@ -32,10 +32,10 @@ static lw_finding *report(lw_lint *lint, uint32_t node, const lw_source_site *si
 static void advise(lw_lint *lint, lw_finding *finding, const char *text)
 {
     lw_lint_help(lint, finding, "%s", text);
-    lw_lint_help(lint, finding, "%s",
-                 lw_in_language(lint, "or fix the size with `[WaveSize(N)]`",
-                                "or require a subgroup size in the pipeline, and give it with --wave",
-                                ""));
+    lw_lint_help(
+        lint, finding, "%s",
+        lw_in_language(lint, "or fix the size with `[WaveSize(N)]`",
+                       "or require a subgroup size in the pipeline, and give it with --wave", ""));
 }
 
 static bool is_ballot_word(const lw_ssa *ssa, uint32_t node, uint32_t word)
@@ -54,7 +54,8 @@ static uint32_t find_use_of_word(const lw_ssa *ssa, const lw_node *ballot, uint3
             continue;
         for (uint32_t i = 0; i < n->source_count; i++) {
             uint32_t source = lw_node_root(ssa, lw_sources(ssa, node)[i]);
-            if (is_ballot_word(ssa, source, word) && lw_node_at(ssa, source)->insn == ballot->insn &&
+            if (is_ballot_word(ssa, source, word) &&
+                lw_node_at(ssa, source)->insn == ballot->insn &&
                 lw_node_at(ssa, source)->context == ballot->context)
                 return node;
         }
@@ -113,8 +114,9 @@ static void check_shuffle(lw_lint *lint, uint32_t shuffle)
         return;
     finding->label = "its result is undefined";
     lw_lint_step(lint, finding, shuffle, "the lane or distance is a constant");
-    advise(lint, finding,
-           lw_in_language(lint, "work from `WaveGetLaneCount()`", "work from `gl_SubgroupSize`", ""));
+    advise(
+        lint, finding,
+        lw_in_language(lint, "work from `WaveGetLaneCount()`", "work from `gl_SubgroupSize`", ""));
 }
 
 // If a table is the same in each run of N lanes and differs from run to run, N; otherwise 0.
@@ -141,7 +143,8 @@ static void check_slot(lw_lint *lint, uint32_t store)
     for (uint32_t i = 0; i < facts->scenario_count; i++) {
         const lw_lanes *lanes = &facts->scenarios[i].lanes;
         const lw_form *offset = &lanes->forms[lw_sources(ssa, store)[1]];
-        uint32_t own = offset->modulus || offset->uses_spec_default ? 0 : lanes_per_slot(lanes, offset);
+        uint32_t own =
+            offset->modulus || offset->uses_spec_default ? 0 : lanes_per_slot(lanes, offset);
         if ((own != WORD_LANES && own != 2 * WORD_LANES) || own == lanes->wave ||
             lw_active_lanes(lanes, lw_node_at(ssa, store)->block)->empty)
             continue;

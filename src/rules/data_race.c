@@ -39,8 +39,9 @@ static const char *noun_for(const lw_lint *lint, uint32_t node)
 static void add_help(lw_lint *lint, lw_finding *finding, const lw_proven_race *race)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    const char *barrier = lw_in_language(lint, "`GroupMemoryBarrierWithGroupSync()`", "`barrier()`",
-                                         race->crosses_waves ? "`__syncthreads()`" : "`__syncwarp()`");
+    const char *barrier =
+        lw_in_language(lint, "`GroupMemoryBarrierWithGroupSync()`", "`barrier()`",
+                       race->crosses_waves ? "`__syncthreads()`" : "`__syncwarp()`");
     if (race->earlier == race->later)
         lw_lint_help(lint, finding, "use an atomic, or give each thread a place of its own");
     else if (race->fence != LW_NONE)
@@ -75,7 +76,8 @@ static void report(lw_lint *lint, const lw_proven_race *race, lw_severity severi
         name ? lw_format(lint->arena, "`%s`", name) : "shared memory",
         lw_node_at(ssa, other)->opcode == LW_OP_ATOMIC ? "an" : "a", noun_for(lint, other),
         race->crosses_waves ? "" : "lane of the ", lw_lint_wave(lint), condition);
-    finding->label = describe(lint, own, lanes[is_at_earlier], "it, and no barrier is between them");
+    finding->label =
+        describe(lint, own, lanes[is_at_earlier], "it, and no barrier is between them");
     LW_PUSH(lint->arena, finding->evidence,
             (lw_evidence_step){others.place,
                                describe(lint, other, lanes[!is_at_earlier], "an element")});

@@ -45,10 +45,9 @@ static lw_finding *report(lw_lint *lint, uint32_t access, const lw_source_site *
     if (!lw_lint_wants(lint, access, LW_SEVERITY_ERROR, verdict) ||
         (reads && may_be_discarded(lint, access)))
         return NULL;
-    lw_finding *finding =
-        lw_lint_report(lint, site, LW_SEVERITY_ERROR, verdict, "this %s is outside %s",
-                       reads ? "read" : "write",
-                       name ? lw_format(lint->arena, "`%s`", name) : "its array");
+    lw_finding *finding = lw_lint_report(lint, site, LW_SEVERITY_ERROR, verdict,
+                                         "this %s is outside %s", reads ? "read" : "write",
+                                         name ? lw_format(lint->arena, "`%s`", name) : "its array");
     finding->resource = name;
     lw_lint_cost(lint, finding, LW_EVERY_VENDOR,
                  reads ? "the value is undefined"
@@ -57,13 +56,15 @@ static lw_finding *report(lw_lint *lint, uint32_t access, const lw_source_site *
     return finding;
 }
 
-static void check_subscript(lw_lint *lint, const lw_certain_step *step, const lw_subscript *subscript)
+static void check_subscript(lw_lint *lint, const lw_certain_step *step,
+                            const lw_subscript *subscript)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     const lw_lanes *lanes = &step->point.scenario->lanes;
     const lw_op *element = lw_node_op(ssa, subscript->node);
     lw_form index;
-    if (!(element->flags & LW_BOUNDED) || lw_may_be_specialised(ssa->module, element->array.length) ||
+    if (!(element->flags & LW_BOUNDED) ||
+        lw_may_be_specialised(ssa->module, element->array.length) ||
         !lw_exact_form_at(step, subscript->index, &index))
         return;
     for (uint32_t lane = 0; lane < lanes->count; lane++) {
@@ -80,7 +81,8 @@ static void check_subscript(lw_lint *lint, const lw_certain_step *step, const lw
             index.table == LW_ZERO_TABLE ? "" : lw_format(lint->arena, " in thread %u", lane),
             element->array.length);
         if (index.table == LW_ZERO_TABLE)
-            lw_lint_step(lint, finding, lw_node_root(ssa, subscript->index), "the index comes from here");
+            lw_lint_step(lint, finding, lw_node_root(ssa, subscript->index),
+                         "the index comes from here");
         else
             lw_lint_trace(lint, finding, subscript->index, LW_GROUP);
         return;
@@ -142,7 +144,8 @@ static void check(lw_lint *lint)
     const lw_certain_steps *found = lw_find_certain_steps(facts, 0);
     for (const lw_certain_step *step = found->steps.items;
          step < found->steps.items + found->steps.count; step++) {
-        if (step->kind != LW_STEP_ACCESS || !found->assumptions.items[step->assumption].is_of_bounds)
+        if (step->kind != LW_STEP_ACCESS ||
+            !found->assumptions.items[step->assumption].is_of_bounds)
             continue;
         if (lw_is_machine_code(facts->ssa)) {
             check_kernel_access(lint, step);

@@ -48,7 +48,8 @@ void lw_word_mask_mismatch(lw_arena *arena, lw_finding *finding, uint32_t mask, 
 static void check_step(lw_lint *lint, const lw_certain_step *step)
 {
     const lw_ssa *ssa = lint->facts->ssa;
-    uint32_t mask = ssa->module->insns.items[lw_node_at(ssa, step->node)->insn].machine->member_mask;
+    uint32_t mask =
+        ssa->module->insns.items[lw_node_at(ssa, step->node)->insn].machine->member_mask;
     lw_verdict verdict = lint->facts->shape_assumed ? LW_POSSIBLY_DIVERGENT : LW_DIVERGENT;
     for (uint32_t first = 0; first < step->point.scenario->lanes.count; first += LW_WARP_LANES) {
         uint32_t active = (uint32_t)(step->lanes->words[first / 64] >> first % 64);
