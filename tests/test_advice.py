@@ -25,7 +25,8 @@ def before_and_after(lanewise, pair):
 
 
 def is_marked(pair, advice):
-    return pair.file.read_text().splitlines()[advice["line"] - 1].endswith(f"// {pair.kind}")
+    line = pair.file.read_text().splitlines()[advice["line"] - 1]
+    return pair.kind in line.partition("//")[2].split()
 
 
 @pytest.mark.parametrize("pair", REWRITES, ids=lambda pair: pair.before)

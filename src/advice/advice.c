@@ -16,6 +16,9 @@ enum {
 // The least gain for which a new kernel is advised.
 static const double LEAST_REWRITING_GAIN = 0.2;
 
+// The gain at which a hazard is to be mended before the work is regrouped.
+static const double COSTLY_FAULT = 0.1;
+
 typedef struct runner {
     lw_trials set;
     double together;       // the gain from all the combined edits
@@ -69,12 +72,23 @@ static void run_trials(void *data)
     }
 }
 
+static bool has_costly_fault(const lw_trials *set)
+{
+    for (const lw_trial *t = set->trials.items; t < set->trials.items + set->trials.count; t++)
+        if (t->good && (t->advice.is_counted || t->mends_arithmetic) &&
+            t->advice.gain >= COSTLY_FAULT)
+            return true;
+    return false;
+}
+
 static bool is_offered(const lw_trials *set, const lw_trial *trial)
 {
     if (!trial->good || trial->offer == LW_OFFER_ALWAYS)
         return trial->good;
     if (trial->offer == LW_OFFER_IF_GAINS)
         return trial->advice.gain >= LW_LEAST_GAIN;
+    if (trial->offer == LW_OFFER_IF_SOUND)
+        return trial->advice.gain >= LW_LEAST_GAIN && !has_costly_fault(set);
     for (const lw_trial *t = set->trials.items; t < set->trials.items + set->trials.count; t++)
         if (t->good && t->advice.gain > trial->advice.gain)
             return false;
@@ -115,11 +129,14 @@ lw_advice_list lw_advise(lw_arena *arena, const lw_advice_inputs *inputs, double
                 .inputs = inputs,
                 .module = inputs->sample->module,
                 .architecture = lw_architecture_of((uint32_t)inputs->sample->card->architecture),
-                .access_bytes = find_access_bytes(arena, inputs)}};
+                .access_bytes = find_access_bytes(arena, inputs),
+                .hazards = lw_find_hazards(arena, inputs)}};
     lw_trials *set = &r.set;
     lw_try_counted_hazards(set);
     if (inputs->facts) {
         lw_try_other_loads(set);
+        lw_try_vectors(set);
+        lw_try_sharing_rows(set);
         lw_try_cheaper_arithmetic(set);
     }
     lw_try_shapes(set);

@@ -5,6 +5,7 @@
 
 #include "analysis/facts.h"
 #include "result/estimates.h"
+#include "result/kernel.h"
 #include "source/source.h"
 #include "timing/timing.h"
 
@@ -16,6 +17,7 @@ typedef struct lw_advice_inputs {
     uint32_t threads;           // host threads that may run trials
     const lw_known_file *files; // indexed as the module's files
     bool is_one_block;          // the sample is only the launch's longest block
+    const lw_kernel *kernel;
 } lw_advice_inputs;
 
 /// The advice is sorted by gain, largest first. Each item has its instruction, but no file or line.

@@ -1,20 +1,12 @@
 // Proposes trials that replace slow arithmetic: doubles, and divisions by a run-time value. They
-// edit the instructions that the rules accidental-fp64 and runtime-division report.
+// edit the hazards of the rule accidental-fp64, and every division that runtime-division weighs,
+// since only a run shows which of those are hot.
 
 #include "advice/trials.h"
-
-#include "analysis/divisions.h"
-#include "analysis/doubles.h"
 
 // Doubles that the code means to use are questioned only if their unit is busy for this share of
 // the time.
 static const double MOSTLY = 0.6;
-
-static void append(lw_arena *arena, lw_ids *all, const lw_ids *more)
-{
-    for (uint32_t i = 0; i < more->count; i++)
-        LW_PUSH(arena, *all, more->items[i]);
-}
 
 // Returns whether any of the instructions has run.
 static bool propose(lw_trials *set, const char *kind, const char *message, lw_trace_editor *editor,
@@ -26,22 +18,17 @@ static bool propose(lw_trials *set, const char *kind, const char *message, lw_tr
                 (lw_trial){.advice = {.kind = kind, .insn = insn, .message = message},
                            .editor = editor,
                            .edit.chosen = chosen,
-                           .offer = LW_OFFER_IF_GAINS});
+                           .offer = LW_OFFER_IF_GAINS,
+                           .mends_arithmetic = true});
     return insn != LW_NONE;
 }
 
 static void try_floats(lw_trials *set)
 {
-    lw_detours detours = lw_find_detours(set->arena, set->inputs->facts);
-    lw_ids nodes = {0};
-    for (uint32_t i = 0; i < detours.count; i++) {
-        append(set->arena, &nodes, &detours.items[i].arithmetic);
-        append(set->arena, &nodes, &detours.items[i].conversions);
-    }
     bool has_detours = propose(set, "single-precision",
                                "floats are widened to doubles here and then rounded again: write "
                                "literals as `0.5f`, and call the float functions, such as `sqrtf`",
-                               lw_compute_in_floats, lw_instructions_of(set, &nodes));
+                               lw_compute_in_floats, lw_instructions_with(set, "accidental-fp64"));
     if (set->inputs->timing->busy[LW_UNIT_DOUBLE] < MOSTLY * set->inputs->timing->cycles)
         return;
     bool *all = LW_NEW(set->arena, bool, set->module->insns.count);
@@ -59,15 +46,11 @@ static void try_floats(lw_trials *set)
 
 static void try_multiplying(lw_trials *set)
 {
-    lw_divisions divisions = lw_find_divisions(set->arena, set->inputs->facts);
-    lw_ids nodes = {0};
-    for (uint32_t i = 0; i < divisions.count; i++)
-        append(set->arena, &nodes, &divisions.items[i].nodes);
     propose(set, "divide-by-constant",
             "the divisor is the same for all threads: use a mask or a shift if it is a power of "
             "two, make it a template parameter, or work out a "
             "multiplier and a shift on the host and use `__umulhi`",
-            lw_divide_by_multiplying, lw_instructions_of(set, &nodes));
+            lw_divide_by_multiplying, lw_instructions_dividing(set));
 }
 
 void lw_try_cheaper_arithmetic(lw_trials *set)

@@ -54,7 +54,7 @@ static hazard_cost atomic_sectors(const uint64_t *n)
     return (hazard_cost){(double)n[LW_COUNT_GLOBAL_ATOMIC_SECTORS], 0};
 }
 
-/// One kind of hazard on one source line.
+/// One kind of hazard on one source line, and on any others that have the same cause.
 typedef struct hazard_line {
     uint32_t insn;      // the instruction whose cost exceeds its ideal by the most
     double worst;       // that excess
@@ -165,6 +165,17 @@ static void propose_regrouping(lw_trials *set, const hazard_line *line)
     propose(set, line, "uniform-branch",
             "make this branch uniform, by grouping the threads that go the same way into warps",
             lw_make_branch_uniform);
+    if (!set->inputs->facts)
+        return;
+    // A test such as `tid % stride == 0` becomes `tid < count`, which needs no division.
+    const lw_insn *insns = set->module->insns.items;
+    lw_location branch = insns[line->insn].location;
+    bool *divisions = lw_instructions_dividing(set);
+    for (uint32_t i = 0; i < set->module->insns.count; i++)
+        divisions[i] &=
+            insns[i].location.line == branch.line && insns[i].location.file == branch.file;
+    LW_LAST(set->trials).edit.divisions =
+        lw_hottest_of(set, divisions) == LW_NONE ? NULL : divisions;
 }
 
 static void propose_registers(lw_trials *set, const hazard_line *line)
@@ -225,14 +236,18 @@ typedef struct hazard_kind {
     void (*propose)(lw_trials *set, const hazard_line *line);
     lw_trace_editor *editor; // removes it from all lines at once
     double threshold;        // the ratio of cost to ideal above which an instruction has the hazard
+    const char *rule; // that finds it without a run, and says which lines have one cause; or NULL
     bool (*applies)(const lw_trials *set, uint32_t insn); // a further condition, or NULL
     bool spans_lines; // its instructions can only be removed together, so they count as one line
 } hazard_kind;
 
 static const hazard_kind hazard_kinds[] = {
-    {global_sectors, propose_coalescing, lw_coalesce_accesses, .threshold = 1.5},
-    {shared_wavefronts, propose_padding, lw_remove_replays, .threshold = 1.2},
-    {constant_passes, propose_table, lw_remove_replays, .threshold = 1.2},
+    {global_sectors, propose_coalescing, lw_coalesce_accesses, .threshold = 1.5,
+     .rule = "uncoalesced-access"},
+    {shared_wavefronts, propose_padding, lw_remove_replays, .threshold = 1.2,
+     .rule = "shared-bank-conflict"},
+    {constant_passes, propose_table, lw_remove_replays, .threshold = 1.2,
+     .rule = "divergent-buffer-index-on-uniform-resource"},
     {divergent_branches, propose_regrouping, lw_make_branch_uniform, .applies = can_regroup},
     {local_sectors, propose_registers, lw_drop_instructions, .spans_lines = true},
     {atomic_sectors, propose_aggregation, lw_sum_across_warp, .applies = is_contended,
@@ -247,21 +262,59 @@ static int compare_lines(const void *left, const void *right)
                            : (a->insn > b->insn) - (a->insn < b->insn);
 }
 
+static bool has_hazard(const lw_trials *set, const hazard_kind *kind, uint32_t insn)
+{
+    hazard_cost counted = kind->cost_of(set->inputs->counts[insn].of);
+    return counted.cost > counted.ideal * kind->threshold &&
+           (!kind->applies || kind->applies(set, insn));
+}
+
+static uint32_t root_of(const uint32_t *parents, uint32_t insn)
+{
+    while (parents[insn] != insn)
+        insn = parents[insn];
+    return insn;
+}
+
+static void join(uint32_t *parents, uint32_t a, uint32_t b)
+{
+    a = root_of(parents, a);
+    b = root_of(parents, b);
+    parents[LW_MAX(a, b)] = LW_MIN(a, b);
+}
+
+// One change mends the instructions of one line, and those of one cause, such as one tile. Returns,
+// by instruction, the first that is in its group; or LW_NONE if it does not have the hazard.
+static const uint32_t *group_instructions(lw_trials *set, const hazard_kind *kind)
+{
+    uint32_t insns = set->module->insns.count, *parents = lw_new_ids(set->arena, insns);
+    const char **causes = lw_causes_of(set, kind->rule);
+    lw_map by_line = {.arena = set->arena}, by_cause = {.arena = set->arena};
+    for (uint32_t i = 0; i < insns; i++) {
+        if (!has_hazard(set, kind, i))
+            continue;
+        lw_location at = lw_user_code_location(set->module, set->module->insns.items[i].location);
+        uint32_t line[] = {kind->spans_lines ? 0 : at.file, kind->spans_lines ? 0 : at.line};
+        parents[i] = lw_map_intern(&by_line, line, sizeof line, i);
+        if (causes[i])
+            join(parents, i, lw_map_intern_string(&by_cause, causes[i], i));
+    }
+    for (uint32_t i = 0; i < insns; i++)
+        parents[i] = parents[i] == LW_NONE ? LW_NONE : root_of(parents, i);
+    return parents;
+}
+
 static void add_hazard_trials(lw_trials *set, const hazard_kind *kind)
 {
     uint32_t insns = set->module->insns.count, *line_ids = lw_new_ids(set->arena, insns);
-    lw_map ids = {.arena = set->arena};
+    const uint32_t *firsts = group_instructions(set, kind);
     LW_VEC(hazard_line) lines = {0};
     for (uint32_t i = 0; i < insns; i++) {
+        if (firsts[i] == LW_NONE)
+            continue;
         hazard_cost counted = kind->cost_of(set->inputs->counts[i].of);
         double cost = counted.cost, ideal = counted.ideal;
-        lw_location location = set->module->insns.items[i].location;
-        if (cost <= ideal * kind->threshold || (kind->applies && !kind->applies(set, i)))
-            continue;
-        lw_location at =
-            kind->spans_lines ? (lw_location){0} : lw_user_code_location(set->module, location);
-        uint32_t key[] = {at.file, at.line};
-        line_ids[i] = lw_map_intern(&ids, key, sizeof key, lines.count);
+        line_ids[i] = firsts[i] == i ? lines.count : line_ids[firsts[i]];
         if (line_ids[i] == lines.count)
             LW_PUSH(set->arena, lines, (hazard_line){0});
         assert(lines.items);

@@ -52,14 +52,10 @@ static uint32_t coalesce(lw_arena *arena, footprint *seen, uint64_t base, lw_blo
     seen->distinct += fresh;
     if (seen->dense < seen->distinct || seen->dense < request->ideal_sectors)
         seen->dense += request->ideal_sectors;
-    request->first_line = trace->lines.count;
     request->passes = request->opcode == LW_OP_ATOMIC ? request->passes : request->ideal_passes;
-    for (uint64_t sector = seen->dense - request->ideal_sectors; sector < seen->dense; sector++) {
-        if (trace->lines.count == request->first_line || sector % LW_LINE_SECTORS == 0)
-            LW_PUSH(arena, trace->lines, lw_touch(base + sector / LW_LINE_SECTORS, 0, 0));
-        LW_LAST(trace->lines) |= lw_touch(0, 1U << sector % LW_LINE_SECTORS, 0);
-    }
-    request->line_count = (uint8_t)(trace->lines.count - request->first_line);
+    lw_touch_sectors(arena, trace, request,
+                     base * LW_LINE_SECTORS + seen->dense - request->ideal_sectors,
+                     request->ideal_sectors);
     return fresh;
 }
 
@@ -152,7 +148,8 @@ bool lw_make_branch_uniform(lw_arena *arena, lw_sample *sample, const lw_edit *e
             *events = follow_one_lane(arena, trace, *events, edit, &warps_steered);
         }
     }
-    return true;
+    return !edit->divisions ||
+           lw_divide_by_multiplying(arena, sample, &(lw_edit){.chosen = edit->divisions});
 }
 
 static bool overlap(const lw_block_trace *trace, const lw_request *a, const lw_request *b)
@@ -233,11 +230,27 @@ bool lw_batch_loads(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
     return true;
 }
 
-// Keeps one in `factor` of the runs of each chosen instruction. A dropped load that brings
-// the block new data stays as traffic.
+// A block's tile grows with its threads' tiles, so blocks that shared an instruction's data fetch
+// it fewer times. Returns, by instruction, whether they did.
+static const bool *share_fewer_times(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
+{
+    uint32_t insns = sample->module->insns.count;
+    bool *was_shared = LW_NEW(arena, bool, insns);
+    sample->sharing = lw_copy(arena, sample->sharing, insns, sizeof *sample->sharing);
+    for (uint32_t i = 0; i < insns; i++) {
+        float unshared = sample->sharing[i].unshared * (float)edit->factor;
+        was_shared[i] = edit->chosen[i] && unshared <= 1;
+        sample->sharing[i].unshared = was_shared[i] ? unshared : sample->sharing[i].unshared;
+    }
+    return was_shared;
+}
+
+// Keeps one in `factor` of the runs of each chosen instruction. A dropped load that brings the
+// block data which no other fetches stays as traffic.
 bool lw_reuse_loads(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
 {
     uint32_t *occurrences = LW_NEW(arena, uint32_t, sample->module->insns.count);
+    const bool *was_shared = share_fewer_times(arena, sample, edit);
     EACH_TRACE (trace, sample) {
         lw_sector_set seen = {.ids.arena = arena};
         lw_copy_warps(arena, trace);
@@ -251,7 +264,7 @@ bool lw_reuse_loads(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
                 if (!kept.count || !edit->chosen[e->insn] ||
                     (occurrences[e->insn]++ + e->insn) % edit->factor == 0)
                     kept.items[kept.count++] = *e;
-                else if (has_new_data)
+                else if (has_new_data && !was_shared[e->insn])
                     kept.items[kept.count++] = detached(e);
             }
             *events = kept;
@@ -315,31 +328,38 @@ bool lw_sum_across_warp(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
     return true;
 }
 
-// A block's first atomic on a sector stays, and stands for the one that adds the block's total.
+// A block's first atomic on a line stays, and stands for the one that adds the block's totals. The
+// rest go to shared memory, which serves all of a request's lines at once.
+static void keep_new_lines(lw_map *seen, lw_block_trace *trace, lw_request *request)
+{
+    uint32_t turns = request->line_count, kept = 0;
+    keep_first_turn(trace, request);
+    turns /= LW_MAX(request->line_count, 1U);
+    lw_line_touch *lines = &trace->lines.items[request->first_line];
+    for (uint32_t i = 0; i < request->line_count; i++) {
+        uint64_t line = lw_touched_line(lines[i]);
+        uint32_t fresh = seen->count;
+        if (lw_map_intern(seen, &line, sizeof line, fresh) == fresh)
+            lines[kept++] = lines[i];
+    }
+    request->line_count = (uint8_t)kept;
+    request->passes = (uint8_t)(kept ? kept : LW_MAX(turns, 1));
+    request->space = kept ? request->space : LW_SPACE_SHARED;
+}
+
 bool lw_sum_in_shared_memory(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
 {
     enum {
-        MOST_SECTORS = 32 * 1024 / LW_SECTOR_BYTES // that a block may copy to shared memory
+        MOST_LINES = 32 * 1024 / LW_SECTOR_BYTES / LW_LINE_SECTORS // that fit in shared memory
     };
     EACH_TRACE (trace, sample) {
-        lw_sector_set seen = {.ids.arena = arena};
-        uint32_t sectors = 0;
+        lw_map seen = {.arena = arena};
         lw_copy_requests(arena, trace);
         for (lw_request *r = trace->requests.items;
-             r < trace->requests.items + trace->requests.count; r++) {
-            if (!edit->chosen[r->insn] || r->space != LW_SPACE_GLOBAL)
-                continue;
-            uint32_t fresh = lw_add_sectors(&seen, trace, r);
-            sectors += fresh;
-            if (fresh)
-                keep_first_turn(trace, r);
-            else
-                *r = (lw_request){.insn = r->insn,
-                                  .space = LW_SPACE_SHARED,
-                                  .opcode = r->opcode,
-                                  .passes = r->passes};
-        }
-        if (sectors > MOST_SECTORS)
+             r < trace->requests.items + trace->requests.count; r++)
+            if (edit->chosen[r->insn] && r->space == LW_SPACE_GLOBAL)
+                keep_new_lines(&seen, trace, r);
+        if (seen.count > MOST_LINES)
             return false;
     }
     return true;

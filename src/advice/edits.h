@@ -7,8 +7,13 @@
 typedef struct lw_edit {
     const bool *chosen;             // whether the edit applies to each instruction
     uint32_t loop_first, loop_last; // lw_batch_loads: the loop's first and last instructions
-    uint32_t factor;      // how many iterations, threads or blocks become one, or the reverse
-    uint32_t lane_factor; // lw_merge_blocks: how many warps' threads fit in one warp
+    uint32_t factor;       // how many iterations, threads or blocks become one, or the reverse
+    uint32_t lane_factor;  // lw_merge_blocks: how many warps' threads fit in one warp
+    const bool *divisions; // lw_make_branch_uniform: those that only its condition needs; or NULL
+
+    // For the edit in rows.c
+    uint32_t loops;
+    const uint32_t *loop_of, *access_bytes; // by instruction
 } lw_edit;
 
 /// Changes a copy of a sample. The copy has its own array of traces, but an editor must copy what a
@@ -35,6 +40,8 @@ lw_trace_editor lw_merge_blocks; // makes one block of `factor`
 /// Makes one thread of `factor`, with wider accesses. The chosen instructions work on data, so each
 /// is still needed `factor` times.
 lw_trace_editor lw_merge_threads;
+/// The same where only the loads get wider, since the threads' values are summed.
+lw_trace_editor lw_merge_summing_threads;
 /// Makes one iteration of `factor`, with wider accesses. The chosen instructions are needed once.
 lw_trace_editor lw_merge_iterations;
 

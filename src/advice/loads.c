@@ -1,4 +1,4 @@
-// Proposes trials that load the same data in another way: earlier, wider, or only once.
+// Proposes trials that load the same data in another way: earlier, or only once.
 
 #include "advice/trials.h"
 
@@ -11,7 +11,7 @@ enum {
     MOST_IN_FLIGHT = 16,    // loads in one batch
     MOST_ACCUMULATORS = 64, // sums that the advice may ask one thread to keep
     MOST_KEPT_WORDS = 96,   // that the advice may ask one thread to keep in registers
-    VECTOR = 4,             // elements in a wider access
+    FULL_SM = 512,          // threads with large tiles that keep an SM busy
 };
 
 // A load re-reads if earlier ones have brought in this share of its sectors.
@@ -86,7 +86,9 @@ static void add_batching_trials(lw_trials *set, uint32_t id)
 static void add_reuse_trial(lw_trials *set, uint32_t loop, lw_space space)
 {
     lw_reuse reuse = lw_find_reuse(set->arena, set->inputs, loop, space);
-    uint32_t side = 4;
+    const lw_sample *sample = set->inputs->sample;
+    double threads = (double)sample->blocks * sample->demand.threads;
+    uint32_t side = threads / MOST_ACCUMULATORS >= sample->card->sms * FULL_SM ? 8 : 4;
     while (side > 1 && (side * side * reuse.accumulators > MOST_ACCUMULATORS ||
                         2 * side > reuse.loads_per_value))
         side /= 2;
@@ -200,86 +202,6 @@ static void add_on_chip_trial(lw_trials *set)
                        .offer = LW_OFFER_IF_GAINS});
 }
 
-// The first of the accesses, if each is a dense run of narrow elements and nothing else ties a
-// thread to its element; or else LW_NONE.
-static uint32_t first_narrow_access(const lw_trials *set, const bool *inside)
-{
-    uint32_t first = LW_NONE;
-    for (uint32_t i = 0; i < set->module->insns.count; i++) {
-        const uint64_t *n = set->inputs->counts[i].of;
-        uint64_t sectors = n[LW_COUNT_GLOBAL_LOAD_SECTORS] + n[LW_COUNT_GLOBAL_STORE_SECTORS],
-                 bytes = n[LW_COUNT_THREAD_INSTRUCTIONS] * set->access_bytes[i];
-        if (!inside[i])
-            continue;
-        if (n[LW_COUNT_SHARED_REQUESTS] || n[LW_COUNT_GLOBAL_ATOMICS] || n[LW_COUNT_SHARED_ATOMICS])
-            return LW_NONE;
-        if (!sectors)
-            continue;
-        double used = (double)bytes / (double)(sectors * LW_SECTOR_BYTES);
-        if (set->access_bytes[i] > LW_BANK_BYTES || used < NEARLY_ALL || used > 1 / NEARLY_ALL)
-            return LW_NONE;
-        first = LW_MIN(first, i);
-    }
-    return first;
-}
-
-// By node: whether a stored value is computed from it, other than through an address.
-static const bool *find_stored_values(lw_trials *set)
-{
-    const lw_ssa *ssa = set->inputs->facts->ssa;
-    bool *marks = LW_NEW(set->arena, bool, ssa->nodes.count);
-    for (uint32_t node = ssa->nodes.count; node--;) {
-        const lw_node *n = lw_node_at(ssa, node);
-        if (n->opcode == LW_OP_STORE || (marks[node] && n->opcode != LW_OP_LOAD))
-            for (uint32_t i = n->opcode == LW_OP_STORE ? 2 : 0; i < n->source_count; i++)
-                marks[lw_sources(ssa, node)[i]] = true;
-    }
-    return marks;
-}
-
-// Loop 0 stands for a kernel with no loops, whose threads each take more elements.
-static void add_vector_trial(lw_trials *set, uint32_t loop)
-{
-    const lw_ssa *ssa = set->inputs->facts->ssa;
-    bool *inside = lw_instructions_in(set, loop);
-    uint32_t access = first_narrow_access(set, inside);
-    if (access == LW_NONE || lw_share_of(set, inside) < 0.5)
-        return;
-    const bool *data = lw_loaded_data(set, loop), *stored = find_stored_values(set);
-    lw_ids work = {0};
-    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
-        uint32_t opcode = lw_node_at(ssa, node)->opcode, insn = lw_node_at(ssa, node)->insn;
-        bool is_access = opcode == LW_OP_LOAD || opcode == LW_OP_STORE;
-        if ((is_access && data[lw_sources(ssa, node)[1]]) || (data[node] && opcode == LW_OP_BRANCH))
-            return;
-        if ((data[node] || stored[node]) && insn != LW_NONE && opcode != LW_OP_PHI &&
-            !set->access_bytes[insn])
-            LW_PUSH(set->arena, work, node);
-    }
-    bool *chosen = lw_instructions_of(set, &work);
-    for (uint32_t i = 0; loop && i < set->module->insns.count; i++)
-        chosen[i] = inside[i] && !chosen[i];
-    uint32_t bytes = VECTOR * set->access_bytes[access];
-    const char *message = lw_format(
-        set->arena,
-        "let each %s take %u adjacent elements in one access of %u bytes, through a vector type; "
-        "the arrays must be aligned to that, and the last elements need their own code",
-        loop ? "iteration" : "thread", VECTOR, bytes);
-    LW_PUSH(set->arena, set->trials,
-            (lw_trial){.advice = {.kind = "vectorise", .insn = access, .message = message},
-                       .editor = loop ? lw_merge_iterations : lw_merge_threads,
-                       .edit = {.chosen = chosen, .factor = VECTOR},
-                       .offer = LW_OFFER_IF_GAINS});
-}
-
-static bool is_innermost(const lw_ssa *ssa, uint32_t loop)
-{
-    for (uint32_t other = 1; other < ssa->loops.count; other++)
-        if (ssa->loops.items[other].parent == loop)
-            return false;
-    return true;
-}
-
 void lw_try_other_loads(lw_trials *set)
 {
     const lw_ssa *ssa = set->inputs->facts->ssa;
@@ -288,9 +210,6 @@ void lw_try_other_loads(lw_trials *set)
         add_reuse_trial(set, loop, LW_SPACE_GLOBAL);
         add_reuse_trial(set, loop, LW_SPACE_SHARED);
     }
-    for (uint32_t loop = 0; loop < ssa->loops.count; loop++)
-        if (is_innermost(ssa, loop))
-            add_vector_trial(set, loop);
     add_chain_trials(set);
     add_on_chip_trial(set);
 }

@@ -90,7 +90,9 @@ bool lw_merge_blocks(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
     return true;
 }
 
-// Gives each event of a warp `copies[insn]` copies. Where that is 0, one run in `factor` is kept.
+// Rewrites each warp for doing `factor` times the work at once. `copies` says, by instruction, how
+// many times each run is now needed; 0 means that one run serves `factor` of the old ones. The
+// global accesses of the `widened` instructions move `factor` times the data.
 static void regroup(lw_arena *arena, lw_sample *sample, const uint32_t *copies, const bool *widened,
                     uint32_t factor)
 {
@@ -119,16 +121,30 @@ static void regroup(lw_arena *arena, lw_sample *sample, const uint32_t *copies, 
     lw_set_block_length(sample, untraced);
 }
 
-bool lw_merge_threads(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
+static void merge_threads(lw_arena *arena, lw_sample *sample, const lw_edit *edit,
+                          bool widens_stores)
 {
     uint32_t insns = sample->module->insns.count, *copies = LW_NEW(arena, uint32_t, insns);
-    bool *all = LW_NEW(arena, bool, insns);
-    for (uint32_t i = 0; i < insns; i++) {
+    bool *widened = LW_NEW(arena, bool, insns);
+    for (uint32_t i = 0; i < insns; i++)
         copies[i] = edit->chosen[i] ? edit->factor : 1;
-        all[i] = true;
-    }
-    regroup(arena, sample, copies, all, edit->factor);
+    EACH_TRACE (trace, sample)
+        for (uint32_t i = 0; i < trace->requests.count; i++)
+            widened[trace->requests.items[i].insn] =
+                widens_stores || trace->requests.items[i].opcode == LW_OP_LOAD;
+    regroup(arena, sample, copies, widened, edit->factor);
     lw_set_blocks(sample, (sample->blocks + edit->factor - 1) / edit->factor);
+}
+
+bool lw_merge_threads(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
+{
+    merge_threads(arena, sample, edit, true);
+    return true;
+}
+
+bool lw_merge_summing_threads(lw_arena *arena, lw_sample *sample, const lw_edit *edit)
+{
+    merge_threads(arena, sample, edit, false);
     return true;
 }
 

@@ -89,6 +89,22 @@ static double shared_loads_per_value(const lw_advice_inputs *inputs, const uint3
     return stored > 0 ? loaded / stored : 0;
 }
 
+// A block whose threads have larger tiles also copies less to shared memory for each output.
+static void mark_staging(lw_arena *arena, lw_facts *facts, uint32_t id, bool *marks)
+{
+    const lw_ssa *ssa = facts->ssa;
+    while (ssa->loops.items[id].depth > 1)
+        id = ssa->loops.items[id].parent;
+    const lw_loop *loop = &ssa->loops.items[id];
+    for (uint32_t node = lw_block_at(ssa, loop->header)->first;
+         node < lw_block_at(ssa, loop->end - 1)->end; node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        if ((n->opcode == LW_OP_LOAD && lw_node_space(ssa, node) == LW_SPACE_GLOBAL) ||
+            (n->opcode == LW_OP_STORE && lw_node_space(ssa, node) == LW_SPACE_SHARED))
+            marks[n->insn] = mark_slice(arena, facts, loop, lw_sources(ssa, node)[1], marks);
+    }
+}
+
 lw_reuse lw_find_reuse(lw_arena *arena, const lw_advice_inputs *inputs, uint32_t id, lw_space space)
 {
     lw_facts *facts = inputs->facts;
@@ -115,6 +131,8 @@ lw_reuse lw_find_reuse(lw_arena *arena, const lw_advice_inputs *inputs, uint32_t
         words[n->insn] = lw_node_op(ssa, node)->result_count;
         reuse.first_load = LW_MIN(reuse.first_load, n->insn);
     }
+    if (reuse.accumulators && space == LW_SPACE_SHARED)
+        mark_staging(arena, facts, id, reuse.reduced);
     if (reuse.accumulators && reuse.first_load != LW_NONE)
         reuse.loads_per_value =
             space == LW_SPACE_SHARED

@@ -144,28 +144,6 @@ static void add_smaller_block_trial(lw_trials *set)
                    .offer = LW_OFFER_IF_GAINS});
 }
 
-// A loop's iterations can go to different blocks if it reads global memory, and what it carries
-// from the data of one iteration to the next is only a total: it reaches no address, branch or
-// store.
-static bool can_split(lw_trials *set, uint32_t loop)
-{
-    const lw_ssa *ssa = set->inputs->facts->ssa;
-    const lw_ssa_block *header = lw_block_at(ssa, ssa->loops.items[loop].header);
-    const bool *data = lw_loaded_data(set, loop);
-    bool *carried = LW_NEW(set->arena, bool, ssa->nodes.count), has_data = false;
-    for (uint32_t node = header->first; node < header->end; node++)
-        carried[node] = data[node] && lw_node_at(ssa, node)->opcode == LW_OP_PHI;
-    lw_mark_dependents(ssa, loop, carried);
-    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
-        uint32_t opcode = lw_node_at(ssa, node)->opcode;
-        has_data |= data[node];
-        if (carried[node] && (opcode == LW_OP_LOAD || opcode == LW_OP_STORE ||
-                              opcode == LW_OP_ATOMIC || opcode == LW_OP_BRANCH))
-            return false;
-    }
-    return has_data;
-}
-
 // The first instruction of a loop's header, which runs once in each iteration; or LW_NONE.
 static uint32_t head_of(const lw_ssa *ssa, uint32_t loop)
 {
@@ -197,7 +175,7 @@ static void add_loop_splitting_trial(lw_trials *set, uint32_t loop)
     const bool *inside = lw_instructions_in(set, loop);
     uint32_t head = head_of(set->inputs->facts->ssa, loop),
              room = (uint32_t)(sample->card->sms * sample->resident / (double)sample->blocks);
-    if (head == LW_NONE || lw_share_of(set, inside) < 0.5 || !can_split(set, loop))
+    if (head == LW_NONE || lw_share_of(set, inside) < 0.5 || !lw_carries_only_totals(set, loop))
         return;
     uint32_t factor = LW_MIN(iterations_of(sample, head), room);
     if (factor < 2)

@@ -3,6 +3,7 @@
 #include "advice/trials.h"
 
 #include "analysis/chains.h"
+#include "analysis/divisions.h"
 
 bool *lw_instructions_of(lw_trials *set, const lw_ids *nodes)
 {
@@ -88,4 +89,52 @@ bool *lw_loaded_data(lw_trials *set, uint32_t loop)
         marks[node] = lw_is_global_load(ssa, node);
     lw_mark_dependents(ssa, loop, marks);
     return marks;
+}
+
+// A value that the compiler only loads an iteration ahead does not. Nor does the unused half of a
+// register, which a permutation keeps.
+static bool feeds_itself(const lw_ssa *ssa, uint32_t loop, uint32_t phi)
+{
+    lw_arena scratch = {0};
+    bool *marks = LW_NEW(&scratch, bool, ssa->nodes.count), feeds = false;
+    for (uint32_t node = first_node(ssa, loop); node < end_node(ssa, loop); node++) {
+        const lw_node *n = lw_node_at(ssa, node);
+        for (uint32_t i = 0; n->opcode != LW_OP_PERMUTE && i < n->source_count; i++)
+            marks[node] |= lw_sources(ssa, node)[i] == phi;
+    }
+    lw_mark_dependents(ssa, loop, marks);
+    for (uint32_t i = 0; i < lw_node_at(ssa, phi)->source_count; i++)
+        feeds |= marks[lw_sources(ssa, phi)[i]];
+    lw_arena_free(&scratch);
+    return feeds;
+}
+
+bool lw_carries_only_totals(lw_trials *set, uint32_t loop)
+{
+    const lw_ssa *ssa = set->inputs->facts->ssa;
+    const lw_ssa_block *header = lw_block_at(ssa, ssa->loops.items[loop].header);
+    const bool *data = lw_loaded_data(set, loop);
+    bool *carried = LW_NEW(set->arena, bool, ssa->nodes.count), has_data = false;
+    for (uint32_t node = header->first; node < header->end; node++)
+        carried[node] = data[node] && lw_node_at(ssa, node)->opcode == LW_OP_PHI &&
+                        feeds_itself(ssa, loop, node);
+    lw_mark_dependents(ssa, loop, carried);
+    for (uint32_t node = 0; node < ssa->nodes.count; node++) {
+        uint32_t opcode = lw_node_at(ssa, node)->opcode;
+        has_data |= data[node];
+        if (carried[node] &&
+            (opcode == LW_OP_LOAD || opcode == LW_OP_STORE || opcode == LW_OP_ATOMIC))
+            return false;
+    }
+    return has_data;
+}
+
+bool *lw_instructions_dividing(lw_trials *set)
+{
+    lw_divisions divisions = lw_find_divisions(set->arena, set->inputs->facts);
+    lw_ids nodes = {0};
+    for (uint32_t i = 0; i < divisions.count; i++)
+        for (uint32_t k = 0; k < divisions.items[i].nodes.count; k++)
+            LW_PUSH(set->arena, nodes, divisions.items[i].nodes.items[k]);
+    return lw_instructions_of(set, &nodes);
 }

@@ -61,6 +61,18 @@ bool lw_has_any_sector(const lw_sector_set *set, const lw_block_trace *trace,
     return false;
 }
 
+void lw_touch_sectors(lw_arena *arena, lw_block_trace *trace, lw_request *request, uint64_t first,
+                      uint32_t count)
+{
+    request->first_line = trace->lines.count;
+    for (uint64_t sector = first; sector < first + count; sector++) {
+        if (sector == first || sector % LW_LINE_SECTORS == 0)
+            LW_PUSH(arena, trace->lines, lw_touch(sector / LW_LINE_SECTORS, 0, 0));
+        LW_LAST(trace->lines) |= lw_touch(0, 1U << sector % LW_LINE_SECTORS, 0);
+    }
+    request->line_count = (uint8_t)(trace->lines.count - request->first_line);
+}
+
 void lw_widen_request(lw_arena *arena, lw_block_trace *trace, lw_request *request, uint32_t factor)
 {
     uint32_t first = trace->lines.count;

@@ -26,6 +26,9 @@ uint32_t lw_add_sectors(lw_sector_set *set, const lw_block_trace *trace, const l
 bool lw_has_any_sector(const lw_sector_set *set, const lw_block_trace *trace,
                        const lw_request *request);
 
+/// Makes a request touch `count` sectors in a row, in place of its own.
+void lw_touch_sectors(lw_arena *arena, lw_block_trace *trace, lw_request *request, uint64_t first,
+                      uint32_t count);
 /// Replaces each sector of a request by a run of `factor` whole sectors, so that requests which
 /// shared data still do.
 void lw_widen_request(lw_arena *arena, lw_block_trace *trace, lw_request *request, uint32_t factor);

@@ -5,6 +5,7 @@
 
 #include "advice/advice.h"
 #include "advice/edits.h"
+#include "analysis/hazard.h"
 
 enum {
     LW_MOST_REGISTERS = 255,
@@ -18,6 +19,7 @@ typedef enum lw_offer {
     LW_OFFER_ALWAYS,   // it is a hazard, and is listed even if it costs nothing
     LW_OFFER_IF_GAINS, // it is no fault in the code, and only worth naming for its gain
     LW_OFFER_IF_BEST,  // it means a new kernel, so it must gain much, and more than any other
+    LW_OFFER_IF_SOUND, // it would hide a fault and not mend it, so it waits until none is costly
 } lw_offer;
 
 typedef struct lw_trial {
@@ -26,8 +28,9 @@ typedef struct lw_trial {
     lw_edit edit;
     uint32_t resident; // blocks that an SM holds after the change; 0 if as before
     lw_offer offer;
-    bool is_alternative; // it is a costlier version of the previous trial
-    bool good;           // the edit could be made
+    bool is_alternative;   // it is a costlier version of the previous trial
+    bool mends_arithmetic; // it removes a hazard, though not one that the counts show
+    bool good;             // the edit could be made
 } lw_trial;
 
 typedef struct lw_trials {
@@ -36,6 +39,7 @@ typedef struct lw_trials {
     const lw_module *module;
     const lw_architecture *architecture;
     const uint32_t *access_bytes; // by instruction: what one lane moves; 0 if that is unknown
+    lw_hazards hazards;           // those that the rules find
     LW_VEC(lw_trial) trials;
     LW_VEC(lw_trial) combined; // one edit for each kind of counted hazard, over all its lines
     uint32_t lines;            // source lines with such a hazard, counted once for each kind
@@ -55,6 +59,15 @@ void lw_try_shapes(lw_trials *set);
 // These need the inputs' facts.
 void lw_try_cheaper_arithmetic(lw_trials *set);
 void lw_try_other_loads(lw_trials *set);
+void lw_try_vectors(lw_trials *set);
+void lw_try_sharing_rows(lw_trials *set);
+
+// hazards.c; a `kind` is the name of a rule
+lw_hazards lw_find_hazards(lw_arena *arena, const lw_advice_inputs *inputs);
+/// By instruction: whether it is part of such a hazard.
+bool *lw_instructions_with(lw_trials *set, const char *kind);
+/// By instruction: the cause of its hazard of this kind, or NULL.
+const char **lw_causes_of(lw_trials *set, const char *kind);
 
 // slices.c
 /// By instruction: whether it computes one of the nodes.
@@ -69,5 +82,10 @@ double lw_share_of(const lw_trials *set, const bool *chosen);
 void lw_mark_dependents(const lw_ssa *ssa, uint32_t loop, bool *marks);
 /// By node: whether it is in the loop, and depends on what the loop loads from global memory.
 bool *lw_loaded_data(lw_trials *set, uint32_t loop);
+/// Whether a loop reads global memory, and what it carries from the data of one iteration to the
+/// next reaches no address or store. Its iterations can then go to different threads.
+bool lw_carries_only_totals(lw_trials *set, uint32_t loop);
+/// By instruction: whether it is part of an integer division by a value that all threads share.
+bool *lw_instructions_dividing(lw_trials *set);
 
 #endif

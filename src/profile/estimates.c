@@ -181,7 +181,8 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
                                 b->unit->files.items,
                                 e->sample.blocks != (uint64_t)b->dispatch.grid[0] *
                                                         b->dispatch.grid[1] * b->dispatch.grid[2] ||
-                                    out->by_one_block};
+                                    out->by_one_block,
+                                b->unit->kernel};
     if (!advisor.facts)
         lw_assume(b, "the kernel's loops could not be analysed, so only the counted hazards and "
                      "the launch have advice");

@@ -105,7 +105,7 @@ static void write_dropped(lw_terminal *t, const lw_tuning *tuning)
 {
     static const char *const labels[LW_ATTEMPT_OUTCOMES] = {
         [LW_ATTEMPT_REJECTED] = "does not compile",
-        [LW_ATTEMPT_FAULTS] = "does not run",
+        [LW_ATTEMPT_FAULTS] = "is faulty",
         [LW_ATTEMPT_DIFFERS] = "changes a result",
         [LW_ATTEMPT_UNCOMPARED] = "was not compared"};
     lw_arena *arena = t->out->arena;
@@ -174,6 +174,11 @@ void lw_write_tuning(lw_terminal *t, const lw_report *report)
     lw_text_char(t->out, '\n');
     if (original->against_capture)
         lw_write_note(t, "unedited", original->against_capture);
+    if (report->findings.count)
+        lw_write_note(
+            t, "warning",
+            lw_format(arena, "the unedited kernel has a %s finding, which `lanewise profile` shows",
+                      report->findings.items[0].rule));
     if (tuning->compares_sample)
         lw_write_note(t, "sampled",
                       "results are compared on a few blocks; compare all with --exact");

@@ -14,7 +14,7 @@ typedef enum lw_attempt_outcome {
     LW_ATTEMPT_TIMED,      // its results are the original's, perhaps apart from rounding
     LW_ATTEMPT_SAME_CODE,  // it compiles to the code that it was meant to improve
     LW_ATTEMPT_REJECTED,   // by the compiler
-    LW_ATTEMPT_FAULTS,     // or cannot be launched
+    LW_ATTEMPT_FAULTS,     // or cannot be launched, or has a race that the original has not
     LW_ATTEMPT_DIFFERS,    // it changes a result
     LW_ATTEMPT_UNCOMPARED, // its sample of blocks does other work than the original's
     LW_ATTEMPT_OUTCOMES

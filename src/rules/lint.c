@@ -179,7 +179,7 @@ static void tally(lw_lint *lint, uint32_t node)
         ++*counts[lw_verdict_at(lint->facts, value, n->block, LW_WAVE)];
 }
 
-void lw_lint_run(lw_lint *lint)
+void lw_lint_find(lw_lint *lint)
 {
     const lw_ssa *ssa = lint->facts->ssa;
     lw_ids reached = {0};
@@ -202,6 +202,11 @@ void lw_lint_run(lw_lint *lint)
         for (uint32_t i = 0; rule->check_node && i < reached.count; i++)
             rule->check_node(lint, reached.items[i]);
     }
+}
+
+void lw_lint_run(lw_lint *lint)
+{
+    lw_lint_find(lint);
     lw_lint_weigh(lint);
     lw_lint_find_calls(lint);
 }

@@ -59,6 +59,9 @@ typedef struct lw_lint {
     uint32_t wanted_node, wanted_key;
 } lw_lint;
 
+/// Makes the findings and their hazards, and does not weigh them.
+void lw_lint_find(lw_lint *lint);
+/// The same, and then gives each finding its weight, its severity and its calls.
 void lw_lint_run(lw_lint *lint);
 
 /// The position of the rule in rules.def, or LW_NONE.

@@ -139,6 +139,24 @@ static bool has_same_output(lw_candidate *c, lw_bytes original, lw_bytes edited)
            drop(c, LW_ATTEMPT_DIFFERS, "it prints something else");
 }
 
+static bool has_finding(const lw_findings *findings, const char *rule)
+{
+    for (uint32_t i = 0; i < findings->count; i++)
+        if (lw_equal(findings->items[i].rule, rule))
+            return true;
+    return false;
+}
+
+// A race can give the right results here, in the one order in which the warps ran.
+static bool has_no_new_finding(lw_candidate *c, const lw_findings *original,
+                               const lw_findings *edited)
+{
+    for (const lw_finding *f = edited->items; f < edited->items + edited->count; f++)
+        if (!has_finding(original, f->rule))
+            return drop(c, LW_ATTEMPT_FAULTS, lw_format(&c->arena, "%s: %s", f->rule, f->message));
+    return true;
+}
+
 static bool run(workspace *w, lw_candidate *c, const lw_kernel_version *base)
 {
     const lw_tuner *t = w->tuner;
@@ -165,6 +183,8 @@ static bool run(workspace *w, lw_candidate *c, const lw_kernel_version *base)
     if (!t->is_sampled &&
         !(has_same_results(w, c, &t->profiled.writes, &profiled.writes) &&
           has_same_output(c, t->profiled.executed.printed, profiled.executed.printed)))
+        return false;
+    if (!has_no_new_finding(c, &t->profiled.findings, &profiled.findings))
         return false;
     if (!profiled.profile.estimates.card)
         return drop(c, LW_ATTEMPT_FAULTS, "it cannot be timed");

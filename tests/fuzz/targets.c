@@ -3,6 +3,8 @@
 
 #include "api/commands.h"
 #include "calculators/lop3.h"
+#include "fixes/fixes.h"
+#include "fixes/patch.h"
 #include "host/launches.h"
 #include "isa/amd/amd.h"
 #include "launch/capture.h"
@@ -227,6 +229,41 @@ static void search_line(lw_arena *arena, const lw_source *source, uint32_t token
     lw_declares_pointer(source, word);
 }
 
+// Makes each kind of fix at a token, and writes it as a diff.
+static void make_fixes(lw_arena *arena, const lw_source *source, uint32_t token)
+{
+    lw_known_file file = {"a.cu", "a.cu", source, source};
+    lw_known_files files = {&file, 1, 1};
+    lw_file_line at = {&file, LW_MAX(lw_token_at(source, token)->line, 1)};
+    const char *word = lw_token_text(arena, source, token);
+    lw_fix fixes[10] = {
+        lw_use_floats(arena, &(lw_source_list){&source, 1, 1}, &(lw_file_lines){&at, 1, 1}, true),
+        lw_use_intrinsics(arena, &(lw_file_lines){&at, 1, 1}),
+        {.edits = lw_set_constant(arena, &files, word, "1")}};
+    if (lw_loop_around(at) != LW_NONE)
+        fixes[3] = lw_unroll_loop(arena, &file, lw_loop_around(at), 4);
+    lw_strings names = lw_tiles_on(arena, at);
+    lw_tile tile;
+    if (names.count && lw_find_tile(arena, at, names.items[0], &tile)) {
+        fixes[4] = lw_pad_tile(arena, &tile, 16);
+        fixes[5] = lw_swizzle_tile(arena, &tile, 4);
+    }
+    names = lw_find_qualified(arena, source, "__global__", false);
+    lw_kernel_source kernel;
+    if (names.count && lw_find_kernel_source(&files, names.items[0], at, &kernel)) {
+        const lw_scaling halved[] = {{1, 2}, {2, 1}, {1, 1}};
+        fixes[6] = lw_restrict_pointers(arena, &kernel);
+        fixes[7] = lw_make_grid_constant(arena, &kernel, word);
+        fixes[8] = lw_bound_launch(arena, &kernel, 256, 2);
+        fixes[9].edits = lw_scale_launch(arena, &kernel, halved, halved);
+    }
+    lw_text_edits all = {0};
+    for (size_t i = 0; i < LW_COUNT(fixes); i++)
+        lw_append_edits(arena, &all, &fixes[i].edits);
+    lw_write_file_diff(&(lw_text){.arena = arena}, "a.cu", (lw_bytes){source->text, source->size},
+                       "a.cu", &all);
+}
+
 // Does all that is done to HLSL for Slang, as if that gave each error that has a rewrite.
 static void translate(lw_arena *arena, const char *copy, lw_bytes input)
 {
@@ -310,6 +347,7 @@ static void take_source(lw_arena *arena, lw_bytes input)
         lw_find_qualified(arena, source, "__device__", true);
         for (uint32_t i = 0; i <= source->tokens.count; i += 1 + source->tokens.count / 24) {
             search_line(arena, source, i);
+            make_fixes(arena, source, i);
         }
         lw_folder_make(arena, "copies");
         lw_source_set_write(arena, &source_set, tool.compiler, NULL, "copies", &problem);

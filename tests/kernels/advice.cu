@@ -165,3 +165,29 @@ __global__ void row_products(const half *__restrict__ matrix, const float *__res
         sum += (float)matrix[blockIdx.x * 4096 + c] * x[c] + (float)matrix[blockIdx.x * 4096 + c + 1] * x[c + 1];
     out[thread_index()] = sum;
 }
+
+template <bool mended> __global__ void block_sums(const float *in, float *out)
+{
+    __shared__ float parts[128];
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    float4 four = mended ? ((const float4 *)in)[i] : make_float4(in[i], 0, 0, 0); // vectorise
+    parts[threadIdx.x] = mended ? four.x + four.y + four.z + four.w : four.x;
+    for (int half = blockDim.x / 2; half; half /= 2) {
+        __syncthreads();
+        if (threadIdx.x < half) parts[threadIdx.x] += parts[threadIdx.x + half];
+    }
+    if (!threadIdx.x) out[blockIdx.x] = parts[0];
+}
+
+// Each row has one thread, or one warp.
+template <bool mended> __global__ void scale_rows(const float *in, float *out)
+{
+    const int lanes = mended ? 32 : 1, width = 512;
+    int i = blockIdx.x * blockDim.x + threadIdx.x, first = i / lanes * width + i % lanes;
+    float sum = 0;
+#pragma unroll 4
+    for (int k = 0; k < width; k += lanes) sum += in[first + k]; // more-blocks block-shape
+    for (int apart = lanes / 2; apart; apart /= 2) sum += __shfl_xor_sync(~0u, sum, apart);
+#pragma unroll 4
+    for (int k = 0; k < width; k += lanes) out[first + k] = in[first + k] * sum;
+}
