@@ -36,8 +36,7 @@ def measure(kernel: str) -> None:
     exact = launch.lanewise()
     default = [word for word in exact if word not in ("--exact", "--counts-only")]
     report = json.loads(subprocess.check_output([*exact, "--format=json"]))["launches"][0]
-    # A product has three matrices. The others read one array, and write one or a small part of one.
-    arrays = 3 if "sgemm" in kernel else 1 if kernel == "reduction" else 2
+    arrays = 2 if kernel == "reduction" else 3  # the reduction writes next to nothing
     shadow = report["checked"]["shadow_bytes"] / (4 * arrays * launch.elements())
     unchecked = cpu_seconds([*exact, "--no-checks"])
     blocks = cpu_seconds(exact) / unchecked - 1

@@ -1,8 +1,8 @@
 """Holds both halves of lanewise to account on random programs.
 
 A run's results equal those of the same code on the host, and no value behaves otherwise than the
-analysis says. They draw no finding, unless a barrier is left out. LANEWISE_RANDOM_BATCHES sets how many batches
-of each language there are.
+analysis says. They draw no finding, unless a barrier is left out. LANEWISE_RANDOM_BATCHES sets
+how many batches of each language there are.
 """
 
 import os

@@ -8,8 +8,8 @@ enum {
 };
 
 // The region that a lane's address or handle names, or NULL.
-static lw_region *region_for(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
-                             uint64_t address)
+static inline lw_region *region_for(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
+                                    uint64_t address)
 {
     const lw_access_site *site = step->site;
     lw_region *last = warp->caches[step->site_id].region;
@@ -23,8 +23,8 @@ static lw_region *region_for(const lw_exec_step *step, lw_warp *warp, uint32_t l
 }
 
 // Sets the region and the start of an access, as one lane has them. False if it has no region.
-static bool locate_lane(const lw_exec_step *step, lw_warp *warp, uint32_t lane, lw_region **region,
-                        uint64_t *offset)
+static inline bool locate_lane(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
+                               lw_region **region, uint64_t *offset)
 {
     const lw_access_site *site = step->site;
     uint64_t address = lw_get(warp, site->address, lane) + (uint64_t)site->displacement;
@@ -44,7 +44,7 @@ static bool is_inside(lw_worker *worker, lw_region *region, uint64_t start, uint
     return end <= region->size;
 }
 
-static void announce(const lw_access_site *site, lw_warp *warp, lw_coming_access *access)
+static inline void announce(const lw_access_site *site, lw_warp *warp, lw_coming_access *access)
 {
     lw_worker *worker = warp->worker;
     const lw_region *region = access->region;
@@ -73,13 +73,9 @@ static bool announce_together(const lw_exec_step *step, lw_warp *warp, lw_coming
                              *restrict handles = lw_slot(warp, site->handle),
                              *restrict mask = lw_slot(warp, LW_SLOT_LANES);
     uint32_t first = lw_first_lane(access->lanes), base = low[first], apart = 0;
-    int32_t least = 0, most = 0;
-    for (uint32_t lane = 0; lane < LW_CHUNK_LANES; lane++) {
-        int32_t distance = (int32_t)((low[lane] - base) & mask[lane]);
-        least = LW_MIN(least, distance);
-        most = LW_MAX(most, distance);
-        distances[lane] = (uint32_t)distance;
-    }
+    int32_t least = 0;
+    uint32_t spread = warp->worker->program->hot->find_spread(low, mask, base, distances, &least);
+    int64_t most = (int64_t)least + spread;
     if (site->wide || site->region == LW_BY_HANDLE)
         for (uint32_t lane = 0; lane < LW_CHUNK_LANES; lane++)
             apart |= ((high[lane] ^ high[first]) | (handles[lane] ^ handles[first])) & mask[lane];
@@ -93,8 +89,6 @@ static bool announce_together(const lw_exec_step *step, lw_warp *warp, lw_coming
     access->end = offset + (uint64_t)most + site->bytes;
     if (!is_inside(warp->worker, region, access->start, access->end))
         return false;
-    for (uint32_t lane = 0; lane < LW_CHUNK_LANES; lane++)
-        distances[lane] -= (uint32_t)least;
     announce(site, warp, access);
     return true;
 }

@@ -420,6 +420,10 @@ typedef struct lw_steps {
     lw_handler *segment, *guard, *unguard, *jump, *branch, *bssy;
     lw_handler *load, *store, *atomic, *private_access;
     lw_handler *shuffle, *product, *fragments;
+    /// For the lanes of a mask, gives each address's distance from the lowest, and the lowest's
+    /// from `base`. Returns the greatest distance.
+    uint32_t (*find_spread)(const uint32_t *low, const uint32_t *mask, uint32_t base,
+                            uint32_t *distances, int32_t *lowest);
     /// Sets the warp's `lanes`, and with them `full` and LW_SLOT_LANES.
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
     void (*multiply_tiles)(const lw_tile_product *product);

@@ -33,6 +33,7 @@ static inline void set_lanes(lw_warp *w, uint64_t lanes)
 #include "exec/accesses.inc"
 #include "exec/arithmetic.inc"
 #include "exec/matrices.inc"
+#include "exec/spread.inc"
 #include "exec/strips.inc"
 
 // A shader's offset: c + a * b for an index `a` below `index_limit`, or else LW_OUT_OF_BOUNDS.
@@ -160,6 +161,7 @@ const lw_steps LW_STEPS = {
     .product = run_product,
     .fragments = run_fragments,
     .set_lanes = set_lanes,
+    .find_spread = find_spread,
     .multiply_tiles = multiply_tiles,
     .count_sectors = count_sectors,
     .count_wavefronts = count_wavefronts,

@@ -2,7 +2,7 @@
 
 #include "races/checker.h"
 
-static lw_site *site_of(lw_checker *c, const lw_coming_access *access)
+static inline lw_site *site_of(lw_checker *c, const lw_coming_access *access)
 {
     size_t op = (size_t)(access->op - c->module->ops.items);
     lw_site **site = &c->sites_by_op[2 * op + (access->opcode != LW_OP_LOAD)];
@@ -13,7 +13,7 @@ static lw_site *site_of(lw_checker *c, const lw_coming_access *access)
 }
 
 // False for memory whose accesses are not compared with each other.
-static bool find_memory(lw_checker *c, const lw_region *region, lw_memory *memory)
+static inline bool find_memory(lw_checker *c, const lw_region *region, lw_memory *memory)
 {
     *memory = (lw_memory){0};
     if (region->space == LW_SPACE_SHARED) {

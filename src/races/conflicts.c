@@ -43,14 +43,19 @@ static bool is_ordered_slowly(const visit *v, lw_cell cell)
            lw_clock_covers(&c->pass.clocks, acquired, lw_clock_key(serial, cell.agent), cell.time);
 }
 
+// The times are those of a visit.
+static inline bool is_plainly_ordered(lw_cell cell, uint32_t thread, uint32_t oldest, uint32_t turn,
+                                      uint32_t barrier)
+{
+    return cell.time < oldest ||
+           (cell.time >= turn && !cell.in_flight &&
+            (cell.agent == thread || (cell.time < barrier && cell.agent < LW_FIRST_COPY_AGENT)));
+}
+
 static inline bool is_ordered(const visit *v, lw_cell cell)
 {
-    if (cell.time < v->oldest)
-        return true;
-    if (cell.time >= v->turn && !cell.in_flight &&
-        (cell.agent == v->thread || (cell.time < v->barrier && cell.agent < LW_FIRST_COPY_AGENT)))
-        return true;
-    return is_ordered_slowly(v, cell);
+    return is_plainly_ordered(cell, v->thread, v->oldest, v->turn, v->barrier) ||
+           is_ordered_slowly(v, cell);
 }
 
 static const lw_site *site_in(const visit *v, lw_cell cell)
@@ -171,6 +176,37 @@ static void note_storing_lanes(lw_checker *c, lw_site *site, const lw_coming_acc
     site->ran[access->warp] |= access->lanes;
 }
 
+// The usual store: each lane writes one whole granule, whose earlier accesses a barrier has ordered
+// or its own thread made. This records those lanes, and returns the others.
+static uint64_t record_ordered_stores(const visit *v, lw_shadow_page *page, uint64_t place)
+{
+    const uint32_t *distances = v->access->distances;
+    const uint32_t bits = lw_granule_bits(page), start = (uint32_t)(place % LW_PAGE_BYTES),
+                   oldest = v->oldest, turn = v->turn, barrier = v->barrier,
+                   first_thread = v->access->warp * v->c->wave;
+    lw_cell *writes = lw_plane_of(&v->c->pass.shadows, page, LW_LAST_WRITE),
+            *reads = page->planes[LW_LAST_READ], *others = page->planes[LW_OTHER_ACCESS],
+            own = v->own;
+    uint64_t rest = 0;
+    LW_EACH_LANE (lane, v->access->lanes) {
+        uint32_t index = (start + distances[lane]) >> bits, thread = first_thread + (uint32_t)lane;
+        // Once a lane is left, the later ones must stay behind it.
+        if (rest || !is_plainly_ordered(writes[index], thread, oldest, turn, barrier) ||
+            (reads && !is_plainly_ordered(reads[index], thread, oldest, turn, barrier)) ||
+            (others && !is_plainly_ordered(others[index], thread, oldest, turn, barrier))) {
+            rest |= UINT64_C(1) << lane;
+            continue;
+        }
+        own.agent = thread & ((1U << LW_AGENT_BITS) - 1);
+        writes[index] = own;
+        if (reads)
+            reads[index].time = 0;
+        if (others)
+            others[index].time = 0;
+    }
+    return rest;
+}
+
 void lw_check_access(lw_checker *c, lw_site *site, const lw_coming_access *access,
                      const lw_memory *memory, uint32_t agent)
 {
@@ -194,7 +230,15 @@ void lw_check_access(lw_checker *c, lw_site *site, const lw_coming_access *acces
         note_storing_lanes(c, site, access);
     lw_shadow_page *page = NULL;
     uint32_t bits = 0;
-    LW_EACH_LANE (lane, access->lanes) {
+    uint64_t lanes = access->lanes, start = memory->base + access->start;
+    if (access->opcode == LW_OP_STORE && site->strength == LW_PLAIN && agent == LW_NONE &&
+        !access->skipped_words && (start ^ (memory->base + access->end - 1)) < LW_PAGE_BYTES) {
+        lw_shadow_page *only =
+            lw_shadow_page_at(&c->pass.shadows, memory->shadow, start, alignment);
+        if (access->bytes == 1U << lw_granule_bits(only))
+            lanes = record_ordered_stores(&v, only, start);
+    }
+    LW_EACH_LANE (lane, lanes) {
         uint64_t first = access->start + access->distances[lane];
         v.lane = (uint32_t)lane;
         v.thread = access->warp * c->wave + v.lane;

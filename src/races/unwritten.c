@@ -87,10 +87,13 @@ void lw_track_definitions(lw_checker *c, lw_site *site, const lw_coming_access *
     if (access->opcode == LW_OP_LOAD)
         return;
     uint8_t *written = written_words(c, access, owner, 0);
+    const uint64_t start = access->start, bytes = access->bytes;
+    const uint32_t *distances = access->distances;
     LW_EACH_LANE (lane, access->lanes) {
-        uint64_t offset = access->start + access->distances[lane];
+        uint64_t offset = start + distances[lane];
         written = owner ? written : written_words(c, access, owner, (uint32_t)lane);
-        for (uint64_t word = offset / WORD; word * WORD < offset + access->bytes; word++)
+        written[offset / WORD] = 1;
+        for (uint64_t word = offset / WORD + 1; word * WORD < offset + bytes; word++)
             written[word] = 1;
     }
 }
