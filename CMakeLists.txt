@@ -3,7 +3,7 @@ project(lanewise VERSION 0.3.0 LANGUAGES C)
 
 option(LANEWISE_STRICT "Treat warnings as errors" OFF)
 option(LANEWISE_TESTS "Build the unit tests" OFF)
-option(LANEWISE_STATIC "Link Jansson, libuv, xxHash and msgpack into the program, and build no library" OFF)
+option(LANEWISE_STATIC "Link Jansson, libuv, xxHash and msgpack into the program and the library" OFF)
 option(LANEWISE_FUZZ "Build the fuzzers, which needs Clang" OFF)
 set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -95,11 +95,17 @@ target_link_options(core PUBLIC ${sanitizers})
 target_compile_definitions(core PRIVATE LW_VERSION_STRING="${PROJECT_VERSION}")
 
 # The public interface and nothing else.
-if(NOT LANEWISE_STATIC)
+if(NOT (LANEWISE_STATIC AND WIN32))
   add_library(library SHARED)
   target_link_libraries(library PRIVATE core)
   target_include_directories(library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  set_target_properties(library PROPERTIES OUTPUT_NAME lanewise VERSION ${PROJECT_VERSION} SOVERSION 0)
+  set_target_properties(library PROPERTIES OUTPUT_NAME lanewise)
+  if(LANEWISE_STATIC)
+    target_link_options(library PRIVATE -Wl,--exclude-libs,ALL)
+  endif()
+  if(NOT SKBUILD) # a wheel cannot hold the links that versions need
+    set_target_properties(library PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+  endif()
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -135,6 +141,19 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   endforeach()
   set_target_properties(cudart PROPERTIES SUFFIX .so.13)
   set_target_properties(cuda PROPERTIES SUFFIX .so.1)
+
+  # A profiled script finds the Python package beside them.
+  file(GLOB_RECURSE python_files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} python/*.py python/py.typed)
+  foreach(file ${python_files})
+    add_custom_command(
+      OUTPUT runtime/${file}
+      COMMAND ${CMAKE_COMMAND} -E copy ${PROJECT_SOURCE_DIR}/${file} runtime/${file}
+      DEPENDS ${file}
+      VERBATIM)
+    list(APPEND copied_python runtime/${file})
+  endforeach()
+  add_custom_target(python DEPENDS ${copied_python})
+  add_dependencies(lanewise python)
 endif()
 
 # Only this program loads a Vulkan driver. Without Vulkan's headers, lanewise says how to get it.

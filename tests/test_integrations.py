@@ -299,9 +299,14 @@ def test_pip_installs_it(lanewise, source):
     lanewise.tool(sys.executable, "-m", "venv", "venv")
     pip, program = (str(lanewise.folder / "venv/bin" / name) for name in ("pip", "lanewise"))
     if source == "wheel":
-        lanewise.tool(pip, "wheel", ROOT)
-    lanewise.tool(pip, "install", next(lanewise.folder.glob("*.whl"), f"git+{ROOT.as_uri()}"))
+        lanewise.tool(str(ROOT / "scripts/wheel"), lanewise.folder)
+    wheel = next(lanewise.folder.glob("*manylinux*.whl"), None)
+    place = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    lanewise.tool(pip, "install", f"lanewise[cuda] @ {place}")
     home = {"XDG_DATA_HOME": str(lanewise.folder / "data")}
+    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    said = lanewise.tool(str(lanewise.folder / "venv/bin/python"), "-c", example, **home)
+    assert said.startswith("3.0 ")
     assert re.search("Slang +not found", lanewise.tool(program, "doctor", **home))
     for what in ("slang", "cuda"):
         lanewise.tool(program, "doctor", "--install", what, **home)

@@ -127,6 +127,14 @@ typedef struct lw_options {
                          0, {0, 0, 0}, NULL}
 // clang-format on
 
+/// For a binding to another language: options with every default, and a way to set the commonest
+/// fields by name. lw_options_set copies `size` bytes, and gives LW_BAD_USAGE unless it knows a
+/// field of that name and size.
+LW_API lw_options *lw_options_new(void);
+LW_API lw_status lw_options_set(lw_options *options, const char *name, const void *value,
+                                size_t size);
+LW_API void lw_options_free(lw_options *options);
+
 /// Analyses the file at `path`. `options` may be NULL.
 ///
 /// Finding hazards is success: LW_OK sets `*report`. Any other status sets `*error`, unless `error`
@@ -171,7 +179,13 @@ LW_API lw_status lw_profile_capture(const char *folder, const char *path, const 
 /// its arguments.
 LW_API lw_status lw_profile_program(const char *const *words, int built, const lw_options *options,
                                     lw_report **report, lw_error **error);
-/// That program's exit status, or 128 plus the signal that ended it.
+/// Profiles the launches that another thread of this process makes, as the Python package does.
+/// `ready` gets the path of the stand-in runtime, and the socket to pass to its `lanewiseAttach`.
+/// The call returns when the runtime has detached.
+LW_API lw_status lw_profile_attached(void (*ready)(const char *library, const char *socket),
+                                     const lw_options *options, lw_report **report,
+                                     lw_error **error);
+/// A program's exit status, or 128 plus the signal that ended it.
 LW_API int lw_report_program_status(const lw_report *report);
 /// Tries edits to a CUDA kernel, with a launch as for lw_profile_file: see docs/profile/tune.md. If
 /// the progress function stops the search, the report has the best steps so far.

@@ -22,15 +22,47 @@ bool lw_open_replay(const char *folder, const char *path, lw_capture *capture, l
     return lw_open_capture(problem->arena, folder, capture, problem);
 }
 
+enum {
+    MOST_FILES_LISTED = 12
+};
+
+// Triton's cache names each file after its kernel, so --kernel can choose among those of a folder.
+static void keep_files_named(lw_arena *arena, lw_jobs *jobs, const char *kernel)
+{
+    lw_jobs named = {0};
+    for (uint32_t i = 0; kernel && i < jobs->count; i++)
+        if (lw_equal(lw_path_name(jobs->items[i].input.recipe.path),
+                     lw_format(arena, "%s.cubin", kernel)))
+            LW_PUSH(arena, named, jobs->items[i]);
+    *jobs = named.count ? named : *jobs;
+}
+
+static bool check_one_job(lw_call *call, const char *path)
+{
+    const lw_jobs *jobs = &call->plan.jobs;
+    if (jobs->count <= 1)
+        return true;
+    if (lw_equal(jobs->items[0].input.recipe.path, LW_LAST(*jobs).input.recipe.path))
+        return LW_FAIL(&call->problem, LW_BAD_USAGE,
+                       "`profile` runs one file with one set of options, and %s has %u; name the "
+                       "file, and use --no-config with -D to choose a permutation",
+                       path, jobs->count);
+    lw_text files = {.arena = &call->arena};
+    for (uint32_t i = 0; i < LW_MIN(jobs->count, MOST_FILES_LISTED); i++)
+        lw_text_printf(&files, "\n%s", jobs->items[i].input.recipe.path);
+    return LW_FAIL(&call->problem, LW_BAD_USAGE,
+                   "`profile` runs one file with one set of options, and %s has %u; name the "
+                   "file, such as:%s",
+                   path, jobs->count, lw_text_string(&files));
+}
+
 bool lw_plan_one_file(lw_call *call, const char *path)
 {
     call->plan.omits_variants = true;
-    return lw_call_plan_paths(call, (const char *[]){path, NULL}) &&
-           (call->plan.jobs.count <= 1 ||
-            LW_FAIL(&call->problem, LW_BAD_USAGE,
-                    "`profile` runs one file with one set of options, and %s has %u; name the "
-                    "file, and use --no-config with -D to choose a permutation",
-                    path, call->plan.jobs.count));
+    if (!lw_call_plan_paths(call, (const char *[]){path, NULL}))
+        return false;
+    keep_files_named(&call->arena, &call->plan.jobs, call->options.entry);
+    return check_one_job(call, path);
 }
 
 lw_launch lw_launch_of_job(lw_arena *arena, const lw_call *call, const lw_capture *capture,

@@ -82,7 +82,8 @@ static void report_ending(lw_call *call, lw_job_run *run, const lw_program_run *
     run->notes.assumptions = (lw_strings){0};
 }
 
-static bool profile_program(lw_call *call, const lw_strings *words, bool built)
+static bool profile_program(lw_call *call, const lw_strings *words, bool built,
+                            void (*ready)(const char *library, const char *socket))
 {
     const lw_options *o = &call->options;
     lw_cuda_program program = {.card = call->settings.card.name ? &call->settings.card : NULL,
@@ -91,7 +92,8 @@ static bool profile_program(lw_call *call, const lw_strings *words, bool built)
                                .launch_skip = o->launch_skip,
                                .launch_count = o->launch_count,
                                .capture = o->capture,
-                               .output_to_stderr = o->output_to_stderr};
+                               .output_to_stderr = o->output_to_stderr,
+                               .ready = ready};
     if (!built)
         program.words = *words;
     if ((built && !read_build(call, words, &program)) || !check_usage(call, &program) ||
@@ -115,6 +117,17 @@ lw_status lw_profile_program(const char *const *words, int built, const lw_optio
     lw_call call;
     lw_strings list;
     if (lw_call_begin(&call, options) && lw_call_words(&call, words, &list))
-        profile_program(&call, &list, built);
+        profile_program(&call, &list, built, NULL);
+    return lw_call_end(&call, report, error);
+}
+
+lw_status lw_profile_attached(void (*ready)(const char *library, const char *socket),
+                              const lw_options *options, lw_report **report, lw_error **error)
+{
+    lw_call call;
+    lw_strings name;
+    if (lw_call_begin(&call, options) &&
+        lw_call_words(&call, (const char *[]){"<python>", NULL}, &name))
+        profile_program(&call, &name, false, ready);
     return lw_call_end(&call, report, error);
 }

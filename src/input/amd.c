@@ -34,7 +34,10 @@ static lw_amd_target target_of(const lw_loader *l)
 
 static lw_amd_module module_for(const lw_loader *l, lw_bytes bytes, const lw_processor *processor)
 {
-    return (lw_amd_module){.bytes = bytes, .options = {.processor = processor, .wave = wave_of(l)}};
+    return (lw_amd_module){.bytes = bytes,
+                           .options = {.processor = processor, .wave = wave_of(l)},
+                           .triton =
+                               lw_is_source(l->loaded->language) ? NULL : lw_read_triton_kernel(l)};
 }
 
 static void add_module(lw_loader *l, const lw_amd_module *module)

@@ -2,7 +2,7 @@
 #ifndef LW_INPUT_AMD_H
 #define LW_INPUT_AMD_H
 
-#include "input/loader.h"
+#include "input/triton.h"
 
 /// A listing, or a code object that is disassembled on demand.
 typedef struct lw_amd_module {
@@ -12,6 +12,7 @@ typedef struct lw_amd_module {
     lw_amd_options options; // without the block or the name, which come with the lowering
     bool hides_bindings;    // lanewise's own compile assigned them, so users cannot know them
     const lw_unit *shader;  // that RADV compiled it from, or NULL
+    const lw_triton_kernel *triton; // or NULL
 } lw_amd_module;
 
 // amd_kernels.c

@@ -58,7 +58,7 @@ static lw_kernel_cliff find_cliff_above(const lw_processor *processor, lw_wave_d
 }
 
 static void find_occupancy(const lw_amd_listing *listing, const lw_amd_function *f,
-                           const lw_amd_options *options, uint32_t dynamic_shared, lw_kernel *k)
+                           const lw_amd_options *options, lw_kernel *k)
 {
     if (!k->is_kernel || !k->sized || options->processor_is_guessed)
         return;
@@ -67,12 +67,11 @@ static void find_occupancy(const lw_amd_listing *listing, const lw_amd_function 
         .threads = k->threads,
         .vgprs = k->registers,
         .sgprs = k->scalar_registers,
-        .lds = k->shared + dynamic_shared,
+        .lds = k->shared + k->dynamic_shared,
         .reserved_vgprs = lw_amd_setting(listing, f, "NumVGPRsForWavesPerEU next_free_vgpr", 0),
         .cu_mode =
             !lw_amd_setting(listing, f, "workgroup_processor_mode .workgroup_processor_mode", 1)};
     lw_wave_occupancy now = lw_wave_occupancy_of(options->processor, demand);
-    k->dynamic_shared = dynamic_shared;
     k->warps = now.waves;
     k->most_warps = now.most;
     k->limiter = now.limiter;
@@ -309,7 +308,9 @@ static bool lower(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering 
     count_loads(arena, module, lowering_stats, kernel);
     read_resources(listing, f, kernel);
     find_shape(l, &unit->entry, kernel);
-    find_occupancy(listing, f, &options, lowering->dynamic_shared, kernel);
+    kernel->dynamic_shared = lowering->dynamic_shared;
+    lw_apply_triton_options(((const lw_amd_module *)entry->module->data)->triton, kernel);
+    find_occupancy(listing, f, &options, kernel);
     note_gaps(l, lowering_stats, first->path || options.listing_path);
     if (shader && first->path) {
         lw_take_shader_files(arena, shader, unit);

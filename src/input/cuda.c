@@ -4,9 +4,6 @@
 
 #include "gpu/occupancy.h"
 #include "gpu/target.h"
-#include "os/json_file.h"
-
-#include <string.h>
 
 static uint32_t guess_architecture(const lw_loader *l, const char *text)
 {
@@ -19,34 +16,10 @@ static uint32_t guess_architecture(const lw_loader *l, const char *text)
     return guess;
 }
 
-// Triton keeps NAME.json beside NAME.cubin, with the kernel's warps and shared memory. A file
-// called __grp__NAME.json shows that the folder is Triton's, so only then is bad JSON an error.
 static void read_triton_launch(const lw_loader *l, lw_cuda_module *known)
 {
-    const char *own = l->input->recipe.path,
-               *path = lw_format(l->arena, "%.*s.json",
-                                 (int)(strlen(own) - strlen(lw_path_suffix(own))), own);
-    bool is_tritons =
-        lw_file_info_of(lw_path_join(l->arena, lw_path_folder(l->arena, path),
-                                     lw_format(l->arena, "__grp__%s", lw_path_name(path))))
-            .kind == LW_REGULAR;
-    lw_problem ignored = {.arena = l->arena};
-    json_t *root = lw_file_info_of(path).kind == LW_REGULAR
-                       ? lw_read_json(l->arena, path, is_tritons ? l->problem : &ignored)
-                       : NULL;
-    json_int_t warps = json_integer_value(json_object_get(root, "num_warps")),
-               shared = json_integer_value(json_object_get(root, "shared"));
-    if (warps > 0 && warps <= LW_LARGEST_BLOCK / 32 && shared >= 0 && shared <= INT32_MAX) {
-        known->threads = (uint32_t)warps * 32;
-        known->dynamic_shared = (uint32_t)shared;
-    }
-    lw_bytes ptx = {0};
-    if (root &&
-        lw_file_read(l->arena,
-                     lw_format(l->arena, "%.*sptx", (int)(strlen(path) - strlen("json")), path),
-                     &ptx, &ignored))
-        known->ptx = ptx.data;
-    json_decref(root);
+    known->triton = lw_read_triton_kernel(l);
+    known->ptx = known->triton ? known->triton->ptx : NULL;
 }
 
 static bool begin(const lw_loader *l, lw_cuda_module *known)

@@ -3,7 +3,7 @@
 #define LW_INPUT_CUDA_H
 
 #include "input/cuda_target.h"
-#include "input/loader.h"
+#include "input/triton.h"
 
 /// A cubin or a listing, and what else is known of its kernels.
 typedef struct lw_cuda_module {
@@ -15,8 +15,7 @@ typedef struct lw_cuda_module {
     const char *ptx;               // that the code was compiled from, if that is at hand
     const char *ptx_path;          // the file whose lines stand for the source's, or NULL
     bool is_fresh;                 // compiled just now, so its lines are those of the files on disk
-    uint32_t threads;              // of a block, where a file beside the code says so; or 0
-    uint32_t dynamic_shared;       // bytes, likewise
+    const lw_triton_kernel *triton; // or NULL
 
     // Where a file has code for several architectures, each kernel is taken from the best.
     const lw_map *best_ranks; // for each symbol, the rank of its best module; or NULL

@@ -76,7 +76,9 @@ static lw_parameters find_parameters(const lowerer *k, const lw_resources *resou
     lw_declarations declared =
         file ? lw_find_parameters(arena, file->source, signature->word, k->line)
              : (lw_declarations){0};
-    bool is_declared = file && declared.count == parameters.count;
+    bool is_declared = file && declared.count == parameters.count && !k->module->triton;
+    if (k->module->triton)
+        lw_name_triton_parameters(k->module->triton, &parameters);
     for (uint32_t i = 0; i < parameters.count; i++) {
         lw_parameter *p = &parameters.items[i];
         if (is_declared)
@@ -191,7 +193,8 @@ static lw_resources find_resources(const lowerer *k, lw_kernel *kernel)
     }
     const uint32_t *block = lw_block_is_proven(&k->launch) ? k->launch.block : k->lowering->block;
     if (!resources.required[0])
-        memcpy(resources.required, module->threads ? (uint32_t[]){module->threads, 1, 1} : block,
+        memcpy(resources.required,
+               module->triton ? (uint32_t[]){module->triton->warps * 32, 1, 1} : block,
                sizeof resources.required);
     if (!resources.cluster[0])
         memcpy(resources.cluster, k->lowering->cluster, sizeof resources.cluster);
@@ -223,8 +226,8 @@ bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lo
                           .is_kernel = section->is_kernel && section->symbol,
                           .architecture = code->architecture,
                           .registers = section->registers,
-                          .dynamic_shared = lowering->dynamic_shared ? lowering->dynamic_shared
-                                                                     : module->dynamic_shared};
+                          .dynamic_shared = lowering->dynamic_shared};
+    lw_apply_triton_options(module->triton, kernel);
     if (k.launch.shared_is_known)
         kernel->dynamic_shared = k.launch.dynamic_shared;
     lw_signature signature = lw_section_signature(l->arena, section);

@@ -26,6 +26,8 @@ struct lw_supervisor {
     lw_arena *arena;
     pid_t child; // 0 once it has ended
     int status;
+    const char *socket;
+    bool awaits_hang_up;         // there is no child, and no connection has ended yet
     int folder;                  // open, or -1
     LW_VEC(struct pollfd) polls; // the listener, and then the connections
     uint32_t turn;
@@ -58,14 +60,15 @@ static char **make_environment(lw_supervisor *supervisor, const lw_spawn_options
     const char *additions[][2] = {
         {"LD_PRELOAD", lw_format(arena, "%s/%s:%s/%s", folder, spawn_options->preloads[0], folder,
                                  spawn_options->preloads[1])},
+        {"PYTHONPATH", lw_format(arena, "%s/%s", folder, spawn_options->python_path)},
         {"ASAN_OPTIONS", "verify_asan_link_order=0"},
         {spawn_options->variable, name}};
     lw_strings all = {0};
     for (size_t i = 0; i < LW_COUNT(additions); i++) {
         const char *old = additions[i][1] == name ? NULL : lw_environment(arena, additions[i][0]);
         LW_PUSH(arena, all,
-                lw_format(arena, "%s=%s%s%s", additions[i][0], additions[i][1], old ? ":" : "",
-                          old ? old : ""));
+                lw_format(arena, "%s=%s%s%s", additions[i][0], additions[i][1],
+                          old && *old ? ":" : "", old ? old : ""));
     }
     for (char **at = environ; *at; at++) {
         bool replaced = false;
@@ -107,7 +110,11 @@ lw_supervisor *lw_supervisor_start(lw_arena *arena, const lw_spawn_options *spaw
     lw_supervisor *supervisor = LW_NEW(arena, lw_supervisor, 1);
     *supervisor = (lw_supervisor){.arena = arena, .folder = -1};
     const char *name = listen_anywhere(supervisor);
-    int error = name ? spawn(supervisor, spawn_options, name) : errno;
+    int error = name ? 0 : errno;
+    supervisor->socket = name;
+    supervisor->awaits_hang_up = !spawn_options->words.count;
+    if (name && spawn_options->words.count)
+        error = spawn(supervisor, spawn_options, name);
     if (!error)
         return supervisor;
     lw_problem_set(problem, LW_BAD_INPUT,
@@ -116,6 +123,11 @@ lw_supervisor *lw_supervisor_start(lw_arena *arena, const lw_spawn_options *spaw
                    strerror(error));
     lw_supervisor_close(supervisor);
     return NULL;
+}
+
+const char *lw_supervisor_socket(const lw_supervisor *supervisor)
+{
+    return supervisor->socket;
 }
 
 static void accept_connection(lw_supervisor *supervisor)
@@ -147,6 +159,8 @@ int lw_supervisor_wait(lw_supervisor *supervisor)
 
 bool lw_supervisor_ended(lw_supervisor *supervisor, bool kill_it, lw_outcome *outcome)
 {
+    if (supervisor->awaits_hang_up && !kill_it)
+        return false;
     if (supervisor->child && kill_it)
         kill(supervisor->child, SIGKILL);
     while (supervisor->child) {
@@ -167,6 +181,7 @@ void lw_supervisor_hang_up(lw_supervisor *supervisor, int connection)
         if (supervisor->polls.items[i].fd == connection)
             supervisor->polls.items[i] = LW_POP(supervisor->polls);
     close(connection);
+    supervisor->awaits_hang_up = false;
 }
 
 void lw_supervisor_close(lw_supervisor *supervisor)

@@ -12,12 +12,15 @@ typedef struct lw_spawn_options {
     const char *folder;      // the folder of the libraries to preload
     const char *preloads[2]; // their file names; they take precedence even over an RPATH
     const char *variable;    // the environment variable that gets the socket's name
+    const char *python_path; // a folder inside `folder` to put first on PYTHONPATH
     bool output_to_stderr;
 } lw_spawn_options;
 
-/// Starts the program. The supervisor lives in the arena. Returns NULL on failure.
+/// Starts the program. With no words, it only listens, and the "program" ends when a connection
+/// does. The supervisor lives in the arena. Returns NULL on failure.
 lw_supervisor *lw_supervisor_start(lw_arena *arena, const lw_spawn_options *spawn_options,
                                    lw_problem *problem);
+const char *lw_supervisor_socket(const lw_supervisor *supervisor);
 /// Waits a few milliseconds. Returns a connection that is readable or has closed, or else -1.
 int lw_supervisor_wait(lw_supervisor *supervisor);
 /// Whether the program has ended. If `kill` is set, it is killed first.

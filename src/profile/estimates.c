@@ -4,6 +4,7 @@
 #include "profile/estimates.h"
 
 #include "advice/advice.h"
+#include "advice/triton.h"
 #include "analysis/analyse.h"
 #include "os/system.h"
 #include "profile/range.h"
@@ -188,6 +189,8 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
                      "the launch have advice");
     out->is_advised = true;
     lw_advice_list list = lw_advise(b->arena, &advisor, &out->gain_together, &out->untried);
+    if (b->unit->kernel->triton_warps)
+        lw_advise_for_triton(b->arena, b->unit->kernel, &list, &out->gain_together);
     for (uint32_t i = 0; i < list.count; i++) {
         lw_advice advice = list.items[i];
         advice.message = lw_strdup(arena, advice.message);
@@ -254,6 +257,41 @@ static lw_later_launch time_later_launches(const lw_estimator *e)
     return (lw_later_launch){
         e->card.relaunch_cycles, cold,
         lw_share_left_in_l2(&e->card, e->sample.footprint) > 0 ? cycles_again(e, 1) : cold};
+}
+
+// The bytes of the allocations that the parameters point into, which bound what the launch touches.
+static double bytes_passed(const lw_binder *b)
+{
+    const lw_device_state *state = b->launch->state;
+    bool *counted = LW_NEW(b->arena, bool, state->memory.count);
+    double bytes = 0;
+    for (uint32_t i = 0; i < state->parameters.count; i++) {
+        lw_bytes parameter = state->parameters.items[i];
+        for (size_t at = 0; at + sizeof(uint64_t) <= parameter.size; at += sizeof(uint64_t)) {
+            uint32_t id =
+                lw_find_allocation(state, lw_number_at(parameter, at, sizeof(uint64_t)), 0);
+            if (id != LW_NONE && !counted[id]) {
+                bytes += (double)state->memory.items[id].size;
+                counted[id] = true;
+            }
+        }
+    }
+    return bytes;
+}
+
+double lw_time_from_traces(lw_binder *b, lw_estimator *e)
+{
+    lw_sample *sample = &e->sample;
+    if (!e->sampled)
+        return 0;
+    for (uint32_t i = 0; i < sample->traces.count; i++) {
+        if (sample->traces.items[i].truncated)
+            return 0;
+        sample->launch_instructions +=
+            (double)sample->traces.items[i].instructions / sample->traces.count;
+    }
+    sample->footprint = LW_MIN(sample->footprint, bytes_passed(b));
+    return lw_estimate(b->arena, sample).cycles * 1000 / e->card.clock_mhz;
 }
 
 void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outcome,

@@ -31,4 +31,8 @@ lw_facts *lw_facts_of_launch(lw_binder *b, lw_estimator *estimator);
 /// An instruction's text, address and source line, in the profile's arena. NULL for LW_NONE.
 const lw_instruction_place *lw_place_of_instruction(lw_estimator *estimator, uint32_t insn);
 
+/// The nanoseconds that a program's launch takes, from its traced blocks alone and with no run to
+/// count it. Returns 0 if the traces are not enough for that.
+double lw_time_from_traces(lw_binder *b, lw_estimator *e);
+
 #endif

@@ -227,6 +227,18 @@ bool lw_profile_entry(lw_arena *arena, const lw_loaded_entry *entry, const lw_la
     return unit && lw_profile_kernel(arena, unit, launch, card, settings, profiled, problem);
 }
 
+bool lw_time_kernel(const lw_unit *unit, const lw_launch *launch, const lw_card *card,
+                    const lw_profile_settings *settings, double *nanoseconds, lw_problem *problem)
+{
+    lw_binder b;
+    lw_estimator estimator;
+    bool good = bind(&b, unit, launch, settings, problem) &&
+                lw_begin_estimates(problem->arena, &b, card, settings, &estimator);
+    *nanoseconds = good ? lw_time_from_traces(&b, &estimator) : 0;
+    lw_free_buffers(&b);
+    return good;
+}
+
 bool lw_run_kernel(const lw_unit *unit, const lw_launch *launch,
                    const lw_profile_settings *settings, lw_executed *executed, lw_problem *problem)
 {

@@ -59,6 +59,10 @@ bool lw_profile_entry(lw_arena *arena, const lw_loaded_entry *entry, const lw_la
 bool lw_profile_kernel(lw_arena *arena, const lw_unit *unit, const lw_launch *launch,
                        const lw_card *card, const lw_profile_settings *settings,
                        lw_profiled *profiled, lw_problem *problem);
+/// Only times a program's launch, with cold caches, and runs no more blocks than that needs.
+/// `*nanoseconds` is 0 if it takes lw_profile_kernel to say.
+bool lw_time_kernel(const lw_unit *unit, const lw_launch *launch, const lw_card *card,
+                    const lw_profile_settings *settings, double *nanoseconds, lw_problem *problem);
 /// Only runs it. A fault is placed in the user's source.
 bool lw_run_kernel(const lw_unit *unit, const lw_launch *launch,
                    const lw_profile_settings *settings, lw_executed *executed, lw_problem *problem);

@@ -4,13 +4,21 @@
 
 #include <string.h>
 
-// Triton and `nvcc --keep` leave the PTX beside the cubin that was made from it.
-static bool has_cubin(lw_plan *plan, const char *path)
+// Triton and `nvcc --keep` leave several forms of one kernel in a folder. If another stands for
+// this file, returns what kind that is.
+static const char *better_form(lw_plan *plan, const char *path)
 {
-    return lw_language_is(lw_language_of(path), "ptx") &&
-           lw_file_info_of(
-               lw_format(plan->arena, "%.*s.cubin", (int)(strlen(path) - strlen(".ptx")), path))
-                   .kind == LW_REGULAR;
+    static const struct {
+        const char *suffix, *better, *kind;
+    } forms[] = {{".ptx", ".cubin", "cubin"}, {".hsaco", ".amdgcn", "listing"}};
+    const char *suffix = lw_path_suffix(path);
+    for (size_t i = 0; i < LW_COUNT(forms); i++)
+        if (lw_equal_any_case(suffix, forms[i].suffix) &&
+            lw_file_info_of(lw_format(plan->arena, "%.*s%s", (int)(strlen(path) - strlen(suffix)),
+                                      path, forms[i].better))
+                    .kind == LW_REGULAR)
+            return forms[i].kind;
+    return NULL;
 }
 
 static bool plan_folder(lw_plan *plan, const char *folder, bool named, lw_problem *problem);
@@ -25,10 +33,12 @@ static void plan_member(lw_plan *plan, const char *path, lw_problem *problem)
             lw_note_hidden(plan, path);
     } else if (lw_file_info_of(path).kind == LW_FOLDER) {
         plan_folder(plan, path, false, problem);
-    } else if (has_cubin(plan, path)) {
+    } else if (better_form(plan, path)) {
         if (!lw_plan_excludes(plan, path))
             LW_PUSH(plan->arena, plan->left_out,
-                    (lw_remark){path, "the cubin of the same name beside it stands for it"});
+                    (lw_remark){path, lw_format(plan->arena,
+                                                "the %s of the same name beside it stands for it",
+                                                better_form(plan, path))});
     } else if (lw_plan_found(plan, path, problem) && reports && plan->jobs.count == jobs &&
                !lw_language_of_file(path)) {
         lw_note_unplanned(plan, path);

@@ -14,6 +14,8 @@ static const char *describe_ending(lw_arena *arena, const lw_program_run *run)
 {
     if (run->stopped)
         return "was stopped";
+    if (run->is_attached)
+        return "ended its session";
     return run->signal ? lw_format(arena, "was ended by signal %d", run->signal)
                        : lw_format(arena, "exited with status %d", run->status);
 }

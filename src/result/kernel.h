@@ -48,8 +48,9 @@ typedef struct lw_kernel {
     uint32_t shared, dynamic_shared, stack;
     uint32_t threads;
     bool threads_assumed;
-    lw_launch_sites launches;     // the distinct ones in the source
-    const lw_launch_site *launch; // the one among them that is being judged, or NULL
+    uint32_t triton_warps, triton_stages; // num_warps and num_stages; 0 unless Triton compiled it
+    lw_launch_sites launches;             // the distinct ones in the source
+    const lw_launch_site *launch;         // the one among them that is being judged, or NULL
 
     uint32_t most_warps;          // the most warps that an SM holds; 0 if occupancy is not known
     uint32_t blocks, warps;       // resident on one SM

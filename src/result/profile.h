@@ -68,7 +68,8 @@ typedef LW_VEC(lw_profile) lw_profiles;
 typedef struct lw_program_run {
     const char *command; // NULL if none was run
     int status, signal;
-    bool stopped; // lanewise ended it
+    bool stopped;     // lanewise ended it
+    bool is_attached; // it is the process that lanewise runs in, so it has no exit status
     uint64_t launches, measured;
     const char *captured; // the folder that a launch was saved in, or NULL
 } lw_program_run;

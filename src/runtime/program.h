@@ -13,6 +13,9 @@ typedef struct lw_cuda_program {
     lw_strings parts; // the sources and libraries to build it from; empty to run it as it is
     lw_input input;   // the first file, with the options for building it and loading its kernels
     bool output_to_stderr;
+    /// If this is set, the program is this process, and `words` only name it. It is called once
+    /// the runtime can attach.
+    void (*ready)(const char *library, const char *socket);
 
     const lw_card *card; // NULL to choose one by the architecture of the program's code
     lw_profile_settings settings;

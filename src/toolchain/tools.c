@@ -128,12 +128,34 @@ const char *lw_find_runtime(lw_arena *arena)
     return library ? lw_path_folder(arena, library) : NULL;
 }
 
+// Finds a folder among the packages of the Python environment that lanewise is installed in.
+static const char *find_in_packages(lw_arena *arena, const char *name)
+{
+    const char *helpers = lw_find_runtime(arena),
+               *lib = helpers ? lw_path_tidy(arena, lw_format(arena, "%s/../../../lib", helpers))
+                              : NULL;
+    lw_strings versions = {0};
+    if (lib)
+        lw_folder_list(arena, lib, &versions, &(lw_problem){.arena = arena});
+    for (uint32_t i = 0; i < 2 * versions.count; i++) {
+        const char *version = versions.items[i / 2],
+                   *path = lw_format(arena, "%s/%s/%s-packages/%s", lib, version,
+                                     i % 2 ? "dist" : "site", name);
+        if (lw_starts_with(version, "python") && lw_file_info_of(path).kind == LW_FOLDER)
+            return path;
+    }
+    return NULL;
+}
+
 static const char *search_cuda(lw_arena *arena, const char *name)
 {
     const char *path = lw_find_program(arena, name);
-    const char *roots[] = {lw_environment(arena, "CUDA_HOME"), lw_environment(arena, "CUDA_PATH"),
-                           "/usr/local/cuda", find_own(arena, "tools/cuda/nvidia/cu13"),
-                           find_installed(arena, "cuda/nvidia/cu13")};
+    const char *roots[] = {lw_environment(arena, "CUDA_HOME"),
+                           lw_environment(arena, "CUDA_PATH"),
+                           "/usr/local/cuda",
+                           find_own(arena, "tools/cuda/nvidia/cu13"),
+                           find_installed(arena, "cuda/nvidia/cu13"),
+                           find_in_packages(arena, "nvidia/cu13")};
     for (size_t i = 0; !path && i < LW_COUNT(roots); i++) {
         path = roots[i] ? lw_format(arena, "%s/bin/%s" LW_PROGRAM_SUFFIX, roots[i], name) : NULL;
         path = path && is_program(path) ? path : NULL;

@@ -298,6 +298,7 @@ int main() { wrap(0, 100, dim3(4, 8), kernel); return puts("[a:1:1], \\"b"); }
     options = "-O1,-fPIC,-fdump-tree-optimized-asmname-lineno-blocks-uid=host.gimple"
     run(NVCC, "-c", "-include", "algorithm,cstdio", "-Xcompiler", options, "host.cu")
     seed("gimple", (work / "host.gimple").read_bytes())
+    seed("triton", b'tt.func public @k(%x: !tt.ptr<f16> {a = 1} loc("x"(#loc)), %n: i32) {\n')
 
 
 NVCC, PTXAS, NVDISASM = tool("nvcc"), tool("ptxas"), tool("nvdisasm")

@@ -6,6 +6,7 @@
 #include "fixes/fixes.h"
 #include "fixes/patch.h"
 #include "host/launches.h"
+#include "input/triton.h"
 #include "isa/amd/amd.h"
 #include "launch/capture.h"
 #include "launch/npy.h"
@@ -516,6 +517,11 @@ static void take_gimple(lw_arena *arena, lw_bytes input)
     lw_distinct_launches(arena, &launches);
 }
 
+static void take_triton(lw_arena *arena, lw_bytes input)
+{
+    lw_parse_triton_parameters(arena, take_part(&input).data);
+}
+
 static const fuzz_target targets[] = {
     {"spirv", take_spirv, FUZZ_INSTRUCTIONS},
     {"cubin", take_cubin, FUZZ_BYTES},
@@ -533,6 +539,7 @@ static const fuzz_target targets[] = {
     {"list", take_list, FUZZ_LINES},
     {"json", take_json, FUZZ_LINES},
     {"gimple", take_gimple, FUZZ_LINES},
+    {"triton", take_triton, FUZZ_BYTES},
 };
 
 static void leave_folder(void)

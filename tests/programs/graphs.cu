@@ -50,13 +50,18 @@ static void captured()
     EXPECT(result[0] == 0 && !calls);
     OK(cudaGraphGetNodes(graph, nullptr, &nodes)), EXPECT(nodes == 7);
     OK(cudaGraphGetRootNodes(graph, nullptr, &nodes)), EXPECT(nodes == 1);
+    cudaUserObject_t object;
+    bool freed = false;
+    OK(cudaUserObjectCreate(&object, &freed, [](void *p) { *(bool *)p = true; }, 1,
+                            cudaUserObjectNoDestructorSync));
+    OK(cudaGraphRetainUserObject(graph, object, 1, cudaGraphUserObjectMove));
     OK(cudaGraphInstantiate(&executable, graph)), OK(cudaGraphDestroy(graph));
     EXPECT(run(executable) == 6 && run(executable) == 6 && seen == 6 && calls == 2);
     OK(cudaGraphExecUpdate(executable, capture(9, &seen), &info)), EXPECT(run(executable) == 20);
     OK(cudaGraphCreate(&empty, 0));
     GIVES(cudaErrorGraphExecUpdateFailure, cudaGraphExecUpdate(executable, empty, &info));
     EXPECT(info.result == cudaGraphExecUpdateErrorTopologyChanged);
-    OK(cudaGraphExecDestroy(executable));
+    EXPECT(!freed), OK(cudaGraphExecDestroy(executable)), EXPECT(freed);
     GIVES(cudaErrorInvalidValue, cudaGraphLaunch(executable, stream));
 }
 

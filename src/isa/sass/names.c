@@ -76,6 +76,11 @@ lw_signature lw_demangle(lw_arena *arena, const char *symbol)
                               lw_strndup(arena, word, (size_t)(arguments - word)),
                               {0}};
     signature.name = lw_replace(arena, signature.name, "(anonymous namespace)::", "");
+    // Numba adds tags that encode its options, and qualifies a kernel by all that encloses it.
+    const char *tags = strstr(signature.word, "[abi:v");
+    if (tags)
+        signature.name = signature.word =
+            lw_strndup(arena, signature.word, (size_t)(tags - signature.word));
     if (open != end)
         split_types(arena, open, &signature.types);
     return signature;

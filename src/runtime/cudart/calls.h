@@ -232,4 +232,13 @@ rt_error cudaGraphExecDestroy(rt_graph *executable);
 rt_error cudaGraphUpload(rt_graph *executable, rt_stream *stream);
 rt_error cudaGraphLaunch(rt_graph *executable, rt_stream *stream);
 
+// user_objects.c
+rt_error cudaUserObjectCreate(rt_user_object **out, void *data, void (*destroy)(void *),
+                              unsigned count);
+rt_error cudaUserObjectRetain(rt_user_object *object, unsigned count);
+rt_error cudaUserObjectRelease(rt_user_object *object, unsigned count);
+rt_error cudaGraphRetainUserObject(rt_graph *graph, rt_user_object *object, unsigned count,
+                                   unsigned flags);
+rt_error cudaGraphReleaseUserObject(rt_graph *graph, rt_user_object *object, unsigned count);
+
 #endif

@@ -34,7 +34,8 @@ typedef struct rt_nodes {
 } rt_nodes;
 
 typedef struct rt_graph {
-    rt_nodes nodes; // in the order in which they were added
+    rt_nodes nodes;              // in the order in which they were added
+    struct rt_holding *holdings; // its references to user objects
 } rt_graph;
 
 struct rt_node {
@@ -95,6 +96,14 @@ rt_error rt_join_capture(rt_capture_point *to, const rt_capture_point *from);
 /// For a call that a capture forbids: spoils the captures that this thread has begun, and returns
 /// the error, or RT_Success if there are none.
 rt_error rt_forbid_in_capture(void);
+
+// user_objects.c
+typedef struct rt_user_object rt_user_object;
+
+/// Gives `to` references of its own to the user objects that `from` holds.
+void rt_share_holdings(rt_graph *to, const rt_graph *from);
+/// Releases the graph's user objects too.
+rt_error rt_destroy_graph(rt_handle_kind kind, rt_graph *graph);
 
 // streams.c
 rt_capture_point *rt_capture_point_of(rt_stream *stream);

@@ -87,7 +87,7 @@ RT_API(cudaGraphInstantiateWithParams, rt_graph **out, rt_graph *graph, rt_insta
 
 RT_API(cudaGraphExecDestroy, rt_graph *executable)
 {
-    return RT_CALL(rt_handle_free(RT_EXECUTABLE, executable) ? RT_InvalidValue : RT_Success);
+    return RT_CALL(rt_destroy_graph(RT_EXECUTABLE, executable));
 }
 
 // Nodes are paired by the order in which they were added.
@@ -117,6 +117,7 @@ static rt_error update(rt_graph *executable, const rt_graph *graph, rt_update_re
         return RT_GraphExecUpdateFailure;
     for (size_t i = 0; i < graph->nodes.count; i++)
         executable->nodes.items[i]->work = graph->nodes.items[i]->work;
+    rt_share_holdings(executable, graph);
     return RT_Success;
 }
 

@@ -121,6 +121,7 @@ rt_graph *rt_copy_graph(rt_handle_kind kind, const rt_graph *graph)
             append(&copy->nodes.items[i]->dependencies,
                    copy->nodes.items[dependencies->items[k]->position]);
     }
+    rt_share_holdings(copy, graph);
     return copy;
 }
 
@@ -152,7 +153,7 @@ RT_API(cudaGraphNodeFindInClone, rt_node **out, rt_node *original, rt_graph *clo
 
 RT_API(cudaGraphDestroy, rt_graph *graph)
 {
-    return RT_CALL(rt_handle_free(RT_GRAPH, graph) ? RT_InvalidValue : RT_Success);
+    return RT_CALL(rt_destroy_graph(RT_GRAPH, graph));
 }
 
 RT_API(cudaGraphAddEmptyNode, RT_NEW_NODE)

@@ -94,6 +94,7 @@ typedef enum rt_handle_kind {
     RT_NODE,
     RT_WORK,
     RT_CAPTURE,
+    RT_USER_OBJECT,
     RT_HANDLE_KINDS
 } rt_handle_kind;
 

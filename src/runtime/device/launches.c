@@ -153,6 +153,7 @@ static void find_group(launch_state *l)
         lw_launch_request request;
     } key = {l->kernel->code, l->request};
     key.request.timed = key.request.paused = false;
+    key.request.purpose = LW_FOR_RESULTS;
     key.request.heap_limit = key.request.stack_limit = 0;
     uint32_t id = lw_map_intern(&s->group_ids, &key, sizeof key, s->groups.count);
     if (id == s->groups.count)
@@ -168,6 +169,8 @@ static bool is_measured(const launch_state *l)
 {
     lw_session *s = l->session;
     const lw_cuda_program *o = s->program;
+    if (l->request.purpose == LW_FOR_TRIAL)
+        return false;
     if (!l->kernel->wanted && !lw_strings_contain(&s->unmatched_kernels, l->kernel->name))
         LW_PUSH(&s->result->arena, s->unmatched_kernels,
                 lw_strdup(&s->result->arena, l->kernel->name));
@@ -211,13 +214,15 @@ static void keep_profile(launch_state *l, lw_profiled *profiled)
 
 // Runs the kernel, with the cycle model if the report or the program's events need a time. Events
 // need one even when the options leave timing out of the report.
-static bool run(launch_state *l)
+static bool run_for_results(launch_state *l)
 {
     lw_session *s = l->session;
     lw_profile_settings settings = s->program->settings;
     bool shown = l->measured && l->group->profile == LW_NONE,
          is_new = !time_with_same_values(l) && l->group->times.count < MOST_TIMES,
          for_events = l->request.timed && (is_new || shown), hides_time = settings.counts_only;
+    // A group whose profile is of a benchmark has no time to scale yet.
+    for_events |= l->measured && !shown && !hides_time && !l->group->times.count;
     settings.exact = true;
     settings.checks = shown ? settings.checks : LW_CHECK_NO_BLOCKS;
     settings.threads = l->group->blocks_race ? 1 : settings.threads;
@@ -244,12 +249,38 @@ static bool run(launch_state *l)
     return true;
 }
 
+// A launch that is only for its time is modelled anew, from cold and on a sample of its blocks. It
+// has a profile only if it is the first measured launch of its group.
+static bool run_for_time(launch_state *l)
+{
+    lw_session *s = l->session;
+    lw_profile_settings settings = s->program->settings;
+    bool shown = l->measured && l->group->profile == LW_NONE;
+    settings.counts_only = false;
+    settings.checks = shown ? settings.checks : LW_CHECK_NO_BLOCKS;
+    settings.no_advice |= !shown;
+    settings.sweep &= shown;
+    if (!shown && !lw_time_kernel(l->kernel->unit, &l->launch, &s->card, &settings, &l->modelled_ns,
+                                  l->problem))
+        return false;
+    if (l->modelled_ns > 0)
+        return true;
+    lw_profiled profiled;
+    bool good = lw_profile_kernel(shown ? &s->result->arena : l->problem->arena, l->kernel->unit,
+                                  &l->launch, &s->card, &settings, &profiled, l->problem);
+    l->outcome = profiled.executed;
+    l->modelled_ns = good ? profiled.profile.estimates.duration_ns : 0;
+    if (good && shown)
+        keep_profile(l, &profiled);
+    return good;
+}
+
 static bool run_and_capture(launch_state *l)
 {
     lw_arena *arena = l->problem->arena;
     lw_session *s = l->session;
     if (!l->measured || !s->program->capture || s->run.captured)
-        return run(l);
+        return l->request.purpose == LW_FOR_RESULTS ? run_for_results(l) : run_for_time(l);
     lw_capture c = {.folder = s->program->capture,
                     .name = l->kernel->name,
                     .symbol = l->kernel->resources->symbol,
@@ -264,7 +295,7 @@ static bool run_and_capture(launch_state *l)
             v++;
         p->untouched = is_untouched(v, c.state.memory.items[p->allocation].bytes);
     }
-    bool ran = run(l);
+    bool ran = run_for_results(l);
     lw_problem unsaved = {.arena = arena};
     if (lw_end_capture(arena, &c, ran, &unsaved))
         s->run.captured = c.folder;
@@ -309,6 +340,20 @@ static double add_to_totals(launch_state *l)
     return ns;
 }
 
+// Adds a launch that was only timed to the totals, with the counts of any blocks that ran.
+static double add_timed_launch(launch_state *l)
+{
+    if (!l->measured)
+        return l->modelled_ns;
+    lw_profile *p = &l->session->result->profiles.items[l->group->profile];
+    p->total.launches++;
+    p->total.duration_ns += l->modelled_ns;
+    for (uint32_t i = 0; l->outcome.counts && i < l->kernel->unit->module->insns.count; i++)
+        lw_counts_add(&p->total.counts, &l->outcome.counts[i]);
+    l->session->run.measured++;
+    return l->modelled_ns;
+}
+
 lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes request,
                           lw_message *answer, lw_problem *problem)
 {
@@ -325,9 +370,12 @@ lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes reque
     }
     find_group(&l);
     l.measured = is_measured(&l);
-    double ns = run_and_capture(&l) ? add_to_totals(&l) : 0;
+    double ns = 0;
+    if (run_and_capture(&l))
+        ns = l.request.purpose == LW_FOR_RESULTS ? add_to_totals(&l) : add_timed_launch(&l);
     answer->values[1] = (uint64_t)LW_MIN(ns * 1000, 0x1p63);
-    uint64_t number = s->run.launches++;
+    uint64_t number = s->run.launches;
+    s->run.launches += l.request.purpose != LW_FOR_TRIAL;
     if (problem->status != LW_OK)
         problem->message =
             lw_format(problem->arena, "%s\nin launch %" PRIu64 " of the program, of `%s`",

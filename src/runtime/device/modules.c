@@ -26,7 +26,10 @@ static lw_loaded *load(lw_arena *arena, lw_session *s, lw_bytes code, const char
     lw_input *input = lw_copy(arena, &s->input, 1, sizeof *input);
     input->contents = (lw_bytes){lw_strndup(arena, code.data, code.size), code.size};
     input->code_path = lw_strdup(arena, path);
-    return lw_load(arena, s->compilers, input, language_of(code), s->notes, problem);
+    // Bare code is most often compiled as the program runs, whatever the age of the program.
+    const lw_language *language = language_of(code);
+    input->was_just_built |= !lw_language_is(language, "fat-binary");
+    return lw_load(arena, s->compilers, input, language, s->notes, problem);
 }
 
 // The architecture that the user named, or else the one that the program was compiled for.

@@ -148,9 +148,11 @@ lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *
     lw_spawn_options spawn_options = {.folder = lw_find_runtime(&arena),
                                       .preloads = {LW_RUNTIME_NAME, "libcuda.so.1"},
                                       .variable = LW_SOCKET_VARIABLE,
+                                      .python_path = "python",
                                       .output_to_stderr = program->output_to_stderr};
     const char *folder = NULL;
-    lw_strings_append(&arena, &spawn_options.words, &program->words);
+    if (!program->ready)
+        lw_strings_append(&arena, &spawn_options.words, &program->words);
     if (!spawn_options.folder)
         lw_problem_set(
             &problem, LW_TOOL_MISSING,
@@ -161,6 +163,10 @@ lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *
         problem.status == LW_OK ? lw_supervisor_start(&arena, &spawn_options, &problem) : NULL;
     if (supervisor) {
         s.run.command = spell_command(&result->arena, &program->words);
+        s.run.is_attached = program->ready;
+        if (program->ready)
+            program->ready(lw_path_join(&arena, spawn_options.folder, LW_RUNTIME_NAME),
+                           lw_supervisor_socket(supervisor));
         supervise_program(&arena, &s, supervisor);
         lw_supervisor_close(supervisor);
         lw_finish_launches(&s);

@@ -62,4 +62,13 @@ CU_GLOBAL_API(cuGraphExecUpdate_v2, (rt_graph *executable, rt_graph *graph, rt_u
 CU_GLOBAL_API(cuGraphExecDestroy, (rt_graph *executable), cudaGraphExecDestroy(executable))
 CU_GLOBAL_API(cuGraphUpload, (rt_graph *executable, rt_stream *stream), cudaGraphUpload(executable, stream))
 CU_GLOBAL_API(cuGraphLaunch, (rt_graph *executable, rt_stream *stream), cudaGraphLaunch(executable, stream))
+
+CU_GLOBAL_API(cuUserObjectCreate, (rt_user_object **out, void *data, void (*destroy)(void *), unsigned count),
+              cudaUserObjectCreate(out, data, destroy, count))
+CU_GLOBAL_API(cuUserObjectRetain, (rt_user_object *object, unsigned count), cudaUserObjectRetain(object, count))
+CU_GLOBAL_API(cuUserObjectRelease, (rt_user_object *object, unsigned count), cudaUserObjectRelease(object, count))
+CU_GLOBAL_API(cuGraphRetainUserObject, (rt_graph *graph, rt_user_object *object, unsigned count, unsigned flags),
+              cudaGraphRetainUserObject(graph, object, count, flags))
+CU_GLOBAL_API(cuGraphReleaseUserObject, (rt_graph *graph, rt_user_object *object, unsigned count),
+              cudaGraphReleaseUserObject(graph, object, count))
 // clang-format on

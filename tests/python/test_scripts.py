@@ -1,0 +1,86 @@
+"""Unmodified scripts under `lanewise profile`. scripts/test-python runs these."""
+
+import json
+import os
+import subprocess
+import sys
+
+TRITON = """
+import torch, triton, triton.language as tl
+@triton.jit
+def spread(out, x):
+    i = tl.program_id(0) * 256 + tl.arange(0, 256)
+    tl.store(out + i, tl.load(x + i * 32))
+x = torch.arange(1 << 22, device="cuda", dtype=torch.float32)
+out = torch.empty(1 << 17, device="cuda")
+spread[(512,)](out, x)
+assert out.is_cuda and torch.equal(out, x[::32])
+"""
+
+NUMBA = """
+import numpy as np
+from numba import cuda
+@cuda.jit
+def double(x):
+    x[cuda.grid(1)] *= 2
+x = np.ones(1024, "f4")
+double[4, 256](x)
+assert (x == 2).all()
+"""
+
+CORE = """
+import numpy as np
+from cuda.core import Device, LaunchConfig, LegacyPinnedMemoryResource, Program, launch
+device = Device()
+device.set_current()
+source = 'extern "C" __global__ void count(int *p) { p[threadIdx.x] += threadIdx.x; }'
+kernel = Program(source, "c++").compile("cubin").get_kernel("count")
+buffer = LegacyPinnedMemoryResource().allocate(128)
+values = np.from_dlpack(buffer).view("i4")
+values[:] = 0
+stream = device.create_stream()
+builder = stream.create_graph_builder().begin_building()
+launch(builder, LaunchConfig(grid=1, block=32), kernel, buffer)
+graph = builder.end_building().complete()
+for _ in range(2):
+    graph.launch(stream)
+stream.sync()
+assert values[31] == 62
+"""
+
+
+def run(folder, script, *options):
+    (folder / "script.py").write_text(script)
+    command = [os.environ["LANEWISE"], "profile", "--format=json", *options]
+    words = [*command, "--", sys.executable, "script.py"]
+    return subprocess.run(words, cwd=folder, capture_output=True, text=True)
+
+
+def profile(folder, script, *options):
+    done = run(folder, script, *options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)["launches"][0]
+
+
+def test_triton_is_advised_and_captured(tmp_path):
+    launch = profile(tmp_path, TRITON, "--target=h100", "--capture=saved")
+    advice = launch["advice"][0]
+    assert (launch["target"], advice["file"][-9:], advice["line"]) == ("sm_90", "script.py", 6)
+    assert "tl.max_contiguous" in advice["message"]
+    replay = [os.environ["LANEWISE"], "profile", "--exact", tmp_path / "saved"]
+    assert "bit for bit" in subprocess.check_output(replay, text=True)
+
+
+def test_numba_gets_lines_without_asking(tmp_path):
+    launch = profile(tmp_path, NUMBA)
+    stores = [line for line in launch["lines"] if line["counts"]["global_store_requests"]]
+    assert launch["kernel"] == "double" and [line["line"] for line in stores] == [6]
+
+
+def test_cuda_core_compiles_and_launches_a_graph(tmp_path):
+    assert profile(tmp_path, CORE)["total"]["launches"] == 2
+
+
+def test_a_static_runtime_is_named(tmp_path):
+    done = run(tmp_path, "from cuda.bindings import runtime\nruntime.cudaFree(0)")
+    assert done.returncode == 2 and "use cuda.bindings.driver" in done.stderr

@@ -1,0 +1,138 @@
+"""Triton and PyTorch on lanewise, in sessions. scripts/test-python runs these."""
+
+import math
+
+import lanewise
+import pytest
+import torch
+import triton
+import triton.language as tl
+from triton.tools.tensor_descriptor import TensorDescriptor
+
+
+@triton.jit
+def scale(out, x, n, out_step, x_step, factor, BLOCK: tl.constexpr):
+    i = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    values = tl.load(x + i * x_step, i < n)
+    tl.store(out + i * out_step, values * factor, i < n)
+
+
+def scaled(x, factor, out=None):
+    out = torch.empty(len(x), device=x.device) if out is None else out
+    scale[(triton.cdiv(len(x), 512),)](out, x, len(x), out.stride(0), x.stride(0), factor, 512)
+    return out
+
+
+def test_views_strides_and_aliases_on_plain_cpu_tensors():
+    x = torch.arange(4000.0)
+    with lanewise.triton("a100") as gpu:
+        scaled(x[1::2], 0.5, out=x[::2])
+    assert x[:4].tolist() == [0.5, 1, 1.5, 3]
+    (launch,) = gpu.report.launches
+    loads = [line for line in launch.json["lines"] if line["counts"]["global_load_requests"]]
+    assert [(line["file"][-14:], line["line"]) for line in loads] == [("test_triton.py", 17)]
+    assert not torch.cuda.is_available()
+
+
+def test_tensors_say_where_the_script_put_them():
+    with lanewise.triton("h100"):
+        host = torch.ones(4)
+        there = host.to("cuda", torch.float32)
+        there += 1
+        assert host.tolist() == [1] * 4 and not host.is_cuda and not there.cpu().is_cuda
+        assert (there * 2)[1:].device == torch.zeros(1, device=0).device == torch.device("cuda:0")
+        assert not host.copy_(there).is_cuda and torch.empty_like(there).is_cuda
+        assert torch.nn.Linear(2, 2).cuda().weight.is_cuda
+        assert torch.as_tensor(host, device="cuda").is_cuda and not host.is_cuda
+        assert torch.cuda.get_device_capability() == (9, 0)
+        torch.set_default_device("cuda")
+        assert torch.ones(1).is_cuda and not torch.ones(1, device="cpu").is_cuda
+
+
+def test_half_precision_is_summed_as_on_a_gpu():
+    with lanewise.triton():
+        x, bias = torch.ones(8192, 8).half().cuda(), torch.zeros(8).half().cuda().requires_grad_()
+        torch.nn.functional.layer_norm(x, (8,), x[0], bias).backward(x)
+        assert bias.grad.tolist() == [8192] * 8
+
+
+def test_a_backward_function_is_redirected_too():
+    class Triple(torch.autograd.Function):
+        forward = staticmethod(lambda _, x: scaled(x, 3.0))
+
+        @staticmethod
+        def backward(_, gradient):
+            assert gradient.is_cuda
+            return scaled(gradient, 3.0, torch.empty(len(gradient), device="cuda"))
+
+    with lanewise.triton():
+        x = torch.ones(100, device="cuda", requires_grad=True)
+        (Triple.apply(x) * 2).sum().backward()
+        assert x.grad.is_cuda and x.grad.tolist() == [6] * 100
+
+
+@triton.jit
+def gather(out, table, pair):
+    source = tl.load(table + tl.program_id(0)).to(tl.pointer_type(tl.float32))
+    tl.store(out + tl.program_id(0), tl.load(source) * pair[0] + pair[1])
+
+
+def test_tables_of_pointers_and_tuples():
+    with lanewise.triton():
+        parts = [torch.full((1,), float(i), device="cuda") for i in (3, 4)]
+        out = torch.empty(2, device="cuda")
+        gather[(2,)](out, torch.tensor([p.data_ptr() for p in parts], device="cuda"), (2.0, -7))
+        assert out.tolist() == [-1, 1]
+
+
+@triton.jit
+def product(a, b, c):
+    tile = tl.dot(a.load([tl.program_id(0) * 64, 0]), b.load([0, 0]))
+    c.store([tl.program_id(0) * 64, 0], tile.to(tl.float16))
+
+
+@pytest.mark.parametrize("card", ["a100", "h100"])
+def test_tensor_descriptors(card):
+    a, b, c = (torch.rand(rows, 64).half() for rows in (100, 64, 100))
+    with lanewise.triton(card) as gpu:
+        product[(2,)](*(TensorDescriptor.from_tensor(t, [64, 64]) for t in (a, b, c)))
+    torch.testing.assert_close(c, a @ b)
+    assert gpu.report.duration_ns > 0 and not gpu.report.errors
+
+
+@triton.autotune([triton.Config({"BLOCK": b}) for b in (32, 2048)], key=[], cache_results=True)
+@triton.jit
+def increment(x, BLOCK: tl.constexpr):
+    place = x + tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(place, tl.load(place) + 1)
+
+
+def test_autotuning_and_benchmarks_take_the_models_time():
+    def run():
+        increment[lambda meta: (len(x) // meta["BLOCK"],)](x)
+
+    with lanewise.triton("a100", advice=False) as gpu:
+        x = torch.zeros(1 << 20, device="cuda")
+        run()
+        milliseconds = triton.testing.do_bench(run)
+        assert math.isnan(triton.testing.do_bench(lambda: x + 1))
+    assert increment.best_config.kwargs == {"BLOCK": 2048} and x.min() == x.max() == 1
+    assert not increment.cache  # a real GPU makes its own choice
+    (launch,) = gpu.report.launches
+    assert launch.json["total"]["launches"] == 2
+    assert milliseconds * 1e6 == pytest.approx(launch.duration_ns, rel=0.05)
+
+
+def test_a_fault_names_its_line_and_leaves_the_process_usable():
+    with pytest.raises(lanewise.Error, match=r"(?s)`x`, which has 40 bytes.*test_triton.py:17"):  # noqa: SIM117
+        with lanewise.triton():
+            scale[(1,)](torch.empty(11), torch.ones(10), 11, 1, 1, 2.0, 512)
+    with pytest.raises(lanewise.Error, match="no-such-card"), lanewise.triton("no-such-card"):
+        pass
+    with lanewise.triton():
+        assert scaled(torch.ones(2), 2.0).tolist() == [2, 2]
+
+
+def test_the_fixture_fails_on_a_race(lanewise_gpu):
+    with pytest.raises(pytest.fail.Exception, match="data-race"), lanewise_gpu.triton():
+        scale[(4,)](torch.empty(1), torch.arange(2048.0), 2048, 0, 1, 2.0, 512)
