@@ -72,10 +72,10 @@ else()
 endif()
 # The interpreter gives the same bits on every processor, and changes the rounding mode as it runs.
 add_compile_options(-ffp-contract=off -fno-math-errno)
-set(step_sources src/exec/portable.c src/exec/avx2.c src/exec/avx512.c)
-set_property(SOURCE ${step_sources} PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set(vectorised_sources src/exec/portable.c src/exec/avx2.c src/exec/avx512.c src/launch/fill.c)
+set_property(SOURCE ${vectorised_sources} PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 if(NOT LANEWISE_SANITIZE)
-  set_property(SOURCE ${step_sources} APPEND PROPERTY COMPILE_OPTIONS -O3)
+  set_property(SOURCE ${vectorised_sources} APPEND PROPERTY COMPILE_OPTIONS -O3)
 endif()
 # On Windows, GCC does not align the stack for AVX.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64" AND NOT WIN32)

@@ -1,6 +1,7 @@
 """`profile` as a user meets it: counts, arguments, sampling and faults."""
 
 import json
+import os
 import re
 import shlex
 import signal
@@ -170,6 +171,76 @@ def test_a_large_launch_is_sampled(lanewise):
     assert launch["sampled"] and 8 <= launch["blocks_run"] < launch["blocks"]
     assert launch["counts"]["global_load_requests"] == 32 * launch["blocks_run"]
     assert launch["estimates"]["global_load_requests"] == pytest.approx(32 * 2e9)
+
+
+STEERED = """
+__noinline__ __device__ int twice(int x) { return 2 * x; }
+__global__ void steered(float *out, const float *data, const int *index, int *spare, int n) {
+    __shared__ int staged[64];
+    int i = threadIdx.x, table[8];
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum = fmaf(sum, data[k * 64 + i], 1);
+    staged[i] = twice(index[i]);
+    for (int k = 0; k < 8; k++)
+        table[k] = k * index[k];
+    if (WAY == 3)
+        atomicAdd(spare + i, index[i]);
+    __syncthreads();
+    int at[] = {i, staged[63 - i], table[n & 7] * i, spare[63 - i], int(sum * 40),
+                __shfl_xor_sync(~0u, index[i], 1), i % 3 ? index[i] : i * n};
+    out[at[WAY]] = sum;
+}
+"""
+
+
+@pytest.mark.parametrize("way", range(7))
+def test_counts_do_not_depend_on_whether_values_are_kept(lanewise, way):
+    lanewise.write({"a.cu": STEERED})
+    words = ["a.cu", f"-DWAY={way}", "--block=64", "--arg=spare=i32[64]=0", "--arg=n=11"]
+    words += ["--no-advice", "--no-checks"]
+    skipping, exact = lanewise.profile(*words), lanewise.profile(*words, "--exact")
+    assert skipping["lines"] == exact["lines"]
+    assert (skipping["counts"]["global_store_sectors"] > 8) == (way > 0)
+
+
+@pytest.mark.long
+def test_large_buffers_take_memory_only_where_they_are_touched(lanewise):
+    source = """__global__ void pick(float *out, const int *index) {
+        size_t i = blockIdx.x * size_t(blockDim.x) + threadIdx.x;
+        out[i] = 1;
+        if (index[i] < 1 || index[i] > 99) __trap();
+    }"""
+    lanewise.write({"a.cu": source})
+    words = ["a.cu", "--grid=1000000", "--block=1024", "--counts-only", "--no-checks", "--format=json"]
+    words += ["--arg=f32[1024000000]=random", "--arg=i32[1024000000]=random:1..100"]
+    with subprocess.Popen([lanewise.program, "profile", *words], cwd=lanewise.folder, env=lanewise.environment, stdout=subprocess.PIPE) as process:
+        launch = json.load(process.stdout)["launches"][0]
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0 and launch["blocks_run"] > 10000
+    assert usage.ru_maxrss < 500_000
+
+
+def test_a_paged_buffer_holds_the_values_of_a_filled_one(lanewise):
+    source = """__global__ void far(float *out, int *index) {
+        int i = 9000000 + blockIdx.x * 70001 + threadIdx.x * 1033;
+        out[index[i] += index[i + 1]] = 0;
+    }"""
+    lanewise.write({"a.cu": source})
+    words = ["a.cu", "--grid=8", "--block=64", "--no-advice"]
+    assert lanewise.profile(*words)["lines"] == lanewise.profile(*words, "--exact")["lines"]
+
+
+def test_random_values_do_not_depend_on_the_length_of_the_buffer(lanewise):
+    fills = "f32:-2..5 f16:-3..70000 u8:0..256 i8:-100..100 i16:0..999 u32:5..9".split()
+    lanewise.write({"a.cu": "__global__ void none(void *a, void *b, void *c, void *d, void *e, void *f) {}"})
+    saved = []
+    for length in 63, 300:  # only the second is drawn in vectors
+        words = [f"--arg={fill.replace(':', f'[{length}]=random:')}" for fill in fills]
+        words += [f"--save={name}={name}.npy" for name in "abcdef"]
+        lanewise.profile("a.cu", "--block=1", "--counts-only", *words)
+        saved.append([np.load(lanewise.folder / f"{name}.npy")[:63].tolist() for name in "abcdef"])
+    assert saved[0] == saved[1]
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,16 @@ def all_passed(said):
     return re.search(r"^[1-9]\d* passed, 0 failed$", said, re.M)
 
 
+def test_a_launch_is_replayed_only_on_the_same_bytes(lanewise):
+    report, said = profile(lanewise, "--counts-only", PROGRAMS / "repeats.cu", "--")
+    assert all_passed(said) and said.count("again\n") == 5, said
+    for launch in report["launches"]:
+        times = {"scale": 40, "bump": 60, "speak": 5}[launch["kernel"]]
+        assert launch["total"]["launches"] == times
+        counted = launch["total"]["counts"]["warp_instructions"]
+        assert counted == times * launch["counts"]["warp_instructions"]
+
+
 def test_the_runtime_keeps_its_rules_and_events_follow_the_model(lanewise):
     report, said = profile(lanewise, "--no-advice", PROGRAMS / "calls.cu", "--")
     assert all_passed(said), said

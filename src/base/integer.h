@@ -57,6 +57,12 @@ static inline uint64_t lw_scramble(uint64_t a)
     return a ^ a >> 31;
 }
 
+/// The high word of a + b + c, in a form that vectorises well.
+static inline uint32_t lw_carry(uint32_t a, uint32_t b, uint32_t c)
+{
+    return (uint32_t)(a + b < a) + (a + b + c < c);
+}
+
 /// The largest power of two that divides `a`; 0 for 0.
 static inline uint64_t lw_lowest_bit(uint64_t a)
 {

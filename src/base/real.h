@@ -78,6 +78,18 @@ static inline bool lw_division_is_unusual(uint32_t dividend, uint32_t divisor)
     return a <= -103 || a >= 128 || b <= -126 || b >= 125 || a - b <= -125 || a - b >= 127;
 }
 
+/// lw_small_bits for a half, rounding to nearest, in a form that vectorises. Adding a power of two that is 2^42 times as
+/// large rounds the number to a half's precision, and leaves its significand in the low bits.
+static inline uint32_t lw_nearest_half(double value)
+{
+    double magnitude = __builtin_fabs(value), size = magnitude < 0x1p16 ? magnitude : 0x1p16;
+    uint64_t exponent = lw_double_bits(size > 0x1p-14 ? size : 0x1p-14) >> 52,
+             significand = lw_double_bits(size + lw_double((exponent + 42) << 52)) & 0xfff,
+             sign = lw_double_bits(value) >> 63 << 15;
+    return value == value ? (uint32_t)(sign | (((exponent - (1023 - 14)) << 10) + significand))
+                          : 0x7fff;
+}
+
 double lw_small_value(uint32_t bits, lw_small_format format);
 /// Rounds in the current rounding mode. Formats of 8 bits or fewer saturate, and a format with no
 /// NaN turns a NaN into its largest number.

@@ -5,10 +5,6 @@
 
 #include <inttypes.h>
 
-enum {
-    GROWTH = 1 << 16, // bytes by which an allocation that is sized on demand grows
-};
-
 // How far from a buffer an address is still reported as being near it.
 static const uint64_t NEAR_BYTES = UINT64_C(1) << 35;
 
@@ -48,24 +44,6 @@ lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic)
         }
     }
     return nearest;
-}
-
-void lw_grow_region(lw_worker *worker, lw_region *region, uint64_t end)
-{
-    lw_dispatch *dispatch = worker->pool->dispatch;
-    lw_allocation *allocation =
-        region->allocation == LW_NONE ? NULL : &dispatch->allocations.items[region->allocation];
-    if (!allocation || end > allocation->limit)
-        return;
-    lw_lock_acquire(worker->pool->lock);
-    uint64_t size = LW_MIN((end + GROWTH - 1) / GROWTH * GROWTH, allocation->limit);
-    if (size > allocation->size && size - allocation->size <= dispatch->memory_limit) {
-        allocation->fill(allocation->filler, allocation->bytes, allocation->size, size);
-        dispatch->memory_limit -= size - allocation->size;
-        allocation->size = size;
-    }
-    region->size = allocation->size;
-    lw_lock_release(worker->pool->lock);
 }
 
 static const char *describe(const request *r, uint64_t bytes)
@@ -112,6 +90,8 @@ static inline bool check_bounds(const request *r, uint32_t lane, lw_region *regi
         !grow_or_fault(r, lane, region, offset, bytes))
         return false;
     region->used = LW_MAX(region->used, offset + bytes);
+    if (region->pages && !r->site->skips_values)
+        lw_touch_pages(r->warp->worker, region, offset, offset + bytes);
     return true;
 }
 
@@ -157,6 +137,8 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
                  uint32_t bytes)
 {
     const lw_access_site *site = r->site;
+    if (site->skips_values)
+        return;
     if (site->opcode == LW_OP_ATOMIC) {
         const lw_decoded_op *decoded = site->decoded;
         lw_atomic(decoded, r->warp, lane, place_of(r->warp, region, lane, offset), region->space);

@@ -48,6 +48,9 @@ static inline void announce(const lw_access_site *site, lw_warp *warp, lw_coming
 {
     lw_worker *worker = warp->worker;
     const lw_region *region = access->region;
+    LW_EACH_LANE (lane, region->pages && access->end > region->unpaged ? access->lanes : 0)
+        lw_touch_pages(worker, region, access->start + access->distances[lane],
+                       access->start + access->distances[lane] + access->bytes);
     if (site->opcode != LW_OP_LOAD && region->allocation != LW_NONE) {
         if (access->end - access->start <= DENSE_BYTES)
             LW_NOTIFY(worker, before_write, region, access->start, access->end - access->start);

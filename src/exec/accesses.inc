@@ -33,15 +33,28 @@ ALWAYS_INLINE void tally_run(lw_site_cache *cache, uint64_t offset)
     cache->phases |= 1U << offset % LW_SECTOR_BYTES;
 }
 
-// Checks and tallies the access, and returns the first lane's place in the host's memory. Returns
-// NULL if the access needs the general path.
-ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *cache)
+NEVER_INLINE void touch_pages(lw_worker *worker, const lw_site_cache *cache, uint32_t bytes)
+{
+    uint64_t offset = cache->offset;
+    if ((int64_t)cache->most - cache->least < LW_BUFFER_PAGE) {
+        lw_touch_pages(worker, cache->region, offset + (uint64_t)cache->least,
+                       offset + (uint64_t)cache->most + bytes);
+        return;
+    }
+    LW_EACH_LANE (lane, cache->lanes) {
+        uint64_t start = offset + (uint64_t)cache->pattern[lane];
+        lw_touch_pages(worker, cache->region, start, start + bytes);
+    }
+}
+
+// Checks and tallies the access. Returns false if it needs the general path.
+ALWAYS_INLINE bool check_access(const lw_exec_step *s, lw_warp *w, lw_site_cache *cache)
 {
     const lw_access_site *site = s->site;
     lw_region *region = cache->region;
     uint32_t lanes = (uint32_t)(w->lanes & site->lanes);
     if (!region || !lanes || (site->fill && lanes & ~lane_bits(lw_slot(w, site->fill))))
-        return NULL;
+        return false;
     const uint32_t *low = lw_slot(w, s->a.low), *high = lw_slot(w, s->a.high);
     uint32_t first = lw_first_lane(lanes), base = low[first], base_high = high[first],
              moved[LW_CHUNK_LANES];
@@ -52,7 +65,7 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *
         EACH (lane)
             moved[lane] = high[lane] ^ base_high;
         if (any_set_in(moved, lanes))
-            return NULL;
+            return false;
         cache_pattern(w->worker, cache, site, low, lanes);
     }
     // With 64-bit addresses, no lane's low word may have wrapped past the first lane's. With 32-bit
@@ -67,10 +80,25 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *
         (site->wide &&
          (((uint64_t)base + (uint64_t)cache->least) | ((uint64_t)base + (uint64_t)cache->most)) >>
              32))
-        return NULL;
+        return false;
     region->used = LW_MAX(region->used, end);
     tally_run(cache, offset);
-    return region->bytes + offset;
+    return true;
+}
+
+// The same, but returns the first lane's place in the host's memory, or NULL.
+ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *cache)
+{
+    if (!check_access(s, w, cache))
+        return NULL;
+    if (__builtin_expect(cache->region->pages && cache->region->used > cache->region->unpaged, false))
+        touch_pages(w->worker, cache, s->site->bytes);
+    return cache->region->bytes + cache->offset;
+}
+
+static const lw_exec_step *run_count_access(const lw_exec_step *s, lw_warp *w)
+{
+    return check_access(s, w, &w->caches[s->site_id]) ? s + 1 : lw_run_access(s, w);
 }
 
 // In the functions that load, the lanes that are not active read the first lane's place.

@@ -61,6 +61,7 @@ void lw_worker_open(lw_worker *worker, const lw_program *program, lw_worker_pool
     worker->program = program;
     worker->pool = pool;
     worker->quantum = QUANTUM;
+    worker->touched_state = LW_PAGE_COUNTED;
     worker->instruction_limit = UINT64_MAX;
     worker->problem.arena = arena;
     worker->regions =

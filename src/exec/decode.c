@@ -362,7 +362,9 @@ static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
     lw_decoder *d = &c->d;
     const lw_operand *results = lw_op_results(d->module, op);
     lw_handler *handler = handler_for(d, op);
-    if (only_negates_branch(c, op))
+    // A product still checks its lanes.
+    if (only_negates_branch(c, op) ||
+        (lw_skips_values(d) && lw_only_computes(op) && !lw_method_is_product(op->method)))
         return;
     if (d->program->observed.synchronisation)
         handler = lw_emit_op_events(d, op, handler);
@@ -391,6 +393,7 @@ static void decode_op(flow_decoder *c, const lw_op *op, uint32_t next_block)
         lw_emit(
             d, (lw_exec_step){.run = handler,
                               .decoded = lw_decode_operands(d, op),
+                              .skips_values = lw_skips_values(d),
                               .mask = op->result_count ? lw_mask_for(d, *results) : LW_SLOT_LANES});
         LW_LAST(d->program->segments).cost +=
             lw_method_is_product(op->method) || lw_is_image_access(op->opcode) ? PRODUCT_COST
@@ -529,8 +532,8 @@ static void apply_fixups(flow_decoder *c)
     }
 }
 
-bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
-               lw_program *program, lw_problem *problem)
+static bool decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
+               const bool *relevant, lw_program *program, lw_problem *problem)
 {
     const lw_module *module = dispatch->module;
     uint32_t threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2];
@@ -556,6 +559,7 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                             .dispatch = dispatch,
                             .module = module,
                             .constant_tables = lw_find_constant_tables(arena, module),
+                            .relevant = relevant,
                             .slot_bytes = program->slot_lanes * 4,
                             .constant_slots.arena = arena,
                             .fusable_step = LW_NONE - 1,
@@ -573,5 +577,25 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
                        "a warp's values and private memory would take over 1 GiB, or a block's "
                        "shared memory over 64 MiB");
     apply_fixups(&c);
+    return true;
+}
+
+bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
+               bool keeps_results, lw_program *program, lw_problem *problem)
+{
+    if (!decode(arena, dispatch, observers, NULL, program, problem))
+        return false;
+    const lw_subscriptions *observed = &program->observed;
+    bool needs_values = keeps_results || !program->is_machine_code || observed->operands ||
+                        observed->coming_accesses || observed->synchronisation;
+    const bool *relevant = needs_values ? NULL : lw_find_relevant_ops(arena, dispatch->module);
+    if (!relevant)
+        return true;
+    // The segments keep the costs of all their work, so a sample is the same with values or without.
+    const lw_segment *whole = program->segments.items;
+    if (!decode(arena, dispatch, observers, relevant, program, problem))
+        return false;
+    for (uint32_t i = 0; i < program->segments.count; i++)
+        program->segments.items[i].cost = whole[i].cost;
     return true;
 }

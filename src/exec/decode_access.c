@@ -89,6 +89,8 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_access_site *site)
         return lw_run_access;
     if (maybe_private)
         return program->hot->private_access;
+    if (site->skips_values)
+        return program->hot->count_access;
     if (site->opcode == LW_OP_ATOMIC)
         return program->hot->atomic;
     return site->opcode == LW_OP_LOAD ? program->hot->load : program->hot->store;
@@ -102,7 +104,7 @@ static lw_space space_of(const lw_program *program, const lw_access_site *site)
 
 static bool is_announced(const lw_program *program, const lw_access_site *site)
 {
-    bool may_write_allocation = site->opcode != LW_OP_LOAD && site->space != LW_SPACE_SHARED &&
+    bool may_write_allocation = site->opcode != LW_OP_LOAD && !site->skips_values && site->space != LW_SPACE_SHARED &&
                                 site->space != LW_SPACE_PRIVATE,
          is_variable = site->space == LW_SPACE_PRIVATE && !program->is_machine_code;
     return (program->observed.writes && may_write_allocation) ||
@@ -204,6 +206,7 @@ void lw_decode_access(lw_decoder *d, const lw_op *op)
     lw_access_site site = {.op = op,
                            .insn = d->insn,
                            .opcode = op->opcode,
+                           .skips_values = lw_skips_values(d),
                            .wide = lw_width_of(d, sources[1]) == 64,
                            .may_pair = op->opcode == LW_OP_LOAD && !op->access.address_lanes,
                            .lanes = op->access.address_lanes ? lw_low_bits(op->access.address_lanes)

@@ -296,7 +296,8 @@ static bool is_high_product(const lw_decoder *d, lw_operand high, const lw_opera
 // a product. It is how every index becomes an address.
 bool lw_decode_wide_product(lw_decoder *d, const lw_insn *insn)
 {
-    if (insn->op_count < 8 || d->program->observed.operands)
+    if (insn->op_count < 8 || d->program->observed.operands ||
+        (d->relevant && !d->relevant[insn->first_op + insn->op_count - 1]))
         return false;
     const lw_op *first = &d->module->ops.items[insn->first_op], *last = first + insn->op_count - 1;
     const lw_operand *low = lw_op_sources(d->module, last - 1),

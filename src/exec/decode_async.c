@@ -78,11 +78,16 @@ static bool is_well_formed(const lw_op *op)
     }
 }
 
+bool lw_is_asynchronous(const lw_op *op)
+{
+    return rows[op->method].run;
+}
+
 bool lw_decode_async(lw_decoder *d, const lw_op *op)
 {
     lw_program *program = d->program;
     uint32_t needs = rows[op->method].needs;
-    if (!rows[op->method].run)
+    if (!lw_is_asynchronous(op))
         return false;
     if (!program->is_machine_code || d->dispatch->wave != LW_WARP_LANES || !is_well_formed(op) ||
         (needs & TENSOR_MEMORY && d->dispatch->shared_bytes < RESERVED_SHARED) ||

@@ -27,6 +27,7 @@ typedef struct lw_decoder {
     const lw_dispatch *dispatch;
     const lw_module *module;
     const bool *constant_tables; // indexed by the module's objects
+    const bool *relevant; // indexed by operation; NULL if all values are computed
     uint32_t slot_bytes;
     LW_VEC(lw_slot_info) slots; // one for each slot from LW_FIRST_SLOT on
     lw_map constant_slots;      // from a word to the slot that holds it
@@ -56,6 +57,12 @@ typedef struct lw_decoder {
 } lw_decoder;
 
 static const lw_value LW_ZERO = {LW_SLOT_ZEROS, LW_SLOT_ZEROS};
+
+/// Whether the run needs none of the current operation's values.
+static inline bool lw_skips_values(const lw_decoder *d)
+{
+    return d->relevant && !d->relevant[d->op];
+}
 
 // slots.c
 /// Returns the first of `count` consecutive slots, which are never reused.
@@ -117,6 +124,13 @@ lw_handler *lw_emit_op_events(lw_decoder *d, const lw_op *op, lw_handler *handle
 
 /// If the operation is one of those in async.h, decodes it and returns true.
 bool lw_decode_async(lw_decoder *d, const lw_op *op);
+bool lw_is_asynchronous(const lw_op *op);
+
+// relevance.c
+/// By operation: whether the counts can depend on the values that it makes or moves. NULL if any may.
+const bool *lw_find_relevant_ops(lw_arena *arena, const lw_module *module);
+/// Whether the operation does nothing but give its results.
+bool lw_only_computes(const lw_op *op);
 
 // decode_access.c
 void lw_decode_access(lw_decoder *d, const lw_op *op);

@@ -29,12 +29,13 @@ lw_dry_run *lw_dry_run_open(lw_dispatch *dispatch, const lw_observer *observer, 
     if (observer)
         LW_PUSH(&run->arena, observers, *observer);
     LW_PUSH(&run->arena, observers, lw_undo_log_observer(run->undo_log));
-    if (!lw_decode(&run->arena, dispatch, observers, &run->program, problem)) {
+    if (!lw_decode(&run->arena, dispatch, observers, false, &run->program, problem)) {
         lw_dry_run_close(run);
         return NULL;
     }
     lw_worker_open(&run->worker, &run->program, &run->pool);
     run->worker.is_dry_run = true;
+    run->worker.touched_state = LW_PAGE_FILLED;
     run->worker.quantum = SHORT_QUANTUM;
     return run;
 }

@@ -20,6 +20,10 @@ typedef struct lw_image {
     lw_wrap wrap;
 } lw_image;
 
+enum {
+    LW_BUFFER_PAGE = 4096 // bytes in a page of a paged allocation
+};
+
 /// Memory that the caller owns.
 typedef struct lw_allocation {
     const char *name;
@@ -34,6 +38,11 @@ typedef struct lw_allocation {
     void (*fill)(const void *filler, uint8_t *bytes, uint64_t from, uint64_t to);
     const void *filler;
     uint64_t elements; // the length that a shader gets if it asks for that of such a buffer
+
+    // An allocation can be paged. Beyond its first `unpaged` bytes, `fill`, if there is one, then
+    // writes each page only when a run first touches it. Otherwise `pages` is NULL.
+    _Atomic uint8_t *pages; // a state for each, which starts as 0
+    uint64_t unpaged;
 
     lw_image image;
     uint64_t used; // set by a run: one past the last byte that was touched
@@ -91,7 +100,9 @@ typedef struct lw_dispatch {
 
     uint64_t budget;       // the most warp instructions that one block may take
     uint64_t memory_limit; // bytes by which the allocations that are sized on demand may still grow
+    uint64_t most_pages; // the pages of paged allocations that there is memory for
     bool exact;            // run every block, however long that takes
+    bool keeps_results; // memory must hold what the kernel wrote, even if the run is not exact
     lw_vector_limit vectors;
     uint32_t threads; // the most host threads to use
     /// Called now and then, never from two threads at once. True stops the run.

@@ -30,6 +30,8 @@ enum {
 };
 
 static const uint64_t SAMPLE_STEPS = 1000000000;   // steps in a sample, which take a few seconds
+// Where the paged allocations are larger than this in all, a sample touches only so many pages.
+static const uint64_t LARGE_BUFFERS = UINT64_C(2) << 30, SAMPLE_PAGES = (256 << 20) / LW_BUFFER_PAGE;
 static const uint64_t FRAME_ALLOWANCE = 150 << 20; // bytes of frames that limit the threads
 static const uint64_t LARGEST_FRAMES = UINT64_C(2) << 30; // bytes of frames for one block
 
@@ -257,13 +259,24 @@ static uint64_t add_pilots(launch *l)
     return position;
 }
 
-// Given that `blocks` took `cost` steps, sets the size of a chunk, and returns how many blocks a
-// sample can afford.
-static uint64_t plan_chunks(launch *l, uint32_t threads, uint64_t cost, uint64_t blocks)
+static bool has_large_buffers(const lw_dispatch *dispatch)
 {
-    uint64_t each = cost / LW_MAX(blocks, 1) + 1;
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < dispatch->allocations.count; i++)
+        bytes += dispatch->allocations.items[i].pages ? dispatch->allocations.items[i].size : 0;
+    return bytes > LARGE_BUFFERS;
+}
+
+// Given what some blocks took, sets the size of a chunk, and returns how many blocks a sample can
+// afford.
+static uint64_t plan_chunks(launch *l, uint32_t threads, uint64_t steps, uint64_t pages,
+                            uint64_t blocks)
+{
+    uint64_t each = steps / LW_MAX(blocks, 1) + 1;
     l->chunk = LW_MAX(LW_MIN(CHUNK_COST / each, l->blocks / threads / 16), 1);
-    return SAMPLE_STEPS / each;
+    return pages && has_large_buffers(l->pool.dispatch)
+               ? LW_MIN(SAMPLE_STEPS / each, SAMPLE_PAGES * blocks / pages)
+               : SAMPLE_STEPS / each;
 }
 
 // Runs a sample, or every block if that proves affordable. The early blocks before `done` have run,
@@ -275,11 +288,11 @@ static bool run_sample(launch *l, uint32_t threads, uint32_t done, lw_executed *
     if (!run_positions(l, threads, LISTED, done, certain))
         return false;
     add_to_certain(l, threads, 1, outcome);
-    uint64_t before = cost_so_far(l, threads), next = add_pilots(l);
+    uint64_t before = cost_so_far(l, threads), pages = l->pool.pages_touched, next = add_pilots(l);
     if (!run_positions(l, threads, LISTED, certain, l->early_count))
         return false;
     uint64_t affordable =
-        plan_chunks(l, threads, cost_so_far(l, threads) - before, l->early_count - certain);
+        plan_chunks(l, threads, cost_so_far(l, threads) - before, l->pool.pages_touched - pages, l->early_count - certain);
     if (affordable >= l->blocks)
         return run_positions(l, threads, IN_ORDER, 0, l->blocks);
     l->pool.total = LW_MAX(affordable, next) + certain;
@@ -302,7 +315,7 @@ static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
     l->chunk = 1;
     if (!run_positions(l, threads, IN_ORDER, 0, pilots))
         return false;
-    if (plan_chunks(l, threads, cost_so_far(l, threads), pilots) < l->blocks && may_sample) {
+    if (plan_chunks(l, threads, cost_so_far(l, threads), l->pool.pages_touched, pilots) < l->blocks && may_sample) {
         for (uint32_t i = 0; i < pilots; i++)
             add_early(l, i);
         add_corners(l);
@@ -377,7 +390,7 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
             lw_counting_observer(&scratch, dispatch, outcome->counts, outcome->touched));
     for (uint32_t i = 0; i < dispatch->observers.count; i++)
         LW_PUSH(&scratch, observers, dispatch->observers.items[i]);
-    bool good = lw_decode(&scratch, dispatch, observers, &program, problem);
+    bool good = lw_decode(&scratch, dispatch, observers, dispatch->exact || dispatch->keeps_results, &program, problem);
     uint64_t frames = (uint64_t)program.frame_bytes * program.warps;
     if (!good || frames > LARGEST_FRAMES) {
         lw_arena_free(&scratch);

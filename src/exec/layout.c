@@ -177,7 +177,8 @@ void lw_lay_out(lw_decoder *d)
                                   .allocation = i,
                                   .bytes = a->bytes,
                                   .address = a->address,
-                                  .size = a->size});
+                                  .size = a->size,
+ .pages = a->pages, .unpaged = a->unpaged});
     }
     program->convergence_slot = lw_new_slots(d, count_convergence_barriers(module));
     d->registers = LW_NEW(d->arena, lw_value, module->registers.count);

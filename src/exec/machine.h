@@ -79,6 +79,7 @@ struct lw_exec_step {
         uint32_t index_limit;  // the first index that is out of bounds
         uint32_t index_width;  // bits in a signed index
         uint32_t rounding;     // one of the LW_ROUNDS flags
+        uint32_t skips_values; // a matrix product only checks that it could run
         uint32_t result_index; // which of an operation's results is reported
         struct {
             uint16_t result, source;
@@ -120,6 +121,7 @@ struct lw_access_site {
     bool wide;            // the address has 64 bits
     bool generic;         // the address may be in the window of shared or local memory
     bool may_pair;        // lanes that share addresses may save passes through the banks
+    bool skips_values; // it is checked and counted, but moves no bytes; see relevance.c
     bool reads_table; // it loads from a shader's table of constants, and counts as a constant load
     uint32_t bytes, part_bytes, alignment;
     uint32_t parts[LW_MOST_PARTS]; // the slot that each part is loaded to or stored from
@@ -288,6 +290,14 @@ typedef struct lw_barrier {
     uint32_t votes;   // threads that arrived with a true predicate
 } lw_barrier;
 
+/// The state of one page of a paged allocation.
+enum {
+    LW_PAGE_EMPTY,
+    LW_PAGE_BUSY,    // a thread is changing its state
+    LW_PAGE_FILLED,  // only dry runs have touched it
+    LW_PAGE_COUNTED, // the counted run has
+};
+
 /// What the workers of one launch share.
 typedef struct lw_worker_pool {
     lw_dispatch *dispatch;
@@ -295,6 +305,7 @@ typedef struct lw_worker_pool {
     _Atomic uint64_t done;       // blocks that have finished
     _Atomic uint64_t stop_after; // the position of the first block that failed, or UINT64_MAX
     uint64_t total;              // blocks that are expected to run
+    _Atomic uint64_t pages_touched; // in paged allocations
     atomic_bool cancelled;
 } lw_worker_pool;
 
@@ -340,6 +351,7 @@ struct lw_worker {
     bool has_whole_grid;             // it runs all the blocks of a cooperative launch
     uint64_t grid_instructions;      // the warp instructions that those have run
     bool is_dry_run;                 // see dry_run.h
+    uint8_t touched_state; // the state in which it leaves a page that it touches
     int64_t quantum;                 // instructions in one turn of a warp
     uint64_t instruction_limit;      // a block is left unfinished after this many warp instructions
     uint64_t unreported;             // instructions since `progress` was last called
@@ -418,7 +430,7 @@ typedef struct lw_steps {
     lw_handler *multiply_add, *add_three, *signed_wide_product, *unsigned_wide_product;
     lw_handler *element;
     lw_handler *segment, *guard, *unguard, *jump, *branch, *bssy;
-    lw_handler *load, *store, *atomic, *private_access;
+    lw_handler *load, *store, *atomic, *private_access, *count_access;
     lw_handler *shuffle, *product, *fragments;
     /// For the lanes of a mask, gives each address's distance from the lowest, and the lowest's
     /// from `base`. Returns the greatest distance.
@@ -445,7 +457,9 @@ extern const lw_steps lw_portable_steps, lw_avx2_steps, lw_avx512_steps;
 const lw_steps *lw_best_steps(lw_vector_limit limit);
 
 // decode.c
-bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
+/// Unless the run `keeps_results`, or an observer looks at values, the program may leave out those
+/// that no count depends on.
+bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers, bool keeps_results,
                lw_program *program, lw_problem *problem);
 
 // layout.c
@@ -543,11 +557,15 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 /// The region nearest to an address, or NULL if none is near. Only a generic address can be in
 /// shared or local memory.
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
-/// If the region is sized on demand and has room, makes it reach `end`.
-void lw_grow_region(lw_worker *worker, lw_region *region, uint64_t end);
 /// Reads a byte at a generic address, unseen by observers. Returns false after a fault.
 bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address,
              uint8_t *byte);
+
+// paging.c
+/// If the region is sized on demand and has room, makes it reach `end`.
+void lw_grow_region(lw_worker *worker, lw_region *region, uint64_t end);
+/// Makes sure that the pages in a range within the region's size have their bytes.
+void lw_touch_pages(lw_worker *worker, const lw_region *region, uint64_t start, uint64_t end);
 
 // resources.c
 /// The id of the region that a handle names, LW_BY_ADDRESS, or LW_NONE.

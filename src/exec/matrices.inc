@@ -167,7 +167,7 @@ ALWAYS_INLINE void pack_sums(const double *sums, lw_warp *w, const lw_value *reg
                 out[i][lane] =
                     is_integer ? integer_sum(sum, saturates) : lw_single_bits((float)sum);
             } else {
-                out[0][lane] = i ? out[0][lane] | nearest_half(sum) << 16 : nearest_half(sum);
+                out[0][lane] = i ? out[0][lane] | lw_nearest_half(sum) << 16 : lw_nearest_half(sum);
             }
         }
     }
@@ -191,6 +191,8 @@ ALWAYS_INLINE const lw_exec_step *multiply_fragments(const lw_exec_step *s, lw_w
         return lw_stop(w, s->insn, lw_first_lane(w->lanes), LW_BAD_INPUT,
                        "a matrix product needs all 32 lanes of the warp, and only %d are here",
                        __builtin_popcountll(w->lanes));
+    if (s->skips_values)
+        return s + 1;
     const lw_value *a_registers = s->decoded->sources,
                    *b_registers = a_registers + (size_t)halves * b_words,
                    *c_registers = b_registers + b_words;

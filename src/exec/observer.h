@@ -32,6 +32,8 @@ typedef struct lw_region {
     uint64_t address, size;
     uint64_t used;  // one past the last byte that was touched
     uint64_t block; // for shared memory: the number of the block that owns it
+    _Atomic uint8_t *pages; // these two are as in lw_allocation
+    uint64_t unpaged;
 } lw_region;
 
 typedef enum lw_access_kind {

@@ -157,6 +157,7 @@ const lw_steps LW_STEPS = {
     .store = run_store,
     .private_access = run_private_access,
     .atomic = run_atomic,
+    .count_access = run_count_access,
     .shuffle = run_shuffle,
     .product = run_product,
     .fragments = run_fragments,

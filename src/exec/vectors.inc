@@ -229,15 +229,3 @@ ALWAYS_INLINE void widen_halves(uint32_t *words)
     }
 #endif
 }
-
-// lw_small_bits for a half, in a form that vectorises. Adding a power of two that is 2^42 times as
-// large rounds the number to a half's precision, and leaves its significand in the low bits.
-ALWAYS_INLINE uint32_t nearest_half(double value)
-{
-    double size = LW_MIN(fabs(value), 0x1p16);
-    uint64_t exponent = lw_double_bits(LW_MAX(size, 0x1p-14)) >> 52,
-             significand = lw_double_bits(size + lw_double((exponent + 42) << 52)) & 0xfff,
-             sign = lw_double_bits(value) >> 63 << 15;
-    return value == value ? (uint32_t)(sign | (((exponent - (1023 - 14)) << 10) + significand))
-                          : 0x7fff;
-}

@@ -83,7 +83,7 @@ static bool check_arguments(lw_binder *b, const char *entry)
 }
 
 bool lw_launch_bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
-                    uint64_t memory_limit, uint32_t threads, lw_problem *problem)
+                    uint64_t memory_limit, uint32_t threads, bool exact, lw_problem *problem)
 {
     const lw_module *module = unit->module;
     const uint32_t *grid = launch->grid;
@@ -99,10 +99,14 @@ bool lw_launch_bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
                       .grid = {LW_MAX(grid[0], 1), LW_MAX(grid[1], 1), LW_MAX(grid[2], 1)},
                       .bindings = b->bindings,
                       .memory_limit = memory_limit,
-                      .threads = threads};
+                      .exact = exact || launch->saves.count,
+.threads = threads};
     if (!grid[0])
         lw_assume(b, "the grid is one %s; give the real one with --grid",
                   unit->kernel ? "block" : "group");
-    return (unit->kernel ? lw_bind_kernel(b) : lw_bind_shader(b)) &&
-           check_arguments(b, unit->entry.name) && lw_save_buffers(b, false);
+    if (!(unit->kernel ? lw_bind_kernel(b) : lw_bind_shader(b)) ||
+        !check_arguments(b, unit->entry.name) || !lw_save_buffers(b, false))
+        return false;
+    lw_fill_buffers(b);
+    return true;
 }

@@ -42,6 +42,7 @@ typedef struct lw_buffer {
     lw_buffer_contents contents;
     const char *array; // for an element of a resource array, the array's name in messages; or NULL
     bool type_unknown; // nothing says what the buffer holds, so its element type is a guess
+    bool may_be_paged; // it has not been filled, and lw_fill_buffers decides how
     uint64_t reserved; // bytes of pages to free afterwards; 0 if it owns none
 } lw_buffer;
 
@@ -79,6 +80,8 @@ bool lw_write_value(lw_binder *b, const char *name, const char *text, lw_element
                     lw_buffer_type type, uint8_t *to, uint64_t size);
 /// Random contents, which depend only on the launch's seed and on `name`.
 lw_buffer_contents lw_made_up_contents(const lw_binder *b, const char *name, lw_element element);
+
+// fill.c
 /// Generates the bytes from offset `from` up to `to`. `fill` points to an lw_fill_pattern.
 void lw_fill(const void *fill, uint8_t *bytes, uint64_t from, uint64_t to);
 /// Returns a phrase such as "random f32 values from 0 to 1".
@@ -105,6 +108,8 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents 
                        lw_space space);
 uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t size,
                       lw_space space);
+/// Fills the global buffers, or leaves that to the run, once all of them have been added.
+void lw_fill_buffers(lw_binder *b);
 /// Adds one of the program's allocations, at its own address. It is copied unless the launch runs
 /// in place.
 bool lw_adopt_buffer(lw_binder *b, lw_allocation allocation);

@@ -19,6 +19,9 @@ static const uint64_t FIRST_ADDRESS = UINT64_C(0x7f00) << 32, SPACING = UINT64_C
 
 static const uint64_t SMALL = 1 << 16; // bytes; a buffer up to this size lives in the arena
 static const uint64_t PIECE = 2 << 20; // bytes that one thread fills at a time: a huge page
+// Filling a buffer at once is faster than page by page. It is done if the buffers of known sizes
+// are within the first figure together, and for the start of one that is sized on demand.
+static const uint64_t MOST_UNPAGED = 384 << 20, UNPAGED_START = 32 << 20;
 
 void lw_assume(lw_binder *b, const char *format, ...)
 {
@@ -46,7 +49,6 @@ static bool is_zeros(const lw_fill_pattern *fill)
 }
 
 typedef struct filling {
-    const lw_fill_pattern *fill;
     const lw_allocation *allocation;
     _Atomic uint64_t next;
 } filling;
@@ -54,8 +56,16 @@ typedef struct filling {
 static void fill_pieces(void *data)
 {
     filling *f = data;
-    for (uint64_t at = 0; (at = atomic_fetch_add(&f->next, PIECE)) < f->allocation->size;)
-        lw_fill(f->fill, f->allocation->bytes, at, LW_MIN(at + PIECE, f->allocation->size));
+    const lw_allocation *a = f->allocation;
+    for (uint64_t at = 0; (at = atomic_fetch_add(&f->next, PIECE)) < a->size;)
+        a->fill(a->filler, a->bytes, at, LW_MIN(at + PIECE, a->size));
+}
+
+static void fill_at_once(const lw_binder *b, const lw_allocation *a)
+{
+    if (a->fill && a->size)
+        lw_run_threads((uint32_t)LW_MIN(b->dispatch.threads, a->size / PIECE + 1), fill_pieces,
+                       &(filling){a, 0});
 }
 
 uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents *contents,
@@ -70,10 +80,12 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents 
     lw_buffer buffer = {.contents = *contents};
     if (contents->data)
         return add(b, a, buffer);
-    if (a.size > LW_MIN(b->dispatch.memory_limit, LARGEST)) {
+    buffer.may_be_paged = space == LW_SPACE_GLOBAL && !b->dispatch.exact;
+    uint64_t room = buffer.may_be_paged ? LARGEST : LW_MIN(b->dispatch.memory_limit, LARGEST);
+    if (a.size > room) {
         lw_problem_set(b->problem, LW_UNSUPPORTED,
                        "%s would take %" PRIu64 " MiB, and lanewise can spare %" PRIu64, name,
-                       a.size >> 20, LW_MIN(b->dispatch.memory_limit, LARGEST) >> 20);
+                       a.size >> 20, room >> 20);
         return LW_NONE;
     }
     // A buffer that is sized on demand reserves all that it could grow to. The system may limit our
@@ -86,16 +98,35 @@ uint32_t lw_add_buffer(lw_binder *b, const char *name, const lw_buffer_contents 
             return LW_NONE;
         }
     }
-    b->dispatch.memory_limit -= a.size;
-    if (!contents->shape.rank) {
-        a.limit = buffer.reserved;
-        a.fill = lw_fill;
-        a.filler = lw_copy(b->arena, &contents->fill, 1, sizeof contents->fill);
-    } else if (!is_zeros(&contents->fill)) {
-        lw_run_threads((uint32_t)LW_MIN(b->dispatch.threads, a.size / PIECE + 1), fill_pieces,
-                       &(filling){&contents->fill, &a, 0});
+    a.limit = contents->shape.rank ? 0 : buffer.reserved;
+    a.fill = is_zeros(&contents->fill) ? NULL : lw_fill;
+    a.filler = lw_copy(b->arena, &contents->fill, 1, sizeof contents->fill);
+    if (!buffer.may_be_paged) {
+        b->dispatch.memory_limit -= a.size;
+        fill_at_once(b, &a);
     }
     return add(b, a, buffer);
+}
+
+void lw_fill_buffers(lw_binder *b)
+{
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < b->buffers.count; i++)
+        total += b->buffers.items[i].may_be_paged ? b->dispatch.allocations.items[i].size : 0;
+    for (uint32_t i = 0; i < b->buffers.count; i++) {
+        lw_allocation *a = &b->dispatch.allocations.items[i];
+        uint64_t reserved = b->buffers.items[i].reserved;
+        if (!b->buffers.items[i].may_be_paged)
+            continue;
+        a->unpaged = a->limit ? UNPAGED_START : 0;
+        if (reserved > a->unpaged && (a->limit || total > MOST_UNPAGED)) {
+            a->pages = LW_NEW(b->arena, _Atomic uint8_t, reserved / LW_BUFFER_PAGE + 1);
+            lw_pages_keep_small(a->bytes + a->unpaged, reserved - a->unpaged);
+        } else {
+            fill_at_once(b, a);
+        }
+    }
+    b->dispatch.most_pages = b->dispatch.memory_limit / LW_BUFFER_PAGE;
 }
 
 uint32_t lw_add_bytes(lw_binder *b, const char *name, lw_bytes initial, uint64_t size,

@@ -1,5 +1,4 @@
-// Parses the values of `--arg` and `--symbol`, which are numbers or buffers, and generates the
-// elements of a buffer.
+// Parses the values of `--arg` and `--symbol`, which are numbers or buffers.
 
 #include "launch/binder.h"
 
@@ -11,10 +10,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-
-// Made-up integers are below this, which is small enough for an index into most tables, and for a
-// count of iterations.
-static const double USUAL_INTEGERS = 128;
 
 bool lw_parse_number(lw_binder *b, const char *name, const char *text, lw_element element,
                      uint64_t *bits)
@@ -158,67 +153,4 @@ lw_buffer_contents lw_made_up_contents(const lw_binder *b, const char *name, lw_
     for (const char *at = name; *at; at++)
         seed = lw_scramble(seed + (uint8_t)*at);
     return (lw_buffer_contents){.fill = {.element = element, .seed = seed}, .made_up = true};
-}
-
-// The bits of random element number `index`. Only as many random bits are drawn as the element can
-// hold, so that rounding never reaches the top of the default range.
-static inline uint64_t random_bits(const lw_fill_pattern *f, lw_element element, uint64_t index)
-{
-    static const uint32_t precisions[] = {[1] = 53, [2] = 8, [4] = 24, [8] = 53};
-    bool real = lw_element_is_real(element);
-    uint32_t precision = real ? precisions[element.bytes] : 53;
-    double default_high = real ? 1 : USUAL_INTEGERS,
-           high = f->high > f->low ? f->high : default_high;
-    uint64_t drawn =
-        lw_scramble(f->seed + index * UINT64_C(0x9e3779b97f4a7c15)) >> (64 - precision);
-    double value =
-        f->low + (high - f->low) * ((double)(int64_t)drawn / (double)(INT64_C(1) << precision));
-    return real && element.bytes == 4 ? lw_single_bits((float)value)
-                                      : lw_element_bits(element, real ? value : floor(value));
-}
-
-static inline uint64_t element_bits(const lw_fill_pattern *f, lw_element element, uint64_t index)
-{
-    if (f->kind == LW_FILL_RANDOM)
-        return random_bits(f, element, index);
-    if (f->kind == LW_FILL_LIST)
-        return f->list.items[f->list.count > 1 ? index % f->list.count : 0];
-    return lw_element_is_real(element) ? lw_element_bits(element, (double)index) : index;
-}
-
-void lw_fill(const void *fill, uint8_t *bytes, uint64_t from, uint64_t to)
-{
-    const lw_fill_pattern *f = fill;
-    lw_element element = f->element, own = f->written.bytes ? f->written : element;
-    // Random f32 is by far the commonest fill, so it has a loop with no tests in it.
-    if (f->kind == LW_FILL_RANDOM && !f->stride && !f->written.bytes && element.kind == 'f' &&
-        element.bytes == 4) {
-        const lw_fill_pattern copy = *f;
-        for (uint64_t i = from / 4; i < to / 4; i++)
-            memcpy(bytes + 4 * i,
-                   &(uint32_t){(uint32_t)random_bits(&copy, (lw_element){'f', 4}, i)}, 4);
-        return;
-    }
-    for (uint64_t at = from, i = from / element.bytes; at + element.bytes <= to;
-         at += element.bytes, i++) {
-        if (f->stride)
-            own.kind =
-                at >= f->start && f->reals >> (at - f->start) % f->stride / 4 % 32 & 1 ? 'f' : 'u';
-        uint64_t bits = element_bits(f, own, i);
-        if (f->written.bytes)
-            lw_element_convert(own, element, bits, &bits);
-        if (element.bytes == 4)
-            memcpy(bytes + at, &bits, 4);
-        else
-            memcpy(bytes + at, &bits, element.bytes);
-    }
-}
-
-const char *lw_describe_fill(lw_arena *arena, const lw_fill_pattern *fill)
-{
-    const char *integers = lw_format(arena, "integers below %g", USUAL_INTEGERS);
-    if (fill->stride)
-        return lw_format(arena, "random floats from 0 to 1 and %s", integers);
-    return lw_format(arena, "random %s %s", lw_element_name(arena, fill->element),
-                     lw_element_is_real(fill->element) ? "values from 0 to 1" : integers);
 }

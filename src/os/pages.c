@@ -13,6 +13,11 @@ uint8_t *lw_pages_reserve(uint64_t size)
                : VirtualAlloc(NULL, size, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
 }
 
+void lw_pages_keep_small(uint8_t *pages, uint64_t size)
+{
+    (void)pages, (void)size;
+}
+
 void lw_pages_free(uint8_t *pages, uint64_t size)
 {
     (void)size;
@@ -32,6 +37,14 @@ uint8_t *lw_pages_reserve(uint64_t size)
     madvise(pages, size, MADV_HUGEPAGE);
 #endif
     return pages;
+}
+
+void lw_pages_keep_small(uint8_t *pages, uint64_t size)
+{
+    (void)pages, (void)size;
+#ifdef MADV_NOHUGEPAGE
+    madvise(pages, size, MADV_NOHUGEPAGE);
+#endif
 }
 
 void lw_pages_free(uint8_t *pages, uint64_t size)

@@ -25,11 +25,11 @@ static bool report_progress(void *data, uint64_t done, uint64_t total)
 static bool bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
                  const lw_profile_settings *settings, lw_problem *problem)
 {
-    if (!lw_launch_bind(b, unit, launch, settings->memory / 2, settings->threads, problem))
+    if (!lw_launch_bind(b, unit, launch, settings->memory / 2, settings->threads, settings->exact, problem))
         return false;
     lw_dispatch *d = &b->dispatch;
     d->budget = settings->budget;
-    d->exact = settings->exact || launch->saves.count;
+    d->keeps_results = settings->hashes_memory || settings->keeps_writes;
     const char *portable = lw_environment(b->arena, "LANEWISE_PORTABLE");
     if (portable)
         d->vectors = lw_equal(portable, "avx2") ? LW_UP_TO_AVX2 : LW_BASELINE_VECTORS;

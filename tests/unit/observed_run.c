@@ -18,7 +18,7 @@ static void run_unit(lw_job_run *run, lw_arena *scratch, const lw_loaded *loaded
     lw_problem problem = {.arena = scratch};
     lw_binder b;
     lw_executed outcome;
-    if (lw_launch_bind(&b, unit, launch, 1 << 30, 1, &problem)) {
+    if (lw_launch_bind(&b, unit, launch, 1 << 30, 1, true, &problem)) {
         b.dispatch.budget = UINT32_MAX;
         b.dispatch.exact = true;
         watch(&b.dispatch, unit);

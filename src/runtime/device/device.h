@@ -4,6 +4,7 @@
 #define LW_RUNTIME_DEVICE_DEVICE_H
 
 #include "os/supervisor.h"
+#include "runtime/device/repeats.h"
 #include "runtime/program.h"
 #include "runtime/protocol.h"
 
@@ -84,6 +85,7 @@ typedef struct lw_device {
     LW_VEC(lw_loaded_kernel *) kernels;
     lw_textures textures;
     lw_l2_history l2;
+    lw_repeats repeats;
 } lw_device;
 
 // session.c

@@ -1,7 +1,7 @@
-// Runs a program's launches. Every block of every launch is executed. The cycle model times the
-// first launch of each kernel and shape, and for the program's events, those with other numbers as
-// arguments. Later ones take that time in proportion to their instructions, and by how much of
-// their data earlier launches have left in L2.
+// Runs a program's launches. Every block is executed, unless a launch repeats an earlier one
+// (repeats.h). The cycle model times the first launch of each kernel and shape, and for the
+// program's events, those with other numbers as arguments. Later ones take that time in proportion
+// to their instructions, and by how much of their data earlier launches have left in L2.
 
 #include "runtime/device/device.h"
 
@@ -212,23 +212,11 @@ static void keep_profile(launch_state *l, lw_profiled *profiled)
     LW_PUSH(&result->arena, result->profiles, *profile);
 }
 
-// Runs the kernel, with the cycle model if the report or the program's events need a time. Events
-// need one even when the options leave timing out of the report.
-static bool run_for_results(launch_state *l)
+static bool run_with_profile(launch_state *l, lw_profile_settings settings, bool shown,
+                             bool for_events)
 {
     lw_session *s = l->session;
-    lw_profile_settings settings = s->program->settings;
-    bool shown = l->measured && l->group->profile == LW_NONE,
-         is_new = !time_with_same_values(l) && l->group->times.count < MOST_TIMES,
-         for_events = l->request.timed && (is_new || shown), hides_time = settings.counts_only;
-    // A group whose profile is of a benchmark has no time to scale yet.
-    for_events |= l->measured && !shown && !hides_time && !l->group->times.count;
-    settings.exact = true;
-    settings.checks = shown ? settings.checks : LW_CHECK_NO_BLOCKS;
-    settings.threads = l->group->blocks_race ? 1 : settings.threads;
-    settings.history = &l->device->l2;
-    if (!shown && !for_events)
-        return lw_run_kernel(l->kernel->unit, &l->launch, &settings, &l->outcome, l->problem);
+    bool hides_time = settings.counts_only;
     settings.counts_only &= !for_events;
     settings.no_advice |= !shown || hides_time;
     settings.sweep &= shown && !hides_time;
@@ -247,6 +235,42 @@ static bool run_for_results(launch_state *l)
     if (shown && hides_time)
         LW_LAST(s->result->profiles).estimates = (lw_estimates){0};
     return true;
+}
+
+// Runs the kernel, with the cycle model if the report or the program's events need a time. Events
+// need one even when the options leave timing out of the report.
+static bool run_for_results(launch_state *l)
+{
+    lw_session *s = l->session;
+    lw_profile_settings settings = s->program->settings;
+    bool shown = l->measured && l->group->profile == LW_NONE,
+         is_new = !time_with_same_values(l) && l->group->times.count < MOST_TIMES,
+         for_events = l->request.timed && (is_new || shown);
+    // A group whose profile is of a benchmark has no time to scale yet.
+    for_events |= l->measured && !shown && !settings.counts_only && !l->group->times.count;
+    settings.exact = true;
+    settings.checks = shown ? settings.checks : LW_CHECK_NO_BLOCKS;
+    settings.threads = l->group->blocks_race ? 1 : settings.threads;
+    settings.history = &l->device->l2;
+    // What the heap holds is not among a launch's spans of memory.
+    lw_repeats *repeats = &l->device->repeats;
+    lw_repeat *repeat = l->kernel->owner->cubin.uses_heap
+                            ? NULL
+                            : lw_find_repeat(repeats, l->kernel->code, &l->state);
+    bool is_profiled = shown || for_events;
+    const lw_executed *earlier =
+        repeat && !is_profiled ? lw_replay_launch(repeats, repeat, &l->state) : NULL;
+    if (earlier) {
+        l->outcome = *earlier;
+        return true;
+    }
+    bool good = is_profiled ? run_with_profile(l, settings, shown, for_events)
+                            : lw_run_kernel(l->kernel->unit, &l->launch, &settings, &l->outcome,
+                                            l->problem);
+    if (good && repeat)
+        lw_record_launch(repeats, repeat, &l->state, &l->outcome,
+                         l->kernel->unit->module->insns.count, settings.memory / 8);
+    return good;
 }
 
 // A launch that is only for its time is modelled anew, from cold and on a sample of its blocks. It

@@ -199,5 +199,6 @@ void lw_device_reset(lw_device *d)
     while (d->allocations.count)
         lw_device_free(d, &LW_LAST(d->allocations));
     lw_device_close_heap(d);
+    lw_forget_repeats(&d->repeats);
     d->kernels.count = d->cubins.count = d->textures.count = 0;
 }
