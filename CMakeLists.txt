@@ -20,8 +20,9 @@ include(cmake/dependencies.cmake)
 
 add_compile_definitions(_POSIX_C_SOURCE=200809L _DEFAULT_SOURCE)
 add_compile_options(
-  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
-  -Wundef -Wformat=2 -Wno-format-nonliteral -Wno-overlength-strings)
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>"
+  -Wvla -Wundef -Wformat=2 -Wno-format-nonliteral -Wno-overlength-strings)
 if(LANEWISE_STRICT)
   add_compile_options(-Werror)
 endif()
@@ -121,6 +122,21 @@ target_compile_definitions(lanewise PRIVATE LW_CUDA_WHEELS="${cuda_wheels}" LW_S
 add_executable(lanewise-slang-worker src/toolchain/slang_worker.c)
 target_link_libraries(lanewise-slang-worker PRIVATE ${CMAKE_DL_LIBS})
 set(workers lanewise-slang-worker)
+
+# Without glslang's library, an editor's GLSL is compiled by the program, which takes longer.
+if(NOT WIN32 AND NOT LANEWISE_STATIC)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(GLSLANG_LIBRARY QUIET IMPORTED_TARGET spirv glslang)
+  endif()
+  find_library(GLSLANG_LIMITS glslang-default-resource-limits)
+  if(GLSLANG_LIBRARY_FOUND AND GLSLANG_LIMITS)
+    enable_language(CXX)
+    add_executable(lanewise-glslang-worker src/toolchain/glslang_worker.cpp)
+    target_link_libraries(lanewise-glslang-worker PRIVATE ${GLSLANG_LIMITS} PkgConfig::GLSLANG_LIBRARY)
+    list(APPEND workers lanewise-glslang-worker)
+  endif()
+endif()
 
 # The stand-ins that `profile` puts into a user's program, so they are never sanitised either.
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

@@ -47,9 +47,36 @@ static lw_shader_parts find_parts(const lw_loader *l, const shader *s)
     return lw_find_hlsl_parts(l, &request);
 }
 
+// Most of Slang's time goes to checking the file, whichever entry point is asked for. So for an
+// editor, it compiles all of them at once. If that fails, each is compiled alone, which says why.
+static lw_bytes compile_together(const lw_loader *l, const shader *s, lw_shader_parts parts)
+{
+    lw_compile_request request = request_for(s, parts.items);
+    lw_strings names = {0};
+    lw_bytes spirv = {0};
+    for (const lw_shader_part *part = parts.items; part < parts.items + parts.count; part++) {
+        const char *name = lw_unqualified_name(part->entry.name);
+        if (part->entry.stage == LW_NONE || lw_strings_contain(&names, name) ||
+            part->source_set.defines.count != s->text.source_set.defines.count)
+            return spirv;
+        LW_PUSH(l->arena, names, name);
+        if (part > parts.items)
+            LW_PUSH(l->arena, request.also, part->entry);
+    }
+    bool good = lw_compile(l->arena, l->compilers, &request, &spirv, &(lw_problem){.arena = l->arena});
+    return good ? spirv : (lw_bytes){0};
+}
+
 static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *module)
 {
-    lw_shader_parts parts = find_parts(l, module->data);
+    const shader *s = module->data;
+    lw_shader_parts parts = find_parts(l, s);
+    lw_compile_request whole = request_for(s, NULL);
+    lw_bytes spirv = l->compilers->serves_editor && parts.count > 1 && !s->text.dialect &&
+                             s->tool.compiler == LW_SLANG && lw_is_slang_source(&whole)
+                         ? compile_together(l, s, parts) : (lw_bytes){0};
+    for (uint32_t i = 0; i < parts.count; i++)
+        parts.items[i].spirv = spirv;
     lw_loaded_entries entries = {0};
     for (const lw_shader_part *part = parts.items; part < parts.items + parts.count; part++)
         LW_PUSH(l->arena, entries,
@@ -135,6 +162,7 @@ static bool make_spirv(lw_loader *l, const lw_compile_request *request, lw_bytes
     return true;
 }
 
+// `spirv` may hold the compiled code already.
 static lw_module *compile(lw_loader *l, const lw_compile_request *request,
                           const lw_lowering *lowering, lw_bytes *spirv)
 {
@@ -142,7 +170,7 @@ static lw_module *compile(lw_loader *l, const lw_compile_request *request,
     lw_spirv_options options = {.arguments = lowering->arguments,
                                 .block = {block[0], block[1], block[2]},
                                 .direct3d = request->tool->compiler != LW_GLSLANG};
-    lw_module *module = make_spirv(l, request, spirv)
+    lw_module *module = spirv->size || make_spirv(l, request, spirv)
                             ? lw_spirv_read(l->arena, *spirv, &options, l->problem)
                             : NULL;
     if (l->problem->status == LW_BAD_INPUT && !l->problem->line)
@@ -163,6 +191,7 @@ static lw_module *compile_part(lw_loader *l, const shader *s, lw_shader_part *pa
     do {
         failure = *l->problem;
         lw_compile_request request = request_for(s, part);
+        *spirv = part->spirv;
         lw_module *module = compile(&trial, &request, lowering, spirv);
         if (module && part->assumption)
             lw_note_assumption(l->notes, part->assumption);

@@ -145,7 +145,7 @@ static void search(lw_arena *arena, task *t)
 
 void lsp_run_checker(lsp_server *s, bool slow)
 {
-    lw_compiler_pool compilers = {0};
+    lw_compiler_pool compilers = {.serves_editor = true};
     lw_lock_acquire(s->lock);
     while (!s->ending) {
         task t = next_task(s, slow);

@@ -179,6 +179,14 @@ static bool requires_descriptor_heap(const lw_source_set *source_set)
     return false;
 }
 
+static void add_slang_entry(lw_arena *arena, lw_strings *words, const lw_entry_point *entry)
+{
+    const char *stage = entry->stage == LW_STAGE_PIXEL ? "fragment" : lw_stage_names[entry->stage];
+    LW_PUSH(arena, *words, "-entry");
+    LW_PUSH(arena, *words, entry->name);
+    add(arena, words, lw_format(arena, "-stage %s", stage));
+}
+
 static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_request *request)
 {
     if (lw_is_slang_source(request)) {
@@ -196,13 +204,10 @@ static void add_slang(lw_arena *arena, lw_strings *words, const lw_compile_reque
     // The wheel has no optimiser, hence -O0. Without the capability, `discard` would be a kill.
     add(arena, words,
         "-target spirv -O0 -g1 -capability spvDemoteToHelperInvocation "
-        "-ignore-capabilities -fvk-use-entrypoint-name -warnings-disable 39029 -entry");
-    const char *stage = request->entry->stage == LW_STAGE_PIXEL
-                            ? "fragment"
-                            : lw_stage_names[request->entry->stage];
-
-    LW_PUSH(arena, *words, request->entry->name);
-    add(arena, words, lw_format(arena, "-stage %s", stage));
+        "-ignore-capabilities -fvk-use-entrypoint-name -warnings-disable 39029");
+    add_slang_entry(arena, words, request->entry);
+    for (uint32_t i = 0; i < request->also.count; i++)
+        add_slang_entry(arena, words, &request->also.items[i]);
     add_recipe_options(arena, words, request);
     if (wants_direct3d_layout(request))
         add(arena, words, "-fvk-use-dx-layout");

@@ -22,6 +22,7 @@ static void stop_worker(lw_compiler_pool *compilers)
 void lw_compiler_pool_close(lw_compiler_pool *compilers)
 {
     stop_worker(compilers);
+    lw_process_stop(compilers->glslang);
     lw_process_stop(compilers->radv);
     if (compilers->folder)
         lw_folder_remove(&compilers->arena, compilers->folder);
@@ -63,6 +64,41 @@ static bool write_copies(lw_arena *arena, lw_compiler_pool *compilers,
     return true;
 }
 
+static lw_outcome send_arguments(lw_arena *arena, const lw_compiler_pool *compilers,
+                                 lw_process *worker, const lw_strings *arguments)
+{
+    lw_text message = {.arena = arena};
+    for (uint32_t i = 0; i < arguments->count; i++)
+        lw_text_add(&message, arguments->items[i], strlen(arguments->items[i]) + 1);
+    lw_text_char(&message, '\0');
+    return lw_process_ask(arena, worker, lw_text_bytes(&message), compilers->wait_limit);
+}
+
+// Returns whether the glslang worker has written the SPIR-V. If not, the program itself is to run,
+// and its outcome is the one that counts. See glslang_worker.cpp.
+static bool ask_glslang_worker(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool,
+                               const lw_strings *arguments)
+{
+    if (!compilers->serves_editor || !tool->editor_worker)
+        return false;
+    if (!compilers->glslang || !lw_equal(compilers->glslang_stamp, tool->stamp)) {
+        const char *version = lw_tool_version(arena, tool),
+                   *words[] = {tool->editor_worker, version ? version : "unknown"};
+        lw_process_stop(compilers->glslang);
+        compilers->glslang = lw_process_start(&(lw_strings){words, 2, 2}, compilers->folder,
+                                              &(lw_problem){.arena = arena});
+        compilers->glslang_stamp = lw_strdup(&compilers->arena, tool->stamp);
+    }
+    if (!compilers->glslang)
+        return false;
+    lw_outcome outcome = send_arguments(arena, compilers, compilers->glslang, arguments);
+    if (outcome.ending == LW_ANSWERED)
+        return outcome.output.size >= 2 && outcome.output.data[outcome.output.size - 2] == '+';
+    lw_process_stop(compilers->glslang);
+    compilers->glslang = NULL;
+    return false;
+}
+
 // Compiles through the Slang worker, whose protocol is in slang_worker.c. Its answer is turned into
 // the outcome that slangc's exit would have given.
 static bool ask_worker(lw_arena *arena, lw_compiler_pool *compilers, const lw_tool *tool,
@@ -79,12 +115,7 @@ static bool ask_worker(lw_arena *arena, lw_compiler_pool *compilers, const lw_to
     }
     if (!compilers->worker)
         return false;
-    lw_text message = {.arena = arena};
-    for (uint32_t i = 0; i < arguments->count; i++)
-        lw_text_add(&message, arguments->items[i], strlen(arguments->items[i]) + 1);
-    lw_text_char(&message, '\0');
-    *outcome =
-        lw_process_ask(arena, compilers->worker, lw_text_bytes(&message), compilers->wait_limit);
+    *outcome = send_arguments(arena, compilers, compilers->worker, arguments);
     compilers->worker_runs++;
     if (outcome->ending == LW_ANSWERED && outcome->output.size >= 2) {
         outcome->ending = LW_EXITED;
@@ -171,13 +202,15 @@ bool lw_run_compiler(lw_arena *arena, lw_compiler_pool *compilers,
         LW_PUSH(arena, words, "-o");
         LW_PUSH(arena, words, LW_OUTPUT_NAME);
     }
-    lw_outcome outcome;
+    lw_outcome outcome = {.ending = LW_EXITED, .output = {"", 0}};
     compilers->runs++;
-    if (!write_copies(arena, compilers, request, problem) ||
-        !(tool->worker ? ask_worker(arena, compilers, tool, arguments, &outcome, problem)
-                       : lw_process_run(arena, &words, compilers->folder, compilers->wait_limit,
-                                        &outcome, problem)) ||
-        !has_room(arena, compilers, problem))
+    if (!write_copies(arena, compilers, request, problem))
+        return false;
+    bool ran = tool->worker ? ask_worker(arena, compilers, tool, arguments, &outcome, problem)
+                            : ask_glslang_worker(arena, compilers, tool, arguments) ||
+                                  lw_process_run(arena, &words, compilers->folder,
+                                                 compilers->wait_limit, &outcome, problem);
+    if (!ran || !has_room(arena, compilers, problem))
         return false;
     compilers->crashed = outcome.ending == LW_KILLED;
     compilers->messages = outcome.output.data;

@@ -17,6 +17,7 @@ typedef struct lw_compiler_pool {
     lw_toolbox *toolbox;
     const char *cache; // the cache's folder, or NULL for no cache
     lw_wait_limit wait_limit;
+    bool serves_editor; // it compiles the same files again and again, while someone waits
 
     // The thread's temporary folder, in which compilers run
     lw_arena arena;        // holds `folder` and `worker_library`
@@ -27,6 +28,10 @@ typedef struct lw_compiler_pool {
     lw_process *worker;         // NULL if none is running
     const char *worker_library; // the path of the library that it has loaded
     uint32_t worker_runs;       // compiles since it started
+
+    // The worker process that keeps glslang's library loaded
+    lw_process *glslang;       // NULL if none is running
+    const char *glslang_stamp; // that of the glslang which it stands in for
 
     // The worker process that keeps RADV loaded, for one processor
     lw_process *radv; // NULL if none is running
@@ -70,6 +75,7 @@ typedef struct lw_compile_request {
     lw_key key;                      // the source set's hash
     const lw_recipe *recipe;
     const lw_entry_point *entry; // NULL to preprocess only
+    lw_entry_points also; // further entry points, which Slang is to put in the same module
     bool as_spirv; // Slang is to read HLSL with `__spirv__` defined, though the recipe does not ask
     lw_dxc_repairs *dxc_repairs; // lw_compile sets this when DXC compiles; otherwise NULL
     lw_strings *guesses; // gets a sentence for each option that had to be guessed; may be NULL

@@ -286,6 +286,8 @@ lw_tool lw_find_tool(lw_arena *arena, lw_compiler compiler, const char *path)
         tool.library = find_library(arena, real, d->library);
     if (compiler == LW_SLANG && tool.library)
         tool.worker = find_own(arena, "lanewise-slang-worker" LW_PROGRAM_SUFFIX);
+    if (compiler == LW_GLSLANG && !chosen)
+        tool.editor_worker = find_own(arena, "lanewise-glslang-worker" LW_PROGRAM_SUFFIX);
     tool.stamp = stamp_of(arena, &tool, real);
     return tool;
 }

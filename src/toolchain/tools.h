@@ -26,6 +26,7 @@ typedef struct lw_tool {
     const char *missing; // if it was not found, how to get it
     const char *library; // the shared library that holds the actual compiler, or NULL
     const char *worker;  // lanewise's program that keeps Slang's library loaded, or NULL
+    const char *editor_worker; // the one that keeps glslang's loaded, for an editor; or NULL
     const char *stamp;   // a string that changes when the tool or its environment does
 } lw_tool;
 
