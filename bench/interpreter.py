@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Compare `profile --counts-only` with Oclgrind and PoCL, on the kernels in bench/kernels.
+"""Compare the interpreter with Oclgrind and PoCL, on the kernels in bench/kernels.
 
 usage: bench/interpreter.py [KERNEL...]
 
-`scripts/setup --bench` installs both. lanewise is timed as a whole process, with the compiled
-kernel in its cache. The others are timed from the launch to its end. All use every core.
+`scripts/setup --bench` installs both. lanewise runs every block, with its counters and without its
+checks. It is timed as a whole process, with the compiled kernel in its cache. The others are timed
+from the launch to its end. All use every core.
 """
 
 import statistics
@@ -69,7 +70,7 @@ class Launch:
 
 def compare(kernel: str) -> None:
     full, small = (Launch(kernel, n) for n in SIZES[kernel])
-    command = full.lanewise()
+    command = [*full.lanewise(), "--no-checks"]
     subprocess.run(command, capture_output=True, check=True)
     timed = subprocess.run(["/usr/bin/time", "-f%M", *command], capture_output=True, check=True)
     extra = int(timed.stderr.split()[-1]) * 1024 - 8 * full.elements()

@@ -177,6 +177,34 @@ def test_a_file_that_is_open_under_two_names(editor, lanewise):
     assert [len(editor.diagnostics(name)) for name in ("a.vert", "link.vert")] == [1, 0]
 
 
+ENTRIES = """cbuffer Table { float4 rows[64]; };
+float4 fetch(uint i) { return rows[i]; }
+[shader("vertex")] float4 first(uint row : ROW) : SV_Position { return fetch(row); }
+[shader("vertex")] float4 second() : SV_Position { return fetch(3); }
+[shader("fragment")] float4 third(nointerpolation uint row : ROW) : SV_Target { return rows[row]; }
+"""
+NESTED = {
+    "a.vert": INCLUDER.replace("table.glsl", "lib/outer.glsl"),
+    "lib/outer.glsl": '#include "table.glsl"\n',
+    "lib/table.glsl": HEADER.replace("[0]", "[i]"),
+    "table.glsl": HEADER,
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "shown"), [({"a.slang": ENTRIES}, "a.slang"), (NESTED, "lib/table.glsl")]
+)
+def test_the_editors_quicker_compiles_find_what_check_does(editor, lanewise, files, shown):
+    lanewise.write(files)
+    name = next(iter(files))
+    editor.edit(name, files[name] + "\n")
+    editor.diagnostics(name)
+    editor.edit(shown, files[shown] + "\n\n")
+    wanted = {(f["rule"], f["line"]) for f in lanewise.json(name)["findings"]}
+    found = editor.diagnostics(shown)
+    assert wanted and {(d["code"], d["range"]["start"]["line"] + 1) for d in found} == wanted
+
+
 def test_what_was_not_analysed_does_not_look_clean(editor):
     editor.edit("lonely.hlsli", "float f() { return 1; }\n")
     assert "not analysed" in editor.diagnostics("lonely.hlsli")[0]["message"]

@@ -212,9 +212,21 @@ def test_large_buffers_take_memory_only_where_they_are_touched(lanewise):
         if (index[i] < 1 || index[i] > 99) __trap();
     }"""
     lanewise.write({"a.cu": source})
-    words = ["a.cu", "--grid=1000000", "--block=1024", "--counts-only", "--no-checks", "--format=json"]
+    words = [
+        "a.cu",
+        "--grid=1000000",
+        "--block=1024",
+        "--counts-only",
+        "--no-checks",
+        "--format=json",
+    ]
     words += ["--arg=f32[1024000000]=random", "--arg=i32[1024000000]=random:1..100"]
-    with subprocess.Popen([lanewise.program, "profile", *words], cwd=lanewise.folder, env=lanewise.environment, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [lanewise.program, "profile", *words],
+        cwd=lanewise.folder,
+        env=lanewise.environment,
+        stdout=subprocess.PIPE,
+    ) as process:
         launch = json.load(process.stdout)["launches"][0]
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0 and launch["blocks_run"] > 10000
@@ -233,7 +245,9 @@ def test_a_paged_buffer_holds_the_values_of_a_filled_one(lanewise):
 
 def test_random_values_do_not_depend_on_the_length_of_the_buffer(lanewise):
     fills = "f32:-2..5 f16:-3..70000 u8:0..256 i8:-100..100 i16:0..999 u32:5..9".split()
-    lanewise.write({"a.cu": "__global__ void none(void *a, void *b, void *c, void *d, void *e, void *f) {}"})
+    lanewise.write(
+        {"a.cu": "__global__ void none(void *a, void *b, void *c, void *d, void *e, void *f) {}"}
+    )
     saved = []
     for length in 63, 300:  # only the second is drawn in vectors
         words = [f"--arg={fill.replace(':', f'[{length}]=random:')}" for fill in fills]

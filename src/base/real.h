@@ -78,8 +78,9 @@ static inline bool lw_division_is_unusual(uint32_t dividend, uint32_t divisor)
     return a <= -103 || a >= 128 || b <= -126 || b >= 125 || a - b <= -125 || a - b >= 127;
 }
 
-/// lw_small_bits for a half, rounding to nearest, in a form that vectorises. Adding a power of two that is 2^42 times as
-/// large rounds the number to a half's precision, and leaves its significand in the low bits.
+/// lw_small_bits for a half, rounding to nearest, in a form that vectorises. Adding a power of two
+/// that is 2^42 times as large rounds the number to a half's precision, and leaves its significand
+/// in the low bits.
 static inline uint32_t lw_nearest_half(double value)
 {
     double magnitude = __builtin_fabs(value), size = magnitude < 0x1p16 ? magnitude : 0x1p16;

@@ -25,7 +25,7 @@ typedef struct lw_shader_part {
     lw_entry_point entry;
     lw_source_set source_set;
     const char *assumption; // what to tell the user if it compiles, or NULL
-    lw_bytes spirv; // a module that has it among others, if one has been compiled already
+    lw_bytes spirv;         // a module that has it among others, if one has been compiled already
 } lw_shader_part;
 
 typedef LW_VEC(lw_shader_part) lw_shader_parts;

@@ -91,7 +91,8 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *
 {
     if (!check_access(s, w, cache))
         return NULL;
-    if (__builtin_expect(cache->region->pages && cache->region->used > cache->region->unpaged, false))
+    if (__builtin_expect(cache->region->pages && cache->region->used > cache->region->unpaged,
+                         false))
         touch_pages(w->worker, cache, s->site->bytes);
     return cache->region->bytes + cache->offset;
 }

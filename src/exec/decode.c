@@ -533,7 +533,7 @@ static void apply_fixups(flow_decoder *c)
 }
 
 static bool decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
-               const bool *relevant, lw_program *program, lw_problem *problem)
+                   const bool *relevant, lw_program *program, lw_problem *problem)
 {
     const lw_module *module = dispatch->module;
     uint32_t threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2];
@@ -591,7 +591,8 @@ bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observ
     const bool *relevant = needs_values ? NULL : lw_find_relevant_ops(arena, dispatch->module);
     if (!relevant)
         return true;
-    // The segments keep the costs of all their work, so a sample is the same with values or without.
+    // The segments keep the costs of all their work, so a sample is the same with values or
+    // without.
     const lw_segment *whole = program->segments.items;
     if (!decode(arena, dispatch, observers, relevant, program, problem))
         return false;

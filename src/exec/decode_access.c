@@ -104,8 +104,8 @@ static lw_space space_of(const lw_program *program, const lw_access_site *site)
 
 static bool is_announced(const lw_program *program, const lw_access_site *site)
 {
-    bool may_write_allocation = site->opcode != LW_OP_LOAD && !site->skips_values && site->space != LW_SPACE_SHARED &&
-                                site->space != LW_SPACE_PRIVATE,
+    bool may_write_allocation = site->opcode != LW_OP_LOAD && !site->skips_values &&
+                                site->space != LW_SPACE_SHARED && site->space != LW_SPACE_PRIVATE,
          is_variable = site->space == LW_SPACE_PRIVATE && !program->is_machine_code;
     return (program->observed.writes && may_write_allocation) ||
            (program->observed.coming_accesses && site->space != LW_SPACE_CONSTANT && !is_variable);

@@ -27,7 +27,7 @@ typedef struct lw_decoder {
     const lw_dispatch *dispatch;
     const lw_module *module;
     const bool *constant_tables; // indexed by the module's objects
-    const bool *relevant; // indexed by operation; NULL if all values are computed
+    const bool *relevant;        // indexed by operation; NULL if all values are computed
     uint32_t slot_bytes;
     LW_VEC(lw_slot_info) slots; // one for each slot from LW_FIRST_SLOT on
     lw_map constant_slots;      // from a word to the slot that holds it
@@ -127,7 +127,8 @@ bool lw_decode_async(lw_decoder *d, const lw_op *op);
 bool lw_is_asynchronous(const lw_op *op);
 
 // relevance.c
-/// By operation: whether the counts can depend on the values that it makes or moves. NULL if any may.
+/// By operation: whether the counts can depend on the values that it makes or moves. NULL if any
+/// may.
 const bool *lw_find_relevant_ops(lw_arena *arena, const lw_module *module);
 /// Whether the operation does nothing but give its results.
 bool lw_only_computes(const lw_op *op);

@@ -100,9 +100,9 @@ typedef struct lw_dispatch {
 
     uint64_t budget;       // the most warp instructions that one block may take
     uint64_t memory_limit; // bytes by which the allocations that are sized on demand may still grow
-    uint64_t most_pages; // the pages of paged allocations that there is memory for
+    uint64_t most_pages;   // the pages of paged allocations that there is memory for
     bool exact;            // run every block, however long that takes
-    bool keeps_results; // memory must hold what the kernel wrote, even if the run is not exact
+    bool keeps_results;    // memory must hold what the kernel wrote, even if the run is not exact
     lw_vector_limit vectors;
     uint32_t threads; // the most host threads to use
     /// Called now and then, never from two threads at once. True stops the run.

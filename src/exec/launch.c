@@ -29,10 +29,11 @@ enum {
     CHUNK_COST = 1 << 16, // steps' worth of blocks that a thread takes at once
 };
 
-static const uint64_t SAMPLE_STEPS = 1000000000;   // steps in a sample, which take a few seconds
+static const uint64_t SAMPLE_STEPS = 1000000000; // steps in a sample, which take a few seconds
 // Where the paged allocations are larger than this in all, a sample touches only so many pages.
-static const uint64_t LARGE_BUFFERS = UINT64_C(2) << 30, SAMPLE_PAGES = (256 << 20) / LW_BUFFER_PAGE;
-static const uint64_t FRAME_ALLOWANCE = 150 << 20; // bytes of frames that limit the threads
+static const uint64_t LARGE_BUFFERS = UINT64_C(2) << 30,
+                      SAMPLE_PAGES = (256 << 20) / LW_BUFFER_PAGE;
+static const uint64_t FRAME_ALLOWANCE = 150 << 20;        // bytes of frames that limit the threads
 static const uint64_t LARGEST_FRAMES = UINT64_C(2) << 30; // bytes of frames for one block
 
 /// How a position in the run's order maps to a block.
@@ -291,8 +292,8 @@ static bool run_sample(launch *l, uint32_t threads, uint32_t done, lw_executed *
     uint64_t before = cost_so_far(l, threads), pages = l->pool.pages_touched, next = add_pilots(l);
     if (!run_positions(l, threads, LISTED, certain, l->early_count))
         return false;
-    uint64_t affordable =
-        plan_chunks(l, threads, cost_so_far(l, threads) - before, l->pool.pages_touched - pages, l->early_count - certain);
+    uint64_t affordable = plan_chunks(l, threads, cost_so_far(l, threads) - before,
+                                      l->pool.pages_touched - pages, l->early_count - certain);
     if (affordable >= l->blocks)
         return run_positions(l, threads, IN_ORDER, 0, l->blocks);
     l->pool.total = LW_MAX(affordable, next) + certain;
@@ -315,7 +316,9 @@ static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
     l->chunk = 1;
     if (!run_positions(l, threads, IN_ORDER, 0, pilots))
         return false;
-    if (plan_chunks(l, threads, cost_so_far(l, threads), l->pool.pages_touched, pilots) < l->blocks && may_sample) {
+    if (plan_chunks(l, threads, cost_so_far(l, threads), l->pool.pages_touched, pilots) <
+            l->blocks &&
+        may_sample) {
         for (uint32_t i = 0; i < pilots; i++)
             add_early(l, i);
         add_corners(l);
@@ -390,7 +393,8 @@ bool lw_execute(lw_arena *arena, lw_dispatch *dispatch, lw_executed *outcome, lw
             lw_counting_observer(&scratch, dispatch, outcome->counts, outcome->touched));
     for (uint32_t i = 0; i < dispatch->observers.count; i++)
         LW_PUSH(&scratch, observers, dispatch->observers.items[i]);
-    bool good = lw_decode(&scratch, dispatch, observers, dispatch->exact || dispatch->keeps_results, &program, problem);
+    bool good = lw_decode(&scratch, dispatch, observers, dispatch->exact || dispatch->keeps_results,
+                          &program, problem);
     uint64_t frames = (uint64_t)program.frame_bytes * program.warps;
     if (!good || frames > LARGEST_FRAMES) {
         lw_arena_free(&scratch);

@@ -178,7 +178,8 @@ void lw_lay_out(lw_decoder *d)
                                   .bytes = a->bytes,
                                   .address = a->address,
                                   .size = a->size,
- .pages = a->pages, .unpaged = a->unpaged});
+                                  .pages = a->pages,
+                                  .unpaged = a->unpaged});
     }
     program->convergence_slot = lw_new_slots(d, count_convergence_barriers(module));
     d->registers = LW_NEW(d->arena, lw_value, module->registers.count);

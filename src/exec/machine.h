@@ -121,7 +121,7 @@ struct lw_access_site {
     bool wide;            // the address has 64 bits
     bool generic;         // the address may be in the window of shared or local memory
     bool may_pair;        // lanes that share addresses may save passes through the banks
-    bool skips_values; // it is checked and counted, but moves no bytes; see relevance.c
+    bool skips_values;    // it is checked and counted, but moves no bytes; see relevance.c
     bool reads_table; // it loads from a shader's table of constants, and counts as a constant load
     uint32_t bytes, part_bytes, alignment;
     uint32_t parts[LW_MOST_PARTS]; // the slot that each part is loaded to or stored from
@@ -301,10 +301,10 @@ enum {
 /// What the workers of one launch share.
 typedef struct lw_worker_pool {
     lw_dispatch *dispatch;
-    lw_lock *lock;               // guards growing allocations, 128-bit atomics and `progress`
-    _Atomic uint64_t done;       // blocks that have finished
-    _Atomic uint64_t stop_after; // the position of the first block that failed, or UINT64_MAX
-    uint64_t total;              // blocks that are expected to run
+    lw_lock *lock;                  // guards growing allocations, 128-bit atomics and `progress`
+    _Atomic uint64_t done;          // blocks that have finished
+    _Atomic uint64_t stop_after;    // the position of the first block that failed, or UINT64_MAX
+    uint64_t total;                 // blocks that are expected to run
     _Atomic uint64_t pages_touched; // in paged allocations
     atomic_bool cancelled;
 } lw_worker_pool;
@@ -351,7 +351,7 @@ struct lw_worker {
     bool has_whole_grid;             // it runs all the blocks of a cooperative launch
     uint64_t grid_instructions;      // the warp instructions that those have run
     bool is_dry_run;                 // see dry_run.h
-    uint8_t touched_state; // the state in which it leaves a page that it touches
+    uint8_t touched_state;           // the state in which it leaves a page that it touches
     int64_t quantum;                 // instructions in one turn of a warp
     uint64_t instruction_limit;      // a block is left unfinished after this many warp instructions
     uint64_t unreported;             // instructions since `progress` was last called
@@ -459,8 +459,8 @@ const lw_steps *lw_best_steps(lw_vector_limit limit);
 // decode.c
 /// Unless the run `keeps_results`, or an observer looks at values, the program may leave out those
 /// that no count depends on.
-bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers, bool keeps_results,
-               lw_program *program, lw_problem *problem);
+bool lw_decode(lw_arena *arena, const lw_dispatch *dispatch, lw_observers observers,
+               bool keeps_results, lw_program *program, lw_problem *problem);
 
 // layout.c
 /// The x, y and z in its block of a thread, which is numbered lane by lane and warp by warp.

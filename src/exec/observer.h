@@ -30,8 +30,8 @@ typedef struct lw_region {
     uint32_t start;      // its offset in the frame if private, or in the block's memory if shared
     uint8_t *bytes;      // NULL for private memory
     uint64_t address, size;
-    uint64_t used;  // one past the last byte that was touched
-    uint64_t block; // for shared memory: the number of the block that owns it
+    uint64_t used;          // one past the last byte that was touched
+    uint64_t block;         // for shared memory: the number of the block that owns it
     _Atomic uint8_t *pages; // these two are as in lw_allocation
     uint64_t unpaged;
 } lw_region;

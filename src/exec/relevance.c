@@ -1,13 +1,13 @@
 // Finds the operations of machine code whose values can change what a run counts.
 //
-// Counts depend on branches, guards and addresses. In most kernels the data reaches none of those: it
-// is loaded, combined and stored. If nobody will look at the memory afterwards, such values need not
-// be computed, and their accesses need only be checked and counted.
+// Counts depend on branches, guards and addresses. In most kernels the data reaches none of those:
+// it is loaded, combined and stored. If nobody will look at the memory afterwards, such values need
+// not be computed, and their accesses need only be checked and counted.
 //
 // This is strong liveness, solved backwards: a source is live only if its operation is relevant.
 // Memory is live by space, so one relevant load from a space makes every store to it relevant. All
-// calls share one set of registers that are live at a return. A guarded write ends a register's life
-// only if all its uses have the same guard, and are in the same block.
+// calls share one set of registers that are live at a return. A guarded write ends a register's
+// life only if all its uses have the same guard, and are in the same block.
 
 #include "exec/decoder.h"
 
@@ -122,7 +122,7 @@ static void visit_op(liveness *l, const lw_insn *insn, uint32_t id)
         is_used |= is_live(l, results[i]);
     for (uint32_t i = 0; i < op->result_count; i++)
         if (results[i].kind == LW_REGISTER &&
- (insn->guard.kind == LW_UNDEFINED || (guard && l->guards[results[i].id] == guard)))
+            (insn->guard.kind == LW_UNDEFINED || (guard && l->guards[results[i].id] == guard)))
             l->live[results[i].id / 64] &= ~(UINT64_C(1) << results[i].id % 64);
     if (accesses && is_used)
         use_spaces(l, spaces_of(l->module, op));
@@ -175,7 +175,9 @@ const bool *lw_find_relevant_ops(lw_arena *arena, const lw_module *module)
             module->ops.items[i].method == LW_METHOD_INDIRECT)
             return NULL;
     size_t words = module->registers.count / 64 + 1;
-    liveness l = {.arena = arena, .guards = LW_NEW(arena, uint32_t, module->registers.count), .module = module,
+    liveness l = {.arena = arena,
+                  .guards = LW_NEW(arena, uint32_t, module->registers.count),
+                  .module = module,
                   .relevant = LW_NEW(arena, bool, module->ops.count),
                   .words = words,
                   .at_starts = LW_NEW(arena, uint64_t *, module->functions.count),

@@ -63,7 +63,8 @@ static lw_bytes compile_together(const lw_loader *l, const shader *s, lw_shader_
         if (part > parts.items)
             LW_PUSH(l->arena, request.also, part->entry);
     }
-    bool good = lw_compile(l->arena, l->compilers, &request, &spirv, &(lw_problem){.arena = l->arena});
+    bool good =
+        lw_compile(l->arena, l->compilers, &request, &spirv, &(lw_problem){.arena = l->arena});
     return good ? spirv : (lw_bytes){0};
 }
 
@@ -74,7 +75,8 @@ static lw_loaded_entries list(lw_loader *l, const lw_loaded_module *module)
     lw_compile_request whole = request_for(s, NULL);
     lw_bytes spirv = l->compilers->serves_editor && parts.count > 1 && !s->text.dialect &&
                              s->tool.compiler == LW_SLANG && lw_is_slang_source(&whole)
-                         ? compile_together(l, s, parts) : (lw_bytes){0};
+                         ? compile_together(l, s, parts)
+                         : (lw_bytes){0};
     for (uint32_t i = 0; i < parts.count; i++)
         parts.items[i].spirv = spirv;
     lw_loaded_entries entries = {0};

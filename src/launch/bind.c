@@ -100,7 +100,7 @@ bool lw_launch_bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
                       .bindings = b->bindings,
                       .memory_limit = memory_limit,
                       .exact = exact || launch->saves.count,
-.threads = threads};
+                      .threads = threads};
     if (!grid[0])
         lw_assume(b, "the grid is one %s; give the real one with --grid",
                   unit->kernel ? "block" : "group");

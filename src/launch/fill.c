@@ -1,5 +1,5 @@
-// Generates the elements of a buffer. Each depends only on its index, so any part of a buffer can be
-// made at any time.
+// Generates the elements of a buffer. Each depends only on its index, so any part of a buffer can
+// be made at any time.
 
 #include "launch/binder.h"
 
@@ -25,8 +25,8 @@ typedef struct random_range {
     double low, width;
 } random_range;
 
-// Only as many random bits are drawn as the element can hold, so that rounding never reaches the top
-// of the default range.
+// Only as many random bits are drawn as the element can hold, so that rounding never reaches the
+// top of the default range.
 static random_range range_of(const lw_fill_pattern *f, lw_element element)
 {
     static const uint32_t precisions[] = {[1] = 53, [2] = 8, [4] = 24, [8] = 53};

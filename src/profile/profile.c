@@ -25,7 +25,8 @@ static bool report_progress(void *data, uint64_t done, uint64_t total)
 static bool bind(lw_binder *b, const lw_unit *unit, const lw_launch *launch,
                  const lw_profile_settings *settings, lw_problem *problem)
 {
-    if (!lw_launch_bind(b, unit, launch, settings->memory / 2, settings->threads, settings->exact, problem))
+    if (!lw_launch_bind(b, unit, launch, settings->memory / 2, settings->threads, settings->exact,
+                        problem))
         return false;
     lw_dispatch *d = &b->dispatch;
     d->budget = settings->budget;

@@ -75,7 +75,7 @@ typedef struct lw_compile_request {
     lw_key key;                      // the source set's hash
     const lw_recipe *recipe;
     const lw_entry_point *entry; // NULL to preprocess only
-    lw_entry_points also; // further entry points, which Slang is to put in the same module
+    lw_entry_points also;        // further entry points, which Slang is to put in the same module
     bool as_spirv; // Slang is to read HLSL with `__spirv__` defined, though the recipe does not ask
     lw_dxc_repairs *dxc_repairs; // lw_compile sets this when DXC compiles; otherwise NULL
     lw_strings *guesses; // gets a sentence for each option that had to be guessed; may be NULL

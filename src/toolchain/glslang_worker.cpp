@@ -1,8 +1,8 @@
 // lanewise-glslang-worker VERSION: keeps glslang loaded between an editor's compiles.
 //
 // Nearly all of glslangValidator's time goes to declaring GLSL's built-in names, which its library
-// does only once. This does what that program does with the options that lanewise gives it. It is in
-// C++ because glslang's C interface has no include folders before version 13.
+// does only once. This does what that program does with the options that lanewise gives it. It is
+// in C++ because glslang's C interface has no include folders before version 13.
 //
 // VERSION is what the user's glslangValidator says of itself. A request on standard input is that
 // program's arguments, each ending in a zero byte, and then one more zero. The answer on standard
@@ -19,7 +19,8 @@
 #include <map>
 #include <sstream>
 
-namespace {
+namespace
+{
 
 using namespace glslang;
 
@@ -36,11 +37,11 @@ const std::map<std::string, target> TARGETS = {
 };
 
 const std::map<std::string, EShLanguage> STAGES = {
-    {"vert", EShLangVertex},     {"tesc", EShLangTessControl}, {"tese", EShLangTessEvaluation},
-    {"geom", EShLangGeometry},   {"frag", EShLangFragment},    {"comp", EShLangCompute},
-    {"rgen", EShLangRayGen},     {"rint", EShLangIntersect},   {"rahit", EShLangAnyHit},
-    {"rchit", EShLangClosestHit}, {"rmiss", EShLangMiss},      {"rcall", EShLangCallable},
-    {"task", EShLangTask},       {"mesh", EShLangMesh},
+    {"vert", EShLangVertex},      {"tesc", EShLangTessControl}, {"tese", EShLangTessEvaluation},
+    {"geom", EShLangGeometry},    {"frag", EShLangFragment},    {"comp", EShLangCompute},
+    {"rgen", EShLangRayGen},      {"rint", EShLangIntersect},   {"rahit", EShLangAnyHit},
+    {"rchit", EShLangClosestHit}, {"rmiss", EShLangMiss},       {"rcall", EShLangCallable},
+    {"task", EShLangTask},        {"mesh", EShLangMesh},
 };
 
 // The only options without a value that a request may have, in their order.
@@ -60,7 +61,8 @@ bool read_file(const std::string &path, std::string &text)
     return file.is_open();
 }
 
-// Looks beside each file that is being included, from the innermost out, and then in the -I folders.
+// Looks beside each file that is being included, from the innermost out, and then in the -I
+// folders.
 class includer : public TShader::Includer
 {
   public:

@@ -21,13 +21,13 @@ typedef enum lw_compiler {
 
 typedef struct lw_tool {
     lw_compiler compiler;
-    const char *name;    // as people call it
-    const char *path;    // absolute, or NULL if it was not found
-    const char *missing; // if it was not found, how to get it
-    const char *library; // the shared library that holds the actual compiler, or NULL
-    const char *worker;  // lanewise's program that keeps Slang's library loaded, or NULL
+    const char *name;          // as people call it
+    const char *path;          // absolute, or NULL if it was not found
+    const char *missing;       // if it was not found, how to get it
+    const char *library;       // the shared library that holds the actual compiler, or NULL
+    const char *worker;        // lanewise's program that keeps Slang's library loaded, or NULL
     const char *editor_worker; // the one that keeps glslang's loaded, for an editor; or NULL
-    const char *stamp;   // a string that changes when the tool or its environment does
+    const char *stamp;         // a string that changes when the tool or its environment does
 } lw_tool;
 
 /// Uses `path` if that is not NULL. Otherwise it tries the tool's environment variable, the folder

@@ -1,5 +1,5 @@
-// Spares a program's timing loop its repeated launches. A launch with the same code and arguments as
-// an earlier one, on the same bytes, would do the same, so it gets that one's writes and counts.
+// Spares a program's timing loop its repeated launches. A launch with the same code and arguments
+// as an earlier one, on the same bytes, would do the same, so it gets that one's writes and counts.
 #ifndef LW_RUNTIME_DEVICE_REPEATS_H
 #define LW_RUNTIME_DEVICE_REPEATS_H
 
