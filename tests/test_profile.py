@@ -244,7 +244,7 @@ def test_a_paged_buffer_holds_the_values_of_a_filled_one(lanewise):
 
 
 def test_random_values_do_not_depend_on_the_length_of_the_buffer(lanewise):
-    fills = "f32:-2..5 f16:-3..70000 u8:0..256 i8:-100..100 i16:0..999 u32:5..9".split()
+    fills = ["f32:-2..5", "f16:-3..70000", "u8:0..256", "i8:-100..100", "i16:0..999", "u32:5..9"]
     lanewise.write(
         {"a.cu": "__global__ void none(void *a, void *b, void *c, void *d, void *e, void *f) {}"}
     )
