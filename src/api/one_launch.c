@@ -104,7 +104,7 @@ void lw_keep_profile(lw_job_run *run, const lw_capture *capture, lw_profiled *pr
 {
     lw_job_result *result = run->result;
     lw_profile *profile = &profiled->profile;
-    if (capture && profile->blocks_run == profile->blocks)
+    if (capture && profile->blocks_run == profile->blocks && !profiled->executed.dealt_work)
         profile->against_capture = lw_compare_with_capture(
             &result->arena, capture, profiled->hashes, &profiled->allocations);
     if (profiled->executed.printed.size)

@@ -84,7 +84,8 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_access_site *site)
     bool maybe_private = site->region == LW_BY_HANDLE ||
                          (site->region != LW_BY_ADDRESS &&
                           program->regions.items[site->region].space == LW_SPACE_PRIVATE);
-    if (program->slot_lanes != LW_CHUNK_LANES || site->skipped || site->reads_table ||
+    if (program->slot_lanes != LW_CHUNK_LANES || site->may_take_tickets || site->skipped ||
+        site->reads_table ||
         (maybe_private && (site->part_bytes != 4 || site->fill || (uint32_t)~site->lanes)))
         return lw_run_access;
     if (maybe_private)
@@ -196,6 +197,8 @@ static void decode_atomic(lw_decoder *d, const lw_op *op, lw_access_site site)
     lw_decoded_op *decoded = lw_decode_operands(d, op);
     decoded->source_width = width;
     site.decoded = decoded;
+    site.may_take_tickets =
+        width == 32 && !is_shared(d, &site) && lw_may_take_tickets(d->dispatch, op);
     site.bytes = site.alignment = width == 64 && op->access.value_bytes == 16 ? 16 : width / 8;
     emit_site(d, &site);
 }

@@ -50,6 +50,16 @@ void lw_dry_run_reverse_warps(lw_dry_run *run)
     run->worker.reverses_warps = true;
 }
 
+void lw_dry_run_deal_work(lw_dry_run *run)
+{
+    run->worker.deals_work = true;
+}
+
+void lw_dry_run_skip_products(lw_dry_run *run)
+{
+    run->worker.skips_products = true;
+}
+
 bool lw_dry_run_needs_order(const lw_dry_run *run)
 {
     return run->program.communicates;
@@ -62,7 +72,13 @@ bool lw_dry_run_block(lw_dry_run *run, uint64_t block, uint64_t limit, lw_block_
     *length = (lw_block_length){0};
     worker->instruction_limit = limit;
     if (lw_run_block(worker, block)) {
-        *length = (lw_block_length){worker->block.instructions, worker->block.live_warps > 0};
+        *length = (lw_block_length){.instructions = worker->block.instructions,
+                                    .truncated = worker->block.live_warps > 0};
+        for (uint32_t rank = 0; worker->cluster && rank < run->program.cluster_size; rank++) {
+            length->peers_instructions +=
+                rank == worker->block.rank ? 0 : worker->cluster[rank].instructions;
+            length->truncated |= worker->cluster[rank].live_warps > 0;
+        }
         return true;
     }
     run->pool.dispatch->required_block = block;
@@ -79,7 +95,8 @@ bool lw_dry_run_grid(lw_dry_run *run, uint64_t limit, lw_block_length *length, l
     worker->instruction_limit = limit;
     worker->has_whole_grid = true;
     bool good = lw_run_cooperative(worker, blocks);
-    *length = (lw_block_length){worker->grid_instructions, run->pool.done < blocks};
+    *length = (lw_block_length){.instructions = worker->grid_instructions,
+                                .truncated = run->pool.done < blocks};
     return good || LW_FAIL(problem, run->pool.cancelled ? LW_CANCELLED : worker->problem.status,
                            "the launch was stopped");
 }

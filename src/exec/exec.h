@@ -146,10 +146,12 @@ typedef struct lw_executed {
     lw_counts *certain_counts;
     uint64_t longest;       // the most warp instructions that one block took
     uint64_t longest_block; // the first block that took that many
-    bool in_order;          // blocks can see each other's progress, so they ran one after another
-    lw_bytes printed;       // the output of `printf`, in the order of the blocks
-    bool output_truncated;  // there was too much output, and the rest was dropped
-    lw_fault fault;         // set after a failure; `insn` is LW_NONE if no instruction caused it
+    bool
+        dealt_work; // a counter's tickets were shared out, so memory is not as a GPU would leave it
+    bool in_order;  // blocks can see each other's progress, so they ran one after another
+    lw_bytes printed;      // the output of `printf`, in the order of the blocks
+    bool output_truncated; // there was too much output, and the rest was dropped
+    lw_fault fault;        // set after a failure; `insn` is LW_NONE if no instruction caused it
 } lw_executed;
 
 static inline uint32_t lw_warps_per_block(const lw_dispatch *dispatch)

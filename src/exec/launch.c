@@ -131,6 +131,7 @@ static void run_worker(void *data)
     lw_worker *worker = &l->workers[l->next_worker++];
     if (!worker->program)
         lw_worker_open(worker, l->program, &l->pool);
+    worker->deals_work = !l->pool.dispatch->exact;
     for (uint64_t first = 0; (first = atomic_fetch_add(&l->next, l->chunk)) < l->end;) {
         uint64_t done = 0, block = 0;
         for (worker->position = first; worker->position < LW_MIN(first + l->chunk, l->end);
@@ -202,6 +203,7 @@ static void gather_worker(const lw_worker *worker, lw_dispatch *dispatch, lw_exe
         dispatch->allocations.items[i].used =
             LW_MAX(dispatch->allocations.items[i].used, worker->regions[i].used);
     outcome->output_truncated |= worker->output_truncated;
+    outcome->dealt_work |= worker->has_dealt_work;
     keep_longer(&outcome->longest, &outcome->longest_block, worker->longest, worker->longest_block);
 }
 

@@ -128,8 +128,9 @@ struct lw_access_site {
     uint64_t lanes;                // the lanes that give an address
     uint32_t unused;               // a bit for each word of a load that nothing goes on to use
     uint32_t skipped;              // a bit for each part that a store does not write
-    uint32_t fill;      // the slot of a predicate that is false where a load gives zeros, or 0
-    bool partly_filled; // the address's low bits count trailing zero bytes; see LW_METHOD_FILL
+    uint32_t fill;         // the slot of a predicate that is false where a load gives zeros, or 0
+    bool may_take_tickets; // see tickets.c
+    bool partly_filled;    // the address's low bits count trailing zero bytes; see LW_METHOD_FILL
     const lw_decoded_op *decoded; // an atomic's operands
     lw_handler *unfiltered;       // the step that lw_run_filtered_access runs
 };
@@ -317,6 +318,8 @@ typedef struct lw_block_state {
     uint8_t *shared;
     uint32_t *announced_bytes; // for each 8 bytes that may be an mbarrier: what its phase was told
                                // to expect
+    const uint8_t *ticket_counter; // the last counter that it took a ticket from, or NULL
+    uint32_t ticket;               // the number that it got
     uint32_t *tensor_memory;
     uint32_t tensor_units; // a bit for each 32 columns of that which are allocated
     lw_warp **warps;       // each is NULL before it starts and after it ends
@@ -350,6 +353,8 @@ struct lw_worker {
     bool reverses_warps;             // the last warp has the first turn
     bool has_whole_grid;             // it runs all the blocks of a cooperative launch
     uint64_t grid_instructions;      // the warp instructions that those have run
+    bool deals_work, has_dealt_work; // see tickets.c
+    bool skips_products;             // see dry_run.h
     bool is_dry_run;                 // see dry_run.h
     uint8_t touched_state;           // the state in which it leaves a page that it touches
     int64_t quantum;                 // instructions in one turn of a warp
@@ -500,6 +505,13 @@ lw_handler lw_run_barrier, lw_run_arrive, lw_run_group_count, lw_run_clock;
 
 /// Runs the cluster that holds a block, and leaves that block as the worker's current one.
 bool lw_run_cluster(lw_worker *worker, uint64_t block);
+
+// tickets.c
+
+/// Whether an atomic may be a persistent block's request for its next piece of work.
+bool lw_may_take_tickets(const lw_dispatch *dispatch, const lw_op *op);
+/// Does one lane's part of such an atomic, in global memory.
+void lw_take_ticket(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8_t *place);
 
 // mbarriers.c
 

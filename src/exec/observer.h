@@ -125,6 +125,7 @@ typedef struct lw_engine_work {
     uint32_t bytes;                // the shared memory that it reads or writes in one block
     uint32_t blocks;               // the blocks that get a copy, or that share a product
     uint32_t multiply_adds, depth; // a product's size in one block, and its K
+    bool fills_half;               // the product has rows for only half of the tensor cores
     uint64_t stream;               // equal for the copies that fetch one operand's tiles
 } lw_engine_work;
 

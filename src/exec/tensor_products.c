@@ -206,7 +206,7 @@ const lw_exec_step *lw_run_tensor_product(const lw_exec_step *step, lw_warp *war
              columns = p.columns / p.blocks;
     _Alignas(64) float b_values[LW_WIDEST_PRODUCT * LW_DEEPEST_PRODUCT];
     lw_matrix_lines b = {.values = b_values};
-    for (uint32_t half = 0; half < p.blocks; half++) {
+    for (uint32_t half = 0; half < p.blocks && !warp->worker->skips_products; half++) {
         if (!lw_read_descriptor(&by, lw_source_pair(&by, B_DESCRIPTOR), true, first_rank + half,
                                 &p.b) ||
             !lw_read_lines(&by, &p.b, 0, columns, &b) ||
@@ -223,7 +223,8 @@ const lw_exec_step *lw_run_tensor_product(const lw_exec_step *step, lw_warp *war
                                         .bytes = (shared_rows + columns) * LW_PRODUCT_DEPTH_BYTES,
                                         .multiply_adds = p.rows * p.columns * p.a.depth,
                                         .depth = p.a.depth,
-                                        .blocks = p.blocks});
+                                        .blocks = p.blocks,
+                                        .fills_half = p.rows * p.blocks < LW_TENSOR_LANES});
     return step + 1;
 }
 

@@ -4,6 +4,7 @@
 #include "exec/trace.h"
 
 #include "base/integer.h"
+#include "exec/async_trace.h"
 #include "exec/costs.h"
 #include "exec/dry_run.h"
 
@@ -37,9 +38,11 @@ typedef struct warp_state {
 } warp_state;
 
 struct lw_tracer {
+    lw_async_tracer async; // it comes first, so that its callbacks can take the same state
     lw_dry_run *run;
     const lw_module *module;
     lw_detail detail;
+    uint32_t cluster_size;
     known_request known[1 << KNOWN_BITS];
 
     // The current block. Its trace grows in arrays that every block uses again.
@@ -50,11 +53,18 @@ struct lw_tracer {
     uint32_t pending[LW_BARRIERS]; // each barrier's instance plus 1, or 0 if no warp has arrived
 };
 
-static void start_block(void *state, uint64_t block, bool resumes)
+static void enter_block(void *state, uint64_t block, bool resumes)
 {
-    (void)block, (void)resumes;
+    (void)resumes;
     lw_tracer *t = state;
+    t->async.is_peer = block != t->async.block;
+}
+
+static void begin_trace(lw_tracer *t, uint64_t block)
+{
+    lw_begin_async_trace(&t->async, block);
     lw_block_trace *trace = &t->trace;
+    trace->copied_lines = 0;
     trace->accesses = trace->barrier_instances = trace->requests.count = trace->lines.count = 0;
     for (uint32_t i = 0; i < trace->warp_count; i++)
         trace->warps[i].count = 0;
@@ -65,6 +75,10 @@ static void start_block(void *state, uint64_t block, bool resumes)
 static void record_instruction(void *state, uint32_t warp, uint32_t insn, uint64_t lanes)
 {
     lw_tracer *t = state;
+    if (t->async.is_peer)
+        return;
+    if (t->module->insns.items[insn].properties & LW_INSN_AWAITS_PHASE)
+        t->async.waiting_insns[warp] = insn;
     warp_state *own = &t->warps[warp];
     uint32_t address = t->module->insns.items[insn].address, expected = own->next_address;
     own->in_window = own->phase < t->limits.window;
@@ -82,7 +96,11 @@ static void record_instruction(void *state, uint32_t warp, uint32_t insn, uint64
 static void record_arrival(void *state, uint32_t warp, uint32_t barrier, bool waits)
 {
     lw_tracer *t = state;
-    if (!t->warps[warp].in_window)
+    // On a card, the warps of a warpgroup do not meet where they wait for their products.
+    if (!t->warps[warp].in_window || t->async.is_peer || barrier >= LW_NAMED_BARRIERS)
+        return;
+    // The last lanes may have arrived by exiting, just after asynchronous work.
+    if (LW_LAST(t->trace.warps[warp]).flags & LW_EVENT_ASYNC)
         return;
     lw_event *event = &LW_LAST(t->trace.warps[warp]);
     if (!t->pending[barrier])
@@ -96,13 +114,17 @@ static void record_arrival(void *state, uint32_t warp, uint32_t barrier, bool wa
 
 static void end_barrier_instance(void *state, uint32_t barrier)
 {
-    ((lw_tracer *)state)->pending[barrier] = 0;
+    lw_tracer *t = state;
+    if (!t->async.is_peer)
+        t->pending[barrier] = 0;
 }
 
 static bool wants_access(void *state, uint32_t warp, lw_opcode opcode, lw_space space)
 {
     (void)opcode;
     lw_tracer *t = state;
+    if (t->async.is_peer)
+        return false;
     t->trace.accesses++;
     if (t->detail == LW_TRACE_ALL)
         return t->warps[warp].in_window;
@@ -226,6 +248,8 @@ static void cost_request(const lw_tracer *t, const lw_warp_access *access, coste
 
 static bool is_recorded(const lw_tracer *t, uint32_t warp, lw_space space)
 {
+    if (t->async.is_peer)
+        return false;
     return t->detail == LW_TRACE_ALL
                ? t->warps[warp].in_window && lw_space_has_cost(t->module, space)
                : space == LW_SPACE_GLOBAL;
@@ -288,7 +312,7 @@ lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *p
 {
     lw_tracer *t = lw_must(calloc(1, sizeof *t));
     lw_observer observer = {.state = t,
-                            .block = start_block,
+                            .block = enter_block,
                             .instruction = detail == LW_TRACE_ALL ? record_instruction : NULL,
                             .access = record_access,
                             .patterned_access = record_patterned_access,
@@ -297,11 +321,19 @@ lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *p
                             .barrier_release = end_barrier_instance};
     t->module = dispatch->module;
     t->detail = detail;
+    t->async = (lw_async_tracer){
+        .arena = &t->arena, .module = t->module, .trace = &t->trace, .detail = detail};
+    t->cluster_size = lw_cluster_size(dispatch->cluster);
+    if (t->module->flags & LW_HAS_ASYNC_WORK)
+        lw_observe_async_work(&observer);
     t->run = lw_dry_run_open(dispatch, &observer, problem);
     if (!t->run) {
         free(t);
         return NULL;
     }
+    lw_dry_run_deal_work(t->run);
+    if (detail != LW_TRACE_ALL)
+        lw_dry_run_skip_products(t->run);
     t->trace.warp_count = lw_warps_per_block(dispatch);
     t->trace.warps = LW_NEW(&t->arena, lw_events, t->trace.warp_count);
     return t;
@@ -324,6 +356,9 @@ static lw_block_trace copy_trace(lw_arena *arena, const lw_block_trace *trace)
         COPY_ITEMS(arena, copy.warps[i]);
     COPY_ITEMS(arena, copy.requests);
     COPY_ITEMS(arena, copy.lines);
+    COPY_ITEMS(arena, copy.asyncs);
+    COPY_ITEMS(arena, copy.copy_lines);
+    COPY_ITEMS(arena, copy.signals);
     return copy;
 }
 
@@ -331,10 +366,11 @@ bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limi
                     lw_block_trace *trace, lw_problem *problem)
 {
     t->limits = limits;
+    begin_trace(t, block);
     lw_block_length length;
     bool good = lw_dry_run_block(t->run, block, limits.instructions, &length, problem);
     *trace = copy_trace(arena, &t->trace);
-    trace->instructions = length.instructions;
+    trace->instructions = (length.instructions + length.peers_instructions) / t->cluster_size;
     trace->truncated = length.truncated;
     return good;
 }

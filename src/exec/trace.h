@@ -18,6 +18,7 @@ enum lw_event_flags {
     // The tracer never sets these two. Advice does, when it edits a trace to try a change.
     LW_EVENT_DETACHED = 1 << 3, // an access that waits for nothing, and that no scoreboard counts
     LW_EVENT_FETCHED = 1 << 4,  // a load whose data a detached access has already requested
+    LW_EVENT_ASYNC = 1 << 5,    // the tracer has given it an lw_async_event
 };
 
 /// One instruction, as one warp issued it.
@@ -27,6 +28,7 @@ typedef struct lw_event {
     union {
         uint32_t first_request;    // for an access: an index in the trace's `requests`
         uint32_t barrier_instance; // for an arrival: which opening of a barrier it belongs to
+        uint32_t async;            // with LW_EVENT_ASYNC: an index in the trace's `asyncs`
     };
     uint8_t request_count;
     uint8_t flags; // lw_event_flags
@@ -68,6 +70,17 @@ static inline uint32_t lw_partial_sectors(lw_line_touch touch)
     return touch >> LW_LINE_SECTORS & LW_ALL_SECTORS;
 }
 
+/// What an instruction asks of an engine, and of the phases of mbarriers and the cluster's barrier.
+/// Those phases are numbered through the whole trace.
+typedef struct lw_async_event {
+    lw_engine_work work;
+    uint32_t first_line, line_count;     // a copy's lines in the trace's `copy_lines`
+    uint32_t first_signal, signal_count; // the phases that wait for it, in the trace's `signals`
+    uint32_t awaited; // the phase that it waits for; LW_NONE if the block has no part in that
+    bool has_work, waits, is_cluster_barrier;
+    bool is_remote; // its signals also go between blocks
+} lw_async_event;
+
 typedef LW_VEC(lw_event) lw_events;
 
 typedef struct lw_block_trace {
@@ -75,11 +88,21 @@ typedef struct lw_block_trace {
     lw_events *warps; // each warp's events, in order
     LW_VEC(lw_request) requests;
     LW_VEC(lw_line_touch) lines;
+    LW_VEC(lw_async_event) asyncs;
+    LW_VEC(lw_line_touch) copy_lines;
+    lw_ids signals;
+    uint32_t phases;
+    uint64_t copied_lines;      // lines that bulk copies moved, whether or not the trace has them
     uint32_t barrier_instances; // the times that warps gathered at a barrier
     uint64_t instructions;      // warp instructions that ran, whether or not they have events
     uint64_t accesses; // roughly the requests and lines that a full trace of those would hold
     bool truncated;    // the block reached its limit of instructions before its end
 } lw_block_trace;
+
+static inline const lw_async_event *lw_async_of(const lw_block_trace *trace, const lw_event *event)
+{
+    return &trace->asyncs.items[event->async];
+}
 
 /// How much a trace records.
 typedef enum lw_detail {
@@ -100,6 +123,9 @@ lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *p
 
 /// Whether blocks can wait for earlier ones, and so must be traced in order from the first.
 bool lw_tracer_needs_order(const lw_tracer *tracer);
+/// In a cluster, the trace's `instructions` are the mean of its blocks'. A module with asynchronous
+/// work cannot be traced in windows.
+///
 /// Returns false after a fault or a cancellation. The block is then the dispatch's
 /// `required_block`, and the tracer can only be closed.
 bool lw_trace_block(lw_tracer *tracer, lw_arena *arena, uint64_t block, lw_trace_limits limits,

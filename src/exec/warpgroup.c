@@ -90,6 +90,8 @@ const lw_exec_step *lw_run_group_product(const lw_exec_step *step, lw_warp *warp
     const lw_matrix_attributes *shape = &op->matrix;
     const lw_steps *hot = warp->worker->program->hot;
     bool has_fragments = op->source_count > SUMS + op->result_count;
+    if (warp->worker->skips_products)
+        return step + 1;
     _Alignas(64) float a_values[LW_STRIP_ROWS * LW_PRODUCT_DEPTH_BYTES], strip[LW_COUNT(a_values)],
         b_values[LW_WIDEST_PRODUCT * LW_PRODUCT_DEPTH_BYTES],
         products[LW_WIDEST_PRODUCT * LW_STRIP_ROWS];

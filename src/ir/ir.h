@@ -433,6 +433,10 @@ enum lw_module_flags {
     LW_READS_WARP_SLOT = 1 << 8,      // it asks which SM or slot a warp has
 
     LW_LINES_ARE_CODE = 1 << 9, // the lines are a listing's, so each instruction has its own
+    // These two are set only in a module that is lowered for a run.
+    LW_HAS_ASYNC_WORK =
+        1 << 14, // it uses sm_90's mbarriers, bulk copies, products or cluster barrier
+    LW_HAS_TENSOR_COPIES = 1 << 13,
     LW_LACKS_PTX = 1 << 15, // nothing gives NVIDIA's code the properties that only its PTX shows
 };
 

@@ -238,6 +238,24 @@ static inline bool lw_method_is_product(uint32_t method)
     }
 }
 
+/// Whether it starts or waits for work that goes on beside the warps, from sm_90.
+static inline bool lw_method_is_async_work(uint32_t method)
+{
+    switch (method) {
+    case LW_METHOD_PHASE_TEST:
+    case LW_METHOD_CLUSTER_WAIT:
+    case LW_METHOD_COPY_IN:
+    case LW_METHOD_COPY_OUT:
+    case LW_METHOD_TENSOR_IN:
+    case LW_METHOD_TENSOR_OUT:
+    case LW_METHOD_GROUP_PRODUCT:
+    case LW_METHOD_TMEM_PRODUCT:
+        return true;
+    default:
+        return false;
+    }
+}
+
 /// Whether it moves a matrix's elements between lanes.
 static inline bool lw_method_moves_fragments(uint32_t method)
 {

@@ -9,6 +9,7 @@
 #include "os/system.h"
 #include "profile/range.h"
 #include "profile/throughput.h"
+#include "timing/roles.h"
 
 #include <string.h>
 
@@ -99,12 +100,13 @@ static void note_what_is_left_out(lw_binder *b, const lw_counts *counts)
                          "either is mistimed");
         for (uint32_t k = 0;
              counts[i].of[LW_COUNT_WARP_INSTRUCTIONS] && k < module->insns.items[i].op_count; k++) {
-            if (op[k].method == LW_METHOD_COPY_IN || op[k].method == LW_METHOD_COPY_OUT)
-                lw_assume(b, "bulk copies take no time in the model");
+            if (op[k].method == LW_METHOD_NEXT_WORK)
+                lw_assume(b, "cluster launch control was always refused, so the model starts a "
+                             "block for each tile, and overlaps no epilogue with the next tile");
             if (op[k].opcode == LW_OP_IMAGE_READ)
                 lw_assume(b, "the model times a texture fetch as a load of one texel from memory "
                              "in rows, which has not been checked against a card");
-            if (op[k].method == LW_METHOD_PHASE_80 || op[k].method == LW_METHOD_PHASE_90)
+            if (op[k].method == LW_METHOD_PHASE_80)
                 lw_assume(b, "the model does not wait at an mbarrier, but only repeats the run's "
                              "tests of it");
         }
@@ -321,6 +323,7 @@ void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outco
     lw_add_traffic(&typical, &of_typical, profile, outcome, out);
     lw_add_arithmetic(&typical, profile, outcome, out);
     lw_add_range(arena, &e->card, out);
+    out->pipeline = lw_describe_pipeline(arena, &e->sample, &e->timing);
     if (e->settings->history)
         out->again = time_later_launches(e);
     out->sms_used = (uint32_t)LW_MIN(e->card.sms, (double)typical.blocks);

@@ -94,6 +94,9 @@ static lw_profile make_profile(lw_binder *b, const lw_executed *outcome, const l
     if (b->launch->saves.count && d->block[0] * d->block[1] * d->block[2] > d->wave)
         lw_assume(b, "each warp ran to its next barrier before another began, so a race can give "
                      "other results than a GPU's");
+    if (outcome->dealt_work)
+        lw_assume(b, "the blocks take their work from a counter, and each was given an even share; "
+                     "with --exact, the first takes all that it can");
     if (outcome->output_truncated)
         lw_assume(b, "printf wrote over 64 MiB, and the rest was dropped, as a GPU drops what "
                      "overflows its buffer");

@@ -76,6 +76,27 @@ static lw_precision precision_of(const lw_insn *insn)
     }
 }
 
+// The multiply-adds of one run of a matrix product. The shape of `tcgen05.mma` is known only from a
+// trace, and so is the type of its elements.
+static double product_size(const lw_sample *sample, uint32_t insn, double *rate)
+{
+    const lw_machine_insn *machine = sample->module->insns.items[insn].machine;
+    const lw_block_trace *trace = sample->traces.items;
+    *rate = lw_tensor_rate(sample->card, machine->timing_class);
+    for (uint32_t warp = 0;
+         !machine->multiply_adds && trace->asyncs.count && warp < trace->warp_count; warp++) {
+        for (uint32_t i = 0; i < trace->warps[warp].count; i++) {
+            const lw_event *event = &trace->warps[warp].items[i];
+            if (event->insn != insn || !(event->flags & LW_EVENT_ASYNC))
+                continue;
+            const lw_engine_work *work = &lw_async_of(trace, event)->work;
+            *rate = lw_async_tensor_rate(sample->card, work);
+            return (double)work->multiply_adds * work->blocks;
+        }
+    }
+    return machine->multiply_adds;
+}
+
 void lw_add_arithmetic(const lw_sample *sample, const lw_profile *profile,
                        const lw_executed *outcome, lw_estimates *out)
 {
@@ -93,13 +114,13 @@ void lw_add_arithmetic(const lw_sample *sample, const lw_profile *profile,
                                           outcome->certain_counts[i].of[counter]);
         if (precision == LW_PRECISIONS || runs == 0)
             continue;
+        double rate = 0;
         out->arithmetic[precision].operations +=
             runs *
-            (is_matrix ? 2.0 * insn->machine->multiply_adds : operations_of(sample->module, insn));
+            (is_matrix ? 2 * product_size(sample, i, &rate) : operations_of(sample->module, insn));
         // The tensor cores' peak is that of the fastest type that the kernel uses.
         if (is_matrix)
-            rates[precision] =
-                LW_MAX(rates[precision], lw_tensor_rate(card, insn->machine->timing_class));
+            rates[precision] = LW_MAX(rates[precision], rate);
     }
     for (lw_precision precision = 0; precision < LW_PRECISIONS; precision++)
         out->arithmetic[precision].peak_gflops =

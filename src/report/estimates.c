@@ -2,6 +2,8 @@
 
 #include "report/estimates.h"
 
+#include "report/pipeline.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -207,6 +209,7 @@ void lw_write_estimate(lw_terminal *t, const lw_profile *p)
     for (uint32_t i = 0; i < limits.count; i += 2)
         lw_write_note(t, limits.items[i], limits.items[i + 1]);
     lw_text_char(t->out, '\n');
+    lw_write_pipeline(t, &e->pipeline);
     write_advice(t, e);
 }
 

@@ -2,6 +2,8 @@
 
 #include "report/json_values.h"
 
+#include "report/pipeline.h"
+
 #include <math.h>
 
 static json_t *rounded(double value)
@@ -133,6 +135,8 @@ void lw_json_add_estimates(lw_arena *arena, json_t *object, const lw_estimates *
                           round(e->duration_ns_range[1]), "error_class", lw_error_class(e),
                           "memory", memory_of(e), "arithmetic", arithmetic_of(e)));
     lw_json_add_stalls(object, &e->stalls, false);
+    if (e->pipeline.roles.count)
+        json_object_set_new(object, "pipeline", lw_json_pipeline(arena, &e->pipeline));
     if (e->advice.count)
         json_object_set_new(object, "gain_together", rounded(e->gain_together));
     if (e->sweep.count)

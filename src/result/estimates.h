@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "gpu/counts.h"
 #include "gpu/levels.h"
+#include "gpu/roles.h"
 #include "gpu/stalls.h"
 
 /// An instruction's text, address and source line.
@@ -93,6 +94,7 @@ typedef struct lw_estimates {
     bool is_advised;      // advice was sought
     uint32_t untried;     // lines with hazards whose gain was not estimated
     double gain_together; // the gain from removing every hazard that the counts show
+    lw_pipeline pipeline;
     LW_VEC(lw_tape_mark) tape;
     LW_VEC(lw_occupancy_point) sweep;
     uint32_t useful_warps; // the point in the sweep beyond which more warps gain almost nothing

@@ -185,6 +185,28 @@ static uint16_t flags_of_writes(const lw_module *module, const lw_insn *insn)
     return flags;
 }
 
+// engines.c times an asynchronous product, so its issue takes next to nothing.
+static void describe_async_work(const lw_module *module, const lw_insn *insn, lw_issue *issue)
+{
+    if (insn->properties & LW_INSN_COMMITS_COPIES && !(issue->flags & LW_ISSUE_COMMITS_COPIES))
+        issue->flags |= LW_ISSUE_COMMITS_STORES;
+    for (const lw_op *op = module->ops.items + insn->first_op;
+         op < module->ops.items + insn->first_op + insn->op_count; op++) {
+        if (op->method == LW_METHOD_GROUP_PRODUCT || op->method == LW_METHOD_TMEM_PRODUCT ||
+            op->method == LW_METHOD_COMMIT_PRODUCTS)
+            issue->latency = issue->interval = 0;
+        if (op->method == LW_METHOD_COMMIT_PRODUCTS)
+            issue->flags |= LW_ISSUE_COMMITS_PRODUCTS;
+        if (op->method == LW_METHOD_AWAIT_PRODUCTS)
+            issue->counted_wait = (lw_counted_wait){
+                true, LW_PRODUCT_SCOREBOARD,
+                (uint8_t)module->constants.items[lw_op_sources(module, op)->id].bits};
+        if ((op->method == LW_METHOD_COPY_OUT || op->method == LW_METHOD_TENSOR_OUT) &&
+            op->combiner != LW_OP_MOV)
+            issue->flags |= LW_ISSUE_WRITES;
+    }
+}
+
 const lw_issue *lw_describe_issues(lw_arena *arena, const lw_module *module, const lw_card *card)
 {
     lw_issue *issues = LW_NEW(arena, lw_issue, module->insns.count);
@@ -208,6 +230,7 @@ const lw_issue *lw_describe_issues(lw_arena *arena, const lw_module *module, con
             issue->flags |= LW_ISSUE_STARTS_LINE;
         if (!(issue->flags & LW_ISSUE_ASYNC_COPY))
             issue->flags |= flags_of_writes(module, insn);
+        describe_async_work(module, insn, issue);
         if (schedule.yields)
             issue->flags |= LW_ISSUE_YIELDS;
         if (insn->properties & LW_INSN_BYPASSES_L1)

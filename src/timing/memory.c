@@ -127,7 +127,7 @@ static void serve_off_chip(lw_memory_model *memory, const lw_requester *requeste
         lw_line_touch touch = requester->trace->lines.items[request->first_line + i];
         // The high bits keep apart the local memory of each warp, and the lines of each repeat.
         uint64_t line = lw_touched_line(touch) + (is_local ? (uint64_t)(requester->warp + 1) << 54
-                                                           : requester->repeat << 44);
+                                                           : requester->repeat << LW_REPEAT_SHIFT);
         serve_line(memory, request->opcode,
                    &(lw_l2_request){request->insn, line, lw_touched_sectors(touch),
                                     lw_partial_sectors(touch), is_local},

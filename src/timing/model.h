@@ -8,6 +8,9 @@ enum {
     LW_REGISTER_BANKS = 2,
     LW_LINE_INSTRUCTIONS = 8, // in a line of the instruction cache
     LW_MERGING_LINES = 64,
+    LW_REPEAT_SHIFT =
+        44, // the bits of a line's number from here up tell the replays of a trace apart
+    LW_PRODUCT_SCOREBOARD = LW_SCOREBOARDS, // one more, which counts the groups of `wgmma`
 };
 
 typedef enum lw_issue_flags {
@@ -21,9 +24,11 @@ typedef enum lw_issue_flags {
     LW_ISSUE_DEVICE_FENCE = 1 << 7, // the fence's scope is wider than the block
     LW_ISSUE_READS_BANKS = 1 << 8,  // it competes for the register banks as it issues
     LW_ISSUE_ADDS_FLOATS = 1 << 9,  // it is an atomic sum of floating-point numbers
-    LW_ISSUE_WRITES = 1 << 10,      // it is a store or an atomic
+    LW_ISSUE_WRITES = 1 << 10,      // it is a store, an atomic or a bulk reduction
     LW_ISSUE_STARTS_LINE = 1 << 11, // it is the first in its line of the instruction cache
     LW_ISSUE_BARRIER = 1 << 12,
+    LW_ISSUE_COMMITS_PRODUCTS = 1 << 13,
+    LW_ISSUE_COMMITS_STORES = 1 << 14, // its scoreboards are released when the bulk stores are done
 } lw_issue_flags;
 
 /// What an instruction asks of the SM, whatever its operands hold.
@@ -209,6 +214,18 @@ lw_access_times lw_serve(lw_memory_model *memory, const lw_requester *by, const 
                          double now);
 /// The cycle at which an operand in a line of constant memory can be read.
 double lw_constant_ready(lw_memory_model *memory, uint32_t line, double now);
+
+// engines.c
+
+typedef struct lw_engines {
+    lw_channel copies; // in copies, each of which it takes some cycles to start
+    lw_channel tensor_cores[LW_SCHEDULERS]; // in cycles
+} lw_engines;
+
+lw_engines lw_engines_new(const lw_card *card);
+/// Starts the work of an event that has some, and returns the cycle at which it is done.
+double lw_run_engine(lw_engines *engines, lw_memory_model *memory, const lw_requester *by,
+                     const lw_event *event, double now);
 
 // sm.c
 typedef struct lw_replay_size {

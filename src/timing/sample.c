@@ -2,7 +2,8 @@
 //
 // A wave is the blocks that an SM holds at once. The sample is some whole waves and the last
 // partial one, taken from all over the grid. Where even one wave is too long to keep, each warp
-// keeps a few evenly spaced windows of its instructions.
+// keeps a few evenly spaced windows of its instructions. Windows would break the waits of a
+// pipeline, so a block with asynchronous work keeps its start instead.
 
 #include "timing/model.h"
 
@@ -18,6 +19,20 @@ enum {
     PILOT_BLOCKS = 3,
 };
 
+// The first block of a cluster stands for it, since in a pair only that one issues the products.
+static uint64_t leader_of(const lw_dispatch *d, uint64_t block)
+{
+    return lw_block_in_cluster(d->grid, d->cluster, lw_cluster_of_block(d->grid, d->cluster, block),
+                               0);
+}
+
+// Block `k` of those that run in order.
+static uint64_t in_order(const lw_dispatch *d, uint64_t blocks, uint64_t k)
+{
+    return lw_block_in_cluster(d->grid, d->cluster,
+                               k % LW_MAX(blocks / lw_cluster_size(d->cluster), 1), 0);
+}
+
 // Measures the length of a few blocks, and keeps the longest as the pilot.
 static bool run_pilot(lw_arena *arena, lw_dispatch *dispatch, const lw_sample *sample,
                       lw_block_trace *pilot, lw_problem *problem)
@@ -30,8 +45,8 @@ static bool run_pilot(lw_arena *arena, lw_dispatch *dispatch, const lw_sample *s
     for (uint64_t i = 0; good && i < count && pilot->instructions < EVENT_BUDGET; i++) {
         lw_block_trace trace;
         uint64_t block = lw_tracer_needs_order(tracer) || count == 1
-                             ? i
-                             : (sample->blocks - 1) * i / (count - 1);
+                             ? in_order(dispatch, sample->blocks, i)
+                             : leader_of(dispatch, (sample->blocks - 1) * i / (count - 1));
         good =
             lw_trace_block(tracer, arena, block, (lw_trace_limits){longest, 0, 1}, &trace, problem);
         *pilot = trace.instructions > pilot->instructions ? trace : *pilot;
@@ -55,7 +70,7 @@ static uint64_t sampled_block(uint64_t blocks, uint64_t count, uint64_t k)
 static bool trace_blocks(lw_arena *arena, lw_dispatch *dispatch, const lw_block_trace *pilot,
                          uint64_t only, lw_sample *sample, lw_problem *problem)
 {
-    uint64_t cost = pilot->instructions + 2 * pilot->accesses + 1,
+    uint64_t cost = pilot->instructions + 2 * pilot->accesses + pilot->copied_lines + 1,
              last_wave = sample->blocks_per_sm % sample->resident,
              affordable_waves = EVENT_BUDGET / cost > last_wave
                                     ? (EVENT_BUDGET / cost - last_wave) / sample->resident
@@ -66,7 +81,11 @@ static bool trace_blocks(lw_arena *arena, lw_dispatch *dispatch, const lw_block_
              reduction = (count * cost + EVENT_BUDGET - 1) / EVENT_BUDGET,
              length = pilot->instructions / pilot->warp_count + 1;
     lw_trace_limits limits = {INSTRUCTION_BUDGET / count, 1, 1};
-    if (reduction > 1) {
+    bool has_pipelines = dispatch->module->flags & LW_HAS_ASYNC_WORK;
+    if (reduction > 1 && has_pipelines) {
+        limits.instructions =
+            (uint64_t)((double)pilot->instructions * EVENT_BUDGET / (double)(count * cost));
+    } else if (reduction > 1) {
         limits.period = length / WINDOWS + 1;
         limits.window = limits.period / reduction + 1;
     }
@@ -79,11 +98,15 @@ static bool trace_blocks(lw_arena *arena, lw_dispatch *dispatch, const lw_block_
         lw_block_trace trace;
         uint64_t block = only;
         if (only == UINT64_MAX)
-            block = lw_tracer_needs_order(tracer) ? k : sampled_block(sample->blocks, count, k);
+            block = lw_tracer_needs_order(tracer)
+                        ? in_order(dispatch, sample->blocks, k)
+                        : leader_of(dispatch, sampled_block(sample->blocks, count, k));
         good = lw_trace_block(tracer, arena, block, limits, &trace, problem);
         LW_PUSH(arena, sample->traces, trace);
-        sample->is_partial |= trace.truncated || reduction > 1;
-        for (uint32_t i = 0; i < trace.warp_count; i++)
+        sample->is_partial |= trace.truncated || (reduction > 1 && !has_pipelines);
+        if (has_pipelines)
+            sample->traced_instructions += (double)trace.instructions / (double)count;
+        for (uint32_t i = 0; !has_pipelines && i < trace.warp_count; i++)
             sample->traced_instructions += trace.warps[i].count / (double)count;
     }
     if (tracer)

@@ -13,6 +13,7 @@
 enum {
     INSTRUCTION_BUDGET = 12000000, // instructions that all the blocks together may run
     ACCESS_COST = 12,              // an access counts as this many instructions
+    COPIED_LINE_COST = 4,
     LEAST_WAVES = 3,
     SHORTEST_RUN = 4000, // instructions that every block may run
     LINE_SAMPLING = 4,   // above MANY_ACCESSES, one line in this many is tracked
@@ -124,16 +125,19 @@ bool lw_find_sharing(lw_arena *arena, lw_dispatch *dispatch, const lw_block_trac
     s.ids.arena = &s.arena;
     s.counts = LW_NEW(&s.arena, sector_counts, insns);
     s.slice_flits = LW_NEW(&s.arena, double, lw_l2_slices(sample->card));
-    uint64_t cost = pilot->instructions + ACCESS_COST * pilot->accesses + 1,
+    uint64_t cost = pilot->instructions + ACCESS_COST * pilot->accesses +
+                    COPIED_LINE_COST * pilot->copied_lines + 1,
              blocks =
                  LW_MIN(sample->blocks, LW_MAX(LEAST_WAVES * s.wave_blocks,
                                                INSTRUCTION_BUDGET / 2 / (cost + SHORTEST_RUN / 8))),
              half = blocks / 2,
              // A block that is far longer than the pilot is cut short too.
-        length = LW_MAX((uint64_t)((double)INSTRUCTION_BUDGET / (double)blocks *
-                                   (double)pilot->instructions / (double)cost),
-                        SHORTEST_RUN);
-    s.line_sampling = blocks * pilot->accesses > MANY_ACCESSES ? LINE_SAMPLING : 1;
+        length = LW_MAX(
+            (uint64_t)((double)INSTRUCTION_BUDGET / (double)blocks * (double)pilot->instructions /
+                       (double)(cost * lw_cluster_size(dispatch->cluster))),
+            SHORTEST_RUN);
+    s.line_sampling =
+        blocks * (pilot->accesses + pilot->copied_lines) > MANY_ACCESSES ? LINE_SAMPLING : 1;
     lw_tracer *tracer = lw_tracer_open(dispatch, LW_TRACE_TRAFFIC, problem);
     bool good = tracer, truncated = false;
     for (uint32_t block = 0; good && block < blocks; block++) {

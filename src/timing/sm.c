@@ -5,7 +5,7 @@
 // from one issue to the next. Every latency is known at issue, so as a warp issues it is charged
 // the waits that its next instruction has ahead, in this order:
 //
-//   issue | wait | barrier or fence | branch | fetch | scoreboard | constant |
+//   issue | wait | barrier, mbarrier or fence | branch | fetch | scoreboard | constant |
 //   throttled or not selected | issue
 
 #include "timing/model.h"
@@ -43,20 +43,30 @@ typedef struct warp {
     struct candidate *candidate; // its entry in its scheduler
     const lw_issue *issue;       // what its next instruction needs
     const lw_event *next, *end;
-    lw_stalls *stalls;     // those of its next instruction, or at its end, of its last
-    int64_t charged_until; // the first cycle that has no stall reason yet
-    lw_stall reason;       // the last reason that it was charged
-    uint32_t awaited;      // the instruction behind that reason, or LW_NONE
-    uint32_t barrier;      // the barrier instance at which it waits, or LW_NONE
-    int64_t stores_sent;   // the cycle at which its last store leaves the SM
-    completion copies;     // the asynchronous copy that finishes last
+    lw_stalls *stalls;                // those of its next instruction, or at its end, of its last
+    int64_t charged_until;            // the first cycle that has no stall reason yet
+    lw_stall reason;                  // the last reason that it was charged
+    uint32_t awaited;                 // the instruction behind that reason, or LW_NONE
+    uint32_t barrier;                 // the barrier instance at which it waits, or LW_NONE
+    int64_t stores_sent;              // the cycle at which its last store leaves the SM
+    completion copies;                // the asynchronous copy that finishes last
+    completion bulk_stores, products; // likewise
+    uint32_t phase;                   // the phase that it waits for, or LW_NONE
     struct block *block;
     struct scheduler *scheduler;
     lw_requester requester;
-    scoreboard scoreboards[LW_SCOREBOARDS];
+    scoreboard scoreboards[LW_PRODUCT_SCOREBOARD + 1];
 } warp;
 
+/// One phase of an mbarrier, or of the cluster's barrier.
+typedef struct phase {
+    uint32_t missing; // signals that have yet to be issued
+    completion end;   // the last of those that have been
+} phase;
+
 typedef struct block {
+    phase *phases;
+    bool is_watched; // its waits go into the timing's `waits`
     warp *warps;
     uint32_t live; // warps that have not finished
     int64_t start;
@@ -105,6 +115,8 @@ typedef struct sm {
     lw_replay_size replay;
     lw_memory_model memory;
     lw_instruction_cache code;
+    lw_engines engines;
+    lw_arena *results;       // holds what `timing` points to
     lw_channel block_starts; // its share of the card's unit that starts blocks
     scheduler schedulers[LW_SCHEDULERS];
     block *blocks;       // one for each resident block
@@ -125,20 +137,40 @@ static inline void charge_stall(warp *w, lw_stall reason, int64_t until)
     w->awaited = cycles ? LW_NONE : w->awaited;
 }
 
+// Notes that the warp does something other than work, until a cycle.
+static void watch(sm *s, const warp *w, lw_warp_activity activity, int64_t until)
+{
+    const block *b = w->block;
+    if (b->is_watched && until >= w->charged_until)
+        LW_PUSH(s->results, s->timing->waits,
+                (lw_wait_span){(double)(w->charged_until - b->start), (double)(until - b->start),
+                               (uint32_t)(w - b->warps), activity});
+}
+
+static void await_as(sm *s, warp *w, lw_stall reason, completion awaited)
+{
+    double cycles = (double)(awaited.at - w->charged_until);
+    s->timing->stalls[awaited.insn].caused += cycles;
+    lw_vote_for_cause(&s->timing->causes[w->stalls - s->timing->stalls], awaited.insn, cycles);
+    charge_stall(w, reason, awaited.at);
+    w->awaited = awaited.insn;
+}
+
 static void await(sm *s, warp *w, completion awaited)
 {
     if (awaited.at <= w->charged_until)
         return;
-    double cycles = (double)(awaited.at - w->charged_until);
-    s->timing->stalls[awaited.insn].caused += cycles;
-    lw_vote_for_cause(&s->timing->causes[w->next->insn], awaited.insn, cycles);
-    charge_stall(w,
-                 s->sample->issues[awaited.insn].flags &
-                         (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES)
-                     ? LW_STALL_LONG_SCOREBOARD
-                     : LW_STALL_SHORT_SCOREBOARD,
-                 awaited.at);
-    w->awaited = awaited.insn;
+    uint32_t flags = s->sample->issues[awaited.insn].flags;
+    if (flags & LW_ISSUE_COMMITS_PRODUCTS) {
+        watch(s, w, LW_AT_PRODUCTS, awaited.at);
+        await_as(s, w, LW_STALL_GMMA, awaited);
+        return;
+    }
+    await_as(s, w,
+             flags & (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES | LW_ISSUE_COMMITS_STORES)
+                 ? LW_STALL_LONG_SCOREBOARD
+                 : LW_STALL_SHORT_SCOREBOARD,
+             awaited);
 }
 
 static void start_block(sm *s, block *b, int64_t now);
@@ -157,6 +189,7 @@ static void retire(sm *s, warp *w)
     scheduler *sched = w->scheduler;
     charge_stall(w, LW_STALL_BRANCH, w->charged_until + (int64_t)s->sample->card->branch_cycles);
     charge_stall(w, LW_STALL_DRAIN, w->stores_sent);
+    watch(s, w, LW_HAS_EXITED, w->charged_until);
     sched->count--;
     for (candidate *c = w->candidate; c < sched->candidates + sched->count; c++) {
         *c = c[1];
@@ -236,6 +269,17 @@ static void prepare_next(sm *s, warp *w)
     become_candidate(w);
 }
 
+static void count_signals(block *b, const lw_block_trace *trace, const lw_events *events,
+                          uint32_t most)
+{
+    for (uint32_t i = 0; i < LW_MIN(events->count, most); i++) {
+        const lw_async_event *async =
+            events->items[i].flags & LW_EVENT_ASYNC ? lw_async_of(trace, &events->items[i]) : NULL;
+        for (uint32_t k = 0; async && k < async->signal_count; k++)
+            b->phases[trace->signals.items[async->first_signal + k]].missing++;
+    }
+}
+
 static void start_block(sm *s, block *b, int64_t now)
 {
     uint32_t id = s->launched++, count = s->replay.warps, first = (uint32_t)(b - s->blocks) * count;
@@ -244,6 +288,11 @@ static void start_block(sm *s, block *b, int64_t now)
         (int64_t)lw_reserve(&s->block_starts, 0, (double)now, 1,
                             s->sample->card->burst_cycles * (id >= s->replay.resident));
     b->live = 0;
+    b->phases = LW_NEW(&s->arena, phase, trace->phases);
+    b->is_watched = !id && trace->phases;
+
+    for (uint32_t i = 0; trace->phases && i < count; i++)
+        count_signals(b, trace, &trace->warps[i], s->replay.events);
     b->missing_arrivals = LW_NEW(&s->arena, uint32_t, trace->barrier_instances);
     b->last_arrival = LW_NEW(&s->arena, int64_t, trace->barrier_instances);
     for (uint32_t i = 0; i < count; i++) {
@@ -257,6 +306,7 @@ static void start_block(sm *s, block *b, int64_t now)
                     .reason = LW_STALLS,
                     .awaited = LW_NONE,
                     .barrier = LW_NONE,
+                    .phase = LW_NONE,
                     .block = b,
                     .scheduler = sched,
                     .requester = {trace, id / s->sample->traces.count, first + i}};
@@ -291,6 +341,7 @@ static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
         if (other->barrier != barrier)
             continue;
         other->barrier = LW_NONE;
+        watch(s, other, LW_AT_BARRIER, release);
         charge_stall(other, LW_STALL_BARRIER, release);
         released[count++] = other;
     }
@@ -300,13 +351,87 @@ static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
         prepare_next(s, released[i]);
 }
 
-static void add_to_scoreboard(warp *w, uint32_t number, completion done)
+// Nsight Compute counts a wait at an mbarrier as long_scoreboard.
+static void end_phase_wait(sm *s, warp *w)
 {
-    if (number >= LW_SCOREBOARDS)
+    completion end = w->block->phases[w->phase].end;
+    bool is_barrier = lw_async_of(w->requester.trace, w->next - 1)->is_cluster_barrier;
+    w->phase = LW_NONE;
+    if (end.at > w->charged_until) {
+        watch(s, w, is_barrier ? LW_AT_BARRIER : LW_AT_MBARRIER, end.at);
+        await_as(s, w, is_barrier ? LW_STALL_BARRIER : LW_STALL_LONG_SCOREBOARD, end);
+    }
+    prepare_next(s, w);
+}
+
+// Only the signals that the replay has are waited for, so a phase always ends. The warp that sends
+// the last is still live, so releasing the others cannot end the block.
+static void signal_phase(sm *s, block *b, uint32_t id, completion arrival)
+{
+    phase *p = &b->phases[id];
+    p->end = arrival.at > p->end.at ? arrival : p->end;
+    if (--p->missing)
         return;
-    scoreboard *board = &w->scoreboards[number];
+    for (warp *other = b->warps; other < b->warps + s->replay.warps; other++)
+        if (other->phase == id)
+            end_phase_wait(s, other);
+}
+
+// Starts an event's asynchronous work and sends its signals. Returns the phase that it waits for.
+static uint32_t start_async(sm *s, warp *w, const lw_event *event, double start)
+{
+    const lw_card *card = s->sample->card;
+    const lw_block_trace *trace = w->requester.trace;
+    const lw_async_event *async = lw_async_of(trace, event);
+    completion done = {(int64_t)(async->has_work ? lw_run_engine(&s->engines, &s->memory,
+                                                                 &w->requester, event, start)
+                                                 : start),
+                       event->insn};
+    if (async->has_work && async->work.kind == LW_WORK_PRODUCT)
+        w->products = done;
+    if (async->has_work && async->work.kind == LW_WORK_COPY_OUT) {
+        w->bulk_stores = done;
+        w->stores_sent = LW_MAX(w->stores_sent, done.at);
+    }
+    if (s->sample->module->insns.items[event->insn].properties & LW_INSN_AFTER_COPIES &&
+        w->copies.at > done.at)
+        done = w->copies;
+    done.at += (int64_t)(async->is_remote && !async->line_count ? card->cluster_cycles
+                                                                : card->shared_cycles);
+    for (uint32_t i = 0; i < async->signal_count; i++)
+        signal_phase(s, w->block, trace->signals.items[async->first_signal + i], done);
+    return async->awaited;
+}
+
+static void wait_for_phase(sm *s, warp *w, uint32_t id)
+{
+    w->phase = id;
+    if (w->block->phases[id].missing)
+        w->candidate->ready = NEVER;
+    else
+        end_phase_wait(s, w);
+}
+
+static void count_on(scoreboard *board, completion done)
+{
     board->recent[board->count++ % SCOREBOARD_HISTORY] = done;
     board->latest = done.at > board->latest.at ? done : board->latest;
+}
+
+static void add_to_scoreboard(warp *w, uint32_t number, completion done)
+{
+    if (number < LW_SCOREBOARDS)
+        count_on(&w->scoreboards[number], done);
+}
+
+// A commit closes a group of asynchronous work, which a scoreboard then counts as one operation.
+static void commit(warp *w, const lw_event *event)
+{
+    const lw_issue *issue = w->issue;
+    if (issue->flags & LW_ISSUE_COMMITS_PRODUCTS)
+        count_on(&w->scoreboards[LW_PRODUCT_SCOREBOARD], (completion){w->products.at, event->insn});
+    else
+        add_to_scoreboard(w, issue->read_scoreboard, (completion){w->bulk_stores.at, event->insn});
 }
 
 static lw_access_times enqueue(sm *s, warp *w, const lw_event *event, int64_t now)
@@ -438,12 +563,17 @@ static void issue_from(sm *s, warp *w, int64_t now)
     if ((issue->flags & LW_ISSUE_ASYNC_COPY || event->flags & LW_EVENT_DETACHED) &&
         done.at > w->copies.at)
         w->copies = done;
+    uint32_t awaited =
+        event->flags & LW_EVENT_ASYNC ? start_async(s, w, event, times.start) : LW_NONE;
+    if (issue->flags & (LW_ISSUE_COMMITS_PRODUCTS | LW_ISSUE_COMMITS_STORES))
+        commit(w, event);
     if (!(event->flags & LW_EVENT_DETACHED)) {
         add_to_scoreboard(w, issue->write_scoreboard,
                           issue->flags & LW_ISSUE_COMMITS_COPIES ? w->copies : done);
-        add_to_scoreboard(
-            w, issue->read_scoreboard,
-            (completion){(int64_t)times.start + READ_WINDOW + READ_WINDOW, times.cause});
+        if (!(issue->flags & LW_ISSUE_COMMITS_STORES))
+            add_to_scoreboard(
+                w, issue->read_scoreboard,
+                (completion){(int64_t)times.start + READ_WINDOW + READ_WINDOW, times.cause});
         charge_stall(w, LW_STALL_WAIT, now + issue->stall);
     }
     if (issue->flags & LW_ISSUE_FENCE)
@@ -453,6 +583,8 @@ static void issue_from(sm *s, warp *w, int64_t now)
                                                             : 0));
     if (event->flags & LW_EVENT_ARRIVES)
         arrive_at_barrier(s, w, event, (int64_t)times.start);
+    else if (awaited != LW_NONE)
+        wait_for_phase(s, w, awaited);
     else
         prepare_next(s, w);
 }
@@ -512,6 +644,10 @@ static void find_busy_cycles(const sm *s, double busy[LW_UNITS])
         busy[units[which]] = LW_MAX(busy[units[which]], s->memory.l2.channels[which].busy);
     busy[LW_UNIT_CONSTANT] = s->memory.constant_pipe.busy;
     busy[LW_UNIT_LSU] = s->memory.load_store_pipe.busy;
+    busy[LW_UNIT_COPY] = s->engines.copies.busy;
+    for (uint32_t i = 0; i < LW_SCHEDULERS; i++)
+        busy[LW_UNIT_TENSOR] = LW_MAX(busy[LW_UNIT_TENSOR], s->schedulers[i].busy[LW_UNIT_TENSOR] +
+                                                                s->engines.tensor_cores[i].busy);
     busy[LW_UNIT_BLOCKS] = s->block_starts.busy;
 }
 
@@ -521,7 +657,11 @@ lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay_size
                         .causes = LW_NEW(arena, lw_wait_cause, sample->module->insns.count),
                         .blocks_replayed = replay.blocks,
                         .tape = {LW_NEW(arena, lw_issue_record, TAPE_LENGTH), 0, TAPE_LENGTH}};
-    sm s = {.sample = sample, .replay = replay, .timing = &timing};
+    sm s = {.sample = sample,
+            .replay = replay,
+            .timing = &timing,
+            .results = arena,
+            .engines = lw_engines_new(sample->card)};
     // The tape is from the middle of a long run, and is all of a short one.
     double length = replay.blocks * sample->traced_instructions;
     s.tape_from = length > LW_SCHEDULERS * TAPE_LENGTH ? (uint64_t)(length / 2) : 0;

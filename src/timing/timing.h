@@ -7,6 +7,7 @@
 #include "gpu/card.h"
 #include "gpu/levels.h"
 #include "gpu/occupancy.h"
+#include "gpu/roles.h"
 #include "gpu/stalls.h"
 
 enum {
@@ -95,6 +96,13 @@ typedef struct lw_wait_cause {
     double lead; // cycles by which it outweighs all other causes; 0 if there is no wait
 } lw_wait_cause;
 
+/// Cycles in which a warp was not working, counted from the start of its block.
+typedef struct lw_wait_span {
+    double start, end;
+    uint32_t warp;
+    lw_warp_activity activity;
+} lw_wait_span;
+
 typedef struct lw_timing {
     double cycles;         // the duration of the launch
     double issued;         // instructions that the SM's schedulers issued
@@ -103,6 +111,7 @@ typedef struct lw_timing {
     lw_traffic traffic[LW_LEVELS]; // what the SM moved
     lw_stalls *stalls;             // cycles that the SM's warps spent at each instruction
     lw_wait_cause *causes;         // indexed by instruction
+    LW_VEC(lw_wait_span) waits;    // of the first block, if it uses mbarriers
     uint32_t blocks_replayed;
     uint64_t instructions_replayed;
     LW_VEC(lw_issue_record) tape; // a few thousand consecutive issues, for display
@@ -114,6 +123,9 @@ bool lw_waits_for_scoreboard(const lw_sample *sample, uint32_t insn);
 
 /// The multiply-adds that an SM's tensor cores do in a cycle, for one class of matrix product.
 double lw_tensor_rate(const lw_card *card, lw_timing_class kind);
+
+/// The same for an asynchronous product.
+double lw_async_tensor_rate(const lw_card *card, const lw_engine_work *product);
 
 /// Times the whole launch from its sample.
 lw_timing lw_estimate(lw_arena *arena, const lw_sample *sample);

@@ -72,6 +72,12 @@ static uint32_t multiply_adds_of(const sass_instruction *in)
     for (size_t i = 0; i < LW_COUNT(shapes); i++)
         if (sass_has(in, shapes[i].modifier))
             return shapes[i].m * shapes[i].n * shapes[i].k;
+    // One warp has 16 of the rows of a warpgroup's 64xNxK.
+    const char *group = strstr(in->modifiers.data, ".64x");
+    char *end = NULL;
+    unsigned long columns = group ? strtoul(group + strlen(".64x"), &end, 10) : 0;
+    if (columns && columns <= 256 && *end == 'x')
+        return 16 * (uint32_t)(columns * LW_MIN(strtoul(end + 1, NULL, 10), 256));
     return 0;
 }
 
@@ -146,7 +152,10 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
         insn->properties |= LW_INSN_AFTER_COPIES;
     if (sass_text_is(in->mnemonic, "ARRIVES") || sass_text_is(in->mnemonic, "SYNCS"))
         insn->properties |= LW_INSN_OF_MBARRIER;
-    if (sass_text_is(in->mnemonic, "NANOSLEEP"))
+    if (sass_has(in, "PHASECHK") || sass_text_is(in->mnemonic, "UCGABAR_WAIT"))
+        insn->properties |= LW_INSN_AWAITS_PHASE;
+    // With .SYNCS it is part of a wait at an mbarrier, and ends with that.
+    if (sass_text_is(in->mnemonic, "NANOSLEEP") && !sass_has(in, "SYNCS"))
         insn->properties |= LW_INSN_SLEEPS;
     if (reads_system_register(in, "SR_CLOCK") || reads_system_register(in, "SR_GLOBALTIMER"))
         insn->properties |= LW_INSN_READS_CLOCK;

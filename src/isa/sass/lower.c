@@ -135,6 +135,15 @@ void sass_lower_operations(sass_reader *r)
     count_unknown(r);
 }
 
+static void mark_async_work(lw_module *module)
+{
+    for (uint32_t i = 0; i < module->ops.count; i++) {
+        uint32_t method = module->ops.items[i].method;
+        module->flags |= lw_method_is_async_work(method) ? LW_HAS_ASYNC_WORK : 0;
+        module->flags |= method == LW_METHOD_TENSOR_IN ? LW_HAS_TENSOR_COPIES : 0;
+    }
+}
+
 lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_section *section,
                          const lw_sass_options *options, lw_sass_lowering_stats *stats,
                          lw_problem *problem)
@@ -165,6 +174,8 @@ lw_module *lw_sass_lower(lw_arena *arena, const lw_listing *listing, const lw_se
     for (uint32_t id = 0; id < r->starts.count; id++)
         sass_lower_function(r, id);
     module->functions.items[0].name = options->name;
+    if (options->to_run)
+        mark_async_work(module);
 
     const lw_resources *resources = options->resources;
     lw_entry entry = {.name = options->name, .stage = LW_STAGE_COMPUTE, .wave = 32};

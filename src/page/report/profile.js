@@ -1,7 +1,7 @@
 // A launch: its verdict, advice, code, stalls, tape and occupancy.
 
 /* global accessPicture, byId, clamp, codeView, data, describeFinding, facts, figures, groupBy, html, issueTape,
-   laneStrip, occupancyCurve, percent, plural, prose, range, rough, show, sourceLines, stallBars, sum,
+   laneStrip, occupancyCurve, percent, pipelineSection, plural, prose, range, rough, show, sourceLines, stallBars, sum,
    throughputSection, whole */
 /* exported duration, showLaunch */
 
@@ -110,6 +110,7 @@ function adviceSection(launch, code) {
 function timingSections(launch, code) {
   const e = launch.estimates, total = stallCycles(launch);
   return [
+    !!e.pipeline && pipelineSection(e.pipeline),
     throughputSection(e),
     html("section", { id: "stalls" }, html("h2", {}, "Where warps' time goes, estimated"),
       html("div.pair", {}, html("div", {}, stallBars(e.stalls, total, true)),

@@ -1,0 +1,28 @@
+// The roles of a warp-specialised kernel: a timeline for each, and which of them waits.
+/* global colour, facts, html, percent, prose, whole */
+/* exported pipelineSection */
+
+const ACTIVITIES = {
+  working: { title: "working", hue: 0 },
+  products: { title: "waiting for wgmma", hue: 2 },
+  mbarrier: { title: "at an mbarrier", hue: 1 },
+  barrier: { title: "at a barrier", hue: 4 },
+};
+
+function roleRow(role) {
+  const warps = role.last_warp > role.first_warp ? `warps ${role.first_warp}–${role.last_warp}` : `warp ${role.first_warp}`;
+  const step = (name) => html("span", name in ACTIVITIES
+    ? { style: colour(ACTIVITIES[name].hue), title: ACTIVITIES[name].title } : {});
+  return html("div.role", { "data-role": role.role },
+    html("span", {}, html("b", {}, role.role), ` ${warps}`),
+    html("div.timeline", {}, role.timeline.map(step)),
+    html("span.quiet", {}, html("span", { "data-figure": "mbarrier" }, percent(role.shares.mbarrier)), " at mbarriers"));
+}
+
+function pipelineSection(pipeline) {
+  const key = ({ title, hue }) => html("span", {}, html("b", { style: colour(hue) }, "\u00a0"), title);
+  return html("section", { id: "pipeline" }, html("h2", {}, "Timeline of each role, estimated"),
+    html("p.quiet", {}, `${whole(pipeline.cycles)} cycles of one block, from cycle ${whole(pipeline.first_cycle)}.`),
+    pipeline.roles.map(roleRow), html("div.legend", {}, Object.values(ACTIVITIES).map(key)),
+    facts([["waits", prose(pipeline.messages[0])], ["stages", prose(pipeline.messages[1])]]));
+}
