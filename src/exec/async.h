@@ -186,7 +186,7 @@ void lw_pack_strip(const lw_matrix_lines *lines, uint32_t depth, float factor, f
 uint32_t lw_add_to_sum(uint32_t sum, float product, lw_number_type type, bool saturates);
 
 // warpgroup.c
-lw_handler lw_run_group_product, lw_run_product_commit, lw_run_product_wait;
+lw_handler lw_run_group_product, lw_run_product_commit, lw_run_product_pause, lw_run_product_wait;
 
 // tensor_memory.c
 /// Sets up the reserved shared memory through which a pair of blocks allocates.

@@ -6,8 +6,8 @@
 enum {
     PLAIN_COST = 30, // in vector steps
     COPY_COST = 2000,
-    COLUMN_COST = 10, // for each column of a warp's product
-    TENSOR_PRODUCT_COST = 15000,
+    COLUMN_COST = 40, // for each column of a warp's product
+    TENSOR_PRODUCT_COST = 40000,
     RESERVED_SHARED = 1024, // bytes, where the allocation of tensor memory keeps its records
 };
 
@@ -103,6 +103,8 @@ bool lw_decode_async(lw_decoder *d, const lw_op *op)
     program->runs_clusters |= (needs & CLUSTER) != 0;
     if (needs & NARROW_VALUES && !program->narrow_values)
         program->narrow_values = lw_narrow_values(d->arena);
+    if (op->method == LW_METHOD_AWAIT_PRODUCTS)
+        lw_emit(d, (lw_exec_step){.run = lw_run_product_pause});
     lw_emit(d,
             (lw_exec_step){.run = rows[op->method].run,
                            .decoded = lw_decode_operands(d, op),

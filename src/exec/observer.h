@@ -105,9 +105,10 @@ typedef struct lw_async_access {
 } lw_async_access;
 
 typedef enum lw_mbarrier_action {
-    LW_MBARRIER_ARRIVE,       // an arrival, or a change in the bytes that the phase expects
-    LW_MBARRIER_AFTER_COPIES, // the same, once the lanes' earlier cp.async copies are done
-    LW_MBARRIER_WAIT,         // the lanes test the phase, or have waited for it
+    LW_MBARRIER_ARRIVE,         // an arrival, or a change in the bytes that the phase expects
+    LW_MBARRIER_AFTER_COPIES,   // the same, once the lanes' earlier cp.async copies are done
+    LW_MBARRIER_AFTER_PRODUCTS, // an arrival once all the warp's earlier `tcgen05` work is done
+    LW_MBARRIER_WAIT,           // the lanes test the phase, or have waited for it
 } lw_mbarrier_action;
 
 typedef enum lw_work_kind {

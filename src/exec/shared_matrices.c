@@ -155,9 +155,7 @@ void lw_report_lines(const lw_issuer *by, const lw_shared_matrix *m, uint32_t fi
                             .op = op,
                             .opcode = LW_OP_LOAD,
                             .region = m->region,
-                            // An mbarrier tells when tcgen05 is done, as it does for cp.async.
-                            .queue = op->method == LW_METHOD_GROUP_PRODUCT ? LW_QUEUE_PRODUCTS
-                                                                           : LW_QUEUE_COPIES};
+                            .queue = LW_QUEUE_PRODUCTS};
     for (uint32_t i = chunks * share / shares; i < end;) {
         read.offset = addresses[i++];
         for (read.bytes = CHUNK; i < end && (addresses[i] == read.offset + read.bytes ||

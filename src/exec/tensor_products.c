@@ -241,7 +241,7 @@ const lw_exec_step *lw_run_tensor_commit(const lw_exec_step *step, lw_warp *warp
         if (!lw_find_mbarrier(&by, address, &place))
             return NULL;
         LW_NOTIFY(warp->worker, mbarrier, warp->index, UINT64_C(1) << by.lane, place.region,
-                  (uint32_t)place.offset, LW_MBARRIER_AFTER_COPIES);
+                  (uint32_t)place.offset, LW_MBARRIER_AFTER_PRODUCTS);
         lw_update_mbarrier(&by, address, place, 1, 0);
     }
     return step + 1;

@@ -123,14 +123,26 @@ const lw_exec_step *lw_run_product_commit(const lw_exec_step *step, lw_warp *war
     return step + 1;
 }
 
+static const lw_exec_step *meet(const lw_exec_step *step, lw_warp *warp)
+{
+    uint32_t group = warp->index / LW_WARPGROUP_WARPS,
+             warps = LW_MIN(warp->worker->program->warps - group * LW_WARPGROUP_WARPS,
+                            LW_WARPGROUP_WARPS);
+    return lw_wait_at_barrier(step, warp, LW_NAMED_BARRIERS + group, warps * LW_WARP_LANES);
+}
+
+// Other warps get a turn while the product is in flight, so an observer sees a stage that was freed
+// too soon.
+const lw_exec_step *lw_run_product_pause(const lw_exec_step *step, lw_warp *warp)
+{
+    return warp->worker->observers < warp->worker->observers_end ? meet(step, warp) : step + 1;
+}
+
 // One warp's wait shows that the whole product is done, and kernels rely on that when one thread
 // frees a stage for all four warps. Here each warp does its own part, so they meet at the wait.
 const lw_exec_step *lw_run_product_wait(const lw_exec_step *step, lw_warp *warp)
 {
     lw_issuer by = lw_issuer_of(step, warp);
     LW_NOTIFY(warp->worker, async_wait, warp->index, LW_QUEUE_PRODUCTS, lw_source_word(&by, 0));
-    uint32_t group = warp->index / LW_WARPGROUP_WARPS,
-             warps = LW_MIN(warp->worker->program->warps - group * LW_WARPGROUP_WARPS,
-                            LW_WARPGROUP_WARPS);
-    return lw_wait_at_barrier(step, warp, LW_NAMED_BARRIERS + group, warps * LW_WARP_LANES);
+    return meet(step, warp);
 }

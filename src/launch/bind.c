@@ -12,7 +12,8 @@ lw_lowering lw_lowering_for(const lw_launch *launch)
                             .to_run = true,
                             .is_not_cooperative = launch->state && !launch->state->cooperative};
     memcpy(lowering.block, launch->block, sizeof lowering.block);
-    memcpy(lowering.cluster, launch->cluster, sizeof lowering.cluster);
+    for (size_t i = 0; launch->cluster[0] && i < LW_COUNT(lowering.cluster); i++)
+        lowering.cluster[i] = LW_MAX(launch->cluster[i], 1);
     return lowering;
 }
 

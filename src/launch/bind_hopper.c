@@ -13,7 +13,8 @@
 bool lw_bind_cluster(lw_binder *b)
 {
     const lw_kernel *k = b->unit->kernel;
-    const uint32_t *shape = b->unit->resources->cluster, *wanted = b->launch->cluster;
+    const uint32_t *shape = b->unit->resources->cluster, *given = b->launch->cluster,
+                   wanted[3] = {given[0], LW_MAX(given[1], 1), LW_MAX(given[2], 1)};
     lw_dispatch *d = &b->dispatch;
     if (!shape[0])
         return true;

@@ -323,6 +323,9 @@ void lw_finish_estimates(lw_binder *b, lw_estimator *e, const lw_executed *outco
     lw_add_traffic(&typical, &of_typical, profile, outcome, out);
     lw_add_arithmetic(&typical, profile, outcome, out);
     lw_add_range(arena, &e->card, out);
+    if (e->sample.module->flags & LW_HAS_ASYNC_WORK)
+        out->accuracy = lw_format(
+            arena, "%s; none of those uses bulk copies or asynchronous products", out->accuracy);
     out->pipeline = lw_describe_pipeline(arena, &e->sample, &e->timing);
     if (e->settings->history)
         out->again = time_later_launches(e);

@@ -322,6 +322,8 @@ void lw_commit_async(void *state, uint32_t warp, lw_async_queue queue);
 void lw_wait_for_async(void *state, uint32_t warp, lw_async_queue queue, uint32_t pending);
 /// The lanes' copies that are in flight become those of a copy agent.
 void lw_hand_over_copies(lw_checker *c, uint32_t warp, uint64_t lanes, uint32_t agent);
+/// The same for the reads of the warp's `tcgen05` work.
+void lw_hand_over_products(lw_checker *c, uint32_t warp, uint32_t agent);
 
 // unrecorded.c
 /// Notes an access, and returns whether it has to be checked and recorded.

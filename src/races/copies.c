@@ -93,3 +93,15 @@ void lw_hand_over_copies(lw_checker *c, uint32_t warp, uint64_t lanes, uint32_t 
     }
     groups->accesses.count = kept;
 }
+
+void lw_hand_over_products(lw_checker *c, uint32_t warp, uint32_t agent)
+{
+    lw_async_groups *groups = &c->pass.block->warps[warp].queues[LW_QUEUE_PRODUCTS];
+    for (uint32_t i = 0; i < groups->accesses.count; i++) {
+        const lw_in_flight *flight = &groups->accesses.items[i];
+        LW_EACH_LANE (lane, flight->lanes)
+            land(c, flight, (uint32_t)lane, warp * c->wave + (uint32_t)lane,
+                 landed_as(agent, c->pass.now));
+    }
+    groups->accesses.count = 0;
+}

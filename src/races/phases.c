@@ -38,17 +38,18 @@ static lw_phases *find_mbarrier(lw_checker *c, const lw_region *region, uint32_t
     return &owner->mbarriers.items[i];
 }
 
-uint32_t lw_attach_copies(lw_checker *c, const lw_region *region, uint32_t offset)
+// Makes the current phase wait for the unit that `key` stands for, and returns that unit's agent.
+static uint32_t attach(lw_checker *c, const lw_region *region, uint32_t offset, const uint8_t *key)
 {
     lw_block_order *block = c->pass.block;
     lw_phases *phases = find_mbarrier(c, region, offset, true);
     uint32_t i = 0;
-    while (i < block->copy_agents.count && block->copy_agents.items[i] != region->bytes + offset)
+    while (i < block->copy_agents.count && block->copy_agents.items[i] != key)
         i++;
     if (!phases || i == LW_FIRST_COPY_AGENT)
         return LW_NONE;
     if (i == block->copy_agents.count)
-        LW_PUSH(&c->pass.arena, block->copy_agents, region->bytes + offset);
+        LW_PUSH(&c->pass.arena, block->copy_agents, key);
     // The rows of one copy share a time. A copy for a later phase must have a later one.
     if (!phases->arriving)
         lw_tick(c);
@@ -56,6 +57,11 @@ uint32_t lw_attach_copies(lw_checker *c, const lw_region *region, uint32_t offse
         lw_clock_raise(&c->pass.clocks, phases->arriving,
                        lw_clock_key(block->serial, LW_FIRST_COPY_AGENT + i), 1, c->pass.now + 1);
     return LW_FIRST_COPY_AGENT + i;
+}
+
+uint32_t lw_attach_copies(lw_checker *c, const lw_region *region, uint32_t offset)
+{
+    return attach(c, region, offset, region->bytes + offset);
 }
 
 void lw_use_mbarrier(void *state, uint32_t warp, uint64_t lanes, const lw_region *region,
@@ -69,6 +75,13 @@ void lw_use_mbarrier(void *state, uint32_t warp, uint64_t lanes, const lw_region
         lw_acquire_in_lanes(c, phases->completed, warp, lanes);
     } else if (action == LW_MBARRIER_ARRIVE) {
         phases->arriving = lw_release_lanes(c, phases->arriving, warp, lanes);
+    } else if (action == LW_MBARRIER_AFTER_PRODUCTS) {
+        // The tensor cores work in order, so they are one agent for all of a block's mbarriers.
+        phases->arriving = lw_release_lanes(c, phases->arriving, warp, lanes);
+        lw_tick(c);
+        uint32_t agent = attach(c, region, offset, NULL);
+        if (agent != LW_NONE)
+            lw_hand_over_products(c, warp, agent);
     } else {
         uint32_t agent = lw_attach_copies(c, region, offset);
         if (agent != LW_NONE)

@@ -5,7 +5,7 @@
 #include <math.h>
 
 // Consumers that are at an mbarrier for less of their time than this are not kept waiting.
-static const double NOTABLE_WAIT = 0.1;
+static const double NOTABLE_WAIT = 0.25;
 // Tensor cores that are this busy have work even while a consumer waits.
 static const double SATURATED = 0.85;
 
@@ -23,17 +23,11 @@ static bool consumers_wait(const lw_pipeline *p)
 
 static const char *describe_waits(lw_arena *arena, const lw_pipeline *p)
 {
-    if (consumers_wait(p))
-        return lw_format(arena,
-                         "the consumers wait at mbarriers for %.0f%% of their time, so the supply "
-                         "of data sets the pace",
-                         100 * p->consumers_wait);
     return lw_format(arena,
-                     "the producer waits for a free stage for %.0f%% of its time, and the "
-                     "consumers %s, so they set the pace",
-                     100 * p->producer_waits,
-                     p->consumers_wait < NOTABLE_WAIT ? "seldom wait for data"
-                                                      : "keep the tensor cores busy");
+                     "the producer is at an mbarrier for %.0f%% of its time and the consumers for "
+                     "%.0f%%; %s the pace",
+                     100 * p->producer_waits, 100 * p->consumers_wait,
+                     consumers_wait(p) ? "the supply of data sets" : "the consumers set");
 }
 
 static const char *describe_stage(lw_arena *arena, const lw_pipeline *p)
@@ -63,7 +57,8 @@ void lw_write_pipeline(lw_terminal *t, const lw_pipeline *p)
     if (!p->roles.count)
         return;
     lw_paint(t, LW_BOLD, "Estimated timeline of each role");
-    lw_paint(t, NULL, " (%s cycles of one block)\n", lw_grouped(arena, (uint64_t)p->cycles));
+    lw_paint(t, NULL, " (%s cycles of one block)", lw_grouped(arena, (uint64_t)p->cycles));
+    lw_end_line(t);
     for (const lw_role_timeline *role = p->roles.items; role < p->roles.items + p->roles.count;
          role++) {
         const char *warps = role->last_warp > role->first_warp
