@@ -19,6 +19,8 @@
 
 enum {
     PILOTS = 8, // blocks that run first, to show what a block costs
+    TILED_PILOTS =
+        2, // where tiles are copied, since one block of a persistent kernel can take seconds
     CORNERS = 8,
     MOST_CERTAIN =
         PILOTS + CORNERS + LW_MOST_LONG_BLOCKS + 1, // the 1 is the dispatch's `required_block`
@@ -253,11 +255,17 @@ static bool run_long_blocks(launch *l, uint32_t threads, lw_executed *outcome)
     return good;
 }
 
+static uint32_t count_pilots(const launch *l)
+{
+    return l->pool.dispatch->module->flags & LW_HAS_TENSOR_COPIES ? TILED_PILOTS : PILOTS;
+}
+
 // Adds blocks from all over the grid to the early ones, and returns the position after them.
 static uint64_t add_pilots(launch *l)
 {
     uint64_t position = 0;
-    for (uint32_t end = l->early_count + PILOTS; l->early_count < end && position < l->blocks;)
+    for (uint32_t end = l->early_count + count_pilots(l);
+         l->early_count < end && position < l->blocks;)
         add_early(l, scattered_block(l, position++));
     return position;
 }
@@ -314,7 +322,7 @@ static bool run_blocks(launch *l, uint32_t threads, lw_executed *outcome)
         add_corners(l);
         return run_sample(l, threads, 0, outcome);
     }
-    uint32_t pilots = (uint32_t)LW_MIN(l->blocks, PILOTS);
+    uint32_t pilots = (uint32_t)LW_MIN(l->blocks, count_pilots(l));
     l->chunk = 1;
     if (!run_positions(l, threads, IN_ORDER, 0, pilots))
         return false;
