@@ -33,7 +33,7 @@ a = numpy.ones((2048, 2048), "f4")
 print(min(timeit.repeat(lambda: a @ a, number=1, repeat=3)))"""
 
 
-def output(*words: str | Path | int) -> str:
+def output(*words: object) -> str:
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1"}
     command = [str(word) for word in words]
     return subprocess.run(command, capture_output=True, text=True, env=environment).stdout
@@ -54,10 +54,12 @@ def modelled(program: Path, batch: int, length: int) -> float:
 def attention(folder: Path) -> None:
     rows = []
     for name, times in MEASURED.items():
-        for (batch, length), measured in zip(SHAPES, times):
+        for (batch, length), measured in zip(SHAPES, times, strict=True):
             model = modelled(folder / name, batch, length)
             rows.append((measured, model))
-            print(f"{name} {batch} {length}: {model:.0f} us, {model / measured - 1:+.1%}", flush=True)
+            print(
+                f"{name} {batch} {length}: {model:.0f} us, {model / measured - 1:+.1%}", flush=True
+            )
     errors = [abs(model / measured - 1) for measured, model in rows]
     pairs = [b[1] > a[1] for a, b in itertools.combinations(sorted(rows), 2) if b[0] > 1.25 * a[0]]
     print(f"mean error {statistics.mean(errors):.1%}, worst {max(errors):.1%}")
