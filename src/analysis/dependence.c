@@ -282,6 +282,10 @@ static bool visit_op(taint_analysis *t, const lw_op *op, uint32_t insn, bool con
     bool accesses = lw_is_memory_access(op->opcode) || lw_is_image_access(op->opcode);
     if (accesses && (controlled || is_tainted(t, sources[0]) || is_tainted(t, sources[1])))
         t->counts[insn].made_up |= counters_of(t, op, insn, controlled);
+    uint32_t address_sources = lw_is_image_access(op->opcode) ? 2 + op->image.coordinates : 2;
+    for (uint32_t i = 0; accesses && i < LW_MIN(address_sources, op->source_count); i++)
+        t->data->accesses[insn] |= (uint8_t)((is_tainted(t, sources[i]) ? LW_DECIDES_ADDRESS : 0) |
+                                             (controlled ? LW_DECIDES_WHETHER : 0));
     if (accesses)
         tainted |= pass_through(t, op, insn, tainted);
     if (op->opcode == LW_OP_CALL) {

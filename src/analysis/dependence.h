@@ -13,11 +13,18 @@ typedef struct lw_made_up {
     bool length;       // the buffer's length, which a shader can query, was made up
 } lw_made_up;
 
+/// What made-up data decides of one access.
+enum lw_access_dependence {
+    LW_DECIDES_ADDRESS = 1 << 0,
+    LW_DECIDES_WHETHER = 1 << 1, // whether it runs
+};
+
 /// A set of buffers has one bit for each.
 typedef struct lw_run_data {
     const lw_made_up *objects; // by object of the module
     const uint64_t *touched;   // by instruction: the set of buffers that it accessed
     uint64_t buffers;          // the set of buffers whose contents were made up
+    uint8_t *accesses;         // by instruction: is given the bits of lw_access_dependence
 } lw_run_data;
 
 /// Sets `made_up` in each instruction's counts. Where it is in doubt, it sets the bit.

@@ -143,12 +143,12 @@ static lw_checked_run check(lw_binder *b, const lw_profile_settings *settings)
 }
 
 static void keep_findings(lw_arena *arena, lw_binder *b, const lw_checked_run *checked,
-                          lw_profiled *profiled)
+                          const uint8_t *dependences, lw_profiled *profiled)
 {
     const uint32_t *group = b->dispatch.entry->group;
     lw_checked_launch launch = {.unit = b->unit,
                                 .dispatch = &b->dispatch,
-                                .counts = profiled->executed.counts,
+                                .dependences = dependences,
                                 .block_is_assumed = !group[0] || !group[1] || !group[2]};
     lw_strings unchecked = lw_list_unchecked(b->arena, &launch, checked);
     for (uint32_t i = 0; checked->blocks && i < unchecked.count; i++)
@@ -171,20 +171,21 @@ static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
     uint32_t after = b->assumptions.count;
     b->assumptions.count = before;
     lw_checked_run checked = check(b, settings);
+    uint8_t *dependences = LW_NEW(b->arena, uint8_t, b->unit->module->insns.count);
     mark_loaded_loop_tests(b, &estimator);
     if (!run(b, outcome)) {
         // A race may be why a program's kernel faults, or why its user stopped it.
         if (b->launch->state)
-            keep_findings(arena, b, &checked, profiled);
+            keep_findings(arena, b, &checked, dependences, profiled);
         return false;
     }
     b->assumptions.count = after;
-    lw_run_data data = {b->made_up, outcome->touched, lw_note_made_up(b)};
+    lw_run_data data = {b->made_up, outcome->touched, lw_note_made_up(b), dependences};
     if (!lw_save_buffers(b, true))
         return false;
     lw_uncount_flattened_branches(b->unit, &b->dispatch, outcome->counts);
     lw_mark_dependence(b->unit->module, b->dispatch.entry, &data, outcome->counts);
-    keep_findings(arena, b, &checked, profiled);
+    keep_findings(arena, b, &checked, dependences, profiled);
     profiled->profile = make_profile(b, outcome, examples, &estimator);
     profiled->profile.checked =
         (lw_check_coverage){checked.blocks, checked.partial, checked.shadow_bytes};

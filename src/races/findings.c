@@ -1,5 +1,6 @@
 #include "races/findings.h"
 
+#include "analysis/dependence.h"
 #include "races/places.h"
 #include "rules/masks.h"
 
@@ -188,10 +189,11 @@ static const char *why_it_may_work(const writer *w, const lw_race *race)
 static void doubt_made_up_data(writer *w, const lw_race *race, bool is_one_statement,
                                lw_finding *finding)
 {
-    const lw_counts *counts = w->launch->counts;
-    bool only_scatters = race->earlier.at.insn == race->later.at.insn;
-    if ((counts[race->earlier.at.insn].made_up || counts[race->later.at.insn].made_up) &&
-        (race->space != LW_SPACE_SHARED || is_one_statement))
+    const uint8_t *dependences = w->launch->dependences;
+    uint32_t decided = dependences[race->earlier.at.insn] | dependences[race->later.at.insn];
+    bool only_scatters =
+        race->earlier.at.insn == race->later.at.insn && decided & LW_DECIDES_ADDRESS;
+    if (decided && (race->space != LW_SPACE_SHARED || is_one_statement))
         doubt(w, finding, only_scatters ? LW_SEVERITY_NOTE : LW_SEVERITY_WARNING,
               "these accesses depend on data that was made up; give real data with --arg");
 }

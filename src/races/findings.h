@@ -9,7 +9,7 @@
 typedef struct lw_checked_launch {
     const lw_unit *unit;
     const lw_dispatch *dispatch;
-    const lw_counts *counts; // by instruction, with the marks of what depends on made-up data
+    const uint8_t *dependences; // by instruction: lw_access_dependence
     bool block_is_assumed;
 } lw_checked_launch;
 
