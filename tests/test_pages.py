@@ -387,3 +387,12 @@ int main() { float *v; cudaMalloc(&v, 128); light<<<1, 32>>>(v); light<<<1, 32>>
     assert "Launches: 2, in 1 shape" in page.texts(".ranking li")[1]
     page.press(".ranking", "light")
     assert Select(page.all("select")[0]).first_selected_option.text.startswith("light")
+
+
+def test_a_profile_shows_its_races(page, lanewise):
+    lanewise.write({"counter.comp": COUNTER})
+    page.open(lanewise("profile", "counter.comp", "--grid=2", "--format=html", status=1).stdout)
+    assert "2 findings in 2 of 2 blocks" in page.texts("#findings")[0]
+    assert "races with" in page.texts("#findings li")[1]
+    page.all("#findings li > button")[1].click()
+    assert "sums[at.x * 8] += 1;" in page.chosen("Source")[0]

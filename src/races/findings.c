@@ -88,7 +88,7 @@ static void doubt_assumed_block(writer *w, lw_finding *finding)
 static const char *noun_for(const lw_racing_access *access)
 {
     if (access->opcode == LW_OP_ATOMIC)
-        return "atomic";
+        return "atomic update";
     if (access->is_asynchronous)
         return access->opcode == LW_OP_LOAD ? "asynchronous read" : "asynchronous write";
     return access->opcode == LW_OP_LOAD ? "read" : "write";

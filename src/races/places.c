@@ -60,7 +60,7 @@ lw_place lw_place_of_access(lw_arena *arena, const lw_unit *unit, uint32_t insn,
         const char *name = lw_token_text(arena, l->name.source, l->name.first),
                    *quoted = lw_format(arena, "`%s`", name);
         bool fits = unit->kernel && space == LW_SPACE_SHARED ? is_declared_shared(unit, name)
-                                                             : lw_equal(quoted, *memory);
+                                                             : strstr(*memory, quoted) != NULL;
         if (!fits || (opcode == LW_OP_STORE ? !l->assigned && !l->updated : l->assigned))
             continue;
         is_only &= !found || lw_spans_match(found->whole, l->whole);

@@ -104,7 +104,8 @@ static void check_blocks(lw_checker *c, lw_dry_run *run)
         bool good = lw_run_checked_block(c, run, block, &length),
              is_whole = good && !length.truncated && !p->is_full;
         uint64_t before = r->blocks;
-        LW_PUSH(&c->scratch, c->roots, block);
+        if (c->has_releases)
+            LW_PUSH(&c->scratch, c->roots, block);
         for (; r->blocks < p->block_numbers.count; r->blocks++)
             if (!in_order || !c->blocks_run_alone)
                 lw_map_intern(&done, &p->block_numbers.items[r->blocks], sizeof block, 0);

@@ -6,6 +6,7 @@
 enum {
     LOOKAHEAD = 400, // operations after a read in which its uses are looked for
     MOST_TAINTED = 48,
+    YIELD_REACH = 16, // instructions
 };
 
 typedef struct tainted_set {
@@ -111,8 +112,18 @@ void lw_survey_code(lw_checker *c)
     }
     for (uint32_t i = 0; i < module->insns.count; i++)
         c->has_mbarriers |= (module->insns.items[i].properties & LW_INSN_OF_MBARRIER) != 0;
-    // ptxas puts a YIELD in a loop that waits on volatile memory.
     c->shared_may_be_volatile = module->flags & LW_LACKS_PTX && (has_block_fence || has_yield);
+}
+
+// ptxas puts a YIELD in a loop that waits on volatile memory.
+static bool is_near_yield(const lw_module *module, uint32_t insn)
+{
+    for (uint32_t i = insn - LW_MIN(insn, YIELD_REACH);
+         i < LW_MIN(insn + YIELD_REACH, module->insns.count); i++)
+        for (uint32_t k = 0; k < module->insns.items[i].op_count; k++)
+            if (module->ops.items[module->insns.items[i].first_op + k].method == LW_METHOD_YIELD)
+                return true;
+    return false;
 }
 
 static lw_strength strength_of(const lw_checker *c, const lw_op *op, const lw_site *site,
@@ -153,6 +164,9 @@ lw_site *lw_new_site(lw_checker *c, const lw_op *op, uint32_t insn, lw_opcode op
     site->strength = strength_of(c, op, site, space);
     value_uses uses = site->is_read ? find_uses(c->module, op) : (value_uses){0};
     site->is_tested = uses.is_tested;
+    if (site->strength == LW_VOLATILE_ACCESS && space == LW_SPACE_SHARED &&
+        c->module->flags & LW_MACHINE_CODE)
+        site->is_tested &= is_near_yield(c->module, insn);
     site->precedes_atomic = uses.precedes_atomic;
     if (uses.is_expected && opcode == LW_OP_LOAD)
         site->strength = LW_ATOMIC_ACCESS;

@@ -381,7 +381,7 @@ static void read_result(reader *r, const json_t *root, bool only_stats)
     if (json_integer_value(json_object_get(root, "schema")) != 1)
         lw_problem_set(r->problem, LW_UNSUPPORTED,
                        "its `schema` is not 1, the only one that this lanewise reads");
-    if (!only_stats && !json_object_get(root, "findings"))
+    if (!only_stats && (!json_object_get(root, "findings") || json_object_get(root, "launches")))
         lw_problem_set(r->problem, LW_BAD_INPUT, "only results of `check` can be merged");
     result->analysed = number_at(root, "analysed");
     result->verdicts =

@@ -139,6 +139,28 @@ KERNEL look_back(int *data)
     ready[blockIdx.x] = 1;
 }
 
+KERNEL shared_flag(int *data)
+{
+    __shared__ volatile int ready, largest[128];
+    __shared__ int message;
+    if (!T)
+        ready = 0;
+    __syncthreads();
+    if (T == 127) {
+        message = 7;
+        __threadfence_block();
+        ready = 1;
+    } else if (!T) {
+        while (!ready)
+            continue;
+        data[blockIdx.x] = message;
+    }
+    __syncthreads();
+    largest[T] = T;
+    if (largest[127 - T] == 5) // caught: data-race warning another warp
+        data[8 + blockIdx.x] = T;
+}
+
 KERNEL locks(int *data)
 {
     if (T % 32)
@@ -280,7 +302,7 @@ int main()
     int *data;
     cudaMalloc(&data, 4096 * sizeof *data);
     for (auto kernel : {missing_barrier, late_overwrite, lanes, bytes, same_value, atomics,
-                        last_block, last_thread, look_back, locks, lock_without_acquire, named_barriers, copies,
+                        last_block, last_thread, look_back, shared_flag, locks, lock_without_acquire, named_barriers, copies,
                         mbarriers, whole_grid, undefined, unwritten_array, absent_lanes, masks, waived}) {
         void *arguments[] = {&data};
         cudaMemset(data, 0, 4096 * sizeof *data);

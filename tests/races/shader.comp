@@ -28,8 +28,8 @@ void main() {
     barrier();
     sum += scratch[512 + (me ^ 64)];
     imageStore(picture, ivec2(slot, 0), uvec4(me)); // caught: data-race error another group
-    imageStore(picture, ivec2(slot, 1), uvec4(slot));
-    imageStore(picture, ivec2(index[me] % 8, 2), uvec4(me)); // caught: data-race note
+    imageStore(picture, ivec2(128 + slot % 64, 0), uvec4(slot % 64));
+    imageStore(picture, ivec2(200 + index[me] % 8, 0), uvec4(me)); // caught: data-race note
     scratch[1024 + index[me] % 64] = me; // caught: data-race note
     uint below = subgroupShuffleUp(me, 1);
     result[me] = sum + (gl_SubgroupInvocationID > 0 ? below : 0);

@@ -40,27 +40,30 @@ static uint32_t number_in(const char *operand)
     return *skip_blanks(end + (*end == 'U')) == ';' ? (uint32_t)value : 0;
 }
 
-// The value of a register that the lines only ever set to one constant, or 0.
-static uint32_t constant_in(const ptx_text *text, uint32_t first, uint32_t end, const char *name)
+/// A register that some operation uses as its mask.
+typedef struct mask_register {
+    uint32_t writes;
+    uint32_t value; // that the last write gave it, or 0 if that is no constant
+} mask_register;
+
+static size_t name_size(const char *name)
 {
-    size_t size = strcspn(name, " \t;");
-    uint32_t value = 0, writes = 0;
-    for (uint32_t i = first; i < end; i++) {
-        const char *line = text->lines.items[i];
-        for (const char *at = line; (at = strchr(at, '%')); at++) {
-            const char *before = at;
-            while (before > line && strchr(" \t", before[-1]))
-                before--;
-            // Only a first operand can be a result, and that follows no comma.
-            if (strncmp(at, name, size) != 0 || !at[size] || !strchr(",|}", at[size]) ||
-                (before > line && before[-1] == ',' && at[size] != '}' && !strchr(line, '{')))
-                continue;
-            bool moves = lw_starts_with(skip_blanks(line), "mov.") && at[size] == ',';
-            value = moves ? number_in(at + size + 1) : 0;
-            writes++;
-        }
+    return strcspn(name, " \t;,|}]+");
+}
+
+// A result is a statement's first operand, or is in braces. A line with a brace may hold several
+// statements, so there any register that a comma follows counts as written.
+static void note_writes(const char *line, const lw_map *ids, mask_register *registers)
+{
+    bool has_braces = strchr(line, '{'), moves = lw_starts_with(skip_blanks(line), "mov.");
+    for (const char *at = strchr(line, '%'); at; at = has_braces ? strchr(at + 1, '%') : NULL) {
+        const char *after = at + name_size(at);
+        uint32_t id = lw_map_get(ids, at, name_size(at));
+        if (id == LW_NONE || !*after || !strchr(",|}", *after))
+            continue;
+        registers[id].writes++;
+        registers[id].value = moves && *after == ',' ? number_in(after + 1) : 0;
     }
-    return writes == 1 ? value : 0;
 }
 
 // The mask is the last operand.
@@ -107,24 +110,33 @@ static uint32_t properties_of(const char *line)
 // A fence that only acquires may leave no instruction, so the function's atomics stand in for it.
 static void mark_function(lw_arena *arena, ptx_text *text, uint32_t first, uint32_t end)
 {
-    lw_map masks = {.arena = arena};
+    const char **lines = text->lines.items;
+    lw_map ids = {.arena = arena};
+    lw_ids users = {0}, used = {0}; // the lines whose mask is a register, and its id
     bool has_acquire_fence = false;
     for (uint32_t i = first; i < end; i++)
-        has_acquire_fence |= strstr(text->lines.items[i], "fence.acquire.cta") != NULL;
+        has_acquire_fence |= strstr(lines[i], "fence.acquire.cta") != NULL;
     for (uint32_t i = first; i < end; i++) {
         lw_ptx_mark *mark = &text->marks[i];
-        const char *line = text->lines.items[i],
-                   *mask = strstr(line, ".sync") ? mask_operand(line, &mark->mnemonic) : NULL;
-        mark->properties = properties_of(line);
+        const char *mask =
+            strstr(lines[i], ".sync") ? mask_operand(lines[i], &mark->mnemonic) : NULL;
+        mark->properties = properties_of(lines[i]);
         if (has_acquire_fence && mark->properties & LW_INSN_WAS_ATOMIC)
             mark->properties |= LW_INSN_ACQUIRES;
-        if (!mask || *mask != '%') {
-            mark->mask = mask ? number_in(mask) : 0;
-            continue;
+        if (mask && *mask == '%') {
+            uint32_t id = lw_map_intern(&ids, mask, name_size(mask), ids.count);
+            LW_PUSH(arena, users, i);
+            LW_PUSH(arena, used, id);
+        } else if (mask) {
+            mark->mask = number_in(mask);
         }
-        // The map cannot hold LW_NONE, so it holds the line that the register was first seen on.
-        uint32_t seen = lw_map_intern(&masks, mask, strcspn(mask, " \t;"), i);
-        mark->mask = seen == i ? constant_in(text, first, end, mask) : text->marks[seen].mask;
+    }
+    mask_register *registers = LW_NEW(arena, mask_register, ids.count);
+    for (uint32_t i = first; ids.count && i < end; i++)
+        note_writes(lines[i], &ids, registers);
+    for (uint32_t i = 0; i < users.count; i++) {
+        const mask_register *held = &registers[used.items[i]];
+        text->marks[users.items[i]].mask = held->writes == 1 ? held->value : 0;
     }
 }
 
