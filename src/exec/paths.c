@@ -53,14 +53,19 @@ static lw_path *choose(lw_warp *warp)
 static void remove_path(lw_warp *warp, lw_path *path)
 {
     lw_path *last = warp->paths + --warp->path_count;
-    if (path < last)
+    if (path + 1 == last)
+        *path = *last;
+    else if (path < last)
         memmove(path, path + 1, (size_t)(last - path) * sizeof *path);
 }
 
 static const lw_exec_step *activate(lw_warp *warp, uint64_t lanes, const lw_exec_step *at)
 {
     warp->active = lanes;
-    warp->worker->program->hot->set_lanes(warp, lanes);
+    if (lanes == warp->lanes)
+        warp->full = lanes == warp->alive;
+    else
+        warp->worker->program->hot->set_lanes(warp, lanes);
     return at;
 }
 
@@ -75,6 +80,14 @@ const lw_exec_step *lw_join_path(lw_warp *warp, lw_path *path)
 const lw_exec_step *lw_next_path(lw_warp *warp)
 {
     warp->active = 0;
+    // This is where a whole warp goes on from a barrier, and most paths of machine code do.
+    if (warp->path_count && !warp->faulted && (warp->path_count == 1 || !is_structured(warp))) {
+        const lw_path *last = &warp->paths[warp->path_count - 1];
+        if (last->state == LW_PATH_READY) {
+            warp->path_count--;
+            return activate(warp, last->lanes, last->at);
+        }
+    }
     lw_path *chosen = warp->faulted ? NULL : choose(warp);
     if (!chosen && !warp->faulted) {
         lw_release_stuck(warp);

@@ -85,7 +85,7 @@ static double reserve(lw_l2_model *l2, lw_l2_channel which, const lw_l2_request 
 
 static double bytes_of(uint32_t sectors)
 {
-    return LW_SECTOR_BYTES * __builtin_popcount(sectors);
+    return LW_SECTOR_BYTES * lw_sector_count(sectors);
 }
 
 // A number in [0, 1) that is always the same for one line and one `question`, from 0 to 3.
@@ -114,7 +114,7 @@ static lw_cached_line *find_line(lw_l2_model *l2, const lw_l2_request *request)
 // mean delay and spreads it, so that a warp with many lines waits longer than a warp with one.
 static double read_dram(lw_l2_model *l2, const lw_l2_request *request, uint32_t sectors, double now)
 {
-    double queued = reserve(l2, LW_DRAM, request, now, __builtin_popcount(sectors)) - now,
+    double queued = reserve(l2, LW_DRAM, request, now, lw_sector_count(sectors)) - now,
            luck = draw(request->line, 0);
     l2->traffic[LW_LEVEL_DRAM].read += bytes_of(sectors);
     return now + queued * 2 * luck +
@@ -148,14 +148,14 @@ static double send(lw_l2_model *l2, const lw_l2_request *request, uint32_t flits
 {
     *sent = reserve(l2, LW_SM_REQUESTS, request, now, flits);
     double taken = reserve(l2, LW_SLICE_REQUESTS, request, now, flits),
-           served = reserve(l2, LW_SLICE_DATA, request, now, __builtin_popcount(request->sectors));
+           served = reserve(l2, LW_SLICE_DATA, request, now, lw_sector_count(request->sectors));
     return LW_MAX(taken, served);
 }
 
 double lw_l2_load(lw_l2_model *l2, const lw_l2_request *request, double now)
 {
     double sent = 0, served = send(l2, request, 1, now, &sent),
-           replied = reserve(l2, LW_SM_REPLIES, request, now, __builtin_popcount(request->sectors));
+           replied = reserve(l2, LW_SM_REPLIES, request, now, lw_sector_count(request->sectors));
     lw_cached_line *cached = find_line(l2, request);
     l2->traffic[LW_LEVEL_L2].read += bytes_of(request->sectors);
     if (cached)
@@ -195,11 +195,11 @@ void lw_l2_complete_sectors(lw_l2_model *l2, const lw_l2_request *request, doubl
 // reaches the data banks of each.
 double lw_l2_store(lw_l2_model *l2, const lw_l2_request *request, double now)
 {
-    uint32_t flits = (uint32_t)__builtin_popcount(request->sectors) + (request->partial != 0);
+    uint32_t flits = lw_sector_count(request->sectors) + (request->partial != 0);
     double sent = 0;
     send(l2, request, flits, now, &sent);
     reserve(l2, LW_SLICE_DATA, request, now,
-            (l2->sample->card->l2_partitions - 1) * __builtin_popcount(request->sectors));
+            (l2->sample->card->l2_partitions - 1) * lw_sector_count(request->sectors));
     make_dirty(l2, request, find_line(l2, request), sent);
     return sent;
 }

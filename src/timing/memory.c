@@ -50,10 +50,10 @@ static double load(lw_memory_model *memory, lw_l2_request request, double now)
                    *cached = memory->sample->issues[request.insn].flags & LW_ISSUE_BYPASSES_L1
                                  ? &uncached
                                  : lw_line_cache_find(&memory->l1, request.line, true);
-    traffic->read += LW_SECTOR_BYTES * __builtin_popcount(request.sectors);
+    traffic->read += LW_SECTOR_BYTES * lw_sector_count(request.sectors);
     request.sectors &= ~(uint32_t)cached->valid;
     if (request.sectors) {
-        traffic->missed += LW_SECTOR_BYTES * __builtin_popcount(request.sectors);
+        traffic->missed += LW_SECTOR_BYTES * lw_sector_count(request.sectors);
         cached->ready = lw_l2_load(&memory->l2, &request, now);
         cached->valid |= (uint8_t)request.sectors;
     }
@@ -106,7 +106,7 @@ static void serve_line(lw_memory_model *memory, lw_opcode opcode, const lw_l2_re
     times->done = LW_MAX(times->done, done);
     if (opcode != LW_OP_LOAD)
         memory->l2.traffic[LW_LEVEL_L1].written +=
-            LW_SECTOR_BYTES * __builtin_popcount(request->sectors);
+            LW_SECTOR_BYTES * lw_sector_count(request->sectors);
     if (opcode == LW_OP_STORE && request->is_local)
         lw_line_cache_find(&memory->l1, request->line, true)->valid |= (uint8_t)request->sectors;
 }
@@ -142,7 +142,9 @@ static void serve_off_chip(lw_memory_model *memory, const lw_requester *requeste
 
 double lw_constant_ready(lw_memory_model *memory, uint32_t line, double now)
 {
-    lw_cached_line *cached = lw_line_cache_find(&memory->constant_l2, line, true);
+    if (!memory->last_constants || memory->last_constants->tag != (uint64_t)line + 1)
+        memory->last_constants = lw_line_cache_find(&memory->constant_l2, line, true);
+    lw_cached_line *cached = memory->last_constants;
     if (!cached->valid)
         cached->ready = now + (memory->sample->warmth.follows
                                    ? 0

@@ -150,11 +150,18 @@ typedef struct lw_l2_request {
     bool is_local;             // it is in a warp's own memory
 } lw_l2_request;
 
+/// The set bits among a line's four. A baseline x86 has no instruction to count them.
+static inline uint32_t lw_sector_count(uint32_t sectors)
+{
+    static const uint8_t counts[] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+    return counts[sectors & LW_ALL_SECTORS];
+}
+
 /// The flits of one turn of an atomic at a line: one for the operation, then one for each sector.
 /// The operands of a lone sector travel with the operation.
 static inline uint32_t lw_atomic_flits(uint32_t sectors)
 {
-    uint32_t count = (uint32_t)__builtin_popcount(sectors);
+    uint32_t count = lw_sector_count(sectors);
     return count + (count > 1);
 }
 
@@ -186,6 +193,7 @@ typedef struct lw_memory_model {
     const lw_sample *sample;
     lw_line_cache l1;
     lw_line_cache constant_l1, constant_l2; // the first constant cache, and the large one behind it
+    lw_cached_line *last_constants;         // the line of `constant_l2` that was used last, or NULL
     lw_channel load_store_pipe, constant_pipe, barrier_unit;
     lw_merging_line merging[LW_MERGING_LINES]; // a ring
     uint32_t oldest_merging;

@@ -8,7 +8,7 @@
 //   issue | wait | barrier, mbarrier or fence | branch | fetch | scoreboard | constant |
 //   throttled or not selected | issue
 
-#include "timing/model.h"
+#include "timing/candidates.h"
 
 #include "base/integer.h"
 
@@ -16,7 +16,6 @@
 #include <string.h>
 
 enum {
-    MOST_WARPS = 64,        // warps that a scheduler or a block can have
     MOST_QUEUED = 32,       // the largest queue that a card can give a unit
     SCOREBOARD_HISTORY = 8, // recent operations that a scoreboard keeps, for DEPBAR
     READ_WINDOW = 3,        // cycles in which an instruction reads its registers
@@ -83,26 +82,23 @@ typedef struct queue {
     uint32_t head; // the oldest entry
 } queue;
 
-/// What a scheduler looks at, for each of its warps, to choose the next.
+/// One of a scheduler's warps. Its lw_candidates have a copy of this in 16 bits.
 typedef struct candidate {
-    int64_t ready;    // the first cycle at which its next instruction waits for nothing of its own
-    int64_t earliest; // the first at which its unit and the register banks are free too
+    int64_t ready; // the first cycle at which its next instruction waits for nothing of its own
     uint32_t passed_over; // cycles since `ready` in which the scheduler chose another warp
-    uint8_t unit, bank_reads[LW_REGISTER_BANKS]; // what the instruction needs
     warp *warp;
 } candidate;
 
 typedef struct scheduler {
-    int64_t next;                     // the cycle of its next issue, or NEVER
-    int64_t free_at;                  // the cycle after its last issue
-    candidate candidates[MOST_WARPS]; // oldest first
+    int64_t next;                        // the cycle of its next issue, or NEVER
+    int64_t free_at;                     // the cycle after its last issue
+    candidate candidates[LW_MOST_WARPS]; // oldest first
+    lw_candidates near;
     uint32_t count;
     warp *last;                         // the warp that issued last, or NULL
     bool keeps_last;                    // that warp goes on if it can
     int64_t unit_free_at[LW_UNITS + 1]; // when each unit can take an instruction
     int64_t bank_free_at[LW_REGISTER_BANKS];
-    // When each bank lets an instruction issue, by how many of its registers that reads.
-    int64_t bank_allows_at[LW_REGISTER_BANKS][LW_SOURCE_SLOTS + 1];
     double special_free_at; // when its special-function unit finishes what is queued
     queue queues[LW_UNITS];
     int64_t active_from, active_until; // the current period in which it holds warps
@@ -119,10 +115,11 @@ typedef struct sm {
     lw_arena *results;       // holds what `timing` points to
     lw_channel block_starts; // its share of the card's unit that starts blocks
     scheduler schedulers[LW_SCHEDULERS];
-    block *blocks;       // one for each resident block
-    uint32_t launched;   // blocks that have started
-    double fp64_free_at; // when the shared FP64 unit finishes what is queued
-    int64_t end;         // the cycle at which the last finished warp ended
+    const scheduler *issuing; // the one that is issuing, or NULL before the first does
+    block *blocks;            // one for each resident block
+    uint32_t launched;        // blocks that have started
+    double fp64_free_at;      // when the shared FP64 unit finishes what is queued
+    int64_t end;              // the cycle at which the last finished warp ended
     lw_timing *timing;
     uint64_t tape_from; // instructions that issue before the tape starts
 } sm;
@@ -173,6 +170,98 @@ static void await(sm *s, warp *w, completion awaited)
              awaited);
 }
 
+static size_t place_of(const warp *w)
+{
+    return (size_t)(w->candidate - w->scheduler->candidates);
+}
+
+// The operand reuse cache only helps a warp that issues twice in a row.
+static const uint8_t *bank_reads_of(const warp *w)
+{
+    return w == w->scheduler->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads;
+}
+
+static inline int64_t banks_free_at(const warp *w)
+{
+    const uint8_t *reads = bank_reads_of(w);
+    const int64_t *free_at = w->scheduler->bank_free_at;
+    return LW_MAX(reads[0] ? free_at[0] + reads[0] : 0, reads[1] ? free_at[1] + reads[1] : 0) -
+           READ_WINDOW;
+}
+
+static inline int64_t earliest_issue(const warp *w)
+{
+    int64_t own = LW_MAX(w->candidate->ready, w->scheduler->unit_free_at[w->issue->unit]),
+            banks = banks_free_at(w);
+    return LW_MAX(own, banks);
+}
+
+// Copies what the warp's next instruction needs to its scheduler's lw_candidates, but for
+// `earliest`.
+static inline void describe_candidate(const warp *w)
+{
+    lw_candidates *near = &w->scheduler->near;
+    size_t place = place_of(w);
+    near->ready[place] = lw_near_cycle(near, w->candidate->ready);
+    near->unit[place] = w->issue->unit;
+    near->unit_free[place] = lw_near_cycle(near, w->scheduler->unit_free_at[w->issue->unit]);
+    near->bank_reads[0][place] = bank_reads_of(w)[0];
+    near->bank_reads[1][place] = bank_reads_of(w)[1];
+}
+
+static void collect_chances(scheduler *sched, size_t place)
+{
+    sched->candidates[place].passed_over += (uint16_t)sched->near.chances[place];
+    sched->near.chances[place] = 0;
+}
+
+// Makes the scheduler's lw_candidates anew. Their chances must have been collected.
+static void describe_candidates(scheduler *sched, int64_t origin)
+{
+    lw_candidates *near = &sched->near;
+    near->origin = origin;
+    for (size_t place = 0; place < LW_MOST_WARPS; place++)
+        near->ready[place] = near->earliest[place] = LW_FAR_CYCLE;
+    for (size_t place = 0; place < sched->count; place++) {
+        describe_candidate(sched->candidates[place].warp);
+        near->earliest[place] = lw_near_cycle(near, earliest_issue(sched->candidates[place].warp));
+    }
+}
+
+// Offers the warp's next instruction to its scheduler. The one that is issuing plans afterwards.
+static void become_candidate(const sm *s, warp *w)
+{
+    scheduler *sched = w->scheduler;
+    w->candidate->ready = w->charged_until;
+    w->candidate->passed_over = 0;
+    describe_candidate(w);
+    if (sched == s->issuing)
+        return;
+    int64_t earliest = earliest_issue(w);
+    sched->near.earliest[place_of(w)] = lw_near_cycle(&sched->near, earliest);
+    sched->next = LW_MIN(sched->next, LW_MAX(earliest, sched->free_at));
+}
+
+// The warp waits for another, and so is not ready at any known cycle.
+static void withdraw_candidate(warp *w)
+{
+    w->candidate->ready = NEVER;
+    w->scheduler->near.ready[place_of(w)] = w->scheduler->near.earliest[place_of(w)] = LW_FAR_CYCLE;
+}
+
+static void remove_candidate(scheduler *sched, const warp *w)
+{
+    for (size_t place = 0; place < sched->count; place++)
+        collect_chances(sched, place);
+    sched->count--;
+    for (candidate *c = w->candidate; c < sched->candidates + sched->count; c++) {
+        *c = c[1];
+        c->warp->candidate = c;
+    }
+    sched->last = sched->last == w ? NULL : sched->last;
+    describe_candidates(sched, sched->near.origin);
+}
+
 static void start_block(sm *s, block *b, int64_t now);
 
 // After the first wave, SMs are up to a block's life out of step. So while one block's loads all go
@@ -190,12 +279,7 @@ static void retire(sm *s, warp *w)
     charge_stall(w, LW_STALL_BRANCH, w->charged_until + (int64_t)s->sample->card->branch_cycles);
     charge_stall(w, LW_STALL_DRAIN, w->stores_sent);
     watch(s, w, LW_HAS_EXITED, w->charged_until);
-    sched->count--;
-    for (candidate *c = w->candidate; c < sched->candidates + sched->count; c++) {
-        *c = c[1];
-        c->warp->candidate = c;
-    }
-    sched->last = sched->last == w ? NULL : sched->last;
+    remove_candidate(sched, w);
     sched->active_until = LW_MAX(sched->active_until, w->charged_until);
     if (!sched->count)
         s->timing->active += (double)LW_MAX(sched->active_until - sched->active_from, 0);
@@ -203,39 +287,6 @@ static void retire(sm *s, warp *w)
     s->end = LW_MAX(s->end, w->charged_until);
     if (!--w->block->live && s->launched < s->replay.blocks)
         replace_block(s, w->block);
-}
-
-static int64_t banks_free_at(const scheduler *sched, const candidate *c)
-{
-    return LW_MAX(sched->bank_allows_at[0][c->bank_reads[0]],
-                  sched->bank_allows_at[1][c->bank_reads[1]]);
-}
-
-static int64_t earliest_issue(const scheduler *sched, const candidate *c)
-{
-    int64_t own = LW_MAX(c->ready, sched->unit_free_at[c->unit]), banks = banks_free_at(sched, c);
-    return LW_MAX(own, banks);
-}
-
-// The operand reuse cache only helps a warp that issues twice in a row.
-static void set_bank_reads(const scheduler *sched, warp *w)
-{
-    memcpy(w->candidate->bank_reads,
-           w == sched->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads,
-           LW_REGISTER_BANKS);
-}
-
-// Offers the warp's next instruction to its scheduler.
-static void become_candidate(warp *w)
-{
-    scheduler *sched = w->scheduler;
-    candidate *c = w->candidate;
-    c->ready = w->charged_until;
-    c->passed_over = 0;
-    c->unit = w->issue->unit;
-    set_bank_reads(sched, w);
-    c->earliest = earliest_issue(sched, c);
-    sched->next = LW_MIN(sched->next, LW_MAX(c->earliest, sched->free_at));
 }
 
 // Charges the warp everything that its next instruction waits for, except its unit and the
@@ -266,7 +317,7 @@ static void prepare_next(sm *s, warp *w)
         charge_stall(
             w, LW_STALL_CONSTANT_MISS,
             (int64_t)lw_constant_ready(&s->memory, issue->constant_line, (double)w->charged_until));
-    become_candidate(w);
+    become_candidate(s, w);
 }
 
 static void count_signals(block *b, const lw_block_trace *trace, const lw_events *events,
@@ -301,6 +352,7 @@ static void start_block(sm *s, block *b, int64_t now)
         scheduler *sched = &s->schedulers[(first + i) % LW_SCHEDULERS];
         *w = (warp){.next = events->items,
                     .end = events->items + LW_MIN(events->count, s->replay.events),
+                    .issue = &s->sample->issues[events->items->insn],
                     .stalls = &s->timing->stalls[events->items->insn],
                     .charged_until = now + i,
                     .reason = LW_STALLS,
@@ -329,9 +381,9 @@ static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
     uint32_t barrier = event->barrier_instance;
     b->last_arrival[barrier] = LW_MAX(b->last_arrival[barrier], at);
     w->barrier = event->flags & LW_EVENT_WAITS ? barrier : LW_NONE;
-    w->candidate->ready = NEVER;
+    withdraw_candidate(w);
     int64_t release = b->last_arrival[barrier] + (int64_t)s->sample->card->barrier_cycles;
-    warp *released[MOST_WARPS];
+    warp *released[LW_MOST_WARPS];
     uint32_t count = 0;
     if (w->barrier == LW_NONE)
         released[count++] = w;
@@ -407,7 +459,7 @@ static void wait_for_phase(sm *s, warp *w, uint32_t id)
 {
     w->phase = id;
     if (w->block->phases[id].missing)
-        w->candidate->ready = NEVER;
+        withdraw_candidate(w);
     else
         end_phase_wait(s, w);
 }
@@ -477,25 +529,13 @@ static void occupy_pipe(sm *s, scheduler *sched, const lw_issue *issue, int64_t 
         has_two_pipes && issue->unit == LW_UNIT_FMA ? issue->interval / 2.0 : issue->interval;
 }
 
-static void occupy_banks(scheduler *sched, const candidate *c, int64_t now)
-{
-    for (int bank = 0; bank < LW_REGISTER_BANKS; bank++) {
-        int64_t free_at = LW_MAX(sched->bank_free_at[bank], now) + c->bank_reads[bank];
-        sched->bank_free_at[bank] = free_at;
-#pragma GCC unroll 4
-        for (int reads = 1; reads <= LW_SOURCE_SLOTS; reads++)
-            sched->bank_allows_at[bank][reads] = free_at + reads - READ_WINDOW;
-    }
-}
-
 static lw_stall throttle_reason(const scheduler *sched, const warp *w)
 {
     const lw_issue *issue = w->issue;
     const queue *q = &sched->queues[issue->unit];
     if (!(issue->flags & LW_ISSUE_QUEUED))
-        return banks_free_at(sched, w->candidate) > sched->unit_free_at[issue->unit]
-                   ? LW_STALL_DISPATCH
-                   : LW_STALL_MATH_THROTTLE;
+        return banks_free_at(w) > sched->unit_free_at[issue->unit] ? LW_STALL_DISPATCH
+                                                                   : LW_STALL_MATH_THROTTLE;
     if (issue->unit == LW_UNIT_DOUBLE)
         return LW_STALL_TEX_THROTTLE;
     return issue->flags & LW_ISSUE_OFF_CHIP && q->is_off_chip[q->head] ? LW_STALL_LG_THROTTLE
@@ -540,12 +580,14 @@ static void issue_from(sm *s, warp *w, int64_t now)
     scheduler *sched = w->scheduler;
     const lw_issue *issue = w->issue;
     record_issue(s, w, now);
-    occupy_banks(sched, w->candidate, now);
+    const uint8_t *reads = bank_reads_of(w);
+    sched->bank_free_at[0] = LW_MAX(sched->bank_free_at[0], now) + reads[0];
+    sched->bank_free_at[1] = LW_MAX(sched->bank_free_at[1], now) + reads[1];
     warp *before = sched->last;
     sched->last = w;
     sched->keeps_last = !(issue->flags & LW_ISSUE_YIELDS);
-    if (before)
-        set_bank_reads(sched, before);
+    for (int bank = 0; before && bank < LW_REGISTER_BANKS; bank++)
+        sched->near.bank_reads[bank][place_of(before)] = before->issue->bank_reads[bank];
     const lw_event *event = w->next++;
     // The processor cannot tell the many warps' streams of events apart by itself.
     __builtin_prefetch(event + LW_MIN(EVENTS_AHEAD, w->end - event));
@@ -589,27 +631,37 @@ static void issue_from(sm *s, warp *w, int64_t now)
         prepare_next(s, w);
 }
 
-// Which warp can issue is as good as random, so this loop and the next have no branches.
 static warp *choose_warp(scheduler *sched, int64_t now)
 {
-    candidate *chosen = sched->candidates;
-    for (candidate *c = sched->candidates + sched->count; c-- > sched->candidates;) {
-        c->passed_over += c->earliest <= now;
-        chosen = c->earliest <= now ? c : chosen;
+    lw_candidates *near = &sched->near;
+    if (now - near->origin >= LW_FAR_CYCLE / 2) {
+        for (size_t place = 0; place < sched->count; place++)
+            collect_chances(sched, place);
+        describe_candidates(sched, now);
     }
-    if (sched->last && sched->keeps_last && sched->last->candidate->earliest <= now)
-        chosen = sched->last->candidate;
-    chosen->passed_over--;
-    return chosen->warp;
+    int16_t cycle = lw_near_cycle(near, now);
+    size_t oldest = lw_offer_cycle(near, sched->count, cycle),
+           last = sched->last ? place_of(sched->last) : oldest,
+           chosen = sched->keeps_last && near->earliest[last] <= cycle ? last : oldest;
+    collect_chances(sched, chosen);
+    sched->candidates[chosen].passed_over--;
+    return sched->candidates[chosen].warp;
 }
 
-static void plan_next_issue(scheduler *sched)
+// `unit` has just taken an instruction. FP32 and integer products share a pipe.
+static void plan_next_issue(scheduler *sched, uint8_t unit)
 {
-    int64_t soonest = NEVER;
-    for (candidate *c = sched->candidates; c < sched->candidates + sched->count; c++) {
-        c->earliest = earliest_issue(sched, c);
-        soonest = LW_MIN(soonest, c->earliest);
+    lw_candidates *near = &sched->near;
+    lw_set_unit_free(near, sched->count, unit, sched->unit_free_at[unit]);
+    if (unit == LW_UNIT_FMA || unit == LW_UNIT_MULTIPLY) {
+        int16_t other = unit == LW_UNIT_FMA ? LW_UNIT_MULTIPLY : LW_UNIT_FMA;
+        lw_set_unit_free(near, sched->count, other, sched->unit_free_at[other]);
     }
+    int64_t bases[] = {sched->bank_free_at[0] - READ_WINDOW, sched->bank_free_at[1] - READ_WINDOW},
+            least = lw_find_earliest(near, sched->count, bases),
+            soonest = least < LW_FAR_CYCLE ? near->origin + least : NEVER;
+    for (size_t place = 0; least >= LW_FAR_CYCLE && place < sched->count; place++)
+        soonest = LW_MIN(soonest, earliest_issue(sched->candidates[place].warp));
     sched->next = LW_MAX(soonest, sched->free_at);
 }
 
@@ -627,8 +679,11 @@ static void run_scheduler(sm *s, scheduler *sched)
 {
     int64_t now = sched->next;
     sched->free_at = now + 1;
-    issue_from(s, choose_warp(sched, now), now);
-    plan_next_issue(sched);
+    s->issuing = sched;
+    warp *w = choose_warp(sched, now);
+    uint8_t unit = w->issue->unit;
+    issue_from(s, w, now);
+    plan_next_issue(sched, unit);
 }
 
 static void find_busy_cycles(const sm *s, double busy[LW_UNITS])
@@ -669,8 +724,10 @@ lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay_size
     s.code = lw_instruction_cache_new(&s.arena, sample);
     s.block_starts.item_cycles = lw_busy_sms(sample) / sample->card->block_rate;
     s.blocks = LW_NEW(&s.arena, block, replay.resident);
-    for (scheduler *sched = s.schedulers; sched < s.schedulers + LW_SCHEDULERS; sched++)
+    for (scheduler *sched = s.schedulers; sched < s.schedulers + LW_SCHEDULERS; sched++) {
         sched->next = NEVER;
+        describe_candidates(sched, 0);
+    }
     for (block *b = s.blocks; b < s.blocks + replay.resident && s.launched < replay.blocks; b++) {
         b->warps = LW_NEW(&s.arena, warp, replay.warps);
         start_block(&s, b, (b - s.blocks) * replay.warps);

@@ -1,5 +1,7 @@
 // A launch's first run shows which memory it uses. Before the second, that memory is hashed, and
 // after it, whatever has changed is copied. Later launches that find the same hashes are replayed.
+// A long launch that writes only memory which it does not read needs no second run, since on what
+// its first has left, it would change nothing.
 //
 // The launches of a solver never repeat, so each failure to replay doubles the wait before the next
 // recording.
@@ -11,6 +13,7 @@
 enum {
     MOST_KINDS = 1 << 16,
     BYTES_PER_INSTRUCTION = 256, // with more memory for each warp instruction, running is as quick
+    CHEAP_BYTES = 16,            // with no more than this for each, a hash is cheap enough to risk
 };
 
 /// The start of an allocation.
@@ -140,9 +143,10 @@ static void add_allocation(lw_repeat *r, const lw_device_state *state, uint32_t 
         add_span(r, (lw_reach){state->memory.items[id].address, state->memory.items[id].size});
 }
 
-// An outcome does not say which constants and textures were read, so all of them count.
-static void expect_spans(lw_repeat *r, const lw_device_state *state, const lw_executed *outcome,
-                         uint32_t insns)
+// An outcome does not say which constants and textures were read, so all of them count. Returns the
+// bytes for each warp instruction.
+static uint64_t expect_spans(lw_repeat *r, const lw_device_state *state, const lw_executed *outcome,
+                             uint32_t insns)
 {
     for (uint32_t i = 0; i < state->variables.count; i++)
         add_allocation(r, state, state->variables.items[i].allocation);
@@ -155,7 +159,35 @@ static void expect_spans(lw_repeat *r, const lw_device_state *state, const lw_ex
         bytes += r->spans.items[i].bytes;
     for (uint32_t i = 0; i < insns; i++)
         instructions += outcome->counts[i].of[LW_COUNT_WARP_INSTRUCTIONS];
-    r->stage = bytes / BYTES_PER_INSTRUCTION <= instructions ? EXPECTED : UNKNOWN;
+    return bytes / LW_MAX(instructions, 1);
+}
+
+// An instruction that used memory in some other way than by plain loads or stores may do both.
+static bool reads_what_it_writes(const lw_device_state *state, const lw_executed *outcome,
+                                 uint32_t insns)
+{
+    uint64_t read = 0, written = 0;
+    for (uint32_t i = 0; i < state->variables.count; i++)
+        read |= UINT64_C(1) << state->variables.items[i].allocation % 64;
+    for (uint32_t i = 0; i < insns; i++) {
+        const uint64_t *n = outcome->counts[i].of;
+        bool stores = n[LW_COUNT_GLOBAL_STORES], loads = n[LW_COUNT_GLOBAL_LOADS] ||
+                                                         n[LW_COUNT_CONSTANT_LOADS] ||
+                                                         n[LW_COUNT_IMAGE_REQUESTS];
+        read |= stores && !loads ? 0 : outcome->touched[i];
+        written |= loads && !stores ? 0 : outcome->touched[i];
+    }
+    return read & written;
+}
+
+static void keep_outcome(lw_repeats *repeats, lw_repeat *r, const lw_executed *outcome,
+                         uint32_t insns, uint64_t size)
+{
+    r->outcome.counts = lw_copy(&r->arena, outcome->counts, insns, sizeof(lw_counts));
+    for (uint32_t i = 0; i < outcome->reached.count; i++)
+        LW_PUSH(&r->arena, r->outcome.reached, outcome->reached.items[i]);
+    repeats->kept_bytes += r->kept_bytes = size;
+    r->stage = RECORDED;
 }
 
 // Returns false if the run used memory that was not hashed, or its writes take too much room.
@@ -175,11 +207,7 @@ static bool keep_run(lw_repeats *repeats, lw_repeat *r, const lw_device_state *s
     }
     if (repeats->kept_bytes + size > room)
         return false;
-    r->outcome.counts = lw_copy(&r->arena, outcome->counts, insns, sizeof(lw_counts));
-    for (uint32_t i = 0; i < outcome->reached.count; i++)
-        LW_PUSH(&r->arena, r->outcome.reached, outcome->reached.items[i]);
-    repeats->kept_bytes += r->kept_bytes = size;
-    r->stage = RECORDED;
+    keep_outcome(repeats, r, outcome, insns, size);
     return true;
 }
 
@@ -192,10 +220,16 @@ void lw_record_launch(lw_repeats *repeats, lw_repeat *r, const lw_device_state *
         give_up(repeats, r);
     }
     forget(repeats, r);
-    if (r->wait)
+    if (r->wait) {
         r->wait--;
-    else
-        expect_spans(r, state, outcome, insns);
+        return;
+    }
+    uint64_t bytes = expect_spans(r, state, outcome, insns), size = insns * sizeof(lw_counts);
+    r->stage = bytes <= BYTES_PER_INSTRUCTION ? EXPECTED : UNKNOWN;
+    if (bytes <= CHEAP_BYTES && !r->failures && !outcome->printed.size &&
+        repeats->kept_bytes + size <= room && !reads_what_it_writes(state, outcome, insns) &&
+        hash_spans(r, state))
+        keep_outcome(repeats, r, outcome, insns, size);
 }
 
 void lw_forget_repeats(lw_repeats *repeats)
