@@ -3,8 +3,8 @@
 
 usage: bench/advice_pairs.py FOLDER [LIST]
 
-FOLDER has a checkout of each repository in LIST (collections/pairs.txt), named OWNER_NAME. The first
-30 pairs count in which both kernels run, and the model also finds the second at least 10% faster.
+FOLDER has a checkout of each repository in LIST (collections/pairs.txt), named OWNER_NAME. The
+first 30 pairs count in which both kernels run, and the model also finds the second 10% faster.
 """
 
 import json

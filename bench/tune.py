@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
-"""Tune the costliest kernel of each of 30 programs, and run each program's own check on its patches.
+"""Tune the costliest kernel of each of 30 programs, and run the program's check on the patches.
 
 usage: bench/tune.py FOLDER [NAME...]
 
 FOLDER is the `src` of HeCBench, and collections/tune.txt lists its programs. One that does not pass
-its check unedited is left out. `profile` and `tune` are timed on a capture, each with an empty cache.
+its check unedited is left out. `profile` and `tune` are timed on a capture, with empty caches.
 """
 
 import json
@@ -21,6 +21,7 @@ from typing import Any, NamedTuple
 from measure import LANEWISE, ROOT
 
 WANTED = 30
+FLAGS = ("-std=c++17", "--expt-relaxed-constexpr", "--extended-lambda")  # as in the Makefiles
 PROGRAM_LIMIT = 100  # seconds
 
 
@@ -39,7 +40,7 @@ def cpu_seconds() -> float:
 def lanewise(folder: Path, command: str, *words: str, limit: int = 900) -> Run:
     wall, cpu = time.perf_counter(), cpu_seconds()
     done = subprocess.run(
-        ["timeout", str(limit), LANEWISE, command, "--format=json", "-std=c++17", *words],
+        ["timeout", str(limit), LANEWISE, command, "--format=json", *FLAGS, *words],
         cwd=folder,
         capture_output=True,
         text=True,
@@ -113,9 +114,7 @@ def measure(source: Path, arguments: list[str], scratch: Path) -> Row | None:
 def main() -> None:
     folder, names = Path(sys.argv[1]), sys.argv[2:]
     rows: list[Row] = []
-    print(
-        "| Program | Safe gain | With marked | Steps | Patches pass | Candidates | Time | CPU time |"
-    )
+    print("| Program | Safe gain | With marked | Steps | Patches pass | Tried | Time | CPU time |")
     for line in (ROOT / "bench" / "collections" / "tune.txt").read_text().splitlines():
         name, *arguments = line.split()
         if name == "#" or len(rows) == WANTED or (names and name not in names):

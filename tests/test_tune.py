@@ -129,6 +129,14 @@ def test_a_capture_gets_a_new_block_and_no_false_promise_of_no_aliasing(lanewise
 
 
 @pytest.mark.long
+def test_a_launch_whose_block_varies_is_left_to_the_user(lanewise):
+    varying = "for (int b = 8; b <= 1024 && data[b]; b *= 2) twice<<<n / b, b>>>"
+    lanewise.write({"app.cu": PROGRAM.replace("twice<<<(n + 7) / 8, 8>>>", varying)})
+    step = tune(lanewise, "app.cu", "--kernel=twice", "--grid=4096", "--block=8")["steps"][0]
+    assert step["kind"] == "block-shape" and step["needs_launch"] and not step["edits"]
+
+
+@pytest.mark.long
 def test_ctrl_c_gives_the_best_so_far(lanewise):
     lanewise.write({"k.cu": COLUMNS.replace("* 0.3", "+ UNUSED * 0")})
     values = ",".join(map(str, range(1, 200)))

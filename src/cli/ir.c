@@ -24,12 +24,13 @@ int cli_ir(lw_arena *arena, char **words)
     lw_report *report = NULL;
     lw_error *error = NULL;
     lw_print_ir(request.paths.items[0], &request.options, &text, &report, &error);
-    fputs(lw_text_string(&text), stdout);
+    bool is_written = cli_write_output(arena, NULL, lw_text_string(&text));
     if (report)
         cli_print_failures(arena, &request, report);
     else
         cli_error("%s", lw_error_message(error));
-    int status = report && report->analysed && !report->failures.count ? EXIT_CLEAN : EXIT_ERROR;
+    int status = is_written && report && report->analysed && !report->failures.count ? EXIT_CLEAN
+                                                                                     : EXIT_ERROR;
     lw_report_free(report);
     lw_error_free(error);
     return status;

@@ -197,9 +197,9 @@ static bool run(workspace *w, lw_candidate *c, const lw_kernel_version *base)
 // The first launch that gives the original's results is taken to be the one that the macros mean.
 static void run_with_new_macros(workspace *w, lw_candidate *c, const lw_kernel_version *base)
 {
-    lw_source_launch seen;
-    lw_read_source_launch(&w->compilers, &w->choice.entry, &seen,
-                          &(lw_problem){.arena = &w->arena});
+    lw_source_launches launches =
+        lw_read_source_launches(&w->arena, &w->compilers, &w->choice.entry);
+    lw_source_launch seen = lw_choose_source_launch(&launches);
     lw_launch_shapes shapes = lw_guess_shapes(&w->arena, w->tuner, c->change, base->shape, &seen);
     lw_candidate likeliest = {0};
     for (uint32_t i = 0; i < shapes.count && !lw_tuner_is_stopped(w->tuner); i++) {

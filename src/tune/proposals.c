@@ -9,6 +9,9 @@ static const double HOT_LOOP = 0.25, HOT_LINE = 0.02;
 // A line has bank conflicts if it takes this many times the wavefronts that it needs.
 static const double CONFLICTED = 1.2;
 
+// The compiler unrolls a small loop by 4 unasked, which a short loop pays for, so 1 is tried too.
+static const uint32_t UNROLL_FACTORS[] = {1, 4, 8, 32};
+
 typedef struct proposer {
     const lw_tuner *tuner;
     lw_arena *arena;
@@ -224,8 +227,8 @@ static void propose_unrolling(const proposer *p)
         if (l->keyword == LW_NONE || !still_loops(p, l))
             continue;
         const char *subject = lw_format(p->arena, "%s %u", l->file->path, l->keyword);
-        propose(p, subject, lw_unroll_loop(p->arena, l->file, l->keyword, 4));
-        propose(p, subject, lw_unroll_loop(p->arena, l->file, l->keyword, 16));
+        for (size_t i = 0; i < LW_COUNT(UNROLL_FACTORS); i++)
+            propose(p, subject, lw_unroll_loop(p->arena, l->file, l->keyword, UNROLL_FACTORS[i]));
         if (is_advised(p, "batch-loads"))
             propose(p, subject,
                     with_restricted_pointers(p, lw_unroll_loop(p->arena, l->file, l->keyword, 8)));

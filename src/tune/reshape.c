@@ -9,7 +9,7 @@
 
 enum {
     USUAL_BLOCK = 256, // threads
-    MOST_GRID_FACTOR = 1024,
+    MOST_FACTOR = 1024,
 };
 
 typedef struct reshaper {
@@ -41,18 +41,24 @@ static lw_change unscaled(void)
     return change;
 }
 
-// The host code is edited only if it agrees with the launch that is being tuned.
+// The host code is edited only if it always launches the block that is being tuned. Scaling any
+// other block could take it past the card's limit, or to nothing.
+static bool has_only_this_block(const lw_tuner *t)
+{
+    for (uint32_t i = 0; i < t->source_launches.count; i++)
+        if (memcmp(t->source_launches.items[i].block, t->profiled.profile.block,
+                   sizeof t->launch.block) != 0)
+            return false;
+    return t->source_launches.count;
+}
+
 static void propose(const reshaper *r, lw_change change)
 {
     const lw_tuner *t = r->tuner;
-    bool agrees = r->kernel;
-    for (uint32_t axis = 0; axis < 3; axis++)
-        agrees &= !t->source_launch.block[axis] ||
-                  t->source_launch.block[axis] == t->profiled.profile.block[axis];
     for (uint32_t i = 0; i < r->changes->count; i++)
         if (lw_equal(r->changes->items[i].fix.title, change.fix.title))
             return;
-    if (agrees)
+    if (r->kernel && has_only_this_block(t))
         change.fix.edits = lw_scale_launch(t->arena, r->kernel, change.grid, change.block);
     LW_PUSH(t->arena, *r->changes, change);
 }
@@ -99,29 +105,85 @@ static void propose_size(const reshaper *r, uint32_t wanted)
 // Lanes run along x first. Where x picks the row, a narrow block makes them run along the row.
 static void propose_widths(const reshaper *r)
 {
-    static const uint32_t widths[] = {1, 4, LW_WARP_LANES};
+    static const uint32_t widths[] = {1, 4, LW_WARP_LANES, 4 * LW_WARP_LANES};
     const uint32_t *block = r->profile->block;
     bool is_uncoalesced = lw_advised_gain(r->profile, "coalesce") >= LW_LEAST_GAIN;
     for (size_t i = 0; block[1] > 1 && i < LW_COUNT(widths); i++)
-        if (widths[i] < LW_WARP_LANES ? is_uncoalesced : block[0] < LW_WARP_LANES)
+        if (widths[i] < LW_WARP_LANES ? is_uncoalesced : block[0] < widths[i])
             propose_block(r, widths[i], block[0] * block[1] / widths[i]);
 }
 
-// This suits a kernel whose threads stride over its data by the size of the grid.
-static void propose_larger_grid(const reshaper *r)
+// Whether the kernel's body names a built-in variable, or with `in_header`, whether a `for` does.
+static bool has_word(const reshaper *r, const char *word, bool in_header)
+{
+    if (!r->kernel)
+        return false;
+    const lw_source *source = r->kernel->file->source;
+    uint32_t open = lw_token_skip_group(source, r->kernel->name + 1),
+             end = lw_token_skip_group(source, open), header_end = 0;
+    for (uint32_t token = open; token < end; token++) {
+        if (lw_token_is(source, token, "for"))
+            header_end = lw_token_skip_group(source, token + 1);
+        if (lw_token_is(source, token, word) && (!in_header || token < header_end))
+            return true;
+    }
+    return false;
+}
+
+// The power of two that takes an extent nearest to `wanted` without passing it.
+static lw_scaling scaling_toward(uint64_t extent, uint64_t wanted)
+{
+    lw_scaling by = {1, 1};
+    while (by.times < MOST_FACTOR && 2 * extent * by.times <= wanted)
+        by.times *= 2;
+    while (by.over < MOST_FACTOR && extent >= 2 * wanted * by.over)
+        by.over *= 2;
+    return by;
+}
+
+// Where threads stride over the data by the size of the grid, any number of blocks does the same
+// work. A sample of blocks cannot show that, since each then has other elements.
+static void propose_grid(const reshaper *r, uint32_t waves)
 {
     const lw_profile *profile = r->profile;
-    uint64_t room = (uint64_t)profile->estimates.sms * LW_MAX(profile->kernel.blocks, 1);
-    uint32_t factor = 2;
-    while (factor < MOST_GRID_FACTOR && 2 * profile->blocks * factor <= room)
-        factor *= 2;
     lw_change change = unscaled();
-    change.grid[0].times = factor;
-    change.fix =
-        (lw_fix){.kind = "more-blocks",
-                 .title = lw_format(r->tuner->arena, "launch %u times as many blocks", factor),
-                 .assumes = "the kernel works with any grid"};
-    propose(r, change);
+    lw_scaling by = change.grid[0] =
+        scaling_toward(profile->blocks, (uint64_t)waves * profile->estimates.sms *
+                                            LW_MAX(profile->kernel.blocks, 1));
+    change.fix = (lw_fix){
+        .kind = "grid-shape",
+        .title = by.times > 1
+                     ? lw_format(r->tuner->arena, "launch %u times as many blocks", by.times)
+                     : lw_format(r->tuner->arena, "launch 1/%u as many blocks", by.over),
+        .assumes = "the kernel works with any grid"};
+    if (by.times != by.over && profile->grid[0] >= by.over && !r->tuner->is_sampled)
+        propose(r, change);
+}
+
+// Where threads stride over a row by the size of their block, any block does the same work.
+static void propose_row_block(const reshaper *r, uint32_t wanted)
+{
+    const uint32_t *old = r->profile->block;
+    lw_change change = unscaled();
+    lw_scaling by = change.block[0] = scaling_toward(old[0], wanted);
+    change.fix = (lw_fix){.kind = "block-shape",
+                          .title = lw_format(r->tuner->arena,
+                                             "launch the same grid with blocks of %u threads",
+                                             scale(old[0], by)),
+                          .assumes = "the kernel works with any block"};
+    if (by.times != by.over && old[1] * old[2] == 1 && scale(old[0], by) % LW_WARP_LANES == 0)
+        propose(r, change);
+}
+
+static void propose_strides(const reshaper *r)
+{
+    if (has_word(r, "gridDim", false)) {
+        propose_grid(r, 1);
+        propose_grid(r, 4);
+    } else if (has_word(r, "blockDim", true)) {
+        for (uint32_t threads = USUAL_BLOCK / 2; threads <= 2 * USUAL_BLOCK; threads *= 2)
+            propose_row_block(r, threads);
+    }
 }
 
 void lw_propose_shapes(const lw_tuner *t, const lw_profile *profile, const lw_kernel_source *kernel,
@@ -130,16 +192,13 @@ void lw_propose_shapes(const lw_tuner *t, const lw_profile *profile, const lw_ke
     reshaper r = {t, profile, kernel, changes};
     const lw_kernel *k = &profile->kernel;
     bool wants_blocks = lw_advised_gain(profile, "more-blocks") >= LW_LEAST_GAIN;
-    if (wants_blocks)
-        propose_larger_grid(&r);
+    propose_strides(&r);
     // Threads that share memory are tied to their block.
     if (k->shared || k->dynamic_shared)
         return;
     if (wants_blocks || profile->blocks < profile->estimates.sms)
         propose_size(&r, LW_MAX(k->threads / 8, LW_WARP_LANES));
-    if (k->threads < USUAL_BLOCK / 2 || k->threads > USUAL_BLOCK)
-        propose_size(&r, USUAL_BLOCK);
-    if (k->threads < USUAL_BLOCK / 2 || k->warps < k->most_warps)
-        propose_size(&r, USUAL_BLOCK / 2);
+    for (uint32_t threads = USUAL_BLOCK / 4; threads <= 2 * USUAL_BLOCK; threads *= 2)
+        propose_size(&r, threads);
     propose_widths(&r);
 }

@@ -8,25 +8,30 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool lw_read_source_launch(lw_compiler_pool *compilers, const lw_loaded_entry *entry,
-                           lw_source_launch *launch, lw_problem *problem)
+lw_source_launches lw_read_source_launches(lw_arena *arena, lw_compiler_pool *compilers,
+                                           const lw_loaded_entry *entry)
 {
-    lw_arena *arena = problem->arena;
     const lw_input *input = entry->loaded->input;
     lw_host_file *file = LW_NEW(arena, lw_host_file, 1);
     *file = (lw_host_file){.path = input->recipe.path, .real_path = input->real_path};
-    *launch = (lw_source_launch){0};
-    if (!lw_survey_host_side(arena, compilers->files, input).may_launch)
-        return true;
-    if (!lw_read_host_side(arena, compilers, input, &file->code, problem))
-        return false;
+    lw_source_launches own = {0};
+    if (!lw_survey_host_side(arena, compilers->files, input).may_launch ||
+        !lw_read_host_side(arena, compilers, input, &file->code, &(lw_problem){.arena = arena}))
+        return own;
     lw_host_program program = lw_link_host_files(arena, file, 1);
     lw_source_launches all = lw_find_source_launches(arena, &program);
     for (const lw_source_launch *l = all.items; l < all.items + all.count; l++)
-        if (lw_equal(lw_demangle(arena, l->kernel).whole, entry->signature) &&
-            (!launch->kernel || (lw_block_is_proven(l) && !lw_block_is_proven(launch))))
-            *launch = *l;
-    return true;
+        if (lw_equal(lw_demangle(arena, l->kernel).whole, entry->signature))
+            LW_PUSH(arena, own, *l);
+    return own;
+}
+
+lw_source_launch lw_choose_source_launch(const lw_source_launches *launches)
+{
+    for (uint32_t i = 0; i < launches->count; i++)
+        if (lw_block_is_proven(&launches->items[i]))
+            return launches->items[i];
+    return launches->count ? launches->items[0] : (lw_source_launch){0};
 }
 
 static void take_shape(uint32_t shape[3], const uint32_t seen[3], const char *option,

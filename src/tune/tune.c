@@ -35,7 +35,8 @@ static bool lower_original(lw_tuner *t, lw_notes *notes, lw_problem *problem)
         lw_lower(t->arena, entry, &lowering, &(lw_notes){.arena = t->arena}, problem);
     if (!bare)
         return false;
-    lw_read_source_launch(t->compilers, entry, &t->source_launch, &(lw_problem){.arena = t->arena});
+    t->source_launches = lw_read_source_launches(t->arena, t->compilers, entry);
+    t->source_launch = lw_choose_source_launch(&t->source_launches);
     lw_complete_launch(t, bare->parameters, notes);
     lowering = lw_lowering_for(&t->launch);
     return (t->unit = lw_lower(t->arena, entry, &lowering, notes, problem));

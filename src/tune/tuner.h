@@ -57,7 +57,8 @@ typedef struct lw_tuner {
 
     // The original
     lw_launch launch;
-    lw_source_launch source_launch; // its launch in the host code; all zeros if none is known
+    lw_source_launches source_launches; // in the host code
+    lw_source_launch source_launch;     // the one that stands for them
     const lw_unit *unit;
     lw_profiled profiled;
     bool is_sampled;
@@ -69,11 +70,11 @@ typedef struct lw_tuner {
 } lw_tuner;
 
 // source_launch.c
-/// The first launch of the kernel in the input's host code that has a known block, or failing that
-/// the first of any kind. It is all zeros if there is none. False if the host code does not
-/// compile.
-bool lw_read_source_launch(lw_compiler_pool *compilers, const lw_loaded_entry *entry,
-                           lw_source_launch *launch, lw_problem *problem);
+/// The kernel's launches in the input's host code. There are none if that does not compile.
+lw_source_launches lw_read_source_launches(lw_arena *arena, lw_compiler_pool *compilers,
+                                           const lw_loaded_entry *entry);
+/// The first that has a known block, or else the first. It is all zeros if there is none.
+lw_source_launch lw_choose_source_launch(const lw_source_launches *launches);
 /// Fills in what the tuner's launch leaves open, from its `source_launch`.
 void lw_complete_launch(lw_tuner *t, const lw_parameters *parameters, lw_notes *notes);
 
