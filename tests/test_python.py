@@ -152,6 +152,8 @@ def test_a_cache_folder_gives_names_types_and_the_launch(lanewise, triton_cache)
     )
     assert launch["block"] == [128, 1, 1] and np.load(lanewise.folder / "in.npy").dtype == "f2"
     assert "tl.max_contiguous" in launch["advice"][0]["message"]
+    findings = lanewise.json(triton_cache / "spread", "--arg", "step=32")["findings"]
+    assert ["tl.max_contiguous" in text for f in findings for text in f["help"]] == [True]
     assert "turn.cubin" in lanewise("profile", triton_cache, status=2).stderr
 
 

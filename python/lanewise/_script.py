@@ -57,15 +57,24 @@ def _adapt_torch(torch: ModuleType) -> None:
     _torch.redirect(*_open(), _never_undone)
 
 
-def _adapt_numba(decorators: ModuleType) -> None:
+def _adapt_numba(dispatcher: ModuleType) -> None:
     """Numba's kernels have lines only if they ask for them, which does not change their code."""
-    jit = decorators.jit
+    compile_kernel = dispatcher.CUDADispatcher.compile
 
-    @functools.wraps(jit)
-    def with_lines(*arguments: Any, **options: Any) -> Any:
-        return jit(*arguments, **{"lineinfo": not options.get("debug"), **options})
+    @functools.wraps(compile_kernel)
+    def with_lines(kernel: Any, signature: Any) -> Any:
+        own = kernel.targetoptions
+        if not own.get("debug") and not own.get("lineinfo"):
+            kernel.targetoptions = {**own, "lineinfo": True}
+            try:
+                # Linking with CUDA source can fail with lines. Any other error comes again below.
+                with contextlib.suppress(Exception):
+                    return compile_kernel(kernel, signature)
+            finally:
+                kernel.targetoptions = own
+        return compile_kernel(kernel, signature)
 
-    vars(decorators)["jit"] = with_lines
+    dispatcher.CUDADispatcher.compile = with_lines
 
 
 class _Watcher:
@@ -98,6 +107,6 @@ def watch_imports() -> None:
     adapters: dict[str, Callable[[ModuleType], None]] = {
         "torch": _adapt_torch,
         "triton": _adapt_triton,
-        "numba.cuda.decorators": _adapt_numba,
+        "numba.cuda.dispatcher": _adapt_numba,
     }
     sys.meta_path.insert(0, _Watcher(adapters))

@@ -10,7 +10,10 @@ static const char *better_form(lw_plan *plan, const char *path)
 {
     static const struct {
         const char *suffix, *better, *kind;
-    } forms[] = {{".ptx", ".cubin", "cubin"}, {".hsaco", ".amdgcn", "listing"}};
+    } forms[] = {{".ptx", ".cubin", "cubin"},
+                 {".llir", ".cubin", "cubin"},
+                 {".hsaco", ".amdgcn", "listing"},
+                 {".llir", ".amdgcn", "listing"}};
     const char *suffix = lw_path_suffix(path);
     for (size_t i = 0; i < LW_COUNT(forms); i++)
         if (lw_equal_any_case(suffix, forms[i].suffix) &&

@@ -144,8 +144,21 @@ static const char *advise_by_distance(const writer *w, const lw_race *race)
                      barrier_for(w, race));
 }
 
+static const char *advise_for_triton(const lw_race *race, bool is_one_statement)
+{
+    if (race->space == LW_SPACE_SHARED)
+        return "Triton manages this shared memory itself, so try another num_warps or num_stages";
+    return is_one_statement || race->distance == LW_OTHER_BLOCK
+               ? "give each element of each program a place of its own, or use an atomic such as "
+                 "`tl.atomic_add`"
+               : "put `tl.debug_barrier()` between the two accesses: different threads of a "
+                 "program may hold the same element";
+}
+
 static const char *advise(const writer *w, const lw_race *race, bool is_one_statement)
 {
+    if (w->unit->kernel && w->unit->kernel->triton_warps)
+        return advise_for_triton(race, is_one_statement);
     switch (race->kind) {
     case LW_RACE_IN_FLIGHT:
         return race->earlier.at.thread == LW_NONE

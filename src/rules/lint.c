@@ -120,6 +120,13 @@ void lw_lint_help(lw_lint *lint, lw_finding *finding, const char *format, ...)
 {
     if (finding->severity < lint->level)
         return;
+    const char *for_triton =
+        lint->kernel && lint->kernel->triton_warps ? lw_triton_help(finding->rule) : NULL;
+    if (for_triton) {
+        if (!finding->help.count)
+            LW_PUSH(lint->arena, finding->help, for_triton);
+        return;
+    }
     va_list arguments;
     va_start(arguments, format);
     LW_PUSH(lint->arena, finding->help, lw_vformat(lint->arena, format, arguments));

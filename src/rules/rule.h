@@ -37,6 +37,8 @@ bool lw_lint_wants(lw_lint *lint, uint32_t node, lw_severity severity, lw_verdic
 lw_finding *lw_lint_report(lw_lint *lint, const lw_source_site *site, lw_severity severity,
                            lw_verdict verdict, const char *format, ...) LW_PRINTF(5, 6);
 void lw_lint_help(lw_lint *lint, lw_finding *finding, const char *format, ...) LW_PRINTF(3, 4);
+/// What replaces a rule's own help in a Triton kernel, or NULL if that serves.
+const char *lw_triton_help(const char *rule);
 /// Adds what the hazard costs on some vendors' GPUs, if the target includes one of them.
 void lw_lint_cost(lw_lint *lint, lw_finding *finding, lw_vendor vendor, const char *text);
 /// Chooses the word for the language that the code is in. `cuda` serves all machine code.

@@ -89,10 +89,15 @@ static const lw_loaded_entry *find_entry(launch_state *l)
     lw_loaded_cubin *owner = l->kernel->owner;
     // The device runtime is NVIDIA's own code, which may not be disassembled.
     for (uint32_t i = 0; !owner->entries.count && i < owner->cubin.functions.count; i++) {
-        if (lw_starts_with(owner->cubin.functions.items[i].symbol, "__cudaCDP")) {
+        const char *symbol = owner->cubin.functions.items[i].symbol;
+        if (lw_starts_with(symbol, "__cudaCDP"))
             lw_problem_set(l->problem, LW_UNSUPPORTED, LW_NO_DEVICE_RUNTIME);
+        else if (lw_starts_with(symbol, "cudaCG"))
+            lw_problem_set(l->problem, LW_UNSUPPORTED,
+                           "the kernel synchronises its grid through NVIDIA's device runtime, as "
+                           "Numba's `cg.this_grid()` does, and lanewise cannot run that");
+        if (l->problem->status != LW_OK)
             return NULL;
-        }
     }
     if (!owner->entries.count)
         owner->entries = lw_list_entries(&l->device->arena, owner->loaded, owner->position,
