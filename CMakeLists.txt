@@ -3,7 +3,7 @@ project(lanewise VERSION 0.3.0 LANGUAGES C)
 
 option(LANEWISE_STRICT "Treat warnings as errors" OFF)
 option(LANEWISE_TESTS "Build the unit tests" OFF)
-option(LANEWISE_STATIC "Link Jansson, libuv, xxHash and msgpack into the program and the library" OFF)
+option(LANEWISE_STATIC "Link Jansson, libuv, xxHash and msgpack into the program" OFF)
 option(LANEWISE_FUZZ "Build the fuzzers, which needs Clang" OFF)
 set(LANEWISE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -96,17 +96,15 @@ target_link_options(core PUBLIC ${sanitizers})
 target_compile_definitions(core PRIVATE LW_VERSION_STRING="${PROJECT_VERSION}")
 
 # The public interface and nothing else.
-if(NOT (LANEWISE_STATIC AND WIN32))
+if(SKBUILD)
+  add_library(python_library SHARED $<TARGET_OBJECTS:core>)
+  target_link_libraries(python_library PRIVATE shared_dependencies Iconv::Iconv supc++ m pthread ${CMAKE_DL_LIBS})
+  set_target_properties(python_library PROPERTIES OUTPUT_NAME lanewise)
+elseif(NOT LANEWISE_STATIC)
   add_library(library SHARED)
   target_link_libraries(library PRIVATE core)
   target_include_directories(library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  set_target_properties(library PROPERTIES OUTPUT_NAME lanewise)
-  if(LANEWISE_STATIC)
-    target_link_options(library PRIVATE -Wl,--exclude-libs,ALL)
-  endif()
-  if(NOT SKBUILD) # a wheel cannot hold the links that versions need
-    set_target_properties(library PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
-  endif()
+  set_target_properties(library PROPERTIES OUTPUT_NAME lanewise VERSION ${PROJECT_VERSION} SOVERSION 0)
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)

@@ -1,6 +1,8 @@
 # The target `dependencies`: Jansson, libuv, xxHash, msgpack, iconv and SPIR-V's headers.
 
 add_library(dependencies INTERFACE)
+# For a wheel's library, the first four as shared libraries, since Debian's archives cannot go into one.
+add_library(shared_dependencies INTERFACE)
 
 function(need variable package)
   if(NOT ${variable})
@@ -21,6 +23,10 @@ function(use package header)
   need(${package}_LIBRARY ${package})
   target_include_directories(dependencies SYSTEM INTERFACE ${${package}_HEADERS})
   target_link_libraries(dependencies INTERFACE ${${package}_LIBRARY})
+  if(SKBUILD)
+    find_library(${package}_SHARED NAMES ${ARGN} REQUIRED)
+    target_link_libraries(shared_dependencies INTERFACE ${${package}_SHARED})
+  endif()
 endfunction()
 
 use(Jansson jansson.h jansson)

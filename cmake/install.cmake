@@ -41,8 +41,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   generate(fish lanewise.fish fish/vendor_completions.d)
 endif()
 
-if(SKBUILD AND TARGET library)
-  install(TARGETS library DESTINATION ${root}libexec/lanewise) # for the Python package
+if(SKBUILD)
+  install(TARGETS python_library DESTINATION lanewise) # in the Python package
 elseif(TARGET library)
   set(package ${CMAKE_INSTALL_LIBDIR}/cmake/lanewise)
   set_target_properties(library PROPERTIES EXPORT_NAME lanewise)

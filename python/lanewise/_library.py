@@ -21,15 +21,14 @@ Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_size_t, c_size_t)
 def _find() -> Path:
     if named := os.environ.get("LANEWISE_LIBRARY"):
         return Path(named)
-    # A build or an installed tree has this package in runtime/python, among lanewise's helpers.
-    helpers = Path(__file__, "../../../..").resolve()
-    if Path(__file__).parent.parent.parent.name == "runtime":
-        found = [*helpers.glob("liblanewise.so"), *helpers.glob("../../lib*/**/liblanewise.so")]
-    else:
-        from importlib import metadata
-
-        files = [f for d in metadata.distributions(name="lanewise") for f in d.files or []]
-        found = [Path(str(file.locate())) for file in files if file.name == "liblanewise.so"]
+    # A wheel has it in the package. The copy of the package in runtime/python is in a build
+    # folder, or else in PREFIX/libexec/lanewise.
+    package = Path(__file__).resolve().parent
+    folders = ["."]
+    if package.parent.parent.name == "runtime":
+        libs = "../../../../../lib*"
+        folders = ["../../..", libs, f"{libs}/*", f"{libs}/python*/*-packages/lanewise"]
+    found = [path for folder in folders for path in package.glob(f"{folder}/liblanewise.so")]
     if not found:
         raise Error("liblanewise.so is missing; install lanewise again, or set LANEWISE_LIBRARY")
     return found[0]

@@ -92,17 +92,21 @@ static bool is_program(const char *path)
 }
 
 // Finds one of lanewise's own files: beside the program in a build folder, or under libexec when it
-// is installed in `bin`, `lib` or `lib/TRIPLET`.
+// is installed in `bin`, `lib`, `lib/TRIPLET` or `lib/PYTHON/site-packages/lanewise`.
 static const char *find_own(lw_arena *arena, const char *name)
 {
-    static const char *const places[] = {".", "../libexec/lanewise", "../../libexec/lanewise"};
     const char *own = lw_own_folder(arena);
-    for (size_t i = 0;
-         own &&
-         i < LW_COUNT(places) - !lw_starts_with(lw_path_name(lw_path_folder(arena, own)), "lib");
-         i++) {
-        const char *path = lw_path_tidy(arena, lw_format(arena, "%s/%s/%s", own, places[i], name));
-        if (lw_file_info_of(path).kind != LW_MISSING)
+    if (!own)
+        return NULL;
+    const char *parent = lw_path_name(lw_path_folder(arena, own)),
+               *places[] = {".", "../libexec/lanewise",
+                            lw_starts_with(parent, "lib") ? "../../libexec/lanewise" : NULL,
+                            strstr(parent, "-packages") ? "../../../../libexec/lanewise" : NULL};
+    for (size_t i = 0; i < LW_COUNT(places); i++) {
+        const char *path =
+            places[i] ? lw_path_tidy(arena, lw_format(arena, "%s/%s/%s", own, places[i], name))
+                      : NULL;
+        if (path && lw_file_info_of(path).kind != LW_MISSING)
             return lw_file_real_path(arena, path);
     }
     return NULL;
