@@ -18,7 +18,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import LANEWISE, median
+from measure import LANEWISE
 
 SHAPES = [(16, 512), (64, 512), (32, 1024), (16, 2048), (8, 4096), (4, 8192)]  # batch and length
 # Microseconds at 1,500 MHz, from docs/sass-frontend.md of FlashGPU-Sim/FlashGPU-Sim at 0b5307d6
@@ -28,9 +28,9 @@ MEASURED = {
     "fa64f": [124.93, 465.92, 804.06, 1240, 2350, 4380],
     "fa64c": [93.09, 336.45, 515.30, 734.40, 1300, 2330],
 }
-NUMPY = """import numpy, timeit
+NUMPY = """import numpy, time, timeit
 a = numpy.ones((2048, 2048), "f4")
-print(min(timeit.repeat(lambda: a @ a, number=1, repeat=3)))"""
+print(min(timeit.repeat(lambda: a @ a, timer=time.process_time, number=1, repeat=3)))"""
 
 
 def output(*words: object) -> str:
@@ -67,18 +67,22 @@ def attention(folder: Path) -> None:
 
 
 def gemm_seconds(folder: Path, size: int, *options: str) -> float:
+    """The processor time of one launch."""
     matrix = f"[{size},{size}]=1"
     values = [f"f16{matrix}"] * 2 + [f"f32{matrix}"] + [str(size)] * 3 + ["u8[4194304]=0"] * 2
-    words: list[str | Path] = [LANEWISE, "profile", folder / "described90.cubin", "-j1"]
-    words += [f"--grid={size // 128},{size // 64}", "--shared=131072", "--no-checks", *options]
-    return median(words + [f"--arg={value}" for value in values], 3)
+    words = [str(LANEWISE), "profile", str(folder / "described90.cubin"), "-j1", "--no-checks"]
+    words += [f"--grid={size // 128},{size // 64}", "--shared=131072", *options]
+    before = os.times().children_user
+    subprocess.run(words + [f"--arg={v}" for v in values], stdout=subprocess.DEVNULL, check=True)
+    return os.times().children_user - before
 
 
 def speed(folder: Path) -> None:
     numpy = float(output(sys.executable, "-c", NUMPY))
     exact = gemm_seconds(folder, 2048, "--exact", "--counts-only")
     print(f"size 2048, every block: {exact / numpy:.1f} times NumPy's single-precision product")
-    print(f"size 8192, sampled and timed: {gemm_seconds(folder, 8192) / exact:.1f} times that")
+    sampled = gemm_seconds(folder, 8192, "--no-advice")
+    print(f"size 8192, sampled and timed: {sampled / exact:.1f} times that")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """Tensor maps, clusters and asynchronous products: their results, their faults and their time."""
 
 import json
+import re
+
 
 import numpy as np
 import pytest
@@ -149,3 +151,13 @@ def test_the_report_draws_each_role(lanewise):
 def test_check_knows_every_instruction(lanewise, card):
     report = lanewise.json(KERNELS, f"--target={card}", status=0)
     assert {kernel["unknown_instructions"] for kernel in report["kernels"]} == {0}
+
+
+def test_cost_prices_a_warpgroups_product(lanewise):
+    def matrix_cycles(kind):
+        words = [KERNELS, "--target=h100", f"--kernel=gemm<{kind}>", "--format=json"]
+        return max(map(float, re.findall(r'"matrix": ([\d.]+)', lanewise("cost", *words).stdout)))
+
+    # Each takes 32 bytes of a row, and narrower types are as much faster.
+    assert len({matrix_cycles(kind) for kind in range(len(TYPES))}) == 1
+    assert matrix_cycles(0) > 0

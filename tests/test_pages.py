@@ -12,6 +12,7 @@ from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
+from test_hopper import gemm
 
 TRANSPOSE = [ROOT / "examples" / "transpose.cu", "--grid", "8,8", "--block", "32,8"]
 TRANSPOSE += ["--arg", "n=256"]
@@ -290,6 +291,14 @@ def test_lab_divergence(page, lab):
     ] * 8
     page.press('#paths [aria-label^="Neighbours"]', 32)
     assert (page.number("#paths", "active"), page.number("#paths", "slowdown")) == (32, 1)
+
+
+def test_the_report_has_a_timeline_for_each_role(page, lanewise):
+    words = gemm(lanewise, "h100", steps=16)[0]
+    roles = lanewise.profile(*words)["estimates"]["pipeline"]["roles"]
+    page.open(lanewise("profile", *words, "--format=html").stdout)
+    assert len(page.all("#pipeline .timeline span")) == sum(len(r["timeline"]) for r in roles)
+    assert page.number("#pipeline", "mbarrier") == percent(roles[0]["shares"]["mbarrier"])
 
 
 def test_lab_scoreboard(page, lab):

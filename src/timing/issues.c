@@ -230,7 +230,9 @@ const lw_issue *lw_describe_issues(lw_arena *arena, const lw_module *module, con
             issue->flags |= LW_ISSUE_STARTS_LINE;
         if (!(issue->flags & LW_ISSUE_ASYNC_COPY))
             issue->flags |= flags_of_writes(module, insn);
-        describe_async_work(module, insn, issue);
+        if (module->flags &
+            LW_HAS_ASYNC_WORK) // not for `cost`, which prices a product at its issue
+            describe_async_work(module, insn, issue);
         if (schedule.yields)
             issue->flags |= LW_ISSUE_YIELDS;
         if (insn->properties & LW_INSN_BYPASSES_L1)

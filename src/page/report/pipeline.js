@@ -10,13 +10,15 @@ const ACTIVITIES = {
 };
 
 function roleRow(role) {
-  const warps = role.last_warp > role.first_warp ? `warps ${role.first_warp}–${role.last_warp}` : `warp ${role.first_warp}`;
+  const { first_warp: first, last_warp: last } = role;
+  const warps = last > first ? `warps ${first}–${last}` : `warp ${first}`;
   const step = (name) => html("span", name in ACTIVITIES
     ? { style: colour(ACTIVITIES[name].hue), title: ACTIVITIES[name].title } : {});
   return html("div.role", { "data-role": role.role },
     html("span", {}, html("b", {}, role.role), ` ${warps}`),
     html("div.timeline", {}, role.timeline.map(step)),
-    html("span.quiet", {}, html("span", { "data-figure": "mbarrier" }, percent(role.shares.mbarrier)), " at mbarriers"));
+    html("span.quiet", {},
+      html("span", { "data-figure": "mbarrier" }, percent(role.shares.mbarrier)), " at mbarriers"));
 }
 
 function pipelineSection(pipeline) {

@@ -138,8 +138,8 @@ function showLaunch(launch) {
   show(byId("title"), launch.kernel);
   show(byId("subtitle"), [launch.file, `grid ${shape(launch.grid)}`, `block ${shape(launch.block)}`,
     e.card ? `${e.card_title} at ${whole(e.clock_mhz)} MHz` : launch.target].join(" · "));
-  show(byId("main"), findingsSection(launch, code), verdictSection(launch), !!e.card && adviceSection(launch, code), code.node,
-    !!e.card && timingSections(launch, code),
+  show(byId("main"), findingsSection(launch, code), verdictSection(launch), !!e.card && adviceSection(launch, code),
+    code.node, !!e.card && timingSections(launch, code),
     html("section", { id: "counts" }, html("h2", {}, "Counted"),
       html("p.quiet", {}, launch.sampled
         ? `Of a sample: ${whole(launch.blocks_run)} of the launch's ${plural(launch.blocks, "block")}.`
