@@ -404,4 +404,4 @@ def test_a_profile_shows_its_races(page, lanewise):
     assert "2 findings in 2 of 2 blocks" in page.texts("#findings")[0]
     assert "races with" in page.texts("#findings li")[1]
     page.all("#findings li > button")[1].click()
-    assert "sums[at.x * 8] += 1;" in page.chosen("Source")[0]
+    assert "sums[at.x * 8] += 1;" in "".join(page.chosen("Source"))
