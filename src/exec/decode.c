@@ -295,14 +295,28 @@ static bool decode_control(lw_decoder *d, const lw_op *op)
     return true;
 }
 
+static bool is_plain_vote(const lw_decoder *d, const lw_op *op)
+{
+    uint32_t width = op->source_count ? lw_width_of(d, *lw_op_sources(d->module, op)) : 0,
+             result_width = lw_width_of(d, *lw_op_results(d->module, op));
+    if (op->method == LW_METHOD_FIRST)
+        return width == result_width;
+    if (op->method == LW_METHOD_BALLOT)
+        return width == 1 && result_width == 32 && !op->wave.mask_word;
+    return width == 1 && (op->opcode == LW_OP_VOTE_ALL || op->opcode == LW_OP_VOTE_ANY);
+}
+
 // The step for an operation that reads its operands through an lw_decoded_op, or NULL for any
 // other.
 static lw_handler *handler_for(const lw_decoder *d, const lw_op *op)
 {
     const lw_steps *hot = d->program->hot;
     uint32_t method = op->method;
-    if (op->opcode == LW_OP_SHUFFLE && !method && d->program->is_machine_code &&
-        d->dispatch->wave == LW_CHUNK_LANES && lw_width_of(d, *lw_op_results(d->module, op)) <= 32)
+    bool makes_word = d->program->is_machine_code && d->dispatch->wave == LW_CHUNK_LANES &&
+                      op->result_count && lw_width_of(d, *lw_op_results(d->module, op)) <= 32;
+    if (makes_word && is_plain_vote(d, op))
+        return hot->vote;
+    if (makes_word && op->opcode == LW_OP_SHUFFLE && !method)
         return hot->shuffle;
     if (op->opcode == LW_OP_SHUFFLE || lw_method_is_shuffle(method))
         return lw_run_shuffle;

@@ -436,7 +436,7 @@ typedef struct lw_steps {
     lw_handler *element;
     lw_handler *segment, *guard, *unguard, *jump, *branch, *bssy;
     lw_handler *load, *store, *atomic, *private_access, *count_access;
-    lw_handler *shuffle, *product, *fragments;
+    lw_handler *shuffle, *vote, *product, *fragments;
     /// For the lanes of a mask, gives each address's distance from the lowest, and the lowest's
     /// from `base`. Returns the greatest distance.
     uint32_t (*find_spread)(const uint32_t *low, const uint32_t *mask, uint32_t base,

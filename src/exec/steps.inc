@@ -137,6 +137,24 @@ static const lw_exec_step *run_shuffle(const lw_exec_step *s, lw_warp *w)
     return s + 1;
 }
 
+// In machine code: a vote, a ballot, or the first lane's word.
+static const lw_exec_step *run_vote(const lw_exec_step *s, lw_warp *w)
+{
+    const lw_op *op = s->decoded->op;
+    const uint32_t *values = lw_slot(w, s->decoded->sources[0].low);
+    uint32_t result = lane_bits(values) & (uint32_t)w->lanes, out[LW_CHUNK_LANES];
+    if (op->opcode == LW_OP_VOTE_ALL)
+        result = result == w->lanes;
+    else if (op->opcode == LW_OP_VOTE_ANY)
+        result = result != 0;
+    else if (op->method == LW_METHOD_FIRST)
+        result = values[lw_first_lane(w->lanes)];
+    EACH (lane)
+        out[lane] = result;
+    write_masked(w, s->decoded->results[0].low, out, s->mask);
+    return s + 1;
+}
+
 const lw_steps LW_STEPS = {
 #define LW_ALU(name, ...) .narrow[LW_OP_##name] = narrow_##name, .wide[LW_OP_##name] = wide_##name,
 #define LW_FPU LW_ALU
@@ -159,6 +177,7 @@ const lw_steps LW_STEPS = {
     .atomic = run_atomic,
     .count_access = run_count_access,
     .shuffle = run_shuffle,
+    .vote = run_vote,
     .product = run_product,
     .fragments = run_fragments,
     .set_lanes = set_lanes,

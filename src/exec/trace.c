@@ -232,9 +232,10 @@ static lw_cost passes_of(const lw_tracer *t, const lw_warp_access *access, lw_co
 }
 
 // Works out as much as the trace's detail needs.
-static void cost_request(const lw_tracer *t, const lw_warp_access *access, costed_request *r)
+static void cost_request(const lw_tracer *t, const lw_warp_access *access, lw_cost cost,
+                         costed_request *r)
 {
-    r->cost = lw_access_cost(access);
+    r->cost = cost;
     lw_cost passes = t->detail == LW_TRACE_ALL ? passes_of(t, access, r->cost) : r->cost;
     r->request = (lw_request){.insn = access->insn,
                               .space = (uint8_t)access->space,
@@ -283,7 +284,7 @@ static void record_access(void *state, const lw_warp_access *access)
         return;
     lw_line_touch touches[LW_WARP_LANES * LW_WIDEST_ACCESS / 4];
     costed_request r = {.touches = touches};
-    cost_request(t, access, &r);
+    cost_request(t, access, lw_access_cost(access), &r);
     add_request(t, access->warp, &r, 0);
 }
 
@@ -303,7 +304,8 @@ static void record_patterned_access(void *state, uint32_t warp, const lw_access_
         known->key = key;
         known->line = line;
         known->costed.touches = known->touches;
-        cost_request(t, &access, &known->costed);
+        cost_request(t, &access, lw_pattern_cost(pattern, address % LW_SECTOR_BYTES),
+                     &known->costed);
     }
     add_request(t, warp, &known->costed, line - known->line);
 }

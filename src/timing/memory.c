@@ -9,6 +9,7 @@
 enum {
     TAGS_PER_CYCLE = 4,   // L1's tag lookups, as gpu-benches' strided loads show
     BARRIER_INTERVAL = 2, // cycles for each warp's arrival, as Zhang et al. measured on a V100
+    LINES_AHEAD = 8,      // how far ahead in a trace lines are prefetched
     SMALLEST_L1_KIB = 16,
     CONSTANT_BYTES = 1 << 17,
 };
@@ -123,6 +124,9 @@ static void serve_off_chip(lw_memory_model *memory, const lw_requester *requeste
     times->start = times->sent =
         lw_reserve(&memory->load_store_pipe, request->insn, LW_MAX(issued, accepted), cycles, 0);
     times->done = LW_MAX(times->done, times->start + cycles - 1 + card->l1_cycles);
+    // The warp's next lines mostly follow these in the trace.
+    __builtin_prefetch(requester->trace->lines.items +
+                       LW_MIN(request->first_line + LINES_AHEAD, requester->trace->lines.count));
     for (uint32_t i = 0; i < request->line_count; i++) {
         lw_line_touch touch = requester->trace->lines.items[request->first_line + i];
         // The high bits keep apart the local memory of each warp, and the lines of each repeat.
@@ -182,14 +186,6 @@ static void serve_on_chip(lw_memory_model *memory, double passes, lw_access_time
                times->start + LW_MAX(passes - 1, 0) * card->wavefront_cycles + card->shared_cycles);
 }
 
-// A warp's next requests, and their lines, mostly follow this one's in the trace.
-static void prefetch_after(const lw_block_trace *trace, uint32_t request)
-{
-    __builtin_prefetch(trace->requests.items + LW_MIN(request + 4, trace->requests.count));
-    __builtin_prefetch(trace->lines.items +
-                       LW_MIN(trace->requests.items[request].first_line + 8, trace->lines.count));
-}
-
 lw_access_times lw_serve(lw_memory_model *memory, const lw_requester *requester,
                          const lw_event *event, double now)
 {
@@ -205,7 +201,6 @@ lw_access_times lw_serve(lw_memory_model *memory, const lw_requester *requester,
         serve_on_chip(memory, 0, &times);
     for (uint32_t i = 0; i < event->request_count; i++) {
         const lw_request *request = &requester->trace->requests.items[event->first_request + i];
-        prefetch_after(requester->trace, event->first_request + i);
         if (request->space == LW_SPACE_CONSTANT)
             serve_constants(memory, requester, request, &times);
         else if (request->space == LW_SPACE_SHARED)

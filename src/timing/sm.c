@@ -575,6 +575,15 @@ static void record_issue(sm *s, warp *w, int64_t now)
     w->scheduler->busy[LW_UNIT_ISSUE]++;
 }
 
+// The processor cannot tell the many warps' streams of events and requests apart by itself.
+static void prefetch_after(const warp *w, const lw_event *event)
+{
+    const lw_block_trace *trace = w->requester.trace;
+    const lw_event *soon = event + LW_MIN(EVENTS_AHEAD / 2, w->end - 1 - event);
+    __builtin_prefetch(event + LW_MIN(EVENTS_AHEAD, w->end - event));
+    __builtin_prefetch(trace->requests.items + LW_MIN(soon->first_request, trace->requests.count));
+}
+
 static void issue_from(sm *s, warp *w, int64_t now)
 {
     scheduler *sched = w->scheduler;
@@ -589,8 +598,7 @@ static void issue_from(sm *s, warp *w, int64_t now)
     for (int bank = 0; before && bank < LW_REGISTER_BANKS; bank++)
         sched->near.bank_reads[bank][place_of(before)] = before->issue->bank_reads[bank];
     const lw_event *event = w->next++;
-    // The processor cannot tell the many warps' streams of events apart by itself.
-    __builtin_prefetch(event + LW_MIN(EVENTS_AHEAD, w->end - event));
+    prefetch_after(w, event);
     if (w->next < w->end)
         w->stalls = &s->timing->stalls[w->next->insn];
     lw_access_times times = {(double)now, 0, (double)(now + issue->latency), event->insn};
