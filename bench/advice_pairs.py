@@ -42,7 +42,7 @@ def main() -> None:
         if not after:
             continue
         left = after["estimates"]["cycles"] / before["estimates"]["cycles"]
-        first = next(iter(before["advice"]), {"kind": "", "gain": 0, "worthwhile": False})
+        first: Any = next(iter(before["advice"]), {"kind": "", "gain": 0, "worthwhile": False})
         advised = first.get("cycles", 0) / before["estimates"]["cycles"]
         row = f"`{slow.split()[1]}` | {kinds} | {first['kind']} | {advised:.3f} | {left:.3f}"
         print(f"| {row} |{' left out: no faster' if left > 0.9 else ''}", flush=True)

@@ -85,9 +85,7 @@ def measure(source: Path, arguments: list[str], scratch: Path) -> Row | None:
     if not passes(whole):
         print(f"| {source.name} | left out: {whole.said[-100:]!r} |")
         return None
-    costliest = max(
-        whole.report["launches"], key=lambda launch: launch["total"]["estimates"]["duration_ns"]
-    )
+    costliest = whole.report["launches"][0]
     capture = str(scratch / "capture")
     chosen = (f"--launch-skip={costliest['first_launch']}", "--launch-count=1")
     run_program(source, arguments, *chosen, "--counts-only", f"--capture={capture}")

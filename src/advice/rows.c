@@ -90,6 +90,7 @@ static void spread_warp(lw_arena *arena, lw_sample *sample, lw_block_trace *trac
         uint32_t id = lw_map_intern(&uses, key, sizeof key, counts.count);
         if (id == counts.count)
             LW_PUSH(arena, counts, 0);
+        assert(counts.items);
         take_next_part(arena, trace, request, counts.items[id]++,
                        LW_MAX(edit->access_bytes[e->insn], 1));
     }
