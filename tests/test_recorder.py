@@ -57,7 +57,8 @@ def on_card(tmp_path_factory, cache):
 
 
 def record(lanewise, *words):
-    options = "--target=tiny.json", "--counts-only", "-o", "report.txt"
+    # The threads of a benchmark all store their results to one word that nothing reads.
+    options = "--target=tiny.json", "--counts-only", "--no-checks", "-o", "report.txt"
     return lanewise("profile", *options, "--", "./record", "--brief", *words, status=0).stdout
 
 
