@@ -154,12 +154,10 @@ static const char *find_in_packages(lw_arena *arena, const char *name)
 static const char *search_cuda(lw_arena *arena, const char *name)
 {
     const char *path = lw_find_program(arena, name);
-    const char *roots[] = {lw_environment(arena, "CUDA_HOME"),
-                           lw_environment(arena, "CUDA_PATH"),
-                           "/usr/local/cuda",
-                           find_own(arena, "tools/cuda/nvidia/cu13"),
-                           find_installed(arena, "cuda/nvidia/cu13"),
-                           find_in_packages(arena, "nvidia/cu13")};
+    const char *roots[] = {
+        lw_environment(arena, "CUDA_HOME"),        lw_environment(arena, "CUDA_PATH"),
+        find_in_packages(arena, "nvidia/cu13"),    "/usr/local/cuda",
+        find_own(arena, "tools/cuda/nvidia/cu13"), find_installed(arena, "cuda/nvidia/cu13")};
     for (size_t i = 0; !path && i < LW_COUNT(roots); i++) {
         path = roots[i] ? lw_format(arena, "%s/bin/%s" LW_PROGRAM_SUFFIX, roots[i], name) : NULL;
         path = path && is_program(path) ? path : NULL;
