@@ -9,7 +9,6 @@ import os
 import sys
 import tempfile
 import time
-from typing import Any
 
 import lanewise
 import torch
@@ -19,9 +18,7 @@ import triton.language as tl
 SIZE = 4096
 
 
-def matmul(
-    a: Any, b: Any, c: Any, n: Any, M: "tl.constexpr", N: "tl.constexpr", K: "tl.constexpr"
-) -> None:
+def matmul(a, b, c, n, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr):  # type: ignore
     i = tl.program_id(0) * M + tl.arange(0, M)[:, None]
     j = tl.program_id(1) * N + tl.arange(0, N)[None, :]
     k = tl.arange(0, K)

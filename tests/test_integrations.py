@@ -301,7 +301,7 @@ def test_pip_installs_it(lanewise, source):
     if source == "wheel":
         lanewise.tool(str(ROOT / "scripts/wheel"), lanewise.folder)
     wheel = next(lanewise.folder.glob("*manylinux*.whl"), None)
-    place = wheel.as_uri() if source == "wheel" else f"git+{ROOT.as_uri()}"
+    place = wheel.as_uri() if source == "wheel" else f"git+file://localhost{ROOT}"
     lanewise.tool(pip, "install", f"lanewise[cuda] @ {place}")
     home = {"XDG_DATA_HOME": str(lanewise.folder / "data")}
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
