@@ -218,6 +218,8 @@ static bool waits_for_others(const launch *l, uint32_t first)
     uint64_t limit = l->workers->longest * WAITING_FACTOR + WAITING_INSTRUCTIONS;
     lw_block_length length = {0};
     lw_dry_run *run = lw_dry_run_open(l->pool.dispatch, NULL, &problem);
+    if (run)
+        lw_dry_run_deal_work(run);
     for (uint32_t i = first; run && i < l->early_count && !length.truncated; i++)
         if (!lw_dry_run_block(run, first_block_of(l, l->early[i]), limit, &length, &problem))
             break;
