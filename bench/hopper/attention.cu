@@ -65,7 +65,7 @@ int main(int count, char **words)
     p.q_row_stride = p.k_row_stride = p.v_row_stride = p.o_row_stride = p.h * HD;
     p.q_batch_stride = p.k_batch_stride = p.v_batch_stride = p.o_batch_stride = p.seqlen_q * p.q_row_stride;
     size_t elements = p.b * p.q_batch_stride;
-    for (void **tensor : {&p.q_ptr, &p.k_ptr, &p.v_ptr, &p.o_ptr})
+    for (auto tensor : {&p.q_ptr, &p.k_ptr, &p.v_ptr, &p.o_ptr})
         *tensor = allocate(elements * sizeof(half_t));
     p.softmax_lse_ptr = allocate(elements / HD * sizeof(float));
     p.tile_count_semaphore = (int *)allocate(sizeof(int));
