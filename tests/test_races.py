@@ -122,3 +122,32 @@ def test_a_racy_run_saves_the_results_of_blocks_in_order(lanewise):
     for group in range(200):
         expected = (expected * 3 + group) % 2**32
     assert (np.load(lanewise.folder / "out.npy") == expected).all()
+
+
+FRESH = """__global__ void count(int *bins) { atomicAdd(&bins[threadIdx.x % 4], 1); }
+__global__ void add(float *sums) { sums[threadIdx.x] += 1; }
+__global__ void blend(float *out, float old) { out[threadIdx.x] = 1 + old * out[threadIdx.x]; }
+__global__ void count_cleared(int *bins) { atomicAdd(&bins[threadIdx.x % 4], 1); }
+template <class T> T *fresh() { T *p; cudaMalloc(&p, 256); return p; }
+int main()
+{
+    int *bins = fresh<int>(), *cleared = fresh<int>(), first = 0;
+    cudaMemset(cleared, 0, 16);
+    count<<<1, 32>>>(bins);
+    add<<<1, 32>>>(fresh<float>());
+    blend<<<1, 32>>>(fresh<float>(), 0);
+    count_cleared<<<1, 32>>>(cleared);
+    cudaMemcpy(&first, bins, 4, cudaMemcpyDeviceToHost);
+    return first == 8 ? 0 : 3;
+}
+"""
+
+
+def test_an_allocation_that_nothing_wrote_is_undefined(lanewise):
+    lanewise.write({"app.cu": FRESH})
+    words = ("profile", "app.cu", "--counts-only", "--format=json", "--")
+    found = json.loads(lanewise(*words, status=1).stdout)["findings"]
+    assert [(f["rule"], f["line"]) for f in found] == [
+        ("undefined-value", 1),
+        ("undefined-value", 2),
+    ]

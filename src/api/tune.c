@@ -59,7 +59,6 @@ static bool tune_path(lw_call *call, const char *path, const lw_capture *capture
         return LW_FAIL(&call->problem, LW_BAD_USAGE,
                        "`tune` needs the timing and the advice, and saves no buffers");
     tuning_task task = {.call = call, .capture = capture, .settings = lw_begin_profile(call)};
-    task.settings.checks = LW_CHECK_NO_BLOCKS;
     task.settings.hashes_memory = capture;
     if (!lw_check_tries(&call->arena, &tries, &call->problem) || !lw_plan_one_file(call, path))
         return false;

@@ -44,6 +44,7 @@ typedef struct lw_allocation {
     _Atomic uint8_t *pages; // a state for each, which starts as 0
     uint64_t unpaged;
 
+    bool is_fresh; // a program allocated it, and nothing has touched any of it since
     lw_image image;
     uint64_t used; // set by a run: one past the last byte that was touched
 } lw_allocation;

@@ -11,6 +11,7 @@
 #include "os/channel.h"
 #include "os/system.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -213,6 +214,12 @@ void lw_shared_pages_clear(lw_shared_pages *pages, uint64_t offset, uint64_t siz
     if (fallocate(pages->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
                   (off_t)size))
         memset(pages->bytes + offset, 0, size);
+}
+
+bool lw_shared_pages_are_untouched(const lw_shared_pages *pages, uint64_t offset, uint64_t size)
+{
+    off_t data = lseek(pages->descriptor, (off_t)offset, SEEK_DATA);
+    return data < 0 ? errno == ENXIO : (uint64_t)data >= offset + size;
 }
 
 void lw_shared_pages_close(lw_shared_pages *pages)

@@ -38,6 +38,8 @@ typedef struct lw_shared_pages {
 bool lw_shared_pages_open(lw_shared_pages *pages, uint64_t size);
 /// Gives whole pages back to the system. They read as zeros afterwards.
 void lw_shared_pages_clear(lw_shared_pages *pages, uint64_t offset, uint64_t size);
+/// Whether no process has read or written any of the range since it was cleared.
+bool lw_shared_pages_are_untouched(const lw_shared_pages *pages, uint64_t offset, uint64_t size);
 void lw_shared_pages_close(lw_shared_pages *pages);
 
 #endif

@@ -45,6 +45,8 @@ void lw_watch_access(void *state, const lw_coming_access *access)
     bool is_compared = find_memory(c, access->region, &memory);
     if (memory.owner || access->private_words)
         lw_track_definitions(c, site, access, memory.owner);
+    else
+        lw_track_fresh_buffer(c, site, access);
     if (c->trial) {
         lw_trace_access(c->trial, access);
         return;
@@ -85,6 +87,8 @@ void lw_watch_async_access(void *state, const lw_async_access *issued)
         return;
     if (memory.owner && access.opcode != LW_OP_LOAD)
         lw_track_definitions(c, site, &access, memory.owner);
+    else if (access.opcode == LW_OP_STORE)
+        lw_track_fresh_buffer(c, site, &access);
     if (c->trial) {
         lw_trace_access(c->trial, &access);
         return;

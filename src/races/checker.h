@@ -151,6 +151,7 @@ typedef struct lw_turn {
 typedef struct lw_buffer_use {
     lw_shadow shadow;
     uint32_t reads; // by warps, before the first write
+    bool is_begun;  // some access has stored to it, if it was fresh
     bool is_written, has_unrecorded_reads, is_ignored;
 } lw_buffer_use;
 
@@ -337,12 +338,16 @@ void lw_end_interval(lw_checker *c);
 /// Notes what a store defines, and looks for reads of what nothing has defined.
 void lw_track_definitions(lw_checker *c, lw_site *site, const lw_coming_access *access,
                           lw_block_order *owner);
+/// The same for a program's allocation that nothing had touched before the launch.
+void lw_track_fresh_buffer(lw_checker *c, lw_site *site, const lw_coming_access *access);
 void lw_read_absent_lane(void *state, uint32_t warp, uint32_t insn, uint32_t lane, uint32_t source,
                          uint64_t *result);
 
 // undefined.c
 /// Whether a trial replaces what this instruction reads with `*garbage`.
 bool lw_trial_poisons(const lw_trial *trial, uint32_t insn, uint32_t *garbage);
+/// Puts the trial's garbage in a word of a fresh buffer, until the trial ends.
+void lw_poison_fresh_word(lw_checker *c, const lw_coming_access *access, uint64_t offset);
 void lw_trace_access(lw_trial *trial, const lw_coming_access *access);
 /// Finds the suspects whose values matter, and adds them to the results.
 void lw_try_suspects(lw_checker *c);

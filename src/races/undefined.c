@@ -39,6 +39,8 @@ struct lw_trial {
     uint64_t effects;    // a hash of all that the blocks did, in any order
     bool is_cut_short;   // by a fault, or by the limit on instructions
 
+    LW_VEC(uint8_t *) fresh_words; // of global memory, that hold garbage
+
     lw_arena *arena; // for the events; NULL if they are not wanted
     LW_VEC(event) events;
     position last; // of the last instruction
@@ -48,6 +50,17 @@ bool lw_trial_poisons(const lw_trial *trial, uint32_t insn, uint32_t *garbage)
 {
     *garbage = trial->garbage;
     return trial->poisoned && trial->poisoned[insn];
+}
+
+void lw_poison_fresh_word(lw_checker *c, const lw_coming_access *access, uint64_t offset)
+{
+    lw_trial *trial = c->trial;
+    if (offset + sizeof trial->garbage > access->region->size)
+        return;
+    memcpy(access->region->bytes + offset, &trial->garbage, sizeof trial->garbage);
+    LW_PUSH(&c->pass.arena, trial->fresh_words, access->region->bytes + offset);
+    // An atomic stores what it makes of the word, even if nothing uses its result.
+    trial->effects += access->opcode == LW_OP_ATOMIC;
 }
 
 static void add_event(lw_trial *trial, event e)
@@ -137,6 +150,8 @@ static void run_trial(lw_checker *c, const block_list *blocks, lw_trial *trial)
         }
         lw_dry_run_close(run);
     }
+    while (trial->fresh_words.count)
+        memset(LW_POP(trial->fresh_words), 0, sizeof trial->garbage);
     lw_end_pass(c);
     c->trial = NULL;
 }

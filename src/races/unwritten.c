@@ -1,7 +1,8 @@
-// Finds the reads of shared and local memory that nothing has written, and the shuffles from absent
+// Finds the reads of memory that nothing has written, and the shuffles from absent
 // lanes. Those are only suspects: undefined.c tries whether their values matter.
 //
-// Memory is tracked by the word, and local memory only in the first block.
+// Memory is tracked by the word, and local memory only in the first block. Global memory is tracked
+// by the allocation.
 
 #include "races/checker.h"
 
@@ -98,6 +99,33 @@ void lw_track_definitions(lw_checker *c, lw_site *site, const lw_coming_access *
         written[offset / WORD] = 1;
         for (uint64_t word = offset / WORD + 1; word * WORD < offset + bytes; word++)
             written[word] = 1;
+    }
+}
+
+// Blocks that were not checked may have written any part of it, so it counts as undefined only
+// until the first store.
+void lw_track_fresh_buffer(lw_checker *c, lw_site *site, const lw_coming_access *access)
+{
+    const lw_region *region = access->region;
+    if (region->allocation == LW_NONE ||
+        !c->dispatch->allocations.items[region->allocation].is_fresh ||
+        c->pass.buffers[region->allocation].is_begun || !access->lanes)
+        return;
+    c->pass.buffers[region->allocation].is_begun = access->opcode != LW_OP_LOAD;
+    if (access->opcode == LW_OP_STORE ||
+        (access->op->method == LW_METHOD_EXCHANGE && !site->is_read))
+        return;
+    if (c->trial && lw_trial_poisons(c->trial, site->insn, &(uint32_t){0})) {
+        LW_EACH_LANE (lane, access->lanes)
+            lw_poison_fresh_word(c, access,
+                                 (access->start + access->distances[lane]) / WORD * WORD);
+    } else if (!c->trial && !site->read_unwritten && !c->is_reversed) {
+        uint32_t lane = (uint32_t)__builtin_ctzll(access->lanes);
+        site->read_unwritten = true;
+        add_suspect(c, access->warp, lane, site->insn,
+                    (lw_suspect){.value = {.memory = lw_strdup(c->arena, region->name),
+                                           .space = region->space,
+                                           .offset = access->start + access->distances[lane]}});
     }
 }
 

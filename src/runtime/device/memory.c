@@ -132,6 +132,12 @@ void lw_device_close_heap(lw_device *d)
     d->heap.bytes = NULL;
 }
 
+static bool is_fresh(const lw_device *d, const lw_device_allocation *allocation)
+{
+    return allocation->kind == LW_MEMORY_DEVICE &&
+           lw_shared_pages_are_untouched(&d->pages, allocation->offset, allocation->size);
+}
+
 void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_device_state *state)
 {
     uint64_t bases[] = {LW_MIN(d->device_base, d->host_base), LW_MAX(d->device_base, d->host_base)};
@@ -144,7 +150,8 @@ void lw_device_list_memory(lw_arena *arena, const lw_device *d, lw_device_state 
                                         .space = LW_SPACE_GLOBAL,
                                         .address = bases[side] + allocation->offset,
                                         .bytes = d->pages.bytes + allocation->offset,
-                                        .size = allocation->size});
+                                        .size = allocation->size,
+                                        .is_fresh = is_fresh(d, allocation)});
         }
     }
     if (!d->heap.bytes)
