@@ -194,6 +194,7 @@ static void streams()
     OK(cudaEventCreate(&end));
     OK(cudaEventCreateWithFlags(&untimed, cudaEventDisableTiming));
     OK(cudaMallocAsync(&data, 1 << 20, stream));
+    OK(cudaMemsetAsync(data, 0, 1 << 20, stream));
     GIVES(cudaErrorInvalidResourceHandle, cudaEventElapsedTime(&ms, start, end));
     OK(cudaEventRecord(start, stream));
     for (int i = 0; i < 10; i++)
