@@ -106,6 +106,13 @@ def test_throughput_is_that_of_the_bytes_and_the_products(lanewise):
     assert estimates["arithmetic"]["fp32"]["operations"] == 4 * M
 
 
+def test_a_long_blocks_last_accesses_are_its_own(lanewise):
+    memory = estimate(lanewise, "late_update", 8192, 256, "--arg=count=102400")["memory"]
+    assert memory["footprint_bytes"] == pytest.approx(8 * M + 4 * 102400, rel=0.1)
+    assert memory["dram"]["read_bytes"] == pytest.approx(memory["footprint_bytes"], rel=0.2)
+    assert 4 * M < memory["dram"]["written_bytes"] <= 8 * M
+
+
 def test_a_sample_finds_the_one_long_block(lanewise):
     lengths = np.full(20000, 40000, np.int32)
     lengths[10] = 20000000

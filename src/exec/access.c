@@ -141,12 +141,12 @@ static void move(const request *r, const lw_region *region, uint64_t lane, uint6
         return;
     if (site->opcode == LW_OP_ATOMIC) {
         const lw_decoded_op *decoded = site->decoded;
-                uint8_t *place = place_of(r->warp, region, lane, offset);
+        uint8_t *place = place_of(r->warp, region, lane, offset);
         if (site->may_take_tickets && region->space == LW_SPACE_GLOBAL)
             lw_take_ticket(decoded, r->warp, lane, place);
         else
             lw_atomic(decoded, r->warp, lane, place, region->space);
-// A dry run's block is alone, so the grid's barrier opens at once: its top bit flips.
+        // A dry run's block is alone, so the grid's barrier opens at once: its top bit flips.
         if (r->warp->worker->is_dry_run && !r->warp->worker->has_whole_grid &&
             region->address >> 32 == LW_GRID_WINDOW) {
             uint32_t opened = ~(uint32_t)lw_get(r->warp, decoded->results[0], lane) & 1U << 31;

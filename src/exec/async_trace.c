@@ -149,6 +149,9 @@ static void record_range(void *state, const lw_async_access *access)
             LW_PUSH(t->arena, t->trace->copy_lines, touch);
         else if (t->detail == LW_TRACE_TRAFFIC)
             add_to_requests(t, access, touch);
+        else
+            lw_count_traffic(t->trace, access->insn, access->opcode, start,
+                             (uint64_t)__builtin_popcount(sectors));
     }
 }
 

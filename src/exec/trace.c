@@ -68,6 +68,8 @@ static void begin_trace(lw_tracer *t, uint64_t block)
     trace->accesses = trace->barrier_instances = trace->requests.count = trace->lines.count = 0;
     for (uint32_t i = 0; i < trace->warp_count; i++)
         trace->warps[i].count = 0;
+    if (trace->traffic)
+        memset(trace->traffic, 0, t->module->insns.count * sizeof *trace->traffic);
     memset(t->warps, 0, sizeof t->warps);
     memset(t->pending, 0, sizeof t->pending);
 }
@@ -285,6 +287,9 @@ static void record_access(void *state, const lw_warp_access *access)
     lw_line_touch touches[LW_WARP_LANES * LW_WIDEST_ACCESS / 4];
     costed_request r = {.touches = touches};
     cost_request(t, access, lw_access_cost(access), &r);
+    if (t->detail == LW_TRACE_LENGTH && access->lanes)
+        lw_count_traffic(&t->trace, access->insn, access->opcode,
+                         access->addresses[__builtin_ctzll(access->lanes)], r.cost.ideal);
     add_request(t, access->warp, &r, 0);
 }
 
@@ -307,6 +312,9 @@ static void record_patterned_access(void *state, uint32_t warp, const lw_access_
         cost_request(t, &access, lw_pattern_cost(pattern, address % LW_SECTOR_BYTES),
                      &known->costed);
     }
+    if (t->detail == LW_TRACE_LENGTH)
+        lw_count_traffic(&t->trace, pattern->insn, pattern->opcode, address,
+                         known->costed.cost.ideal);
     add_request(t, warp, &known->costed, line - known->line);
 }
 
@@ -336,6 +344,8 @@ lw_tracer *lw_tracer_open(lw_dispatch *dispatch, lw_detail detail, lw_problem *p
     lw_dry_run_deal_work(t->run);
     if (detail != LW_TRACE_ALL)
         lw_dry_run_skip_products(t->run);
+    if (detail == LW_TRACE_LENGTH)
+        t->trace.traffic = LW_NEW(&t->arena, lw_insn_traffic, t->module->insns.count);
     t->trace.warp_count = lw_warps_per_block(dispatch);
     t->trace.warps = LW_NEW(&t->arena, lw_events, t->trace.warp_count);
     return t;
@@ -372,6 +382,9 @@ bool lw_trace_block(lw_tracer *t, lw_arena *arena, uint64_t block, lw_trace_limi
     lw_block_length length;
     bool good = lw_dry_run_block(t->run, block, limits.instructions, &length, problem);
     *trace = copy_trace(arena, &t->trace);
+    if (trace->traffic)
+        trace->traffic =
+            lw_copy(arena, trace->traffic, t->module->insns.count, sizeof *trace->traffic);
     trace->instructions = (length.instructions + length.peers_instructions) / t->cluster_size;
     trace->truncated = length.truncated;
     return good;

@@ -83,6 +83,13 @@ typedef struct lw_async_event {
 
 typedef LW_VEC(lw_event) lw_events;
 
+/// What one instruction has loaded from global memory or stored to it, in a whole block.
+typedef struct lw_insn_traffic {
+    uint64_t sectors;    // the fewest that could hold the bytes of each run, summed over the runs
+    uint64_t first_line; // where its first run began
+    bool stores;
+} lw_insn_traffic;
+
 typedef struct lw_block_trace {
     uint32_t warp_count;
     lw_events *warps; // each warp's events, in order
@@ -91,6 +98,7 @@ typedef struct lw_block_trace {
     LW_VEC(lw_async_event) asyncs;
     LW_VEC(lw_line_touch) copy_lines;
     lw_ids signals;
+    lw_insn_traffic *traffic; // indexed by instruction; only with LW_TRACE_LENGTH
     uint32_t phases;
     uint64_t copied_lines;      // lines that bulk copies moved, whether or not the trace has them
     uint32_t barrier_instances; // the times that warps gathered at a barrier
@@ -104,9 +112,18 @@ static inline const lw_async_event *lw_async_of(const lw_block_trace *trace, con
     return &trace->asyncs.items[event->async];
 }
 
+static inline void lw_count_traffic(lw_block_trace *trace, uint32_t insn, lw_opcode opcode,
+                                    uint64_t address, uint64_t sectors)
+{
+    lw_insn_traffic *traffic = &trace->traffic[insn];
+    if (!traffic->sectors)
+        *traffic = (lw_insn_traffic){0, address / LW_LINE_BYTES, opcode == LW_OP_STORE};
+    traffic->sectors += sectors;
+}
+
 /// How much a trace records.
 typedef enum lw_detail {
-    LW_TRACE_LENGTH,  // only the totals
+    LW_TRACE_LENGTH,  // only the totals, and each instruction's traffic
     LW_TRACE_TRAFFIC, // also the requests to global memory
     LW_TRACE_ALL,     // events, with all their requests
 } lw_detail;

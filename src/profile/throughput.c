@@ -16,13 +16,10 @@ static double bytes_counted(const lw_sample *sample, const lw_profile *profile,
 static void add_missed_stores(const lw_sample *sample, const lw_profile *profile,
                               const lw_executed *outcome, lw_estimates *out)
 {
-    double sent = bytes_counted(sample, profile, outcome, LW_COUNT_GLOBAL_STORE_SECTORS),
-           distinct = bytes_counted(sample, profile, outcome, LW_COUNT_GLOBAL_STORE_IDEAL);
-    lw_sample whole = *sample;
-    whole.bytes_written = distinct;
-    out->memory[LW_LEVEL_L1].traffic.written = out->memory[LW_LEVEL_L2].traffic.written = sent;
-    out->memory[LW_LEVEL_DRAM].traffic.written = distinct * lw_share_written_back(&whole);
-    out->footprint += sample->bytes_written > 0 ? 0 : distinct;
+    out->memory[LW_LEVEL_L1].traffic.written = out->memory[LW_LEVEL_L2].traffic.written =
+        bytes_counted(sample, profile, outcome, LW_COUNT_GLOBAL_STORE_SECTORS);
+    out->memory[LW_LEVEL_DRAM].traffic.written =
+        sample->bytes_written * lw_share_written_back(sample);
 }
 
 void lw_add_traffic(const lw_sample *sample, const lw_timing *timing, const lw_profile *profile,

@@ -3,7 +3,9 @@
 //
 // The first few waves of blocks run in order, each only for a while. A sector that a block touches
 // is in L2 if a block of the same wave touched it, or an earlier one did and less than L2's
-// capacity has come in since. The later half of these blocks represent the rest of the grid.
+// capacity has come in since. The later half of these blocks represent the rest of the grid. What
+// comes after the part that ran, such as a matrix product's epilogue, is judged from one whole
+// block.
 
 #include "timing/model.h"
 
@@ -117,6 +119,42 @@ static void add_block(l2_survey *s, uint32_t block, const lw_block_trace *trace)
     }
 }
 
+static float share_unshared(sector_counts counts)
+{
+    return counts.first_touched > 0 ? (float)(counts.unshared / counts.first_touched) : 1;
+}
+
+// Judges the instructions that the shortened runs did not reach. Blocks seldom store to the same
+// place, so a store is taken to be its block's own, and so is a load of what is then overwritten.
+// Any other gets the average of those that were reached.
+static void judge_unreached(l2_survey *s, const lw_insn_traffic *traffic)
+{
+    lw_sample *sample = s->sample;
+    uint32_t insns = sample->module->insns.count;
+    sector_counts all = {0};
+    lw_map stored_lines = {.arena = &s->arena};
+    for (uint32_t i = 0; i < insns; i++) {
+        all.first_touched += s->counts[i].first_touched;
+        all.unshared += s->counts[i].unshared;
+        if (traffic[i].stores)
+            lw_map_intern(&stored_lines, &traffic[i].first_line, sizeof(uint64_t), i);
+    }
+    for (uint32_t i = 0; i < insns; i++) {
+        if (s->counts[i].first_touched > 0)
+            continue;
+        bool is_own = traffic[i].sectors && lw_map_get(&stored_lines, &traffic[i].first_line,
+                                                       sizeof(uint64_t)) != LW_NONE;
+        double bytes = is_own ? (double)(traffic[i].sectors * sample->blocks) * LW_SECTOR_BYTES : 0;
+        sample->sharing[i].unshared = is_own ? 1 : share_unshared(all);
+        if (traffic[i].stores) {
+            sample->bytes_written += bytes;
+            sample->footprint += bytes;
+        } else {
+            sample->bytes_read += bytes;
+        }
+    }
+}
+
 bool lw_find_sharing(lw_arena *arena, lw_dispatch *dispatch, const lw_block_trace *pilot,
                      lw_sample *sample, lw_problem *problem)
 {
@@ -157,16 +195,10 @@ bool lw_find_sharing(lw_arena *arena, lw_dispatch *dispatch, const lw_block_trac
     if (tracer)
         lw_tracer_close(tracer);
     sample->sharing = LW_NEW(arena, lw_block_sharing, insns);
-    // An instruction that the shortened runs did not reach gets the average of those that they did.
-    sector_counts all = {0};
     for (uint32_t i = 0; i < insns; i++)
-        all = (sector_counts){all.first_touched + s.counts[i].first_touched,
-                              all.unshared + s.counts[i].unshared};
-    for (uint32_t i = 0; i < insns; i++) {
-        sector_counts own = s.counts[i].first_touched > 0 || !truncated ? s.counts[i] : all;
-        sample->sharing[i].unshared =
-            own.first_touched > 0 ? (float)(own.unshared / own.first_touched) : 1;
-    }
+        sample->sharing[i].unshared = share_unshared(s.counts[i]);
+    if (truncated && pilot->traffic)
+        judge_unreached(&s, pilot->traffic);
     sample->hottest_line = s.hottest_line / LW_MAX(s.atomics, 1);
     sample->hottest_slice = s.hottest_slice / LW_MAX(s.flits, 1);
     lw_arena_free(&s.arena);
