@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from conftest import TESTS, card_figures, top_stall
+from conftest import ROOT, TESTS, card_figures, top_stall
 
 KERNELS = TESTS / "kernels" / "mechanisms.cu"
 M = 1 << 20
@@ -106,11 +106,13 @@ def test_throughput_is_that_of_the_bytes_and_the_products(lanewise):
     assert estimates["arithmetic"]["fp32"]["operations"] == 4 * M
 
 
-def test_a_long_blocks_last_accesses_are_its_own(lanewise):
-    memory = estimate(lanewise, "late_update", 8192, 256, "--arg=count=102400")["memory"]
-    assert memory["footprint_bytes"] == pytest.approx(8 * M + 4 * 102400, rel=0.1)
-    assert memory["dram"]["read_bytes"] == pytest.approx(memory["footprint_bytes"], rel=0.2)
-    assert 4 * M < memory["dram"]["written_bytes"] <= 8 * M
+def test_the_output_that_long_blocks_end_with_is_counted(lanewise):
+    words = "--kernel=tiled_sgemm --grid=64,64 --block=16,16 --arg=n=1024 --no-advice --no-checks"
+    memory = lanewise.profile(ROOT / "bench/kernels/kernels.cu", *words.split())["estimates"][
+        "memory"
+    ]
+    assert memory["footprint_bytes"] == pytest.approx(12 * M, rel=0.05)
+    assert M < memory["dram"]["written_bytes"] <= 4 * M
 
 
 def test_a_sample_finds_the_one_long_block(lanewise):

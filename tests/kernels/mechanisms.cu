@@ -65,13 +65,3 @@ __global__ void long_loop(float *out, int trips)
             x = x * x + 1;
     out[threadIdx.x] = x;
 }
-
-// Every block reads the same weights for a long time, and only then updates its own part of `to`.
-__global__ void late_update(float *to, const float *weights, int count)
-{
-    int at = blockIdx.x * blockDim.x + threadIdx.x;
-    float sum = 0;
-    for (int i = threadIdx.x; i < count; i += blockDim.x)
-        sum = sum * at + weights[i];
-    to[at] = to[at] * sum;
-}
