@@ -103,7 +103,7 @@ static const option options[] = {
     {CLI_PROFILE, NULL, "--sampler", "NAME=MODES", LIST, offsetof(parser, samplers),
      "linear or nearest; clamp, repeat, mirror or border (linear,clamp)"},
     {LAUNCHING, NULL, "--tensor-map", "NAME=BOX", LIST, offsetof(parser, tensor_maps),
-     "Pass a buffer as a tensor map: a=64,32, or with a swizzle a=64,32:64B"},
+     "Pass a buffer as a tensor map: a=64,32, a=64,32:64B or a=64,128:64B:b4x16"},
     {LAUNCHING, NULL, "--seed", "N", SIZE, OPTION(seed),
      "The random seed for buffers that are made up (0)"},
     {LAUNCHING, NULL, "--exact", NULL, SWITCH, OPTION(exact),

@@ -95,7 +95,8 @@ static inline const lw_insn *lw_step_insn(const lw_cost_model *model, const lw_c
 // steps.c
 /// Fills in `steps`, `first_steps`, `nodes` and `forks`.
 void lw_list_steps(lw_cost_model *model);
-/// The node of one of a step's operations on memory, or LW_NONE if the analysis has none.
+/// The node of one of a step's operations on memory or tensor memory, or LW_NONE if the analysis
+/// has none.
 uint32_t lw_step_node(const lw_cost_model *model, const lw_cost_step *step, const lw_op *op);
 /// The step's place in the user's source, or else in a listing. Its line is 0 if it has neither.
 lw_location lw_step_location(const lw_cost_model *model, const lw_cost_step *step);

@@ -4,6 +4,7 @@
 
 #include "cost/model.h"
 
+#include "exec/tensor_products.h"
 #include "timing/model.h"
 
 #include <math.h>
@@ -13,6 +14,8 @@ enum {
     TEXTURE_CYCLES = 8,    // a texture unit filters for one quad in a cycle
     QUADS = LW_WARP_LANES / 4,
     ONE_PIPE_RATE = 64, // lanes that one of the FP32 pipes takes in a cycle, over an SM
+    DEEPEST_DESCRIPTOR =
+        8, // operations that are followed to find the constant bits of a descriptor
 };
 
 typedef struct pricer {
@@ -149,6 +152,42 @@ static void occupy(lw_price *price, lw_cost_unit unit, double cycles)
     price->service = price->units.of[unit] = cycles;
 }
 
+// A kernel may put a few bits into a descriptor as it runs, such as which scale factors to use.
+// They do not change the shape, so whatever is not a constant counts as zero.
+static uint64_t constant_part(const lw_ssa *ssa, uint32_t node, uint32_t depth)
+{
+    const lw_node *n = lw_node_at(ssa, node);
+    uint64_t bits = 0, sources[3] = {0};
+    if (lw_node_constant(ssa, node, &bits) || !depth || !lw_opcodes[n->opcode].alu)
+        return bits;
+    const uint32_t *from = lw_sources(ssa, node);
+    for (int i = 0; i < lw_opcodes[n->opcode].sources; i++)
+        sources[i] = constant_part(ssa, from[i], depth - 1);
+    lw_evaluate(n->opcode, n->width, lw_node_at(ssa, *from)->width, sources, &bits);
+    return bits;
+}
+
+// The shape of a `tcgen05.mma` is in a register, and the product takes the whole SM's tensor cores.
+static void price_tensor_product(const pricer *p, lw_cost_step *step)
+{
+    const lw_ssa *ssa = p->model->ssa;
+    const lw_insn *insn = lw_step_insn(p->model, step);
+    for (uint32_t i = 0; i < insn->op_count; i++) {
+        const lw_op *op = &ssa->module->ops.items[insn->first_op + i];
+        uint32_t node =
+            op->method == LW_METHOD_TMEM_PRODUCT ? lw_step_node(p->model, step, op) : LW_NONE;
+        if (node == LW_NONE || op->source_count <= LW_TENSOR_PRODUCT_DESCRIPTOR)
+            continue;
+        uint64_t descriptor = constant_part(
+            ssa, lw_sources(ssa, node)[LW_TENSOR_PRODUCT_DESCRIPTOR], DEEPEST_DESCRIPTOR);
+        lw_engine_work work;
+        step->price.is_known = lw_tensor_product_work(op, (uint32_t)descriptor, &work);
+        if (step->price.is_known)
+            step->price.units.of[LW_COST_MATRIX] =
+                lw_product_cycles(p->card, &work) * LW_SCHEDULERS;
+    }
+}
+
 static void price_unit(pricer *p, lw_cost_step *step, const lw_issue *issue)
 {
     lw_price *price = &step->price;
@@ -172,6 +211,7 @@ static void price_unit(pricer *p, lw_cost_step *step, const lw_issue *issue)
         break;
     case LW_UNIT_TENSOR:
         occupy(price, LW_COST_MATRIX, issue->interval);
+        price_tensor_product(p, step);
         break;
     case LW_UNIT_UNIFORM:
         occupy(price, LW_COST_SCALAR, issue->interval);

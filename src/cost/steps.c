@@ -86,9 +86,11 @@ static void index_accesses(lw_cost_model *model)
     const lw_ssa *ssa = model->ssa;
     for (uint32_t node = 0; node < ssa->nodes.count; node++) {
         const lw_node *n = lw_node_at(ssa, node);
-        uint32_t key[] = {n->context, n->op};
+        uint32_t key[] = {n->context, n->op}, method = n->opcode == LW_OP_EFFECT
+                                                           ? lw_node_op(ssa, node)->method
+                                                           : LW_METHOD_NONE;
         if (lw_is_memory_access(n->opcode) || lw_is_image_access(n->opcode) ||
-            (n->opcode == LW_OP_EFFECT && lw_node_op(ssa, node)->method == LW_METHOD_SCRATCH))
+            method == LW_METHOD_SCRATCH || method == LW_METHOD_TMEM_PRODUCT)
             lw_map_intern(&model->nodes, key, sizeof key, node);
     }
 }

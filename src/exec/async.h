@@ -1,5 +1,5 @@
-// What the interpreter's files for sm_90 and later share: clusters, mbarriers, bulk copies, and the
-// matrix products that read shared memory.
+// What the interpreter's files for sm_90 and later share: clusters, mbarriers, bulk copies and
+// tensor memory. products.h adds what the matrix products need.
 //
 // An asynchronous unit does all its work as it is issued, which is one of the orders that a correct
 // kernel allows for. Observers are told that the work is in flight until it is waited for, so the
@@ -109,7 +109,8 @@ typedef struct lw_deliveries {
         uint32_t mbarrier_address;
     } to[LW_LARGEST_CLUSTER];
     uint32_t count;
-    uint32_t bytes; // for each
+    uint32_t bytes;   // for each
+    uint32_t padding; // those of the bytes that an mbarrier does not count
 } lw_deliveries;
 
 /// The sources that every bulk copy has, as ir/methods.def lists them.
@@ -117,6 +118,7 @@ enum {
     LW_COPY_SHARED,
     LW_COPY_OTHER,
     LW_COPY_BYTES = 3,
+    LW_COPY_OFFSETS = LW_COPY_BYTES,
     LW_COPY_MBARRIER,
     LW_COPY_RANKS,
     LW_COPY_COORDINATES,
@@ -138,56 +140,6 @@ lw_handler lw_run_copy_in, lw_run_copy_out, lw_run_remote_store, lw_run_work_req
 // tensor_copies.c
 lw_handler lw_run_tensor_load, lw_run_tensor_store;
 
-// shared_matrices.c
-
-enum {
-    LW_STRIP_ROWS = 16,      // the rows of A that one call of `multiply_strip` takes
-    LW_WIDEST_PRODUCT = 256, // columns of B
-    LW_DEEPEST_PRODUCT = 64,
-    LW_PRODUCT_DEPTH_BYTES = 32, // what a dense product reads of each row of A and column of B
-};
-
-/// How a product finds one of its matrices in shared memory. A line is a row of A or a column of B.
-typedef struct lw_shared_matrix {
-    lw_region *region;
-    uint32_t start, leading, stride; // the descriptor's fields, in bytes
-    uint32_t swizzle_bytes;
-    lw_number_type type;
-    uint32_t depth;  // the elements in each line
-    bool transposed; // the adjacent elements are those of adjacent lines, and not those along K
-} lw_shared_matrix;
-
-/// Lines of a matrix as floats.
-typedef struct lw_matrix_lines {
-    float *values;
-    size_t line_stride, depth_stride;
-} lw_matrix_lines;
-
-/// Fills in a matrix's layout and region from a descriptor of `wgmma`, or of `tcgen05`.
-bool lw_read_descriptor(const lw_issuer *by, uint64_t descriptor, bool is_tcgen05, uint32_t rank,
-                        lw_shared_matrix *matrix);
-/// Where chunk `chunk`, of 16 bytes, of a line is, in a matrix that is not transposed.
-uint32_t lw_chunk_address(const lw_shared_matrix *matrix, uint32_t line, uint32_t chunk);
-/// Reads `count` lines from `first` into `lines->values`, and sets the strides. False after a
-/// fault.
-bool lw_read_lines(const lw_issuer *by, const lw_shared_matrix *matrix, uint32_t first,
-                   uint32_t count, lw_matrix_lines *lines);
-/// Tells the observers that the part `share` of `shares` of those lines is being read.
-void lw_report_lines(const lw_issuer *by, const lw_shared_matrix *matrix, uint32_t first,
-                     uint32_t count, uint32_t share, uint32_t shares);
-/// The table for lw_program.narrow_values.
-const float *lw_narrow_values(lw_arena *arena);
-/// Converts `bytes` of elements to floats. With `padded`, each 16 bytes hold 16 narrower elements.
-void lw_widen_elements(const lw_worker *worker, lw_number_type type, bool padded,
-                       const uint8_t *from, size_t bytes, float *to);
-/// Rearranges 16 lines as `multiply_strip` wants A, and multiplies them by `factor`.
-void lw_pack_strip(const lw_matrix_lines *lines, uint32_t depth, float factor, float *strip);
-/// Adds a product to a sum that is a half or an integer.
-uint32_t lw_add_to_sum(uint32_t sum, float product, lw_number_type type, bool saturates);
-
-// warpgroup.c
-lw_handler lw_run_group_product, lw_run_product_commit, lw_run_product_pause, lw_run_product_wait;
-
 // tensor_memory.c
 /// Sets up the reserved shared memory through which a pair of blocks allocates.
 void lw_prepare_pair(lw_block_state *block);
@@ -202,8 +154,5 @@ enum {
 /// Where some columns of a block's tensor memory start, in its lane 0. Each column's lanes are
 /// adjacent. Returns NULL after a fault, as when the columns are not allocated.
 uint32_t *lw_tensor_columns(const lw_issuer *by, uint32_t rank, uint32_t address, uint32_t count);
-
-// tensor_products.c
-lw_handler lw_run_tensor_product, lw_run_tensor_commit;
 
 #endif

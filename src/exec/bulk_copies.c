@@ -58,7 +58,7 @@ bool lw_begin_deliveries(const lw_issuer *by, lw_span span, lw_deliveries *deliv
     uint32_t data = lw_source_word(by, LW_COPY_SHARED),
              mbarrier = lw_source_word(by, LW_COPY_MBARRIER),
              ranks = copy->multicast ? (uint16_t)lw_source_word(by, LW_COPY_RANKS) : 1;
-    deliveries->count = 0;
+    deliveries->count = deliveries->padding = 0;
     deliveries->bytes = span.bytes;
     if (!ranks)
         return LW_MISUSE(by, "the mask of this multicast names no block");
@@ -82,7 +82,8 @@ void lw_end_deliveries(const lw_issuer *by, const lw_deliveries *d)
     for (uint32_t i = 1; i < d->count; i++)
         memcpy(lw_bytes_at(d->to[i].data), lw_bytes_at(d->to[0].data), d->bytes);
     for (uint32_t i = 0; i < d->count; i++)
-        lw_update_mbarrier(by, d->to[i].mbarrier_address, d->to[i].mbarrier, 0, -(int32_t)d->bytes);
+        lw_update_mbarrier(by, d->to[i].mbarrier_address, d->to[i].mbarrier, 0,
+                           -(int32_t)(d->bytes - d->padding));
 }
 
 // The opcode that a reduction applies to a type, or LW_OP_MOV if it has none.
@@ -118,10 +119,18 @@ static uint64_t combine(lw_opcode opcode, lw_number_type type, uint64_t a, uint6
     return lw_small_bits(lw_double(result), LW_BFLOAT16);
 }
 
+static uint64_t count_around(lw_opcode opcode, uint64_t old, uint64_t most)
+{
+    if (opcode == LW_OP_IADD)
+        return old >= most ? 0 : old + 1;
+    return !old || old > most ? most : old - 1;
+}
+
 bool lw_reduce_elements(const lw_issuer *by, lw_number_type type, uint8_t *to, const uint8_t *from,
                         uint32_t bytes)
 {
-    lw_opcode opcode = combiner_for(by->step->decoded->op->combiner, type);
+    const lw_op *op = by->step->decoded->op;
+    lw_opcode opcode = op->copy.wraps ? op->combiner : combiner_for(op->combiner, type);
     uint32_t each = lw_number_bits(type) / 8;
     if (opcode == LW_OP_MOV || each < 2)
         return LW_NOT_COVERED(by, "a reduction of elements of this type");
@@ -131,7 +140,9 @@ bool lw_reduce_elements(const lw_issuer *by, lw_number_type type, uint8_t *to, c
         word operand, old = atomic_load((_Atomic(word) *)(to + at));                               \
         memcpy(&operand, from + at, sizeof operand);                                               \
         while (!atomic_compare_exchange_weak((_Atomic(word) *)(to + at), &old,                     \
-                                             (word)combine(opcode, type, old, operand)))           \
+                                             (word)(op->copy.wraps                                 \
+                                                        ? count_around(opcode, old, operand)       \
+                                                        : combine(opcode, type, old, operand))))   \
             continue;                                                                              \
     }
     REDUCE(uint16_t)
@@ -148,18 +159,25 @@ const lw_exec_step *lw_run_copy_in(const lw_exec_step *step, lw_warp *warp)
     lw_span read = {LW_OP_LOAD, bytes, BULK_ALIGNMENT};
     lw_place from = {0};
     lw_deliveries deliveries;
-    bool is_global = step->decoded->op->method == LW_METHOD_COPY_IN;
+    const lw_op *op = step->decoded->op;
+    bool is_global = op->method == LW_METHOD_COPY_IN, combines = op->combiner != LW_OP_MOV;
     if (!(is_global ? lw_find_global(&by, lw_source_pair(&by, LW_COPY_OTHER), read, &from)
                     : lw_find_shared(&by, lw_own_address(&by, lw_source_word(&by, LW_COPY_OTHER)),
                                      read, &from)) ||
-        !lw_begin_deliveries(&by, (lw_span){LW_OP_STORE, bytes, BULK_ALIGNMENT}, &deliveries))
+        !lw_begin_deliveries(
+            &by, (lw_span){combines ? LW_OP_ATOMIC : LW_OP_STORE, bytes, BULK_ALIGNMENT},
+            &deliveries))
         return NULL;
     lw_report_copy(&by, from, read, &deliveries.to[0].mbarrier);
     lw_report_transfer(&by, (lw_engine_work){.kind = LW_WORK_COPY_IN,
                                              .bytes = bytes,
                                              .blocks = deliveries.count,
                                              .stream = bytes});
-    memmove(lw_bytes_at(deliveries.to[0].data), lw_bytes_at(from), bytes);
+    uint8_t *to = lw_bytes_at(deliveries.to[0].data);
+    if (!combines)
+        memmove(to, lw_bytes_at(from), bytes);
+    else if (!lw_reduce_elements(&by, op->copy.type, to, lw_bytes_at(from), bytes))
+        return NULL;
     lw_end_deliveries(&by, &deliveries);
     return step + 1;
 }

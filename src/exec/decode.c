@@ -308,7 +308,7 @@ static bool is_plain_vote(const lw_decoder *d, const lw_op *op)
 
 // The step for an operation that reads its operands through an lw_decoded_op, or NULL for any
 // other.
-static lw_handler *handler_for(const lw_decoder *d, const lw_op *op)
+static lw_handler *handler_for(lw_decoder *d, const lw_op *op)
 {
     const lw_steps *hot = d->program->hot;
     uint32_t method = op->method;
@@ -325,6 +325,9 @@ static lw_handler *handler_for(const lw_decoder *d, const lw_op *op)
         op->opcode == LW_OP_DIVERGED || lw_is_vote(op->opcode))
         return lw_run_cross_lane;
 
+    if (method == LW_METHOD_PRODUCT_TYPED || method == LW_METHOD_BYTES_TO_FRAGMENTS ||
+        method == LW_METHOD_BYTES_TO_ROWS)
+        return lw_typed_matrix_handler(d, op);
     if (lw_method_is_product(method))
         return hot->product;
     if (lw_method_moves_fragments(method))

@@ -1,7 +1,7 @@
-// Decodes the operations of sm_90 and later that async.h covers.
+// Decodes the operations of sm_90 and later that async.h and products.h cover.
 
-#include "exec/async.h"
 #include "exec/decoder.h"
+#include "exec/products.h"
 
 enum {
     PLAIN_COST = 30, // in vector steps
@@ -57,13 +57,14 @@ static bool is_well_formed(const lw_op *op)
     case LW_METHOD_GROUP_PRODUCT:
         return op->opcode == LW_OP_MATRIX && shape->n && shape->n <= LW_WIDEST_PRODUCT &&
                shape->n % 8 == 0 && lw_number_bits(shape->a_type) >= 8 &&
-               lw_number_bits(shape->a_type) == lw_number_bits(shape->b_type) && shape->k >= 8 &&
+               lw_number_bits(shape->a_type) == lw_number_bits(shape->b_type) &&
+               lw_number_bits(shape->a_type) <= 32 &&
                (uint64_t)shape->k * lw_number_bits(shape->a_type) ==
-                   (uint64_t)LW_PRODUCT_DEPTH_BYTES * 8 &&
+                   (uint64_t)LW_LINE_OF_A_BYTES * (shape->modes & LW_SPARSE_A ? 16 : 8) &&
                op->result_count == shape->n / (shape->sum_type == LW_NUMBER_F16 ? 4 : 2) &&
-               op->source_count >= 5 + op->result_count;
+               op->source_count >= LW_GROUP_PRODUCT_SUMS + op->result_count;
     case LW_METHOD_TMEM_PRODUCT:
-        return op->source_count >= 7 && shape->k <= 4;
+        return op->source_count >= 9 && shape->scales <= 4;
     case LW_METHOD_TENSOR_IN:
     case LW_METHOD_TENSOR_OUT:
         return op->source_count > LW_COPY_COORDINATES;
@@ -81,6 +82,22 @@ static bool is_well_formed(const lw_op *op)
 bool lw_is_asynchronous(const lw_op *op)
 {
     return rows[op->method].run;
+}
+
+static void need_narrow_values(lw_decoder *d)
+{
+    if (!d->program->narrow_values)
+        d->program->narrow_values = lw_narrow_values(d->arena);
+}
+
+lw_handler *lw_typed_matrix_handler(lw_decoder *d, const lw_op *op)
+{
+    if (d->dispatch->wave != LW_WARP_LANES)
+        return NULL;
+    if (op->method != LW_METHOD_PRODUCT_TYPED)
+        return lw_run_byte_fragments;
+    need_narrow_values(d);
+    return lw_run_typed_product;
 }
 
 bool lw_decode_async(lw_decoder *d, const lw_op *op)
@@ -101,8 +118,8 @@ bool lw_decode_async(lw_decoder *d, const lw_op *op)
     program->allocates_in_pairs |=
         op->method == LW_METHOD_TMEM_ALLOCATE && op->tensor_memory.paired;
     program->runs_clusters |= (needs & CLUSTER) != 0;
-    if (needs & NARROW_VALUES && !program->narrow_values)
-        program->narrow_values = lw_narrow_values(d->arena);
+    if (needs & NARROW_VALUES)
+        need_narrow_values(d);
     if (op->method == LW_METHOD_AWAIT_PRODUCTS)
         lw_emit(d, (lw_exec_step){.run = lw_run_product_pause});
     lw_emit(d,

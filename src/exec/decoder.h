@@ -124,6 +124,8 @@ lw_handler *lw_emit_op_events(lw_decoder *d, const lw_op *op, lw_handler *handle
 
 /// If the operation is one of those in async.h, decodes it and returns true.
 bool lw_decode_async(lw_decoder *d, const lw_op *op);
+/// The step of a typed product, or of a move of fragments of bytes. NULL if a run cannot have it.
+lw_handler *lw_typed_matrix_handler(lw_decoder *d, const lw_op *op);
 bool lw_is_asynchronous(const lw_op *op);
 
 // relevance.c

@@ -34,7 +34,7 @@ static phase unpack(const uint8_t *place)
 static uint64_t pack(phase p)
 {
     return lw_truncate(0 - p.expected, 20) << 1 | lw_truncate((uint32_t)p.bytes, 21) << 21 |
-           lw_truncate(0 - p.pending, 20) << 43 | (uint64_t)p.parity << 63;
+           lw_truncate(0 - p.pending, 20) << 43 | (p.parity ? UINT64_C(1) << 63 : 0);
 }
 
 uint64_t lw_new_mbarrier(uint32_t arrivals)
@@ -74,6 +74,13 @@ uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_place plac
     return pack(before);
 }
 
+static void expect_fewer(lw_place place, uint32_t dropped)
+{
+    phase p = unpack(lw_bytes_at(place));
+    p.expected -= dropped;
+    memcpy(lw_bytes_at(place), &(uint64_t){pack(p)}, MBARRIER_BYTES);
+}
+
 const lw_exec_step *lw_run_mbarrier_arrival(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_decoded_op *decoded = step->decoded;
@@ -90,6 +97,8 @@ const lw_exec_step *lw_run_mbarrier_arrival(const lw_exec_step *step, lw_warp *w
             return NULL;
         LW_NOTIFY(warp->worker, mbarrier, warp->index, UINT64_C(1) << lane, place.region,
                   (uint32_t)place.offset, action);
+        if (lw_source_word(&by, 3))
+            expect_fewer(place, lw_source_word(&by, 3));
         lw_set(warp, decoded->results[0], lane,
                lw_update_mbarrier(&by, address, place, lw_source_word(&by, 1),
                                   (int32_t)lw_source_word(&by, 2)));

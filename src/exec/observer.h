@@ -123,11 +123,12 @@ typedef enum lw_work_kind {
 typedef struct lw_engine_work {
     lw_work_kind kind;
     uint32_t warp;
-    uint32_t bytes;                // the shared memory that it reads or writes in one block
-    uint32_t blocks;               // the blocks that get a copy, or that share a product
-    uint32_t multiply_adds, depth; // a product's size in one block, and its K
-    bool fills_half;               // the product has rows for only half of the tensor cores
-    uint64_t stream;               // equal for the copies that fetch one operand's tiles
+    uint32_t bytes;  // the shared memory that it reads or writes in one block
+    uint32_t blocks; // the blocks that get a copy, or that share a product
+    uint32_t multiply_adds,
+        depth;       // a product's size in one block, and its K; both are halved if it is sparse
+    bool fills_half; // the product has rows for only half of the tensor cores
+    uint64_t stream; // equal for the copies that fetch one operand's tiles
 } lw_engine_work;
 
 /// A summary of the runs of one access in which the lanes kept their relative positions.

@@ -4,7 +4,7 @@
 // It has 128 lanes of 512 columns of 32 bits, and an address is lane << 16 | column. Each block has
 // one to itself here, so an allocation never waits for another block's.
 
-#include "exec/async.h"
+#include "exec/products.h"
 
 enum {
     UNIT_COLUMNS = 32, // columns are allocated in units of this many
@@ -156,27 +156,39 @@ const lw_exec_step *lw_run_tensor_memory_access(const lw_exec_step *step, lw_war
     return step + 1;
 }
 
-// Each row of the matrix goes to a lane. One of 32 rows goes to all four quarters of the lanes.
+// The row of the matrix that a copy puts in a lane. The last lane has the last row.
+static uint32_t row_in_lane(lw_tensor_shape shape, uint32_t lane)
+{
+    switch (shape) {
+    case LW_SHAPE_64X128_TWICE:
+        return lane % 64;
+    case LW_SHAPE_64X128_HALVES_TWICE:
+        return lane / 64 * 32 + lane % 32;
+    case LW_SHAPE_32X128_FOUR_TIMES:
+        return lane % 32;
+    default:
+        return lane;
+    }
+}
+
 static bool copy_to_block(const lw_issuer *by, uint32_t rank)
 {
-    bool repeats = by->step->decoded->op->tensor_memory.shape == LW_SHAPE_32X128_FOUR_TIMES;
-    uint32_t rows = repeats ? 32 : LW_TENSOR_LANES, chunks = repeats ? 1 : 2, words = CHUNK / 4,
+    lw_tensor_shape shape = by->step->decoded->op->tensor_memory.shape;
+    uint32_t chunks = shape == LW_SHAPE_128X256 ? 2 : 1, words = CHUNK / 4,
              *memory = lw_tensor_columns(by, rank, lw_source_word(by, 0), chunks * words);
-    lw_shared_matrix matrix = {0};
+    lw_shared_matrix matrix = {.line_bytes = chunks * CHUNK};
     if (!memory || !lw_read_descriptor(by, lw_source_pair(by, 1), true, rank, &matrix))
         return false;
     for (uint32_t i = 0; i < LW_TENSOR_LANES * chunks; i++) {
         uint32_t lane = i / chunks, chunk = i % chunks;
-        lw_place from = {matrix.region, lw_chunk_address(&matrix, lane % rows, chunk)};
-        lw_span read = {LW_OP_LOAD, CHUNK, CHUNK};
-        if (!lw_check_place(by, from, read))
+        lw_place from = {matrix.region, lw_chunk_address(&matrix, row_in_lane(shape, lane), chunk)};
+        if (!lw_check_place(by, from, (lw_span){LW_OP_LOAD, CHUNK, CHUNK}))
             return false;
-        if (lane < rows)
-            lw_report_copy(by, from, read, NULL);
         for (size_t word = 0; word < words; word++)
             memcpy(memory + ((size_t)chunk * words + word) * LW_TENSOR_LANES + lane,
                    lw_bytes_at(from) + word * 4, 4);
     }
+    lw_report_lines(by, &matrix, 0, row_in_lane(shape, LW_TENSOR_LANES - 1) + 1, 0, 1);
     return true;
 }
 

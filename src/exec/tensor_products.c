@@ -3,9 +3,10 @@
 // Its shape and types come at run time, in an instruction descriptor. In a pair of blocks, each has
 // half the rows of A and of the sums, and half the columns of B.
 
-#include "exec/async.h"
+#include "exec/tensor_products.h"
 
 #include "base/real.h"
+#include "exec/products.h"
 
 #include <math.h>
 
@@ -14,22 +15,29 @@ enum {
     A_SOURCE = 0,
     B_DESCRIPTOR = 2,
     SUMS = 4,
-    INSTRUCTION,
+    INSTRUCTION = LW_TENSOR_PRODUCT_DESCRIPTOR,
     ACCUMULATES,
+    HALVINGS,
+    METADATA,
     A_SCALES,
-    B_SCALES
+    B_SCALES,
+    LANE_MASK = A_SCALES,
 };
 
 typedef struct product {
     const lw_issuer *by;
     uint32_t blocks;        // 2 for a pair
     uint32_t rows, columns; // of one block's sums
+    // With fewer than 128 rows, the columns may be divided into this many groups, which share the
+    // lanes. If they are not, each 16 rows take half of a quarter of the lanes.
+    uint32_t folds;
     lw_shared_matrix a, b;
     lw_number_type sum_type;
-    bool negates, saturates;
+    bool a_in_tensor_memory, is_sparse, negates, saturates;
+    uint32_t metadata_column;            // from the address of the metadata
     uint32_t scales;                     // scale factors along K in each line; 0 for none
     uint32_t a_scale_byte, b_scale_byte; // where in its word a line's first factor is
-    bool scales_are_powers;              // they are UE8M0, and not UE4M3
+    bool scales_are_e4m3;
 } product;
 
 static uint32_t field(uint32_t word, uint32_t first, uint32_t bits)
@@ -57,174 +65,242 @@ static lw_number_type type_in_kind(lw_number_type kind, uint32_t number)
     return LW_NUMBER_TYPES;
 }
 
-static bool read_instruction(const lw_issuer *by, product *p)
+static bool is_valid(const product *p, bool is_weight_stationary)
+{
+    if (p->a.type == LW_NUMBER_TYPES || p->b.type == LW_NUMBER_TYPES ||
+        p->sum_type == LW_NUMBER_TYPES)
+        return false;
+    return LW_MAX(lw_number_bits(p->a.type), 8) == LW_MAX(lw_number_bits(p->b.type), 8) &&
+           (p->rows == LW_TENSOR_LANES || p->rows == 64 ||
+            (p->rows == 32 && is_weight_stationary)) &&
+           p->columns && p->columns <= LW_WIDEST_PRODUCT &&
+           p->columns % (8 * LW_MAX(p->blocks, p->folds)) == 0 &&
+           (!p->scales || LW_MAX(p->a_scale_byte, p->b_scale_byte) + p->scales <= 4);
+}
+
+static bool read_instruction(const lw_matrix_attributes *form, uint32_t word, product *p)
 {
     static const lw_number_type sum_types[] = {LW_NUMBER_F16, LW_NUMBER_F32, LW_NUMBER_S32,
                                                LW_NUMBER_TYPES};
-    const lw_matrix_attributes *form = &by->step->decoded->op->matrix;
-    uint32_t word = lw_source_word(by, INSTRUCTION), blocks = form->modes & LW_PAIRS_BLOCKS ? 2 : 1,
-             scales = form->k;
-    *p = (product){.by = by,
-                   .blocks = blocks,
+    uint32_t blocks = form->modes & LW_PAIRS_BLOCKS ? 2 : 1;
+    bool is_weight_stationary = form->modes & LW_WEIGHT_STATIONARY;
+    *p = (product){.blocks = blocks,
                    .rows = field(word, 24, 5) * 16 / blocks,
                    .columns = field(word, 17, 6) * 8,
+                   .folds = 1,
                    .a = {.type = type_in_kind(form->a_type, field(word, 7, 3)),
                          .transposed = field(word, 15, 1)},
                    .b = {.type = type_in_kind(form->a_type, field(word, 10, 3)),
                          .transposed = field(word, 16, 1)},
-                   .sum_type = scales ? LW_NUMBER_F32 : sum_types[field(word, 4, 2)],
+                   .sum_type = form->scales ? LW_NUMBER_F32 : sum_types[field(word, 4, 2)],
+                   .a_in_tensor_memory = form->modes & LW_A_IN_TENSOR_MEMORY,
+                   .is_sparse = field(word, 2, 1),
                    .negates = field(word, 13, 1) != field(word, 14, 1),
                    .saturates = field(word, 3, 1),
-                   .scales = scales,
+                   .metadata_column = field(word, 0, 2),
+                   .scales = form->scales,
                    .a_scale_byte = field(word, 29, 2),
                    .b_scale_byte = field(word, 4, 2),
-                   .scales_are_powers = field(word, 23, 1)};
-    if (field(word, 2, 1))
-        return LW_NOT_COVERED(by, "a sparse `tcgen05.mma`");
-    if (scales && field(word, 31, 1))
-        return LW_NOT_COVERED(by, "a `tcgen05.mma` whose K is 96");
-    if (p->a.type == LW_NUMBER_TYPES || p->b.type == LW_NUMBER_TYPES ||
-        p->sum_type == LW_NUMBER_TYPES ||
-        (lw_number_bits(p->a.type) > 8 && lw_number_bits(p->a.type) != lw_number_bits(p->b.type)) ||
-        (p->rows != 64 && p->rows != LW_TENSOR_LANES) || !p->columns ||
-        p->columns > LW_WIDEST_PRODUCT || p->columns % (8 * blocks) ||
-        (scales && LW_MAX(p->a_scale_byte, p->b_scale_byte) + scales > 4))
+                   .scales_are_e4m3 = !field(word, 23, 1)};
+    if (p->rows && (is_weight_stationary || (blocks == 2 && !p->is_sparse)))
+        p->folds = LW_TENSOR_LANES / p->rows;
+    if (!is_valid(p, is_weight_stationary))
+        return false;
+    uint32_t bits = form->a_type == LW_NUMBER_E2M1 ? 4 : LW_MAX(lw_number_bits(p->a.type), 8);
+    p->a.line_bytes = LW_LINE_OF_A_BYTES;
+    p->a.depth = p->a.line_bytes * 8 / bits;
+    p->b.line_bytes = p->a.line_bytes << p->is_sparse;
+    p->b.depth = p->a.depth << p->is_sparse;
+    return true;
+}
+
+static lw_engine_work work_of(const product *p)
+{
+    return (lw_engine_work){.kind = LW_WORK_TENSOR_PRODUCT,
+                            .bytes = (p->a_in_tensor_memory ? 0 : p->rows * p->a.line_bytes) +
+                                     p->columns / p->blocks * p->b.line_bytes,
+                            .multiply_adds = p->rows * p->columns * p->a.depth,
+                            .depth = p->a.depth,
+                            .blocks = p->blocks,
+                            .fills_half = p->rows * p->folds < LW_TENSOR_LANES};
+}
+
+bool lw_tensor_product_work(const lw_op *op, uint32_t descriptor, lw_engine_work *work)
+{
+    product p;
+    if (!read_instruction(&op->matrix, descriptor, &p))
+        return false;
+    *work = work_of(&p);
+    return true;
+}
+
+static bool begin_product(const lw_issuer *by, product *p)
+{
+    uint32_t word = lw_source_word(by, INSTRUCTION);
+    if (!read_instruction(&by->step->decoded->op->matrix, word, p))
         return LW_MISUSE(by,
                          "the instruction descriptor 0x%x gives types or a shape that this "
                          "`tcgen05.mma` cannot have",
                          word);
-    if (p->rows == 64 && (scales || (blocks == 2 && form->modes & LW_A_IN_TENSOR_MEMORY)))
-        return LW_NOT_COVERED(by, "this form of `tcgen05.mma` with 64 rows in a block");
-    if (form->modes & LW_A_IN_TENSOR_MEMORY && lw_number_bits(p->a.type) < 8)
-        return LW_NOT_COVERED(by, "a matrix of 4-bit or 6-bit elements in tensor memory");
-    uint32_t bits = form->a_type == LW_NUMBER_E2M1 ? 4 : LW_MAX(lw_number_bits(p->a.type), 8);
-    p->a.depth = p->b.depth = LW_PRODUCT_DEPTH_BYTES * 8 / bits;
-    return true;
+    p->by = by;
+    if (p->scales && field(word, 31, 1))
+        return LW_NOT_COVERED(by, "a `tcgen05.mma` whose K is 96");
+    if (p->scales && p->rows < LW_TENSOR_LANES)
+        return LW_NOT_COVERED(by, "block scaling with 64 rows in a block");
+    return p->blocks == 1 || lw_has_partner(by);
 }
 
-// The factor of line i is in lane i % 32 of column i / 32, and is repeated in each quarter of the
-// lanes. `first` is the number in the whole matrix of the first of `lines`.
-static bool scale_lines(const product *p, bool is_a, uint32_t rank, uint32_t first, uint32_t count,
+// The factors of line i are in lane i % 32 of column i / 32, and are repeated in each quarter of
+// the lanes. `first` is the number in the whole matrix of the first of `lines`.
+static bool scale_lines(const product *p, bool is_a, uint32_t rank, uint32_t first,
                         const lw_matrix_lines *lines)
 {
     if (!p->scales)
         return true;
-    const uint32_t *memory = lw_tensor_columns(
-        p->by, rank, lw_source_word(p->by, is_a ? A_SCALES : B_SCALES), (first + count + 31) / 32);
-    uint32_t run = p->a.depth / p->scales;
-    for (uint32_t i = 0; memory && i < count * p->scales; i++) {
-        uint32_t line = i / p->scales, part = i % p->scales,
-                 word = memory[(first + line) / 32 * LW_TENSOR_LANES + (first + line) % 32],
-                 bits = field(word, 8 * (part + (is_a ? p->a_scale_byte : p->b_scale_byte)), 8);
-        float power = bits == 0xff ? NAN : ldexpf(1, (int)bits - 127),
-              factor = p->scales_are_powers ? power : (float)lw_small_value(bits & 0x7f, LW_E4M3);
-        for (size_t k = (size_t)part * run; k < (size_t)(part + 1) * run; k++)
-            lines->values[line * lines->line_stride + k * lines->depth_stride] *= factor;
+    const uint32_t *memory =
+        lw_tensor_columns(p->by, rank, lw_source_word(p->by, is_a ? A_SCALES : B_SCALES),
+                          (first + lines->count + 31) / 32);
+    for (uint32_t i = 0; memory && i < lines->count; i++) {
+        uint32_t word = memory[(first + i) / 32 * LW_TENSOR_LANES + (first + i) % 32];
+        lw_scale_line(p->by->warp->worker, lines, i,
+                      word >> 8 * (is_a ? p->a_scale_byte : p->b_scale_byte), p->scales,
+                      p->scales_are_e4m3);
     }
     return memory;
 }
 
-// With 64 rows, one block puts 16 in each quarter of the lanes. A block of a pair instead puts the
-// second half of the columns in the second half of the lanes.
-static uint32_t lane_of_strip(const product *p, uint32_t address, uint32_t row, uint32_t half)
+// Sixteen rows of one block, and the group of columns that they are multiplied by.
+typedef struct strip {
+    uint32_t rank, row, group;
+} strip;
+
+// The strip's first lane, in the matrix whose address is in a source.
+static uint32_t lane_of(const product *p, uint32_t source, strip s)
 {
-    if (p->rows == LW_TENSOR_LANES)
-        return row;
-    return p->blocks == 2 ? row + 64 * half : row * 2 + (address >> 16 & 16);
+    if (p->rows * p->folds == LW_TENSOR_LANES)
+        return s.row + s.group % p->folds * p->rows;
+    return s.row * 2 + (lw_source_word(p->by, source) >> 16 & 16);
 }
 
-static bool read_a(product *p, uint32_t rank, uint32_t row, lw_matrix_lines *a)
+static bool read_a(product *p, strip s, lw_matrix_lines *a)
 {
     const lw_issuer *by = p->by;
-    if (!(by->step->decoded->op->matrix.modes & LW_A_IN_TENSOR_MEMORY)) {
-        if (!lw_read_descriptor(by, lw_source_pair(by, A_SOURCE), true, rank, &p->a) ||
-            !lw_read_lines(by, &p->a, row, LW_STRIP_ROWS, a))
+    if (!p->a_in_tensor_memory) {
+        if (!lw_read_descriptor(by, lw_source_pair(by, A_SOURCE), true, s.rank, &p->a) ||
+            !lw_read_lines(by, &p->a, s.row, a))
             return false;
-        lw_report_lines(by, &p->a, row, LW_STRIP_ROWS, 0, 1);
+        lw_report_lines(by, &p->a, s.row, LW_STRIP_ROWS, 0, 1);
         return true;
     }
     enum {
-        WORDS = LW_PRODUCT_DEPTH_BYTES / 4
+        WORDS = LW_LINE_OF_A_BYTES / 4
     };
-    uint32_t address = lw_source_word(by, A_SOURCE), dense[LW_STRIP_ROWS * WORDS],
-             lane = lane_of_strip(p, address, row, 0);
-    const uint32_t *memory = lw_tensor_columns(by, rank, address, WORDS);
+    uint32_t dense[LW_STRIP_ROWS * WORDS], lane = lane_of(p, A_SOURCE, s);
+    const uint32_t *memory = lw_tensor_columns(by, s.rank, lw_source_word(by, A_SOURCE), WORDS);
     if (!memory)
         return false;
     for (uint32_t i = 0; i < LW_COUNT(dense); i++)
         dense[i] = memory[i % WORDS * LW_TENSOR_LANES + lane + i / WORDS];
-    lw_widen_elements(by->warp->worker, p->a.type, false, (const uint8_t *)dense, sizeof dense,
-                      a->values);
-    a->line_stride = p->a.depth;
-    a->depth_stride = 1;
+    *a = (lw_matrix_lines){a->values, LW_STRIP_ROWS, p->a.depth, p->a.depth, 1};
+    lw_widen_lines(by->warp->worker, p->a.type,
+                   p->a.depth > LW_LINE_OF_A_BYTES ? LW_PACKED : LW_ONE_PER_BYTE,
+                   (const uint8_t *)dense, a);
     return true;
 }
 
-static void add_to_sums(const product *p, const float *products, uint32_t columns, uint32_t *sums)
+// For elements of 16 bits or more, a word has half of the metadata of two rows, and the other half
+// is eight lanes on. For narrower ones, each row has two columns of its own lane.
+static bool expand_a(const product *p, strip s, lw_matrix_lines *a)
+{
+    if (!p->is_sparse)
+        return true;
+    uint32_t bits = LW_LINE_OF_A_BYTES * 8 / p->a.depth;
+    const uint32_t *words = lw_tensor_columns(
+        p->by, s.rank, lw_source_word(p->by, METADATA) + p->metadata_column, bits >= 16 ? 1 : 2);
+    if (!words)
+        return false;
+    words += lane_of(p, METADATA, s);
+    lw_sparsity sparsity;
+    for (uint32_t row = 0; row < LW_STRIP_ROWS; row++) {
+        uint32_t shift = row / 8 * 16;
+        if (bits >= 16)
+            sparsity.rows[row] =
+                (words[row % 8] >> shift & 0xffff) | words[row % 8 + 8] >> shift << 16;
+        else
+            sparsity.rows[row] = words[row] | (uint64_t)words[row + LW_TENSOR_LANES] << 32;
+    }
+    lw_expand_sparse(a, bits, &sparsity);
+    return true;
+}
+
+// A bit for each of 16 lanes that the product leaves as it is.
+static uint32_t masked_lanes(const product *p, uint32_t rank, uint32_t lane)
+{
+    uint32_t bit = rank % p->blocks * LW_TENSOR_LANES + lane, source = LANE_MASK + bit / 32;
+    if (p->scales || source >= p->by->step->decoded->op->source_count)
+        return 0;
+    return field(lw_source_word(p->by, source), bit % 32, LW_STRIP_ROWS);
+}
+
+static void add_to_sums(const product *p, const float *products, uint32_t columns, uint32_t masked,
+                        uint32_t *sums)
 {
     uint32_t kept = lw_source_word(p->by, ACCUMULATES) ? UINT32_MAX : 0;
+    float factor = ldexpf(1, -(int)field(lw_source_word(p->by, HALVINGS), 0, 4));
     for (uint32_t column = 0; column < columns;
          column++, sums += LW_TENSOR_LANES, products += LW_STRIP_ROWS) {
-        if (p->sum_type == LW_NUMBER_F32) {
+        if (p->sum_type == LW_NUMBER_F32 && !masked) {
             for (size_t row = 0; row < LW_STRIP_ROWS; row++)
-                sums[row] = lw_single_bits(lw_single(sums[row] & kept) + products[row]);
-        } else {
-            for (size_t row = 0; row < LW_STRIP_ROWS; row++)
-                sums[row] =
-                    lw_add_to_sum(sums[row] & kept, products[row], p->sum_type, p->saturates);
+                sums[row] = lw_single_bits(lw_single(sums[row] & kept) * factor + products[row]);
+            continue;
         }
+        LW_EACH_LANE (row, (uint16_t)~masked)
+            sums[row] =
+                lw_add_to_sum(sums[row] & kept, factor, products[row], p->sum_type, p->saturates);
     }
 }
 
-// Multiplies one block's rows of A by the columns of B that the pair's block `half` holds.
-static bool multiply_part(product *p, uint32_t rank, uint32_t half, const lw_matrix_lines *b)
+// Multiplies all of one block's rows of A by a group of B's columns.
+static bool multiply_part(product *p, uint32_t rank, uint32_t group, const lw_matrix_lines *b)
 {
-    _Alignas(64) float a_values[LW_STRIP_ROWS * LW_DEEPEST_PRODUCT], strip[LW_COUNT(a_values)],
+    _Alignas(64) float a_values[LW_STRIP_ROWS * LW_DEEPEST_PRODUCT],
         products[LW_WIDEST_PRODUCT * LW_STRIP_ROWS];
-    lw_matrix_lines a = {.values = a_values};
-    uint32_t address = lw_source_word(p->by, SUMS), columns = p->columns / p->blocks,
-             *sums = lw_tensor_columns(
-                 p->by, rank, address + (p->rows == LW_TENSOR_LANES ? half * columns : 0), columns);
-    for (uint32_t row = 0; sums && row < p->rows; row += LW_STRIP_ROWS) {
-        if (!read_a(p, rank, row, &a) || !scale_lines(p, true, rank, row, LW_STRIP_ROWS, &a))
+    lw_matrix_lines a = {.values = a_values, .count = LW_STRIP_ROWS};
+    uint32_t *sums = lw_tensor_columns(
+        p->by, rank, lw_source_word(p->by, SUMS) + group / p->folds * b->count, b->count);
+    for (strip s = {rank, 0, group}; sums && s.row < p->rows; s.row += LW_STRIP_ROWS) {
+        if (!read_a(p, s, &a) || !expand_a(p, s, &a) || !scale_lines(p, true, rank, s.row, &a))
             return false;
-        lw_pack_strip(&a, p->a.depth, p->negates ? -1 : 1, strip);
-        p->by->warp->worker->program->hot->multiply_strip(&(lw_strip_product){
-            strip, b->values, products, columns, p->a.depth, b->line_stride, b->depth_stride});
-        add_to_sums(p, products, columns, sums + lane_of_strip(p, address, row, half));
+        uint32_t lane = lane_of(p, SUMS, s);
+        lw_multiply_lines(p->by->warp->worker, &a, b, p->negates, products);
+        add_to_sums(p, products, b->count, masked_lanes(p, rank, lane), sums + lane);
     }
     return sums;
 }
 
+// A group of columns is one fold, or what one block of a pair holds.
 const lw_exec_step *lw_run_tensor_product(const lw_exec_step *step, lw_warp *warp)
 {
     lw_issuer by = lw_issuer_of(step, warp);
     product p;
-    if (!read_instruction(&by, &p) || (p.blocks == 2 && !lw_has_partner(&by)))
+    if (!begin_product(&by, &p))
         return NULL;
     uint32_t first_rank = warp->worker->block.rank & ~(p.blocks - 1),
-             columns = p.columns / p.blocks;
+             groups = LW_MAX(p.blocks, p.folds);
     _Alignas(64) float b_values[LW_WIDEST_PRODUCT * LW_DEEPEST_PRODUCT];
-    lw_matrix_lines b = {.values = b_values};
-    for (uint32_t half = 0; half < p.blocks && !warp->worker->skips_products; half++) {
-        if (!lw_read_descriptor(&by, lw_source_pair(&by, B_DESCRIPTOR), true, first_rank + half,
-                                &p.b) ||
-            !lw_read_lines(&by, &p.b, 0, columns, &b) ||
-            !scale_lines(&p, false, first_rank + half, half * columns, columns, &b))
+    lw_matrix_lines b = {.values = b_values, .count = p.columns / groups};
+    for (uint32_t group = 0; group < groups && !warp->worker->skips_products; group++) {
+        uint32_t holder = first_rank + group % p.blocks, first = group / p.blocks * b.count;
+        if (!lw_read_descriptor(&by, lw_source_pair(&by, B_DESCRIPTOR), true, holder, &p.b) ||
+            !lw_read_lines(&by, &p.b, first, &b) ||
+            !scale_lines(&p, false, holder, group * b.count, &b))
             return NULL;
-        lw_report_lines(&by, &p.b, 0, columns, 0, 1);
+        lw_report_lines(&by, &p.b, first, b.count, 0, 1);
         for (uint32_t rank = first_rank; rank < first_rank + p.blocks; rank++)
-            if (!multiply_part(&p, rank, half, &b))
+            if (!multiply_part(&p, rank, group, &b))
                 return NULL;
     }
-    uint32_t shared_rows = step->decoded->op->matrix.modes & LW_A_IN_TENSOR_MEMORY ? 0 : p.rows;
-    lw_report_transfer(&by,
-                       (lw_engine_work){.kind = LW_WORK_TENSOR_PRODUCT,
-                                        .bytes = (shared_rows + columns) * LW_PRODUCT_DEPTH_BYTES,
-                                        .multiply_adds = p.rows * p.columns * p.a.depth,
-                                        .depth = p.a.depth,
-                                        .blocks = p.blocks,
-                                        .fills_half = p.rows * p.blocks < LW_TENSOR_LANES});
+    lw_report_transfer(&by, work_of(&p));
     return step + 1;
 }
 

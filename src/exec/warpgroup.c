@@ -1,119 +1,81 @@
 // `wgmma`: the matrix product of four warps, each of which computes 16 of its 64 rows.
 //
-// A warp's fragments of A and of the sums are laid out as for `mma` (matrices.c), with the sums
+// A warp's fragments of A and of the sums are laid out as for `mma` (fragments.c), with the sums
 // repeated for each eight columns.
 
-#include "exec/async.h"
+#include "exec/products.h"
 
 // The sources of a product, as ir/methods.def lists them.
 enum {
     A_DESCRIPTOR = 0,
     B_DESCRIPTOR = 2,
     ACCUMULATES = 4,
-    SUMS = 5
+    METADATA,
+    SUMS = LW_GROUP_PRODUCT_SUMS,
 };
 
 enum {
-    A_REGISTERS = 4
+    DEEPEST = 64
 };
-
-// A register holds one word of each of four lanes' runs, in one half of the rows and of the depth.
-static void read_fragments(const lw_issuer *by, const lw_value *registers, lw_matrix_lines *a)
-{
-    const lw_matrix_attributes *shape = &by->step->decoded->op->matrix;
-    uint8_t dense[LW_STRIP_ROWS][LW_PRODUCT_DEPTH_BYTES];
-    for (size_t i = 0; i < A_REGISTERS; i++)
-        for (size_t row = 0; row < 8; row++)
-            memcpy(&dense[i % 2 * 8 + row][i / 2 * 16],
-                   lw_slot(by->warp, registers[i].low) + row * 4, 16);
-    lw_widen_elements(by->warp->worker, shape->a_type, false, *dense, sizeof dense, a->values);
-    a->line_stride = shape->k;
-    a->depth_stride = 1;
-}
 
 static bool read_matrix(const lw_issuer *by, bool is_a, lw_matrix_lines *lines)
 {
     const lw_matrix_attributes *shape = &by->step->decoded->op->matrix;
-    uint32_t place = by->warp->index % LW_WARPGROUP_WARPS, first = is_a ? place * LW_STRIP_ROWS : 0,
-             count = is_a ? LW_STRIP_ROWS : shape->n;
+    uint32_t place = by->warp->index % LW_WARPGROUP_WARPS, first = is_a ? place * LW_STRIP_ROWS : 0;
     lw_shared_matrix matrix = {.type = is_a ? shape->a_type : shape->b_type,
-                               .depth = shape->k,
+                               .depth = lines->depth,
+                               .line_bytes = lines->depth * lw_number_bits(shape->a_type) / 8,
                                .transposed =
                                    shape->modes & (is_a ? LW_TRANSPOSES_A : LW_TRANSPOSES_B)};
     if (!lw_read_descriptor(by, lw_source_pair(by, is_a ? A_DESCRIPTOR : B_DESCRIPTOR), false,
                             by->warp->worker->block.rank, &matrix) ||
-        !lw_read_lines(by, &matrix, first, count, lines))
+        !lw_read_lines(by, &matrix, first, lines))
         return false;
     // The four warps read B together, so each reports a quarter of it.
-    lw_report_lines(by, &matrix, first, count, is_a ? 0 : place, is_a ? 1 : LW_WARPGROUP_WARPS);
+    lw_report_lines(by, &matrix, first, lines->count, is_a ? 0 : place,
+                    is_a ? 1 : LW_WARPGROUP_WARPS);
     return true;
-}
-
-// For sums that are halves, two to a register, or integers.
-static void add_to_narrow_sums(const lw_issuer *by, const float *products, const lw_value *sums)
-{
-    const lw_decoded_op *decoded = by->step->decoded;
-    const lw_op *op = decoded->op;
-    uint32_t in_word = op->matrix.sum_type == LW_NUMBER_F16 ? 2 : 1;
-    for (uint32_t r = 0; r < op->result_count; r++) {
-        for (uint32_t lane = 0; lane < LW_WARP_LANES; lane++) {
-            uint32_t old = sums ? lw_slot(by->warp, sums[r].low)[lane] : 0, word = 0;
-            for (uint32_t part = 0; part < in_word; part++) {
-                uint32_t i = r * in_word + part, column = i / 4 * 8 + lane % 4 * 2 + i % 2,
-                         row = i / 2 % 2 * 8 + lane / 4;
-                word |= lw_add_to_sum(old >> 16 * part, products[column * LW_STRIP_ROWS + row],
-                                      op->matrix.sum_type, op->flags & LW_SATURATES)
-                        << 16 * part;
-            }
-            lw_slot(by->warp, decoded->results[r].low)[lane] = word;
-        }
-    }
 }
 
 static bool has_whole_warpgroup(const lw_issuer *by)
 {
-    if (by->warp->lanes != UINT32_MAX)
-        return LW_MISUSE(by,
-                         "a matrix product needs all 32 lanes of the warp, and only %d are here",
-                         __builtin_popcountll(by->warp->lanes));
     if ((by->warp->index | (LW_WARPGROUP_WARPS - 1)) >= by->warp->worker->program->warps)
         return LW_MISUSE(by, "`wgmma` needs a whole warpgroup of 128 threads, and the block has %u",
                          by->warp->worker->program->threads);
-    return true;
+    return lw_has_whole_warp(by);
 }
 
 const lw_exec_step *lw_run_group_product(const lw_exec_step *step, lw_warp *warp)
 {
     lw_issuer by = lw_issuer_of(step, warp);
-    const lw_decoded_op *decoded = step->decoded;
-    const lw_op *op = decoded->op;
+    const lw_value *sums = step->decoded->sources + SUMS;
+    const lw_op *op = step->decoded->op;
     const lw_matrix_attributes *shape = &op->matrix;
-    const lw_steps *hot = warp->worker->program->hot;
-    bool has_fragments = op->source_count > SUMS + op->result_count;
+    bool has_fragments = op->source_count > SUMS + op->result_count,
+         is_sparse = shape->modes & LW_SPARSE_A;
     if (warp->worker->skips_products)
         return step + 1;
-    _Alignas(64) float a_values[LW_STRIP_ROWS * LW_PRODUCT_DEPTH_BYTES], strip[LW_COUNT(a_values)],
-        b_values[LW_WIDEST_PRODUCT * LW_PRODUCT_DEPTH_BYTES],
+    _Alignas(64) float a_values[LW_STRIP_ROWS * DEEPEST], b_values[LW_WIDEST_PRODUCT * DEEPEST],
         products[LW_WIDEST_PRODUCT * LW_STRIP_ROWS];
-    lw_matrix_lines a = {.values = a_values}, b = {.values = b_values};
+    lw_matrix_lines a = {.values = a_values,
+                         .count = LW_STRIP_ROWS,
+                         .depth = shape->k >> is_sparse},
+                    b = {.values = b_values, .count = shape->n, .depth = shape->k};
+    uint32_t bits = lw_number_bits(shape->a_type),
+             lines = (shape->n << is_sparse) + (has_fragments ? 0 : shape->m);
     if (has_fragments)
-        read_fragments(&by, decoded->sources + SUMS + op->result_count, &a);
+        lw_read_fragments(warp, sums + op->result_count, shape->a_type, bits, &a);
     if (!has_whole_warpgroup(&by) || (!has_fragments && !read_matrix(&by, true, &a)) ||
         !read_matrix(&by, false, &b))
         return NULL;
     lw_report_transfer(&by, (lw_engine_work){.kind = LW_WORK_PRODUCT,
-                                             .bytes = (shape->n + (has_fragments ? 0 : shape->m)) *
-                                                      LW_PRODUCT_DEPTH_BYTES,
-                                             .multiply_adds = shape->m * shape->n * shape->k,
-                                             .depth = shape->k});
-    lw_pack_strip(&a, shape->k, shape->modes & LW_NEGATES_PRODUCT ? -1 : 1, strip);
-    hot->multiply_strip(&(lw_strip_product){strip, b.values, products, shape->n, shape->k,
-                                            b.line_stride, b.depth_stride});
-    const lw_value *sums = lw_source_word(&by, ACCUMULATES) ? decoded->sources + SUMS : NULL;
-    if (shape->sum_type == LW_NUMBER_F32)
-        hot->add_to_fragments(warp, products, sums, decoded->results, op->result_count);
-    else
-        add_to_narrow_sums(&by, products, sums);
+                                             .bytes = lines * LW_LINE_OF_A_BYTES,
+                                             .multiply_adds = shape->m * shape->n * a.depth,
+                                             .depth = a.depth});
+    if (is_sparse)
+        lw_expand_by_register(&by, METADATA, bits, &a);
+    lw_multiply_lines(warp->worker, &a, &b, shape->modes & LW_NEGATES_PRODUCT, products);
+    lw_add_to_registers(&by, products, lw_source_word(&by, ACCUMULATES) ? sums : NULL);
     return step + 1;
 }
 

@@ -14,7 +14,8 @@ typedef struct packed_map {
     uint16_t steps; // three bits for each
     uint8_t unused;
     uint8_t box[LW_TENSOR_AXES];
-    uint8_t rest[68];
+    lw_im2col im2col; // no instruction edits this, so its place is our own choice
+    uint8_t rest[52];
 } packed_map;
 
 _Static_assert(sizeof(packed_map) == LW_TENSOR_MAP_BYTES, "a map has no padding");
@@ -30,10 +31,22 @@ enum {
     ATOM = 19
 };
 
-uint32_t lw_tensor_element_bytes(lw_tensor_type type)
+enum {
+    PADDED_ROW = 128, // elements
+    MOST_PIXELS = 1024,
+};
+
+uint32_t lw_tensor_element_bits(lw_tensor_type type)
 {
-    static const uint8_t bytes[LW_TENSOR_PACKED] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2};
-    return type < LW_TENSOR_PACKED ? bytes[type] : 0;
+    static const uint8_t bits[LW_TENSOR_TYPES] = {8,  16, 32, 32, 64, 64, 16,
+                                                  32, 32, 64, 16, 4,  4,  6};
+    return bits[type];
+}
+
+uint32_t lw_box_row_bytes(const lw_tensor_map *map)
+{
+    return lw_tensor_is_padded(map->type) ? map->box[0]
+                                          : map->box[0] * lw_tensor_element_bits(map->type) / 8;
 }
 
 static const char *flaw_of_axis(const lw_tensor_map *map, uint32_t axis)
@@ -49,8 +62,39 @@ static const char *flaw_of_axis(const lw_tensor_map *map, uint32_t axis)
     return NULL;
 }
 
+static const char *flaw_of_packing(const lw_tensor_map *map)
+{
+    if (map->type == LW_TENSOR_U4 && map->sizes[0] % 2)
+        return "a row of 4-bit elements must be a whole number of bytes";
+    if (!lw_tensor_is_padded(map->type))
+        return NULL;
+    if (map->sizes[0] % PADDED_ROW || map->box[0] != PADDED_ROW)
+        return "a row of padded elements must have 128 in the box, and a multiple in the array";
+    uint64_t starts = map->address;
+    for (uint32_t axis = 1; axis < map->rank; axis++)
+        starts |= map->strides[axis];
+    return starts % 32 ? "each row of padded elements must start at a multiple of 32 bytes" : NULL;
+}
+
+static const char *flaw_of_window(const lw_tensor_map *map)
+{
+    if (map->rank < 3 || map->im2col.pixels > MOST_PIXELS)
+        return "an im2col map must have at least 3 axes, and at most 1024 pixels in its box";
+    int limit = 1 << (lw_im2col_bits(map->rank) - 1);
+    for (uint32_t i = 0; i < map->rank - 2; i++) {
+        int lower = map->im2col.lower[i], upper = map->im2col.upper[i];
+        if (lower < -limit || lower >= limit || upper < -limit || upper >= limit)
+            return "a corner of its im2col window is too far from that of the image";
+        if ((int64_t)map->sizes[i + 1] + upper <= lower)
+            return "its im2col window is empty";
+    }
+    return NULL;
+}
+
 const char *lw_tensor_map_flaw(const lw_tensor_map *map)
 {
+    if (map->type >= LW_TENSOR_TYPES)
+        return "its type of element does not exist";
     if (!map->rank || map->rank > LW_TENSOR_AXES)
         return "it must have from 1 to 5 axes";
     if (map->address % 16)
@@ -58,25 +102,28 @@ const char *lw_tensor_map_flaw(const lw_tensor_map *map)
     for (uint32_t axis = 0; axis < map->rank; axis++)
         if (flaw_of_axis(map, axis))
             return flaw_of_axis(map, axis);
-    uint32_t row_bytes = map->interleave ? 0 : map->box[0] * lw_tensor_element_bytes(map->type);
-    if (row_bytes % 16)
+    uint32_t row_bytes = map->interleave ? 0 : lw_box_row_bytes(map);
+    if (row_bytes % 16 || (map->type == LW_TENSOR_U4 && map->box[0] % 2))
         return "a row of the box must be a multiple of 16 bytes";
     if (map->swizzle_bytes && row_bytes > map->swizzle_bytes)
         return "a row of the box must be no longer than the swizzle";
-    if (map->fills_with_nan && (map->type < LW_TENSOR_F16 || map->type >= LW_TENSOR_PACKED))
+    if (map->fills_with_nan && (map->type < LW_TENSOR_F16 || map->type > LW_TENSOR_BF16))
         return "only floating-point elements can be filled with NaN";
-    return NULL;
+    if (map->im2col.pixels && flaw_of_window(map))
+        return flaw_of_window(map);
+    return flaw_of_packing(map);
 }
 
 void lw_tensor_map_encode(const lw_tensor_map *map, void *bytes)
 {
     uint32_t swizzle = map->swizzle_bytes ? (uint32_t)__builtin_ctz(map->swizzle_bytes) - 4 : 0;
     packed_map packed = {.address = map->address,
+                         .im2col = map->im2col,
                          .format = (map->rank - 1) << RANK | (uint32_t)map->type << TYPE |
                                    map->interleave << INTERLEAVE | swizzle << SWIZZLE |
                                    (uint32_t)map->fills_with_nan << FILL |
                                    (uint32_t)map->rounds_to_tf32 << TF32 |
-                                   map->swizzle_atom << ATOM};
+                                   (uint32_t)map->swizzle_atom << ATOM};
     for (uint32_t axis = 0; axis < map->rank; axis++) {
         packed.sizes[axis] = (uint32_t)(map->sizes[axis] - 1);
         packed.steps |= (uint16_t)((map->steps[axis] - 1) << 3 * axis);
@@ -98,7 +145,8 @@ lw_tensor_map lw_tensor_map_decode(const void *bytes)
                          .rank = (packed.format >> RANK & 7) + 1,
                          .type = (lw_tensor_type)(packed.format >> TYPE & 15),
                          .swizzle_bytes = swizzle ? 16U << swizzle : 0,
-                         .swizzle_atom = packed.format >> ATOM & 3,
+                         .swizzle_atom = (lw_swizzle_atom)(packed.format >> ATOM & 3),
+                         .im2col = packed.im2col,
                          .interleave = packed.format >> INTERLEAVE & 3,
                          .rounds_to_tf32 = packed.format >> TF32 & 1,
                          .fills_with_nan = packed.format >> FILL & 1};

@@ -122,23 +122,38 @@ enum lw_matrix_modes {
     LW_TRANSPOSES_B = 1 << 1, // B's are along N
     LW_NEGATES_PRODUCT = 1 << 2,
     LW_A_IN_TENSOR_MEMORY = 1 << 3,
-    LW_PAIRS_BLOCKS = 1 << 4, // two blocks of a cluster share the product
+    LW_PAIRS_BLOCKS = 1 << 4,      // two blocks of a cluster share the product
+    LW_SPARSE_A = 1 << 5,          // only half of A's elements are stored, and metadata says which
+    LW_E4M3_SCALES = 1 << 6,       // the scale factors are UE4M3, and not UE8M0
+    LW_WEIGHT_STATIONARY = 1 << 7, // `tcgen05.mma.ws`, which lays its sums out differently
 };
 
 /// The shape of a matrix product: A is m x k, and B is k x 8.
 typedef struct lw_matrix_attributes {
-    uint32_t m, k;
-    // The rest is for asynchronous products, whose methods say what they use.
-    uint32_t n; // the columns of B
+    uint32_t k;
+    uint8_t m;
+    // The methods say which of the rest they use.
+    uint8_t scales; // the scale factors of each row of A and each column of B; 0 for none
     lw_number_type a_type, b_type, sum_type;
     uint8_t modes; // lw_matrix_modes
+    uint32_t n;    // the columns of B
 } lw_matrix_attributes;
+
+/// Which rows of an array a tensor copy moves.
+typedef enum __attribute__((packed)) lw_copy_mode {
+    LW_COPY_TILE,
+    LW_COPY_IM2COL,
+    LW_COPY_FOUR_ROWS, // the coordinates are a column and any four rows
+    LW_COPY_MODES
+} lw_copy_mode;
 
 /// The attributes of bulk copies and remote stores.
 typedef struct lw_copy_attributes {
     lw_number_type type; // what a reduction combines, unless a tensor map says
-    bool multicast;      // it goes to each block of a mask
-    bool paired;         // it may tell the mbarrier of the other block of a pair
+    lw_copy_mode mode;
+    bool wraps;     // its IADD or ISUB is an increment or decrement, which wraps at the operand
+    bool multicast; // it goes to each block of a mask
+    bool paired;    // it may tell the mbarrier of the other block of a pair
 } lw_copy_attributes;
 
 /// The lanes and bits of tensor memory that one repeat of an access moves.
@@ -149,7 +164,10 @@ typedef enum __attribute__((packed)) lw_tensor_shape {
     LW_SHAPE_16X256,
     LW_SHAPE_16X32_LOW,  // only threads 0 to 15 take part
     LW_SHAPE_16X32_HIGH, // only threads 16 to 31
-    LW_SHAPE_128X256,    // this and the next are copies from shared memory
+    LW_SHAPE_128X256,    // this and the rest are copies from shared memory
+    LW_SHAPE_128X128,
+    LW_SHAPE_64X128_TWICE,
+    LW_SHAPE_64X128_HALVES_TWICE, // each 32 rows go to two neighbouring quarters of the lanes
     LW_SHAPE_32X128_FOUR_TIMES,
     LW_TENSOR_SHAPES
 } lw_tensor_shape;

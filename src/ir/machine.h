@@ -46,7 +46,7 @@ typedef struct lw_machine_insn {
 
     // The rest is only set for NVIDIA's code.
     lw_timing_class timing_class;
-    uint32_t multiply_adds; // the size of a matrix product: M x N x K
+    uint32_t multiply_adds; // the size of a matrix product: M x N x K, or half if it is sparse
     lw_source_register sources[LW_SOURCE_SLOTS];
     lw_counted_wait counted_wait;
     lw_constant_read constant;

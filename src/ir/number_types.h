@@ -1,4 +1,4 @@
-// The types of the elements that asynchronous products multiply, and that bulk reductions combine.
+// The types of the elements that matrix products multiply, and that bulk reductions combine.
 #ifndef LW_IR_NUMBER_TYPES_H
 #define LW_IR_NUMBER_TYPES_H
 
@@ -21,13 +21,15 @@ typedef enum __attribute__((packed)) lw_number_type {
     LW_NUMBER_S32,
     LW_NUMBER_U64,
     LW_NUMBER_S64,
+    LW_NUMBER_U4,
+    LW_NUMBER_S4,
     LW_NUMBER_TYPES
 } lw_number_type;
 
 static inline uint32_t lw_number_bits(lw_number_type type)
 {
-    static const uint8_t bits[LW_NUMBER_TYPES] = {16, 16, 32, 32, 64, 8,  8,  6,
-                                                  6,  4,  8,  8,  32, 32, 64, 64};
+    static const uint8_t bits[LW_NUMBER_TYPES] = {16, 16, 32, 32, 64, 8,  8,  6, 6,
+                                                  4,  8,  8,  32, 32, 64, 64, 4, 4};
     return bits[type];
 }
 

@@ -232,6 +232,7 @@ static inline bool lw_method_is_product(uint32_t method)
     case LW_METHOD_PRODUCT_F8:
     case LW_METHOD_PRODUCT_I8:
     case LW_METHOD_PRODUCT_I4:
+    case LW_METHOD_PRODUCT_TYPED:
         return true;
     default:
         return false;
@@ -260,7 +261,8 @@ static inline bool lw_method_is_async_work(uint32_t method)
 static inline bool lw_method_moves_fragments(uint32_t method)
 {
     return method == LW_METHOD_TO_FRAGMENTS || method == LW_METHOD_TO_ROWS ||
-           method == LW_METHOD_TRANSPOSE;
+           method == LW_METHOD_TRANSPOSE || method == LW_METHOD_BYTES_TO_FRAGMENTS ||
+           method == LW_METHOD_BYTES_TO_ROWS;
 }
 
 /// Whether it reads one of CUDA's textures.

@@ -33,15 +33,26 @@ static const char *const ordered_memory[] = {"orders_global", "orders_shared", "
                                              "orders_outputs"};
 
 static const char *const number_types[LW_NUMBER_TYPES] = {
-    "f16",  "bf16", "tf32", "f32", "f64", "e4m3", "e5m2", "e2m3",
-    "e3m2", "e2m1", "u8",   "s8",  "u32", "s32",  "u64",  "s64"};
-static const char *const matrix_modes[] = {"transposes_a", "transposes_b", "negates_product",
-                                           "a_in_tensor_memory", "pairs_blocks"};
-static const char *const tensor_shapes[LW_TENSOR_SHAPES] = {
-    "lanes32x32",     "lanes16x64",      "lanes16x128",  "lanes16x256",
-    "lanes16x32_low", "lanes16x32_high", "lanes128x256", "lanes32x128_four_times"};
+    "f16",  "bf16", "tf32", "f32", "f64", "e4m3", "e5m2", "e2m3", "e3m2",
+    "e2m1", "u8",   "s8",   "u32", "s32", "u64",  "s64",  "u4",   "s4"};
+static const char *const matrix_modes[] = {
+    "transposes_a", "transposes_b", "negates_product", "a_in_tensor_memory",
+    "pairs_blocks", "sparse_a",     "e4m3_scales",     "weight_stationary"};
+static const char *const copy_modes[LW_COPY_MODES] = {"tile", "im2col", "four_rows"};
+static const char *const tensor_shapes[LW_TENSOR_SHAPES] = {"lanes32x32",
+                                                            "lanes16x64",
+                                                            "lanes16x128",
+                                                            "lanes16x256",
+                                                            "lanes16x32_low",
+                                                            "lanes16x32_high",
+                                                            "lanes128x256",
+                                                            "lanes128x128",
+                                                            "lanes64x128_twice",
+                                                            "lanes64x128_halves_twice",
+                                                            "lanes32x128_four_times"};
 static const char *const multicast[] = {"multicast"};
 static const char *const paired[] = {"paired"};
+static const char *const wraps[] = {"wraps"};
 static const char *const packs[] = {"packs"};
 
 uint32_t lw_attribute_get(const lw_attribute *attribute, const void *record)
@@ -198,6 +209,7 @@ static const lw_attribute matrix_syntax[] = {
     NUMBER("m", lw_op, matrix.m),
     NUMBER("k", lw_op, matrix.k),
     NUMBER("n", lw_op, matrix.n),
+    NUMBER("scales", lw_op, matrix.scales),
     CHOICE("a_type", lw_op, matrix.a_type, number_types),
     CHOICE("b_type", lw_op, matrix.b_type, number_types),
     CHOICE("sum_type", lw_op, matrix.sum_type, number_types),
@@ -206,6 +218,8 @@ static const lw_attribute matrix_syntax[] = {
 };
 static const lw_attribute copy_syntax[] = {
     CHOICE("type", lw_op, copy.type, number_types),
+    CHOICE("mode", lw_op, copy.mode, copy_modes),
+    FLAGS(lw_op, copy.wraps, wraps),
     FLAGS(lw_op, copy.multicast, multicast),
     FLAGS(lw_op, copy.paired, paired),
     {0},

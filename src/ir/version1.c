@@ -65,7 +65,7 @@ lw_op lw_migrate_op(const lw_version1_op *old)
             op.wave = (lw_wave_attributes){.cluster_size = old->count, .mask_word = old->stride};
         break;
     case LW_FAMILY_MATRIX:
-        op.matrix = (lw_matrix_attributes){.m = old->stride, .k = old->count};
+        op.matrix = (lw_matrix_attributes){.m = (uint8_t)old->stride, .k = old->count};
         break;
     case LW_FAMILY_CONVERGENCE:
         op.convergence_barrier = old->count;

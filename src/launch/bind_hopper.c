@@ -103,21 +103,41 @@ static lw_tensor_type tensor_type_of(lw_element element)
     }
 }
 
-// Reads `64,32` or `64,32:64B`. The sides are in the order of the buffer's shape, which is the
-// reverse of the map's.
+static bool take_suffix(const char **text, const char *suffix)
+{
+    size_t size = **text ? strcspn(*text + 1, ":") + 1 : 0;
+    bool matches = size == strlen(suffix) && !strncmp(*text, suffix, size);
+    *text += matches ? size : 0;
+    return matches;
+}
+
+// Reads `64,32`, `64,32:64B` or `64,128:64B:b4x16`. The sides are in the order of the buffer's
+// shape, which is the reverse of the map's.
 static bool parse_box(const char *text, lw_tensor_map *map)
 {
-    char *end = NULL;
-    for (uint32_t axis = map->rank; axis--; text = end + 1) {
+    static const char *const swizzles[] = {":32B", ":64B", ":128B"}, *const packings[] = {
+                                                                         ":b4x16", ":b4x16_p64",
+                                                                         ":b6x16_p32"};
+    static const lw_tensor_type packed[] = {LW_TENSOR_U4, LW_TENSOR_U4_PADDED, LW_TENSOR_U6_PADDED};
+    for (uint32_t axis = map->rank; axis--;) {
+        char *end = NULL;
         unsigned long side = strtoul(text, &end, 10);
         map->box[axis] = (uint32_t)LW_MIN(side, UINT32_MAX);
         if (end == text || (axis && *end != ','))
             return false;
+        text = end + (axis > 0);
     }
-    if (!end || !*end)
-        return end;
-    map->swizzle_bytes = (uint32_t)strtoul(end + 1, NULL, 10);
-    return lw_is_one_of(end, ":32B :64B :128B");
+    for (uint32_t i = 0; i < LW_COUNT(swizzles) && !map->swizzle_bytes; i++)
+        map->swizzle_bytes = take_suffix(&text, swizzles[i]) ? 32U << i : 0;
+    for (uint32_t i = 0; i < LW_COUNT(packings); i++) {
+        if (take_suffix(&text, packings[i])) {
+            map->sizes[0] = map->sizes[0] * lw_tensor_element_bits(map->type) /
+                            lw_tensor_element_bits(packed[i]);
+            map->type = packed[i];
+            break;
+        }
+    }
+    return !*text;
 }
 
 static bool describe_buffer(lw_binder *b, const char *label, uint32_t id, const char *setting,
@@ -140,10 +160,11 @@ static bool describe_buffer(lw_binder *b, const char *label, uint32_t id, const 
         stride *= map->sizes[axis];
     }
     if (!parse_box(setting, map))
-        return LW_FAIL(b->problem, LW_BAD_USAGE,
-                       "the box of %s should be %u number%s with commas between, and then perhaps "
-                       ":32B, :64B or :128B, not `%s`",
-                       label, map->rank, lw_plural(map->rank), setting);
+        return LW_FAIL(
+            b->problem, LW_BAD_USAGE,
+            "the box of %s should be %u number%s with commas between, then perhaps "
+            ":32B, :64B or :128B, and then perhaps :b4x16, :b4x16_p64 or :b6x16_p32, not `%s`",
+            label, map->rank, lw_plural(map->rank), setting);
     const char *flaw = lw_tensor_map_flaw(map);
     return !flaw || LW_FAIL(b->problem, LW_BAD_USAGE, "%s cannot be a tensor map: %s", label, flaw);
 }

@@ -70,14 +70,18 @@ double lw_async_tensor_rate(const lw_card *card, const lw_engine_work *product)
     return card->tensor_rate * product->depth / F16_DEPTH;
 }
 
-// A product takes as long as its arithmetic, or as reading its matrices from shared memory.
-static double multiply(lw_channel *core, const lw_card *card, const lw_event *event,
-                       const lw_engine_work *work, double now)
+double lw_product_cycles(const lw_card *card, const lw_engine_work *work)
 {
     double arithmetic =
                work->multiply_adds / lw_async_tensor_rate(card, work) * (work->fills_half ? 2 : 1),
            reading = work->bytes * card->wavefront_cycles / (LW_BANKS * LW_BANK_BYTES);
-    lw_reserve(core, event->insn, now, LW_MAX(arithmetic, reading), 0);
+    return LW_MAX(arithmetic, reading);
+}
+
+static double multiply(lw_channel *core, const lw_card *card, const lw_event *event,
+                       const lw_engine_work *work, double now)
+{
+    lw_reserve(core, event->insn, now, lw_product_cycles(card, work), 0);
     return core->free_at + card->product_cycles;
 }
 

@@ -56,6 +56,8 @@ double lw_tensor_rate(const lw_card *card, lw_timing_class kind)
     switch (kind) {
     case LW_TIMING_MMA_F32:
         return card->tensor_fp32_rate;
+    case LW_TIMING_MMA_F8_F32:
+        return card->tensor_fp32_rate * 2;
     case LW_TIMING_MMA_TF32:
         return card->tensor_fp32_rate / 2;
     case LW_TIMING_MMA_F64:
@@ -121,6 +123,7 @@ static lw_issue issue_of_class(const lw_card *card, const lw_machine_insn *insn)
     case LW_TIMING_MMA_F32:
     case LW_TIMING_MMA_TF32:
     case LW_TIMING_MMA_F64:
+    case LW_TIMING_MMA_F8_F32:
     case LW_TIMING_MMA_INT8:
     case LW_TIMING_MMA_INT4:
         return matrix_product(card, insn);

@@ -126,6 +126,8 @@ double lw_tensor_rate(const lw_card *card, lw_timing_class kind);
 
 /// The same for an asynchronous product.
 double lw_async_tensor_rate(const lw_card *card, const lw_engine_work *product);
+/// Such a product takes as long as its arithmetic, or as reading its matrices from shared memory.
+double lw_product_cycles(const lw_card *card, const lw_engine_work *work);
 
 /// Times the whole launch from its sample.
 lw_timing lw_estimate(lw_arena *arena, const lw_sample *sample);

@@ -45,18 +45,91 @@ __device__ void sync_cluster()
 }
 
 // Shows how a box lies in shared memory, and then adds it to another tensor.
-__global__ void box(MAP in, MAP sum, int *image, int x, int y, int bytes)
+__global__ void box(MAP in, MAP sum, int *image, int x, int y, int bytes, int adds)
 {
     __shared__ alignas(1024) int tile[256];
     __shared__ Barrier full;
+    memset(tile, 0, sizeof tile);
     full.init(1);
     full.expect(bytes);
     load(tile, in, x, y, full);
     full.wait(0);
-    for (int i = 0; i < bytes / 4; i++)
+    for (int i = 0; i < 256; i++)
         image[i] = tile[i];
-    PTX("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {%2, %3}], [%1];"
-        "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;", "l"(&sum), "r"(address(tile)), "r"(x), "r"(y));
+    if (adds)
+        PTX("cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group [%0, {%2, %3}], [%1];"
+            "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;", "l"(&sum), "r"(address(tile)), "r"(x), "r"(y));
+}
+
+// Copies the rows that `at` names through a map that the driver made, and then copies them back to `other`.
+enum Mode { TILE, IM2COL, FOUR_ROWS };
+
+__global__ void rows(Map *map, void *tensor, void *other, int *image, const int *at, int mode, int bytes)
+{
+    __shared__ alignas(1024) int tile[256];
+    __shared__ Barrier full;
+#define ROWS(load, store, coordinates, offsets) \
+    map->words[0] = (uint64_t)tensor; \
+    PTX("cp.async.bulk.tensor." load ".shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1, " coordinates "], [%2]" offsets ";", ROW_OPERANDS); \
+    full.wait(0); \
+    map->words[0] = (uint64_t)other; \
+    PTX("cp.async.bulk.tensor." store ".global.shared::cta.bulk_group [%1, " coordinates "], [%0];", ROW_OPERANDS)
+#define ROW_OPERANDS "r"(address(tile)), "l"(map), "r"(address(&full)), "r"(at[0]), "r"(at[1]), "r"(at[2]), "r"(at[3]), "r"(at[4]), "h"((short)at[4]), "h"((short)at[5])
+    full.init(1);
+    full.expect(bytes);
+    if (mode == TILE) {
+        ROWS("2d", "2d", "{%3, %4}", "");
+    } else if (mode == IM2COL) {
+        ROWS("4d.im2col", "4d.im2col_no_offs", "{%3, %4, %5, %6}", ", {%8, %9}");
+    } else {
+#if __CUDA_ARCH__ == 1000
+        ROWS("2d.tile::gather4", "2d.tile::scatter4", "{%3, %4, %5, %6, %7}", "");
+#endif
+    }
+    PTX("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;");
+    memcpy(image, tile, sizeof tile);
+}
+
+// The second block of a pair adds to the first one's numbers, and counts them up and down.
+__global__ void reduce(uint32_t *out)
+{
+    __shared__ alignas(16) uint32_t numbers[12];
+    __shared__ Barrier full;
+    uint32_t to, told;
+    for (int i = 0; i < 12; i++)
+        numbers[i] = blockIdx.x ? 2 : i % 4;
+    full.init(1);
+    full.expect(sizeof numbers);
+    sync_cluster();
+    asm("mapa.shared::cluster.u32 %0, %2, 0; mapa.shared::cluster.u32 %1, %3, 0;" : "=r"(to), "=r"(told) : "r"(address(numbers)), "r"(address(&full)));
+#define REDUCE(operation, at) \
+    PTX("cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes." operation ".u32 [%0], [%1], 16, [%2];", "r"(to + at), "r"(address(numbers) + at), "r"(told))
+    if (blockIdx.x) {
+        REDUCE("add", 0);
+        REDUCE("inc", 16);
+        REDUCE("dec", 32);
+    } else {
+        full.wait(0);
+        memcpy(out, numbers, sizeof numbers);
+    }
+    sync_cluster();
+}
+
+// The second warp leaves after the first phase, and the first goes on alone.
+__global__ void leave(int drops)
+{
+    __shared__ Barrier step;
+    if (!threadIdx.x)
+        step.init(64);
+    __syncthreads();
+    if (threadIdx.x >= 32 && drops)
+        PTX("mbarrier.arrive_drop.shared.b64 _, [%0];", "r"(address(&step)));
+    else if (threadIdx.x >= 32)
+        step.arrive();
+    for (int i = 0; threadIdx.x < 32 && i < 3; i++) {
+        step.arrive();
+        step.wait(i & 1);
+    }
 }
 
 // Both blocks of a pair get the same numbers by multicast, and each reads the other's product.
@@ -101,12 +174,12 @@ struct Ring {
     {
         for (int i = 0; i < steps; i++) {
             int s = i % stages;
-                        if (i >= stages && flaw != NO_EMPTY_WAIT)
+            if (i >= stages && flaw != NO_EMPTY_WAIT)
                 empty[(i - stages) % 4].wait((i - stages) / 4 & 1);
             full[i % 4].expect(80 * span);
             load(a[s], A, i * depth, 0, full[i % 4]);
             load(b[s], B, i * depth, 0, full[i % 4]);
-}
+        }
     }
 };
 

@@ -14,8 +14,8 @@ enum {
 lw_number_type sass_number_type(const sass_instruction *in, uint32_t skipped, lw_number_type absent)
 {
     static const char *const names[LW_NUMBER_TYPES] = {
-        "F16",  "BF16", "TF32", "F32", "F64", "E4M3", "E5M2", "E2M3",
-        "E3M2", "E2M1", "U8",   "S8",  "U32", "S32",  "U64",  "S64"};
+        "F16",  "BF16", "TF32", "F32", "F64", "E4M3", "E5M2", "E2M3", "E3M2",
+        "E2M1", "U8",   "S8",   "U32", "S32", "U64",  "S64",  "U4",   "S4"};
     const char *end = in->modifiers.data + in->modifiers.size;
     for (const char *at = in->modifiers.data; at < end;) {
         lw_bytes modifier = {at + 1, strcspn(at + 1, ". ")};
@@ -44,18 +44,26 @@ static void add_effect(sass_reader *r, lw_method method, uint32_t count, const l
                 sources);
 }
 
-// From `.64x128x16.F32.BF16`. IGMMA does not name the type of its sums, nor HGMMA that of halves.
-static lw_matrix_attributes group_shape_of(sass_reader *r)
+// A product of integers does not name the type of its sums, nor one of halves that of its elements.
+lw_matrix_attributes sass_product_types(const sass_instruction *in)
 {
-    const sass_instruction *in = &r->in;
     bool is_integer = *in->mnemonic.data == 'I';
-    char *end = NULL;
-    lw_matrix_attributes shape = {.m = 64,
+    lw_matrix_attributes shape = {.modes = sass_has(in, "SP") ? LW_SPARSE_A : 0,
                                   .sum_type = is_integer ? LW_NUMBER_S32
                                                          : sass_number_type(in, 0, LW_NUMBER_F32),
                                   .a_type = sass_number_type(in, !is_integer, LW_NUMBER_F16)};
     shape.b_type = sass_number_type(in, 1U + !is_integer, shape.a_type);
-    shape.k = DEPTH_BITS / lw_number_bits(shape.a_type);
+    return shape;
+}
+
+// From `.64x128x16.F32.BF16`
+static lw_matrix_attributes group_shape_of(sass_reader *r)
+{
+    const sass_instruction *in = &r->in;
+    char *end = NULL;
+    lw_matrix_attributes shape = sass_product_types(in);
+    shape.m = 64;
+    shape.k = DEPTH_BITS / lw_number_bits(shape.a_type) * (shape.modes & LW_SPARSE_A ? 2 : 1);
     unsigned long columns = strtoul(strstr(in->modifiers.data, ".64x") + strlen(".64x"), &end, 10);
     r->malformed |= !columns || columns > 256 || columns % 8 || *end != 'x' ||
                     strtoul(end + 1, NULL, 10) != shape.k;
@@ -64,8 +72,8 @@ static lw_matrix_attributes group_shape_of(sass_reader *r)
 }
 
 // HGMMA, QGMMA and IGMMA: the result, perhaps A's registers, four uniform registers with the two
-// descriptors, the sums, perhaps whether to add them, and `gsb0` if it ends a group. A commit with
-// no product before it is a product whose result is RZ.
+// descriptors, the sums, perhaps whether to add them, any metadata and selector, and `gsb0` if it
+// ends a group. A commit with no product before it is a product whose result is RZ.
 void sass_lower_group_product(sass_reader *r)
 {
     const sass_instruction *in = &r->in;
@@ -76,17 +84,23 @@ void sass_lower_group_product(sass_reader *r)
     const sass_operand *to = sass_take(r),
                        *fragments = sass_is_register(&in->operands[r->next]) ? sass_take(r) : NULL,
                        *descriptors = sass_take(r), *sums = sass_take(r),
-                       *adds = sass_take_predicate(r);
+                       *adds = sass_take_predicate(r),
+                       *metadata = op.matrix.modes & LW_SPARSE_A ? sass_take(r) : NULL,
+                       *selector = r->next < in->count && in->operands[r->next].kind == SASS_NUMBER
+                                       ? sass_take(r)
+                                       : NULL;
     bool commits = r->next < in->count;
     r->malformed |= commits && !sass_text_is(sass_take(r)->text, "gsb0");
-    op.matrix.modes = (uint8_t)(descriptors->matrix_modes ^
-                                (fragments && fragments->negated ? LW_NEGATES_PRODUCT : 0));
+    op.matrix.modes |= (uint8_t)(descriptors->matrix_modes ^
+                                 (fragments && fragments->negated ? LW_NEGATES_PRODUCT : 0));
     op.result_count = op.matrix.n / (op.matrix.sum_type == LW_NUMBER_F16 ? 4 : 2);
-    lw_operand results[MOST_SUMS], sources[5 + MOST_SUMS + A_REGISTERS];
+    lw_operand results[MOST_SUMS], sources[7 + MOST_SUMS + A_REGISTERS];
     for (uint32_t i = 0; i < 4; i++)
         sources[op.source_count++] =
             fragments && i < 2 ? WORD(r, 0) : word_of(r, descriptors, "gdesc[", i);
     sources[op.source_count++] = sass_truth(r, adds, true);
+    sources[op.source_count++] = metadata ? sass_word(r, metadata, 0) : WORD(r, 0);
+    sources[op.source_count++] = selector ? sass_word(r, selector, 0) : WORD(r, 0);
     for (uint32_t i = 0; i < op.result_count; i++) {
         sources[op.source_count++] = sass_word(r, sums, i);
         results[i] = sass_destination(r, to, i);
@@ -112,36 +126,43 @@ void sass_lower_register_request(sass_reader *r)
     sass_put(r, sass_take(r), 0, lw_build_constant(r->builder, 1, 1));
 }
 
-// UTCHMMA and its like: A, B, the sums, a sparse A's metadata, the instruction's descriptor,
-// perhaps a pair of registers with the places of the scale factors, and whether to add the sums.
-// The row gives a type of the instruction's kind.
+// UTCHMMA and its like: A, B, the sums, a sparse A's metadata, the instruction's descriptor, and
+// perhaps a run of registers with the places of the scale factors or with a mask of lanes. Then
+// come whether to add the sums, and perhaps how many times to halve them. The row gives a type of
+// the instruction's kind.
 void sass_lower_tensor_product(sass_reader *r)
 {
     const sass_instruction *in = &r->in;
-    const sass_operand *a = sass_take(r), *b = sass_take(r), *sums = sass_take(r);
-    bool in_tensor_memory = lw_bytes_start_with(a->text, "tmem[");
+    const sass_operand *a = sass_take(r), *b = sass_take(r), *sums = sass_take(r),
+                       *metadata = sass_take(r), *descriptor = sass_take(r),
+                       *run = sass_is_predicate(&in->operands[r->next]) ? NULL : sass_take(r);
+    bool in_tensor_memory = lw_bytes_start_with(a->text, "tmem["), paired = sass_has(in, "2CTA");
     lw_op op = {.opcode = LW_OP_EFFECT,
                 .method = LW_METHOD_TMEM_PRODUCT,
-                .source_count = 7,
+                .source_count = 9,
                 .matrix = {.a_type = (lw_number_type)in->row->argument,
                            .modes = (uint8_t)((in_tensor_memory ? LW_A_IN_TENSOR_MEMORY : 0) |
-                                              (sass_has(in, "2CTA") ? LW_PAIRS_BLOCKS : 0))}};
-    lw_operand sources[9];
-    r->malformed |=
-        !lw_bytes_start_with(sass_take(r)->text, "tmem[") || a->matrix_modes || b->matrix_modes;
+                                              (paired ? LW_PAIRS_BLOCKS : 0) |
+                                              (sass_has(in, "WS") ? LW_WEIGHT_STATIONARY : 0))}};
+    lw_operand sources[9 + 8];
+    r->malformed |= a->matrix_modes || b->matrix_modes;
     sources[0] = word_of(r, a, in_tensor_memory ? "tmem[" : "gdesc[", 0);
     sources[1] = in_tensor_memory ? WORD(r, 0) : word_of(r, a, "gdesc[", 1);
     sources[2] = word_of(r, b, "gdesc[", 0);
     sources[3] = word_of(r, b, "gdesc[", 1);
     sources[4] = word_of(r, sums, "tmem[", 0);
-    sources[5] = word_of(r, sass_take(r), "idesc[", 0);
-    if (r->next + 1 < in->count) {
-        const sass_operand *scales = sass_take(r);
-        for (uint32_t i = 0; i < 2; i++)
-            sources[op.source_count++] = word_of(r, scales, "tmem[", i);
-        op.matrix.k = op.matrix.a_type == LW_NUMBER_E2M1 ? 2U << sass_has(in, "4X") : 1;
-    }
+    sources[5] = word_of(r, descriptor, "idesc[", 0);
     sources[6] = sass_truth(r, sass_take(r), true);
+    sources[7] = r->next < in->count ? sass_word(r, sass_take(r), 0) : WORD(r, 0);
+    sources[8] = word_of(r, metadata, "tmem[", 0);
+    if (run && sass_is_register(run)) {
+        for (uint32_t i = 0; i < (paired ? 8U : 4U); i++)
+            sources[op.source_count++] = sass_word(r, run, i);
+    } else if (run) {
+        for (uint32_t i = 0; i < 2; i++)
+            sources[op.source_count++] = word_of(r, run, "tmem[", i);
+        op.matrix.scales = sass_scale_count(in, op.matrix.a_type == LW_NUMBER_E2M1);
+    }
     lw_build_op(r->builder, op, NULL, sources);
 }
 
@@ -196,13 +217,16 @@ void sass_lower_tensor_access(sass_reader *r)
 // UTCCP: from a matrix in shared memory to tensor memory.
 void sass_lower_tensor_fill(sass_reader *r)
 {
+    static const char *const names[] = {"128dp128bit", "2x64dp128bit_lw02_lw13",
+                                        "2x64dp128bit_lw01_lw23", "4x32dp128bit", NULL};
+    static const lw_tensor_shape shapes[] = {LW_SHAPE_128X256, LW_SHAPE_128X128,
+                                             LW_SHAPE_64X128_TWICE, LW_SHAPE_64X128_HALVES_TWICE,
+                                             LW_SHAPE_32X128_FOUR_TIMES};
     const sass_operand *to = sass_take(r), *from = sass_take(r);
     lw_op op = {.opcode = LW_OP_EFFECT,
                 .method = LW_METHOD_TMEM_COPY,
                 .source_count = 3,
-                .tensor_memory = {.shape = sass_has(&r->in, "4x32dp128bit")
-                                               ? LW_SHAPE_32X128_FOUR_TIMES
-                                               : LW_SHAPE_128X256,
+                .tensor_memory = {.shape = shapes[sass_which(&r->in, names) + 1],
                                   .paired = sass_has(&r->in, "2CTA")}};
     lw_operand sources[3] = {word_of(r, to, "tmem[", 0)};
     for (uint32_t i = 0; i < 2; i++)

@@ -100,9 +100,11 @@ static lw_operand arrive(sass_reader *r, const sass_operand *address, lw_operand
     if (r->options->architecture >= 90) {
         lw_op op = {.opcode = LW_OP_EFFECT,
                     .method = sass_has(&r->in, "RED") ? LW_METHOD_PHASE_REMOTE : LW_METHOD_PHASE_90,
-                    .source_count = 3};
-        return lw_build_value(r->builder, op, 64,
-                              (lw_operand[]){sass_shared_address(r, address), arrivals, bytes});
+                    .source_count = 4};
+        lw_operand dropped = sass_has(&r->in, "OPTOUT") ? arrivals : WORD(r, 0);
+        return lw_build_value(
+            r->builder, op, 64,
+            (lw_operand[]){sass_shared_address(r, address), arrivals, bytes, dropped});
     }
     lw_op op = {.opcode = LW_OP_ATOMIC,
                 .method = LW_METHOD_PHASE_80,
@@ -149,7 +151,7 @@ void sass_lower_phase(sass_reader *r)
                                   {zero, COMPUTE(r, INEG, 32, value)},
                                   {value, zero}};
         const lw_operand *chosen = counts[sass_which(in, forms) + 1];
-        r->malformed |= sass_has(in, "OPTOUT") || sass_has(in, "TMASK");
+        r->malformed |= sass_has(in, "TMASK") && sass_keeps(to); // its result is not the state
         sass_put(r, to, 0, arrive(r, address, chosen[0], chosen[1]));
         return;
     }

@@ -10,6 +10,7 @@ enum {
     SHARED,
     OTHER,
     BYTES = 3,
+    OFFSETS = BYTES,
     MBARRIER,
     RANKS,
     COORDINATES,
@@ -25,14 +26,20 @@ static lw_operand uniform_word(sass_reader *r, const sass_operand *address, uint
 // A copy that combines has the unsigned form of its operation, and a plain one has a move.
 static lw_op copy_of(const sass_instruction *in, lw_method method)
 {
-    static const lw_opcode combiners[] = {LW_OP_MOV, LW_OP_IADD, LW_OP_UMIN, LW_OP_UMAX,
-                                          LW_OP_AND, LW_OP_OR,   LW_OP_XOR};
+    static const char *const names[] = {"ADD", "MIN", "MAX", "AND", "OR",
+                                        "XOR", "INC", "DEC", NULL},
+                             *const modes[] = {"IM2COL", "GATHER4", "SCATTER4", NULL};
+    static const lw_opcode combiners[] = {LW_OP_MOV, LW_OP_IADD, LW_OP_UMIN, LW_OP_UMAX, LW_OP_AND,
+                                          LW_OP_OR,  LW_OP_XOR,  LW_OP_IADD, LW_OP_ISUB};
+    static const lw_copy_mode meanings[] = {LW_COPY_TILE, LW_COPY_IM2COL, LW_COPY_FOUR_ROWS,
+                                            LW_COPY_FOUR_ROWS};
     return (lw_op){.opcode = LW_OP_EFFECT,
                    .method = method,
-                   .combiner = combiners[sass_which(in, (const char *[]){"ADD", "MIN", "MAX", "AND",
-                                                                         "OR", "XOR", NULL}) +
-                                         1],
-                   .copy = {.type = sass_number_type(in, 0, LW_NUMBER_U32),
+                   .combiner = combiners[sass_which(in, names) + 1],
+                   .copy = {.type = sass_number_type(
+                                in, 0, sass_has(in, "64") ? LW_NUMBER_U64 : LW_NUMBER_U32),
+                            .mode = meanings[sass_which(in, modes) + 1],
+                            .wraps = sass_has(in, "INC") || sass_has(in, "DEC"),
                             .multicast = sass_has(in, "MULTICAST"),
                             .paired = sass_has(in, "2CTA")}};
 }
@@ -55,7 +62,7 @@ void sass_lower_bulk_copy(sass_reader *r)
     lw_op op = copy_of(&r->in, inward ? LW_METHOD_COPY_IN : LW_METHOD_COPY_OUT);
     op.method = across ? LW_METHOD_COPY_ACROSS : op.method;
     op.source_count = inward ? RANKS + op.copy.multicast : MBARRIER;
-    r->malformed |= inward ? op.combiner != LW_OP_MOV : op.copy.multicast;
+    r->malformed |= !inward && op.copy.multicast;
     lw_operand sources[MOST_SOURCES], size = sass_word(r, sass_take(r), 0);
     clear_sources(r, sources);
     sources[SHARED] = uniform_word(r, shared, 0);
@@ -70,14 +77,15 @@ void sass_lower_bulk_copy(sass_reader *r)
 }
 
 // UTMALDG, UTMASTG and UTMAREDG: a run with the shared address, a load's mbarrier and the
-// coordinates; then the map's address, and the mask of a multicast in the upper half of a register.
-// The row gives the method.
+// coordinates; then the map's address, and a register with an im2col load's offsets and above them
+// the mask of a multicast. The row gives the method.
 void sass_lower_tensor_copy(sass_reader *r)
 {
     const sass_operand *run = sass_take(r), *map = sass_take(r);
     lw_op op = copy_of(&r->in, r->in.row->argument);
     uint32_t axes = sass_which(&r->in, (const char *[]){"1D", "2D", "3D", "4D", "5D", NULL}) + 1,
              next = 0;
+    axes = op.copy.mode == LW_COPY_FOUR_ROWS ? 5 : axes;
     lw_operand sources[MOST_SOURCES];
     clear_sources(r, sources);
     sources[SHARED] = uniform_word(r, run, next++);
@@ -87,8 +95,11 @@ void sass_lower_tensor_copy(sass_reader *r)
         sources[op.source_count] = uniform_word(r, run, next++);
     for (uint32_t i = 0; i < 2; i++)
         sources[OTHER + i] = uniform_word(r, map, i);
-    if (op.copy.multicast)
-        sources[RANKS] = sass_field(r, sass_word(r, sass_take(r), 0), 16, 16, false);
+    if (op.copy.multicast || (op.copy.mode == LW_COPY_IM2COL && op.method == LW_METHOD_TENSOR_IN)) {
+        lw_operand halves = sass_word(r, sass_take(r), 0);
+        sources[OFFSETS] = sass_field(r, halves, 0, 16, false);
+        sources[RANKS] = sass_field(r, halves, 16, 16, false);
+    }
     lw_build_op(r->builder, op, NULL, sources);
 }
 

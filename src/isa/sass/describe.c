@@ -24,6 +24,8 @@ static const struct {
     {"U64", LW_TIMING_SPECIAL, LW_TIMING_CONVERT_64},
     {"TF32", LW_TIMING_MMA_F16, LW_TIMING_MMA_TF32},
     {"F32", LW_TIMING_MMA_F16, LW_TIMING_MMA_F32},
+    {"SF", LW_TIMING_MMA_INT8, LW_TIMING_MMA_INT8}, // block scaling runs at the full rate
+    {"F32", LW_TIMING_MMA_INT8, LW_TIMING_MMA_F8_F32},
     {"S4", LW_TIMING_MMA_INT8, LW_TIMING_MMA_INT4},
     {"U4", LW_TIMING_MMA_INT8, LW_TIMING_MMA_INT4},
     {"CTA", LW_TIMING_DEVICE_FENCE, LW_TIMING_BLOCK_FENCE},
@@ -139,7 +141,7 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
     insn->pipe = pipes[machine->timing_class];
     find_sources(in, machine->sources);
     if (insn->pipe == LW_PIPE_TENSOR)
-        machine->multiply_adds = multiply_adds_of(in);
+        machine->multiply_adds = multiply_adds_of(in) / (sass_has(in, "SP") ? 2 : 1);
 
     const sass_operand *constant = constant_operand(in);
     if (constant && !constant->has_base_register && !constant->symbol.size)

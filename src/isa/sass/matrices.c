@@ -5,6 +5,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+// What LDSM or STSM does between the rows and the fragments. It has no method if that is not known.
+static lw_op rearrangement_of(const sass_instruction *in, bool stores)
+{
+    static const char *const formats[] = {"8", "U6x16P32TO8", "U4x16P64TO8", NULL};
+    uint32_t format = sass_which(in, formats);
+    lw_op op = {.opcode = LW_OP_MATRIX, .flags = sass_has(in, "MT88") ? LW_TRANSPOSED : 0};
+    if (sass_has(in, "16") && (op.flags || sass_has(in, "M88"))) {
+        op.method = stores ? LW_METHOD_TO_ROWS : LW_METHOD_TO_FRAGMENTS;
+    } else if (format != LW_NONE && !sass_has(in, "M832")) {
+        op.method = stores ? LW_METHOD_BYTES_TO_ROWS : LW_METHOD_BYTES_TO_FRAGMENTS;
+        op.matrix =
+            (lw_matrix_attributes){.m = sass_has(in, "MT1616") ? 16 : 8, .k = 8 - 2 * format};
+    }
+    return op;
+}
+
 // LDSM and STSM: each of the first 8, 16 or 32 lanes gives the address of a row of 16 bytes. The
 // row says whether it stores.
 void sass_lower_matrix_access(sass_reader *r)
@@ -12,9 +28,11 @@ void sass_lower_matrix_access(sass_reader *r)
     bool stores = r->in.row->argument;
     const sass_operand *first = sass_take(r), *second = sass_take(r),
                        *data = stores ? second : first;
-    uint32_t count = sass_has(&r->in, "4") ? 4 : sass_has(&r->in, "2") ? 2 : 1;
-    uint32_t flags = sass_has(&r->in, "MT88") ? LW_TRANSPOSED : 0;
-    bool halves = sass_has(&r->in, "16") && (flags || sass_has(&r->in, "M88"));
+    uint32_t matrices = 1U << (sass_which(&r->in, (const char *[]){"2", "4", NULL}) + 1),
+             count = LW_MIN(matrices << sass_has(&r->in, "MT1616"), 4);
+    lw_op op = rearrangement_of(&r->in, stores);
+    op.result_count = stores ? 4 : count;
+    op.source_count = stores ? count : 4;
     lw_operand row[6] = {sass_object_of(r, SASS_SHARED),
                          sass_offset_of(r, SASS_SHARED, stores ? first : second)},
                registers[4];
@@ -23,13 +41,7 @@ void sass_lower_matrix_access(sass_reader *r)
     for (uint32_t i = 0; i < count; i++)
         registers[i] = stores ? sass_word(r, data, i) : sass_destination(r, data, i);
     if (stores) {
-        lw_build_op(r->builder,
-                    (lw_op){.opcode = LW_OP_MATRIX,
-                            .method = halves ? LW_METHOD_TO_ROWS : LW_METHOD_NONE,
-                            .flags = flags,
-                            .result_count = 4,
-                            .source_count = count},
-                    row + 2, registers);
+        lw_build_op(r->builder, op, row + 2, registers);
         sass_store(r, (lw_op){.access.address_lanes = count * 8}, row, 16);
         return;
     }
@@ -39,13 +51,7 @@ void sass_lower_matrix_access(sass_reader *r)
                         .result_count = 4,
                         .source_count = 2},
                 row + 2, row);
-    lw_build_op(r->builder,
-                (lw_op){.opcode = LW_OP_MATRIX,
-                        .method = halves ? LW_METHOD_TO_FRAGMENTS : LW_METHOD_NONE,
-                        .flags = flags,
-                        .result_count = count,
-                        .source_count = 4},
-                registers, row + 2);
+    lw_build_op(r->builder, op, registers, row + 2);
 }
 
 void sass_lower_transposition(sass_reader *r)
@@ -89,38 +95,31 @@ static fragments fragments_of(const sass_instruction *in)
     default:
         bits = *in->mnemonic.data == 'O' || sass_has(in, "S4") || sass_has(in, "U4") ? 4 : 8;
     }
-    return (fragments){LW_MIN(rows * depth * bits / 1024, 4), LW_MIN(depth * bits / 128, 2),
-                       rows / 4 >> halves, rows, depth};
+    return (fragments){LW_MIN(rows * depth * bits / (sass_has(in, "SP") ? 2048 : 1024), 4),
+                       LW_MIN(depth * bits / 128, 4), rows / 4 >> halves, rows, depth};
 }
 
-// Sparse and scaled products have no method, nor have those of sm_70's shape.
+// Products of single bits have no method, nor have those of sm_70's shape.
 static lw_op product_of(const sass_instruction *in, const fragments *f)
 {
-    lw_op op = {
-        .opcode = LW_OP_MATRIX, .matrix = {.m = f->rows, .k = f->depth}, .result_count = f->result};
-    uint32_t types = 0;
-    const char *kept[2] = {"", ""};
-    for (const char *at = in->modifiers.data; at < in->modifiers.data + in->modifiers.size; at++)
-        if (*at == '.' && strchr("SUE", at[1]) && at[2] >= '2' && at[2] <= '8' && types < 2)
-            kept[types++] = at + 1;
-    bool fours = lw_starts_with(kept[0] + !!*kept[0], "4"), eights = true;
-    for (uint32_t i = 0; i < 2; i++) {
-        if (*kept[i] == 'S')
-            op.flags |= i ? LW_SIGNED_B : LW_SIGNED_A;
-        if (lw_starts_with(kept[i], "E5"))
-            op.flags |= i ? LW_E5M2_B : LW_E5M2_A;
-        eights &= lw_starts_with(kept[i], "E4") || lw_starts_with(kept[i], "E5");
-    }
+    lw_op op = {.opcode = LW_OP_MATRIX,
+                .matrix = {.m = (uint8_t)f->rows, .k = f->depth},
+                .result_count = f->result};
+    lw_matrix_attributes types = sass_product_types(in);
+    op.flags |= types.a_type == LW_NUMBER_S8 || types.a_type == LW_NUMBER_S4 ? LW_SIGNED_A : 0;
+    op.flags |= types.b_type == LW_NUMBER_S8 || types.b_type == LW_NUMBER_S4 ? LW_SIGNED_B : 0;
+    op.flags |= types.a_type == LW_NUMBER_E5M2 ? LW_E5M2_A : 0;
+    op.flags |= types.b_type == LW_NUMBER_E5M2 ? LW_E5M2_B : 0;
     op.flags |= sass_has(in, "SAT") ? LW_SATURATES : 0;
-    if (!f->rows || sass_has(in, "SP") || sass_has(in, "SF") || in->count > 5)
+    if (!f->rows || in->count > 5)
         return op;
     if (sass_text_is(in->mnemonic, "HMMA") && f->rows == 16)
         op.method = sass_has(in, "TF32")   ? LW_METHOD_PRODUCT_TF32
                     : sass_has(in, "BF16") ? LW_METHOD_PRODUCT_BF16
                                            : LW_METHOD_PRODUCT_F16;
     else if (sass_text_is(in->mnemonic, "IMMA"))
-        op.method = fours ? LW_METHOD_PRODUCT_I4 : LW_METHOD_PRODUCT_I8;
-    else if (sass_text_is(in->mnemonic, "QMMA") && eights)
+        op.method = lw_number_bits(types.a_type) == 4 ? LW_METHOD_PRODUCT_I4 : LW_METHOD_PRODUCT_I8;
+    else if (sass_text_is(in->mnemonic, "QMMA"))
         op.method = LW_METHOD_PRODUCT_F8;
     else if (sass_text_is(in->mnemonic, "DMMA") && !sass_rounding(in))
         op.method = LW_METHOD_PRODUCT_F64;
@@ -145,5 +144,45 @@ void sass_lower_matrix_product(sass_reader *r)
     for (uint32_t i = 0; i < f.result; i++)
         results[i] = sass_destination(r, to, i);
     r->malformed |= !f.result;
+    lw_build_op(r->builder, op, results, sources);
+}
+
+// Result, A, B and C; then any metadata, any scale factors with their selectors, and the metadata's
+// selector. If there is metadata, A's factors are in the register after it.
+void sass_lower_typed_product(sass_reader *r)
+{
+    const sass_instruction *in = &r->in;
+    fragments f = fragments_of(in);
+    bool is_sparse = sass_has(in, "SP");
+    lw_op op = {.opcode = LW_OP_MATRIX,
+                .method = LW_METHOD_PRODUCT_TYPED,
+                .flags = sass_has(in, "SAT") ? LW_SATURATES : 0,
+                .matrix = sass_product_types(in),
+                .result_count = f.result,
+                .source_count = 5};
+    op.matrix.m = (uint8_t)f.rows;
+    op.matrix.k = f.depth;
+    op.matrix.modes |= sass_has(in, "UE4M3") ? LW_E4M3_SCALES : 0;
+    const sass_operand *to = sass_take(r);
+    lw_operand zero = WORD(r, 0), results[4], sources[5 + 3 * 4] = {zero, zero, zero, zero, zero};
+    uint32_t sizes[] = {f.a, f.b, f.result};
+    for (uint32_t k = 0; k < 3; k++) {
+        const sass_operand *from = sass_take(r);
+        for (uint32_t i = 0; i < sizes[k]; i++)
+            sources[op.source_count++] = sass_word(r, from, i);
+    }
+    const sass_operand *first = r->next < in->count ? sass_take(r) : NULL;
+    if (sass_has(in, "SF")) {
+        op.matrix.scales = sass_scale_count(in, *in->mnemonic.data == 'O');
+        sources[2] = sass_word(r, first, is_sparse);
+        sources[3] = sass_word(r, sass_take(r), 0);
+        sources[4] = sass_word(r, sass_take(r), 0);
+    }
+    if (is_sparse) {
+        sources[0] = sass_word(r, first, 0);
+        sources[1] = sass_word(r, sass_take(r), 0);
+    }
+    for (uint32_t i = 0; i < f.result; i++)
+        results[i] = sass_destination(r, to, i);
     lw_build_op(r->builder, op, results, sources);
 }

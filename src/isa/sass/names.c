@@ -51,6 +51,23 @@ static void split_types(lw_arena *arena, const char *open, lw_strings *types)
     }
 }
 
+// The library refuses a symbol of over 1,024 characters, as CUTLASS's kernels have. A template in
+// namespaces still gets its name, with the rest of the symbol for its arguments.
+static const char *demangle_start(lw_arena *arena, const char *symbol)
+{
+    if (!lw_starts_with(symbol, "_ZN"))
+        return symbol;
+    const char *at = symbol + strlen("_ZN"), *name = NULL;
+    for (char *word = NULL; *at >= '1' && *at <= '9';) {
+        size_t size = strtoul(at, &word, 10);
+        if (size > strlen(word))
+            return symbol;
+        name = lw_format(arena, "%s%s%.*s", name ? name : "", name ? "::" : "", (int)size, word);
+        at = word + size;
+    }
+    return name && *at == 'I' ? lw_format(arena, "%s<%s>", name, at + 1) : symbol;
+}
+
 lw_signature lw_demangle(lw_arena *arena, const char *symbol)
 {
     // A subroutine is `$kernel$name`, and separate compilation prefixes a static function.
@@ -60,7 +77,7 @@ lw_signature lw_demangle(lw_arena *arena, const char *symbol)
         symbol = strstr(symbol, "__Z") + 1;
     int status = 0;
     char *plain = lw_starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, &status) : NULL;
-    const char *whole = lw_strdup(arena, plain ? plain : symbol);
+    const char *whole = lw_strdup(arena, plain ? plain : demangle_start(arena, symbol));
     free(plain);
     // nvcc puts static functions in a namespace whose name differs from one compile to the next.
     const char *internal = strstr(whole, "_INTERNAL_");

@@ -125,10 +125,18 @@ static void apply_suffix(lw_bytes text, sass_operand *operand)
         {"SIGN", {.traits = SASS_SIGN}},
         {"ROW", {.traits = SASS_ROW_MAJOR}},
         {"COL", {.traits = SASS_COLUMN_MAJOR}},
-        {"tnspA", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_TRANSPOSES_A}},
-        {"tnspB", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_TRANSPOSES_B}},
         {"negA", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_NEGATES_PRODUCT}},
         {"negB", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_NEGATES_PRODUCT}},
+        {"tnspA", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_TRANSPOSES_A}},
+        {"tnspB", {.traits = SASS_IS_MATRIX, .matrix_modes = LW_TRANSPOSES_B}},
+        // A collector only saves reading a matrix again.
+        {"A_KEEP", {.traits = SASS_IS_MATRIX}},
+        {"A_REUSE", {.traits = SASS_IS_MATRIX}},
+        {"B_KEEP", {.traits = SASS_IS_MATRIX}},
+        {"B_REUSE", {.traits = SASS_IS_MATRIX}},
+        {"BUFFER1", {.traits = SASS_IS_MATRIX}},
+        {"BUFFER2", {.traits = SASS_IS_MATRIX}},
+        {"BUFFER3", {.traits = SASS_IS_MATRIX}},
     };
     for (size_t i = 0; i < LW_COUNT(suffixes); i++) {
         if (!sass_text_is(text, suffixes[i].text))

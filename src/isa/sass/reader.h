@@ -295,6 +295,16 @@ bool sass_cluster_word(sass_reader *r, uint32_t offset, lw_operand *value);
 /// The type that the instruction names after `skipped` others, or `absent`.
 lw_number_type sass_number_type(const sass_instruction *in, uint32_t skipped,
                                 lw_number_type absent);
+/// The types of a matrix product, and whether it is sparse.
+lw_matrix_attributes sass_product_types(const sass_instruction *in);
+
+/// The scale factors that each row has, in a product that has any.
+static inline uint8_t sass_scale_count(const sass_instruction *in, bool packs_four_bits)
+{
+    if (!packs_four_bits)
+        return 1;
+    return sass_has(in, "4X") ? 4 : 2;
+}
 
 // memory_order.c
 /// An operation with only the flags and the memory order that a load's or store's modifiers give.
