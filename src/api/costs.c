@@ -47,7 +47,7 @@ bool lw_cost_shader(lw_job_run *run, lw_arena *arena, const lw_loaded *loaded,
 lw_entry_stats lw_stats_of_code(lw_job_run *run, lw_arena *arena, const lw_costed_code *code)
 {
     lw_arena *kept = &run->result->arena;
-    const lw_cost *cost = lw_summarise_cost(kept, code->model);
+    const lw_static_cost *cost = lw_summarise_cost(kept, code->model);
     lw_entry_stats stats =
         lw_stats_of_entry(kept, &(lw_lint){.arena = arena, .facts = code->facts}, &cost->kernel);
     stats.stage = code->stage;
@@ -104,7 +104,7 @@ static void cost_job(lw_job_run *run, lw_compiler_pool *compilers, void *data)
 static bool has_loop_at(const lw_report *report, uint32_t line)
 {
     for (uint32_t i = 0; i < report->stats.count; i++) {
-        const lw_cost *cost = report->stats.items[i].cost;
+        const lw_static_cost *cost = report->stats.items[i].cost;
         for (uint32_t k = 0; k < cost->loops.count; k++)
             if (cost->loops.items[k].basis == LW_TRIPS_GIVEN &&
                 cost->loops.items[k].place.line == line)

@@ -78,7 +78,7 @@ static lw_draft make_draft(const initialiser *in)
 {
     lw_draft draft = {0};
     lw_strings macros = {0};
-    lw_tree *tree = lw_files_tree(in->call->files);
+    lw_source_tree *tree = lw_files_tree(in->call->files);
     const lw_job_run *end = in->runs + in->call->results.count;
     for (const lw_job_run *run = in->runs; run < end; run++) {
         const lw_recipe *guessed = &run->job->guessed;

@@ -38,7 +38,7 @@ typedef struct lw_cost_model lw_cost_model;
 
 lw_cost_model *lw_model_cost(lw_arena *arena, const lw_cost_request *request);
 /// The result lives wholly in `arena`.
-lw_cost *lw_summarise_cost(lw_arena *arena, const lw_cost_model *model);
+lw_static_cost *lw_summarise_cost(lw_arena *arena, const lw_cost_model *model);
 /// Says which card stood in for one that lanewise lacks, or returns NULL.
 const char *lw_describe_stand_in_card(lw_arena *arena, const lw_cost_model *model);
 /// Whether every loop's trips are proven or given, other than a waterfall's.

@@ -54,7 +54,7 @@ const char *lw_step_resource(const lw_cost_model *model, const lw_cost_step *ste
     return NULL;
 }
 
-static void list_loops(lw_arena *arena, const lw_cost_model *model, lw_cost *cost)
+static void list_loops(lw_arena *arena, const lw_cost_model *model, lw_static_cost *cost)
 {
     for (uint32_t id = 1; id < model->ssa->loops.count; id++) {
         const lw_loop_trips *trips = &model->trips[id];
@@ -75,7 +75,7 @@ static int longest_wait_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static void list_waits(lw_arena *arena, const lw_cost_model *model, lw_cost *cost)
+static void list_waits(lw_arena *arena, const lw_cost_model *model, lw_static_cost *cost)
 {
     LW_VEC(const lw_cost_step *) awaited = {0};
     for (uint32_t i = 0; i < model->steps.count; i++)
@@ -155,7 +155,7 @@ static uint32_t count_unfollowed_calls(const lw_cost_model *model)
     return count;
 }
 
-static void note_gaps(lw_arena *arena, const lw_cost_model *model, lw_cost *cost)
+static void note_gaps(lw_arena *arena, const lw_cost_model *model, lw_static_cost *cost)
 {
     uint32_t unknown = 0;
     cost->knows_waits = model->processor;
@@ -175,19 +175,19 @@ static void note_gaps(lw_arena *arena, const lw_cost_model *model, lw_cost *cost
         LW_PUSH(arena, cost->not_costed, "the waits, since the listing has no encodings");
 }
 
-lw_cost *lw_summarise_cost(lw_arena *arena, const lw_cost_model *model)
+lw_static_cost *lw_summarise_cost(lw_arena *arena, const lw_cost_model *model)
 {
-    lw_cost *cost = LW_NEW(arena, lw_cost, 1);
+    lw_static_cost *cost = LW_NEW(arena, lw_static_cost, 1);
     bool is_amd = model->processor;
-    *cost = (lw_cost){.kernel = lw_kernel_copy(arena, model->request.kernel),
-                      .vendor = is_amd ? LW_AMD : LW_NVIDIA,
-                      .card = lw_strdup(arena, is_amd ? model->amd_card.name : model->card.name),
-                      .card_title =
-                          lw_strdup(arena, is_amd ? model->amd_card.title : model->card.title),
-                      .checked = is_amd ? model->amd_card.checked : NULL,
-                      .resident = model->resident,
-                      .shortest = model->shortest,
-                      .longest = model->longest};
+    *cost = (lw_static_cost){
+        .kernel = lw_kernel_copy(arena, model->request.kernel),
+        .vendor = is_amd ? LW_AMD : LW_NVIDIA,
+        .card = lw_strdup(arena, is_amd ? model->amd_card.name : model->card.name),
+        .card_title = lw_strdup(arena, is_amd ? model->amd_card.title : model->card.title),
+        .checked = is_amd ? model->amd_card.checked : NULL,
+        .resident = model->resident,
+        .shortest = model->shortest,
+        .longest = model->longest};
     list_loops(arena, model, cost);
     list_waits(arena, model, cost);
     if (!model->request.source_is_code)

@@ -6,12 +6,12 @@
 #include "toolchain/replacements.h"
 
 /// A shader that is being divided into parts.
-typedef struct lw_division {
+typedef struct lw_shader_divider {
     lw_arena *arena;
     const lw_shader *shader;
     lw_notes *notes;
     lw_shader_parts parts;
-} lw_division;
+} lw_shader_divider;
 
 /// Independent choices. Each offers several sets of macros, of which a permutation has one.
 typedef LW_VEC(lw_macro_sets) lw_choices;
@@ -20,7 +20,7 @@ struct lw_dialect {
     const char *found_in; // the languages that its files seem to be in, between spaces
     const char *language; // the one that it is compiled as
     bool (*recognise)(lw_arena *arena, const lw_shader *shader);
-    void (*divide)(lw_division *d);
+    void (*divide)(lw_shader_divider *d);
 
     // Each of these may be NULL.
     /// Adds the macros, options and includes that the engine gives to every shader.
@@ -35,7 +35,7 @@ extern const lw_dialect lw_unity, lw_godot, lw_libretro, lw_typed_sections, lw_s
 
 // parts.c
 /// Returns the new part, which is valid until the next is added.
-lw_shader_part *lw_add_part(lw_division *d, const char *name, uint32_t stage);
+lw_shader_part *lw_add_part(lw_shader_divider *d, const char *name, uint32_t stage);
 /// Lets a part's replacements change without changing those of the one that it was copied from.
 void lw_detach_copies(lw_arena *arena, lw_shader_part *part);
 /// The copy that holds the line which a compiler rejected, or LW_NONE.
@@ -86,7 +86,7 @@ typedef bool lw_section_reader(lw_arena *arena, const lw_source *source, uint32_
                                uint32_t *stage);
 bool lw_has_sections(lw_arena *arena, const lw_source *source, lw_section_reader *read);
 /// Adds a part for each stage that has a section. All get the text before the first section.
-void lw_divide_sections(lw_division *d, lw_section_reader *read);
+void lw_divide_sections(lw_shader_divider *d, lw_section_reader *read);
 
 // stages.c
 /// Like lw_stage_named, with the further spellings of markers, macros and OpenGL's suffixes.

@@ -11,7 +11,7 @@ static bool has_main(lw_arena *arena, const lw_shader *shader)
     return source_set->glsl ? source_set->has_main : lw_shader_has_function(source_set, "main");
 }
 
-static void add_main(lw_division *d)
+static void add_main(lw_shader_divider *d)
 {
     lw_add_part(d, "main", lw_glsl_stage(d->arena, d->shader));
 }
@@ -73,7 +73,7 @@ lw_shader_parts lw_divide_shader(lw_arena *arena, const lw_shader *shader, lw_no
 {
     const lw_recipe *recipe = &shader->recipe;
     uint32_t wanted = recipe->profile ? lw_stage_named(recipe->profile) : LW_NONE;
-    lw_division d = {.arena = arena, .shader = shader, .notes = notes};
+    lw_shader_divider d = {.arena = arena, .shader = shader, .notes = notes};
     lw_shader_parts kept = {0};
     shader->dialect->divide(&d);
     // A profile picks among several entry points, and decides the stage of a single one.

@@ -73,7 +73,7 @@ static void find_choices(lw_arena *arena, const lw_source *source, lw_choices *c
 }
 
 // Drops the lines at which Godot pastes a version's macros, or a material's code.
-static void drop_placeholders(lw_division *d, lw_shader_part *part, uint32_t copy)
+static void drop_placeholders(lw_shader_divider *d, lw_shader_part *part, uint32_t copy)
 {
     const lw_source *source = lw_source_in(&part->source_set, copy);
     for (uint32_t i = 0; i < source->tokens.count; i = lw_line_end(source, i) + 1) {
@@ -87,7 +87,7 @@ static void drop_placeholders(lw_division *d, lw_shader_part *part, uint32_t cop
     }
 }
 
-static void divide(lw_division *d)
+static void divide(lw_shader_divider *d)
 {
     lw_divide_sections(d, read_marker);
     for (uint32_t i = 0; i < d->parts.count; i++)

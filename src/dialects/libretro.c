@@ -19,7 +19,7 @@ static bool recognise(lw_arena *arena, const lw_shader *shader)
     return false;
 }
 
-static void divide(lw_division *d)
+static void divide(lw_shader_divider *d)
 {
     // Without a #version it is a piece that shaders include.
     if (d->shader->source_set.glsl)

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-lw_shader_part *lw_add_part(lw_division *d, const char *name, uint32_t stage)
+lw_shader_part *lw_add_part(lw_shader_divider *d, const char *name, uint32_t stage)
 {
     lw_shader_part part = {.entry = {.name = name, .stage = stage},
                            .source_set = d->shader->source_set};

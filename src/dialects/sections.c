@@ -65,7 +65,7 @@ static bool cut(cutter *c, uint32_t copy, uint32_t depth)
     return has_marker;
 }
 
-void lw_divide_sections(lw_division *d, lw_section_reader *read)
+void lw_divide_sections(lw_shader_divider *d, lw_section_reader *read)
 {
     const lw_source_set *source_set = &d->shader->source_set;
     bool has_section[LW_STAGE_COUNT] = {0};
@@ -100,7 +100,7 @@ static bool has_typed_sections(lw_arena *arena, const lw_shader *shader)
     return lw_has_sections(arena, lw_source_in(&shader->source_set, 0), read_typed_marker);
 }
 
-static void divide_typed_sections(lw_division *d)
+static void divide_typed_sections(lw_shader_divider *d)
 {
     lw_divide_sections(d, read_typed_marker);
 }

@@ -113,7 +113,7 @@ static void replace_editor_directives(lw_arena *arena, lw_shader_part *part, uin
     }
 }
 
-static void divide(lw_division *d)
+static void divide(lw_shader_divider *d)
 {
     const lw_source_set *source_set = &d->shader->source_set;
     const lw_source *source = lw_source_in(source_set, 0);

@@ -116,7 +116,7 @@ static bool is_defined(const lw_source_set *source_set, const char *macro)
            (lw_has_define(&source_set->defines, macro) || lw_shader_defines(source_set, macro));
 }
 
-static void divide(lw_division *d)
+static void divide(lw_shader_divider *d)
 {
     const lw_source_set *source_set = &d->shader->source_set;
     branch mains[LW_STAGE_COUNT];

@@ -58,7 +58,7 @@ static void declare(lw_arena *arena, lw_shader_part *part, const lw_supplied_nam
         lw_add_to_preamble(arena, part, missing.items[i]);
 }
 
-static void divide(lw_division *d)
+static void divide(lw_shader_divider *d)
 {
     lw_shader_part *part = lw_add_part(d, "main", lw_glsl_stage(d->arena, d->shader));
     const lw_source_copy *own = &part->source_set.copies.items[0];

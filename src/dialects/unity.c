@@ -111,7 +111,7 @@ static void declare_old_samplers(lw_arena *arena, lw_shader_part *part)
     }
 }
 
-static void divide(lw_division *d)
+static void divide(lw_shader_divider *d)
 {
     for (uint32_t copy = 0; copy < d->shader->source_set.copies.count; copy++) {
         const lw_source *source = lw_source_in(&d->shader->source_set, copy);

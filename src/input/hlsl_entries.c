@@ -169,7 +169,7 @@ lw_shader_parts lw_find_hlsl_parts(const lw_loader *l, const lw_compile_request 
     for (uint32_t i = 0; i < functions.count; i++)
         if (!has_part(&plain, lw_token_text(l->arena, source, functions.items[i])))
             LW_PUSH(l->arena, hidden, functions.items[i]);
-    lw_guards guards = lw_find_guards(l->arena, source, &hidden);
+    lw_macro_guards guards = lw_find_guards(l->arena, source, &hidden);
     for (uint32_t i = 0; i < guards.count; i++)
         add_guarded_parts(l, *request, &guards.items[i], &plain, &parts);
     return parts;

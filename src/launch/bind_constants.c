@@ -171,7 +171,7 @@ static void seed_field(const lw_binder *b, const lw_field *field, const char *na
 
 // Sets each member of a block. A scalar that the shader reads and the user did not give is listed
 // as missing, unless the whole block was given or was `auto`.
-static bool bind_fields(lw_binder *b, const lw_resource *r, uint32_t allocation)
+static bool bind_fields(lw_binder *b, const lw_shader_resource *r, uint32_t allocation)
 {
     const lw_object *object = &b->unit->module->objects.items[r->object];
     const lw_field *last = object->fields.items + object->fields.count - 1;
@@ -211,7 +211,7 @@ static bool bind_fields(lw_binder *b, const lw_resource *r, uint32_t allocation)
     return true;
 }
 
-uint32_t lw_bind_constants(lw_binder *b, const lw_resource *r)
+uint32_t lw_bind_constants(lw_binder *b, const lw_shader_resource *r)
 {
     const lw_object *object = &b->unit->module->objects.items[r->object];
     lw_buffer_contents contents = r->contents;

@@ -129,7 +129,7 @@ static bool fit_texels(lw_binder *b, const lw_object *object, const char *label,
     return is_format || lw_convert_buffer(b, label, wanted, contents);
 }
 
-uint32_t lw_bind_image(lw_binder *b, const lw_resource *r)
+uint32_t lw_bind_image(lw_binder *b, const lw_shader_resource *r)
 {
     const lw_object *object = &b->unit->module->objects.items[r->object];
     lw_buffer_contents contents = r->contents;

@@ -20,8 +20,8 @@ enum {
 // One binding, and the objects that are declared at it.
 typedef struct binding {
     lw_ids objects;
-    lw_resource resource; // described by the first of the objects that the shader uses
-    uint32_t position;    // among the bindings, for arguments that have no name
+    lw_shader_resource resource; // described by the first of the objects that the shader uses
+    uint32_t position;           // among the bindings, for arguments that have no name
     bool used, asks_length, written;
     bool shares_name; // another binding has the same name, as the views of a descriptor heap do
 } binding;
@@ -73,7 +73,8 @@ static lw_buffer_contents contents_for(const lw_binder *b, const lw_object *obje
 
 // Catches the usual mistake of giving rows of three floats for an array of vec3, whose elements are
 // padded to four.
-static bool check_padding(lw_binder *b, const lw_resource *r, const lw_buffer_contents *contents)
+static bool check_padding(lw_binder *b, const lw_shader_resource *r,
+                          const lw_buffer_contents *contents)
 {
     const lw_object *object = object_at(b, r->object);
     uint64_t each = contents->fill.element.bytes;
@@ -110,7 +111,7 @@ static bool check_shared_counter(lw_binder *b)
     return true;
 }
 
-static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool asks_length)
+static uint32_t bind_buffer(lw_binder *b, const lw_shader_resource *r, bool asks_length)
 {
     const lw_dispatch *d = &b->dispatch;
     uint32_t flags = object_at(b, r->object)->flags;
@@ -141,7 +142,7 @@ static uint32_t bind_buffer(lw_binder *b, const lw_resource *r, bool asks_length
     return id;
 }
 
-static uint32_t bind_resource(lw_binder *b, const binding *at, const lw_resource *r)
+static uint32_t bind_resource(lw_binder *b, const binding *at, const lw_shader_resource *r)
 {
     switch (object_at(b, r->object)->space) {
     case LW_SPACE_CONSTANT:
@@ -219,7 +220,7 @@ static named_elements find_named_elements(const lw_binder *b, const binding *at)
 static bool bind_element(lw_binder *b, const binding *at, lw_resource_array *array, uint32_t index,
                          const named_element *named, uint32_t mentions)
 {
-    lw_resource r = at->resource;
+    lw_shader_resource r = at->resource;
     const char *label = lw_format(b->arena, "`%s[%u]`", array->name, index);
     r.names = (lw_strings){0};
     lw_strings_append(b->arena, &r.names, &at->resource.names);
@@ -325,7 +326,7 @@ static const lw_argument *argument_for(const lw_binder *b, const lw_object *obje
 // view's type.
 static bool find_value(lw_binder *b, binding *at)
 {
-    lw_resource *r = &at->resource;
+    lw_shader_resource *r = &at->resource;
     const lw_argument *found = NULL;
     uint32_t view = LW_NONE, views = 0;
     r->text = lw_use_argument(b, lw_argument_unnamed(b->unit->arguments, at->position));
@@ -360,7 +361,7 @@ static binding describe_binding(const lw_binder *b, lw_ids objects, uint32_t pos
                                 const lw_usage *uses)
 {
     binding at = {.objects = objects, .position = position, .resource.object = objects.items[0]};
-    lw_resource *r = &at.resource;
+    lw_shader_resource *r = &at.resource;
     for (uint32_t i = objects.count; i--;) {
         r->object = uses[objects.items[i]].used ? objects.items[i] : r->object;
         at.used |= uses[objects.items[i]].used;
@@ -392,7 +393,7 @@ static binding describe_binding(const lw_binder *b, lw_ids objects, uint32_t pos
 // would fill in only one view.
 static bool check_constant_views(lw_binder *b, const binding *at, const lw_usage *uses)
 {
-    const lw_resource *r = &at->resource;
+    const lw_shader_resource *r = &at->resource;
     for (uint32_t i = 0; i < at->objects.count; i++) {
         uint32_t id = at->objects.items[i];
         if (id != r->object && uses[id].read && (!r->text || lw_equal(r->text, "auto")))

@@ -178,7 +178,7 @@ enum {
 };
 
 /// One buffer, image or sampler of a shader, which may be an element of an array.
-typedef struct lw_resource {
+typedef struct lw_shader_resource {
     uint32_t object; // the object of the module that describes the resource
     lw_buffer_type type;
     const lw_usage *usage;
@@ -186,7 +186,7 @@ typedef struct lw_resource {
     const char *label;           // its name in messages
     const char *text;            // the user's value, or NULL
     lw_buffer_contents contents; // what it holds if the user gives no value
-} lw_resource;
+} lw_shader_resource;
 
 // shader_usage.c
 /// Returns the usage of each object of the module, by the entry point and all that it calls.
@@ -196,13 +196,13 @@ const lw_usage *lw_find_usage(lw_arena *arena, const lw_module *module, const lw
 /// Marks an argument as used, and returns its value. NULL gives NULL.
 const char *lw_use_argument(const lw_binder *b, const lw_argument *argument);
 /// Returns the allocation, or LW_NONE after a failure.
-uint32_t lw_bind_constants(lw_binder *b, const lw_resource *resource);
+uint32_t lw_bind_constants(lw_binder *b, const lw_shader_resource *resource);
 /// Marks the arguments for a block's members as used, when the shader never reads the block.
 void lw_ignore_fields(const lw_binder *b, const lw_object *object);
 
 // bind_images.c
 /// An image or a sampler. Returns the allocation, or LW_NONE after a failure.
-uint32_t lw_bind_image(lw_binder *b, const lw_resource *resource);
+uint32_t lw_bind_image(lw_binder *b, const lw_shader_resource *resource);
 
 // bind_shader.c
 bool lw_bind_shader(lw_binder *b);

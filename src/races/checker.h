@@ -167,7 +167,7 @@ typedef struct lw_suspect {
     bool is_partial; // the rest of the lane's read was defined, as in a structure with padding
 } lw_suspect;
 
-typedef struct lw_trial lw_trial;
+typedef struct lw_garbage_trial lw_garbage_trial;
 
 /// What lasts while the blocks are checked once. A restart makes it anew.
 typedef struct lw_pass {
@@ -212,7 +212,7 @@ typedef struct lw_checker {
     bool is_reversed;       // this pass runs the blocks and their warps in the opposite order
     bool records_all_loads;
     bool *must_record_buffers; // by allocation
-    lw_trial *trial;           // the trial of undefined.c that is running, or NULL
+    lw_garbage_trial *trial;   // the trial of undefined.c that is running, or NULL
 
     lw_checked_run result;
     lw_map race_ids;
@@ -345,10 +345,10 @@ void lw_read_absent_lane(void *state, uint32_t warp, uint32_t insn, uint32_t lan
 
 // undefined.c
 /// Whether a trial replaces what this instruction reads with `*garbage`.
-bool lw_trial_poisons(const lw_trial *trial, uint32_t insn, uint32_t *garbage);
+bool lw_trial_poisons(const lw_garbage_trial *trial, uint32_t insn, uint32_t *garbage);
 /// Puts the trial's garbage in a word of a fresh buffer, until the trial ends.
 void lw_poison_fresh_word(lw_checker *c, const lw_coming_access *access, uint64_t offset);
-void lw_trace_access(lw_trial *trial, const lw_coming_access *access);
+void lw_trace_access(lw_garbage_trial *trial, const lw_coming_access *access);
 /// Finds the suspects whose values matter, and adds them to the results.
 void lw_try_suspects(lw_checker *c);
 

@@ -32,7 +32,7 @@ typedef struct position {
     uint64_t lanes;
 } position;
 
-struct lw_trial {
+struct lw_garbage_trial {
     const bool *poisoned; // by instruction, or NULL
     uint32_t garbage;
     bool ignores_copies; // garbage that is only copied may be a structure's padding
@@ -46,7 +46,7 @@ struct lw_trial {
     position last; // of the last instruction
 };
 
-bool lw_trial_poisons(const lw_trial *trial, uint32_t insn, uint32_t *garbage)
+bool lw_trial_poisons(const lw_garbage_trial *trial, uint32_t insn, uint32_t *garbage)
 {
     *garbage = trial->garbage;
     return trial->poisoned && trial->poisoned[insn];
@@ -54,7 +54,7 @@ bool lw_trial_poisons(const lw_trial *trial, uint32_t insn, uint32_t *garbage)
 
 void lw_poison_fresh_word(lw_checker *c, const lw_coming_access *access, uint64_t offset)
 {
-    lw_trial *trial = c->trial;
+    lw_garbage_trial *trial = c->trial;
     if (offset + sizeof trial->garbage > access->region->size)
         return;
     memcpy(access->region->bytes + offset, &trial->garbage, sizeof trial->garbage);
@@ -63,13 +63,14 @@ void lw_poison_fresh_word(lw_checker *c, const lw_coming_access *access, uint64_
     trial->effects += access->opcode == LW_OP_ATOMIC;
 }
 
-static void add_event(lw_trial *trial, event e)
+static void add_event(lw_garbage_trial *trial, event e)
 {
     if (trial->arena && trial->events.count < MOST_EVENTS)
         LW_PUSH(trial->arena, trial->events, e);
 }
 
-static uint64_t hash_stored(const lw_trial *trial, const lw_coming_access *access, uint64_t lane)
+static uint64_t hash_stored(const lw_garbage_trial *trial, const lw_coming_access *access,
+                            uint64_t lane)
 {
     uint64_t hash = 0;
     uint32_t used = (uint32_t)lw_low_bits(access->part_bytes * 8);
@@ -80,7 +81,7 @@ static uint64_t hash_stored(const lw_trial *trial, const lw_coming_access *acces
     return hash;
 }
 
-void lw_trace_access(lw_trial *trial, const lw_coming_access *access)
+void lw_trace_access(lw_garbage_trial *trial, const lw_coming_access *access)
 {
     uint64_t place = 0, content = 0;
     if (access->private_words)
@@ -120,7 +121,7 @@ typedef struct block_list {
 } block_list;
 
 // Garbage in an address must not make a buffer grow, nor bring a block into the launch's sample.
-static void run_trial(lw_checker *c, const block_list *blocks, lw_trial *trial)
+static void run_trial(lw_checker *c, const block_list *blocks, lw_garbage_trial *trial)
 {
     lw_dispatch dispatch = *c->dispatch;
     dispatch.memory_limit = 0;
@@ -158,11 +159,12 @@ static void run_trial(lw_checker *c, const block_list *blocks, lw_trial *trial)
 
 // The garbage with which the blocks do something else than in `plain`, or 0. Runs that were both
 // cut short cannot be compared, since they may have come to different places.
-static uint32_t find_telling_garbage(lw_checker *c, const block_list *blocks, const lw_trial *plain,
-                                     const bool *poisoned, bool ignores_copies)
+static uint32_t find_telling_garbage(lw_checker *c, const block_list *blocks,
+                                     const lw_garbage_trial *plain, const bool *poisoned,
+                                     bool ignores_copies)
 {
     for (size_t i = 0; i < LW_COUNT(GARBAGE) && !plain->is_cut_short; i++) {
-        lw_trial trial = {
+        lw_garbage_trial trial = {
             .poisoned = poisoned, .garbage = GARBAGE[i], .ignores_copies = ignores_copies};
         run_trial(c, blocks, &trial);
         if (trial.is_cut_short || trial.effects != plain->effects)
@@ -172,7 +174,8 @@ static uint32_t find_telling_garbage(lw_checker *c, const block_list *blocks, co
 }
 
 // An access whose lanes all fault sends no event, so a trace may simply end there.
-static void name_use(const lw_trial *plain, const lw_trial *other, lw_undefined_value *value)
+static void name_use(const lw_garbage_trial *plain, const lw_garbage_trial *other,
+                     lw_undefined_value *value)
 {
     uint32_t i = 0;
     while (i < plain->events.count && i < other->events.count &&
@@ -195,11 +198,11 @@ static void name_use(const lw_trial *plain, const lw_trial *other, lw_undefined_
     }
 }
 
-static void find_use(lw_checker *c, const block_list *blocks, lw_trial trial,
+static void find_use(lw_checker *c, const block_list *blocks, lw_garbage_trial trial,
                      lw_undefined_value *value)
 {
     lw_arena arena = {0};
-    lw_trial plain = {.arena = &arena};
+    lw_garbage_trial plain = {.arena = &arena};
     trial.arena = &arena;
     run_trial(c, blocks, &plain);
     run_trial(c, blocks, &trial);
@@ -236,7 +239,7 @@ static void add_block(block_list *blocks, uint64_t block)
 }
 
 // Tries the suspects on the line of one, and takes them out of `untried`.
-static void try_line(lw_checker *c, const block_list *blocks, const lw_trial *plain,
+static void try_line(lw_checker *c, const block_list *blocks, const lw_garbage_trial *plain,
                      const lw_suspect *first, bool *untried)
 {
     bool *poisoned = LW_NEW(&c->scratch, bool, c->module->insns.count), all_partial = true;
@@ -252,9 +255,10 @@ static void try_line(lw_checker *c, const block_list *blocks, const lw_trial *pl
     if (!garbage)
         return;
     lw_undefined_value value = first->value;
-    find_use(c, blocks,
-             (lw_trial){.poisoned = poisoned, .garbage = garbage, .ignores_copies = all_partial},
-             &value);
+    find_use(
+        c, blocks,
+        (lw_garbage_trial){.poisoned = poisoned, .garbage = garbage, .ignores_copies = all_partial},
+        &value);
     LW_PUSH(c->arena, c->result.undefined, value);
 }
 
@@ -270,7 +274,7 @@ void lw_try_suspects(lw_checker *c)
     }
     if (!blocks.count)
         return;
-    lw_trial plain = {0};
+    lw_garbage_trial plain = {0};
     run_trial(c, &blocks, &plain);
     c->result.has_untried_values = plain.is_cut_short;
     if (!find_telling_garbage(c, &blocks, &plain, untried, false))

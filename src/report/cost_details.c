@@ -12,7 +12,8 @@ enum {
 };
 
 // RADV's listing is in no file, so `annotate` shows only its addresses.
-static const char *describe_place(lw_arena *arena, const lw_cost *cost, const lw_code_place *place)
+static const char *describe_place(lw_arena *arena, const lw_static_cost *cost,
+                                  const lw_code_place *place)
 {
     if (!place->line)
         return lw_format(arena, "address %04x", place->address);
@@ -44,7 +45,7 @@ const char *lw_describe_trips(lw_arena *arena, const lw_loop_cost *loop)
                      loop->is_waterfall ? " of a waterfall" : "", lw_trips_basis_name(loop->basis));
 }
 
-const char *lw_describe_waiting(lw_arena *arena, const lw_cost *cost)
+const char *lw_describe_waiting(lw_arena *arena, const lw_static_cost *cost)
 {
     const lw_path_cost *path = &cost->longest;
     const char *wave = cost->vendor == LW_AMD ? "wave" : "warp",
@@ -70,7 +71,7 @@ const char *lw_describe_waiting(lw_arena *arena, const lw_cost *cost)
     return lw_text_string(&text);
 }
 
-static void write_bound(lw_terminal *t, const lw_cost *cost)
+static void write_bound(lw_terminal *t, const lw_static_cost *cost)
 {
     lw_arena *arena = t->out->arena;
     const lw_path_cost *longest = &cost->longest, *shortest = &cost->shortest;
@@ -85,7 +86,7 @@ static void write_bound(lw_terminal *t, const lw_cost *cost)
                             lw_cycles_text(arena, longest->cycles), other));
 }
 
-static void write_loops(lw_terminal *t, const lw_cost *cost)
+static void write_loops(lw_terminal *t, const lw_static_cost *cost)
 {
     lw_arena *arena = t->out->arena;
     for (uint32_t i = 0; i < LW_MIN(cost->loops.count, MOST_LOOPS); i++)
@@ -98,7 +99,7 @@ static void write_loops(lw_terminal *t, const lw_cost *cost)
             lw_format(arena, "%u more, which --format json lists", cost->loops.count - MOST_LOOPS));
 }
 
-static void write_waits(lw_terminal *t, const lw_cost *cost)
+static void write_waits(lw_terminal *t, const lw_static_cost *cost)
 {
     lw_arena *arena = t->out->arena;
     if (!cost->knows_waits)
@@ -135,7 +136,7 @@ static void write_parts(lw_terminal *t, const char *label, const lw_part_costs *
 
 void lw_write_cost_details(lw_terminal *t, const lw_entry_stats *row, uint32_t most_lines)
 {
-    const lw_cost *cost = row->cost;
+    const lw_static_cost *cost = row->cost;
     t->gutter = 1;
     lw_paint(t, LW_BOLD, "%s", lw_describe_row(t->out->arena, row));
     lw_end_line(t);

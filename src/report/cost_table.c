@@ -32,7 +32,7 @@ const char *lw_describe_row(lw_arena *arena, const lw_entry_stats *row)
                      *row->options ? " " : "", row->options);
 }
 
-const char *lw_describe_cost_accuracy(const lw_cost *cost)
+const char *lw_describe_cost_accuracy(const lw_static_cost *cost)
 {
     return cost->checked ? cost->checked
                          : "these estimates were not checked against measurements of this card";
@@ -165,7 +165,7 @@ static void write_cells(lw_terminal *terminal, const table *t)
 static void write_table(lw_terminal *terminal, row_list rows)
 {
     table t = {.arena = terminal->out->arena, .rows = rows};
-    const lw_cost *first = rows.items[0]->cost;
+    const lw_static_cost *first = rows.items[0]->cost;
     bool is_amd = first->vendor == LW_AMD;
     lw_paint(terminal, LW_BOLD, "Estimated cycles of one %s on %s", is_amd ? "wave" : "warp",
              rows.items[0]->target);

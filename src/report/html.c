@@ -133,7 +133,7 @@ static void add_causes(lw_arena *arena, json_t *root, const lw_findings *finding
 }
 
 // The page words a cost as the text does.
-static void add_cost_sentences(lw_arena *arena, json_t *row, const lw_cost *cost)
+static void add_cost_sentences(lw_arena *arena, json_t *row, const lw_static_cost *cost)
 {
     lw_strings trips = {0};
     for (uint32_t i = 0; i < cost->loops.count; i++)

@@ -22,7 +22,7 @@ static json_t *units_of(const lw_unit_cycles *cycles, lw_vendor vendor)
     return units;
 }
 
-static json_t *latency_of(const lw_cost *cost, const lw_path_cost *path)
+static json_t *latency_of(const lw_static_cost *cost, const lw_path_cost *path)
 {
     bool has_occupancy = cost->resident > 0;
     if (!cost->knows_waits)
@@ -35,7 +35,7 @@ static json_t *latency_of(const lw_cost *cost, const lw_path_cost *path)
                      "cycles_with_waits", has_occupancy ? cycles_of(path->with_waits) : NULL);
 }
 
-static json_t *path_of(const lw_cost *cost, const lw_path_cost *path)
+static json_t *path_of(const lw_static_cost *cost, const lw_path_cost *path)
 {
     return json_pack("{so ss so so so}", "units", units_of(&path->units, cost->vendor), "bound",
                      lw_cost_units[path->bound].name, "cycles", cycles_of(path->cycles),
@@ -49,7 +49,7 @@ static json_t *place_of(lw_arena *arena, const lw_code_place *place)
                      (json_int_t)place->line, "address", (json_int_t)place->address);
 }
 
-static json_t *loops_of(lw_arena *arena, const lw_cost *cost)
+static json_t *loops_of(lw_arena *arena, const lw_static_cost *cost)
 {
     json_t *list = json_array();
     for (uint32_t i = 0; i < cost->loops.count; i++) {
@@ -65,7 +65,7 @@ static json_t *loops_of(lw_arena *arena, const lw_cost *cost)
     return list;
 }
 
-static json_t *waits_of(lw_arena *arena, const lw_cost *cost)
+static json_t *waits_of(lw_arena *arena, const lw_static_cost *cost)
 {
     json_t *list = json_array();
     for (uint32_t i = 0; i < cost->waits.count; i++) {
@@ -95,7 +95,7 @@ static json_t *parts_of(lw_arena *arena, const lw_part_costs *parts)
     return list;
 }
 
-json_t *lw_json_cost(lw_arena *arena, const lw_cost *cost)
+json_t *lw_json_cost(lw_arena *arena, const lw_static_cost *cost)
 {
     return json_pack("{so so so so so so so so so so si si so}", "code",
                      lw_json_kernel(arena, &cost->kernel), "card", lw_json_text(arena, cost->card),

@@ -22,7 +22,7 @@ json_t *lw_json_kernels(lw_arena *arena, const lw_kernels *kernels);
 void lw_json_add_annotations(lw_arena *arena, json_t *root, const lw_report *report);
 
 // json_costs.c
-json_t *lw_json_cost(lw_arena *arena, const struct lw_cost *cost);
+json_t *lw_json_cost(lw_arena *arena, const struct lw_static_cost *cost);
 
 // json_stats.c
 json_t *lw_json_stats(lw_arena *arena, const lw_entry_stats *stats);

@@ -48,7 +48,7 @@ double lw_waves_to_hide_waits(const lw_path_cost *path)
     return ceil(path->lifetime / fmax(path->cycles, 1));
 }
 
-bool lw_assumes_trips(const lw_cost *cost)
+bool lw_assumes_trips(const lw_static_cost *cost)
 {
     for (uint32_t i = 0; i < cost->loops.count; i++)
         if (cost->loops.items[i].basis == LW_TRIPS_ASSUMED)
@@ -62,7 +62,7 @@ static void set_cycles(lw_entry_stats *stats, lw_metric metric, double cycles)
     lw_set_metric(stats, metric, fmin(round(cycles), 0x1p62));
 }
 
-void lw_set_cost_metrics(lw_entry_stats *stats, const lw_cost *cost)
+void lw_set_cost_metrics(lw_entry_stats *stats, const lw_static_cost *cost)
 {
     set_cycles(stats, LW_METRIC_CYCLES, cost->longest.cycles);
     set_cycles(stats, LW_METRIC_SHORTEST_CYCLES, cost->shortest.cycles);

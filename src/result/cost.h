@@ -73,7 +73,7 @@ typedef struct lw_part_cost {
 
 typedef LW_VEC(lw_part_cost) lw_part_costs;
 
-typedef struct lw_cost {
+typedef struct lw_static_cost {
     lw_kernel kernel;
     lw_vendor vendor;
     const char *card, *card_title;
@@ -89,7 +89,7 @@ typedef struct lw_cost {
     uint32_t accesses;         // instructions that access memory with an address for each lane
     uint32_t assumed_accesses; // those among them whose pattern the analysis could not prove
     lw_strings not_costed;     // what the figures leave out, each as a noun phrase
-} lw_cost;
+} lw_static_cost;
 
 const char *lw_trips_basis_name(lw_trips_basis basis);
 /// A time or a count, rounded, with commas between the thousands.
@@ -100,9 +100,9 @@ lw_cost_unit lw_busiest_unit(const lw_unit_cycles *cycles);
 /// The waves that would keep the busiest unit busy while one of them waits.
 double lw_waves_to_hide_waits(const lw_path_cost *path);
 /// Whether some loop's trips are only assumed.
-bool lw_assumes_trips(const lw_cost *cost);
+bool lw_assumes_trips(const lw_static_cost *cost);
 /// Sets the metrics that `diff` compares, rounded to whole cycles.
-void lw_set_cost_metrics(lw_entry_stats *stats, const lw_cost *cost);
+void lw_set_cost_metrics(lw_entry_stats *stats, const lw_static_cost *cost);
 
 /// Reads the name of a column to sort by, where NULL means the cycles. LW_METRICS is for "name".
 bool lw_parse_cost_order(lw_arena *arena, const char *name, lw_metric *metric, lw_problem *problem);

@@ -21,9 +21,10 @@ typedef struct lw_entry_stats {
     const char *options;   // the options that distinguish its permutation; may be empty
     const char *target;
     const char *stage; // of a shader whose figures are those of RADV's code; otherwise NULL
-    const struct lw_cost *cost; // that its estimates come from; NULL if it has none, or was saved
-    bool sampled;               // its counts are scaled up from some of its blocks
-    uint64_t known;             // a bit for each metric that has a value
+    const struct lw_static_cost
+        *cost;      // that its estimates come from; NULL if it has none, or was saved
+    bool sampled;   // its counts are scaled up from some of its blocks
+    uint64_t known; // a bit for each metric that has a value
     double of[LW_METRICS];
 } lw_entry_stats;
 

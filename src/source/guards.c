@@ -36,7 +36,8 @@ static void read_condition(lw_arena *arena, const lw_source *source, uint32_t fi
     }
 }
 
-static void add_if_new(lw_arena *arena, const lw_strings *macros, lw_map *seen, lw_guards *guards)
+static void add_if_new(lw_arena *arena, const lw_strings *macros, lw_map *seen,
+                       lw_macro_guards *guards)
 {
     lw_text spelled = {.arena = arena};
     lw_strings own = {0};
@@ -47,9 +48,9 @@ static void add_if_new(lw_arena *arena, const lw_strings *macros, lw_map *seen, 
         LW_PUSH(arena, *guards, own);
 }
 
-lw_guards lw_find_guards(lw_arena *arena, const lw_source *source, const lw_ids *tokens)
+lw_macro_guards lw_find_guards(lw_arena *arena, const lw_source *source, const lw_ids *tokens)
 {
-    lw_guards guards = {0};
+    lw_macro_guards guards = {0};
     lw_map seen = {.arena = arena};
     lw_strings macros = {0}; // that the open branches ask for
     lw_ids starts = {0};     // for each open branch, where its own start in `macros`

@@ -21,7 +21,7 @@ struct lw_files {
     lw_map ids; // by real path, and by each path that has led to it
     LW_VEC(slot *) slots;
     lw_quotable quotable;
-    lw_tree *tree;
+    lw_source_tree *tree;
     lw_key overlay_key;
     bool overlaid, is_fork;
 };
@@ -68,7 +68,7 @@ bool lw_files_is_private(const lw_files *files, lw_arena *scratch, const char *p
            !lw_may_quote(&files->quotable, scratch, path);
 }
 
-lw_tree *lw_files_tree(const lw_files *files)
+lw_source_tree *lw_files_tree(const lw_files *files)
 {
     return files->tree;
 }

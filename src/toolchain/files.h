@@ -60,7 +60,7 @@ void lw_files_free(lw_files *files);
 void lw_files_allow_quoting(lw_files *files, const char *path);
 /// Whether the file exists and reports may not show its text.
 bool lw_files_is_private(const lw_files *files, lw_arena *scratch, const char *path);
-lw_tree *lw_files_tree(const lw_files *files);
+lw_source_tree *lw_files_tree(const lw_files *files);
 /// Safe from several threads. The file lives as long as `files`. NULL on failure.
 const lw_source_file *lw_files_open(lw_files *files, lw_arena *scratch, const char *path,
                                     lw_problem *problem);

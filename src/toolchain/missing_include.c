@@ -48,7 +48,7 @@ const char *lw_seek_missing_include(lw_arena *arena, const lw_compile_request *r
                                     const char *name, lw_clues *clues)
 {
     const char *input = request->recipe->path;
-    lw_tree *tree = lw_files_tree(sources->copies.items[0].file->owner);
+    lw_source_tree *tree = lw_files_tree(sources->copies.items[0].file->owner);
     lw_headers found = lw_tree_seek(tree, arena, input, includer, name);
     clues->missing_include = name;
     clues->include_matches = found.count;

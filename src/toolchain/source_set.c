@@ -116,7 +116,7 @@ static const char *seek_in_tree(gatherer *g, uint32_t includer, const lw_referen
         return NULL;
     if (!known && !(g->seeks && may_be_sought(reference) && is_reached(g, includer, reference)))
         return NULL;
-    lw_tree *tree = lw_files_tree(g->files);
+    lw_source_tree *tree = lw_files_tree(g->files);
     lw_headers found = lw_tree_seek(tree, g->arena, input, from, reference->path);
     if (found.count != 1) {
         // The compiler must get to report it, though it may be all that shows this to be a shader.

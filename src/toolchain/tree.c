@@ -13,7 +13,7 @@ enum {
     MOST_NAMES = 500000 // files and folders that one run lists
 };
 
-struct lw_tree {
+struct lw_source_tree {
     const lw_quotable *named;
     lw_lock *lock; // for all that follows
     lw_arena arena;
@@ -25,16 +25,16 @@ struct lw_tree {
     LW_VEC(lw_strings) used_folders;
 };
 
-lw_tree *lw_tree_new(const lw_quotable *named)
+lw_source_tree *lw_tree_new(const lw_quotable *named)
 {
-    lw_tree *tree = lw_must(calloc(1, sizeof *tree));
+    lw_source_tree *tree = lw_must(calloc(1, sizeof *tree));
     tree->named = named;
     tree->lock = lw_lock_new();
     tree->listed.arena = tree->input_ids.arena = tree->name_ids.arena = &tree->arena;
     return tree;
 }
 
-void lw_tree_free(lw_tree *tree)
+void lw_tree_free(lw_source_tree *tree)
 {
     lw_lock_free(tree->lock);
     lw_arena_free(&tree->arena);
@@ -58,7 +58,7 @@ static bool looks_like_top(lw_arena *arena, const char *folder)
 }
 
 // A home folder and the root of a disk hold everything, so neither is a project.
-const char *lw_tree_root(const lw_tree *tree, lw_arena *arena, const char *path)
+const char *lw_tree_root(const lw_source_tree *tree, lw_arena *arena, const char *path)
 {
     const char *home = lw_environment(arena, *LW_PROGRAM_SUFFIX ? "USERPROFILE" : "HOME"),
                *at = lw_file_real_path(arena, lw_path_folder(arena, path)), *root = NULL;
@@ -79,7 +79,7 @@ const char *lw_tree_root(const lw_tree *tree, lw_arena *arena, const char *path)
     return root;
 }
 
-static void add_file(lw_tree *tree, lw_arena *scratch, const char *path)
+static void add_file(lw_source_tree *tree, lw_arena *scratch, const char *path)
 {
     uint32_t id = lw_map_intern_string(&tree->name_ids, lw_lower_case(scratch, lw_path_name(path)),
                                        tree->paths.count);
@@ -89,7 +89,7 @@ static void add_file(lw_tree *tree, lw_arena *scratch, const char *path)
 }
 
 // Returns whether all of the folder is now in the index. The caller holds the lock.
-static bool list_folder(lw_tree *tree, const char *folder)
+static bool list_folder(lw_source_tree *tree, const char *folder)
 {
     if (lw_map_get_string(&tree->listed, folder) != LW_NONE)
         return true;
@@ -119,7 +119,7 @@ static void add_within(lw_arena *arena, const char *folder, const lw_strings *pa
             LW_PUSH(arena, *to, paths->items[i]);
 }
 
-lw_strings lw_tree_files(lw_tree *tree, lw_arena *arena, const char *root)
+lw_strings lw_tree_files(lw_source_tree *tree, lw_arena *arena, const char *root)
 {
     lw_strings files = {0};
     lw_lock_acquire(tree->lock);
@@ -132,7 +132,8 @@ lw_strings lw_tree_files(lw_tree *tree, lw_arena *arena, const char *root)
 }
 
 // The files under a folder whose paths end with `tail`, which starts with a slash.
-static lw_strings find_under(lw_tree *tree, lw_arena *arena, const char *folder, const char *tail)
+static lw_strings find_under(lw_source_tree *tree, lw_arena *arena, const char *folder,
+                             const char *tail)
 {
     lw_strings named = {0}, found = {0};
     lw_lock_acquire(tree->lock);
@@ -198,8 +199,8 @@ static lw_headers keep_nearest(lw_arena *arena, const lw_strings *paths, const c
     return nearest;
 }
 
-static lw_headers seek_tail(lw_tree *tree, lw_arena *arena, const char *root, const char *includer,
-                            const char *tail)
+static lw_headers seek_tail(lw_source_tree *tree, lw_arena *arena, const char *root,
+                            const char *includer, const char *tail)
 {
     for (const char *at = lw_path_folder(arena, includer);; at = lw_path_folder(arena, at)) {
         lw_strings under = find_under(tree, arena, at, tail), others = {0};
@@ -218,8 +219,8 @@ static const char *place_of(lw_arena *arena, const char *path)
     return folder ? lw_path_join(arena, folder, lw_path_name(path)) : path;
 }
 
-lw_headers lw_tree_seek(lw_tree *tree, lw_arena *arena, const char *input, const char *includer,
-                        const char *name)
+lw_headers lw_tree_seek(lw_source_tree *tree, lw_arena *arena, const char *input,
+                        const char *includer, const char *name)
 {
     const char *root = lw_tree_root(tree, arena, input), *scheme = strstr(name, "://");
     if (!root)
@@ -244,7 +245,7 @@ lw_headers lw_tree_seek(lw_tree *tree, lw_arena *arena, const char *input, const
 }
 
 // The caller holds the lock.
-static lw_strings *folders_of(lw_tree *tree, const char *input)
+static lw_strings *folders_of(lw_source_tree *tree, const char *input)
 {
     uint32_t id = lw_map_intern_string(&tree->input_ids, input, tree->used_folders.count);
     if (id == tree->used_folders.count)
@@ -252,7 +253,7 @@ static lw_strings *folders_of(lw_tree *tree, const char *input)
     return &tree->used_folders.items[id];
 }
 
-void lw_tree_note_use(lw_tree *tree, const char *input, const char *folder)
+void lw_tree_note_use(lw_source_tree *tree, const char *input, const char *folder)
 {
     lw_lock_acquire(tree->lock);
     lw_strings *folders = folders_of(tree, input);
@@ -261,14 +262,14 @@ void lw_tree_note_use(lw_tree *tree, const char *input, const char *folder)
     lw_lock_release(tree->lock);
 }
 
-void lw_tree_forget_uses(lw_tree *tree, const char *input)
+void lw_tree_forget_uses(lw_source_tree *tree, const char *input)
 {
     lw_lock_acquire(tree->lock);
     folders_of(tree, input)->count = 0;
     lw_lock_release(tree->lock);
 }
 
-lw_strings lw_tree_used_folders(lw_tree *tree, lw_arena *arena)
+lw_strings lw_tree_used_folders(lw_source_tree *tree, lw_arena *arena)
 {
     lw_strings folders = {0};
     lw_map seen = {.arena = arena};
