@@ -302,6 +302,20 @@ def test_a_fault_names_its_line_block_and_thread(lanewise, kernel, message, plac
     assert not (lanewise.folder / "v.npy").exists()
 
 
+def test_a_shared_load_that_ptxas_widens_past_the_end_is_no_fault(lanewise):
+    kernel = """__global__ void k(int *v) {
+        extern __shared__ __align__(16) int s[];
+        if (threadIdx.x < 3) s[threadIdx.x] = 5;
+        __syncthreads();
+        v[threadIdx.x] = s[0] + s[1] + s[2];
+    }"""
+    lanewise.write({"k.cu": kernel})
+    words = ["profile", "k.cu", "--block=32", "--counts-only"]
+    assert "no findings" in lanewise(*words, "--shared=12").stdout
+    lanewise.write({"k.cu": kernel.replace("x < 3", "x < 2")})
+    assert "a load of 16 bytes" in lanewise(*words, "--shared=8", status=2).stderr
+
+
 def test_a_shader_that_faults(lanewise):
     head = (
         "#version 450\nlayout(local_size_x = 64) in;\nlayout(binding = 0) buffer B { uint v[]; };\n"

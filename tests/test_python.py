@@ -103,13 +103,20 @@ def test_an_untested_triton_is_refused_when_it_is_used(lanewise):
             "driver = types.SimpleNamespace(set_active=lambda d: setattr(driver, 'active', d))\n"
             "runtime = types.SimpleNamespace(driver=driver)\n",
             "site/sitecustomize.py": "print('hidden')",
-            "a.py": "import triton\nprint('imported')\ntriton.driver.active.get_current_target()",
+            # A finder that goes ahead of the others, as pytest's does, must not hide the import.
+            "a.py": "import sys, importlib.machinery as m\nsys.meta_path.insert(0, m.PathFinder)\n"
+            "import triton\nprint('imported')\ntriton.driver.active.get_current_target()",
         }
     )
     lanewise.environment["PYTHONPATH"] = "site"
     done = lanewise("profile", "--", sys.executable, "a.py", status=2)
     assert done.stdout.startswith("hidden\nimported\n")
     assert "and this is 2.1.0" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_script_that_fails_before_any_kernel_keeps_its_status(lanewise):
+    done = lanewise("profile", "--", sys.executable, "-c", "raise SystemExit(7)", status=7)
+    assert "error" not in done.stderr and "exited with status 7" in done.stdout
 
 
 # These stand for Triton's code, which has two hidden parameters. The second has a bank conflict.

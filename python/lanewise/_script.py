@@ -3,14 +3,11 @@ imports it, so a script pays only for those that it uses."""
 
 import contextlib
 import functools
-import importlib.machinery
-import importlib.util
 import sys
-from collections.abc import Callable
 from types import ModuleType
-from typing import Any
 
 from lanewise._device import Device
+from lanewise._imports import call_after_import
 from lanewise._mirrors import Mirrors
 from lanewise._triton_versions import objection
 
@@ -20,7 +17,7 @@ _never_undone = contextlib.ExitStack()
 @functools.cache
 def _open() -> tuple[Device, Mirrors]:
     device = Device("libcudart.so.13")
-    return device, Mirrors(device)
+    return device, Mirrors(device, outlives_tensors=True)
 
 
 def _stop(reason: str) -> None:
@@ -58,55 +55,12 @@ def _adapt_torch(torch: ModuleType) -> None:
 
 
 def _adapt_numba(dispatcher: ModuleType) -> None:
-    """Numba's kernels have lines only if they ask for them, which does not change their code."""
-    compile_kernel = dispatcher.CUDADispatcher.compile
+    from lanewise import _numba
 
-    @functools.wraps(compile_kernel)
-    def with_lines(kernel: Any, signature: Any) -> Any:
-        own = kernel.targetoptions
-        if not own.get("debug") and not own.get("lineinfo"):
-            kernel.targetoptions = {**own, "lineinfo": True}
-            try:
-                # Linking with CUDA source can fail with lines. Any other error comes again below.
-                with contextlib.suppress(Exception):
-                    return compile_kernel(kernel, signature)
-            finally:
-                kernel.targetoptions = own
-        return compile_kernel(kernel, signature)
-
-    dispatcher.CUDADispatcher.compile = with_lines
-
-
-class _Watcher:
-    """A finder of modules that lets the others find one, and calls a function once it has run."""
-
-    def __init__(self, adapters: dict[str, Callable[[ModuleType], None]]) -> None:
-        self._adapters = adapters
-
-    def find_spec(self, name: str, *_: Any) -> importlib.machinery.ModuleSpec | None:
-        if name not in self._adapters:
-            return None
-        adapt = self._adapters.pop(name)
-        try:
-            spec = importlib.util.find_spec(name)
-        finally:
-            self._adapters[name] = adapt
-        if not spec or not isinstance(spec.loader, importlib.machinery.SourceFileLoader):
-            return spec
-
-        class Loader(importlib.machinery.SourceFileLoader):
-            def exec_module(self, module: ModuleType) -> None:
-                super().exec_module(module)
-                adapt(module)
-
-        spec.loader = Loader(name, spec.loader.path)
-        return spec
+    _numba.adapt(dispatcher)
 
 
 def watch_imports() -> None:
-    adapters: dict[str, Callable[[ModuleType], None]] = {
-        "torch": _adapt_torch,
-        "triton": _adapt_triton,
-        "numba.cuda.dispatcher": _adapt_numba,
-    }
-    sys.meta_path.insert(0, _Watcher(adapters))
+    call_after_import(
+        {"torch": _adapt_torch, "triton": _adapt_triton, "numba.cuda.dispatcher": _adapt_numba}
+    )

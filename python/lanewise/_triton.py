@@ -144,11 +144,9 @@ class Driver(DriverBase):  # type: ignore[misc]
         if self._purpose == Purpose.BENCHMARK and parameters.has_integers():
             purposes = [Purpose.TRIAL, Purpose.RESULTS]
         for purpose in purposes:
-            self._mirrors.copy_in(storages)
-            nanoseconds = self._device.launch(kernel, shape, parameters.values, purpose)
-            if purpose == Purpose.RESULTS:
-                self._mirrors.copy_out(storages)
-            else:
+            with self._mirrors.lend(storages, keeps_writes=purpose == Purpose.RESULTS):
+                nanoseconds = self._device.launch(kernel, shape, parameters.values, purpose)
+            if purpose != Purpose.RESULTS:
                 self._times.append(nanoseconds)
 
     def time(

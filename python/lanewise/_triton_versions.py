@@ -2,7 +2,7 @@
 
 import os
 
-TESTED = ("3.9",)
+TESTED = ("3.6", "3.7", "3.8", "3.9")
 
 
 def objection(version: str) -> str | None:

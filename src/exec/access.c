@@ -62,7 +62,7 @@ static bool grow_or_fault(const request *r, uint32_t lane, lw_region *region, ui
     bool before = (int64_t)offset < 0;
     if (!before) {
         lw_grow_region(worker, region, offset + bytes);
-        if (offset + bytes <= region->size)
+        if (offset + bytes <= region->size || lw_is_widened_load(worker, r->site, region, offset))
             return true;
     }
     if (before && !worker->program->is_machine_code && !r->site->wide)
@@ -89,7 +89,7 @@ static inline bool check_bounds(const request *r, uint32_t lane, lw_region *regi
     if (((int64_t)offset < 0 || offset + bytes > region->size) &&
         !grow_or_fault(r, lane, region, offset, bytes))
         return false;
-    region->used = LW_MAX(region->used, offset + bytes);
+    region->used = LW_MAX(region->used, LW_MIN(offset + bytes, region->size));
     if (region->pages && !r->site->skips_values)
         lw_touch_pages(r->warp->worker, region, offset, offset + bytes);
     return true;

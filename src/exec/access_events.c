@@ -112,6 +112,8 @@ static bool place_lane(const lw_exec_step *step, lw_warp *warp, uint32_t lane, l
     uint32_t missing = site->partly_filled ? (uint32_t)place->offset & (site->bytes - 1) : 0;
     place->offset -= missing;
     place->bytes = site->bytes - missing;
+    if (lw_is_widened_load(warp->worker, site, place->region, place->offset))
+        place->bytes = (uint32_t)LW_MIN(place->bytes, place->region->size - place->offset);
     return is_inside(warp->worker, place->region, place->offset, place->offset + place->bytes);
 }
 

@@ -569,6 +569,14 @@ lw_region *lw_region_of(lw_worker *worker, uint32_t handle);
 /// The region nearest to an address, or NULL if none is near. Only a generic address can be in
 /// shared or local memory.
 lw_region *lw_region_at(lw_worker *worker, uint64_t address, bool generic);
+/// ptxas may join loads of three shared words into one of four, which then passes the end of the
+/// block's shared memory. That is harmless, since the memory is allocated in whole rows of banks.
+static inline bool lw_is_widened_load(const lw_worker *worker, const lw_access_site *site,
+                                      const lw_region *region, uint64_t offset)
+{
+    return region->space == LW_SPACE_SHARED && site->opcode == LW_OP_LOAD && site->bytes == 16 &&
+           worker->program->is_machine_code && offset < region->size && region->size - offset >= 12;
+}
 /// Reads a byte at a generic address, unseen by observers. Returns false after a fault.
 bool lw_peek(const lw_exec_step *step, lw_warp *warp, uint32_t lane, uint64_t address,
              uint8_t *byte);

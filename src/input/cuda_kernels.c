@@ -5,6 +5,7 @@
 
 #include "base/element.h"
 #include "gpu/occupancy.h"
+#include "input/numba.h"
 #include "input/typedefs.h"
 #include "source/declarations.h"
 
@@ -79,6 +80,8 @@ static lw_parameters find_parameters(const lowerer *k, const lw_resources *resou
     bool is_declared = file && declared.count == parameters.count && !k->module->triton;
     if (k->module->triton)
         lw_name_triton_parameters(k->module->triton, &parameters);
+    if (file && signature->is_numba)
+        lw_name_numba_parameters(arena, signature, file->source, k->line, &parameters);
     for (uint32_t i = 0; i < parameters.count; i++) {
         lw_parameter *p = &parameters.items[i];
         if (is_declared)
@@ -201,6 +204,17 @@ static lw_resources find_resources(const lowerer *k, lw_kernel *kernel)
     return resources;
 }
 
+// A kernel that a script loads goes by its Python file, which says more than the interpreter's
+// path.
+static const char *file_of(const lowerer *k, const lw_unit *unit)
+{
+    const lw_source_file *file =
+        k->loader->input->contents.size && k->path && lw_equal(lw_path_suffix(k->path), ".py")
+            ? lw_find_source(k->loader, k->path, NULL)
+            : NULL;
+    return file ? file->source->path : unit->path;
+}
+
 bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lowering *lowering,
                          lw_unit *unit)
 {
@@ -219,7 +233,7 @@ bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lo
     lw_kernel *kernel = LW_NEW(l->arena, lw_kernel, 1);
     lw_resources *resources = LW_NEW(l->arena, lw_resources, 1);
     lw_parameters *parameters = LW_NEW(l->arena, lw_parameters, 1);
-    *kernel = (lw_kernel){.file = unit->path,
+    *kernel = (lw_kernel){.file = file_of(&k, unit),
                           .name = entry->name,
                           .signature = entry->signature,
                           .symbol = entry->symbol,
@@ -231,6 +245,7 @@ bool lw_lower_cuda_entry(lw_loader *l, const lw_loaded_entry *entry, const lw_lo
     if (k.launch.shared_is_known)
         kernel->dynamic_shared = k.launch.dynamic_shared;
     lw_signature signature = lw_section_signature(l->arena, section);
+    kernel->is_numba = signature.is_numba;
     *resources = find_resources(&k, kernel);
     *parameters = find_parameters(&k, resources, &signature);
     kernel->launches = lw_launch_sites_of(l, &unit->launches, lowering, parameters);

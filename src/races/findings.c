@@ -116,8 +116,22 @@ static const char *spell_partner(const writer *w, const lw_race *race,
                      race->distance == LW_OTHER_BLOCK ? w->block : w->warp);
 }
 
+static bool is_numba(const writer *w)
+{
+    return w->unit->kernel && w->unit->kernel->is_numba;
+}
+
+static const char *fence_for(const writer *w)
+{
+    return is_numba(w) ? "`cuda.threadfence()`"
+                       : in_language(w, "`DeviceMemoryBarrier()`", "`memoryBarrier()`",
+                                     "`__threadfence()`");
+}
+
 static const char *barrier_for(const writer *w, const lw_race *race)
 {
+    if (is_numba(w))
+        return "`cuda.syncthreads()`";
     if (race->space == LW_SPACE_SHARED)
         return in_language(w, "`GroupMemoryBarrierWithGroupSync()`", "`barrier()`",
                            "`__syncthreads()`");
@@ -127,18 +141,18 @@ static const char *barrier_for(const writer *w, const lw_race *race)
 
 static const char *advise_by_distance(const writer *w, const lw_race *race)
 {
-    const char *fence =
-        in_language(w, "`DeviceMemoryBarrier()`", "`memoryBarrier()`", "`__threadfence()`");
     if (race->distance == LW_OTHER_BLOCK && race->space == LW_SPACE_SHARED)
         return "put `cluster.sync()` between the two accesses";
     if (race->distance == LW_OTHER_BLOCK)
         return lw_format(w->arena,
                          "no barrier joins two %ss: make both accesses atomic, move one to a later "
                          "launch, or hand the data over with %s and then an atomic flag",
-                         w->block, fence);
+                         w->block, fence_for(w));
     if (race->distance == LW_SAME_WARP && w->unit->kernel)
-        return "put `__syncwarp()` between the two accesses: the lanes of a warp need not run in "
-               "step, and the compiler may reorder their accesses";
+        return lw_format(w->arena,
+                         "put %s between the two accesses: the lanes of a warp need not run in "
+                         "step, and the compiler may reorder their accesses",
+                         is_numba(w) ? "`cuda.syncwarp()`" : "`__syncwarp()`");
     return lw_format(w->arena,
                      "put %s between the two accesses; a fence alone makes no thread wait",
                      barrier_for(w, race));
@@ -171,9 +185,8 @@ static const char *advise(const writer *w, const lw_race *race, bool is_one_stat
                          "is not atomic for the others",
                          w->block);
     case LW_RACE_NO_ACQUIRE:
-        return lw_format(
-            w->arena, "put %s after taking the lock, or its holder may see stale data",
-            in_language(w, "`DeviceMemoryBarrier()`", "`memoryBarrier()`", "`__threadfence()`"));
+        return lw_format(w->arena, "put %s after taking the lock, or its holder may see stale data",
+                         fence_for(w));
     case LW_RACE_NO_FENCE:
         return lw_format(w->arena, "the barrier between them does not order this memory; use %s",
                          barrier_for(w, race));

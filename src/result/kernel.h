@@ -48,6 +48,7 @@ typedef struct lw_kernel {
     uint32_t shared, dynamic_shared, stack;
     uint32_t threads;
     bool threads_assumed;
+    bool is_numba;
     uint32_t triton_warps, triton_stages; // num_warps and num_stages; 0 unless Triton compiled it
     lw_launch_sites launches;             // the distinct ones in the source
     const lw_launch_site *launch;         // the one among them that is being judged, or NULL

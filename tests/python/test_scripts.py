@@ -49,6 +49,52 @@ assert values[31] == 62
 """
 
 
+RACE = """
+import numpy as np
+from numba import cuda
+@cuda.jit(cache=True)
+def reverse(n, grid, values):
+    values[cuda.threadIdx.x] = values[n - 1 - cuda.threadIdx.x] + grid[0, 0]
+reverse[1, 64](64, cuda.to_device(np.ones((2, 2))), cuda.to_device(np.ones(64)))
+"""
+
+GRID_SYNC = """
+import numpy as np
+from numba import cuda
+@cuda.jit
+def rotate(rows):
+    i, grid = cuda.grid(1), cuda.cg.this_grid()
+    for row in range(1, len(rows)):
+        rows[row, i] = rows[row - 1, (i + 70) % 256]
+        grid.sync()
+rows = np.tile(np.arange(256), (4, 1))
+rotate[4, 64](rows)
+assert (rows[3] == np.roll(rows[0], -210)).all()
+"""
+
+SHARING = """
+import torch, triton, triton.language as tl
+from numba import cuda
+@cuda.jit
+def double(x):
+    x[cuda.grid(1)] *= 2
+@triton.autotune([triton.Config({}, num_warps=w) for w in (1, 2)], key=[])
+@triton.jit
+def increment(x):
+    tl.store(x + tl.arange(0, 64), tl.load(x + tl.arange(0, 64)) + 1)
+x = torch.ones(64, device="cuda")
+odd = cuda.as_cuda_array(x[1::2])
+x += 2
+double[1, 32](odd)
+increment[(1,)](x)
+assert x[:2].tolist() == [4, 7] and odd.copy_to_host()[0] == 7
+assert not hasattr(torch.ones(1), "__cuda_array_interface__")
+x.resize_(1000)
+increment[(1,)](x)
+assert x[:2].tolist() == [5, 8]
+"""
+
+
 def run(folder, script, *options):
     (folder / "script.py").write_text(script)
     command = [os.environ["LANEWISE"], "profile", "--format=json", *options]
@@ -75,6 +121,23 @@ def test_numba_gets_lines_without_asking(tmp_path):
     launch = profile(tmp_path, NUMBA)
     stores = [line for line in launch["lines"] if line["counts"]["global_store_requests"]]
     assert launch["kernel"] == "double" and [line["line"] for line in stores] == [6]
+
+
+def test_a_race_in_numba_has_its_words_and_names(tmp_path):
+    report = json.loads(run(tmp_path, RACE).stdout)
+    assert "`values`" in report["findings"][0]["message"]
+    assert report["launches"][0]["file"].endswith("script.py")
+    assert not list(tmp_path.rglob("*.nbc"))  # Numba's cache is kept for a real GPU
+
+
+def test_numba_synchronises_a_grid(tmp_path):
+    assert profile(tmp_path, GRID_SYNC)["kernel"] == "rotate"
+    done = run(tmp_path, GRID_SYNC.replace("grid.sync()", "grid.sync() if row > 2 else None"))
+    assert "`cuda.threadfence()`" in json.loads(done.stdout)["findings"][0]["help"][0]
+
+
+def test_any_kernel_can_use_a_tensor(tmp_path):
+    profile(tmp_path, SHARING)
 
 
 def test_cuda_core_compiles_and_launches_a_graph(tmp_path):

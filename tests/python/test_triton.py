@@ -17,6 +17,9 @@ def scale(out, x, n, out_step, x_step, factor, BLOCK: tl.constexpr):
     tl.store(out + i * out_step, values * factor, i < n)
 
 
+LOAD_LINE = scale.fn.__code__.co_firstlineno + 3
+
+
 def scaled(x, factor, out=None):
     out = torch.empty(len(x), device=x.device) if out is None else out
     scale[(triton.cdiv(len(x), 512),)](out, x, len(x), out.stride(0), x.stride(0), factor, 512)
@@ -30,7 +33,7 @@ def test_views_strides_and_aliases_on_plain_cpu_tensors():
     assert x[:4].tolist() == [0.5, 1, 1.5, 3]
     (launch,) = gpu.report.launches
     loads = [line for line in launch.json["lines"] if line["counts"]["global_load_requests"]]
-    assert [(line["file"][-14:], line["line"]) for line in loads] == [("test_triton.py", 17)]
+    assert [(line["file"][-14:], line["line"]) for line in loads] == [("test_triton.py", LOAD_LINE)]
     assert not torch.cuda.is_available()
 
 
@@ -54,6 +57,32 @@ def test_half_precision_is_summed_as_on_a_gpu():
         x, bias = torch.ones(8192, 8).half().cuda(), torch.zeros(8).half().cuda().requires_grad_()
         torch.nn.functional.layer_norm(x, (8,), x[0], bias).backward(x)
         assert bias.grad.tolist() == [8192] * 8
+
+
+def test_autocast_and_output_types_are_a_gpus():
+    with lanewise.triton():
+        x, total = torch.ones(8, 8, device="cuda"), torch.ones(8, 8, device="cuda")
+        with torch.autocast("cuda", torch.bfloat16):
+            assert (x @ x).dtype == torch.bfloat16 and (x @ x).softmax(0).dtype == torch.float32
+            assert (x + x).dtype == (x.cpu() @ x.cpu()).dtype == torch.float32
+        torch.addmm(total, x.half(), x.half(), out_dtype=torch.float32, out=total)
+        assert total.dtype == torch.float32 and total[0, 0] == 9
+
+
+def test_what_a_training_script_does(tmp_path):
+    with lanewise.triton() as gpu:
+        with torch.device("cuda"), torch.cuda.device(0), torch.cuda.nvtx.range("make"):
+            model = torch.compile(torch.nn.Linear(4, 4).to(torch.float64))
+        generator = torch.Generator("cuda").manual_seed(1)
+        x = torch.randn(4, device="cuda", dtype=torch.float64, generator=generator)
+        optimiser, before = torch.optim.AdamW(model.parameters()), model.bias.clone()
+        model(x).sum().backward()
+        optimiser.step()
+        assert model.bias.is_cuda and not torch.equal(model.bias, before)
+        torch.save(model.state_dict(), tmp_path / "saved")
+        assert torch.load(tmp_path / "saved", map_location="cuda")["bias"].is_cuda
+        assert isinstance(generator, torch.Generator | torch.cuda.CUDAGraph | torch.cuda.device)
+    assert "`torch.compile` was ignored" in gpu.report.text
 
 
 def test_a_backward_function_is_redirected_too():
@@ -124,7 +153,7 @@ def test_autotuning_and_benchmarks_take_the_models_time():
 
 
 def test_a_fault_names_its_line_and_leaves_the_process_usable():
-    with pytest.raises(lanewise.Error, match=r"(?s)`x`, which has 40 bytes.*test_triton.py:17"):  # noqa: SIM117
+    with pytest.raises(lanewise.Error, match=rf"(?s)`x`, which has 40 bytes.*\.py:{LOAD_LINE}"):  # noqa: SIM117
         with lanewise.triton():
             scale[(1,)](torch.empty(11), torch.ones(10), 11, 1, 1, 2.0, 512)
     with pytest.raises(lanewise.Error, match="no-such-card"), lanewise.triton("no-such-card"):

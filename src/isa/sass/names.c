@@ -91,10 +91,12 @@ lw_signature lw_demangle(lw_arena *arena, const char *symbol)
     lw_signature signature = {whole,
                               lw_strndup(arena, name, (size_t)(open - name)),
                               lw_strndup(arena, word, (size_t)(arguments - word)),
-                              {0}};
+                              {0},
+                              false};
     signature.name = lw_replace(arena, signature.name, "(anonymous namespace)::", "");
     // Numba adds tags that encode its options, and qualifies a kernel by all that encloses it.
     const char *tags = strstr(signature.word, "[abi:v");
+    signature.is_numba = tags;
     if (tags)
         signature.name = signature.word =
             lw_strndup(arena, signature.word, (size_t)(tags - signature.word));

@@ -173,6 +173,7 @@ typedef struct lw_signature {
     const char *name;  // `scale<4>`
     const char *word;  // `scale`, without its namespace
     lw_strings types;  // the types of its parameters; empty if the symbol is not mangled
+    bool is_numba;
 } lw_signature;
 
 lw_signature lw_demangle(lw_arena *arena, const char *symbol);

@@ -94,8 +94,8 @@ static const lw_loaded_entry *find_entry(launch_state *l)
             lw_problem_set(l->problem, LW_UNSUPPORTED, LW_NO_DEVICE_RUNTIME);
         else if (lw_starts_with(symbol, "cudaCG"))
             lw_problem_set(l->problem, LW_UNSUPPORTED,
-                           "the kernel synchronises its grid through NVIDIA's device runtime, as "
-                           "Numba's `cg.this_grid()` does, and lanewise cannot run that");
+                           "the kernel synchronises its grid through NVIDIA's device runtime, and "
+                           "lanewise cannot run that");
         if (l->problem->status != LW_OK)
             return NULL;
     }

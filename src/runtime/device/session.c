@@ -72,6 +72,9 @@ static void explain_no_profile(lw_session *s, lw_problem *problem)
     const lw_program_run *program = &s->run;
     if (s->result->failures.count || program->stopped || program->measured)
         return;
+    // A program that failed before its first call has said why, and keeps its status.
+    if (!s->card.name && (program->status || program->signal))
+        return;
     if (!s->card.name)
         lw_problem_set(problem, LW_BAD_INPUT, "the program made no call to the CUDA runtime");
     else if (!s->matched && s->unmatched_kernels.count)
@@ -157,7 +160,8 @@ lw_program_run lw_run_program(const lw_cuda_program *program, lw_compiler_pool *
         lw_problem_set(
             &problem, LW_TOOL_MISSING,
             "lanewise's stand-in for the CUDA runtime is not beside it; install lanewise again");
-    else if (program->parts.count && (folder = lw_folder_temporary(&arena, &problem)))
+    else if (program->parts.count && spawn_options.words.count &&
+             (folder = lw_folder_temporary(&arena, &problem)))
         spawn_options.words.items[0] = build(&s, spawn_options.folder, folder, &problem);
     lw_supervisor *supervisor =
         problem.status == LW_OK ? lw_supervisor_start(&arena, &spawn_options, &problem) : NULL;
