@@ -131,6 +131,18 @@ static lw_form phi_form(lw_lanes *lanes, uint32_t node)
     return form.evaluated ? form : lw_form_unknown();
 }
 
+// Kernels broadcast their warp's number to show the compiler that it is uniform, and then branch on
+// it. A value that is the same all over each wave is not changed by a shuffle.
+static lw_form shuffled_form(const lw_lanes *lanes, lw_form source)
+{
+    if (!source.evaluated || source.modulus)
+        return lw_form_unknown();
+    int64_t values[LW_MOST_LANES];
+    for (uint32_t i = 0; i < lanes->count; i++)
+        values[i] = lw_form_at(lanes, &source, i);
+    return lw_scopes_that_differ(lanes, values, NULL) & 1U << LW_WAVE ? lw_form_unknown() : source;
+}
+
 static lw_form form_of(lw_lanes *lanes, uint32_t node)
 {
     const lw_ssa *ssa = lanes->ssa;
@@ -142,6 +154,8 @@ static lw_form form_of(lw_lanes *lanes, uint32_t node)
         return phi_form(lanes, node);
     if (n->opcode == LW_OP_LOAD || n->opcode == LW_OP_PART)
         return input_form(lanes, node);
+    if (n->opcode == LW_OP_SHUFFLE)
+        return shuffled_form(lanes, lanes->forms[lw_sources(ssa, node)[0]]);
     if (n->opcode == LW_OP_SPEC) {
         form = lw_form_constant(ssa->module->specialised.items[n->bits].bits, n->width);
         form.uses_spec_default = true;

@@ -21,3 +21,15 @@ __global__ void swizzled(float *v) {
     __syncthreads();
     v[threadIdx.x] = tile[lane * 32 + (row ^ lane)]; // expect-not: shared-bank
 }
+
+// The first warps never come here, and only their indices would conflict.
+__global__ void __launch_bounds__(256) roles(float *v) {
+    __shared__ float tile[1024];
+    int consumer = threadIdx.x - 128;
+    tile[threadIdx.x] = v[threadIdx.x];
+    __syncthreads();
+    if (__shfl_sync(~0u, threadIdx.x / 128, 0) == 1)
+        v[threadIdx.x] = tile[consumer < 0 ? -8 * consumer - 8 : consumer]; // expect-not: shared-bank
+    if (__shfl_sync(~0u, threadIdx.x / 128, 0) == 0)
+        v[threadIdx.x + 256] = tile[threadIdx.x * 2]; // expect: shared-bank note // ways: 2
+}
