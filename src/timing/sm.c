@@ -99,6 +99,7 @@ typedef struct scheduler {
     bool keeps_last;                    // that warp goes on if it can
     int64_t unit_free_at[LW_UNITS + 1]; // when each unit can take an instruction
     int64_t bank_free_at[LW_REGISTER_BANKS];
+    int64_t products_until; // when its tensor core finishes the `wgmma` that is queued
     double special_free_at; // when its special-function unit finishes what is queued
     queue queues[LW_UNITS];
     int64_t active_from, active_until; // the current period in which it holds warps
@@ -429,6 +430,16 @@ static void signal_phase(sm *s, block *b, uint32_t id, completion arrival)
             end_phase_wait(s, other);
 }
 
+// A `wgmma` waits for the tensor core in a short queue, and the next cannot issue while that is full.
+static void queue_product(const sm *s, scheduler *sched, int64_t end)
+{
+    queue *q = &sched->queues[LW_UNIT_TENSOR];
+    q->leaves[q->head++] = sched->products_until = end;
+    if (q->head >= s->sample->card->product_queue)
+        q->head = 0;
+    sched->unit_free_at[LW_UNIT_TENSOR] = q->leaves[q->head];
+}
+
 // Starts an event's asynchronous work and sends its signals. Returns the phase that it waits for.
 static uint32_t start_async(sm *s, warp *w, const lw_event *event, double start)
 {
@@ -439,8 +450,10 @@ static uint32_t start_async(sm *s, warp *w, const lw_event *event, double start)
                                                                  &w->requester, event, start)
                                                  : start),
                        event->insn};
-    if (async->has_work && async->work.kind == LW_WORK_PRODUCT)
+    if (async->has_work && async->work.kind == LW_WORK_PRODUCT) {
         w->products = done;
+        queue_product(s, w->scheduler, done.at - (int64_t)card->product_cycles);
+    }
     if (async->has_work && async->work.kind == LW_WORK_COPY_OUT) {
         w->bulk_stores = done;
         w->stores_sent = LW_MAX(w->stores_sent, done.at);
@@ -590,8 +603,10 @@ static void issue_from(sm *s, warp *w, int64_t now)
     const lw_issue *issue = w->issue;
     record_issue(s, w, now);
     const uint8_t *reads = bank_reads_of(w);
-    sched->bank_free_at[0] = LW_MAX(sched->bank_free_at[0], now) + reads[0];
-    sched->bank_free_at[1] = LW_MAX(sched->bank_free_at[1], now) + reads[1];
+    // A running `wgmma` reads one register of its sums in each cycle, which is half of what the banks give.
+    int64_t read_cycles = now < sched->products_until ? 2 : 1;
+    sched->bank_free_at[0] = LW_MAX(sched->bank_free_at[0], now) + reads[0] * read_cycles;
+    sched->bank_free_at[1] = LW_MAX(sched->bank_free_at[1], now) + reads[1] * read_cycles;
     warp *before = sched->last;
     sched->last = w;
     sched->keeps_last = !(issue->flags & LW_ISSUE_YIELDS);
