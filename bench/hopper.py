@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Models FlashAttention-3 against its times on an H100, and times a `wgmma` GEMM against NumPy.
+"""Models published kernels for Hopper and Blackwell, and times a `wgmma` GEMM against NumPy.
 
     bench/hopper.py attention FOLDER    FOLDER has fa64c, fa64f, fa128c and fa128f
+    bench/hopper.py ladder FOLDER       FOLDER has ladder
     bench/hopper.py speed FOLDER        FOLDER has Triton's described90.cubin
 
-Each program is bench/hopper/attention.cu, built with `-cudart shared -arch sm_90a`, CUTLASS, and
-hopper/ of Dao-AILab/flash-attention. Its name gives HD, and `c` is CAUSAL. Only fa128f has
-CLUSTER=2. The cubin multiplies halves through tensor descriptors, in tiles of 128 by 64 by 64.
+The programs are those of bench/hopper/, built with `-cudart shared`. attention.cu is for sm_90a,
+with CUTLASS and hopper/ of Dao-AILab/flash-attention; a name gives HD, and `c` is CAUSAL. ladder.cu
+is for sm_100a. The cubin multiplies halves through tensor descriptors, in tiles of 128 by 64 by 64.
 """
 
 import itertools
@@ -16,6 +17,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from measure import LANEWISE
@@ -28,6 +30,20 @@ MEASURED = {
     "fa64f": [124.93, 465.92, 804.06, 1240, 2350, 4380],
     "fa64c": [93.09, 336.45, 515.30, 734.40, 1300, 2330],
 }
+# TFLOP/s on a B200 by size, from 02e_matmul_sm100/README.md of gau-nernst/learn-cuda at 1454f8b7
+LADDER = {
+    "v1a": {4096: 255.73},
+    "v1b": {4096: 254.37},
+    "v2a": {4096: 699.39},
+    "v2b": {4096: 721.02},
+    "v3": {4096: 914.42},
+    "v4": {4096: 1053.61},
+    "v5": {4096: 1169.65},
+    "v6": {4096: 1273.32},
+    "v7a": {2048: 930.34, 4096: 1293.38},
+    "v7b": {2048: 930.19, 4096: 1316.16},
+    "v7c": {2048: 955.32, 4096: 1326.11},
+}
 NUMPY = """import numpy, time, timeit
 a = numpy.ones((2048, 2048), "f4")
 print(min(timeit.repeat(lambda: a @ a, timer=time.process_time, number=1, repeat=3)))"""
@@ -39,31 +55,45 @@ def output(*words: object) -> str:
     return subprocess.run(command, capture_output=True, text=True, env=environment).stdout
 
 
-def modelled(program: Path, batch: int, length: int) -> float:
-    """A program runs every block, so its launch is stopped early, and the capture is sampled."""
-    heads = 32 if "64" in program.name else 16
+def modelled(card: str, command: list[object], *options: str) -> float:
+    """Microseconds. A long launch is stopped early, and its capture is sampled."""
     with tempfile.TemporaryDirectory() as capture:
-        profile = [LANEWISE, "profile", "--no-checks", "--target=h100"]
-        stopped = ["--counts-only", "--budget=1", "--capture", capture]
-        output(*profile, *stopped, "--", program, batch, length, heads)
-        timed = ["--grid=132", "--clock=1500", "--no-advice", "--format=json"]
-        report = json.loads(output(*profile, capture, *timed))
+        profile = [LANEWISE, "profile", "--no-checks", f"--target={card}"]
+        output(*profile, "--counts-only", "--budget=1", "--capture", capture, "--", *command)
+        report = json.loads(output(*profile, capture, *options, "--no-advice", "--format=json"))
     return float(report["launches"][0]["estimates"]["duration_ns"]) / 1000
 
 
-def attention(folder: Path) -> None:
+def compare(launches: Iterable[tuple[str, float, float]]) -> None:
+    """Takes each launch's name, measured time and modelled time."""
     rows = []
-    for name, times in MEASURED.items():
-        for (batch, length), measured in zip(SHAPES, times, strict=True):
-            model = modelled(folder / name, batch, length)
-            rows.append((measured, model))
-            print(
-                f"{name} {batch} {length}: {model:.0f} us, {model / measured - 1:+.1%}", flush=True
-            )
+    for name, measured, model in launches:
+        rows.append((measured, model))
+        print(f"{name}: {model:.0f} us, {model / measured - 1:+.1%}", flush=True)
     errors = [abs(model / measured - 1) for measured, model in rows]
     pairs = [b[1] > a[1] for a, b in itertools.combinations(sorted(rows), 2) if b[0] > 1.25 * a[0]]
     print(f"mean error {statistics.mean(errors):.1%}, worst {max(errors):.1%}")
     print(f"{sum(pairs)} of {len(pairs)} pairs in order")
+
+
+def attention(folder: Path) -> None:
+    def model(name: str, shape: tuple[int, int]) -> float:
+        heads = 32 if "64" in name else 16
+        return modelled("h100", [folder / name, *shape, heads], "--grid=132", "--clock=1500")
+
+    compare(
+        (f"{name} {shape}", measured, model(name, shape))
+        for name, times in MEASURED.items()
+        for shape, measured in zip(SHAPES, times, strict=True)
+    )
+
+
+def ladder(folder: Path) -> None:
+    compare(
+        (f"{name} {size}", 2e-6 * size**3 / rate, modelled("b200", [folder / "ladder", name, size]))
+        for name, rates in LADDER.items()
+        for size, rate in rates.items()
+    )
 
 
 def gemm_seconds(folder: Path, size: int, *options: str) -> float:
@@ -79,11 +109,13 @@ def gemm_seconds(folder: Path, size: int, *options: str) -> float:
 
 def speed(folder: Path) -> None:
     numpy = float(output(sys.executable, "-c", NUMPY))
-    exact = gemm_seconds(folder, 2048, "--exact", "--counts-only")
+    exact = min(gemm_seconds(folder, 2048, "--exact", "--counts-only") for _ in range(3))
     print(f"size 2048, every block: {exact / numpy:.1f} times NumPy's single-precision product")
-    sampled = gemm_seconds(folder, 8192, "--no-advice")
-    print(f"size 8192, sampled and timed: {sampled / exact:.1f} times that")
+    sampled = min(gemm_seconds(folder, 8192, "--no-advice") for _ in range(3))
+    print(f"size 8192, sampled and timed: {sampled / exact:.2f} times that")
 
 
 if __name__ == "__main__":
-    {"attention": attention, "speed": speed}[sys.argv[1]](Path(sys.argv[2]).resolve())
+    {"attention": attention, "ladder": ladder, "speed": speed}[sys.argv[1]](
+        Path(sys.argv[2]).resolve()
+    )

@@ -185,6 +185,10 @@ def test_a_bulk_reduction_reaches_another_block(lanewise):
     assert np.load(lanewise.folder / "out.npy").tolist() == [2, 3, 4, 5, 1, 2, 0, 0, 2, 0, 1, 2]
 
 
+def test_no_warp_misses_a_phase_that_another_ends_alone(lanewise):
+    assert not rules(lanewise, KERNELS, "--target=h100", "--kernel=watch", "--block=96")
+
+
 def test_a_dropped_arrival_is_not_waited_for_again(lanewise):
     words = ["profile", KERNELS, "--target=h100", "--kernel=leave", "--block=64", "--counts-only"]
     lanewise(*words, "--arg=drops=1", status=0)

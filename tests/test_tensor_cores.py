@@ -328,7 +328,8 @@ ALLOCATE = """
 @first tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [slot], 64;
 @leader mbarrier.init.shared.b64 [barrier], 1;
 bar.sync 0; ld.shared.b32 tmem, [slot]; mov.b32 parity, 0;
-and.b32 lanes, thread, 96; mad.lo.u32 lanes, lanes, 65536, tmem;
+and.b32 lanes, thread, 96; add.u32 lanes, lanes, 128; // which wraps around
+mad.lo.u32 lanes, lanes, 65536, tmem;
 """
 RELEASE = "bar.sync 0; @first tcgen05.dealloc.cta_group::1.sync.aligned.b32 tmem, 64;"
 

@@ -1,5 +1,5 @@
 // Launches FlashAttention-3's forward kernel once, for bench/hopper.py: attention BATCH LENGTH HEADS [check]
-// Macros choose the kernel: HD is the size of a head, CAUSAL is 0 or 1, and CLUSTER is 1 or 2.
+// Macros choose the kernel: HD is the size of a head, and CAUSAL is 0 or 1. Like the measured ones, it has no clusters.
 #include "flash_fwd_launch_template.h"
 
 #include <cmath>
@@ -78,6 +78,6 @@ int main(int count, char **words)
     p.num_sm = 2; // a replay gives the real grid
     size_t checked = count > 4 ? elements : 0;
     std::vector<float> inputs[3] = {fill(p.q_ptr, checked), fill(p.k_ptr, checked), fill(p.v_ptr, checked)};
-    run_flash_fwd<90, HD, HD, CLUSTER, half_t, half_t, CAUSAL, false, false, false, false, false, false, false, false, false>(p, 0);
+    run_flash_fwd<90, HD, HD, 1, half_t, half_t, CAUSAL, false, false, false, false, false, false, false, false, false>(p, 0);
     return cudaDeviceSynchronize() || (checked && !is_right(p, inputs));
 }

@@ -280,9 +280,13 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
 bool lw_check_place(const lw_issuer *by, lw_place place, lw_span span)
 {
     lw_region *region = place.region;
-    if (region->space == LW_SPACE_SHARED && place.offset < region->used &&
-        span.bytes <= region->used - place.offset && !(place.offset & (span.alignment - 1)))
+    bool is_plain = region->space == LW_SPACE_SHARED || region->space == LW_SPACE_GLOBAL;
+    if (is_plain && place.offset < region->used && span.bytes <= region->used - place.offset &&
+        !(place.offset & (span.alignment - 1))) {
+        if (region->pages)
+            lw_touch_pages(by->warp->worker, region, place.offset, place.offset + span.bytes);
         return true;
+    }
     lw_access_site site = {
         .opcode = span.opcode, .wide = true, .bytes = span.bytes, .alignment = span.alignment};
     request r = {by->step, &site, by->warp};

@@ -121,7 +121,7 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
     warp->index = index;
     warp->active = warp->alive = lw_low_bits(LW_MIN(wave, program->threads - first));
     warp->yielded = warp->spins = warp->barrier_votes = warp->path_count = 0;
-    warp->timed_out = warp->cluster_arrivals = 0;
+    warp->timed_out = warp->ended_phases = warp->cluster_arrivals = 0;
     warp->arrived = false;
     warp->resume = program->steps.items;
     program->hot->set_lanes(warp, warp->active);

@@ -21,6 +21,8 @@ enum {
     PILOTS = 8, // blocks that run first, to show what a block costs
     TILED_PILOTS =
         2, // where tiles are copied, since one block of a persistent kernel can take seconds
+    TILED_SAMPLE = 16, // the most blocks of such a kernel in a sample, since each is long and much
+                       // like the rest
     CORNERS = 8,
     MOST_CERTAIN =
         PILOTS + CORNERS + LW_MOST_LONG_BLOCKS + 1, // the 1 is the dispatch's `required_block`
@@ -308,6 +310,8 @@ static bool run_sample(launch *l, uint32_t threads, uint32_t done, lw_executed *
                                       l->pool.pages_touched - pages, l->early_count - certain);
     if (affordable >= l->blocks)
         return run_positions(l, threads, IN_ORDER, 0, l->blocks);
+    if (l->pool.dispatch->module->flags & LW_HAS_TENSOR_COPIES)
+        affordable = LW_MIN(affordable, TILED_SAMPLE);
     l->pool.total = LW_MAX(affordable, next) + certain;
     return run_long_blocks(l, threads, outcome) &&
            run_positions(l, threads, SCATTERED, next, affordable);

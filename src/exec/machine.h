@@ -190,7 +190,9 @@ struct lw_warp {
     uint32_t index;                   // its place in the block
     uint32_t barrier_votes;           // threads whose predicate was true at the last barrier
     uint32_t barrier_threads;         // threads that its barrier waits for; 0 means the whole block
-    uint64_t timed_out; // the lanes whose test of an mbarrier is to fail, and not wait again
+    uint64_t timed_out;    // the lanes whose test of an mbarrier is to fail, and not wait again
+    uint64_t ended_phases; // a bit for each mbarrier, modulo 64, whose phase it has ended since it
+                           // last gave way
     uint64_t
         cluster_arrivals; // the lanes that have arrived at the cluster's barrier since it opened
     uint64_t yielded;     // the lanes that have run a YIELD

@@ -48,6 +48,11 @@ bool lw_find_mbarrier(const lw_issuer *by, uint32_t address, lw_place *place)
                           place);
 }
 
+static uint64_t bit_of(lw_place mbarrier)
+{
+    return UINT64_C(1) << mbarrier.offset / MBARRIER_BYTES % 64;
+}
+
 uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_place place,
                             uint32_t arrivals, int32_t bytes)
 {
@@ -62,6 +67,7 @@ uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_place plac
     if (completes) {
         after = (phase){before.expected, before.expected, 0, !before.parity};
         *announced = 0;
+        by->warp->ended_phases |= bit_of(place);
     }
     memcpy(lw_bytes_at(place), &(uint64_t){pack(after)}, MBARRIER_BYTES);
     worker->quiet_rounds = worker->time_outs = 0;
@@ -120,10 +126,12 @@ static uint64_t lanes_like(const lw_issuer *by, uint64_t lanes)
     return lanes & same;
 }
 
-// Lanes that wait run this step again when they are woken.
+// Lanes that wait run this step again when they are woken. A warp that waits for its own copy or
+// product would take a while on a card. So it gives way, or it could end the next phase too before
+// another warp had seen this one.
 const lw_exec_step *lw_run_mbarrier_test(const lw_exec_step *step, lw_warp *warp)
 {
-    uint64_t passed = 0;
+    uint64_t passed = 0, tested = 0;
     bool has_timed_out = warp->timed_out & warp->active;
     for (uint64_t rest = warp->active, same = 0; rest; rest &= ~same) {
         lw_issuer by = {step, warp, lw_first_lane(rest)};
@@ -133,6 +141,7 @@ const lw_exec_step *lw_run_mbarrier_test(const lw_exec_step *step, lw_warp *warp
         same = lanes_like(&by, rest);
         if (unpack(lw_bytes_at(place)).parity != lw_source_word(&by, 1) >> 31) {
             passed |= same;
+            tested |= bit_of(place);
             LW_NOTIFY(warp->worker, mbarrier, warp->index, same, place.region,
                       (uint32_t)place.offset, LW_MBARRIER_WAIT);
         } else if (!has_timed_out) {
@@ -143,7 +152,12 @@ const lw_exec_step *lw_run_mbarrier_test(const lw_exec_step *step, lw_warp *warp
     warp->timed_out &= ~warp->active;
     LW_EACH_LANE (lane, warp->active)
         lw_slot(warp, step->decoded->results[0].low)[lane] = passed >> lane & 1;
-    return passed == warp->active ? step + 1 : lw_run_yield(step, warp);
+    if (passed != warp->active)
+        return lw_run_yield(step, warp);
+    if (!(tested & warp->ended_phases))
+        return step + 1;
+    warp->ended_phases = 0;
+    return lw_end_turn(warp, step + 1);
 }
 
 bool lw_time_out_waits(lw_worker *worker, bool moved)

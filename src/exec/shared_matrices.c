@@ -40,38 +40,48 @@ bool lw_read_descriptor(const lw_issuer *by, uint64_t descriptor, bool is_tcgen0
     return true;
 }
 
-uint32_t lw_chunk_address(const lw_shared_matrix *m, uint32_t line, uint32_t chunk)
+// Where a line starts, before the swizzle. In a transposed matrix, each k has a line of its own.
+static uint32_t line_start(const lw_shared_matrix *m, uint32_t line)
 {
-    uint32_t within = m->swizzle_bytes ? line % TILE_ROWS * m->swizzle_bytes + chunk * CHUNK
-                                       : line % TILE_ROWS * CHUNK + chunk * m->leading;
-    return lw_swizzled(m->start + line / TILE_ROWS * m->stride + within, m->swizzle);
+    uint32_t row = line & (m->tile_rows - 1), tile = line >> __builtin_ctz(m->tile_rows);
+    if (m->swizzle_bytes)
+        return m->start + row * m->swizzle_bytes + tile * m->stride;
+    // Without a swizzle, transposing swaps the roles of the two offsets.
+    return m->start + row * CHUNK + tile * (m->transposed ? m->leading : m->stride);
 }
 
-// A transposed matrix has a row of chunks for each k. Without a swizzle, its two offsets swap
-// roles.
-static uint32_t transposed_chunk_address(const lw_shared_matrix *m, uint32_t k, uint32_t chunk)
+// How far a chunk is from the start of its line.
+static uint32_t chunk_offset(const lw_shared_matrix *m, uint32_t chunk)
 {
+    uint32_t along = chunk * CHUNK;
     if (!m->swizzle_bytes)
-        return m->start + chunk * m->stride + k % TILE_ROWS * CHUNK + k / TILE_ROWS * m->leading;
-    uint32_t along = chunk * CHUNK, tile = along >> __builtin_ctz(m->swizzle_bytes);
-    return lw_swizzled(m->start + (along & (m->swizzle_bytes - 1)) + tile * m->leading +
-                           (k & (m->tile_rows - 1)) * m->swizzle_bytes +
-                           (k >> __builtin_ctz(m->tile_rows)) * m->stride,
-                       m->swizzle);
+        return chunk * (m->transposed ? m->stride : m->leading);
+    return (along & (m->swizzle_bytes - 1)) +
+           (along >> __builtin_ctz(m->swizzle_bytes)) * m->leading;
+}
+
+uint32_t lw_chunk_address(const lw_shared_matrix *m, uint32_t line, uint32_t chunk)
+{
+    return lw_swizzled(line_start(m, line) + chunk_offset(m, chunk), m->swizzle);
 }
 
 // Lists the chunks of some lines, in the order of a dense array, and returns how many there are.
 static uint32_t list_chunks(const lw_shared_matrix *m, uint32_t first, uint32_t count,
-                            uint32_t addresses[MOST_CHUNKS])
+                            uint32_t addresses[restrict MOST_CHUNKS])
 {
-    uint32_t listed = 0, in_chunk = m->depth * CHUNK / m->line_bytes;
-    for (uint32_t k = 0; m->transposed && k < m->depth; k++)
-        for (uint32_t chunk = first / in_chunk, end = (first + count) / in_chunk; chunk < end;
-             chunk++)
-            addresses[listed++] = transposed_chunk_address(m, k, chunk);
-    for (uint32_t line = first; !m->transposed && line < first + count; line++)
-        for (uint32_t chunk = 0; chunk < m->line_bytes / CHUNK; chunk++)
-            addresses[listed++] = lw_chunk_address(m, line, chunk);
+    uint32_t offsets[MOST_CHUNKS], chunks = m->line_bytes / CHUNK, first_chunk = 0, listed = 0;
+    if (m->transposed) {
+        uint32_t in_chunk = m->depth / chunks;
+        first_chunk = first / in_chunk;
+        chunks = count / in_chunk;
+        first = 0;
+        count = m->depth;
+    }
+    for (uint32_t i = 0; i < chunks; i++)
+        offsets[i] = chunk_offset(m, first_chunk + i);
+    for (uint32_t line = first; line < first + count; line++)
+        for (uint32_t i = 0, start = line_start(m, line); i < chunks; i++)
+            addresses[listed++] = lw_swizzled(start + offsets[i], m->swizzle);
     return listed;
 }
 

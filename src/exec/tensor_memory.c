@@ -133,7 +133,8 @@ const lw_exec_step *lw_run_tensor_memory_access(const lw_exec_step *step, lw_war
     lw_tensor_shape shape = op->tensor_memory.shape;
     bool stores = op->method == LW_METHOD_TMEM_STORE, packs = op->tensor_memory.packs;
     const lw_value *registers = stores ? decoded->sources + 1 : decoded->results;
-    uint32_t address = lw_source_word(&by, 0),
+    // Kernels that give the second block of a pair lanes from 128 are right on a B200.
+    uint32_t address = lw_source_word(&by, 0) % (LW_TENSOR_LANES << 16),
              count = stores ? op->source_count - 1 : op->result_count,
              columns = (cell_of(shape, LW_WARP_LANES - 1, count - 1).column + 1) << packs,
              *memory = check_lanes(&by, address >> 16, shape == LW_SHAPE_32X32 ? 32 : 16)

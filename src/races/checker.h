@@ -302,6 +302,13 @@ void lw_watch_async_access(void *state, const lw_async_access *access);
 void lw_check_access(lw_checker *c, lw_site *site, const lw_coming_access *access,
                      const lw_memory *memory, uint32_t agent);
 
+/// From sm_90 the driver sets up the start of shared memory, and `ptxas` keeps its records of
+/// tensor memory there. Neither is the kernel's to get right.
+static inline bool lw_is_reserved(const lw_checker *c, uint64_t shared_offset)
+{
+    return c->module->flags & LW_HAS_ASYNC_WORK && shared_offset < 1024;
+}
+
 // verdicts.c
 /// Two accesses to one granule that nothing orders, of which at least one writes.
 typedef struct lw_conflict {

@@ -10,7 +10,6 @@
 
 enum {
     WORD = 4,
-    RESERVED_BYTES = 1024, // the start of shared memory, which the driver sets up from sm_90
 };
 
 static void add_suspect(lw_checker *c, uint32_t warp, uint32_t lane, uint32_t insn,
@@ -52,7 +51,7 @@ static void check_read(lw_checker *c, lw_site *site, const lw_coming_access *acc
     if (c->trial ? !lw_trial_poisons(c->trial, site->insn, &garbage)
                  : site->read_unwritten || c->is_reversed)
         return;
-    if (owner && c->module->flags & LW_HAS_ASYNC_WORK && access->end <= RESERVED_BYTES)
+    if (owner && lw_is_reserved(c, access->end - 1))
         return;
     const uint8_t *written = written_words(c, access, owner, 0);
     if (owner && !memchr(written + access->start / WORD, 0,

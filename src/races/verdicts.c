@@ -101,6 +101,8 @@ static bool classify(const lw_checker *c, const pair *p, lw_race_kind *kind)
         *kind = LW_RACE_NARROW_SCOPE;
         return true;
     }
+    if (p->is_shared && lw_is_reserved(c, p->conflict->offset))
+        return false;
     if (cell.observed || (are_strong && is_synchronisation(c, p)))
         return false;
     if (cell.in_flight || cell.agent >= LW_FIRST_COPY_AGENT) {

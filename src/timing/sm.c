@@ -430,7 +430,8 @@ static void signal_phase(sm *s, block *b, uint32_t id, completion arrival)
             end_phase_wait(s, other);
 }
 
-// A `wgmma` waits for the tensor core in a short queue, and the next cannot issue while that is full.
+// A `wgmma` waits for the tensor core in a short queue, and the next cannot issue while that is
+// full.
 static void queue_product(const sm *s, scheduler *sched, int64_t end)
 {
     queue *q = &sched->queues[LW_UNIT_TENSOR];
@@ -603,7 +604,8 @@ static void issue_from(sm *s, warp *w, int64_t now)
     const lw_issue *issue = w->issue;
     record_issue(s, w, now);
     const uint8_t *reads = bank_reads_of(w);
-    // A running `wgmma` reads one register of its sums in each cycle, which is half of what the banks give.
+    // A running `wgmma` reads one register of its sums in each cycle, which is half of what the
+    // banks give.
     int64_t read_cycles = now < sched->products_until ? 2 : 1;
     sched->bank_free_at[0] = LW_MAX(sched->bank_free_at[0], now) + reads[0] * read_cycles;
     sched->bank_free_at[1] = LW_MAX(sched->bank_free_at[1], now) + reads[1] * read_cycles;

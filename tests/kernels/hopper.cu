@@ -115,6 +115,24 @@ __global__ void reduce(uint32_t *out)
     sync_cluster();
 }
 
+// One thread fetches each piece and the whole block waits for it, with no other barrier in the loop.
+__global__ void watch(const int *in)
+{
+    __shared__ alignas(16) int tile[4];
+    __shared__ Barrier full;
+    if (!threadIdx.x)
+        full.init(1);
+    __syncthreads();
+    for (int i = 0; i < 6; i++) {
+        if (!threadIdx.x) {
+            full.expect(sizeof tile);
+            PTX("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 16, [%2];", "r"(address(tile)), "l"(in), "r"(address(&full)));
+        }
+        __syncwarp();
+        full.wait(i & 1);
+    }
+}
+
 // The second warp leaves after the first phase, and the first goes on alone.
 __global__ void leave(int drops)
 {
