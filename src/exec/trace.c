@@ -23,12 +23,18 @@ typedef struct costed_request {
     lw_line_touch *touches; // as many as the request's `line_count`
 } costed_request;
 
+/// A hash table of a request's lines.
+typedef struct line_index {
+    uint8_t places[UINT8_MAX + 1]; // a line's position in the request, plus 1
+    uint32_t first;                // lines before this position do not count
+} line_index;
+
 /// What an access with some pattern came to. Moving it by whole lines changes only its lines.
 typedef struct known_request {
     uint64_t key;  // the pattern's serial number, and where in a line its first lane is
     uint64_t line; // the line of its first lane
     costed_request costed;
-    lw_line_touch touches[LW_WARP_LANES];
+    lw_line_touch touches[LW_WARP_LANES + 1]; // add_sector writes one ahead
 } known_request;
 
 typedef struct warp_state {
@@ -133,28 +139,31 @@ static bool wants_access(void *state, uint32_t warp, lw_opcode opcode, lw_space 
     return space == LW_SPACE_GLOBAL || space == LW_SPACE_GENERIC;
 }
 
-// Adds the address's sector to the request. Only its lines from `first` on are searched. Returns
-// the line's position in the request.
-static inline uint32_t add_sector(costed_request *r, uint32_t first, uint64_t address)
+// Adds the address's sector to the request, and returns its line's position there. Which lanes
+// share a line cannot be predicted, so only a clash in the hash table takes a branch.
+static inline uint32_t add_sector(costed_request *r, line_index *index, uint64_t address)
 {
     uint64_t line = address / LW_LINE_BYTES;
-    uint32_t at = r->request.line_count;
-    while (at > first && lw_touched_line(r->touches[at - 1]) != line)
-        at--;
-    if (at == first) {
-        at = ++r->request.line_count;
-        r->touches[at - 1] = lw_touch(line, 0, 0);
+    uint8_t slot = (uint8_t)(line * UINT64_C(0x9e3779b97f4a7c15) >> 56);
+    uint32_t count = r->request.line_count, at = 0;
+    r->touches[count] = lw_touch(line, 0, 0);
+    for (;; slot++) {
+        at = index->places[slot] > index->first ? index->places[slot] - 1U : count;
+        if (__builtin_expect(lw_touched_line(r->touches[at]) == line, true))
+            break;
     }
-    r->touches[at - 1] |= lw_touch(0, 1U << address / LW_SECTOR_BYTES % LW_LINE_SECTORS, 0);
-    return at - 1;
+    index->places[slot] = (uint8_t)(at + 1);
+    r->request.line_count = (uint8_t)(count + (at == count));
+    r->touches[at] |= lw_touch(0, 1U << address / LW_SECTOR_BYTES % LW_LINE_SECTORS, 0);
+    return at;
 }
 
-static void add_stored_sectors(costed_request *r, const lw_warp_access *access)
+static void add_stored_sectors(costed_request *r, line_index *index, const lw_warp_access *access)
 {
     uint32_t written[LW_WARP_LANES][LW_LINE_SECTORS] = {{0}}; // a bit for each byte of a sector
     LW_EACH_LANE (lane, access->lanes) {
         uint64_t address = access->addresses[lane];
-        written[add_sector(r, 0, address)][address / LW_SECTOR_BYTES % LW_LINE_SECTORS] |=
+        written[add_sector(r, index, address)][address / LW_SECTOR_BYTES % LW_LINE_SECTORS] |=
             (uint32_t)(lw_low_bits(access->bytes) << address % LW_SECTOR_BYTES);
     }
     for (uint32_t i = 0; i < r->request.line_count; i++)
@@ -165,41 +174,43 @@ static void add_stored_sectors(costed_request *r, const lw_warp_access *access)
 
 // A request to L2 has room for one operand for each address, so lanes that share an address take
 // turns. Nsight Compute counts a request for each turn.
-static void add_atomic_turns(costed_request *r, const lw_warp_access *access)
+static void add_atomic_turns(costed_request *r, line_index *index, const lw_warp_access *access)
 {
-    uint64_t in_bank[LW_BANKS] = {0}, in_turn[LW_WARP_LANES] = {0}; // sets of lanes
-    LW_EACH_LANE (lane, access->lanes) {
-        uint64_t *neighbours = &in_bank[access->addresses[lane] / LW_BANK_BYTES % LW_BANKS];
-        uint32_t turn = 0;
-        LW_EACH_LANE (earlier, *neighbours)
-            turn += access->addresses[earlier] == access->addresses[lane];
-        *neighbours |= UINT64_C(1) << lane;
-        in_turn[turn] |= UINT64_C(1) << lane;
+    uint32_t keys[LW_WARP_LANES], turns[LW_WARP_LANES] = {0}, in_turn[LW_WARP_LANES] = {0};
+    for (uint32_t lane = 0; lane < LW_WARP_LANES; lane++) {
+        uint64_t address = access->lanes >> lane & 1 ? access->addresses[lane] : 0;
+        keys[lane] = (uint32_t)address ^ (uint32_t)(address >> 32) * 0x9e3779b9;
+    }
+    LW_EACH_LANE (earlier, access->lanes) {
+        in_turn[turns[earlier]] |= UINT32_C(1) << earlier;
+        for (uint32_t lane = 0, key = keys[earlier]; lane < LW_WARP_LANES; lane++)
+            turns[lane] += keys[lane] == key;
     }
     for (uint32_t turn = 0; turn < LW_WARP_LANES && in_turn[turn]; turn++) {
-        uint32_t first = r->request.line_count;
+        index->first = r->request.line_count;
         LW_EACH_LANE (lane, in_turn[turn])
-            add_sector(r, first, access->addresses[lane]);
+            add_sector(r, index, access->addresses[lane]);
     }
 }
 
 static void add_sectors(costed_request *r, const lw_warp_access *access)
 {
     const uint64_t *addresses = access->addresses;
+    line_index index = {0};
     if (access->space == LW_SPACE_PRIVATE) {
         // Each word of a warp's local memory is a line.
         LW_EACH_LANE (lane, access->lanes)
             for (uint32_t at = 0; at < LW_MIN(access->bytes, LW_WIDEST_ACCESS); at += 4)
-                add_sector(r, 0, (addresses[lane] + at) / 4 * LW_LINE_BYTES + lane * 4);
+                add_sector(r, &index, (addresses[lane] + at) / 4 * LW_LINE_BYTES + lane * 4);
     } else if (access->space == LW_SPACE_SHARED) {
         return;
     } else if (access->opcode == LW_OP_STORE) {
-        add_stored_sectors(r, access);
+        add_stored_sectors(r, &index, access);
     } else if (access->opcode == LW_OP_ATOMIC) {
-        add_atomic_turns(r, access);
+        add_atomic_turns(r, &index, access);
     } else {
         LW_EACH_LANE (lane, access->lanes)
-            add_sector(r, 0, addresses[lane]);
+            add_sector(r, &index, addresses[lane]);
     }
 }
 
@@ -284,7 +295,7 @@ static void record_access(void *state, const lw_warp_access *access)
     if ((access->kind != LW_ACCESS_MEMORY && access->kind != LW_ACCESS_TEXTURE) ||
         !is_recorded(t, access->warp, access->space))
         return;
-    lw_line_touch touches[LW_WARP_LANES * LW_WIDEST_ACCESS / 4];
+    lw_line_touch touches[LW_WARP_LANES * LW_WIDEST_ACCESS / 4 + 1];
     costed_request r = {.touches = touches};
     cost_request(t, access, lw_access_cost(access), &r);
     if (t->detail == LW_TRACE_LENGTH && access->lanes)

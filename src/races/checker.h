@@ -319,7 +319,17 @@ typedef struct lw_conflict {
     uint64_t offset; // in the region
 } lw_conflict;
 
-lw_thread_distance lw_distance_to(const lw_checker *c, lw_cell cell, uint32_t thread);
+static inline lw_thread_distance lw_distance_to(const lw_checker *c, lw_cell cell, uint32_t thread)
+{
+    const lw_pass *p = &c->pass;
+    if (cell.time < LW_LAST(p->turns).time &&
+        (cell.time < p->block->started || lw_serial_at(c, cell.time) != p->block->serial))
+        return LW_OTHER_BLOCK;
+    if (cell.agent == thread)
+        return LW_SAME_THREAD;
+    return (cell.agent ^ thread) < c->wave ? LW_SAME_WARP : LW_SAME_BLOCK;
+}
+
 /// Records a race, unless the conflict is one that the memory model or a known idiom allows.
 void lw_judge_conflict(lw_checker *c, const lw_conflict *conflict);
 

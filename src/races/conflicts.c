@@ -21,6 +21,8 @@ typedef struct visit {
     uint32_t barrier; // and one of those before this time is ordered by a barrier
     uint32_t granule; // bytes
     uint64_t offset;  // of the granule, in the region
+    bool is_shared;
+    bool only_barriers_order; // the thread has acquired nothing, nor met its warp since the barrier
 } visit;
 
 static bool is_ordered_slowly(const visit *v, lw_cell cell)
@@ -55,12 +57,20 @@ static inline bool is_plainly_ordered(lw_cell cell, uint32_t thread, uint32_t ol
 static inline bool is_ordered(const visit *v, lw_cell cell)
 {
     return is_plainly_ordered(cell, v->thread, v->oldest, v->turn, v->barrier) ||
-           is_ordered_slowly(v, cell);
+           (!v->only_barriers_order && is_ordered_slowly(v, cell));
 }
 
 static const lw_site *site_in(const visit *v, lw_cell cell)
 {
     return v->c->sites.items[cell.site];
+}
+
+// Atomics whose scopes reach each other never race, so their order need not be worked out.
+static inline bool are_both_atomic(const visit *v, lw_cell cell)
+{
+    const lw_site *other = site_in(v, cell);
+    return v->site->strength == LW_ATOMIC_ACCESS && other->strength == LW_ATOMIC_ACCESS &&
+           (v->is_shared || (v->site->reaches_device && other->reaches_device));
 }
 
 static void report(const visit *v, lw_cell earlier)
@@ -149,13 +159,13 @@ static inline void check_write(const visit *v, lw_shadow_page *page, uint32_t in
         write->repeated = true;
         return;
     }
-    if (is_concurrent)
+    if (is_concurrent && !are_both_atomic(v, last))
         report(v, last);
     for (lw_plane plane = LW_LAST_READ; plane < LW_PLANES; plane++) {
         lw_cell *read = page->planes[plane] ? &page->planes[plane][index] : NULL;
         if (!read || read->time < v->oldest)
             continue;
-        if (!is_ordered(v, *read))
+        if (!are_both_atomic(v, *read) && !is_ordered(v, *read))
             report(v, *read);
         if (v->site->strength == LW_PLAIN)
             *read = (lw_cell){0};
@@ -221,7 +231,10 @@ void lw_check_access(lw_checker *c, lw_site *site, const lw_coming_access *acces
                        .in_flight = site->is_asynchronous && agent == LW_NONE},
                .oldest = memory->owner ? memory->owner->started : 1,
                .turn = LW_LAST(c->pass.turns).time,
-               .barrier = block->ordered[memory->owner != NULL]};
+               .barrier = block->ordered[memory->owner != NULL],
+               .is_shared = memory->owner};
+    v.only_barriers_order = !block->uses_clocks && block->started == v.turn &&
+                            !v.warp->has_partial_syncs && v.warp->synced <= v.barrier;
     uint64_t alignment = access->start | access->bytes | (access->skipped_words ? 4 : 0),
              page_number = UINT64_MAX;
     LW_EACH_LANE (lane, access->lanes)

@@ -7,17 +7,6 @@ enum {
     MOST_RACES = 4096
 };
 
-lw_thread_distance lw_distance_to(const lw_checker *c, lw_cell cell, uint32_t thread)
-{
-    const lw_pass *p = &c->pass;
-    if (cell.time < LW_LAST(p->turns).time &&
-        (cell.time < p->block->started || lw_serial_at(c, cell.time) != p->block->serial))
-        return LW_OTHER_BLOCK;
-    if (cell.agent == thread)
-        return LW_SAME_THREAD;
-    return (cell.agent ^ thread) < c->wave ? LW_SAME_WARP : LW_SAME_BLOCK;
-}
-
 typedef struct pair {
     const lw_conflict *conflict;
     const lw_site *earlier, *later;
