@@ -204,6 +204,39 @@ def test_counts_do_not_depend_on_whether_values_are_kept(lanewise, way):
     assert (skipping["counts"]["global_store_sectors"] > 8) == (way > 0)
 
 
+NEIGHBOURS = """
+__global__ void neighbours(float *out, const float *in, int trips, int start) {
+    __shared__ float tile[1024];
+    int i = threadIdx.x;
+    float sum = tile[i] = 0;
+    __syncthreads();
+#pragma unroll 1
+    for (int trip = 0; trip < trips; trip++, in += 3) {
+        sum += in[i] * in[i + 1] + in[i + 7] * in[i + start + 64] + in[i + 100];
+        for (int k = 0; k < 4; k++)
+            sum += tile[i * trip + 33 * k];
+        if (i % 3 == trip)
+            sum *= in[i + 2];
+    }
+    out[i] = sum;
+}
+"""
+
+
+@pytest.mark.parametrize("target", ["sm_86", "sm_90"])
+def test_accesses_from_one_base_are_each_counted_and_checked(lanewise, target):
+    lanewise.write({"a.cu": NEIGHBOURS})
+    words = ["a.cu", f"--target={target}", "--block=64", "--arg=trips=5", "--arg=start=0"]
+    words += ["--counts-only", "--no-checks"]
+    skipping, exact = (
+        lanewise.profile(*words, "--arg=in=f32[176]", *more) for more in ([], ["--exact"])
+    )
+    assert skipping["lines"] == exact["lines"]
+    assert skipping["counts"]["shared_wavefronts"] > skipping["counts"]["shared_requests"]
+    beyond = lanewise("profile", *words, "--arg=in=f32[175]", status=2)
+    assert "thread (63,0,0)" in beyond.stdout + beyond.stderr
+
+
 @pytest.mark.long
 def test_large_buffers_take_memory_only_where_they_are_touched(lanewise):
     source = """__global__ void pick(float *out, const int *index) {
@@ -212,14 +245,7 @@ def test_large_buffers_take_memory_only_where_they_are_touched(lanewise):
         if (index[i] < 1 || index[i] > 99) __trap();
     }"""
     lanewise.write({"a.cu": source})
-    words = [
-        "a.cu",
-        "--grid=1000000",
-        "--block=1024",
-        "--counts-only",
-        "--no-checks",
-        "--format=json",
-    ]
+    words = ["a.cu", "--grid=1000000", "--block=1024", "--format=json"]
     words += ["--arg=f32[1024000000]=random", "--arg=i32[1024000000]=random:1..100"]
     with subprocess.Popen(
         [lanewise.program, "profile", *words],

@@ -48,7 +48,8 @@ NEVER_INLINE void touch_pages(lw_worker *worker, const lw_site_cache *cache, uin
 }
 
 // Checks and tallies the access. Returns false if it needs the general path.
-ALWAYS_INLINE bool check_access(const lw_exec_step *s, lw_warp *w, lw_site_cache *cache)
+ALWAYS_INLINE bool check_access(const lw_exec_step *s, lw_warp *w, lw_site_cache *cache,
+                                bool has_followers)
 {
     const lw_access_site *site = s->site;
     lw_region *region = cache->region;
@@ -75,6 +76,10 @@ ALWAYS_INLINE bool check_access(const lw_exec_step *s, lw_warp *w, lw_site_cache
                                  : base + (uint32_t)site->displacement;
     uint64_t start = offset + (uint64_t)cache->least,
              end = offset + (uint64_t)cache->most + site->bytes;
+    if (has_followers) {
+        start += (uint64_t)site->least_move;
+        end += (uint64_t)site->most_move;
+    }
     if (start > region->size || end > region->size || (!site->wide && end > LW_OUT_OF_BOUNDS) ||
         (offset | cache->bits) & (site->alignment - 1) ||
         (site->wide &&
@@ -89,7 +94,7 @@ ALWAYS_INLINE bool check_access(const lw_exec_step *s, lw_warp *w, lw_site_cache
 // The same, but returns the first lane's place in the host's memory, or NULL.
 ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *cache)
 {
-    if (!check_access(s, w, cache))
+    if (!check_access(s, w, cache, false))
         return NULL;
     if (__builtin_expect(cache->region->pages && cache->region->used > cache->region->unpaged,
                          false))
@@ -99,7 +104,12 @@ ALWAYS_INLINE uint8_t *locate(const lw_exec_step *s, lw_warp *w, lw_site_cache *
 
 static const lw_exec_step *run_count_access(const lw_exec_step *s, lw_warp *w)
 {
-    return check_access(s, w, &w->caches[s->site_id]) ? s + 1 : lw_run_access(s, w);
+    if (check_access(s, w, &w->caches[s->site_id], true))
+        return s + 1;
+    bool good = lw_run_access(s, w);
+    for (uint32_t i = 0; good && i < s->site->followers.count; i++)
+        good = run_count_access(&s->site->followers.items[i], w);
+    return good ? s + 1 : NULL;
 }
 
 // In the functions that load, the lanes that are not active read the first lane's place.
@@ -209,9 +219,12 @@ static const lw_exec_step *run_load(const lw_exec_step *s, lw_warp *w)
 {
     const lw_access_site *site = s->site;
     lw_site_cache *cache = &w->caches[s->site_id];
+    uint64_t last_offset = cache->offset;
     const uint8_t *place = locate(s, w, cache);
     if (!place)
         return lw_run_access(s, w);
+    // A loop's next trip mostly moves as far again, which is too far for the processor to guess.
+    __builtin_prefetch((const void *)((uintptr_t)place + 2 * (cache->offset - last_offset)));
     if (cache->shape == LW_SCATTERED && ++cache->repeats == 4 && site->part_bytes == 4)
         refine_shape(cache, site->bytes);
     if (site->bytes != 4 || site->part_bytes != 4)

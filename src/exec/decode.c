@@ -100,6 +100,7 @@ static void begin_segment(flow_decoder *c, uint32_t first_insn)
     lw_program *program = c->d.program;
     LW_PUSH(c->d.arena, program->segments, (lw_segment){first_insn, first_insn, 0});
     c->d.insn = first_insn;
+    lw_forget_addresses(&c->d, 0);
     lw_emit(&c->d,
             (lw_exec_step){.run = program->hot->segment, .segment = program->segments.count - 1});
     c->segment_step = program->steps.count - 1;
@@ -455,6 +456,7 @@ static void close_guard(flow_decoder *c)
     lw_emit(&c->d, (lw_exec_step){.run = c->d.program->hot->unguard});
     add_fixup_to_here(c, c->guard_step);
     c->guarded = NULL;
+    lw_forget_addresses(&c->d, 0);
 }
 
 // Instructions in a row that have one guard share its steps. Where an instruction may wait, the
@@ -477,6 +479,7 @@ static void open_guard(flow_decoder *c, const lw_insn *insn, bool splits)
                                   .a = lw_read(d, insn->guard),
                                   .negated = !insn->guard_negated == splits});
     step->insn = splits ? LW_NONE : step->insn;
+    lw_forget_addresses(d, 0);
     c->guard_step = d->program->steps.count - 1;
     c->guarded = splits ? NULL : insn;
 }

@@ -123,12 +123,14 @@ static void emit_site(lw_decoder *d, const lw_access_site *site)
     if (is_announced(program, kept))
         lw_emit(d, (lw_exec_step){
                        .run = lw_announce_access, .site = kept, .site_id = program->sites.count});
-    lw_emit(d, (lw_exec_step){.run = program->observed.some_accesses ? lw_run_filtered_access
-                                                                     : kept->unfiltered,
-                              .site = kept,
-                              .a = site->address,
-                              .mask = LW_SLOT_LANES,
-                              .site_id = program->sites.count});
+    lw_exec_step step = {.run = program->observed.some_accesses ? lw_run_filtered_access
+                                                                : kept->unfiltered,
+                         .site = kept,
+                         .a = site->address,
+                         .mask = LW_SLOT_LANES,
+                         .site_id = program->sites.count};
+    if (!lw_follow_leader(d, kept, step))
+        lw_emit(d, step);
     LW_PUSH(d->arena, program->sites, kept);
     bool is_plain = run != lw_run_access && site->opcode != LW_OP_ATOMIC && !site->fill &&
                     !(uint32_t)~site->lanes;

@@ -237,6 +237,23 @@ static void decode_alu(lw_decoder *d, const lw_op *op, uint32_t opcode, lw_opera
         LW_LAST(d->program->segments).cost += SCALAR_COST;
 }
 
+// Returns whether the operation computes the base of an address. One that is reused keeps its cost,
+// so that this does not change the size of a sample.
+static bool decode_base(lw_decoder *d, const lw_op *op, lw_operand result, const lw_value in[3])
+{
+    lw_address_base *base = lw_find_base(d, op, in);
+    if (!base)
+        return false;
+    lw_value value = {base->slot, LW_SLOT_ZEROS};
+    if (base->is_current)
+        LW_LAST(d->program->segments).cost++;
+    else
+        emit_alu(d, op->opcode, 32, 32, value, in, LW_SLOT_LANES);
+    base->is_current = true;
+    lw_assign(d, result, value);
+    return true;
+}
+
 void lw_decode_arithmetic(lw_decoder *d, const lw_op *op)
 {
     const lw_operand *sources = lw_op_sources(d->module, op),
@@ -260,7 +277,8 @@ void lw_decode_arithmetic(lw_decoder *d, const lw_op *op)
         lw_assign(d, result, lw_constant_value(d, folded));
     else if (op->opcode == LW_OP_ELEMENT)
         decode_element(d, op, result, in);
-    else if (!alias_result(d, op, result, width, source_width, in))
+    else if (!alias_result(d, op, result, width, source_width, in) &&
+             !decode_base(d, op, result, in))
         decode_alu(d, op, op->method == LW_METHOD_APPLY ? op->combiner : op->opcode, result, in);
 }
 

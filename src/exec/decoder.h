@@ -21,6 +21,13 @@ typedef struct lw_slot_info {
     uint32_t bits; // the constant's value
 } lw_slot_info;
 
+/// A sum or a product of registers and constants, from which addresses are made.
+typedef struct lw_address_base {
+    uint32_t slot;
+    uint32_t opcode, sources[2];
+    bool is_current; // the slot holds its value
+} lw_address_base;
+
 typedef struct lw_decoder {
     lw_arena *arena;
     lw_program *program;
@@ -44,6 +51,10 @@ typedef struct lw_decoder {
     uint32_t insn, op;          // the current instruction and operation
     // The instruction writes a uniform register, and so also the lanes that fail its guard.
     bool writes_all_lanes;
+
+    // See common_addresses.c
+    LW_VEC(lw_address_base) bases;
+    LW_VEC(lw_access_site *) leaders; // the sites that can still take followers
 
     // The last step, if an addition that follows may be fused with it
     uint32_t fusable_step, fusable_opcode;
@@ -76,6 +87,8 @@ uint32_t lw_width_of(const lw_decoder *d, lw_operand operand);
 lw_value lw_read(lw_decoder *d, lw_operand operand);
 /// The slots that a result goes to. If it is a register, calls lw_before_writing first.
 lw_value lw_destination(lw_decoder *d, lw_operand result);
+/// Whether the slot belongs to a register or to private memory, and so can be overwritten.
+bool lw_is_variable(const lw_decoder *d, uint32_t slot);
 /// Gives its own copy to each live temporary that shares a slot which is about to be written. A
 /// `slot` of 0 stands for all registers and variables.
 void lw_before_writing(lw_decoder *d, uint32_t slot);
@@ -134,6 +147,15 @@ bool lw_is_asynchronous(const lw_op *op);
 const bool *lw_find_relevant_ops(lw_arena *arena, const lw_module *module);
 /// Whether the operation does nothing but give its results.
 bool lw_only_computes(const lw_op *op);
+
+// common_addresses.c
+/// Call this before a slot is written, or with 0 where any may be, or where other lanes may run.
+void lw_forget_addresses(lw_decoder *d, uint32_t slot);
+/// The base that an operation computes from `in`, or NULL if it computes none. Unless that is
+/// current, the caller emits its step and makes it so.
+lw_address_base *lw_find_base(lw_decoder *d, const lw_op *op, const lw_value in[2]);
+/// Returns true if an earlier site will count this one too, so that `step` is not to be emitted.
+bool lw_follow_leader(lw_decoder *d, lw_access_site *site, lw_exec_step step);
 
 // decode_access.c
 void lw_decode_access(lw_decoder *d, const lw_op *op);

@@ -83,12 +83,29 @@ const lw_exec_step *lw_run_filtered_access(const lw_exec_step *step, lw_warp *wa
     return next;
 }
 
+static void report_follower(lw_worker *worker, const lw_access_site *leader,
+                            const lw_access_site *follower, const lw_site_cache *cache)
+{
+    lw_access_pattern pattern = pattern_of(worker, follower, cache);
+    uint64_t runs[LW_SECTOR_BYTES];
+    uint32_t move = (uint32_t)follower->displacement - (uint32_t)leader->displacement;
+    pattern.runs = runs;
+    pattern.phases = 0;
+    LW_EACH_LANE (phase, cache->phases) {
+        runs[(phase + move) % LW_SECTOR_BYTES] = cache->runs[phase];
+        pattern.phases |= 1U << (phase + move) % LW_SECTOR_BYTES;
+    }
+    LW_NOTIFY(worker, access_pattern, &pattern);
+}
+
 void lw_flush_pattern(lw_worker *worker, const lw_access_site *site, lw_site_cache *cache)
 {
     if (!cache->phases)
         return;
     lw_access_pattern pattern = pattern_of(worker, site, cache);
     LW_NOTIFY(worker, access_pattern, &pattern);
+    for (uint32_t i = 0; i < site->followers.count; i++)
+        report_follower(worker, site, site->followers.items[i].site, cache);
     LW_EACH_LANE (phase, cache->phases)
         cache->runs[phase] = 0;
     cache->phases = 0;

@@ -36,7 +36,7 @@ enum {
 static const uint64_t SAMPLE_STEPS = 1000000000; // steps in a sample, which take a few seconds
 // Where the paged allocations are larger than this in all, a sample touches only so many pages.
 static const uint64_t LARGE_BUFFERS = UINT64_C(2) << 30,
-                      SAMPLE_PAGES = (256 << 20) / LW_BUFFER_PAGE;
+                      SAMPLE_PAGES = (128 << 20) / LW_BUFFER_PAGE;
 static const uint64_t FRAME_ALLOWANCE = 150 << 20;        // bytes of frames that limit the threads
 static const uint64_t LARGEST_FRAMES = UINT64_C(2) << 30; // bytes of frames for one block
 

@@ -133,6 +133,10 @@ struct lw_access_site {
     bool partly_filled;    // the address's low bits count trailing zero bytes; see LW_METHOD_FILL
     const lw_decoded_op *decoded; // an atomic's operands
     lw_handler *unfiltered;       // the step that lw_run_filtered_access runs
+    // Where values are skipped, later accesses that differ only in their displacement are checked
+    // and counted with this one. Their steps are here, and not among the program's.
+    LW_VEC(lw_exec_step) followers;
+    int32_t least_move, most_move; // the range of their displacements, from this one's
 };
 
 /// The words that hold what one vector of lanes loads.

@@ -5,9 +5,10 @@
 // not be computed, and their accesses need only be checked and counted.
 //
 // This is strong liveness, solved backwards: a source is live only if its operation is relevant.
-// Memory is live by space, so one relevant load from a space makes every store to it relevant. All
-// calls share one set of registers that are live at a return. A guarded write ends a register's
-// life only if all its uses have the same guard, and are in the same block.
+// Memory is live by space, so one relevant load from a space makes every store to it relevant,
+// unless it is of read-only data. All calls share one set of registers that are live at a return. A
+// guarded write ends a register's life only if all its uses have the same guard, and are in the
+// same block.
 
 #include "exec/decoder.h"
 
@@ -124,7 +125,7 @@ static void visit_op(liveness *l, const lw_insn *insn, uint32_t id)
         if (results[i].kind == LW_REGISTER &&
             (insn->guard.kind == LW_UNDEFINED || (guard && l->guards[results[i].id] == guard)))
             l->live[results[i].id / 64] &= ~(UINT64_C(1) << results[i].id % 64);
-    if (accesses && is_used)
+    if (accesses && is_used && !(insn->properties & LW_INSN_READS_ONLY))
         use_spaces(l, spaces_of(l->module, op));
     if (lw_is_asynchronous(op) || lw_is_image_access(op->opcode))
         use_spaces(l, EVERY_SPACE);

@@ -156,14 +156,14 @@ lw_value lw_scratch(lw_decoder *d, uint32_t width)
     return LW_LAST(d->scratches);
 }
 
-// Whether the slot belongs to a register or to private memory, and so can be overwritten.
-static bool is_variable(const lw_decoder *d, uint32_t slot)
+bool lw_is_variable(const lw_decoder *d, uint32_t slot)
 {
     return slot >= LW_FIRST_SLOT && slot < d->program->cleared_end;
 }
 
 void lw_before_writing(lw_decoder *d, uint32_t slot)
 {
+    lw_forget_addresses(d, slot);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < d->aliases.count; i++) {
         lw_live_range *range = &d->ranges[d->aliases.items[i]];
@@ -172,7 +172,7 @@ void lw_before_writing(lw_decoder *d, uint32_t slot)
             continue;
         d->aliases.items[kept++] = d->aliases.items[i];
         for (uint32_t k = 0; k < 2 && (range->last_use > d->op || !slot); k++) {
-            if (slot ? *slots[k] != slot : !is_variable(d, *slots[k]))
+            if (slot ? *slots[k] != slot : !lw_is_variable(d, *slots[k]))
                 continue;
             lw_value copy = take_reusable_value(d, 32);
             lw_emit_move(d, copy, (lw_value){*slots[k], LW_SLOT_ZEROS},
@@ -214,7 +214,7 @@ void lw_assign(lw_decoder *d, lw_operand result, lw_value value)
     }
     d->ranges[result.id].value = value;
     count_reference(d, value, true);
-    if (is_variable(d, value.low) || is_variable(d, value.high))
+    if (lw_is_variable(d, value.low) || lw_is_variable(d, value.high))
         LW_PUSH(d->arena, d->aliases, result.id);
 }
 

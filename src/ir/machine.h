@@ -64,6 +64,7 @@ enum lw_insn_properties {
     LW_INSN_MAKES_DOUBLE = 1 << 6,
     LW_INSN_RESIZES_FLOAT = 1 << 7,   // it converts between a float and a double
     LW_INSN_COUNTS_LANES = 1 << 8,    // ATOMS.POPC.INC: lanes on one address make one addition
+    LW_INSN_READS_ONLY = 1 << 9,      // LDG.CONSTANT: the kernel may not write what it loads
     LW_INSN_AWAITS_PHASE = 1 << 13,   // it tests an mbarrier, or waits at the cluster's barrier
     LW_INSN_COMMITS_COPIES = 1 << 14, // it closes a group of asynchronous copies
     LW_INSN_AFTER_COPIES = 1 << 15,   // it arrives at an mbarrier once its lane's copies are done

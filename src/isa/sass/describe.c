@@ -163,6 +163,8 @@ void sass_describe(lw_arena *arena, const sass_instruction *in, lw_insn *insn)
         insn->properties |= LW_INSN_READS_CLOCK;
     if (sass_text_is(in->mnemonic, "ATOMS") && sass_has(in, "POPC"))
         insn->properties |= LW_INSN_COUNTS_LANES;
+    if (sass_text_is(in->mnemonic, "LDG") && sass_has(in, "CONSTANT"))
+        insn->properties |= LW_INSN_READS_ONLY;
     if (insn->pipe == LW_PIPE_MEMORY && bypasses_l1(in))
         insn->properties |= LW_INSN_BYPASSES_L1;
 }
