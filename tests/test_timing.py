@@ -237,3 +237,20 @@ def test_a_product_costs_what_its_modifiers_mean(lanewise):
     added = 32 * 256 * (8 * 8 * 4) / (2 * card["fp64_rate"])  # the tensor cores double the rate
     assert cycles("doubles<512>") - cycles("doubles<256>") == pytest.approx(added, rel=0.05)
     assert cycles("dots<true>") == cycles("dots<false>")
+
+
+def test_local_memory_is_written_back_only_if_it_overflows_l2(lanewise):
+    """On an RTX 2080 Ti, KTT's counters show every spilled byte of such kernels reaching DRAM."""
+    kernel = """__global__ void k(int *v, int n) {
+        int own[128];
+        for (int i = 0; i < n; i++) own[i] = i;
+        if (own[v[0] & 3] < 0) v[1] = 1;
+    }"""
+    lanewise.write({"k.cu": kernel})
+
+    def share_written(words):
+        options = "--target=t4", "--grid=1920", "--block=256", "--no-advice", "--no-checks"
+        memory = lanewise.profile("k.cu", *options, f"--arg=n={words}")["estimates"]["memory"]
+        return memory["dram"]["written_bytes"] / memory["l2"]["written_bytes"]
+
+    assert share_written(8) == 0 and share_written(128) > 0.8

@@ -69,6 +69,7 @@ lw_l2_model lw_l2_model_new(lw_arena *arena, const lw_sample *sample, uint32_t r
         .dram_cycles = card->dram_ns * card->clock_mhz / 1000,
         .written_back = written_back,
         .credit = card->burst_cycles,
+        .local_room = card->l2_kib * 1024 / sms,
         .is_single_wave = sample->blocks_per_sm <= resident,
     };
 }
@@ -165,15 +166,18 @@ double lw_l2_load(lw_l2_model *l2, const lw_l2_request *request, double now)
 }
 
 // A write to DRAM is charged when L2 takes it, rather than when L2 evicts it. Local memory is
-// overwritten again and again, and so stays in L2.
+// overwritten again and again, and so stays in L2 if it fits. Once more of it has been dirtied than
+// fits, each sector that turns dirty means that another was evicted.
 static void make_dirty(lw_l2_model *l2, const lw_l2_request *request, lw_cached_line *cached,
                        double now)
 {
     l2->traffic[LW_LEVEL_L2].written += bytes_of(request->sectors);
     if (!cached)
         return;
-    if (!request->is_local) {
-        double bytes = bytes_of(request->sectors & ~(uint32_t)cached->dirty) * l2->written_back;
+    double dirtied = bytes_of(request->sectors & ~(uint32_t)cached->dirty);
+    l2->local_room -= request->is_local ? dirtied : 0;
+    if (!request->is_local || l2->local_room < 0) {
+        double bytes = request->is_local ? dirtied : dirtied * l2->written_back;
         reserve(l2, LW_DRAM, request, now, bytes / LW_SECTOR_BYTES);
         l2->traffic[LW_LEVEL_DRAM].written += bytes;
     }

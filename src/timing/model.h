@@ -139,6 +139,7 @@ typedef struct lw_l2_model {
     double dram_cycles;  // the mean latency that a miss adds
     double written_back; // the fraction of dirty sectors that reach DRAM before the kernel ends
     double credit;       // cycles for which the SM can save up its share of a common channel
+    double local_room;   // bytes of local memory that can yet be dirtied before any is written back
     bool is_single_wave; // all the launch's blocks are resident at once
 } lw_l2_model;
 
