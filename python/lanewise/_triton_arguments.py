@@ -61,9 +61,10 @@ class Parameters:
 
     def _address(self, value: Any) -> int:
         tensor = getattr(value, "base", value)  # triton.reinterpret wraps a tensor
-        if hasattr(tensor, "untyped_storage"):
+        if hasattr(tensor, "storage_offset"):
             self._tensors.append(tensor)
             return self._mirrors.address(tensor)
+        # Triton takes anything that has `data_ptr`, such as a library's own wrapper of a tensor.
         self._has_addresses |= value is not None
         return int(value.data_ptr() if hasattr(value, "data_ptr") else value or 0)
 

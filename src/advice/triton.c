@@ -87,21 +87,32 @@ static const struct {
     {"batch-loads", NULL, for_loads_in_flight},
 };
 
-static const char *reword(lw_arena *arena, const lw_kernel *kernel, const char *kind)
+// Any stride but 1 at least doubles the sectors. Less than that comes from the ends of rows.
+static bool is_only_misaligned(const lw_counts *counts)
 {
+    const uint64_t *n = counts->of;
+    return n[LW_COUNT_GLOBAL_LOAD_SECTORS] + n[LW_COUNT_GLOBAL_STORE_SECTORS] <
+           2 * (n[LW_COUNT_GLOBAL_LOAD_IDEAL] + n[LW_COUNT_GLOBAL_STORE_IDEAL]);
+}
+
+static const char *reword(lw_arena *arena, const lw_advice_inputs *inputs, const lw_advice *advice)
+{
+    if (lw_equal(advice->kind, "coalesce") && is_only_misaligned(&inputs->counts[advice->insn]))
+        return "rows of this tile start partway through a sector: pad the tensor's rows to a "
+               "multiple of 16 elements and 32 bytes";
     for (size_t i = 0; i < LW_COUNT(rows); i++)
-        if (lw_equal(rows[i].kind, kind))
-            return rows[i].word ? rows[i].word(arena, kernel) : rows[i].message;
+        if (lw_equal(rows[i].kind, advice->kind))
+            return rows[i].word ? rows[i].word(arena, inputs->kernel) : rows[i].message;
     return NULL;
 }
 
-void lw_advise_for_triton(lw_arena *arena, const lw_kernel *kernel, lw_advice_list *list,
+void lw_advise_for_triton(lw_arena *arena, const lw_advice_inputs *inputs, lw_advice_list *list,
                           double *together)
 {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < list->count; i++) {
         lw_advice advice = list->items[i];
-        advice.message = reword(arena, kernel, advice.kind);
+        advice.message = reword(arena, inputs, &advice);
         if (advice.message)
             list->items[kept++] = advice;
         else if (advice.is_counted)

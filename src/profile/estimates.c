@@ -192,7 +192,7 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
     out->is_advised = true;
     lw_advice_list list = lw_advise(b->arena, &advisor, &out->gain_together, &out->untried);
     if (b->unit->kernel->triton_warps)
-        lw_advise_for_triton(b->arena, b->unit->kernel, &list, &out->gain_together);
+        lw_advise_for_triton(b->arena, &advisor, &list, &out->gain_together);
     for (uint32_t i = 0; i < list.count; i++) {
         lw_advice advice = list.items[i];
         advice.message = lw_strdup(arena, advice.message);

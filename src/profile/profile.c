@@ -136,7 +136,8 @@ static lw_checked_run check(lw_binder *b, const lw_profile_settings *settings)
     lw_check_limits limits = {.every_block = settings->checks == LW_CHECK_EVERY_BLOCK ||
                                              b->launch->saves.count,
                               .memory = settings->memory / 4};
-    lw_checked_run checked = lw_check_launch(b->arena, &b->dispatch, limits);
+    bool is_triton = b->unit->kernel && b->unit->kernel->triton_warps;
+    lw_checked_run checked = lw_check_launch(b->arena, &b->dispatch, limits, is_triton);
     if (checked.blocks_race)
         b->dispatch.threads = 1;
     return checked;

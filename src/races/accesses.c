@@ -48,7 +48,7 @@ void lw_watch_access(void *state, const lw_coming_access *access)
     else
         lw_track_fresh_buffer(c, site, access);
     if (c->trial) {
-        lw_trace_access(c->trial, access);
+        lw_trace_access(c, access);
         return;
     }
     // A shader's initialisers have no text. Every thread runs them here, and none does on a GPU.
@@ -59,7 +59,8 @@ void lw_watch_access(void *state, const lw_coming_access *access)
         lw_release_through(c, site, access);
         lw_acquire_through(c, site, access);
     }
-    if (is_compared && lw_needs_recording(c, site, access)) {
+    bool is_unused = site->unused_in && site->unused_in >> access->warp & 1;
+    if (is_compared && !is_unused && lw_needs_recording(c, site, access)) {
         lw_check_access(c, site, access, &memory, LW_NONE);
         if (site->is_asynchronous)
             lw_start_async(c, site, access, &memory, LW_QUEUE_COPIES);
@@ -90,7 +91,7 @@ void lw_watch_async_access(void *state, const lw_async_access *issued)
     else if (access.opcode == LW_OP_STORE)
         lw_track_fresh_buffer(c, site, &access);
     if (c->trial) {
-        lw_trace_access(c->trial, &access);
+        lw_trace_access(c, &access);
         return;
     }
     if (!lw_needs_recording(c, site, &access))

@@ -44,6 +44,11 @@ typedef struct lw_site {
     // For a store: the lanes of each warp that have run it, in the block with this serial number
     uint32_t ran_in;
     uint64_t *ran;
+    uint64_t storing_warps; // those that have run it in any block
+
+    // For a load, see replicas.c
+    bool was_tried;
+    uint64_t unused_in; // the warps in which its value makes no difference
 
     // The other site of the last race that was recorded for it, plus 1, and that race's rank
     uint32_t partner, partner_rank;
@@ -198,6 +203,7 @@ typedef struct lw_checker {
     const lw_module *module;
     lw_check_limits limits;
     uint32_t wave, warps, threads;
+    bool is_triton;
     bool blocks_run_alone; // each block ends before the next starts
 
     // What the code has
@@ -332,6 +338,12 @@ static inline lw_thread_distance lw_distance_to(const lw_checker *c, lw_cell cel
 
 /// Records a race, unless the conflict is one that the memory model or a known idiom allows.
 void lw_judge_conflict(lw_checker *c, const lw_conflict *conflict);
+/// Drops the races so far, before a pass that finds them anew.
+void lw_forget_races(lw_checker *c);
+
+// replicas.c
+/// Finds the racing loads that some warps make no use of. Returns whether there are any.
+bool lw_find_unused_replicas(lw_checker *c);
 
 // copies.c
 void lw_start_async(lw_checker *c, const lw_site *site, const lw_coming_access *access,
@@ -365,7 +377,9 @@ void lw_read_absent_lane(void *state, uint32_t warp, uint32_t insn, uint32_t lan
 bool lw_trial_poisons(const lw_garbage_trial *trial, uint32_t insn, uint32_t *garbage);
 /// Puts the trial's garbage in a word of a fresh buffer, until the trial ends.
 void lw_poison_fresh_word(lw_checker *c, const lw_coming_access *access, uint64_t offset);
-void lw_trace_access(lw_garbage_trial *trial, const lw_coming_access *access);
+void lw_trace_access(lw_checker *c, const lw_coming_access *access);
+/// Whether a block does anything else if a load from global memory gives garbage in some warps.
+bool lw_load_matters(lw_checker *c, uint64_t block, uint32_t insn, uint64_t warps);
 /// Finds the suspects whose values matter, and adds them to the results.
 void lw_try_suspects(lw_checker *c);
 

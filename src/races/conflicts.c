@@ -184,6 +184,7 @@ static void note_storing_lanes(lw_checker *c, lw_site *site, const lw_coming_acc
         memset(site->ran, 0, c->warps * sizeof *site->ran);
     site->ran_in = c->pass.block->serial;
     site->ran[access->warp] |= access->lanes;
+    site->storing_warps |= (uint64_t)(access->lanes != 0) << access->warp % 64;
 }
 
 // The usual store: each lane writes one whole granule, whose earlier accesses a barrier has ordered

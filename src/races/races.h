@@ -99,6 +99,7 @@ typedef struct lw_check_limits {
 } lw_check_limits;
 
 /// A fault only ends the checks, since the launch itself will report it.
-lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_limits limits);
+lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_limits limits,
+                               bool is_triton);
 
 #endif

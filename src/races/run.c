@@ -160,7 +160,14 @@ static bool run_pass(lw_checker *c)
     return must_restart;
 }
 
-lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_limits limits)
+static void run_passes(lw_checker *c)
+{
+    for (uint32_t restarts = 1; run_pass(c); restarts++)
+        c->records_all_loads |= restarts >= MOST_RESTARTS;
+}
+
+lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_limits limits,
+                               bool is_triton)
 {
     const lw_module *module = dispatch->module;
     lw_checker c = {.arena = arena,
@@ -170,6 +177,7 @@ lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_
                     .wave = dispatch->wave,
                     .warps = lw_warps_per_block(dispatch),
                     .threads = dispatch->block[0] * dispatch->block[1] * dispatch->block[2],
+                    .is_triton = is_triton,
                     .blocks_run_alone =
                         !dispatch->cooperative && lw_cluster_size(dispatch->cluster) == 1};
     if (c.threads > LW_FIRST_COPY_AGENT)
@@ -179,8 +187,11 @@ lw_checked_run lw_check_launch(lw_arena *arena, lw_dispatch *dispatch, lw_check_
     c.suspect_shuffles = LW_NEW(&c.scratch, bool, module->insns.count);
     c.mismatched = LW_NEW(&c.scratch, bool, module->insns.count);
     lw_survey_code(&c);
-    for (uint32_t restarts = 1; run_pass(&c); restarts++)
-        c.records_all_loads = restarts >= MOST_RESTARTS;
+    run_passes(&c);
+    if (is_triton && lw_find_unused_replicas(&c)) {
+        lw_forget_races(&c);
+        run_passes(&c);
+    }
     if (c.has_locks) {
         c.is_reversed = c.records_all_loads = true;
         run_pass(&c);

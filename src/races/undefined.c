@@ -32,6 +32,11 @@ typedef struct position {
     uint64_t lanes;
 } position;
 
+typedef struct covered_byte {
+    uint8_t *place;
+    uint8_t value;
+} covered_byte;
+
 struct lw_garbage_trial {
     const bool *poisoned; // by instruction, or NULL
     uint32_t garbage;
@@ -40,6 +45,11 @@ struct lw_garbage_trial {
     bool is_cut_short;   // by a fault, or by the limit on instructions
 
     LW_VEC(uint8_t *) fresh_words; // of global memory, that hold garbage
+
+    // In these warps, what this load reads is covered with garbage until the next instruction.
+    uint64_t spoilt_warps;
+    uint32_t spoilt_insn;
+    LW_VEC(covered_byte) covered;
 
     lw_arena *arena; // for the events; NULL if they are not wanted
     LW_VEC(event) events;
@@ -81,11 +91,34 @@ static uint64_t hash_stored(const lw_garbage_trial *trial, const lw_coming_acces
     return hash;
 }
 
-void lw_trace_access(lw_garbage_trial *trial, const lw_coming_access *access)
+static void cover(lw_checker *c, const lw_coming_access *access)
 {
+    LW_EACH_LANE (lane, access->lanes) {
+        uint8_t *place = access->region->bytes + access->start + access->distances[lane];
+        for (uint32_t i = 0; i < access->bytes; i++) {
+            LW_PUSH(&c->scratch, c->trial->covered, (covered_byte){place + i, place[i]});
+            place[i] = (uint8_t)(c->trial->garbage >> i % 4 * 8);
+        }
+    }
+}
+
+static void uncover(lw_garbage_trial *trial)
+{
+    while (trial->covered.count) {
+        covered_byte byte = LW_POP(trial->covered);
+        *byte.place = byte.value;
+    }
+}
+
+void lw_trace_access(lw_checker *c, const lw_coming_access *access)
+{
+    lw_garbage_trial *trial = c->trial;
     uint64_t place = 0, content = 0;
     if (access->private_words)
         return;
+    if (trial->spoilt_warps && access->insn == trial->spoilt_insn &&
+        trial->spoilt_warps >> access->warp & 1)
+        cover(c, access);
     LW_EACH_LANE (lane, access->lanes) {
         uint64_t own = lw_scramble(lw_location_key(access, (uint32_t)lane) +
                                    lw_scramble((uint64_t)access->warp * LW_WIDEST_WAVE + lane + 1));
@@ -109,6 +142,7 @@ static void trace_instruction(void *state, uint32_t warp, uint32_t insn, uint64_
 {
     const lw_checker *c = state;
     position *last = &c->trial->last;
+    uncover(c->trial);
     if (warp != last->warp || lanes != last->lanes ||
         ends_block(c->module, &c->module->insns.items[last->insn]))
         add_event(c->trial, (event){insn, last->insn, (uint32_t)lw_scramble(lanes), warp});
@@ -128,7 +162,8 @@ static void run_trial(lw_checker *c, const block_list *blocks, lw_garbage_trial 
     lw_observer observer = {.state = c,
                             .block = lw_enter_block,
                             .block_end = lw_end_block,
-                            .instruction = trial->arena ? trace_instruction : NULL,
+                            .instruction =
+                                trial->arena || trial->spoilt_warps ? trace_instruction : NULL,
                             .before_access = lw_watch_access,
                             .async_access = lw_watch_async_access,
                             .absent_lane = lw_read_absent_lane};
@@ -149,6 +184,7 @@ static void run_trial(lw_checker *c, const block_list *blocks, lw_garbage_trial 
                 !lw_run_checked_block(c, run, in_order ? i : blocks->items[i], &length) ||
                 length.truncated;
         }
+        uncover(trial);
         lw_dry_run_close(run);
     }
     while (trial->fresh_words.count)
@@ -160,17 +196,24 @@ static void run_trial(lw_checker *c, const block_list *blocks, lw_garbage_trial 
 // The garbage with which the blocks do something else than in `plain`, or 0. Runs that were both
 // cut short cannot be compared, since they may have come to different places.
 static uint32_t find_telling_garbage(lw_checker *c, const block_list *blocks,
-                                     const lw_garbage_trial *plain, const bool *poisoned,
-                                     bool ignores_copies)
+                                     const lw_garbage_trial *plain, lw_garbage_trial kind)
 {
     for (size_t i = 0; i < LW_COUNT(GARBAGE) && !plain->is_cut_short; i++) {
-        lw_garbage_trial trial = {
-            .poisoned = poisoned, .garbage = GARBAGE[i], .ignores_copies = ignores_copies};
+        lw_garbage_trial trial = kind;
+        trial.garbage = GARBAGE[i];
         run_trial(c, blocks, &trial);
         if (trial.is_cut_short || trial.effects != plain->effects)
             return GARBAGE[i];
     }
     return 0;
+}
+
+bool lw_load_matters(lw_checker *c, uint64_t block, uint32_t insn, uint64_t warps)
+{
+    block_list blocks = {{block}, 1};
+    lw_garbage_trial plain = {0}, spoilt = {.spoilt_warps = warps, .spoilt_insn = insn};
+    run_trial(c, &blocks, &plain);
+    return plain.is_cut_short || find_telling_garbage(c, &blocks, &plain, spoilt);
 }
 
 // An access whose lanes all fault sends no event, so a trace may simply end there.
@@ -251,14 +294,12 @@ static void try_line(lw_checker *c, const block_list *blocks, const lw_garbage_t
         untried[insn] = false;
         all_partial &= s->is_partial;
     }
-    uint32_t garbage = find_telling_garbage(c, blocks, plain, poisoned, all_partial);
-    if (!garbage)
+    lw_garbage_trial trial = {.poisoned = poisoned, .ignores_copies = all_partial};
+    trial.garbage = find_telling_garbage(c, blocks, plain, trial);
+    if (!trial.garbage)
         return;
     lw_undefined_value value = first->value;
-    find_use(
-        c, blocks,
-        (lw_garbage_trial){.poisoned = poisoned, .garbage = garbage, .ignores_copies = all_partial},
-        &value);
+    find_use(c, blocks, trial, &value);
     LW_PUSH(c->arena, c->result.undefined, value);
 }
 
@@ -277,7 +318,7 @@ void lw_try_suspects(lw_checker *c)
     lw_garbage_trial plain = {0};
     run_trial(c, &blocks, &plain);
     c->result.has_untried_values = plain.is_cut_short;
-    if (!find_telling_garbage(c, &blocks, &plain, untried, false))
+    if (!find_telling_garbage(c, &blocks, &plain, (lw_garbage_trial){.poisoned = untried}))
         return;
     for (uint32_t i = 0, lines = 0; i < c->suspects.count; i++) {
         if (!untried[c->suspects.items[i].value.origin.insn])

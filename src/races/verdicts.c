@@ -77,6 +77,17 @@ static bool relies_on_lockstep(const lw_checker *c, const pair *p)
             (!is_one_store && (!(c->module->flags & LW_MACHINE_CODE) || have_converged(c, p))));
 }
 
+// Triton keeps a warp's lanes together, so its load of an element comes before its store. The
+// replicas of a sum, which may differ in their last bit, all go to one word of shared memory.
+static bool is_tritons_own(const lw_checker *c, const pair *p)
+{
+    if (!c->is_triton || p->later->opcode != LW_OP_STORE || p->distance == LW_OTHER_BLOCK)
+        return false;
+    if (p->is_shared)
+        return p->earlier == p->later;
+    return p->earlier->opcode == LW_OP_LOAD && p->distance == LW_SAME_WARP;
+}
+
 // False if it is no race.
 static bool classify(const lw_checker *c, const pair *p, lw_race_kind *kind)
 {
@@ -103,6 +114,8 @@ static bool classify(const lw_checker *c, const pair *p, lw_race_kind *kind)
         return false;
     // One lane may have done the atomic for all, and have shuffled its result to them.
     if (a->opcode == LW_OP_ATOMIC && a->is_read && have_converged(c, p))
+        return false;
+    if (is_tritons_own(c, p))
         return false;
     if (have_met)
         *kind = LW_RACE_NO_FENCE;
@@ -152,6 +165,14 @@ static void record(lw_checker *c, const pair *p, lw_race_kind kind)
         LW_PUSH(c->arena, c->result.races, race);
     else
         c->result.races.items[id] = race;
+}
+
+void lw_forget_races(lw_checker *c)
+{
+    c->result.races.count = 0;
+    c->race_ids = (lw_map){.arena = &c->scratch};
+    for (uint32_t i = 0; i < c->sites.count; i++)
+        c->sites.items[i]->partner = 0;
 }
 
 void lw_judge_conflict(lw_checker *c, const lw_conflict *conflict)

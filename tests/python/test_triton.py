@@ -1,6 +1,7 @@
 """Triton and PyTorch on lanewise, in sessions. scripts/test-python runs these."""
 
 import math
+from types import SimpleNamespace
 
 import lanewise
 import pytest
@@ -160,6 +161,39 @@ def test_a_fault_names_its_line_and_leaves_the_process_usable():
         pass
     with lanewise.triton():
         assert scaled(torch.ones(2), 2.0).tolist() == [2, 2]
+
+
+@triton.jit
+def update(x, out, SHIFT: tl.constexpr, SUMS: tl.constexpr):
+    i = tl.arange(0, 64)
+    values = tl.load(x + i + SHIFT)
+    tl.store(x + i, values + 1)
+    if SUMS:
+        tl.store(out + tl.arange(0, 512), tl.sum(values * values))
+
+
+@pytest.mark.parametrize(("shift", "sums", "races"), [(0, 0, False), (1, 0, True), (0, 1, True)])
+def test_replicas_of_a_small_tile_race_only_if_they_are_used(shift, sums, races):
+    x = torch.arange(65.0)
+    with lanewise.triton(advice=False) as gpu:
+        update[(1,)](x, torch.empty(512), shift, sums, num_warps=8)
+    assert bool(gpu.report.errors) == races and x[0] == 1 + shift
+
+
+@triton.jit
+def square_sums(out, x, n):
+    i = tl.arange(0, 128)
+    values = tl.load(x + tl.program_id(0) * n + i, i < n, 0.0).to(tl.float32) / 3
+    tl.store(out + tl.program_id(0), tl.sum(values * values))
+
+
+def test_a_sum_over_misaligned_rows_of_a_wrapped_tensor():
+    with lanewise.triton() as gpu:
+        x, out = torch.randn(512, 15, device="cuda").half(), torch.empty(512, device="cuda")
+        wrapper = SimpleNamespace(dtype=x.dtype, data_ptr=x.data_ptr, untyped_storage=None)
+        square_sums[(512,)](out, wrapper, 15)
+        torch.testing.assert_close(out, (x.float() / 3).square().sum(1))
+    assert not gpu.report.errors and "partway through a sector" in gpu.report.text
 
 
 def test_the_fixture_fails_on_a_race(lanewise_gpu):
