@@ -11,7 +11,7 @@ from test_programs import RUNTIME
 
 KERNELS = TESTS / "kernels" / "hopper.cu"
 CARDS = ["h100", "b200"]
-NO_FULL_WAIT, NO_EMPTY_WAIT, NO_PRODUCT_WAIT, NO_RELEASE = 1, 2, 3, 4
+NO_FULL_WAIT, NO_EMPTY_WAIT, NO_PRODUCT_WAIT, NO_RELEASE, NO_SUMS_WAIT = 1, 2, 3, 4, 5
 
 
 def as_bfloat16(x):
@@ -87,6 +87,16 @@ def test_a_product_is_right_and_has_no_race(lanewise, card, kind):
 )
 def test_a_missing_wait_is_a_race(lanewise, card, flaw, steps):
     assert "data-race" in rules(lanewise, *gemm(lanewise, card, steps=steps, flaw=flaw)[0])
+
+
+def test_sums_that_are_read_too_soon_are_a_race(lanewise):
+    said = lanewise("profile", *gemm(lanewise, "b200", flaw=NO_SUMS_WAIT)[0], status=1).stdout
+    assert "column 0 of tensor memory" in said and "`tcgen05.commit`" in said
+
+
+def test_a_deadlock_comes_with_the_race_that_led_to_it(lanewise):
+    done = lanewise("profile", *gemm(lanewise, "h100", steps=12, flaw=NO_EMPTY_WAIT)[0], status=2)
+    assert "mbarrier deadlock" in done.stderr and "data-race" in done.stdout
 
 
 @pytest.mark.parametrize("span, columns", [(0, 4), (32, 8), (64, 16), (128, 32), (64, 4)])

@@ -1,5 +1,6 @@
 // Launches FlashAttention-3's forward kernel once, for bench/hopper.py: attention BATCH LENGTH HEADS [check]
 // Macros choose the kernel: HD is the size of a head, and CAUSAL is 0 or 1. Like the measured ones, it has no clusters.
+#define CUTE_SM90_EXTENDED_MMA_SHAPES_ENABLED // as in its own build; without this, one product becomes eleven
 #include "flash_fwd_launch_template.h"
 
 #include <cmath>

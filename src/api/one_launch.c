@@ -100,6 +100,13 @@ bool lw_load_job(lw_job_run *run, lw_compiler_pool *compilers, const lw_launch *
     return is_loaded;
 }
 
+void lw_keep_findings(lw_job_run *run, const lw_profiled *profiled)
+{
+    for (uint32_t i = 0; i < profiled->findings.count; i++)
+        LW_PUSH(&run->result->arena, run->result->findings, profiled->findings.items[i]);
+    lw_configure_run_findings(run);
+}
+
 void lw_keep_profile(lw_job_run *run, const lw_capture *capture, lw_profiled *profiled)
 {
     lw_job_result *result = run->result;
@@ -113,9 +120,7 @@ void lw_keep_profile(lw_job_run *run, const lw_capture *capture, lw_profiled *pr
     lw_strings_append(&result->arena, &profile->assumptions, &run->notes.assumptions);
     run->notes.assumptions = (lw_strings){0};
     LW_PUSH(&result->arena, result->profiles, *profile);
-    for (uint32_t i = 0; i < profiled->findings.count; i++)
-        LW_PUSH(&result->arena, result->findings, profiled->findings.items[i]);
-    lw_configure_run_findings(run);
+    lw_keep_findings(run, profiled);
     result->analysed++;
 }
 

@@ -19,6 +19,8 @@ lw_launch lw_launch_of_job(lw_arena *arena, const lw_call *call, const lw_captur
 /// False with no problem if the file has nothing to analyse.
 bool lw_load_job(lw_job_run *run, lw_compiler_pool *compilers, const lw_launch *launch,
                  lw_choice *choice, lw_problem *problem);
+/// Adds what the checks found to the job's result, even if the launch then failed.
+void lw_keep_findings(lw_job_run *run, const lw_profiled *profiled);
 /// Adds the profile to the job's result, with what loading assumed.
 void lw_keep_profile(lw_job_run *run, const lw_capture *capture, lw_profiled *profiled);
 /// Hands a problem, if there is one, to the job or to the call.

@@ -76,11 +76,13 @@ static void profile_job(lw_job_run *run, lw_compiler_pool *compilers, void *data
     lw_problem problem = {.arena = &arena};
     lw_launch launch = lw_launch_of_job(&arena, p->call, p->capture, run);
     lw_choice choice;
-    lw_profiled profiled;
+    lw_profiled profiled = {0};
     if (lw_load_job(run, compilers, &launch, &choice, &problem) &&
         lw_profile_entry(&run->result->arena, &choice.entry, &launch, card->name ? card : NULL,
                          p->settings, &run->notes, &profiled, &problem))
         lw_keep_profile(run, p->capture, &profiled);
+    else
+        lw_keep_findings(run, &profiled);
     lw_end_launch_job(p->call, run, &problem, choice.entry.name);
     lw_arena_free(&arena);
 }

@@ -146,13 +146,11 @@ void lw_prepare_pair(lw_block_state *block);
 lw_handler lw_run_column_allocation, lw_run_column_release, lw_run_tensor_memory_access,
     lw_run_tensor_memory_copy;
 
-enum {
-    LW_TENSOR_LANES = 128,
-    LW_TENSOR_COLUMNS = 512,
-};
-
 /// Where some columns of a block's tensor memory start, in its lane 0. Each column's lanes are
 /// adjacent. Returns NULL after a fault, as when the columns are not allocated.
 uint32_t *lw_tensor_columns(const lw_issuer *by, uint32_t rank, uint32_t address, uint32_t count);
+/// Tells the observers of an access to some lanes and columns, from an address.
+void lw_report_tensor_access(const lw_issuer *by, uint32_t rank, lw_opcode opcode, uint32_t address,
+                             uint32_t lanes, uint32_t columns);
 
 #endif

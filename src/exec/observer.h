@@ -89,6 +89,15 @@ typedef enum lw_async_queue {
     LW_ASYNC_QUEUES,
 } lw_async_queue;
 
+/// An observer sees a block's tensor memory as if it lay far beyond the end of its shared memory,
+/// with one byte for each column of each 16 lanes. Its accesses are all `async_access` events.
+enum {
+    LW_TENSOR_LANES = 128,
+    LW_TENSOR_COLUMNS = 512,
+    LW_TENSOR_BAND_LANES = 16,
+    LW_TENSOR_MEMORY_START = 1 << 20,
+};
+
 /// Adjacent bytes that an asynchronous unit, such as TMA, reads or writes for one lane. They are in
 /// flight from the issue until a wait or an mbarrier's phase says that they are done.
 typedef struct lw_async_access {

@@ -74,6 +74,32 @@ uint32_t *lw_tensor_columns(const lw_issuer *by, uint32_t rank, uint32_t address
     return block->tensor_memory + (size_t)column * LW_TENSOR_LANES;
 }
 
+void lw_report_tensor_access(const lw_issuer *by, uint32_t rank, lw_opcode opcode, uint32_t address,
+                             uint32_t lanes, uint32_t columns)
+{
+    lw_worker *worker = by->warp->worker;
+    if (!worker->program->observed.product_reads)
+        return;
+    lw_region region = {.name = "tensor memory",
+                        .space = LW_SPACE_SHARED,
+                        .allocation = LW_NONE,
+                        .block = lw_block_of_rank(worker, rank)->number};
+    lw_async_access access = {.warp = by->warp->index,
+                              .lane = by->lane,
+                              .insn = by->step->insn,
+                              .op = by->step->decoded->op,
+                              .opcode = opcode,
+                              .region = &region,
+                              .bytes = columns,
+                              .queue = LW_QUEUE_PRODUCTS};
+    for (uint32_t lane = address >> 16; lane < (address >> 16) + lanes;
+         lane += LW_TENSOR_BAND_LANES) {
+        access.offset = LW_TENSOR_MEMORY_START + lane / LW_TENSOR_BAND_LANES * LW_TENSOR_COLUMNS +
+                        (address & 0xffff);
+        LW_NOTIFY(worker, async_access, &access);
+    }
+}
+
 typedef struct cell {
     uint32_t lane, column;
 } cell;
@@ -136,14 +162,17 @@ const lw_exec_step *lw_run_tensor_memory_access(const lw_exec_step *step, lw_war
     // Kernels that give the second block of a pair lanes from 128 are right on a B200.
     uint32_t address = lw_source_word(&by, 0) % (LW_TENSOR_LANES << 16),
              count = stores ? op->source_count - 1 : op->result_count,
+             lanes = shape == LW_SHAPE_32X32 ? 32 : 16,
              columns = (cell_of(shape, LW_WARP_LANES - 1, count - 1).column + 1) << packs,
-             *memory = check_lanes(&by, address >> 16, shape == LW_SHAPE_32X32 ? 32 : 16)
+             *memory = check_lanes(&by, address >> 16, lanes)
                            ? lw_tensor_columns(&by, warp->worker->block.rank, address, columns)
                            : NULL,
              first = shape == LW_SHAPE_16X32_HIGH ? 16 : 0,
              end = shape == LW_SHAPE_16X32_LOW ? 16 : LW_WARP_LANES;
     if (!memory)
         return NULL;
+    lw_report_tensor_access(&by, warp->worker->block.rank, stores ? LW_OP_STORE : LW_OP_LOAD,
+                            address, lanes, columns);
     memory += address >> 16;
     for (uint32_t r = 0; r < count; r++) {
         uint32_t *words = lw_slot(warp, registers[r].low);
@@ -190,6 +219,8 @@ static bool copy_to_block(const lw_issuer *by, uint32_t rank)
                    lw_bytes_at(from) + word * 4, 4);
     }
     lw_report_lines(by, &matrix, 0, row_in_lane(shape, LW_TENSOR_LANES - 1) + 1, 0, 1);
+    lw_report_tensor_access(by, rank, LW_OP_STORE, lw_source_word(by, 0) & 0xffff, LW_TENSOR_LANES,
+                            chunks * words);
     return true;
 }
 

@@ -182,6 +182,13 @@ static uint32_t lane_of(const product *p, uint32_t source, strip s)
     return s.row * 2 + (lw_source_word(p->by, source) >> 16 & 16);
 }
 
+static void report_strip(const product *p, lw_opcode opcode, strip s, uint32_t lane,
+                         uint32_t column, uint32_t columns)
+{
+    lw_report_tensor_access(p->by, s.rank, opcode, lane << 16 | (column & 0xffff), LW_STRIP_ROWS,
+                            columns);
+}
+
 static bool read_a(product *p, strip s, lw_matrix_lines *a)
 {
     const lw_issuer *by = p->by;
@@ -199,6 +206,7 @@ static bool read_a(product *p, strip s, lw_matrix_lines *a)
     const uint32_t *memory = lw_tensor_columns(by, s.rank, lw_source_word(by, A_SOURCE), WORDS);
     if (!memory)
         return false;
+    report_strip(p, LW_OP_LOAD, s, lane, lw_source_word(by, A_SOURCE), WORDS);
     for (uint32_t i = 0; i < LW_COUNT(dense); i++)
         dense[i] = memory[i % WORDS * LW_TENSOR_LANES + lane + i / WORDS];
     *a = (lw_matrix_lines){a->values, LW_STRIP_ROWS, p->a.depth, p->a.depth, 1};
@@ -266,12 +274,13 @@ static bool multiply_part(product *p, uint32_t rank, uint32_t group, const lw_ma
     _Alignas(64) float a_values[LW_STRIP_ROWS * LW_DEEPEST_PRODUCT],
         products[LW_WIDEST_PRODUCT * LW_STRIP_ROWS];
     lw_matrix_lines a = {.values = a_values, .count = LW_STRIP_ROWS};
-    uint32_t *sums = lw_tensor_columns(
-        p->by, rank, lw_source_word(p->by, SUMS) + group / p->folds * b->count, b->count);
+    uint32_t address = lw_source_word(p->by, SUMS) + group / p->folds * b->count,
+             *sums = lw_tensor_columns(p->by, rank, address, b->count);
     for (strip s = {rank, 0, group}; sums && s.row < p->rows; s.row += LW_STRIP_ROWS) {
         if (!read_a(p, s, &a) || !expand_a(p, s, &a) || !scale_lines(p, true, rank, s.row, &a))
             return false;
         uint32_t lane = lane_of(p, SUMS, s);
+        report_strip(p, LW_OP_STORE, s, lane, address, b->count);
         lw_multiply_lines(p->by->warp->worker, &a, b, p->negates, products);
         add_to_sums(p, products, b->count, masked_lanes(p, rank, lane), sums + lane);
     }

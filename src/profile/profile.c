@@ -175,8 +175,9 @@ static bool measure(lw_arena *arena, lw_binder *b, const lw_card *card,
     uint8_t *dependences = LW_NEW(b->arena, uint8_t, b->unit->module->insns.count);
     mark_loaded_loop_tests(b, &estimator);
     if (!run(b, outcome)) {
-        // A race may be why a program's kernel faults, or why its user stopped it.
-        if (b->launch->state)
+        // A race may be why a program's kernel faults, or why its user stopped it. And a
+        // pipeline that lacks a wait often goes on to a deadlock.
+        if (b->launch->state || b->unit->module->flags & LW_HAS_ASYNC_WORK)
             keep_findings(arena, b, &checked, dependences, profiled);
         return false;
     }

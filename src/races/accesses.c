@@ -68,6 +68,23 @@ void lw_watch_access(void *state, const lw_coming_access *access)
     }
 }
 
+// `tcgen05.ld` and `tcgen05.st` are taken to be done at once, by the whole warp together.
+static void watch_tensor_memory(lw_checker *c, lw_site *site, const lw_coming_access *access,
+                                const lw_memory *memory)
+{
+    if (c->trial)
+        return;
+    if (site->is_asynchronous) {
+        lw_check_access(c, site, access, memory, LW_NONE);
+        lw_start_async(c, site, access, memory, LW_QUEUE_PRODUCTS);
+    } else {
+        lw_sync_lanes(c, access->warp, lw_lanes_of_warp(c, access->warp));
+        lw_check_access(c, site, access, memory, LW_NONE);
+        lw_sync_lanes(c, access->warp, lw_lanes_of_warp(c, access->warp));
+    }
+    check_memory_limit(c);
+}
+
 void lw_watch_async_access(void *state, const lw_async_access *issued)
 {
     static const uint32_t zeros[LW_WIDEST_WAVE];
@@ -86,6 +103,10 @@ void lw_watch_async_access(void *state, const lw_async_access *issued)
     lw_memory memory;
     if (!site || !find_memory(c, access.region, &memory))
         return;
+    if (memory.owner && access.start >= LW_TENSOR_MEMORY_START) {
+        watch_tensor_memory(c, site, &access, &memory);
+        return;
+    }
     if (memory.owner && access.opcode != LW_OP_LOAD)
         lw_track_definitions(c, site, &access, memory.owner);
     else if (access.opcode == LW_OP_STORE)

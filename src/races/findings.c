@@ -169,10 +169,25 @@ static const char *advise_for_triton(const lw_race *race, bool is_one_statement)
                  "program may hold the same element";
 }
 
+static bool is_in_tensor_memory(const lw_race *race)
+{
+    return race->space == LW_SPACE_SHARED && race->offset >= LW_TENSOR_MEMORY_START;
+}
+
+static const char *spell_offset(const writer *w, const lw_race *race)
+{
+    return is_in_tensor_memory(race)
+               ? lw_format(w->arena, "column %" PRIu64, race->offset % LW_TENSOR_COLUMNS)
+               : lw_format(w->arena, "byte %" PRIu64, race->offset);
+}
+
 static const char *advise(const writer *w, const lw_race *race, bool is_one_statement)
 {
     if (w->unit->kernel && w->unit->kernel->triton_warps)
         return advise_for_triton(race, is_one_statement);
+    if (is_in_tensor_memory(race) && (race->earlier.is_asynchronous || race->later.is_asynchronous))
+        return "wait at an mbarrier between the two: one that `tcgen05.commit` tells after a "
+               "product, or one that the warps arrive at after their loads and stores";
     switch (race->kind) {
     case LW_RACE_IN_FLIGHT:
         return race->earlier.at.thread == LW_NONE
@@ -242,9 +257,8 @@ static void add_race(writer *w, const lw_race *race)
             lw_place_of_access(w->arena, w->unit, own->at.insn, own->opcode, race->space, &memory)};
     lw_evidence_step step = {lw_place_of_access(w->arena, w->unit, other->at.insn, other->opcode,
                                                 race->space, &others_memory),
-                             lw_format(w->arena, "%s %s byte %" PRIu64 " of %s",
-                                       spell_thread(w, other->at), verb_for(other), race->offset,
-                                       race->memory)};
+                             lw_format(w->arena, "%s %s %s of %s", spell_thread(w, other->at),
+                                       verb_for(other), spell_offset(w, race), race->memory)};
     bool is_one_statement =
         other->at.insn == own->at.insn ||
         (step.place.line && step.place.line == finding.place.line &&

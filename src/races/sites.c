@@ -147,13 +147,15 @@ lw_site *lw_new_site(lw_checker *c, const lw_op *op, uint32_t insn, lw_opcode op
         return NULL;
     uint32_t properties = c->module->insns.items[insn].properties;
     bool is_ordinary = lw_is_memory_access(op->opcode) || lw_is_image_access(op->opcode);
+    bool moves_registers = op->method == LW_METHOD_TMEM_LOAD || op->method == LW_METHOD_TMEM_STORE;
     lw_site *site = LW_NEW(&c->scratch, lw_site, 1);
     *site = (lw_site){
         .id = c->sites.count,
         .insn = insn,
         .opcode = opcode,
         .reaches_device = !op->order.memory_scope || op->order.memory_scope > LW_SYNC_WORKGROUP,
-        .is_asynchronous = !is_ordinary || (op->flags & LW_ASYNCHRONOUS && opcode == LW_OP_STORE),
+        .is_asynchronous = (!is_ordinary && !moves_registers) ||
+                           (op->flags & LW_ASYNCHRONOUS && opcode == LW_OP_STORE),
         .is_read = is_ordinary && op->result_count,
         .swaps = op->method == LW_METHOD_EXCHANGE || op->method == LW_METHOD_COMPARE_EXCHANGE,
         .acquires = is_acquire(op->order.ordering) || properties & LW_INSN_ACQUIRES,

@@ -103,6 +103,10 @@ static bool classify(const lw_checker *c, const pair *p, lw_race_kind *kind)
     }
     if (p->is_shared && lw_is_reserved(c, p->conflict->offset))
         return false;
+    // The tensor cores do their work in order.
+    if (p->is_shared && p->conflict->offset >= LW_TENSOR_MEMORY_START && a->is_asynchronous &&
+        b->is_asynchronous)
+        return false;
     if (cell.observed || (are_strong && is_synchronisation(c, p)))
         return false;
     if (cell.in_flight || cell.agent >= LW_FIRST_COPY_AGENT) {

@@ -175,7 +175,7 @@ __global__ void pair(const int *in, int *out, int flaw)
 
 // A producer and its consumers multiply a[64][k] by the transpose of b[16][k], a row of `span` bytes at a time.
 enum Type { F16, BF16_NEGATED, TF32, E4M3_E5M2, S8_U8 };
-enum Flaw { NONE, NO_FULL_WAIT, NO_EMPTY_WAIT, NO_PRODUCT_WAIT, NO_RELEASE };
+enum Flaw { NONE, NO_FULL_WAIT, NO_EMPTY_WAIT, NO_PRODUCT_WAIT, NO_RELEASE, NO_SUMS_WAIT };
 
 struct Ring {
     alignas(1024) char a[4][64 * 128], b[4][16 * 128];
@@ -294,7 +294,8 @@ __global__ void gemm(MAP a, MAP b, uint32_t *c, int span, int depth, int steps, 
         COMMIT(done);
     __syncwarp();
     if (threadIdx.x < 128) {
-        done.wait(0);
+        if (flaw != NO_SUMS_WAIT)
+            done.wait(0);
         uint32_t d[8] = {};
         asm volatile("tcgen05.ld.sync.aligned.16x256b.x2.b32 {%0, %1, %2, %3, %4, %5, %6, %7}, [%8]; tcgen05.wait::ld.sync.aligned;" : SUMS(d) : "r"(sums + (threadIdx.x / 32 << 21)) : "memory");
         int row = threadIdx.x / 32 * 16 + threadIdx.x % 32 / 4, column = threadIdx.x % 4 * 2;
