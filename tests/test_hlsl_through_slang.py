@@ -236,7 +236,7 @@ def test_a_subscript_that_statements_repeat_has_a_finding_in_each(lanewise):
     uint k = o[0];
     o[id] = tile[id][k] +
             tile[id][k + 1] +
-            tile[id + 1][k];
+            tile[id ^ 1][k];
 }"""
     check(lanewise, TEXTURES + OUT + source)
     findings = lanewise.json("a.hlsl")["findings"]

@@ -367,7 +367,9 @@ def test_lab_false_suspects(page, lab, lanewise):
 
 @pytest.mark.long
 def test_the_labs_commands_run(lab, lanewise):
-    lanewise.write({"kernel.cu": "__global__ void k(int *v) { v[threadIdx.x] += 1; }"})
+    lanewise.write(
+        {"kernel.cu": "__global__ void k(int *v) { v[blockIdx.x * 256 + threadIdx.x] += 1; }"}
+    )
     commands = re.findall(r"<pre>lanewise (.*)</pre>", lab[0])
     assert len(commands) == 5
     for command in commands:

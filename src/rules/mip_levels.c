@@ -41,20 +41,34 @@ typedef struct coordinate_search {
     bool from_position, from_other;
 } coordinate_search;
 
-// Notes whether a value comes from the pixel's position, and from any other per-pixel value.
+static bool varies_in_quad(const lw_facts *facts, uint32_t node)
+{
+    return lw_verdict_of(facts->scenarios[0].values[node], LW_QUAD) != LW_UNIFORM;
+}
+
+// Whether it multiplies two per-pixel values or divides by one, as a ray or a perspective does.
+static bool bends_coordinates(const lw_facts *facts, uint32_t node)
+{
+    lw_opcode opcode = lw_node_at(facts->ssa, node)->opcode;
+    const uint32_t *sources = lw_sources(facts->ssa, node);
+    if (opcode == LW_OP_FMUL || opcode == LW_OP_FMA)
+        return varies_in_quad(facts, sources[0]) && varies_in_quad(facts, sources[1]);
+    return opcode == LW_OP_FDIV && varies_in_quad(facts, sources[1]);
+}
+
+// Notes whether a value follows the pixel's position, and anything else that differs by pixel.
 static void find_inputs(coordinate_search *s, uint32_t node)
 {
     const lw_ssa *ssa = s->facts->ssa;
     const lw_node *n = lw_node_at(ssa, node);
     uint32_t axis = 0;
-    if (!lw_facts_visit(s->facts, node) ||
-        lw_verdict_of(s->facts->scenarios[0].values[node], LW_QUAD) == LW_UNIFORM)
+    if (!lw_facts_visit(s->facts, node) || !varies_in_quad(s->facts, node))
         return;
     lw_origin origin = lw_node_origin(ssa, node, &axis);
     if ((origin == LW_ORIGIN_PIXEL_POSITION || origin == LW_ORIGIN_GLOBAL_ID) && axis < 2)
         s->from_position = true;
     else if (lw_node_load(ssa, node, &axis) != LW_NONE || lw_takes_handle(n->opcode) ||
-             --s->left < 0)
+             bends_coordinates(s->facts, node) || --s->left < 0)
         s->from_other = true;
     else
         for (uint32_t i = 0; i < n->source_count; i++)

@@ -122,9 +122,7 @@ function timingSections(launch, code) {
 }
 
 /** What the checks found in the launch's kernel, and how much of the launch they saw. */
-function findingsSection(launch, code) {
-  const found = data.causes.flatMap((cause) => cause.findings).map((i) => data.findings[i])
-    .filter((finding) => finding.entry_points.includes(launch.kernel));
+function findingsSection(launch, found, code) {
   const { blocks, partial } = launch.checked;
   return blocks > 0 && html("section", { id: "findings" }, html("h2", {}, "Races, undefined values and warp masks"),
     html("p.quiet", {}, `${found.length ? plural(found.length, "finding") : "No findings"} in ${whole(blocks)} of ` +
@@ -138,8 +136,11 @@ function showLaunch(launch) {
   show(byId("title"), launch.kernel);
   show(byId("subtitle"), [launch.file, `grid ${shape(launch.grid)}`, `block ${shape(launch.block)}`,
     e.card ? `${e.card_title} at ${whole(e.clock_mhz)} MHz` : launch.target].join(" · "));
-  show(byId("main"), findingsSection(launch, code), verdictSection(launch), !!e.card && adviceSection(launch, code),
-    code.node, !!e.card && timingSections(launch, code),
+  const found = data.causes.flatMap((cause) => cause.findings).map((i) => data.findings[i])
+    .filter((finding) => finding.entry_points.includes(launch.kernel));
+  const checks = findingsSection(launch, found, code);
+  show(byId("main"), found.length > 0 && checks, verdictSection(launch), !!e.card && adviceSection(launch, code),
+    code.node, !!e.card && timingSections(launch, code), !found.length && checks,
     html("section", { id: "counts" }, html("h2", {}, "Counted"),
       html("p.quiet", {}, launch.sampled
         ? `Of a sample: ${whole(launch.blocks_run)} of the launch's ${plural(launch.blocks, "block")}.`

@@ -17,6 +17,7 @@ float4 main(float4 position : SV_Position, float3 uv : TEXCOORD) : SV_Target
     sum += ddx(uv.x * uv.y); // expect: derivative warning
     sum += scene.Sample(wrap, position.xy * texel); // expect: derivative note
     sum += scene.Sample(wrap, position.xy * texel + sum.xy); // expect: derivative warning
+    sum += albedo.Sample(wrap, position.xy / (position.y + 1)); // expect: derivative warning
     sum += g_BRDFLut.Sample(wrap, sum.xy); // expect: derivative note
     sum += absolute.Sample(wrap, sum.xy); // expect: derivative warning
     sum += sun.SampleCmp(nearer, sum.xy, sum.z); // expect: derivative note
