@@ -371,10 +371,10 @@ void lw_begin_block(const lw_program *program, lw_block_state *block, uint64_t n
                               .warps = block->warps,
                               .live_warps = program->warps};
     memset(block->shared, 0, program->shared_bytes);
-    if (program->has_mbarriers)
+    if (block->announced_bytes)
         memset(block->announced_bytes, 0,
                program->shared_bytes / 8 * sizeof *block->announced_bytes);
-    if (program->has_tensor_memory)
+    if (block->tensor_memory)
         memset(block->tensor_memory, 0,
                sizeof *block->tensor_memory * LW_TENSOR_LANES * LW_TENSOR_COLUMNS);
 }
