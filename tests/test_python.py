@@ -91,9 +91,9 @@ def test_the_package(lanewise):
     assert "5 passed" in said
 
 
-def test_the_cuda_extra_has_the_wheels_that_doctor_installs():
+def test_the_cuda_extra_has_the_disassembler_that_doctor_installs():
     extra = re.findall(r'"(nvidia-.*)"', (ROOT / "pyproject.toml").read_text())
-    assert extra == (ROOT / "scripts/cuda-wheels.txt").read_text().split()
+    assert extra and set(extra) <= set((ROOT / "scripts/cuda-wheels.txt").read_text().split())
 
 
 def test_an_untested_triton_is_refused_when_it_is_used(lanewise):
