@@ -90,6 +90,27 @@ def test_a_run_stops_at_an_unknown_form(lanewise, tmp_path, known):
     assert f"does not cover the instruction `{known}.NEW" in done.stderr
 
 
+def test_tiny_floats_are_scaled_into_bfloat16s(lanewise, tmp_path):
+    """Only a newer ptxas has this conversion, so it takes the place of the one to halves."""
+    conversion = (
+        'asm("cvt.rn.f16x2.e5m2x2 %0, %1;" : "=r"(out[threadIdx.x]) : "h"(in[threadIdx.x]));'
+    )
+    lanewise.write({"k.cu": f"__global__ void k(int *out, short *in) {{ {conversion} }}"})
+    lanewise.tool(cuda_tool("nvcc"), "-cubin", "-arch=sm_120", "k.cu")
+    values = np.array([1.5, -3, 0.25, 57344, -np.inf, 0], "f2")
+    np.save(lanewise.folder / "in.npy", values.view("u1")[1::2].copy())
+    scales = np.array([0x817E], "u4").view("f4")[
+        0
+    ]  # a half and 4, which nvdisasm prints as a float
+    edit = rf"s/F16.E5M2.UNPACK_B \([^;]*\) ;/SATFINITE.BF16.E5M2.UNPACK_B \1, {scales:.19e}.H0 ;/"
+    edits = f'"{cuda_tool("nvdisasm")}" "$@" | sed "{edit}"'
+    nvdisasm = script(tmp_path / "tools" / "nvdisasm", edits)
+    words = "--block=3", "--arg=u32[3]=0", "--arg=bytes:@in.npy", "--save=0=out.npy"
+    lanewise("profile", "k.cubin", "--counts-only", *words, status=0, LANEWISE_NVDISASM=nvdisasm)
+    got = (np.load(lanewise.folder / "out.npy").view("u2").astype("u4") << 16).view("f4")
+    assert list(got) == [0.75, -12, 0.125, 229376, -255 * 2.0**120, 0]
+
+
 ORDINARY = """
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>

@@ -3,7 +3,7 @@
 import ctypes
 import struct
 from collections.abc import Iterable, Sequence
-from ctypes import c_uint32, c_uint64, c_void_p
+from ctypes import c_int32, c_uint64, c_void_p
 from typing import Any
 
 from lanewise._device import Device
@@ -30,6 +30,22 @@ def _scalar_bytes(kind: str, value: Any) -> bytes:
         return struct.pack(FLOAT_FORMATS[kind], value)
     except OverflowError:
         return struct.pack(FLOAT_FORMATS[kind], value * float("inf"))
+
+
+def _box(descriptor: Any, layout: dict[str, Any]) -> tuple[str, list[Any]]:
+    """The function that encodes a tensor map, and its arguments that describe the box."""
+
+    def fastest_first(values: Sequence[int]) -> Any:
+        return (c_int32 * len(values))(*values[::-1])
+
+    steps = fastest_first(
+        getattr(descriptor, "element_strides", None) or [1] * len(descriptor.shape)
+    )
+    if not layout.get("is_im2col"):
+        return "cuTensorMapEncodeTiled", [fastest_first(layout["block_size"]), steps]
+    pixels, channels = layout["block_size"]
+    corners = descriptor.pixel_box_lower_corner, descriptor.pixel_box_upper_corner
+    return "cuTensorMapEncodeIm2col", [*map(fastest_first, corners), channels, pixels, steps]
 
 
 class Parameters:
@@ -82,8 +98,6 @@ class Parameters:
         self._add_each("i64", descriptor.strides)
 
     def _encode_tensor_map(self, descriptor: Any, layout: dict[str, Any]) -> bytes:
-        if layout.get("is_im2col"):
-            raise Error("lanewise does not support a tensor descriptor in im2col mode")
         # CUDA lists the axes from the fastest, and leaves out that one's stride.
         sizes, rank = list(descriptor.shape)[::-1], len(descriptor.shape)
         sizes[0] *= 2 if layout["fp4_padded"] else 1
@@ -91,16 +105,16 @@ class Parameters:
         kind = DRIVER_TYPES.get(layout["elem_type"], layout["elem_type"])
         room = ctypes.create_string_buffer(TENSOR_MAP_BYTES + TENSOR_MAP_ALIGNMENT)
         start = ctypes.addressof(room) + -ctypes.addressof(room) % TENSOR_MAP_ALIGNMENT
+        function, box = _box(descriptor, layout)
         self._device.call(
-            "cuTensorMapEncodeTiled",
+            function,
             c_void_p(start),
             TF32 if getattr(descriptor, "round_f32_to_tf32", False) else kind,
             rank,
             c_void_p(self._address(descriptor.base)),
             (c_uint64 * rank)(*sizes),
             (c_uint64 * rank)(*strides),
-            (c_uint32 * rank)(*layout["block_size"][::-1]),
-            (c_uint32 * rank)(*[1] * rank),
+            *box,
             0,  # not interleaved
             layout["swizzle"],
             PROMOTE_128_BYTES,

@@ -8,6 +8,10 @@ import pytest
 import torch
 import triton
 import triton.language as tl
+from triton.experimental import gluon
+from triton.experimental.gluon import language as gl
+from triton.experimental.gluon.language.nvidia.hopper import mbarrier, tma
+from triton.experimental.gluon.nvidia import hopper
 from triton.tools.tensor_descriptor import TensorDescriptor
 
 
@@ -128,6 +132,34 @@ def test_tensor_descriptors(card):
         product[(2,)](*(TensorDescriptor.from_tensor(t, [64, 64]) for t in (a, b, c)))
     torch.testing.assert_close(c, a @ b)
     assert gpu.report.duration_ns > 0 and not gpu.report.errors
+
+
+@gluon.jit
+def gather_pixels(image, out):
+    tile = gl.allocate_shared_memory(image.dtype, image.block_shape, image.layout)
+    barrier = gl.allocate_shared_memory(gl.int64, [1], mbarrier.MBarrierLayout())
+    mbarrier.init(barrier, count=1)
+    mbarrier.expect(barrier, image.block_type.nbytes)
+    tma.async_load_im2col(image, [0, -1, 0, 0], [0, 0], barrier, tile)
+    mbarrier.wait(barrier, 0)
+    tma.async_store(out, [0, 0], tile)
+    tma.store_wait(0)
+
+
+def test_a_descriptor_in_im2col_mode():
+    image, out = torch.rand(1, 4, 8, 32), torch.empty(16, 32)
+    layout = gl.NVMMASharedLayout(swizzle_byte_width=128, element_bitwidth=32)
+    pixels = hopper.TensorDescriptorIm2Col.from_tensor(
+        image,
+        [16, 32],
+        layout,
+        element_strides=[1, 1, 2, 1],
+        pixel_box_lower_corner=[-1, 0],
+        pixel_box_upper_corner=[0, 0],
+    )
+    with lanewise.triton("h100", advice=False):
+        gather_pixels[(1,)](pixels, hopper.TensorDescriptor.from_tensor(out, [16, 32], layout))
+    assert not out[:4].any() and out[4:].equal(image[0, :3, ::2].reshape(12, 32))
 
 
 @triton.autotune([triton.Config({"BLOCK": b}) for b in (32, 2048)], key=[], cache_results=True)

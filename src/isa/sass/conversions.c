@@ -4,7 +4,7 @@
 
 #include "base/real.h"
 
-static const uint32_t SIGN = 0x80000000, INFINITE = 0x7f800000;
+static const uint32_t SIGN = 0x80000000, INFINITE = 0x7f800000, LARGEST_BFLOAT = 0x7f7f0000;
 
 sass_format sass_format_of(const sass_instruction *in, uint32_t skipped)
 {
@@ -146,7 +146,7 @@ static lw_operand limit_source(sass_reader *r, lw_operand value, uint32_t larges
 void sass_lower_pack_floats(sass_reader *r)
 {
     bool bfloat = sass_has(&r->in, "BF16");
-    uint32_t largest = bfloat ? 0x7f7f0000 : lw_single_bits(65504);
+    uint32_t largest = bfloat ? LARGEST_BFLOAT : lw_single_bits(65504);
     const sass_operand *to = sass_take(r);
     lw_operand halves[2] = {[1] = lw_build_constant(r->builder, 0, 16)};
     for (uint32_t i = sass_has(&r->in, "MERGE_C") ? 1 : 2; i--;)
@@ -235,18 +235,38 @@ void sass_lower_pack_tiny(sass_reader *r)
     sass_put(r, to, 0, result);
 }
 
-void sass_lower_unpack_tiny(sass_reader *r)
+// One of two values that lie side by side in an operand.
+static lw_operand of_pair(sass_reader *r, const sass_operand *pair, uint32_t which, uint32_t bits)
+{
+    return sass_field(r, sass_merged(r, pair, 0), which * bits, bits, false);
+}
+
+static lw_operand half_of_tiny(sass_reader *r, const sass_operand *pair, uint32_t which)
 {
     const tiny_format *tiny = tiny_format_of(&r->in);
-    uint32_t bits = tiny ? tiny->bits : 8;
+    return lw_build_folded(r->builder, tiny->to_float, 16,
+                           (lw_operand[3]){of_pair(r, pair, which, tiny->bits)});
+}
+
+void sass_lower_unpack_tiny(sass_reader *r)
+{
     const sass_operand *to = sass_take(r), *from = sass_take(r);
     lw_operand halves[2];
+    for (uint32_t i = 0; i < 2; i++)
+        halves[i] = sass_has(&r->in, "E8") ? float_of_exponent(r, of_pair(r, from, i, 8))
+                                           : sass_rectify(r, half_of_tiny(r, from, i));
+    sass_put_halves(r, to, halves);
+}
+
+// Each of two tiny floats is multiplied by its own E8, and becomes a bfloat16.
+void sass_lower_unpack_scaled(sass_reader *r)
+{
+    const sass_operand *to = sass_take(r), *from = sass_take(r), *scales = sass_take(r);
+    lw_operand halves[2];
     for (uint32_t i = 0; i < 2; i++) {
-        lw_operand field =
-            sass_field(r, sass_word(r, from, 0), from->byte * 8U + i * bits, bits, false);
-        halves[i] = tiny ? sass_rectify(r, lw_build_folded(r->builder, tiny->to_float, 16,
-                                                           (lw_operand[3]){field}))
-                         : float_of_exponent(r, field);
+        lw_operand value = COMPUTE(r, FMUL, 32, COMPUTE(r, FTOF, 32, half_of_tiny(r, from, i)),
+                                   float_of_exponent(r, of_pair(r, scales, i, 8)));
+        halves[i] = COMPUTE(r, FTOBF, 16, limit_source(r, value, LARGEST_BFLOAT));
     }
     sass_put_halves(r, to, halves);
 }

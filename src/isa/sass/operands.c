@@ -250,6 +250,8 @@ static const char *read_body(const char *at, sass_operand *operand)
     size_t size = strcspn(at, "[, |");
     if (at[size] == '[')
         return read_brackets(at, operand);
+    if (is_digit(*at) && size > 3 && lw_starts_with(at + size - 3, ".H"))
+        size -= 3; // a number, too, can have a half chosen
     char *end = NULL;
     operand->hexadecimal = at[0] == '0' && at[1] == 'x';
     bool number = is_digit(*at) || (size == 3 && lw_starts_with(at, "INF")) ||
