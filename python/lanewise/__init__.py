@@ -1,6 +1,8 @@
 """Check, profile and tune GPU kernels with no GPU. See docs/profile/python.md.
 
 The analysis is all in lanewise's C library. This package passes it arrays, and reads its reports.
+
+Under `lanewise profile` it is imported before pytest, which needs to be told: PYTEST_DONT_REWRITE.
 """
 
 from lanewise._commands import check, profile, tune

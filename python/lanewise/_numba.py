@@ -1,9 +1,10 @@
 """Adapts numba-cuda, whose kernels run through the stand-in for CUDA's driver."""
 
-import contextlib
 import functools
 from types import ModuleType
 from typing import Any
+
+FLAG_MUST_MATCH = 1  # what LLVM does if two modules disagree on a flag: it gives an error
 
 # The address of the grid's workspace, which the driver passes in two registers.
 THIS_GRID = """{
@@ -48,18 +49,29 @@ def _add_lines(dispatcher: ModuleType) -> None:
 
     @functools.wraps(compile_kernel)
     def with_lines(kernel: Any, signature: Any) -> Any:
-        own = kernel.targetoptions
-        if not own.get("debug") and not own.get("lineinfo"):
-            kernel.targetoptions = {**own, "lineinfo": True}
-            try:
-                # Linking with CUDA source can fail with lines. Any other error comes again below.
-                with contextlib.suppress(Exception):
-                    return compile_kernel(kernel, signature)
-            finally:
-                kernel.targetoptions = own
+        if not kernel.targetoptions.get("debug"):
+            kernel.targetoptions["lineinfo"] = True
         return compile_kernel(kernel, signature)
 
     dispatcher.CUDADispatcher.compile = with_lines
+
+
+def _link_lines_with_cuda() -> None:
+    """A kernel with lines does not link with CUDA source, such as that behind `bfloat16`, since
+    Numba and NVRTC give one flag of their modules different behaviours. This takes NVRTC's."""
+    from numba.cuda.debuginfo import DIBuilder
+
+    set_flags = DIBuilder._set_module_flags
+
+    def set_flags_as_nvrtc(builder: Any) -> None:
+        set_flags(builder)
+        name, module = "Debug Info Version", builder.module
+        flags = module.get_named_metadata("llvm.module.flags")
+        flags.operands = [flag for flag in flags.operands if flag.operands[1].string != name]
+        behaviour, version = map(builder._const_int, (FLAG_MUST_MATCH, builder.DEBUG_INFO_VERSION))
+        flags.add(module.add_metadata([behaviour, name, version]))
+
+    DIBuilder._set_module_flags = set_flags_as_nvrtc
 
 
 def _inline_grid_sync() -> None:
@@ -80,6 +92,7 @@ def _inline_grid_sync() -> None:
 
 def adapt(dispatcher: ModuleType) -> None:
     _add_lines(dispatcher)
+    _link_lines_with_cuda()
     _inline_grid_sync()
-    # The kernels that `cache=True` keeps are a real GPU's, and have neither change.
+    # The kernels that `cache=True` keeps are a real GPU's, and have none of these changes.
     dispatcher.CUDADispatcher.enable_caching = lambda _: None

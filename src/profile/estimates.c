@@ -4,6 +4,7 @@
 #include "profile/estimates.h"
 
 #include "advice/advice.h"
+#include "advice/numba.h"
 #include "advice/triton.h"
 #include "analysis/analyse.h"
 #include "os/system.h"
@@ -193,6 +194,8 @@ static void add_advice(lw_binder *b, lw_estimator *e, const lw_counts *counts, l
     lw_advice_list list = lw_advise(b->arena, &advisor, &out->gain_together, &out->untried);
     if (b->unit->kernel->triton_warps)
         lw_advise_for_triton(b->arena, &advisor, &list, &out->gain_together);
+    if (b->unit->kernel->is_numba)
+        lw_advise_for_numba(b->arena, &list);
     for (uint32_t i = 0; i < list.count; i++) {
         lw_advice advice = list.items[i];
         advice.message = lw_strdup(arena, advice.message);

@@ -22,7 +22,7 @@ import numpy as np
 from numba import cuda
 @cuda.jit
 def double(x):
-    x[cuda.grid(1)] *= 2
+    x[cuda.grid(1)] *= np.float32(cuda.bfloat16(2))  # bfloat16 links with CUDA source
 x = np.ones(1024, "f4")
 double[4, 256](x)
 assert (x == 2).all()
@@ -121,6 +121,13 @@ def test_numba_gets_lines_without_asking(tmp_path):
     launch = profile(tmp_path, NUMBA)
     stores = [line for line in launch["lines"] if line["counts"]["global_store_requests"]]
     assert launch["kernel"] == "double" and [line["line"] for line in stores] == [6]
+
+
+def test_numba_is_advised_in_its_own_words(tmp_path):
+    script = NUMBA.replace("np.float32(cuda.bfloat16(2))", "2.0 / (x[0] * 0.0 + 1.0) ** 1.5")
+    script = script.replace("x[0]", "x[cuda.grid(1)]").replace("1024", "1 << 16")
+    advice = profile(tmp_path, script.replace("[4, 256]", "[256, 256]"))["advice"][0]
+    assert advice["kind"] == "single-precision" and "`float32(0.5)`" in advice["message"]
 
 
 def test_a_race_in_numba_has_its_words_and_names(tmp_path):
