@@ -66,6 +66,16 @@ def looks_inside(code):
     return found
 
 
+def test_no_two_types_share_a_name():
+    homes = {}
+    for path in SOURCE.rglob("*.h"):
+        for name in re.findall(
+            r"^(?:\}|typedef (?!struct \w+ \w+;).*) (lw_\w+);", path.read_text(), re.M
+        ):
+            assert homes.setdefault(name, path) == path, name
+    assert len(homes) > 300
+
+
 def test_only_the_readers_look_inside_an_instructions_text():
     files = [p for p in SOURCE.rglob("*.[ch]") if SOURCE / "isa" not in p.parents]
     assert sum("display_text" in p.read_text() for p in files) > 5

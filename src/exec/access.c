@@ -277,7 +277,7 @@ const lw_exec_step *lw_run_access(const lw_exec_step *step, lw_warp *warp)
     return step + 1;
 }
 
-bool lw_check_place(const lw_issuer *by, lw_place place, lw_span span)
+bool lw_check_place(const lw_issuer *by, lw_memory_place place, lw_access_span span)
 {
     lw_region *region = place.region;
     bool is_plain = region->space == LW_SPACE_SHARED || region->space == LW_SPACE_GLOBAL;
@@ -294,7 +294,8 @@ bool lw_check_place(const lw_issuer *by, lw_place place, lw_span span)
            check_bounds(&r, by->lane, region, place.offset, span.bytes);
 }
 
-bool lw_find_global(const lw_issuer *by, uint64_t address, lw_span span, lw_place *place)
+bool lw_find_global(const lw_issuer *by, uint64_t address, lw_access_span span,
+                    lw_memory_place *place)
 {
     if (!place->region || address - place->region->address >= place->region->size) {
         lw_access_site site = {.opcode = span.opcode, .region = LW_BY_ADDRESS, .bytes = span.bytes};

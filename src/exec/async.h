@@ -41,27 +41,28 @@ static inline uint64_t lw_source_pair(const lw_issuer *by, uint32_t index)
      false)
 
 /// A place in memory that has been checked against its region's bounds.
-typedef struct lw_place {
+typedef struct lw_memory_place {
     lw_region *region;
     uint64_t offset;
-} lw_place;
+} lw_memory_place;
 
-static inline uint8_t *lw_bytes_at(lw_place place)
+static inline uint8_t *lw_bytes_at(lw_memory_place place)
 {
     return place.region->bytes + place.offset;
 }
 
 /// The bytes that an access needs, and what their address must be a multiple of.
-typedef struct lw_span {
+typedef struct lw_access_span {
     lw_opcode opcode;
     uint32_t bytes, alignment;
-} lw_span;
+} lw_access_span;
 
 // access.c. These return false after a fault.
 
 /// Finds an address in global or constant memory. The region that `*place` has is tried first.
-bool lw_find_global(const lw_issuer *by, uint64_t address, lw_span span, lw_place *place);
-bool lw_check_place(const lw_issuer *by, lw_place place, lw_span span);
+bool lw_find_global(const lw_issuer *by, uint64_t address, lw_access_span span,
+                    lw_memory_place *place);
+bool lw_check_place(const lw_issuer *by, lw_memory_place place, lw_access_span span);
 
 // clusters.c
 
@@ -83,7 +84,8 @@ static inline uint32_t lw_own_address(const lw_issuer *by, uint32_t address)
 }
 
 /// Finds an address in the shared memory of the block that its top byte names. False after a fault.
-bool lw_find_shared(const lw_issuer *by, uint32_t address, lw_span span, lw_place *place);
+bool lw_find_shared(const lw_issuer *by, uint32_t address, lw_access_span span,
+                    lw_memory_place *place);
 /// Whether the block has another to pair with. If not, that is a fault.
 bool lw_has_partner(const lw_issuer *by);
 lw_handler lw_run_cluster_arrival, lw_run_cluster_wait;
@@ -91,12 +93,12 @@ lw_handler lw_run_cluster_arrival, lw_run_cluster_wait;
 // mbarriers.c
 
 /// Checks the address of an mbarrier, as lw_find_shared does.
-bool lw_find_mbarrier(const lw_issuer *by, uint32_t address, lw_place *place);
+bool lw_find_mbarrier(const lw_issuer *by, uint32_t address, lw_memory_place *place);
 /// The bits of a new mbarrier.
 uint64_t lw_new_mbarrier(uint32_t arrivals);
 /// Applies arrivals, and adds to the bytes that the phase waits for; bytes that have come are
 /// negative. Wakes the lanes that wait, if that ends the phase. Returns the state before.
-uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_place place,
+uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_memory_place place,
                             uint32_t arrivals, int32_t bytes);
 lw_handler lw_run_mbarrier_arrival, lw_run_mbarrier_test;
 
@@ -105,7 +107,7 @@ lw_handler lw_run_mbarrier_arrival, lw_run_mbarrier_test;
 /// Where a copy puts its data in the cluster's shared memory, and the mbarriers that it tells.
 typedef struct lw_deliveries {
     struct {
-        lw_place data, mbarrier;
+        lw_memory_place data, mbarrier;
         uint32_t mbarrier_address;
     } to[LW_LARGEST_CLUSTER];
     uint32_t count;
@@ -125,11 +127,12 @@ enum {
 };
 
 /// Checks the destinations of a copy to shared memory, and tells the observers of its writes.
-bool lw_begin_deliveries(const lw_issuer *by, lw_span span, lw_deliveries *deliveries);
+bool lw_begin_deliveries(const lw_issuer *by, lw_access_span span, lw_deliveries *deliveries);
 /// Repeats what the first destination holds in the others, and tells each one's mbarrier.
 void lw_end_deliveries(const lw_issuer *by, const lw_deliveries *deliveries);
 /// Tells the observers that a copy reaches some bytes. With no `mbarrier`, its group completes it.
-void lw_report_copy(const lw_issuer *by, lw_place place, lw_span span, const lw_place *mbarrier);
+void lw_report_copy(const lw_issuer *by, lw_memory_place place, lw_access_span span,
+                    const lw_memory_place *mbarrier);
 /// Tells the observers that an engine has work, and fills in its warp.
 void lw_report_transfer(const lw_issuer *by, lw_engine_work work);
 /// Combines each element of `from` into the one at `to`, atomically. False after a fault.

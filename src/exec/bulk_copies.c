@@ -10,7 +10,8 @@ enum {
     WORK_RESPONSE_BYTES = 16,
 };
 
-void lw_report_copy(const lw_issuer *by, lw_place place, lw_span span, const lw_place *mbarrier)
+void lw_report_copy(const lw_issuer *by, lw_memory_place place, lw_access_span span,
+                    const lw_memory_place *mbarrier)
 {
     lw_worker *worker = by->warp->worker;
     lw_region *regions[LW_WIDEST_WAVE];
@@ -52,7 +53,7 @@ void lw_report_transfer(const lw_issuer *by, lw_engine_work work)
 
 // A multicast uses the same offsets in each block of its mask. In a pair of blocks, it may tell the
 // mbarrier of the other block of each pair.
-bool lw_begin_deliveries(const lw_issuer *by, lw_span span, lw_deliveries *deliveries)
+bool lw_begin_deliveries(const lw_issuer *by, lw_access_span span, lw_deliveries *deliveries)
 {
     const lw_copy_attributes *copy = &by->step->decoded->op->copy;
     uint32_t data = lw_source_word(by, LW_COPY_SHARED),
@@ -156,8 +157,8 @@ const lw_exec_step *lw_run_copy_in(const lw_exec_step *step, lw_warp *warp)
 {
     lw_issuer by = lw_issuer_of(step, warp);
     uint32_t bytes = lw_source_word(&by, LW_COPY_BYTES);
-    lw_span read = {LW_OP_LOAD, bytes, BULK_ALIGNMENT};
-    lw_place from = {0};
+    lw_access_span read = {LW_OP_LOAD, bytes, BULK_ALIGNMENT};
+    lw_memory_place from = {0};
     lw_deliveries deliveries;
     const lw_op *op = step->decoded->op;
     bool is_global = op->method == LW_METHOD_COPY_IN, combines = op->combiner != LW_OP_MOV;
@@ -165,7 +166,7 @@ const lw_exec_step *lw_run_copy_in(const lw_exec_step *step, lw_warp *warp)
                     : lw_find_shared(&by, lw_own_address(&by, lw_source_word(&by, LW_COPY_OTHER)),
                                      read, &from)) ||
         !lw_begin_deliveries(
-            &by, (lw_span){combines ? LW_OP_ATOMIC : LW_OP_STORE, bytes, BULK_ALIGNMENT},
+            &by, (lw_access_span){combines ? LW_OP_ATOMIC : LW_OP_STORE, bytes, BULK_ALIGNMENT},
             &deliveries))
         return NULL;
     lw_report_copy(&by, from, read, &deliveries.to[0].mbarrier);
@@ -187,10 +188,10 @@ const lw_exec_step *lw_run_copy_out(const lw_exec_step *step, lw_warp *warp)
     lw_issuer by = lw_issuer_of(step, warp);
     const lw_op *op = step->decoded->op;
     uint32_t bytes = lw_source_word(&by, LW_COPY_BYTES);
-    lw_span read = {LW_OP_LOAD, bytes, BULK_ALIGNMENT},
-            written = {op->combiner == LW_OP_MOV ? LW_OP_STORE : LW_OP_ATOMIC, bytes,
-                       BULK_ALIGNMENT};
-    lw_place from, to = {0};
+    lw_access_span read = {LW_OP_LOAD, bytes, BULK_ALIGNMENT},
+                   written = {op->combiner == LW_OP_MOV ? LW_OP_STORE : LW_OP_ATOMIC, bytes,
+                              BULK_ALIGNMENT};
+    lw_memory_place from, to = {0};
     if (!lw_find_global(&by, lw_source_pair(&by, LW_COPY_OTHER), written, &to) ||
         !lw_find_shared(&by, lw_own_address(&by, lw_source_word(&by, LW_COPY_SHARED)), read, &from))
         return NULL;
@@ -209,10 +210,10 @@ const lw_exec_step *lw_run_remote_store(const lw_exec_step *step, lw_warp *warp)
 {
     const lw_op *op = step->decoded->op;
     uint32_t words[4], count = LW_MIN(op->source_count - 2, LW_COUNT(words)), bytes = count * 4;
-    lw_span span = {op->combiner == LW_OP_MOV ? LW_OP_STORE : LW_OP_ATOMIC, bytes, bytes};
+    lw_access_span span = {op->combiner == LW_OP_MOV ? LW_OP_STORE : LW_OP_ATOMIC, bytes, bytes};
     LW_EACH_LANE (lane, warp->lanes) {
         lw_issuer by = {step, warp, (uint32_t)lane};
-        lw_place data, mbarrier;
+        lw_memory_place data, mbarrier;
         if (!lw_find_shared(&by, lw_source_word(&by, 0), span, &data) ||
             !lw_find_mbarrier(&by, lw_source_word(&by, 1), &mbarrier))
             return NULL;
@@ -235,8 +236,9 @@ const lw_exec_step *lw_run_work_request(const lw_exec_step *step, lw_warp *warp)
 {
     lw_issuer by = lw_issuer_of(step, warp);
     lw_deliveries deliveries;
-    if (!lw_begin_deliveries(&by, (lw_span){LW_OP_STORE, WORK_RESPONSE_BYTES, WORK_RESPONSE_BYTES},
-                             &deliveries))
+    if (!lw_begin_deliveries(
+            &by, (lw_access_span){LW_OP_STORE, WORK_RESPONSE_BYTES, WORK_RESPONSE_BYTES},
+            &deliveries))
         return NULL;
     memset(lw_bytes_at(deliveries.to[0].data), 0, WORK_RESPONSE_BYTES);
     lw_end_deliveries(&by, &deliveries);

@@ -3,7 +3,8 @@
 
 #include "exec/async.h"
 
-bool lw_find_shared(const lw_issuer *by, uint32_t address, lw_span span, lw_place *place)
+bool lw_find_shared(const lw_issuer *by, uint32_t address, lw_access_span span,
+                    lw_memory_place *place)
 {
     lw_worker *worker = by->warp->worker;
     const lw_program *program = worker->program;
@@ -16,10 +17,10 @@ bool lw_find_shared(const lw_issuer *by, uint32_t address, lw_span span, lw_plac
             address, rank, program->cluster_size, lw_plural(program->cluster_size));
         return false;
     }
-    *place =
-        (lw_place){&worker->regions[rank == worker->block.rank ? program->shared_region
-                                                               : program->first_rank_region + rank],
-                   address & LW_SHARED_OFFSET_MASK};
+    *place = (lw_memory_place){
+        &worker->regions[rank == worker->block.rank ? program->shared_region
+                                                    : program->first_rank_region + rank],
+        address & LW_SHARED_OFFSET_MASK};
     return lw_check_place(by, *place, span);
 }
 

@@ -42,18 +42,18 @@ uint64_t lw_new_mbarrier(uint32_t arrivals)
     return pack((phase){.expected = arrivals, .pending = arrivals});
 }
 
-bool lw_find_mbarrier(const lw_issuer *by, uint32_t address, lw_place *place)
+bool lw_find_mbarrier(const lw_issuer *by, uint32_t address, lw_memory_place *place)
 {
-    return lw_find_shared(by, address, (lw_span){LW_OP_ATOMIC, MBARRIER_BYTES, MBARRIER_BYTES},
-                          place);
+    return lw_find_shared(by, address,
+                          (lw_access_span){LW_OP_ATOMIC, MBARRIER_BYTES, MBARRIER_BYTES}, place);
 }
 
-static uint64_t bit_of(lw_place mbarrier)
+static uint64_t bit_of(lw_memory_place mbarrier)
 {
     return UINT64_C(1) << mbarrier.offset / MBARRIER_BYTES % 64;
 }
 
-uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_place place,
+uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_memory_place place,
                             uint32_t arrivals, int32_t bytes)
 {
     lw_worker *worker = by->warp->worker;
@@ -80,7 +80,7 @@ uint64_t lw_update_mbarrier(const lw_issuer *by, uint32_t address, lw_place plac
     return pack(before);
 }
 
-static void expect_fewer(lw_place place, uint32_t dropped)
+static void expect_fewer(lw_memory_place place, uint32_t dropped)
 {
     phase p = unpack(lw_bytes_at(place));
     p.expected -= dropped;
@@ -98,7 +98,7 @@ const lw_exec_step *lw_run_mbarrier_arrival(const lw_exec_step *step, lw_warp *w
         uint32_t address = lw_source_word(&by, 0);
         address =
             decoded->op->method == LW_METHOD_PHASE_REMOTE ? address : lw_own_address(&by, address);
-        lw_place place;
+        lw_memory_place place;
         if (!lw_find_mbarrier(&by, address, &place))
             return NULL;
         LW_NOTIFY(warp->worker, mbarrier, warp->index, UINT64_C(1) << lane, place.region,
@@ -135,7 +135,7 @@ const lw_exec_step *lw_run_mbarrier_test(const lw_exec_step *step, lw_warp *warp
     bool has_timed_out = warp->timed_out & warp->active;
     for (uint64_t rest = warp->active, same = 0; rest; rest &= ~same) {
         lw_issuer by = {step, warp, lw_first_lane(rest)};
-        lw_place place;
+        lw_memory_place place;
         if (!lw_find_mbarrier(&by, lw_own_address(&by, lw_source_word(&by, 0)), &place))
             return NULL;
         same = lanes_like(&by, rest);

@@ -32,9 +32,9 @@ bool lw_read_descriptor(const lw_issuer *by, uint64_t descriptor, bool is_tcgen0
     m->swizzle.origin = (uint32_t)(descriptor >> 49 & 7) * 128; // the base offset
     if (is_tcgen05 && descriptor >> 52 & 1)
         return LW_NOT_COVERED(by, "a matrix descriptor whose leading offset is an address");
-    lw_place place;
-    if (!lw_find_shared(by, lw_address_in_rank(m->start, rank), (lw_span){LW_OP_LOAD, CHUNK, CHUNK},
-                        &place))
+    lw_memory_place place;
+    if (!lw_find_shared(by, lw_address_in_rank(m->start, rank),
+                        (lw_access_span){LW_OP_LOAD, CHUNK, CHUNK}, &place))
         return false;
     m->region = place.region;
     return true;
@@ -99,7 +99,8 @@ bool lw_read_lines(const lw_issuer *by, const lw_shared_matrix *m, uint32_t firs
     uint32_t chunks = list_chunks(m, first, lines->count, addresses);
     for (uint32_t i = 0; i < chunks; i++)
         highest = LW_MAX(highest, addresses[i]);
-    if (!lw_check_place(by, (lw_place){m->region, highest}, (lw_span){LW_OP_LOAD, CHUNK, CHUNK}))
+    if (!lw_check_place(by, (lw_memory_place){m->region, highest},
+                        (lw_access_span){LW_OP_LOAD, CHUNK, CHUNK}))
         return false;
     const uint8_t *shared = m->region->bytes;
     for (size_t i = 0; i < chunks; i++)

@@ -47,9 +47,9 @@ static int64_t coordinate(const lw_issuer *by, uint32_t index)
 
 static bool read_map(const lw_issuer *by, lw_tensor_map *map)
 {
-    lw_place place = {0};
+    lw_memory_place place = {0};
     if (!lw_find_global(by, lw_source_pair(by, LW_COPY_OTHER),
-                        (lw_span){LW_OP_LOAD, LW_TENSOR_MAP_BYTES, CHUNK}, &place))
+                        (lw_access_span){LW_OP_LOAD, LW_TENSOR_MAP_BYTES, CHUNK}, &place))
         return false;
     *map = lw_tensor_map_decode(lw_bytes_at(place));
     bool gathers = mode_of(by) == LW_COPY_FOUR_ROWS;
@@ -151,7 +151,7 @@ static bool take_row(box *b, uint32_t row, uint64_t *address)
     return is_inside;
 }
 
-static uint8_t *chunk_at(const box *b, lw_place shared, uint32_t row, uint32_t chunk)
+static uint8_t *chunk_at(const box *b, lw_memory_place shared, uint32_t row, uint32_t chunk)
 {
     return shared.region->bytes +
            lw_swizzled((uint32_t)shared.offset + row * b->pitch + chunk * CHUNK, b->swizzle);
@@ -177,7 +177,7 @@ static void round_to_tf32(uint8_t *row, uint32_t bytes)
 }
 
 // Padding is left as it was.
-static void put_row(const box *b, lw_place shared, uint32_t row, const uint8_t *from)
+static void put_row(const box *b, lw_memory_place shared, uint32_t row, const uint8_t *from)
 {
     for (uint32_t chunk = 0, at = 0; at < b->row_bytes; chunk++, at += b->chunk_bytes) {
         if (b->chunk_bytes == CHUNK) // a constant size makes the copy one instruction
@@ -193,12 +193,12 @@ const lw_exec_step *lw_run_tensor_load(const lw_exec_step *step, lw_warp *warp)
     box b;
     lw_deliveries deliveries;
     if (!find_box(&by, &b) ||
-        !lw_begin_deliveries(&by, (lw_span){LW_OP_STORE, b.rows * b.pitch, BOX_ALIGNMENT},
+        !lw_begin_deliveries(&by, (lw_access_span){LW_OP_STORE, b.rows * b.pitch, BOX_ALIGNMENT},
                              &deliveries))
         return NULL;
     deliveries.padding = b.rows * (b.pitch - b.row_bytes);
-    lw_span read = {LW_OP_LOAD, b.kept, CHUNK};
-    lw_place global = {0};
+    lw_access_span read = {LW_OP_LOAD, b.kept, CHUNK};
+    lw_memory_place global = {0};
     uint8_t row[LONGEST_ROW];
     for (uint32_t i = 0; i < b.rows; i++) {
         uint64_t address = 0;
@@ -224,7 +224,7 @@ const lw_exec_step *lw_run_tensor_load(const lw_exec_step *step, lw_warp *warp)
 }
 
 // For a store, each 6-bit element has a byte of shared memory to itself.
-static void get_row(const box *b, lw_place shared, uint32_t row, uint8_t *to)
+static void get_row(const box *b, lw_memory_place shared, uint32_t row, uint8_t *to)
 {
     for (uint32_t chunk = 0, at = 0; at < b->row_bytes; chunk++, at += b->chunk_bytes) {
         const uint8_t *from = chunk_at(b, shared, row, chunk);
@@ -261,10 +261,10 @@ const lw_exec_step *lw_run_tensor_store(const lw_exec_step *step, lw_warp *warp)
     if (b.map.type == LW_TENSOR_U4_PADDED)
         return lw_stop(warp, step->insn, by.lane, LW_BAD_INPUT,
                        "a tensor map of padded 4-bit elements is only for loads");
-    lw_span read = {LW_OP_LOAD, b.rows * b.pitch, BOX_ALIGNMENT},
-            written = {step->decoded->op->combiner == LW_OP_MOV ? LW_OP_STORE : LW_OP_ATOMIC,
-                       b.kept, CHUNK};
-    lw_place shared, global = {0};
+    lw_access_span read = {LW_OP_LOAD, b.rows * b.pitch, BOX_ALIGNMENT},
+                   written = {step->decoded->op->combiner == LW_OP_MOV ? LW_OP_STORE : LW_OP_ATOMIC,
+                              b.kept, CHUNK};
+    lw_memory_place shared, global = {0};
     if (!lw_find_shared(&by, lw_own_address(&by, lw_source_word(&by, LW_COPY_SHARED)), read,
                         &shared))
         return NULL;

@@ -211,8 +211,9 @@ static bool copy_to_block(const lw_issuer *by, uint32_t rank)
         return false;
     for (uint32_t i = 0; i < LW_TENSOR_LANES * chunks; i++) {
         uint32_t lane = i / chunks, chunk = i % chunks;
-        lw_place from = {matrix.region, lw_chunk_address(&matrix, row_in_lane(shape, lane), chunk)};
-        if (!lw_check_place(by, from, (lw_span){LW_OP_LOAD, CHUNK, CHUNK}))
+        lw_memory_place from = {matrix.region,
+                                lw_chunk_address(&matrix, row_in_lane(shape, lane), chunk)};
+        if (!lw_check_place(by, from, (lw_access_span){LW_OP_LOAD, CHUNK, CHUNK}))
             return false;
         for (size_t word = 0; word < words; word++)
             memcpy(memory + ((size_t)chunk * words + word) * LW_TENSOR_LANES + lane,

@@ -322,7 +322,7 @@ const lw_exec_step *lw_run_tensor_commit(const lw_exec_step *step, lw_warp *warp
     LW_EACH_LANE (rank, multicast ? (uint16_t)lw_source_word(&by, 1) : 1) {
         uint32_t address = multicast ? lw_address_in_rank(lw_source_word(&by, 0), (uint32_t)rank)
                                      : lw_source_word(&by, 0);
-        lw_place place;
+        lw_memory_place place;
         if (!lw_find_mbarrier(&by, address, &place))
             return NULL;
         LW_NOTIFY(warp->worker, mbarrier, warp->index, UINT64_C(1) << by.lane, place.region,
