@@ -41,8 +41,8 @@ void lw_expand_by_register(const lw_issuer *by, uint32_t first, uint32_t bits, l
                 sparsity.rows[row] |=
                     (quad[(first_piece + i) % QUAD_LANES] >> row / QUADS * 16 & 0xffff) << 16 * i;
             else
-                sparsity.rows[row] |= (uint64_t)quad[(size_t)(first_piece + i) % 2 * 2 + row / QUADS]
-                                      << 32 * i;
+                sparsity.rows[row] |=
+                    (uint64_t)quad[(size_t)(first_piece + i) % 2 * 2 + row / QUADS] << 32 * i;
         }
     }
     lw_expand_sparse(a, bits, &sparsity);
