@@ -71,18 +71,6 @@ uint64_t lw_real_bits(double value, uint32_t width)
                          : lw_small_bits(value, LW_HALF);
 }
 
-// The product is exact, and Knuth's two-sum gives the error of the sum. An inexact sum is moved to
-// its odd neighbour (Boldo and Melquiond, "Emulation of a FMA and correctly rounded sums").
-double lw_fma_odd(double a, double b, double c)
-{
-    double product = a * b, sum = product + c, part = sum - product,
-           error = (product - (sum - part)) + (c - part);
-    uint64_t bits = lw_double_bits(sum);
-    if (!isfinite(sum) || error == 0 || bits & 1)
-        return sum;
-    return lw_double((error > 0) == (sum > 0) ? bits + 1 : bits - 1);
-}
-
 int lw_exponent(double value)
 {
     int exponent = 0;

@@ -78,17 +78,43 @@ static inline bool lw_division_is_unusual(uint32_t dividend, uint32_t divisor)
     return a <= -103 || a >= 128 || b <= -126 || b >= 125 || a - b <= -125 || a - b >= 127;
 }
 
-/// lw_small_bits for a half, rounding to nearest, in a form that vectorises. Adding a power of two
-/// that is 2^42 times as large rounds the number to a half's precision, and leaves its significand
+/// lw_small_bits for a format of 16 bits, rounding to nearest, in a form that vectorises. Adding a
+/// far larger power of two rounds the number to the format's precision, and leaves its significand
 /// in the low bits.
+static inline uint32_t lw_nearest_in_16_bits(double value, uint64_t fraction_bits,
+                                             double least_normal, double too_large)
+{
+    double magnitude = __builtin_fabs(value), size = magnitude < too_large ? magnitude : too_large;
+    uint64_t exponent = lw_double_bits(size > least_normal ? size : least_normal) >> 52,
+             significand =
+                 lw_double_bits(size + lw_double((exponent + 52 - fraction_bits) << 52)) & 0xfff,
+             field = exponent - (lw_double_bits(least_normal) >> 52),
+             sign = lw_double_bits(value) >> 63 << 15;
+    return value == value ? (uint32_t)(sign | ((field << fraction_bits) + significand)) : 0x7fff;
+}
+
 static inline uint32_t lw_nearest_half(double value)
 {
-    double magnitude = __builtin_fabs(value), size = magnitude < 0x1p16 ? magnitude : 0x1p16;
-    uint64_t exponent = lw_double_bits(size > 0x1p-14 ? size : 0x1p-14) >> 52,
-             significand = lw_double_bits(size + lw_double((exponent + 42) << 52)) & 0xfff,
-             sign = lw_double_bits(value) >> 63 << 15;
-    return value == value ? (uint32_t)(sign | (((exponent - (1023 - 14)) << 10) + significand))
-                          : 0x7fff;
+    return lw_nearest_in_16_bits(value, 10, 0x1p-14, 0x1p16);
+}
+
+static inline uint32_t lw_nearest_bfloat16(double value)
+{
+    return lw_nearest_in_16_bits(value, 7, 0x1p-126, 0x1p128);
+}
+
+/// Computes a * b + c for floats of at most 32 bits, rounded to odd, so that rounding it again
+/// gives the correctly rounded result.
+///
+/// The product is exact, and Knuth's two-sum gives the error of the sum. An inexact sum is moved to
+/// its odd neighbour (Boldo and Melquiond, "Emulation of a FMA and correctly rounded sums").
+static inline double lw_fma_odd(double a, double b, double c)
+{
+    double product = a * b, sum = product + c, part = sum - product,
+           error = (product - (sum - part)) + (c - part);
+    uint64_t is_inexact = (uint64_t)(__builtin_fabs(error) > 0),
+             is_too_large = is_inexact & (uint64_t)((error > 0) != (sum > 0));
+    return lw_double((lw_double_bits(sum) - is_too_large) | is_inexact);
 }
 
 double lw_small_value(uint32_t bits, lw_small_format format);
@@ -98,9 +124,6 @@ uint32_t lw_small_bits(double value, lw_small_format format);
 /// For 16, 32 or 64 bits.
 double lw_real_value(uint64_t bits, uint32_t width);
 uint64_t lw_real_bits(double value, uint32_t width);
-/// Computes a * b + c for floats of at most 32 bits, rounded to odd, so that rounding it again
-/// gives the correctly rounded result.
-double lw_fma_odd(double a, double b, double c);
 /// The exponent that frexp gives.
 int lw_exponent(double value);
 

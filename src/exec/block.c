@@ -109,15 +109,7 @@ static lw_warp *start_warp(lw_worker *worker, uint32_t index)
     memset(lw_slot(warp, LW_FIRST_SLOT), 0, program->cleared_end - LW_FIRST_SLOT);
     if (program->has_calls)
         memset(warp->depths, 0, sizeof warp->depths);
-    for (const lw_system_value *input = program->system_values.items;
-         input < program->system_values.items + program->system_values.count; input++) {
-        uint32_t *restrict to = lw_slot(warp, input->slot),
-                           group = worker->block.id[input->axis] * input->factor;
-        const uint32_t *restrict own = input->by_thread + first;
-        for (uint32_t chunk = 0; chunk < program->slot_lanes; chunk += LW_CHUNK_LANES)
-            for (size_t lane = 0; lane < LW_CHUNK_LANES; lane++)
-                to[chunk + lane] = own[chunk + lane] + group;
-    }
+    program->hot->set_system_values(warp, first);
     warp->index = index;
     warp->active = warp->alive = lw_low_bits(LW_MIN(wave, program->threads - first));
     warp->yielded = warp->spins = warp->barrier_votes = warp->path_count = 0;

@@ -155,7 +155,8 @@ lw_cost lw_pattern_cost(const lw_access_pattern *pattern, uint32_t phase)
 {
     if (pattern->space == LW_SPACE_GLOBAL && pattern->is_aligned)
         return pattern->steps->count_sectors(pattern, phase);
-    if (pattern->space == LW_SPACE_SHARED && pattern->is_aligned && pattern->bytes <= LW_BANK_BYTES)
+    if (pattern->space == LW_SPACE_SHARED && pattern->is_aligned &&
+        pattern->bytes <= LW_WIDEST_ACCESS)
         return pattern->steps->count_wavefronts(pattern, phase);
     if (pattern->space == LW_SPACE_PRIVATE)
         return local_pattern_cost(pattern);

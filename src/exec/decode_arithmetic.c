@@ -101,6 +101,21 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
     }
 }
 
+// Returns false if there is no such step. It counts as one that goes lane by lane, so that the size
+// of a sample does not depend on which operations have steps.
+static bool emit_mixed(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t source_width,
+                       lw_value to, const lw_value in[3], uint32_t mask)
+{
+    for (const lw_mixed_step *step = d->program->hot->mixed; step->run; step++) {
+        if (step->opcode == opcode && step->width == width && step->source_width == source_width) {
+            emit_lanes(d, step_of(step->run, to, in, mask));
+            LW_LAST(d->program->segments).cost += SCALAR_COST;
+            return true;
+        }
+    }
+    return false;
+}
+
 // Fuses an addition with the last step, if it is the only user of that step's result.
 static bool fuse_sum(lw_decoder *d, const lw_operand sources[2], lw_value to, const lw_value in[3],
                      uint32_t mask)
@@ -226,7 +241,8 @@ static void decode_alu(lw_decoder *d, const lw_op *op, uint32_t opcode, lw_opera
     uint32_t first = d->program->steps.count;
     if (rounding)
         lw_emit(d, (lw_exec_step){.run = lw_run_rounded, .rounding = rounding});
-    emit_alu(d, opcode, width, source_width, to, in, mask);
+    if (rounding || !emit_mixed(d, opcode, width, source_width, to, in, mask))
+        emit_alu(d, opcode, width, source_width, to, in, mask);
     if (rounding)
         d->program->steps.items[first].step_count = d->program->steps.count - first - 1;
     if (flushes && width == 32)

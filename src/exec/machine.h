@@ -435,9 +435,16 @@ typedef struct lw_strip_product {
     size_t column_stride, depth_stride; // of B
 } lw_strip_product;
 
+/// The step for an operation on other widths than 32 or 64 bits throughout.
+typedef struct lw_mixed_step {
+    uint32_t opcode, width, source_width;
+    lw_handler *run;
+} lw_mixed_step;
+
 /// The steps that take nearly all the time. steps.inc is compiled once for each kind of processor.
 typedef struct lw_steps {
     lw_handler *narrow[LW_OPCODE_COUNT], *wide[LW_OPCODE_COUNT]; // for 32 bits and for 64
+    const lw_mixed_step *mixed;                                  // ends with one that has no `run`
     lw_handler *multiply_add, *add_three, *signed_wide_product, *unsigned_wide_product;
     lw_handler *element;
     lw_handler *segment, *guard, *unguard, *jump, *branch, *bssy;
@@ -449,10 +456,12 @@ typedef struct lw_steps {
                             uint32_t *distances, int32_t *lowest);
     /// Sets the warp's `lanes`, and with them `full` and LW_SLOT_LANES.
     void (*set_lanes)(lw_warp *warp, uint64_t lanes);
+    /// Gives a starting warp its lw_system_values.
+    void (*set_system_values)(lw_warp *warp, uint32_t first_thread);
     void (*multiply_tiles)(const lw_tile_product *product);
     /// lw_pattern_cost for an aligned pattern in global memory.
     lw_cost (*count_sectors)(const lw_access_pattern *pattern, uint32_t phase);
-    /// The same in shared memory, for at most a word in each lane.
+    /// The same in shared memory, for at most 16 bytes in each lane.
     lw_cost (*count_wavefronts)(const lw_access_pattern *pattern, uint32_t phase);
     /// Converts halves, bfloat16s or TF32s to floats. `bytes` is a multiple of 32.
     void (*widen)(lw_number_type type, const uint8_t *from, size_t bytes, float *to);

@@ -75,19 +75,75 @@ static lw_cost count_sectors(const lw_access_pattern *pattern, uint32_t phase)
     return (lw_cost){sectors, (addresses * pattern->bytes + LW_SECTOR_BYTES - 1) / LW_SECTOR_BYTES};
 }
 
+// Whether each active lane has the address of the lane whose number differs by `bit`, if that one
+// is active too.
+ALWAYS_INLINE bool are_paired(const lw_access_pattern *pattern, const uint32_t *mask, int bit)
+{
+    const uint32_t *distances = (const uint32_t *)pattern->distances;
+    uint32_t partners[LW_CHUNK_LANES], other[LW_CHUNK_LANES], other_mask[LW_CHUNK_LANES];
+    EACH (lane)
+        partners[lane] = (uint32_t)(lane ^ bit);
+    permute_lanes(other, distances, partners);
+    permute_lanes(other_mask, mask, partners);
+    EACH (lane)
+        other[lane] = (other[lane] ^ distances[lane]) & other_mask[lane] & mask[lane];
+    return !any_set(other);
+}
+
+// Gives each lane the mask of those `lanes` that have its key, which is below LW_BANKS.
+ALWAYS_INLINE void find_matches(uint32_t *restrict matches, const uint32_t *keys, uint32_t lanes)
+{
+    EACH (lane)
+        matches[lane] = lanes;
+    UNROLLED for (uint32_t bit = 0; 1U << bit < LW_BANKS; bit++)
+    {
+        uint32_t own[LW_CHUNK_LANES];
+        EACH (lane)
+            own[lane] = keys[lane] >> bit & 1;
+        uint32_t ones = lane_bits(own);
+        EACH (lane)
+            matches[lane] &= ones ^ (own[lane] - 1);
+    }
+}
+
+ALWAYS_INLINE uint32_t passes_with_any(uint32_t lanes, uint32_t pass_lanes)
+{
+    uint32_t count = 0;
+    for (uint32_t first = 0; first < LW_CHUNK_LANES; first += pass_lanes)
+        count += (lanes >> first & lw_low_bits(pass_lanes)) != 0;
+    return count;
+}
+
+// The passes are those of lw_count_load_wavefronts. An aligned access that is wider than a word
+// covers a run of banks that conflict alike, so each run counts as one bank.
 static lw_cost count_wavefronts(const lw_access_pattern *pattern, uint32_t phase)
 {
-    uint32_t words[LW_CHUNK_LANES], banks[LW_CHUNK_LANES], ways = 1;
+    uint32_t width = LW_MAX(pattern->bytes, LW_BANK_BYTES), shift = (uint32_t)__builtin_ctz(width),
+             runs = LW_BANKS * LW_BANK_BYTES >> shift, mask[LW_CHUNK_LANES];
+    expand_mask(mask, pattern->lanes);
+    bool is_paired = width > LW_BANK_BYTES && pattern->may_pair &&
+                     (are_paired(pattern, mask, 1) || are_paired(pattern, mask, 2));
+    uint32_t pass_lanes = runs << is_paired, pass_shift = (uint32_t)__builtin_ctz(pass_lanes),
+             first = lw_first_lane(pattern->lanes), units[LW_CHUNK_LANES], banks[LW_CHUNK_LANES],
+             waiting[LW_CHUNK_LANES];
+    // Lanes of different passes get different keys, so that they neither share nor conflict.
     EACH (lane) {
-        words[lane] = (phase + (uint32_t)pattern->distances[lane]) / LW_BANK_BYTES;
-        banks[lane] = words[lane] % LW_BANKS;
+        uint32_t unit = (phase + (uint32_t)pattern->distances[lane]) >> shift,
+                 pass = (mask[lane] ? (uint32_t)lane : first) >> pass_shift;
+        units[lane] = unit << 2 | pass;
+        banks[lane] = (unit & (runs - 1)) + pass * runs;
     }
-    // The first word in each bank goes in the first wavefront.
-    uint32_t later = distinct_lanes(words, pattern->lanes) & ~distinct_lanes(banks, pattern->lanes);
-    uint8_t queued[LW_BANKS] = {0};
-    LW_EACH_LANE (lane, later) {
-        uint32_t wavefront = 1U + ++queued[banks[lane]];
-        ways = LW_MAX(ways, wavefront);
+    find_matches(waiting, banks, distinct_lanes(units, pattern->lanes));
+    // In each wavefront, every bank serves one of the lanes that wait for it.
+    lw_cost cost = {0, passes_with_any(pattern->lanes, pass_lanes)};
+    for (uint32_t lanes = pattern->lanes; lanes;) {
+        uint32_t is_left[LW_CHUNK_LANES];
+        cost.needed += passes_with_any(lanes, pass_lanes);
+        EACH (lane) {
+            waiting[lane] &= waiting[lane] - 1;
+            is_left[lane] = waiting[lane] != 0;
+        }
+        lanes &= lane_bits(is_left);
     }
-    return (lw_cost){ways, 1};
+    return cost;
 }

@@ -28,10 +28,24 @@ static inline void set_lanes(lw_warp *w, uint64_t lanes)
     w->lanes = lanes;
 }
 
+static void set_system_values(lw_warp *w, uint32_t first_thread)
+{
+    const lw_program *program = w->worker->program;
+    const uint32_t *block = w->worker->block.id, vectors = program->slot_lanes / VECTOR_LANES;
+    for (uint32_t i = 0; i < program->system_values.count; i++) {
+        lw_system_value value = program->system_values.items[i];
+        uint32_t group = block[value.axis] * value.factor;
+        for (uint32_t k = 0; k < vectors; k++)
+            ((vector *)lw_slot(w, value.slot))[k] =
+                vector_at(value.by_thread + first_thread, k) + group;
+    }
+}
+
 #include "exec/patterns.inc"
 
 #include "exec/accesses.inc"
 #include "exec/arithmetic.inc"
+#include "exec/conversions.inc"
 #include "exec/matrices.inc"
 #include "exec/spread.inc"
 #include "exec/strips.inc"
@@ -160,6 +174,7 @@ const lw_steps LW_STEPS = {
 #define LW_FPU LW_ALU
 #define LW_OP(...)
 #include "ir/ops.def"
+    .mixed = mixed_steps,
     .multiply_add = run_multiply_add,
     .add_three = run_add_three,
     .signed_wide_product = run_signed_wide_product,
@@ -181,6 +196,7 @@ const lw_steps LW_STEPS = {
     .product = run_product,
     .fragments = run_fragments,
     .set_lanes = set_lanes,
+    .set_system_values = set_system_values,
     .find_spread = find_spread,
     .multiply_tiles = multiply_tiles,
     .count_sectors = count_sectors,

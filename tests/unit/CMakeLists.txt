@@ -1,7 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-foreach(name parts logic profile fixes)
+foreach(name parts logic profile fixes steps)
   add_executable(test_${name} test_${name}.c)
   target_link_libraries(test_${name} PRIVATE core PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND test_${name})
