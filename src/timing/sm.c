@@ -8,7 +8,7 @@
 //   issue | wait | barrier, mbarrier or fence | branch | fetch | scoreboard | constant |
 //   throttled or not selected | issue
 
-#include "timing/candidates.h"
+#include "timing/sm.h"
 
 #include "base/integer.h"
 
@@ -16,173 +16,60 @@
 #include <string.h>
 
 enum {
-    MOST_QUEUED = 32,       // the largest queue that a card can give a unit
-    SCOREBOARD_HISTORY = 8, // recent operations that a scoreboard keeps, for DEPBAR
-    READ_WINDOW = 3,        // cycles in which an instruction reads its registers
+    READ_WINDOW = 3, // cycles in which an instruction reads its registers
     TAPE_LENGTH = 4096,
-    EVENTS_AHEAD = 8,    // how far ahead of a warp its events are prefetched
-    FMA_LITE = LW_UNITS, // an extra index in `unit_free_at`, for the second FP32 pipe
+    EVENTS_AHEAD = 8, // how far ahead of a warp its events are prefetched
 };
 
 static const int64_t NEVER = INT64_MAX / 2;
 
-/// The cycle at which an instruction releases a scoreboard.
-typedef struct completion {
-    int64_t at;
-    uint32_t insn; // the instruction to blame for a wait until then
-} completion;
-
-typedef struct scoreboard {
-    completion latest;                     // the operation that finishes last
-    completion recent[SCOREBOARD_HISTORY]; // a ring, in the order of issue
-    uint32_t count;                        // operations that have ever been added
-} scoreboard;
-
-typedef struct warp {
-    struct candidate *candidate; // its entry in its scheduler
-    const lw_issue *issue;       // what its next instruction needs
-    const lw_event *next, *end;
-    lw_stalls *stalls;                // those of its next instruction, or at its end, of its last
-    int64_t charged_until;            // the first cycle that has no stall reason yet
-    lw_stall reason;                  // the last reason that it was charged
-    uint32_t awaited;                 // the instruction behind that reason, or LW_NONE
-    uint32_t barrier;                 // the barrier instance at which it waits, or LW_NONE
-    int64_t stores_sent;              // the cycle at which its last store leaves the SM
-    completion copies;                // the asynchronous copy that finishes last
-    completion bulk_stores, products; // likewise
-    uint32_t phase;                   // the phase that it waits for, or LW_NONE
-    struct block *block;
-    struct scheduler *scheduler;
-    lw_requester requester;
-    scoreboard scoreboards[LW_PRODUCT_SCOREBOARD + 1];
-} warp;
-
-/// One phase of an mbarrier, or of the cluster's barrier.
-typedef struct phase {
-    uint32_t missing; // signals that have yet to be issued
-    completion end;   // the last of those that have been
-} phase;
-
-typedef struct block {
-    phase *phases;
-    bool is_watched; // its waits go into the timing's `waits`
-    warp *warps;
-    uint32_t live; // warps that have not finished
-    int64_t start;
-    int64_t end;                // the cycle at which the last finished warp ended
-    uint32_t *missing_arrivals; // indexed by barrier instance
-    int64_t *last_arrival;      // indexed by barrier instance
-} block;
-
-/// A ring of the instructions that a unit took last. It is full until the oldest leaves.
-typedef struct queue {
-    int64_t leaves[MOST_QUEUED];  // the cycle at which each leaves
-    uint32_t causes[MOST_QUEUED]; // the instruction to blame for that
-    bool is_off_chip[MOST_QUEUED];
-    uint32_t head; // the oldest entry
-} queue;
-
-/// One of a scheduler's warps. Its lw_candidates have a copy of this in 16 bits.
-typedef struct candidate {
-    int64_t ready; // the first cycle at which its next instruction waits for nothing of its own
-    uint32_t passed_over; // cycles since `ready` in which the scheduler chose another warp
-    warp *warp;
-} candidate;
-
-typedef struct scheduler {
-    int64_t next;                        // the cycle of its next issue, or NEVER
-    int64_t free_at;                     // the cycle after its last issue
-    candidate candidates[LW_MOST_WARPS]; // oldest first
-    lw_candidates near;
-    uint32_t count;
-    warp *last;                         // the warp that issued last, or NULL
-    bool keeps_last;                    // that warp goes on if it can
-    int64_t unit_free_at[LW_UNITS + 1]; // when each unit can take an instruction
-    int64_t bank_free_at[LW_REGISTER_BANKS];
-    int64_t products_until; // when its tensor core finishes the `wgmma` that is queued
-    double special_free_at; // when its special-function unit finishes what is queued
-    queue queues[LW_UNITS];
-    int64_t active_from, active_until; // the current period in which it holds warps
-    double busy[LW_UNITS];             // cycles for which each of its own units was in use
-} scheduler;
-
-typedef struct sm {
-    lw_arena arena;
-    const lw_sample *sample;
-    lw_replay_size replay;
-    lw_memory_model memory;
-    lw_instruction_cache code;
-    lw_engines engines;
-    lw_arena *results;       // holds what `timing` points to
-    lw_channel block_starts; // its share of the card's unit that starts blocks
-    scheduler schedulers[LW_SCHEDULERS];
-    const scheduler *issuing; // the one that is issuing, or NULL before the first does
-    block *blocks;            // one for each resident block
-    uint32_t launched;        // blocks that have started
-    double fp64_free_at;      // when the shared FP64 unit finishes what is queued
-    int64_t end;              // the cycle at which the last finished warp ended
-    lw_timing *timing;
-    uint64_t tape_from; // instructions that issue before the tape starts
-} sm;
-
-// Gives a reason to the warp's cycles up to `until`, and counts them for its next instruction.
-static inline void charge_stall(warp *w, lw_stall reason, int64_t until)
+void sm_watch(sm_state *s, const sm_warp *w, lw_warp_activity activity, int64_t until)
 {
-    int64_t cycles = LW_MAX(until - w->charged_until, 0);
-    w->stalls->of[reason] += (double)cycles;
-    w->charged_until += cycles;
-    w->reason = cycles ? reason : w->reason;
-    w->awaited = cycles ? LW_NONE : w->awaited;
-}
-
-// Notes that the warp does something other than work, until a cycle.
-static void watch(sm *s, const warp *w, lw_warp_activity activity, int64_t until)
-{
-    const block *b = w->block;
+    const sm_block *b = w->block;
     if (b->is_watched && until >= w->charged_until)
         LW_PUSH(s->results, s->timing->waits,
                 (lw_wait_span){(double)(w->charged_until - b->start), (double)(until - b->start),
                                (uint32_t)(w - b->warps), activity});
 }
 
-static void await_as(sm *s, warp *w, lw_stall reason, completion awaited)
+void sm_await_as(sm_state *s, sm_warp *w, lw_stall reason, sm_completion awaited)
 {
     double cycles = (double)(awaited.at - w->charged_until);
     s->timing->stalls[awaited.insn].caused += cycles;
     lw_vote_for_cause(&s->timing->causes[w->stalls - s->timing->stalls], awaited.insn, cycles);
-    charge_stall(w, reason, awaited.at);
+    sm_charge_stall(w, reason, awaited.at);
     w->awaited = awaited.insn;
 }
 
-static void await(sm *s, warp *w, completion awaited)
+static void await(sm_state *s, sm_warp *w, sm_completion awaited)
 {
     if (awaited.at <= w->charged_until)
         return;
     uint32_t flags = s->sample->issues[awaited.insn].flags;
     if (flags & LW_ISSUE_COMMITS_PRODUCTS) {
-        watch(s, w, LW_AT_PRODUCTS, awaited.at);
-        await_as(s, w, LW_STALL_GMMA, awaited);
+        sm_watch(s, w, LW_AT_PRODUCTS, awaited.at);
+        sm_await_as(s, w, LW_STALL_GMMA, awaited);
         return;
     }
-    await_as(s, w,
-             flags & (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES | LW_ISSUE_COMMITS_STORES)
-                 ? LW_STALL_LONG_SCOREBOARD
-                 : LW_STALL_SHORT_SCOREBOARD,
-             awaited);
+    sm_await_as(s, w,
+                flags & (LW_ISSUE_OFF_CHIP | LW_ISSUE_COMMITS_COPIES | LW_ISSUE_COMMITS_STORES)
+                    ? LW_STALL_LONG_SCOREBOARD
+                    : LW_STALL_SHORT_SCOREBOARD,
+                awaited);
 }
 
-static size_t place_of(const warp *w)
+static size_t place_of(const sm_warp *w)
 {
     return (size_t)(w->candidate - w->scheduler->candidates);
 }
 
 // The operand reuse cache only helps a warp that issues twice in a row.
-static const uint8_t *bank_reads_of(const warp *w)
+static const uint8_t *bank_reads_of(const sm_warp *w)
 {
     return w == w->scheduler->last ? w->issue->bank_reads_with_reuse : w->issue->bank_reads;
 }
 
-static inline int64_t banks_free_at(const warp *w)
+static inline int64_t banks_free_at(const sm_warp *w)
 {
     const uint8_t *reads = bank_reads_of(w);
     const int64_t *free_at = w->scheduler->bank_free_at;
@@ -190,7 +77,7 @@ static inline int64_t banks_free_at(const warp *w)
            READ_WINDOW;
 }
 
-static inline int64_t earliest_issue(const warp *w)
+static inline int64_t earliest_issue(const sm_warp *w)
 {
     int64_t own = LW_MAX(w->candidate->ready, w->scheduler->unit_free_at[w->issue->unit]),
             banks = banks_free_at(w);
@@ -199,7 +86,7 @@ static inline int64_t earliest_issue(const warp *w)
 
 // Copies what the warp's next instruction needs to its scheduler's lw_candidates, but for
 // `earliest`.
-static inline void describe_candidate(const warp *w)
+static inline void describe_candidate(const sm_warp *w)
 {
     lw_candidates *near = &w->scheduler->near;
     size_t place = place_of(w);
@@ -210,14 +97,14 @@ static inline void describe_candidate(const warp *w)
     near->bank_reads[1][place] = bank_reads_of(w)[1];
 }
 
-static void collect_chances(scheduler *sched, size_t place)
+static void collect_chances(sm_scheduler *sched, size_t place)
 {
     sched->candidates[place].passed_over += (uint16_t)sched->near.chances[place];
     sched->near.chances[place] = 0;
 }
 
 // Makes the scheduler's lw_candidates anew. Their chances must have been collected.
-static void describe_candidates(scheduler *sched, int64_t origin)
+static void describe_candidates(sm_scheduler *sched, int64_t origin)
 {
     lw_candidates *near = &sched->near;
     near->origin = origin;
@@ -230,9 +117,9 @@ static void describe_candidates(scheduler *sched, int64_t origin)
 }
 
 // Offers the warp's next instruction to its scheduler. The one that is issuing plans afterwards.
-static void become_candidate(const sm *s, warp *w)
+static void become_candidate(const sm_state *s, sm_warp *w)
 {
-    scheduler *sched = w->scheduler;
+    sm_scheduler *sched = w->scheduler;
     w->candidate->ready = w->charged_until;
     w->candidate->passed_over = 0;
     describe_candidate(w);
@@ -243,19 +130,18 @@ static void become_candidate(const sm *s, warp *w)
     sched->next = LW_MIN(sched->next, LW_MAX(earliest, sched->free_at));
 }
 
-// The warp waits for another, and so is not ready at any known cycle.
-static void withdraw_candidate(warp *w)
+void sm_withdraw_candidate(sm_warp *w)
 {
     w->candidate->ready = NEVER;
     w->scheduler->near.ready[place_of(w)] = w->scheduler->near.earliest[place_of(w)] = LW_FAR_CYCLE;
 }
 
-static void remove_candidate(scheduler *sched, const warp *w)
+void sm_remove_candidate(sm_scheduler *sched, const sm_warp *w)
 {
     for (size_t place = 0; place < sched->count; place++)
         collect_chances(sched, place);
     sched->count--;
-    for (candidate *c = w->candidate; c < sched->candidates + sched->count; c++) {
+    for (sm_candidate *c = w->candidate; c < sched->candidates + sched->count; c++) {
         *c = c[1];
         c->warp->candidate = c;
     }
@@ -263,247 +149,64 @@ static void remove_candidate(scheduler *sched, const warp *w)
     describe_candidates(sched, sched->near.origin);
 }
 
-static void start_block(sm *s, block *b, int64_t now);
-
-// After the first wave, SMs are up to a block's life out of step. So while one block's loads all go
-// out together, other SMs are busy with other work and leave it their bandwidth.
-static void replace_block(sm *s, block *b)
-{
-    const lw_card *card = s->sample->card;
-    s->memory.l2.credit = LW_MAX(card->burst_cycles, (double)(b->end - b->start));
-    start_block(s, b, b->end + (int64_t)(card->block_ns * card->clock_mhz / 1000));
-}
-
-static void retire(sm *s, warp *w)
-{
-    scheduler *sched = w->scheduler;
-    charge_stall(w, LW_STALL_BRANCH, w->charged_until + (int64_t)s->sample->card->branch_cycles);
-    charge_stall(w, LW_STALL_DRAIN, w->stores_sent);
-    watch(s, w, LW_HAS_EXITED, w->charged_until);
-    remove_candidate(sched, w);
-    sched->active_until = LW_MAX(sched->active_until, w->charged_until);
-    if (!sched->count)
-        s->timing->active += (double)LW_MAX(sched->active_until - sched->active_from, 0);
-    w->block->end = LW_MAX(w->block->end, w->charged_until);
-    s->end = LW_MAX(s->end, w->charged_until);
-    if (!--w->block->live && s->launched < s->replay.blocks)
-        replace_block(s, w->block);
-}
-
-// Charges the warp everything that its next instruction waits for, except its unit and the
-// scheduler.
-static void prepare_next(sm *s, warp *w)
+void sm_prepare_next(sm_state *s, sm_warp *w)
 {
     if (w->next == w->end) {
-        retire(s, w);
+        sm_retire(s, w);
         return;
     }
     const lw_issue *issue = w->issue = &s->sample->issues[w->next->insn];
     if (w->next->flags & LW_EVENT_JUMPED)
-        charge_stall(w, LW_STALL_BRANCH,
-                     w->charged_until + (int64_t)s->sample->card->branch_cycles);
+        sm_charge_stall(w, LW_STALL_BRANCH,
+                        w->charged_until + (int64_t)s->sample->card->branch_cycles);
     if (w->next->flags & LW_EVENT_JUMPED || issue->flags & LW_ISSUE_STARTS_LINE)
-        charge_stall(w, LW_STALL_NO_INSTRUCTION,
-                     (int64_t)lw_fetch_code(&s->code, issue->code_line, (double)w->charged_until));
+        sm_charge_stall(
+            w, LW_STALL_NO_INSTRUCTION,
+            (int64_t)lw_fetch_code(&s->code, issue->code_line, (double)w->charged_until));
     for (uint32_t rest = w->next->flags & LW_EVENT_DETACHED ? 0 : issue->wait_mask; rest;
          rest &= rest - 1)
         await(s, w, w->scoreboards[__builtin_ctz(rest)].latest);
     if (issue->counted_wait.present) {
-        const scoreboard *board = &w->scoreboards[issue->counted_wait.scoreboard];
+        const sm_scoreboard *board = &w->scoreboards[issue->counted_wait.scoreboard];
         for (uint32_t age = LW_MIN(board->count, SCOREBOARD_HISTORY);
              age > issue->counted_wait.allowed; age--)
             await(s, w, board->recent[(board->count - age) % SCOREBOARD_HISTORY]);
     }
     if (issue->constant_line)
-        charge_stall(
+        sm_charge_stall(
             w, LW_STALL_CONSTANT_MISS,
             (int64_t)lw_constant_ready(&s->memory, issue->constant_line, (double)w->charged_until));
     become_candidate(s, w);
 }
 
-static void count_signals(block *b, const lw_block_trace *trace, const lw_events *events,
-                          uint32_t most)
-{
-    for (uint32_t i = 0; i < LW_MIN(events->count, most); i++) {
-        const lw_async_event *async =
-            events->items[i].flags & LW_EVENT_ASYNC ? lw_async_of(trace, &events->items[i]) : NULL;
-        for (uint32_t k = 0; async && k < async->signal_count; k++)
-            b->phases[trace->signals.items[async->first_signal + k]].missing++;
-    }
-}
-
-static void start_block(sm *s, block *b, int64_t now)
-{
-    uint32_t id = s->launched++, count = s->replay.warps, first = (uint32_t)(b - s->blocks) * count;
-    const lw_block_trace *trace = &s->sample->traces.items[id % s->sample->traces.count];
-    b->start = now =
-        (int64_t)lw_reserve(&s->block_starts, 0, (double)now, 1,
-                            s->sample->card->burst_cycles * (id >= s->replay.resident));
-    b->live = 0;
-    b->phases = LW_NEW(&s->arena, phase, trace->phases);
-    b->is_watched = !id && trace->phases;
-
-    for (uint32_t i = 0; trace->phases && i < count; i++)
-        count_signals(b, trace, &trace->warps[i], s->replay.events);
-    b->missing_arrivals = LW_NEW(&s->arena, uint32_t, trace->barrier_instances);
-    b->last_arrival = LW_NEW(&s->arena, int64_t, trace->barrier_instances);
-    for (uint32_t i = 0; i < count; i++) {
-        const lw_events *events = &trace->warps[i];
-        warp *w = &b->warps[i];
-        scheduler *sched = &s->schedulers[(first + i) % LW_SCHEDULERS];
-        *w = (warp){.next = events->items,
-                    .end = events->items + LW_MIN(events->count, s->replay.events),
-                    .issue = &s->sample->issues[events->items->insn],
-                    .stalls = &s->timing->stalls[events->items->insn],
-                    .charged_until = now + i,
-                    .reason = LW_STALLS,
-                    .awaited = LW_NONE,
-                    .barrier = LW_NONE,
-                    .phase = LW_NONE,
-                    .block = b,
-                    .scheduler = sched,
-                    .requester = {trace, id / s->sample->traces.count, first + i}};
-        for (const lw_event *e = w->next; trace->barrier_instances && e < w->end; e++)
-            if (e->flags & LW_EVENT_ARRIVES)
-                b->missing_arrivals[e->barrier_instance]++;
-        if (!sched->count)
-            sched->active_from = LW_MAX(w->charged_until, sched->active_until);
-        w->candidate = &sched->candidates[sched->count++];
-        w->candidate->warp = w;
-        b->live++;
-        prepare_next(s, w);
-    }
-}
-
-// Only the arrivals that the trace has kept are waited for, so a barrier always opens.
-static void arrive_at_barrier(sm *s, warp *w, const lw_event *event, int64_t at)
-{
-    block *b = w->block;
-    uint32_t barrier = event->barrier_instance;
-    b->last_arrival[barrier] = LW_MAX(b->last_arrival[barrier], at);
-    w->barrier = event->flags & LW_EVENT_WAITS ? barrier : LW_NONE;
-    withdraw_candidate(w);
-    int64_t release = b->last_arrival[barrier] + (int64_t)s->sample->card->barrier_cycles;
-    warp *released[LW_MOST_WARPS];
-    uint32_t count = 0;
-    if (w->barrier == LW_NONE)
-        released[count++] = w;
-    b->missing_arrivals[barrier]--;
-    for (warp *other = b->warps;
-         !b->missing_arrivals[barrier] && other < b->warps + s->replay.warps; other++) {
-        if (other->barrier != barrier)
-            continue;
-        other->barrier = LW_NONE;
-        watch(s, other, LW_AT_BARRIER, release);
-        charge_stall(other, LW_STALL_BARRIER, release);
-        released[count++] = other;
-    }
-    // The last released warp may end the block and start another in its place, so this loop comes
-    // last.
-    for (uint32_t i = 0; i < count; i++)
-        prepare_next(s, released[i]);
-}
-
-// Nsight Compute counts a wait at an mbarrier as long_scoreboard.
-static void end_phase_wait(sm *s, warp *w)
-{
-    completion end = w->block->phases[w->phase].end;
-    bool is_barrier = lw_async_of(w->requester.trace, w->next - 1)->is_cluster_barrier;
-    w->phase = LW_NONE;
-    if (end.at > w->charged_until) {
-        watch(s, w, is_barrier ? LW_AT_BARRIER : LW_AT_MBARRIER, end.at);
-        await_as(s, w, is_barrier ? LW_STALL_BARRIER : LW_STALL_LONG_SCOREBOARD, end);
-    }
-    prepare_next(s, w);
-}
-
-// Only the signals that the replay has are waited for, so a phase always ends. The warp that sends
-// the last is still live, so releasing the others cannot end the block.
-static void signal_phase(sm *s, block *b, uint32_t id, completion arrival)
-{
-    phase *p = &b->phases[id];
-    p->end = arrival.at > p->end.at ? arrival : p->end;
-    if (--p->missing)
-        return;
-    for (warp *other = b->warps; other < b->warps + s->replay.warps; other++)
-        if (other->phase == id)
-            end_phase_wait(s, other);
-}
-
-// A `wgmma` waits for the tensor core in a short queue, and the next cannot issue while that is
-// full.
-static void queue_product(const sm *s, scheduler *sched, int64_t end)
-{
-    queue *q = &sched->queues[LW_UNIT_TENSOR];
-    q->leaves[q->head++] = sched->products_until = end;
-    if (q->head >= s->sample->card->product_queue)
-        q->head = 0;
-    sched->unit_free_at[LW_UNIT_TENSOR] = q->leaves[q->head];
-}
-
-// Starts an event's asynchronous work and sends its signals. Returns the phase that it waits for.
-static uint32_t start_async(sm *s, warp *w, const lw_event *event, double start)
-{
-    const lw_card *card = s->sample->card;
-    const lw_block_trace *trace = w->requester.trace;
-    const lw_async_event *async = lw_async_of(trace, event);
-    completion done = {(int64_t)(async->has_work ? lw_run_engine(&s->engines, &s->memory,
-                                                                 &w->requester, event, start)
-                                                 : start),
-                       event->insn};
-    if (async->has_work && async->work.kind == LW_WORK_PRODUCT) {
-        w->products = done;
-        queue_product(s, w->scheduler, done.at - (int64_t)card->product_cycles);
-    }
-    if (async->has_work && async->work.kind == LW_WORK_COPY_OUT) {
-        w->bulk_stores = done;
-        w->stores_sent = LW_MAX(w->stores_sent, done.at);
-    }
-    if (s->sample->module->insns.items[event->insn].properties & LW_INSN_AFTER_COPIES &&
-        w->copies.at > done.at)
-        done = w->copies;
-    done.at += (int64_t)(async->is_remote && !async->line_count ? card->cluster_cycles
-                                                                : card->shared_cycles);
-    for (uint32_t i = 0; i < async->signal_count; i++)
-        signal_phase(s, w->block, trace->signals.items[async->first_signal + i], done);
-    return async->awaited;
-}
-
-static void wait_for_phase(sm *s, warp *w, uint32_t id)
-{
-    w->phase = id;
-    if (w->block->phases[id].missing)
-        withdraw_candidate(w);
-    else
-        end_phase_wait(s, w);
-}
-
-static void count_on(scoreboard *board, completion done)
+static void count_on(sm_scoreboard *board, sm_completion done)
 {
     board->recent[board->count++ % SCOREBOARD_HISTORY] = done;
     board->latest = done.at > board->latest.at ? done : board->latest;
 }
 
-static void add_to_scoreboard(warp *w, uint32_t number, completion done)
+static void add_to_scoreboard(sm_warp *w, uint32_t number, sm_completion done)
 {
     if (number < LW_SCOREBOARDS)
         count_on(&w->scoreboards[number], done);
 }
 
 // A commit closes a group of asynchronous work, which a scoreboard then counts as one operation.
-static void commit(warp *w, const lw_event *event)
+static void commit(sm_warp *w, const lw_event *event)
 {
     const lw_issue *issue = w->issue;
     if (issue->flags & LW_ISSUE_COMMITS_PRODUCTS)
-        count_on(&w->scoreboards[LW_PRODUCT_SCOREBOARD], (completion){w->products.at, event->insn});
+        count_on(&w->scoreboards[LW_PRODUCT_SCOREBOARD],
+                 (sm_completion){w->products.at, event->insn});
     else
-        add_to_scoreboard(w, issue->read_scoreboard, (completion){w->bulk_stores.at, event->insn});
+        add_to_scoreboard(w, issue->read_scoreboard,
+                          (sm_completion){w->bulk_stores.at, event->insn});
 }
 
-static lw_access_times enqueue(sm *s, warp *w, const lw_event *event, int64_t now)
+static lw_access_times enqueue(sm_state *s, sm_warp *w, const lw_event *event, int64_t now)
 {
     const lw_issue *issue = w->issue;
-    scheduler *sched = w->scheduler;
+    sm_scheduler *sched = w->scheduler;
     lw_access_times times = {.cause = event->insn};
     if (issue->unit == LW_UNIT_CONSTANT || issue->unit == LW_UNIT_LSU) {
         times = lw_serve(&s->memory, &w->requester, event, (double)now);
@@ -516,7 +219,7 @@ static lw_access_times enqueue(sm *s, warp *w, const lw_event *event, int64_t no
         double *busy = issue->unit == LW_UNIT_DOUBLE ? s->timing->busy : sched->busy;
         busy[issue->unit] += issue->interval;
     }
-    queue *q = &sched->queues[issue->unit];
+    sm_queue *q = &sched->queues[issue->unit];
     q->leaves[q->head] = (int64_t)times.start;
     q->causes[q->head] = times.cause;
     q->is_off_chip[q->head++] = issue->flags & LW_ISSUE_OFF_CHIP;
@@ -528,7 +231,7 @@ static lw_access_times enqueue(sm *s, warp *w, const lw_event *event, int64_t no
 }
 
 // FP32 goes to either of two pipes where there are two, and integer products only to the first.
-static void occupy_pipe(sm *s, scheduler *sched, const lw_issue *issue, int64_t now)
+static void occupy_pipe(sm_state *s, sm_scheduler *sched, const lw_issue *issue, int64_t now)
 {
     bool has_two_pipes = s->sample->card->fp32_rate > 64;
     int64_t *unit_free_at = sched->unit_free_at;
@@ -543,10 +246,10 @@ static void occupy_pipe(sm *s, scheduler *sched, const lw_issue *issue, int64_t 
         has_two_pipes && issue->unit == LW_UNIT_FMA ? issue->interval / 2.0 : issue->interval;
 }
 
-static lw_stall throttle_reason(const scheduler *sched, const warp *w)
+static lw_stall throttle_reason(const sm_scheduler *sched, const sm_warp *w)
 {
     const lw_issue *issue = w->issue;
-    const queue *q = &sched->queues[issue->unit];
+    const sm_queue *q = &sched->queues[issue->unit];
     if (!(issue->flags & LW_ISSUE_QUEUED))
         return banks_free_at(w) > sched->unit_free_at[issue->unit] ? LW_STALL_DISPATCH
                                                                    : LW_STALL_MATH_THROTTLE;
@@ -557,22 +260,22 @@ static lw_stall throttle_reason(const scheduler *sched, const warp *w)
 }
 
 // A wait for room in a queue is blamed on the access at its head, or on what holds that one up.
-static void charge_throttle(sm *s, warp *w, int64_t now)
+static void charge_throttle(sm_state *s, sm_warp *w, int64_t now)
 {
     lw_stall reason = throttle_reason(w->scheduler, w);
-    const queue *q = &w->scheduler->queues[w->issue->unit];
+    const sm_queue *q = &w->scheduler->queues[w->issue->unit];
     if (reason == LW_STALL_LG_THROTTLE) {
         double cycles = (double)(now - w->charged_until);
         s->timing->stalls[q->causes[q->head]].caused += cycles;
         lw_vote_for_cause(&s->timing->causes[w->next->insn], q->causes[q->head], cycles);
     }
-    charge_stall(w, reason, now);
+    sm_charge_stall(w, reason, now);
 }
 
-static void record_issue(sm *s, warp *w, int64_t now)
+static void record_issue(sm_state *s, sm_warp *w, int64_t now)
 {
     lw_timing *t = s->timing;
-    charge_stall(w, LW_STALL_NOT_SELECTED, w->charged_until + w->candidate->passed_over);
+    sm_charge_stall(w, LW_STALL_NOT_SELECTED, w->charged_until + w->candidate->passed_over);
     if (now > w->charged_until)
         charge_throttle(s, w, now);
     if (w->scheduler == s->schedulers && t->instructions_replayed >= s->tape_from &&
@@ -584,13 +287,13 @@ static void record_issue(sm *s, warp *w, int64_t now)
                               (uint8_t)(w->requester.warp / LW_SCHEDULERS),
                               w->issue->flags & LW_ISSUE_OFF_CHIP ? LW_UNIT_L2 : w->issue->unit,
                               (uint8_t)w->reason};
-    charge_stall(w, LW_STALL_SELECTED, now + 1);
+    sm_charge_stall(w, LW_STALL_SELECTED, now + 1);
     t->instructions_replayed++;
     w->scheduler->busy[LW_UNIT_ISSUE]++;
 }
 
 // The processor cannot tell the many warps' streams of events and requests apart by itself.
-static void prefetch_after(const warp *w, const lw_event *event)
+static void prefetch_after(const sm_warp *w, const lw_event *event)
 {
     const lw_block_trace *trace = w->requester.trace;
     const lw_event *soon = event + LW_MIN(EVENTS_AHEAD / 2, w->end - 1 - event);
@@ -598,9 +301,9 @@ static void prefetch_after(const warp *w, const lw_event *event)
     __builtin_prefetch(trace->requests.items + LW_MIN(soon->first_request, trace->requests.count));
 }
 
-static void issue_from(sm *s, warp *w, int64_t now)
+static void issue_from(sm_state *s, sm_warp *w, int64_t now)
 {
-    scheduler *sched = w->scheduler;
+    sm_scheduler *sched = w->scheduler;
     const lw_issue *issue = w->issue;
     record_issue(s, w, now);
     const uint8_t *reads = bank_reads_of(w);
@@ -609,7 +312,7 @@ static void issue_from(sm *s, warp *w, int64_t now)
     int64_t read_cycles = now < sched->products_until ? 2 : 1;
     sched->bank_free_at[0] = LW_MAX(sched->bank_free_at[0], now) + reads[0] * read_cycles;
     sched->bank_free_at[1] = LW_MAX(sched->bank_free_at[1], now) + reads[1] * read_cycles;
-    warp *before = sched->last;
+    sm_warp *before = sched->last;
     sched->last = w;
     sched->keeps_last = !(issue->flags & LW_ISSUE_YIELDS);
     for (int bank = 0; before && bank < LW_REGISTER_BANKS; bank++)
@@ -625,13 +328,13 @@ static void issue_from(sm *s, warp *w, int64_t now)
         times = enqueue(s, w, event, now);
     else
         occupy_pipe(s, sched, issue, now);
-    completion done = {(int64_t)times.done, times.cause};
+    sm_completion done = {(int64_t)times.done, times.cause};
     w->stores_sent = LW_MAX(w->stores_sent, (int64_t)times.sent);
     if ((issue->flags & LW_ISSUE_ASYNC_COPY || event->flags & LW_EVENT_DETACHED) &&
         done.at > w->copies.at)
         w->copies = done;
     uint32_t awaited =
-        event->flags & LW_EVENT_ASYNC ? start_async(s, w, event, times.start) : LW_NONE;
+        event->flags & LW_EVENT_ASYNC ? sm_start_async(s, w, event, times.start) : LW_NONE;
     if (issue->flags & (LW_ISSUE_COMMITS_PRODUCTS | LW_ISSUE_COMMITS_STORES))
         commit(w, event);
     if (!(event->flags & LW_EVENT_DETACHED)) {
@@ -640,23 +343,23 @@ static void issue_from(sm *s, warp *w, int64_t now)
         if (!(issue->flags & LW_ISSUE_COMMITS_STORES))
             add_to_scoreboard(
                 w, issue->read_scoreboard,
-                (completion){(int64_t)times.start + READ_WINDOW + READ_WINDOW, times.cause});
-        charge_stall(w, LW_STALL_WAIT, now + issue->stall);
+                (sm_completion){(int64_t)times.start + READ_WINDOW + READ_WINDOW, times.cause});
+        sm_charge_stall(w, LW_STALL_WAIT, now + issue->stall);
     }
     if (issue->flags & LW_ISSUE_FENCE)
-        charge_stall(w, LW_STALL_FENCE,
-                     LW_MAX(done.at, w->stores_sent) + (issue->flags & LW_ISSUE_DEVICE_FENCE
-                                                            ? (int64_t)s->sample->card->l2_cycles
-                                                            : 0));
+        sm_charge_stall(w, LW_STALL_FENCE,
+                        LW_MAX(done.at, w->stores_sent) + (issue->flags & LW_ISSUE_DEVICE_FENCE
+                                                               ? (int64_t)s->sample->card->l2_cycles
+                                                               : 0));
     if (event->flags & LW_EVENT_ARRIVES)
-        arrive_at_barrier(s, w, event, (int64_t)times.start);
+        sm_arrive_at_barrier(s, w, event, (int64_t)times.start);
     else if (awaited != LW_NONE)
-        wait_for_phase(s, w, awaited);
+        sm_wait_for_phase(s, w, awaited);
     else
-        prepare_next(s, w);
+        sm_prepare_next(s, w);
 }
 
-static warp *choose_warp(scheduler *sched, int64_t now)
+static sm_warp *choose_warp(sm_scheduler *sched, int64_t now)
 {
     lw_candidates *near = &sched->near;
     if (now - near->origin >= LW_FAR_CYCLE / 2) {
@@ -674,7 +377,7 @@ static warp *choose_warp(scheduler *sched, int64_t now)
 }
 
 // `unit` has just taken an instruction. FP32 and integer products share a pipe.
-static void plan_next_issue(scheduler *sched, uint8_t unit)
+static void plan_next_issue(sm_scheduler *sched, uint8_t unit)
 {
     lw_candidates *near = &sched->near;
     lw_set_unit_free(near, sched->count, unit, sched->unit_free_at[unit]);
@@ -691,7 +394,7 @@ static void plan_next_issue(scheduler *sched, uint8_t unit)
 }
 
 // Of those that issue in the same cycle, the first goes first.
-static scheduler *next_to_issue(sm *s)
+static sm_scheduler *next_to_issue(sm_state *s)
 {
     uint64_t least = UINT64_MAX;
 #pragma GCC unroll 4
@@ -700,24 +403,24 @@ static scheduler *next_to_issue(sm *s)
     return &s->schedulers[least % LW_SCHEDULERS];
 }
 
-static void run_scheduler(sm *s, scheduler *sched)
+static void run_scheduler(sm_state *s, sm_scheduler *sched)
 {
     int64_t now = sched->next;
     sched->free_at = now + 1;
     s->issuing = sched;
-    warp *w = choose_warp(sched, now);
+    sm_warp *w = choose_warp(sched, now);
     uint8_t unit = w->issue->unit;
     issue_from(s, w, now);
     plan_next_issue(sched, unit);
 }
 
-static void find_busy_cycles(const sm *s, double busy[LW_UNITS])
+static void find_busy_cycles(const sm_state *s, double busy[LW_UNITS])
 {
     static const lw_unit_kind units[LW_L2_CHANNELS] = {
         [LW_SM_REQUESTS] = LW_UNIT_L2,       [LW_SM_REPLIES] = LW_UNIT_L2,
         [LW_SLICE_REQUESTS] = LW_UNIT_L2,    [LW_SLICE_DATA] = LW_UNIT_L2,
         [LW_HOTTEST_SLICE] = LW_UNIT_ATOMIC, [LW_DRAM] = LW_UNIT_DRAM};
-    for (const scheduler *sched = s->schedulers; sched < s->schedulers + LW_SCHEDULERS; sched++)
+    for (const sm_scheduler *sched = s->schedulers; sched < s->schedulers + LW_SCHEDULERS; sched++)
         for (int unit = 0; unit < LW_UNITS; unit++)
             busy[unit] = LW_MAX(busy[unit], sched->busy[unit]);
     for (lw_l2_channel which = 0; which < LW_L2_CHANNELS; which++)
@@ -737,27 +440,28 @@ lw_timing lw_run_replay(lw_arena *arena, const lw_sample *sample, lw_replay_size
                         .causes = LW_NEW(arena, lw_wait_cause, sample->module->insns.count),
                         .blocks_replayed = replay.blocks,
                         .tape = {LW_NEW(arena, lw_issue_record, TAPE_LENGTH), 0, TAPE_LENGTH}};
-    sm s = {.sample = sample,
-            .replay = replay,
-            .timing = &timing,
-            .results = arena,
-            .engines = lw_engines_new(sample->card)};
+    sm_state s = {.sample = sample,
+                  .replay = replay,
+                  .timing = &timing,
+                  .results = arena,
+                  .engines = lw_engines_new(sample->card)};
     // The tape is from the middle of a long run, and is all of a short one.
     double length = replay.blocks * sample->traced_instructions;
     s.tape_from = length > LW_SCHEDULERS * TAPE_LENGTH ? (uint64_t)(length / 2) : 0;
     s.memory = lw_memory_model_new(&s.arena, sample, replay.resident, timing.traffic);
     s.code = lw_instruction_cache_new(&s.arena, sample);
     s.block_starts.item_cycles = lw_busy_sms(sample) / sample->card->block_rate;
-    s.blocks = LW_NEW(&s.arena, block, replay.resident);
-    for (scheduler *sched = s.schedulers; sched < s.schedulers + LW_SCHEDULERS; sched++) {
+    s.blocks = LW_NEW(&s.arena, sm_block, replay.resident);
+    for (sm_scheduler *sched = s.schedulers; sched < s.schedulers + LW_SCHEDULERS; sched++) {
         sched->next = NEVER;
         describe_candidates(sched, 0);
     }
-    for (block *b = s.blocks; b < s.blocks + replay.resident && s.launched < replay.blocks; b++) {
-        b->warps = LW_NEW(&s.arena, warp, replay.warps);
-        start_block(&s, b, (b - s.blocks) * replay.warps);
+    for (sm_block *b = s.blocks; b < s.blocks + replay.resident && s.launched < replay.blocks;
+         b++) {
+        b->warps = LW_NEW(&s.arena, sm_warp, replay.warps);
+        sm_start_block(&s, b, (b - s.blocks) * replay.warps);
     }
-    for (scheduler *sched = NULL; (sched = next_to_issue(&s))->next != NEVER;)
+    for (sm_scheduler *sched = NULL; (sched = next_to_issue(&s))->next != NEVER;)
         run_scheduler(&s, sched);
     timing.cycles = LW_MAX((double)s.end, lw_l2_idle(&s.memory.l2));
     timing.issued = (double)timing.instructions_replayed;
