@@ -52,7 +52,7 @@ def test_a_launch_is_replayed_only_on_the_same_bytes(lanewise):
     report, said = profile(lanewise, "--counts-only", PROGRAMS / "repeats.cu", "--")
     assert all_passed(said) and said.count("again\n") == 5, said
     for launch in report["launches"]:
-        times = {"scale": 40, "bump": 60, "speak": 5}[launch["kernel"]]
+        times = {"scale": 40, "bump": 60, "speak": 5, "copy": 880, "mark": 8}[launch["kernel"]]
         assert launch["total"]["launches"] == times
         counted = launch["total"]["counts"]["warp_instructions"]
         assert counted == times * launch["counts"]["warp_instructions"]

@@ -3,7 +3,7 @@
 //
 // Each request and each answer is an lw_message followed by a payload. Device memory is one shared
 // file. The program reserves an unreadable range for its device addresses, and maps the file at its
-// host addresses.
+// host addresses. It writes to device addresses only after LW_ASK_FIND, and before its next launch.
 #ifndef LW_RUNTIME_PROTOCOL_H
 #define LW_RUNTIME_PROTOCOL_H
 

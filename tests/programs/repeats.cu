@@ -14,6 +14,37 @@ __global__ void bump(int *v) { v[blockIdx.x * blockDim.x + threadIdx.x]++; }
 
 __global__ void speak() { printf("again\n"); }
 
+__global__ void copy(int *out, const int *in) { out[threadIdx.x] = in[threadIdx.x]; }
+
+__global__ void mark(int *v, int value) { v[threadIdx.x] = value; }
+
+// Device memory changes between runs of replays: by a fill, a copy, a new launch and a replayed one.
+static void on_the_device()
+{
+    int *in, *out, *seen, nine = 9;
+    OK(cudaMalloc(&in, 128));
+    OK(cudaMalloc(&out, 128));
+    OK(cudaMallocManaged(&seen, 128));
+    auto copies = [&](int wanted) {
+        for (int i = 0; i < 40; i++) {
+            copy<<<1, 32>>>(out, in);
+            copy<<<1, 32>>>(seen, out);
+        }
+        OK(cudaDeviceSynchronize());
+        EXPECT(seen[0] == wanted);
+    };
+    OK(cudaMemset(in, 0, 128));
+    copies(0);
+    OK(cudaMemset(in, 255, 128));
+    copies(-1);
+    OK(cudaMemcpy(in, &nine, 4, cudaMemcpyHostToDevice));
+    copies(9);
+    for (int i = 0; i < 8; i++) {
+        mark<<<1, 32>>>(in, i % 2);
+        copies(i % 2);
+    }
+}
+
 int main()
 {
     int *in, *out, *at, three = 3, five = 5;
@@ -49,5 +80,6 @@ int main()
     for (int i = 0; i < 5; i++)
         speak<<<1, 1>>>();
     OK(cudaDeviceSynchronize());
+    on_the_device();
     return finish();
 }

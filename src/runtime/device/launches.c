@@ -29,7 +29,7 @@ typedef struct launch_state {
     lw_launch launch;
     lw_launch_group *group;
     uint64_t values; // as in lw_launch_time
-    bool measured;
+    bool measured, is_replayed;
     double modelled_ns; // the time that the cycle model gave this very launch, or 0
     lw_executed outcome;
 } launch_state;
@@ -267,6 +267,7 @@ static bool run_for_results(launch_state *l)
         repeat && !is_profiled ? lw_replay_launch(repeats, repeat, &l->state) : NULL;
     if (earlier) {
         l->outcome = *earlier;
+        l->is_replayed = true;
         return true;
     }
     bool good = is_profiled ? run_with_profile(l, settings, shown, for_events)
@@ -402,6 +403,8 @@ lw_bytes lw_device_launch(lw_device *d, lw_loaded_kernel *kernel, lw_bytes reque
     double ns = 0;
     if (run_and_capture(&l))
         ns = l.request.purpose == LW_FOR_RESULTS ? add_to_totals(&l) : add_timed_launch(&l);
+    if (!l.is_replayed)
+        lw_forget_hashes(&d->repeats);
     answer->values[1] = (uint64_t)LW_MIN(ns * 1000, 0x1p63);
     uint64_t number = s->run.launches;
     s->run.launches += l.request.purpose != LW_FOR_TRIAL;

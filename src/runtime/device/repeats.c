@@ -21,6 +21,7 @@ typedef struct span {
     uint64_t address, bytes;
     lw_key before;        // its hash before the recorded run
     const uint8_t *after; // its bytes after that run, or NULL if they did not change
+    lw_key after_hash;
 } span;
 
 struct lw_repeat {
@@ -73,11 +74,41 @@ static uint8_t *bytes_of(const lw_device_state *state, const span *s)
     return a && a->address == s->address && a->size >= s->bytes ? a->bytes : NULL;
 }
 
-static bool is_as_before(const lw_device_state *state, const span *s)
+static bool are_equal(lw_key a, lw_key b)
 {
+    return a.high == b.high && a.low == b.low;
+}
+
+static lw_known_hash *find_known(lw_repeats *repeats, uint64_t address)
+{
+    for (uint32_t i = 0; i < repeats->known_count; i++)
+        if (repeats->known[i].address == address)
+            return &repeats->known[i];
+    return NULL;
+}
+
+// An allocation has one entry at most, so a write leaves no stale one.
+static void remember_hash(lw_repeats *repeats, const span *s, lw_key hash)
+{
+    lw_known_hash *known = find_known(repeats, s->address);
+    if (!known && s->address - repeats->device_base < repeats->device_bytes &&
+        repeats->known_count < LW_COUNT(repeats->known))
+        known = &repeats->known[repeats->known_count++];
+    if (known)
+        *known = (lw_known_hash){s->address, s->bytes, hash};
+}
+
+static bool is_as_before(lw_repeats *repeats, const lw_device_state *state, const span *s)
+{
+    const lw_known_hash *known = find_known(repeats, s->address);
+    if (known && known->bytes == s->bytes)
+        return are_equal(known->hash, s->before);
     const uint8_t *bytes = bytes_of(state, s);
-    lw_key now = add_bytes((lw_key){0}, bytes, bytes ? s->bytes : 0);
-    return bytes && now.high == s->before.high && now.low == s->before.low;
+    if (!bytes)
+        return false;
+    lw_key hash = add_bytes((lw_key){0}, bytes, s->bytes);
+    remember_hash(repeats, s, hash);
+    return are_equal(hash, s->before);
 }
 
 static void forget(lw_repeats *repeats, lw_repeat *r)
@@ -111,14 +142,17 @@ const lw_executed *lw_replay_launch(lw_repeats *repeats, lw_repeat *r, const lw_
         return NULL;
     }
     for (uint32_t i = 0; i < r->spans.count; i++) {
-        if (!is_as_before(state, &r->spans.items[i])) {
+        if (!is_as_before(repeats, state, &r->spans.items[i])) {
             give_up(repeats, r);
             return NULL;
         }
     }
-    for (const span *s = r->spans.items; s < r->spans.items + r->spans.count; s++)
-        if (s->after)
+    for (const span *s = r->spans.items; s < r->spans.items + r->spans.count; s++) {
+        if (s->after) {
             memcpy(bytes_of(state, s), s->after, s->bytes);
+            remember_hash(repeats, s, s->after_hash);
+        }
+    }
     r->failures = 0;
     return &r->outcome;
 }
@@ -129,6 +163,12 @@ static bool is_covered(const lw_repeat *r, lw_reach reach)
         if (s->address == reach.address && s->bytes >= reach.bytes)
             return true;
     return false;
+}
+
+// A cooperative launch has a workspace for its barrier, which is made anew for each run.
+static bool is_lasting(const lw_device_state *state, lw_reach reach)
+{
+    return lw_find_allocation(state, reach.address, 0) != LW_NONE;
 }
 
 static void add_span(lw_repeat *r, lw_reach reach)
@@ -153,7 +193,8 @@ static uint64_t expect_spans(lw_repeat *r, const lw_device_state *state, const l
     for (uint32_t i = 0; i < state->textures.count; i++)
         add_allocation(r, state, lw_find_allocation(state, state->textures.items[i].address, 0));
     for (uint32_t i = 0; i < outcome->reached.count; i++)
-        add_span(r, outcome->reached.items[i]);
+        if (is_lasting(state, outcome->reached.items[i]))
+            add_span(r, outcome->reached.items[i]);
     uint64_t bytes = 0, instructions = 0;
     for (uint32_t i = 0; i < r->spans.count; i++)
         bytes += r->spans.items[i].bytes;
@@ -195,11 +236,13 @@ static bool keep_run(lw_repeats *repeats, lw_repeat *r, const lw_device_state *s
                      const lw_executed *outcome, uint32_t insns, uint64_t room)
 {
     for (uint32_t i = 0; i < outcome->reached.count; i++)
-        if (!is_covered(r, outcome->reached.items[i]))
+        if (is_lasting(state, outcome->reached.items[i]) &&
+            !is_covered(r, outcome->reached.items[i]))
             return false;
     uint64_t size = insns * sizeof(lw_counts);
     for (span *s = r->spans.items; s < r->spans.items + r->spans.count; s++) {
-        if (is_as_before(state, s))
+        s->after_hash = add_bytes((lw_key){0}, bytes_of(state, s), s->bytes);
+        if (are_equal(s->after_hash, s->before))
             continue;
         if (repeats->kept_bytes + (size += s->bytes) > room)
             return false;
@@ -232,10 +275,16 @@ void lw_record_launch(lw_repeats *repeats, lw_repeat *r, const lw_device_state *
         keep_outcome(repeats, r, outcome, insns, size);
 }
 
+void lw_forget_hashes(lw_repeats *repeats)
+{
+    repeats->known_count = 0;
+}
+
 void lw_forget_repeats(lw_repeats *repeats)
 {
     for (uint32_t i = 0; i < repeats->all.count; i++)
         lw_arena_free(&repeats->all.items[i]->arena);
     lw_arena_free(&repeats->arena);
-    *repeats = (lw_repeats){0};
+    *repeats =
+        (lw_repeats){.device_base = repeats->device_base, .device_bytes = repeats->device_bytes};
 }

@@ -8,11 +8,22 @@
 
 typedef struct lw_repeat lw_repeat;
 
+/// The hash that the start of an allocation has now.
+typedef struct lw_known_hash {
+    uint64_t address, bytes;
+    lw_key hash;
+} lw_known_hash;
+
 typedef struct lw_repeats {
     lw_arena arena;
     lw_map ids; // from a launch's key to its index in `all`
     LW_VEC(lw_repeat *) all;
     uint64_t kept_bytes; // what the recordings take
+    // The program cannot write this range of addresses without asking, so hashes there stay true
+    // from one replay to the next.
+    uint64_t device_base, device_bytes;
+    lw_known_hash known[64];
+    uint32_t known_count;
 } lw_repeats;
 
 /// What is known of the launches that have this code, shape and arguments. NULL if there are too
@@ -25,6 +36,8 @@ const lw_executed *lw_replay_launch(lw_repeats *repeats, lw_repeat *repeat,
 /// Follows each run that succeeds. All recordings together may take `room` bytes.
 void lw_record_launch(lw_repeats *repeats, lw_repeat *repeat, const lw_device_state *state,
                       const lw_executed *outcome, uint32_t insns, uint64_t room);
+/// Call this when anything but a replay may have changed memory.
+void lw_forget_hashes(lw_repeats *repeats);
 void lw_forget_repeats(lw_repeats *repeats);
 
 #endif

@@ -83,7 +83,8 @@ static bool answer_about_memory(lw_device *d, const lw_message *request, lw_byte
                                   : lw_device_find(d, in[0]);
     switch (request->kind) {
     case LW_ASK_SET_BASES:
-        d->device_base = in[0];
+        d->device_base = d->repeats.device_base = in[0];
+        d->repeats.device_bytes = d->pages.size;
         d->host_base = in[1];
         return !d->allocations.count;
     case LW_ASK_ALLOCATE:
@@ -115,6 +116,8 @@ static bool answer(lw_device *d, const lw_message *request, lw_bytes payload, lw
     lw_loaded_kernel *kernel = in[0] - 1 < d->kernels.count ? d->kernels.items[in[0] - 1] : NULL;
     if (!d->pages.bytes && request->kind != LW_ASK_DEVICE && request->kind != LW_ASK_STOP)
         return false;
+    if (request->kind != LW_ASK_LAUNCH)
+        lw_forget_hashes(&d->repeats);
     switch (request->kind) {
     case LW_ASK_DEVICE:
         *more = describe_device(d, payload, problem);
