@@ -225,6 +225,11 @@ static const lw_exec_step *run_load(const lw_exec_step *s, lw_warp *w)
         return lw_run_access(s, w);
     // A loop's next trip mostly moves as far again, which is too far for the processor to guess.
     __builtin_prefetch((const void *)((uintptr_t)place + 2 * (cache->offset - last_offset)));
+    // The next block mostly goes on along the same row.
+    if (site->wide) {
+        __builtin_prefetch((const void *)((uintptr_t)place + LW_CHUNK_BYTES + 63));
+        __builtin_prefetch((const void *)((uintptr_t)place + 2 * LW_CHUNK_BYTES - 1));
+    }
     if (cache->shape == LW_SCATTERED && ++cache->repeats == 4 && site->part_bytes == 4)
         refine_shape(cache, site->bytes);
     if (site->bytes != 4 || site->part_bytes != 4)
