@@ -76,8 +76,8 @@ static void mixed_steps_give_the_bits_of_evaluation(void **state)
 // Lanes are a stride apart or scattered, and may share addresses as the pairs of a load do.
 static void draw_distances(uint64_t *seed, uint32_t lanes, uint32_t bytes, int32_t *distances)
 {
-    uint32_t sharing = (uint32_t)(draw(seed) % 4), stride = (uint32_t)(draw(seed) % 40),
-             range = 1U << draw(seed) % 12;
+    uint64_t sharing = draw(seed) % 4, stride = draw(seed) % 40,
+             range = UINT64_C(1) << draw(seed) % 12;
     int32_t places[LW_WARP_LANES];
     for (uint32_t lane = 0; lane < LW_WARP_LANES; lane++)
         places[lane] = (int32_t)((stride < 34 ? lane * stride : draw(seed) % range) * bytes);
