@@ -3,6 +3,7 @@
 // This file is part of steps.inc.
 
 enum {
+    BANK_BITS = 5, // in a bank's number
 #ifdef __AVX512F__
     WINDOW_WORDS = 32, // the most words among which one instruction lets each lane choose
 #elif defined __AVX2__
@@ -95,7 +96,7 @@ ALWAYS_INLINE void find_matches(uint32_t *restrict matches, const uint32_t *keys
 {
     EACH (lane)
         matches[lane] = lanes;
-    UNROLLED for (uint32_t bit = 0; 1U << bit < LW_BANKS; bit++)
+    UNROLLED for (uint32_t bit = 0; bit < BANK_BITS; bit++)
     {
         uint32_t own[LW_CHUNK_LANES];
         EACH (lane)
