@@ -62,9 +62,9 @@ static uint64_t new_value(const lw_decoded_op *decoded, bool flushes, uint64_t o
     case LW_METHOD_COMPARE_EXCHANGE:
         return old == first ? second : old;
     case LW_METHOD_INCREMENT:
-        return old >= first ? 0 : old + 1;
+        return lw_count_around(true, old, first);
     case LW_METHOD_DECREMENT:
-        return !old || old > first ? first : old - 1;
+        return lw_count_around(false, old, first);
     case LW_METHOD_PHASE_80:
         return advance_phase_80(old, (uint32_t)first);
 

@@ -120,13 +120,6 @@ static uint64_t combine(lw_opcode opcode, lw_number_type type, uint64_t a, uint6
     return lw_small_bits(lw_double(result), LW_BFLOAT16);
 }
 
-static uint64_t count_around(lw_opcode opcode, uint64_t old, uint64_t most)
-{
-    if (opcode == LW_OP_IADD)
-        return old >= most ? 0 : old + 1;
-    return !old || old > most ? most : old - 1;
-}
-
 bool lw_reduce_elements(const lw_issuer *by, lw_number_type type, uint8_t *to, const uint8_t *from,
                         uint32_t bytes)
 {
@@ -140,10 +133,10 @@ bool lw_reduce_elements(const lw_issuer *by, lw_number_type type, uint8_t *to, c
     for (uint32_t at = 0; each == sizeof(word) && at < bytes; at += each) {                        \
         word operand, old = atomic_load((_Atomic(word) *)(to + at));                               \
         memcpy(&operand, from + at, sizeof operand);                                               \
-        while (!atomic_compare_exchange_weak((_Atomic(word) *)(to + at), &old,                     \
-                                             (word)(op->copy.wraps                                 \
-                                                        ? count_around(opcode, old, operand)       \
-                                                        : combine(opcode, type, old, operand))))   \
+        while (!atomic_compare_exchange_weak(                                                      \
+            (_Atomic(word) *)(to + at), &old,                                                      \
+            (word)(op->copy.wraps ? lw_count_around(opcode == LW_OP_IADD, old, operand)            \
+                                  : combine(opcode, type, old, operand))))                         \
             continue;                                                                              \
     }
     REDUCE(uint16_t)

@@ -3,10 +3,6 @@
 
 #include "exec/decoder.h"
 
-enum {
-    SCALAR_COST = 40 // of a step that goes lane by lane, in vector steps
-};
-
 // A step for 32 lanes, repeated for a wider wave.
 static void emit_lanes(lw_decoder *d, lw_exec_step step)
 {
@@ -97,7 +93,7 @@ static void emit_alu(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t so
         step.widths.result = (uint16_t)width;
         step.widths.source = (uint16_t)source_width;
         lw_emit(d, step);
-        LW_LAST(d->program->segments).cost += SCALAR_COST;
+        LW_LAST(d->program->segments).cost += LW_SCALAR_COST;
     }
 }
 
@@ -109,7 +105,7 @@ static bool emit_mixed(lw_decoder *d, uint32_t opcode, uint32_t width, uint32_t 
     for (const lw_mixed_step *step = d->program->hot->mixed; step->run; step++) {
         if (step->opcode == opcode && step->width == width && step->source_width == source_width) {
             emit_lanes(d, step_of(step->run, to, in, mask));
-            LW_LAST(d->program->segments).cost += SCALAR_COST;
+            LW_LAST(d->program->segments).cost += LW_SCALAR_COST;
             return true;
         }
     }
@@ -250,7 +246,7 @@ static void decode_alu(lw_decoder *d, const lw_op *op, uint32_t opcode, lw_opera
     if (width == 32 && source_width == 32)
         mark_fusable(d, result, opcode);
     if (lw_is_transcendental(opcode))
-        LW_LAST(d->program->segments).cost += SCALAR_COST;
+        LW_LAST(d->program->segments).cost += LW_SCALAR_COST;
 }
 
 // Returns whether the operation computes the base of an address. One that is reused keeps its cost,

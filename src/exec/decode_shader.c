@@ -4,7 +4,6 @@
 #include "exec/decoder.h"
 
 enum {
-    SCALAR_COST = 40,               // of a step that goes lane by lane, in vector steps
     LARGEST_DISPLACEMENT = 1 << 30, // that an access can add to an offset without wrapping
 };
 
@@ -47,7 +46,7 @@ static void emit_scalar_step(lw_decoder *d, const lw_op *op, lw_handler *run)
         op->source_count > 1 ? lw_width_of(d, lw_op_sources(d->module, op)[1]) : 0;
     lw_emit(d, (lw_exec_step){
                    .run = run, .decoded = lw_decode_operands(d, op), .index_width = second_width});
-    LW_LAST(d->program->segments).cost += SCALAR_COST;
+    LW_LAST(d->program->segments).cost += LW_SCALAR_COST;
 }
 
 // base + index * stride, for an index below `count`, or any index if that is 0.

@@ -4,6 +4,10 @@
 
 #include "exec/machine.h"
 
+enum {
+    LW_SCALAR_COST = 40 // of a step that goes lane by lane, in vector steps
+};
+
 /// Where a temporary of the current function is, and how it is used.
 typedef struct lw_live_range {
     lw_value value;

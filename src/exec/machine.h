@@ -639,6 +639,13 @@ void lw_announce_texel(const lw_exec_step *step, lw_warp *warp, uint32_t lane,
                        const uint8_t written[LW_MOST_PARTS * 4]);
 
 // atomics.c
+/// atomicInc or atomicDec: one step up or down, which wraps between 0 and `most`.
+static inline uint64_t lw_count_around(bool goes_up, uint64_t old, uint64_t most)
+{
+    if (goes_up)
+        return old >= most ? 0 : old + 1;
+    return !old || old > most ? most : old - 1;
+}
 /// Does one lane's atomic at `place`, which is in `space`, and sets its results.
 void lw_atomic(const lw_decoded_op *decoded, lw_warp *warp, uint64_t lane, uint8_t *place,
                lw_space space);

@@ -162,8 +162,7 @@ static const char *advise_for_triton(const lw_race *race, bool is_one_statement)
 {
     if (race->space == LW_SPACE_SHARED)
         return "in Gluon, wait for the first access before the second; otherwise Triton manages "
-               "this "
-               "shared memory itself, so try another num_warps or num_stages";
+               "this shared memory itself, so try another num_warps or num_stages";
     return is_one_statement || race->distance == LW_OTHER_BLOCK
                ? "give each element of each program a place of its own, or use an atomic such as "
                  "`tl.atomic_add`"

@@ -10,6 +10,11 @@ typedef struct lw_key {
     uint64_t high, low;
 } lw_key;
 
+static inline bool lw_keys_equal(lw_key a, lw_key b)
+{
+    return a.high == b.high && a.low == b.low;
+}
+
 /// Extends a hash with more bytes.
 lw_key lw_key_add(lw_key key, lw_bytes bytes);
 lw_key lw_key_add_string(lw_key key, const char *string);

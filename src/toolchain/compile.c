@@ -50,8 +50,7 @@ static bool write_copies(lw_arena *arena, lw_compiler_pool *compilers,
                          const lw_compile_request *request, lw_problem *problem)
 {
     lw_key wanted = lw_key_add_string(request->key, request->tool->name);
-    if (wanted.high == compilers->copied_sources.high &&
-        wanted.low == compilers->copied_sources.low) {
+    if (lw_keys_equal(wanted, compilers->copied_sources)) {
         lw_file_remove(lw_path_join(arena, compilers->folder, LW_OUTPUT_NAME));
         return true;
     }

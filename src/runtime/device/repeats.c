@@ -74,11 +74,6 @@ static uint8_t *bytes_of(const lw_device_state *state, const span *s)
     return a && a->address == s->address && a->size >= s->bytes ? a->bytes : NULL;
 }
 
-static bool are_equal(lw_key a, lw_key b)
-{
-    return a.high == b.high && a.low == b.low;
-}
-
 static lw_known_hash *find_known(lw_repeats *repeats, uint64_t address)
 {
     for (uint32_t i = 0; i < repeats->known_count; i++)
@@ -102,13 +97,13 @@ static bool is_as_before(lw_repeats *repeats, const lw_device_state *state, cons
 {
     const lw_known_hash *known = find_known(repeats, s->address);
     if (known && known->bytes == s->bytes)
-        return are_equal(known->hash, s->before);
+        return lw_keys_equal(known->hash, s->before);
     const uint8_t *bytes = bytes_of(state, s);
     if (!bytes)
         return false;
     lw_key hash = add_bytes((lw_key){0}, bytes, s->bytes);
     remember_hash(repeats, s, hash);
-    return are_equal(hash, s->before);
+    return lw_keys_equal(hash, s->before);
 }
 
 static void forget(lw_repeats *repeats, lw_repeat *r)
@@ -242,7 +237,7 @@ static bool keep_run(lw_repeats *repeats, lw_repeat *r, const lw_device_state *s
     uint64_t size = insns * sizeof(lw_counts);
     for (span *s = r->spans.items; s < r->spans.items + r->spans.count; s++) {
         s->after_hash = add_bytes((lw_key){0}, bytes_of(state, s), s->bytes);
-        if (are_equal(s->after_hash, s->before))
+        if (lw_keys_equal(s->after_hash, s->before))
             continue;
         if (repeats->kept_bytes + (size += s->bytes) > room)
             return false;
